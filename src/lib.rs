@@ -1,0 +1,14 @@
+//! Simulates a sliced GPU fleet and reports what a card-hour must cost to break even.
+
+mod error;
+mod text;
+mod units;
+
+pub use error::{Error, Result};
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,61 @@
+//! Users' words: reading them from files, showing them safely, and guessing what was meant.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+
+/// Reads a file of at most `limit_bytes`.
+pub(crate) fn read_bytes(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
+    let unreadable = |cause: std::io::Error| {
+        Error::new(format!("cannot read {}: {cause}", path.display()))
+            .help("check the path; one written in a file is relative to that file")
+    };
+    let too_large = || {
+        Error::new(format!("{} is larger than the limit of {} MB", path.display(), limit_bytes / 1_000_000))
+            .help("check that this is the file you meant, or cut it down")
+    };
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > limit_bytes {
+        return Err(too_large());
+    }
+    // A pipe or a device has no length to check beforehand.
+    let mut bytes = Vec::new();
+    file.take(limit_bytes + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > limit_bytes { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Replaces control characters, so that a name cannot drive a terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if c.is_control() || reorders(c) { '\u{fffd}' } else { c }).collect()
+}
+
+/// Cuts `text` to `most` characters, with an ellipsis.
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A remedy for an unknown word: the nearest known one, or else all of them.
+pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let word = shortened(word, 100).to_lowercase();
+    let likeness = |other: &str| strsim::jaro_winkler(&word, &other.to_lowercase());
+    match known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) > 0.85 => format!("did you mean `{nearest}`?"),
+        Some(_) => format!("use one of: {}", known.join(", ")),
+        None => "there are none to choose from".to_owned(),
+    }
+}
+
+/// A whole number with thousands separators.
+pub(crate) fn grouped(value: f64) -> String {
+    if value.abs() >= 1e15 {
+        return format!("{value:.1e}");
+    }
+    let sign = if value.round() < 0.0 { "-" } else { "" };
+    format!("{sign}{}", indicatif::HumanCount(value.abs().round() as u64))
+}

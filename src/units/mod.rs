@@ -1,0 +1,28 @@
+//! Time, shares, rates and amounts, and how users write them.
+
+mod distribution;
+mod quantity;
+mod time;
+mod varying;
+
+pub(crate) use distribution::Distribution;
+pub(crate) use quantity::{Amount, Quantity, Rate, Share};
+pub(crate) use time::{DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros};
+pub(crate) use varying::Varying;
+
+/// Capacity, in units of which one card holds [`CARD`].
+pub(crate) type Units = u64;
+
+/// One card's compute, or its memory. Every count of slices up to 16, and every hundredth of a
+/// percent, divides it, so capacity adds up exactly.
+pub(crate) const CARD: Units = 180_180_000;
+
+/// A share of a card in units, rounded down so that slices which just fill a card still fit.
+pub(crate) fn units(share: f64) -> Units {
+    (share * CARD as f64 + 1e-3) as Units
+}
+
+/// Units as a number of cards.
+pub(crate) fn cards(units: Units) -> f64 {
+    units as f64 / CARD as f64
+}
