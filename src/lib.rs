@@ -2,6 +2,7 @@
 
 mod error;
 mod text;
+mod trace;
 mod units;
 
 pub use error::{Error, Result};
