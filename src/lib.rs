@@ -1,11 +1,17 @@
 //! Simulates a sliced GPU fleet and reports what a card-hour must cost to break even.
 
+mod catalog;
+mod demand;
 mod error;
+mod fleet;
+mod plan;
+mod scenario;
 mod text;
 mod trace;
 mod units;
 
 pub use error::{Error, Result};
+pub use scenario::{Override, Policy, Scenario};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

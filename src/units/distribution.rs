@@ -2,11 +2,10 @@
 
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
-use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 /// A checked distribution over a quantity's base unit. Its mean is finite.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Distribution {
     Fixed(f64),
     Exponential {
@@ -156,6 +155,12 @@ impl Distribution {
         let whole = |value: f64| value.round().max(1.0);
         let runs = points.chunk_by(|a, b| whole(a.0) == whole(b.0));
         runs.map(|run| (whole(run[0].0), run.iter().map(|point| point.1).sum())).collect()
+    }
+
+    /// The values of a fixed quantity or a choice.
+    pub(crate) fn listed_values(&self) -> impl Iterator<Item = f64> {
+        let fixed = if let Self::Fixed(value) = *self { Some(value) } else { None };
+        self.segments().map(|(_, value, _)| value).chain(fixed)
     }
 
     /// (probability, low, high) of each uniform piece of a piecewise distribution.

@@ -6,7 +6,7 @@ mod time;
 mod varying;
 
 pub(crate) use distribution::Distribution;
-pub(crate) use quantity::{Amount, Quantity, Rate, Share};
+pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use time::{DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros};
 pub(crate) use varying::Varying;
 

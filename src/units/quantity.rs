@@ -218,7 +218,47 @@ impl fmt::Display for Rate {
     }
 }
 
-written_as_text!(Share, Rate);
+/// Compound growth or decline, written `"5%/mo"` or `"-20%/y"`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Growth {
+    percent: Rate,
+    falls: bool,
+}
+
+impl Quantity for Growth {
+    const NAME: &str = "Growth";
+    const EXPECTED: &str = "a change in a unit of time, such as \"5%/mo\" or \"-20%/y\"";
+    const JSON_TYPES: &[&str] = &["string"];
+
+    fn from_text(text: &str) -> Result<Self, String> {
+        let unreadable = || format!("\"{text}\" is not {}", Self::EXPECTED);
+        let (number, unit) = text.trim().split_once('%').ok_or_else(unreadable)?;
+        let size = number.strip_prefix('-');
+        let percent = Rate::from_text(&format!("{}{unit}", size.unwrap_or(number))).map_err(|_| unreadable())?;
+        if size.is_some() && percent.count >= 100.0 {
+            return Err("demand cannot fall by 100% or more".to_owned());
+        }
+        Ok(Self { percent, falls: size.is_some() })
+    }
+
+    fn from_number(number: f64) -> Result<Self, String> {
+        Err(format!("{number} has no unit; write {}", Self::EXPECTED))
+    }
+
+    /// The logarithm of one hour's factor.
+    fn value(self) -> f64 {
+        let change = if self.falls { -self.percent.count } else { self.percent.count } / 100.0;
+        libm::log1p(change) / super::hours(self.percent.per.0)
+    }
+}
+
+impl fmt::Display for Growth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.falls { "-" } else { "" }, self.percent.to_string().replace('/', "%/"))
+    }
+}
+
+written_as_text!(Share, Rate, Growth);
 
 #[cfg(test)]
 mod tests {

@@ -1,0 +1,145 @@
+//! Cards and the profiles that they can be cut into.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::error::{Key, Result};
+use crate::units::Amount;
+
+/// A card's slots are the bits of one of these.
+pub(crate) type Slots = u16;
+
+/// The built-in cards, by name.
+pub(crate) static CARDS: LazyLock<IndexMap<String, Card>> =
+    LazyLock::new(|| toml::from_str(include_str!("cards.toml")).expect("the embedded catalog is tested"));
+
+/// A model of card.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Card {
+    pub(crate) memory_gb: Amount,
+    pub(crate) bandwidth_gb_per_s: Option<Amount>,
+    pub(crate) power_w: Option<Amount>,
+    pub(crate) fp16_tflops: Option<Amount>,
+    /// Where these figures come from.
+    pub(crate) source: Option<String>,
+    pub(crate) mig: Option<Mig>,
+    pub(crate) vgpu: Option<Vgpu>,
+}
+
+/// How a card is cut by MIG.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Mig {
+    pub(crate) source: Option<String>,
+    /// The parts of the card's compute: 7 on an H100.
+    pub(crate) compute_slices: u32,
+    /// The parts of its memory, at most 16: 8 on an H100.
+    pub(crate) slots: u32,
+    pub(crate) profiles: IndexMap<String, MigProfile>,
+}
+
+/// One size of MIG slice.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MigProfile {
+    pub(crate) compute_slices: u32,
+    pub(crate) slots: u32,
+    /// The slots at which it may begin, counted from 0.
+    pub(crate) starts: Vec<u32>,
+}
+
+/// How a card is shared by vGPU.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Vgpu {
+    pub(crate) source: Option<String>,
+    /// How many of each profile fit on a card.
+    pub(crate) instances: IndexMap<String, u32>,
+}
+
+impl MigProfile {
+    /// The slots that it would cover at each legal start, lowest first.
+    pub(crate) fn positions(&self) -> Vec<Slots> {
+        let mut positions: Vec<Slots> =
+            self.starts.iter().map(|start| (((1_u32 << self.slots) - 1) << start) as Slots).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions
+    }
+}
+
+impl Card {
+    pub(crate) fn check(&self, key: &Key) -> Result<()> {
+        if self.memory_gb.0 <= 0.0 {
+            return Err(key.fault("memory_gb", "a card needs some memory").help("give its size, such as 80"));
+        }
+        for (name, &instances) in self.vgpu.iter().flat_map(|vgpu| &vgpu.instances) {
+            if !(1..=64).contains(&instances) {
+                let key = key.and("vgpu").and("instances");
+                return Err(key.fault(name, format!("{instances} instances on a card")).help("use 1 to 64"));
+            }
+        }
+        let Some(mig) = &self.mig else { return Ok(()) };
+        let key = key.and("mig");
+        for (name, parts) in [("compute_slices", mig.compute_slices), ("slots", mig.slots)] {
+            if !(1..=Slots::BITS).contains(&parts) {
+                return Err(key.fault(name, format!("{parts} is out of range")).help("use 1 to 16"));
+            }
+        }
+        for (name, profile) in &mig.profiles {
+            let fits = (1..=mig.compute_slices).contains(&profile.compute_slices)
+                && profile.slots > 0
+                && !profile.starts.is_empty()
+                && profile.starts.iter().all(|start| start.saturating_add(profile.slots) <= mig.slots);
+            if !fits {
+                return Err(key.and("profiles").fault(name, "this profile does not fit the card").help(format!(
+                    "give it 1 to {} compute slices, and starts at which it ends within the {} slots",
+                    mig.compute_slices, mig.slots
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// (legal states, full layouts): every set of slices that do not overlap.
+    fn enumerate(card: &str, without: &str) -> (usize, usize) {
+        let profiles = &CARDS[card].mig.as_ref().unwrap().profiles;
+        let slices: Vec<Slots> =
+            profiles.iter().filter(|(name, _)| *name != without).flat_map(|(_, p)| p.positions()).collect();
+        let mut states: Vec<Slots> = vec![0];
+        for slice in &slices {
+            states.extend(states.clone().into_iter().filter(|state| state & slice == 0).map(|state| state | slice));
+        }
+        (states.len(), states.iter().filter(|&state| slices.iter().all(|slice| state & slice != 0)).count())
+    }
+
+    #[test]
+    fn mig_geometry_gives_the_known_numbers_of_layouts() {
+        assert_eq!(enumerate("a100-40gb", "1g.10gb"), (298, 19));
+        assert_eq!(enumerate("a100-40gb", ""), (723, 78));
+        assert_eq!(enumerate("h100-80gb", ""), (723, 78));
+        assert_eq!(enumerate("a30", ""), (26, 5));
+    }
+
+    #[test]
+    fn every_built_in_card_is_sound_and_has_a_source() {
+        assert_eq!(CARDS.len(), 12);
+        for (name, card) in CARDS.iter() {
+            card.check(&Key::of(&[name])).unwrap();
+            assert!(card.source.is_some(), "{name}");
+        }
+    }
+}

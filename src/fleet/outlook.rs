@@ -1,0 +1,78 @@
+//! "Would this shape fit if those jobs were gone?" Backfill and preemption both ask it.
+
+use rustc_hash::FxHashMap;
+
+use super::pool::Room;
+use super::{Card, Claim, Node, Pool};
+use crate::plan::Shape;
+
+/// A pool as it might be, for one shape. It copies only the nodes in which the two differ.
+pub(crate) struct Outlook {
+    shape: Shape,
+    island_size: usize,
+    rooms: Vec<Room>,
+    islands_with_room: usize,
+    copies: FxHashMap<u32, (Node, Vec<Card>)>,
+}
+
+impl Outlook {
+    pub(crate) fn new(pool: &Pool<'_>, shape: Shape) -> Self {
+        let rooms: Vec<Room> = pool.islands(&shape).map(|island| pool.room(&shape, island)).collect();
+        let islands_with_room = rooms.iter().filter(|room| room.holds(&shape)).count();
+        Self { shape, island_size: pool.island_size(&shape), rooms, islands_with_room, copies: FxHashMap::default() }
+    }
+
+    pub(crate) fn fits(&self) -> bool {
+        self.islands_with_room > 0
+    }
+
+    pub(crate) fn give(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
+        claims.iter().for_each(|claim| self.change(pool, claim, false));
+    }
+
+    /// Takes `claims` if the shape still fits with them, and says whether it did.
+    pub(crate) fn try_take(&mut self, pool: &Pool<'_>, claims: &[Claim]) -> bool {
+        claims.iter().for_each(|claim| self.change(pool, claim, true));
+        let fits = self.fits();
+        if !fits {
+            self.give(pool, claims);
+        }
+        fits
+    }
+
+    /// Leaves out `claims`, which the real pool has just taken and will have given back by then.
+    pub(crate) fn overlook(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
+        let uncopied: Vec<&Claim> = claims.iter().filter(|claim| !self.copies.contains_key(&claim.node)).collect();
+        for claim in uncopied {
+            let (node, cards) = copy(&mut self.copies, pool, claim.node);
+            node.give(cards, &pool.hardware.pieces[claim.piece as usize], claim);
+        }
+    }
+
+    fn change(&mut self, pool: &Pool<'_>, claim: &Claim, takes: bool) {
+        let pieces = &pool.hardware.pieces;
+        let (node, cards) = copy(&mut self.copies, pool, claim.node);
+        let before = Room::on(node, cards, &self.shape, pieces);
+        let piece = &pieces[claim.piece as usize];
+        if takes {
+            node.take(cards, piece, claim)
+        } else {
+            node.give(cards, piece, claim)
+        }
+        let after = Room::on(node, cards, &self.shape, pieces);
+        let room = &mut self.rooms[claim.node as usize / self.island_size];
+        self.islands_with_room -= usize::from(room.holds(&self.shape));
+        room.pieces = room.pieces + after.pieces - before.pieces;
+        room.remainders = room.remainders + after.remainders - before.remainders;
+        self.islands_with_room += usize::from(room.holds(&self.shape));
+    }
+}
+
+fn copy<'a>(
+    copies: &'a mut FxHashMap<u32, (Node, Vec<Card>)>,
+    pool: &Pool<'_>,
+    node: u32,
+) -> &'a mut (Node, Vec<Card>) {
+    let real = &pool.nodes()[node as usize];
+    copies.entry(node).or_insert_with(|| (*real, pool.cards_of(real).to_vec()))
+}

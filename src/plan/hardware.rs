@@ -1,0 +1,311 @@
+//! What a pool is made of, what it sells, and how a request breaks into pieces on it.
+
+use super::{Failures, Plan, PoolPlan};
+use crate::catalog::{Card, Mig, Slots};
+use crate::error::{Error, Key, Result};
+use crate::scenario::{Pool, Profile, Recut, Scenario, Slicing, WHOLE};
+use crate::text::suggest;
+use crate::units::{Amount, CARD, Distribution, Micros, Quantity, Units, units};
+
+/// A pool as placement sees it.
+#[derive(Clone, Debug)]
+pub(crate) struct Hardware {
+    pub(crate) nodes: u32,
+    /// One for all nodes, or one for each.
+    pub(crate) kinds: Vec<NodeKind>,
+    /// Whether more than its cards decides what a node can take.
+    pub(crate) has_host_limits: bool,
+    pub(crate) nodes_per_island: u32,
+    pub(crate) recut_time: Micros,
+    /// Everything that may be placed here.
+    pub(crate) pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NodeKind {
+    pub(crate) cards: u32,
+    pub(crate) host: Host,
+    /// One bit, which names the model of its cards.
+    pub(crate) model: u64,
+}
+
+/// Host resources. Where a pool has no limit on one, nodes have none and pieces need none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Host {
+    pub(crate) cpu_milli: u32,
+    pub(crate) memory_mb: u32,
+}
+
+/// A profile on one model of card. One rule covers every kind of slicing: a slice needs its
+/// compute, its memory, one of its positions, and a card that holds no other exclusive size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Cut {
+    pub(crate) name: String,
+    pub(crate) compute: Units,
+    pub(crate) memory: Units,
+    /// The slots that it may cover, lowest start first. A lone zero where slots do not matter.
+    pub(crate) positions: Vec<Slots>,
+    /// If not zero, it shares a card only with slices that have the same value.
+    pub(crate) exclusive_size: u16,
+}
+
+/// What goes on one node at one time: a slice, or some whole cards.
+#[derive(Clone, Debug)]
+pub(crate) struct Piece {
+    pub(crate) cut: Cut,
+    /// More than one only for whole cards. Zero for a task that needs just the host.
+    pub(crate) cards: u32,
+    pub(crate) host: Host,
+    /// The models that it accepts, as bits.
+    pub(crate) models: u64,
+    /// Its weight in the mix, by the number wanted at once.
+    pub(crate) mean_held: f64,
+    /// Its weight in the mix, by the number that start.
+    pub(crate) starts_per_hour: f64,
+}
+
+/// A request as pieces that start together: `repeats` of `piece`, and then `remainder`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub(crate) piece: usize,
+    pub(crate) repeats: u32,
+    pub(crate) remainder: Option<usize>,
+    /// In all.
+    pub(crate) compute: Units,
+    pub(crate) memory: Units,
+}
+
+impl Shape {
+    pub(crate) fn is_one_piece(&self) -> bool {
+        self.repeats == 1 && self.remainder.is_none()
+    }
+
+    pub(crate) fn pieces(&self) -> impl Iterator<Item = usize> + use<> {
+        std::iter::repeat_n(self.piece, self.repeats as usize).chain(self.remainder)
+    }
+}
+
+impl Host {
+    pub(crate) fn new(cpus: Option<Amount>, memory_gb: Option<Amount>) -> Self {
+        let milli = |amount: Option<Amount>| amount.map_or(0, |amount| (amount.0 * 1000.0).round() as u32);
+        Self { cpu_milli: milli(cpus), memory_mb: milli(memory_gb) }
+    }
+
+    /// How many times `need` fits in this.
+    pub(crate) fn room_for(self, need: Self) -> u32 {
+        let times = |have: u32, need: u32| have.checked_div(need).unwrap_or(u32::MAX);
+        times(self.cpu_milli, need.cpu_milli).min(times(self.memory_mb, need.memory_mb))
+    }
+
+    #[inline]
+    pub(crate) fn covers(self, need: Self) -> bool {
+        self.cpu_milli >= need.cpu_milli && self.memory_mb >= need.memory_mb
+    }
+}
+
+impl Cut {
+    /// A part of a card that may go anywhere on it.
+    pub(crate) fn fraction(name: &str, compute: Units, memory: Units) -> Self {
+        Self { name: name.to_owned(), compute, memory, positions: vec![0], exclusive_size: 0 }
+    }
+
+    pub(crate) fn whole() -> Self {
+        Self::fraction(WHOLE, CARD, CARD)
+    }
+
+    /// The share of a card that it is billed for, since either resource can fill one.
+    pub(crate) fn billed(&self) -> Units {
+        self.compute.max(self.memory)
+    }
+
+    /// How many of it an empty card holds.
+    pub(crate) fn per_card(&self) -> u32 {
+        self.room_in(CARD, CARD, 0)
+    }
+
+    /// How many more fit in this much free compute and memory, around the `taken` slots.
+    pub(crate) fn room_in(&self, compute: Units, memory: Units, mut taken: Slots) -> u32 {
+        let by_size = (compute / self.compute.max(1)).min(memory.checked_div(self.memory).unwrap_or(Units::MAX)) as u32;
+        if self.positions == [0] {
+            return by_size;
+        }
+        let mut by_slots = 0;
+        for position in &self.positions {
+            if position & taken == 0 {
+                (taken, by_slots) = (taken | position, by_slots + 1);
+            }
+        }
+        by_size.min(by_slots)
+    }
+}
+
+impl Hardware {
+    pub(crate) fn kind(&self, node: usize) -> NodeKind {
+        self.kinds[node.min(self.kinds.len() - 1)]
+    }
+
+    /// The index of this piece, which is added if it is new.
+    fn piece(&mut self, cut: &Cut, cards: u32, per_slice: Host) -> usize {
+        let limits = self.kinds[0].host;
+        let need = |limit: u32, each: u32| if limit == 0 { 0 } else { each * cards };
+        let host = Host {
+            cpu_milli: need(limits.cpu_milli, per_slice.cpu_milli),
+            memory_mb: need(limits.memory_mb, per_slice.memory_mb),
+        };
+        self.pieces.iter().position(|piece| (&piece.cut, piece.cards, piece.host) == (cut, cards, host)).unwrap_or_else(
+            || {
+                self.pieces.push(Piece {
+                    cut: cut.clone(),
+                    cards,
+                    host,
+                    models: u64::MAX,
+                    mean_held: 0.0,
+                    starts_per_hour: 0.0,
+                });
+                self.pieces.len() - 1
+            },
+        )
+    }
+
+    /// Breaks `count` slices into pieces, unless even an empty island could not hold them.
+    pub(super) fn shape(&mut self, cut: &Cut, count: u32, per_slice: Host) -> Option<Shape> {
+        let node = self.kinds[0];
+        let known = self.pieces.len();
+        let per_piece = if cut.name == WHOLE { count.min(node.cards) } else { 1 };
+        let (repeats, left) = (count / per_piece, count % per_piece);
+        let piece = self.piece(cut, per_piece, per_slice);
+        let per_node =
+            cut.per_card().saturating_mul(node.cards / per_piece).min(node.host.room_for(self.pieces[piece].host));
+        if u64::from(per_node) * u64::from(self.nodes.min(self.nodes_per_island))
+            < u64::from(repeats) + u64::from(left > 0)
+        {
+            self.pieces.truncate(known);
+            return None;
+        }
+        let remainder = (left > 0).then(|| self.piece(cut, left, per_slice));
+        Some(Shape {
+            piece,
+            repeats,
+            remainder,
+            compute: cut.compute * u64::from(count),
+            memory: cut.memory * u64::from(count),
+        })
+    }
+}
+
+impl PoolPlan {
+    /// The index of `profile` among the cuts, if this pool offers it.
+    pub(super) fn offer(&mut self, profile: &Profile, pool: &Pool, card: &Card) -> Option<usize> {
+        let name = profile.to_string();
+        let known = self.cuts.iter().position(|cut| cut.name.eq_ignore_ascii_case(&name));
+        match profile {
+            Profile::Fraction(part)
+                if known.is_none() && pool.slicing == Slicing::Fraction && part.memory_gb.0 <= card.memory_gb.0 =>
+            {
+                self.cuts.push(Cut::fraction(&name, units(part.compute.0), units(part.memory_gb.0 / card.memory_gb.0)));
+                Some(self.cuts.len() - 1)
+            }
+            _ => known,
+        }
+    }
+}
+
+pub(super) fn pool_plan(name: &str, pool: &Pool, card: &Card) -> Result<PoolPlan> {
+    let mut cuts = match (pool.slicing, &card.mig, &card.vgpu) {
+        (Slicing::Mig, Some(mig), _) => mig_cuts(mig, pool.recut == Some(Recut::EmptyCards)),
+        (Slicing::Vgpu, _, Some(vgpu)) => {
+            let cut = |(name, &instances): (&String, &u32)| {
+                let share = CARD / u64::from(instances);
+                Cut { exclusive_size: instances as u16, ..Cut::fraction(name, share, share) }
+            };
+            vgpu.instances.iter().map(cut).collect()
+        }
+        _ => Vec::new(),
+    };
+    if let Some(layout) = &pool.layout {
+        cuts = laid_out(&cuts, layout).map_err(|error| error.at(Key::of(&["pools", name, "layout"])))?;
+    }
+    // A card that is permanently cut up cannot be had whole.
+    if pool.layout.is_none() || cuts.iter().any(|cut| cut.compute == CARD) {
+        cuts.push(Cut::whole());
+    }
+    let host = Host::new(pool.cpus_per_node, pool.host_memory_gb_per_node);
+    Ok(PoolPlan {
+        name: name.to_owned(),
+        hardware: Hardware {
+            nodes: pool.nodes,
+            kinds: vec![NodeKind { cards: pool.cards_per_node, host, model: 1 }],
+            has_host_limits: host != Host::default(),
+            nodes_per_island: pool.nodes_per_island.unwrap_or(u32::MAX),
+            recut_time: pool.recut_time.unwrap_or_default().0,
+            pieces: Vec::new(),
+        },
+        spare_nodes: pool.spare_nodes,
+        cards_per_node: pool.cards_per_node,
+        cuts,
+        failures: pool.failures.as_ref().map(|failures| Failures {
+            uptime_s: Distribution::Exponential { mean: failures.mtbf.value() },
+            repair_s: failures.repair.distribution.clone(),
+        }),
+    })
+}
+
+fn mig_cuts(mig: &Mig, one_profile_a_card: bool) -> Vec<Cut> {
+    let share = |parts: u32, of: u32| CARD * u64::from(parts) / u64::from(of);
+    let cuts = mig.profiles.iter().zip(1..).map(|((name, profile), number)| Cut {
+        name: name.clone(),
+        compute: share(profile.compute_slices, mig.compute_slices),
+        memory: share(profile.slots, mig.slots),
+        positions: profile.positions(),
+        exclusive_size: if one_profile_a_card { number } else { 0 },
+    });
+    cuts.collect()
+}
+
+/// The cuts of `layout`, each confined to the positions that the layout gives it.
+fn laid_out(cuts: &[Cut], layout: &[String]) -> Result<Vec<Cut>> {
+    let find = |name: &String| {
+        cuts.iter().find(|cut| cut.name.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+            Error::new(format!("this card has no MIG profile `{name}`"))
+                .help(suggest(name, cuts.iter().map(|cut| cut.name.as_str())))
+        })
+    };
+    let mut slices = layout.iter().map(find).collect::<Result<Vec<&Cut>>>()?;
+    slices.sort_by_key(|cut| (std::cmp::Reverse(cut.memory), &cut.name));
+    let total = |size: fn(&Cut) -> Units| slices.iter().map(|cut| size(cut)).sum::<Units>();
+    let small_enough = (1..=CARD).contains(&total(|cut| cut.compute)) && total(|cut| cut.memory) <= CARD;
+    let positions = small_enough.then(|| arrange(&slices, 0, 0)).flatten().ok_or_else(|| {
+        Error::new("these profiles do not make a layout of one card")
+            .help("list slices that fit together; `cardhour cards` shows their slots")
+    })?;
+    let confined = |cut: &Cut| {
+        let own = slices.iter().zip(&positions).filter(|(slice, _)| **slice == cut).map(|(_, &position)| position);
+        Some(Cut { positions: own.collect(), ..cut.clone() }).filter(|cut| !cut.positions.is_empty())
+    };
+    Ok(cuts.iter().filter_map(confined).collect())
+}
+
+/// A position for each of `slices` that avoids `taken`. Like slices take rising positions, above `floor`.
+fn arrange(slices: &[&Cut], taken: Slots, floor: Slots) -> Option<Vec<Slots>> {
+    let Some((cut, rest)) = slices.split_first() else { return Some(Vec::new()) };
+    cut.positions.iter().filter(|&&position| position & taken == 0 && position > floor).find_map(|&position| {
+        let floor = if rest.first() == Some(cut) { position } else { 0 };
+        Some([vec![position], arrange(rest, taken | position, floor)?].concat())
+    })
+}
+
+/// A price for a profile that is not on sale would be ignored in silence.
+pub(super) fn check_priced_profiles(plan: &Plan, scenario: &Scenario) -> Result<()> {
+    for (pool, (name, written)) in plan.pools.iter().zip(&scenario.file.pools) {
+        let offered = || pool.cuts.iter().map(|cut| cut.name.as_str());
+        if let Some(unknown) =
+            written.price_per_slice_hour.keys().find(|priced| !offered().any(|cut| cut.eq_ignore_ascii_case(priced)))
+        {
+            let key = Key::of(&["pools", name, "price_per_slice_hour"]);
+            return Err(key
+                .fault(unknown, format!("this pool does not sell `{unknown}`"))
+                .help(suggest(unknown, offered())));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! How a tenant's demand is expected to move with the calendar.
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+
+use crate::scenario::{Shape, ShapeName, Shared};
+use crate::units::{HOUR, Quantity, hours};
+
+/// Factors on a tenant's mean demand, constant within each hour.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    /// From the window's opening, with mean 1.
+    week: Vec<f64>,
+    log_growth_per_hour: f64,
+    quarter_end: Option<Rush>,
+    pub(crate) swings: Option<Swings>,
+}
+
+#[derive(Debug)]
+struct Rush {
+    start: Date,
+    factor: f64,
+    hours: f64,
+}
+
+/// An Ornstein-Uhlenbeck process in the logarithm of demand.
+#[derive(Debug)]
+pub(crate) struct Swings {
+    pub(crate) sigma: f64,
+    /// Between one hour and the next.
+    pub(crate) correlation: f64,
+}
+
+impl Pattern {
+    pub(super) fn new(tenant: Shared<'_>, start: Date) -> Self {
+        let first_hour = start.weekday().to_monday_zero_offset() as usize * 24;
+        let steps: Vec<f64> = (0..168).map(|hour| step(tenant.shape, (first_hour + hour) % 168)).collect();
+        let mean = steps.iter().sum::<f64>() / 168.0;
+        Self {
+            week: steps.iter().map(|step| step / mean).collect(),
+            log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
+            quarter_end: tenant.quarter_end.as_ref().map(|it| Rush {
+                start,
+                factor: it.factor.0,
+                hours: hours(it.duration.0),
+            }),
+            swings: tenant.swings.as_ref().map(|swings| Swings {
+                sigma: libm::log1p(swings.sd.0 * swings.sd.0).sqrt(),
+                correlation: libm::exp(-(HOUR as f64) / swings.memory.0 as f64),
+            }),
+        }
+    }
+
+    /// The expected factor in this hour, counted from the window's opening.
+    pub(crate) fn expected(&self, hour: i64) -> f64 {
+        let mut factor = self.week[hour.rem_euclid(168) as usize];
+        if self.log_growth_per_hour != 0.0 {
+            // The cap keeps an absurd growth finite, so that the limit on work can refuse it.
+            factor *= libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(200.0));
+        }
+        factor * self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour))
+    }
+}
+
+impl Rush {
+    fn factor(&self, hour: i64) -> f64 {
+        let day = self.start.saturating_add(hour.div_euclid(24).days());
+        let last_day = Date::constant(day.year(), (day.month() + 2) / 3 * 3, 1).last_of_month();
+        let hours_left = i64::from(last_day.day_of_year() - day.day_of_year() + 1) * 24 - hour.rem_euclid(24);
+        if hours_left as f64 <= self.hours { self.factor } else { 1.0 }
+    }
+}
+
+/// The height of `shape` in this hour of a week that begins on Monday.
+fn step(shape: &Shape, hour_of_week: usize) -> f64 {
+    let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
+    let night = !(8..20).contains(&hour);
+    let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
+    match shape {
+        Shape::Steps(steps) => steps[hour_of_week % steps.len()].0,
+        Shape::Named(ShapeName::Flat) => 1.0,
+        Shape::Named(ShapeName::Daily) => 1.75 + 0.75 * libm::cos((hour as f64 - 15.0) / 24.0 * std::f64::consts::TAU),
+        Shape::Named(ShapeName::OfficeHours) => times(3.0, !weekend && (9..18).contains(&hour)),
+        Shape::Named(ShapeName::Nights) => times(2.0, night),
+        Shape::Named(ShapeName::Weekends) => times(2.0, weekend),
+        Shape::Named(ShapeName::NightsAndWeekends) => times(2.0, night || weekend),
+    }
+}

@@ -1,0 +1,211 @@
+//! What can be known of a plan's demand without simulating: its load, its settling time and its size.
+
+use super::{Jobs, Plan, Service, Source, Tenant, Work};
+use crate::error::{Key, Result};
+use crate::scenario::Scenario;
+use crate::text::grouped;
+use crate::units::{DAY, Distribution, HOUR, Micros, SECOND, YEAR, cards, hours, micros};
+
+/// Jobs, failures and other events, expected over all replications.
+const MOST_EVENTS: f64 = 1e10;
+const MOST_REPLICAS: u64 = 10_000_000;
+/// An automatic warm-up fills the fleet to this share of its long-run load.
+const SETTLED: f64 = 0.99;
+
+/// Each hour that overlaps `from..to`, with the share of it that does.
+fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
+    let overlap = move |hour: i64| (hour, hours(to.min((hour + 1) * HOUR) - from.max(hour * HOUR)));
+    (from.div_euclid(HOUR)..=(to - 1).div_euclid(HOUR)).map(overlap)
+}
+
+/// The mean of a fan-out, which is drawn as a whole number of at least 1.
+fn mean_fan_out(fan_out: &Distribution) -> f64 {
+    let rounding = fan_out.whole_numbers().iter().map(|(count, probability)| count * probability).sum::<f64>();
+    rounding.max(fan_out.mean())
+}
+
+impl Tenant {
+    /// The jobs expected to arrive in `from..to`.
+    fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
+        match &jobs.source {
+            Source::Trace(replay) => replay.rows(from, to).len() as f64,
+            Source::Poisson { per_hour, fan_out, .. } => {
+                per_hour
+                    * mean_fan_out(fan_out)
+                    * hours_in(from, to).map(|(hour, share)| share * self.pattern.expected(hour)).sum::<f64>()
+            }
+        }
+    }
+
+    fn replicas_in(&self, service: &Service, hour: i64) -> u64 {
+        service.replicas_for(service.load_per_s * self.pattern.expected(hour))
+    }
+}
+
+/// Fills in how much of each request, and of each piece, the window is expected to hold.
+pub(super) fn forecast_requests(plan: &mut Plan) {
+    let window_h = hours(plan.horizon);
+    for tenant in &plan.tenants {
+        let mut add = |request: usize, starts: f64, held_h: f64| {
+            plan.requests[request].starts_per_hour += starts / window_h;
+            plan.requests[request].mean_held += held_h / window_h;
+        };
+        match &tenant.work {
+            Work::Service(service) => {
+                let wanted = |hour| tenant.replicas_in(service, hour) as f64;
+                for (hour, share) in hours_in(0, plan.horizon) {
+                    add(
+                        service.request,
+                        if hour == 0 { wanted(0) } else { (wanted(hour) - wanted(hour - 1)).max(0.0) },
+                        share * wanted(hour),
+                    );
+                }
+            }
+            Work::Jobs(Jobs { source: Source::Trace(replay), time_limit, .. }) => {
+                for row in replay.rows(0, plan.horizon) {
+                    add(
+                        replay.requests[&row.count],
+                        1.0,
+                        hours(row.duration.min(row.time_limit.unwrap_or(*time_limit))),
+                    );
+                }
+            }
+            Work::Jobs(jobs @ Jobs { source: Source::Poisson { sizes, .. }, .. }) => {
+                let arrivals = tenant.jobs_between(jobs, 0, plan.horizon);
+                for size in sizes {
+                    let mean_s =
+                        size.duration_s.mean() * size.duration_s.settled_share((jobs.time_limit / SECOND) as f64);
+                    add(size.request, arrivals * size.probability, arrivals * size.probability * mean_s / 3600.0);
+                }
+            }
+        }
+    }
+    for request in &plan.requests {
+        for route in &request.routes {
+            let shape = route.shape;
+            for (piece, times) in
+                [(shape.piece, shape.repeats)].into_iter().chain(shape.remainder.map(|piece| (piece, 1)))
+            {
+                let piece = &mut plan.pools[route.pool].hardware.pieces[piece];
+                let share = f64::from(times) / request.routes.len() as f64;
+                piece.mean_held += request.mean_held * share;
+                piece.starts_per_hour += request.starts_per_hour * share;
+            }
+        }
+    }
+}
+
+impl Plan {
+    /// The cards that `request` would hold on average if its first pool never said no.
+    pub(crate) fn offered_cards(&self, request: usize) -> f64 {
+        let request = &self.requests[request];
+        request.routes.first().map_or(0.0, |route| match self.tenants[request.tenant].work {
+            Work::Jobs(_) => request.mean_held * cards(route.shape.compute) / route.speed,
+            Work::Service(_) => request.mean_held * cards(route.shape.compute),
+        })
+    }
+
+    /// The share of its long-run load that the fleet holds, `age` after an empty start.
+    pub(crate) fn settled_share(&self, age: Micros) -> f64 {
+        let all: f64 = (0..self.requests.len()).map(|request| self.offered_cards(request)).sum();
+        let mut missing = 0.0;
+        for tenant in &self.tenants {
+            let Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) = &tenant.work else {
+                continue;
+            };
+            for size in sizes {
+                let speed = self.requests[size.request].routes.first().map_or(1.0, |route| route.speed);
+                let settled = |age: Micros| size.duration_s.settled_share(age as f64 / SECOND as f64 * speed);
+                // Sizes with one profile and count share a request; each is due its part of the load.
+                let weight = |it: &super::tenants::Size| it.probability * it.duration_s.mean();
+                let siblings: f64 = sizes.iter().filter(|other| other.request == size.request).map(weight).sum();
+                if siblings > 0.0 {
+                    let short = 1.0 - settled(age.min(*time_limit)) / settled(*time_limit);
+                    missing += self.offered_cards(size.request) * weight(size) / siblings * short;
+                }
+            }
+        }
+        if all > 0.0 { 1.0 - missing / all } else { 1.0 }
+    }
+
+    /// A warm-up after which the start no longer shows, in whole hours or days, and at most a year.
+    pub(super) fn settling_time(&self) -> Micros {
+        let least = self.tenants.iter().map(|tenant| match &tenant.work {
+            // A queue takes several job lengths to build.
+            Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) => {
+                10 * micros(sizes.iter().map(|size| size.probability * size.duration_s.mean()).sum()).min(*time_limit)
+            }
+            Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
+                replay.trace.rows.first().map_or(0, |row| -(row.submit + replay.offset))
+            }
+            Work::Service(service) => {
+                let spike = service.spikes.as_ref().map_or(0, |spikes| micros(spikes.duration_s.quantile(SETTLED)));
+                service.cold_start + service.scale_down_after + spike
+            }
+        });
+        let least = least.max().unwrap_or(0);
+        let mut lengths = (0..24).map(|count| count * HOUR).chain((1..365).map(|count| count * DAY));
+        lengths.find(|&length| length >= least && self.settled_share(length) >= SETTLED).unwrap_or(YEAR)
+    }
+
+    /// The events expected in one replication, by the key that brings them about.
+    fn events(&self, scenario: &Scenario) -> Vec<(Key, f64)> {
+        let run_h = hours(self.warmup + self.horizon);
+        let mut events = vec![(Key::of(&["run", "horizon"]), run_h * self.tenants.len() as f64)];
+        for pool in &self.pools {
+            let (key, nodes) = (Key::of(&["pools", &pool.name]), f64::from(pool.owned_nodes()));
+            events.push((key.and("nodes"), nodes));
+            if let Some(failures) = &pool.failures {
+                let cycle_h = (failures.uptime_s.mean() + failures.repair_s.mean()) / 3600.0;
+                events.push((key.and("failures").and("mtbf"), nodes * run_h / cycle_h));
+            }
+        }
+        for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
+            events.push(match &tenant.work {
+                Work::Jobs(jobs) => {
+                    let key = match &jobs.source {
+                        Source::Trace(_) => "trace",
+                        Source::Poisson { fan_out, .. } if fan_out.mean() > 1e6 => "fan_out",
+                        Source::Poisson { .. } if tenant.pattern.expected(self.horizon / HOUR) > 1e3 => "growth",
+                        Source::Poisson { .. } => "arrivals",
+                    };
+                    (entry.key().and(key), tenant.jobs_between(jobs, -self.warmup, self.horizon))
+                }
+                Work::Service(service) => {
+                    (entry.key().and("spikes"), service.spikes.as_ref().map_or(0.0, |it| it.per_hour * run_h))
+                }
+            });
+        }
+        events
+    }
+
+    /// The most replications that stay within the limit on work.
+    pub(crate) fn most_replications(&self, scenario: &Scenario) -> u32 {
+        (MOST_EVENTS / self.events(scenario).iter().map(|(_, events)| events).sum::<f64>()) as u32
+    }
+
+    pub(super) fn check_work(&self, scenario: &Scenario, replications: u32) -> Result<()> {
+        for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
+            let Work::Service(service) = &tenant.work else { continue };
+            if hours_in(-self.warmup, self.horizon).any(|(hour, _)| tenant.replicas_in(service, hour) > MOST_REPLICAS) {
+                let key = if service.min_replicas > MOST_REPLICAS { "replicas" } else { "load" };
+                let error = entry.key().fault(key, "the service wants more than the limit of ten million replicas");
+                return Err(error.help("check the units of `load` and `replica_capacity`"));
+            }
+        }
+        let events = self.events(scenario);
+        let total = events.iter().map(|(_, events)| events).sum::<f64>() * f64::from(replications);
+        match events.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
+            Some((key, _)) if total > MOST_EVENTS => {
+                let cause = format!(
+                    "{replications} replications would take about {} jobs and other events, over the limit of ten billion",
+                    grouped(total)
+                );
+                Err(crate::Error::new(cause)
+                    .at(key)
+                    .help("check this value's unit, or lower run.horizon or run.replications"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

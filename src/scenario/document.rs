@@ -1,0 +1,211 @@
+//! A TOML file with its overrides, which can say where any of its keys was written.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use toml::de::{DeTable, DeValue};
+use toml::{Table, Value};
+
+use super::overrides::Override;
+use crate::error::{Error, Key, Result};
+use crate::text::{read_bytes, suggest};
+
+/// The newest version of the file formats that this release reads, and the one that it writes.
+pub(crate) const FORMAT: u32 = 1;
+
+const LARGEST_FILE_BYTES: u64 = 20_000_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Document {
+    pub(crate) path: PathBuf,
+    text: Arc<str>,
+    table: Table,
+    overrides: Vec<Override>,
+    /// Tables that an override made, each with the names that were there already.
+    made: Vec<(Key, Vec<String>)>,
+}
+
+impl Document {
+    /// Reads TOML, or the `scenario` of a saved JSON result.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let bytes = read_bytes(path, LARGEST_FILE_BYTES)?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed {
+            let at = text.find('\u{fffd}').unwrap_or(0);
+            let error = Error::new("this is not UTF-8 text").help("save the file as UTF-8");
+            return Err(error.within(format!("{}, line {}", path.display(), text[..at].matches('\n').count() + 1)));
+        }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Self::from_result(path, &text);
+        }
+        Self::parse(path, &text)
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
+        let table = text.parse::<Table>().map_err(|cause| {
+            let help = match cause.message().starts_with("duplicate") {
+                true => "each key and table may appear once; remove or rename one of them",
+                false => {
+                    "text, durations, rates and percentages go in straight quotes, as in horizon = \"7d\"; \
+                          numbers take a decimal point and no commas"
+                }
+            };
+            let error = Error::new(format!("this is not valid TOML: {}", cause.message().trim())).help(help);
+            error.quoting(&path.to_string_lossy(), text, cause.span().unwrap_or_default())
+        })?;
+        Ok(Self { path: path.to_owned(), text: text.into(), table, overrides: Vec::new(), made: Vec::new() })
+    }
+
+    fn from_result(path: &Path, text: &str) -> Result<Self> {
+        #[derive(serde::Deserialize)]
+        struct Saved {
+            scenario: Table,
+        }
+        let saved: Saved = serde_json::from_str(text).map_err(|cause| {
+            Error::new(format!("this is not a saved result: {cause}"))
+                .within(path.to_string_lossy())
+                .help("give a scenario in TOML, or the JSON that `cardhour run` wrote")
+        })?;
+        Ok(Self { table: saved.scenario, ..Self::parse(path, "")? })
+    }
+
+    pub(crate) fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The path that `name` means, when this file says it.
+    pub(crate) fn beside(&self, name: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(name)
+    }
+
+    pub(crate) fn with(mut self, overrides: &[Override]) -> Result<Self> {
+        for change in overrides {
+            self.made.extend(change.apply(&mut self.table)?);
+            self.overrides.push(change.clone());
+        }
+        Ok(self)
+    }
+
+    /// Reads the whole document as a `T`, once its `format` is known to be ours.
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        self.check_format().map_err(|error| self.locate(error))?;
+        let mut value = Value::Table(self.table.clone());
+        dates_to_text(&mut value);
+        serde_path_to_error::deserialize(value).map_err(|cause| {
+            let parts = cause.path().iter().filter_map(|segment| match segment {
+                Segment::Seq { index } => Some(index.to_string()),
+                Segment::Map { key } => Some(key.clone()),
+                Segment::Enum { .. } | Segment::Unknown => None,
+            });
+            self.locate(in_plain_words(cause.inner().message()).at(Key(parts.collect())))
+        })
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let key = Key::default();
+        match self.table.get("format") {
+            Some(&Value::Integer(format)) if format == i64::from(FORMAT) => Ok(()),
+            Some(&Value::Integer(format)) if format > i64::from(FORMAT) => Err(key
+                .fault("format", format!("this file has format {format}, and this release reads up to {FORMAT}"))
+                .help("install a newer cardhour")),
+            Some(_) => Err(key.fault("format", "this is not a format number").help("write `format = 1`")),
+            None => Err(Error::new("the key `format` is missing").help("begin the file with `format = 1`")),
+        }
+    }
+
+    /// Adds to an error about a key the override or the line that gave that key.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        let file = self.path.to_string_lossy();
+        let Some(key) = error.key_path().filter(|key| !key.0.is_empty()).cloned() else { return error.within(file) };
+        if let Some((made, others)) = self.made.iter().find(|(made, others)| *made == key && !others.is_empty()) {
+            let name = made.0.last().map_or("", String::as_str);
+            // A misspelt pool or tenant makes a new one, which then lacks its other keys.
+            if made.0.len() == 2 && made.0[0] != "cards" {
+                let hint = suggest(name, others.iter().map(String::as_str));
+                let help = format!("`{name}` is not in the file, so the override began a new one; {hint}");
+                return error.help(help).within("the overrides");
+            }
+        }
+        let concerns = |change: &&Override| {
+            key.0.starts_with(&change.key.0) || (change.key.0.starts_with(&key.0) && self.span_of(&key).1 < key.0.len())
+        };
+        match (self.overrides.iter().rev().find(concerns), self.span_of(&key).0) {
+            (Some(change), _) => error.within(format!("the override {change}")),
+            (None, Some(span)) => error.quoting(&file, &self.text, span),
+            (None, None) => error.within(file),
+        }
+    }
+
+    /// Where the file names `key` or else its nearest parent, and how many of its parts were found.
+    fn span_of(&self, key: &Key) -> (Option<std::ops::Range<usize>>, usize) {
+        let Ok(root) = DeTable::parse(&self.text) else { return (None, 0) };
+        let root = DeValue::Table(root.into_inner());
+        let (mut value, mut span) = (&root, None);
+        for (depth, part) in key.0.iter().enumerate() {
+            let child = match value {
+                DeValue::Table(table) => {
+                    table.iter().find(|(name, _)| name.get_ref() == part).map(|(name, child)| (name.span(), child))
+                }
+                DeValue::Array(items) => {
+                    part.parse().ok().and_then(|i: usize| items.get(i)).map(|item| (item.span(), item))
+                }
+                _ => None,
+            };
+            let Some((found, child)) = child else { return (span, depth) };
+            (value, span) = (child.get_ref(), Some(found));
+        }
+        (span, key.0.len())
+    }
+}
+
+/// Lets `start = 2027-01-04` be written with or without quotes.
+fn dates_to_text(value: &mut Value) {
+    match value {
+        Value::Datetime(date) => *value = Value::String(date.to_string()),
+        Value::Table(table) => table.iter_mut().for_each(|(_, child)| dates_to_text(child)),
+        Value::Array(items) => items.iter_mut().for_each(dates_to_text),
+        _ => {}
+    }
+}
+
+/// Turns serde's terms into the user's, and adds the remedy.
+fn in_plain_words(message: &str) -> Error {
+    let message = message.trim();
+    for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
+        if let Some((word, known)) = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected")) {
+            let known = known.split('`').skip(1).step_by(2);
+            return Error::new(format!("unknown {noun} `{word}`")).help(suggest(word, known));
+        }
+    }
+    if let Some(name) = message.strip_prefix("missing field ") {
+        return Error::new(format!("the key {name} is missing")).help(format!("add {name} to this table"));
+    }
+    let mismatch = message.strip_prefix("invalid type: ").or_else(|| message.strip_prefix("invalid value: "));
+    if let Some((found, expected)) = mismatch.and_then(|rest| rest.rsplit_once(", expected ")) {
+        let expected = match expected {
+            "u32" => "a whole number from 0 to 4,294,967,295, without quotes",
+            "u64" => "a whole number, zero or more, without quotes",
+            "i32" => "a whole number, without quotes",
+            "a boolean" => "true or false, without quotes",
+            "a sequence" => "a list in square brackets",
+            "a string" | "string only" | "string or table" => "text in quotes",
+            _ if expected == "a map" || expected.starts_with("struct ") => "a table of keys",
+            _ => expected,
+        };
+        let found = match found {
+            "map" => "a table",
+            "sequence" => "a list",
+            "unit variant" => "this",
+            _ => {
+                found.trim_start_matches("integer ").trim_start_matches("floating point ").trim_start_matches("string ")
+            }
+        };
+        return Error::new(format!("{found} cannot be used here")).help(format!("write {expected}"));
+    }
+    match message.rsplit_once("; ") {
+        Some((cause, remedy)) => Error::new(cause).help(remedy),
+        None => Error::new(message),
+    }
+}

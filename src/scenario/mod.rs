@@ -1,0 +1,192 @@
+//! Scenario files and their overrides, checked and resolved.
+
+mod checks;
+mod document;
+mod file;
+mod overrides;
+mod tenant;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+pub(crate) use checks::MOST_REPLICATIONS;
+pub(crate) use document::{Document, FORMAT};
+pub use file::Policy;
+pub(crate) use file::{Business, Cost, Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
+pub use overrides::Override;
+pub(crate) use overrides::{parse_key, parse_value, typed};
+pub(crate) use tenant::{JobTenant, Profile, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
+
+use crate::catalog::{CARDS, Card};
+use crate::error::{Error, Key, Result};
+use crate::text::suggest;
+use crate::trace::{JobTrace, read_jobs};
+
+/// The window opens on this Monday unless the scenario says otherwise.
+const DEFAULT_START: Date = Date::constant(2027, 1, 4);
+
+/// A fleet, its costs and the demand that it meets, read from a scenario file.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) document: Document,
+    /// With defaults, the cards in use and the traces' hashes filled in.
+    pub(crate) file: ScenarioFile,
+    pub(crate) start: Date,
+    /// By the path as written. Variants share them, so that a study reads each file once.
+    pub(crate) traces: BTreeMap<String, Arc<JobTrace>>,
+}
+
+/// A tenant of either kind.
+#[derive(Clone, Copy)]
+pub(crate) enum TenantKind<'a> {
+    Jobs(&'a JobTenant),
+    Service(&'a ServiceTenant),
+}
+
+/// A tenant with its place in the file.
+#[derive(Clone, Copy)]
+pub(crate) struct TenantEntry<'a> {
+    /// `training`, `agents` or `inference`.
+    pub(crate) table: &'static str,
+    pub(crate) name: &'a str,
+    pub(crate) kind: TenantKind<'a>,
+}
+
+impl<'a> TenantEntry<'a> {
+    pub(crate) fn key(&self) -> Key {
+        Key::of(&[self.table, self.name])
+    }
+
+    pub(crate) fn shared(&self) -> Shared<'a> {
+        match self.kind {
+            TenantKind::Jobs(tenant) => tenant.shared(),
+            TenantKind::Service(tenant) => tenant.shared(),
+        }
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario file, or the scenario inside a saved JSON result, with `overrides` applied.
+    pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
+        Self::resolve(Document::read(path.as_ref())?.with(overrides)?, &BTreeMap::new())
+    }
+
+    /// Reads a scenario from its text. Paths in it are relative to the working directory.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self::resolve(Document::parse(Path::new("scenario"), text)?, &BTreeMap::new())
+    }
+
+    /// A variant of this scenario.
+    pub fn with(&self, overrides: &[Override]) -> Result<Self> {
+        Self::resolve(self.document.clone().with(overrides)?, &self.traces)
+    }
+
+    /// Its `name`, or else that of its file.
+    pub fn name(&self) -> &str {
+        self.file.name.as_deref().unwrap_or_default()
+    }
+
+    /// The JSON Schema of scenario files, for editors.
+    pub fn json_schema() -> String {
+        let settings = schemars::generate::SchemaSettings::draft07();
+        format!("{:#}", settings.into_generator().into_root_schema_for::<ScenarioFile>().as_value())
+    }
+
+    pub(crate) fn card(&self, pool: &Pool) -> &Card {
+        &self.file.cards[&pool.card]
+    }
+
+    /// Every tenant, in the order that results use.
+    pub(crate) fn tenants(&self) -> impl Iterator<Item = TenantEntry<'_>> {
+        let ScenarioFile { training, agents, inference, .. } = &self.file;
+        let jobs = [("training", training), ("agents", agents)].into_iter().flat_map(|(table, tenants)| {
+            tenants.iter().map(move |(name, tenant)| TenantEntry { table, name, kind: TenantKind::Jobs(tenant) })
+        });
+        let services = inference.iter().map(|(name, tenant)| TenantEntry {
+            table: "inference",
+            name,
+            kind: TenantKind::Service(tenant),
+        });
+        jobs.chain(services)
+    }
+
+    fn resolve(document: Document, known: &BTreeMap<String, Arc<JobTrace>>) -> Result<Self> {
+        if document.table().get("scenario").is_some_and(toml::Value::is_str) {
+            let error = Error::new("this is a study, not a scenario").help("give it to `cardhour study`");
+            return Err(document.locate(error));
+        }
+        let mut scenario =
+            Self { file: document.deserialize()?, document, start: DEFAULT_START, traces: BTreeMap::new() };
+        let resolved = (|| {
+            scenario.resolve_cards()?;
+            checks::check(&scenario)?;
+            scenario.read_traces(known)?;
+            scenario.resolve_start()
+        })();
+        resolved.map_err(|error| scenario.document.locate(error))?;
+        let stem = scenario.document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        scenario.file.name.get_or_insert(stem);
+        Ok(scenario)
+    }
+
+    /// Copies the cards in use from the catalog, so that a saved result does not depend on it.
+    fn resolve_cards(&mut self) -> Result<()> {
+        let ScenarioFile { pools, cards, .. } = &mut self.file;
+        for (name, pool) in pools {
+            let known = || cards.iter().chain(CARDS.iter());
+            let Some((found, card)) = known().find(|(card, _)| card.eq_ignore_ascii_case(pool.card.trim())) else {
+                let hint = suggest(&pool.card, known().map(|(card, _)| card.as_str()));
+                let error = Key::of(&["pools", name]).fault("card", format!("unknown card `{}`", pool.card));
+                return Err(
+                    error.help(format!("{hint} (`cardhour cards` lists them, and a [cards.NAME] table adds one)"))
+                );
+            };
+            pool.card = found.clone();
+            let card = card.clone();
+            cards.entry(pool.card.clone()).or_insert(card);
+        }
+        Ok(())
+    }
+
+    fn read_traces(&mut self, known: &BTreeMap<String, Arc<JobTrace>>) -> Result<()> {
+        for (table, tenants) in [("training", &mut self.file.training), ("agents", &mut self.file.agents)] {
+            for (name, tenant) in tenants {
+                let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
+                let trace = match self.traces.get(path).or(known.get(path)) {
+                    Some(trace) => Arc::clone(trace),
+                    None => {
+                        Arc::new(read_jobs(&self.document.beside(path)).map_err(|error| error.at(key.and("trace")))?)
+                    }
+                };
+                if !tenant.trace_sha256.get_or_insert_with(|| trace.sha256.clone()).eq_ignore_ascii_case(&trace.sha256)
+                {
+                    let error = key.fault("trace_sha256", format!("{path} is not the file that was hashed"));
+                    return Err(
+                        error.help(format!("restore it, or use it as it is with --set {key}.trace_sha256=none"))
+                    );
+                }
+                self.traces.insert(path.clone(), trace);
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve_start(&mut self) -> Result<()> {
+        self.start = match &self.file.run.start {
+            Some(text) => Date::strptime("%Y-%m-%d", text.trim().replace('/', "-"))
+                .ok()
+                .filter(|date| (1900..=9000).contains(&date.year()))
+                .ok_or_else(|| {
+                    let error =
+                        Key::of(&["run"]).fault("start", format!("\"{text}\" is not a date with its year first"));
+                    error.help("write it as \"2027-01-04\"; the window opens at that midnight")
+                })?,
+            None => self.traces.values().filter_map(|trace| trace.origin).min().unwrap_or(DEFAULT_START),
+        };
+        self.file.run.start = Some(self.start.to_string());
+        Ok(())
+    }
+}

@@ -1,0 +1,341 @@
+//! Tenants as a file spells them. These comments are the schema's descriptions.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::units::{Amount, Duration, FOREVER, Growth, Patience, Rate, Share, Varying};
+
+/// Declares the kinds of tenant with the keys that they share. serde's `flatten` would do this,
+/// but it loses the place of an error and cannot refuse unknown keys.
+macro_rules! tenants {
+    (shared $shared:tt $($(#[$doc:meta])* $name:ident $own:tt)+) => {
+        tenants!(@view $shared);
+        $(tenants!(@kind $(#[$doc])* $name $own $shared);)+
+    };
+    (@view { $($(#[$attr:meta])* $field:ident: $type:ty,)+ }) => {
+        /// The keys that every kind of tenant has.
+        #[derive(Clone, Copy)]
+        pub(crate) struct Shared<'a> { $(pub(crate) $field: &'a $type,)+ }
+    };
+    (@kind $(#[$doc:meta])* $name:ident { $($own:tt)+ } { $($(#[$attr:meta])* $field:ident: $type:ty,)+ }) => {
+        $(#[$doc])*
+        #[skip_serializing_none]
+        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub(crate) struct $name { $($own)+ $($(#[$attr])* pub(crate) $field: $type,)+ }
+
+        impl $name {
+            pub(crate) fn shared(&self) -> Shared<'_> {
+                Shared { $($field: &self.$field,)+ }
+            }
+        }
+    };
+}
+
+tenants! {
+    shared {
+        /// What one slice is: "whole", a MIG or vGPU profile, or a fraction.
+        #[serde(default)]
+        profile: Profile,
+        /// How demand moves through the week: a name, or 24 or 168 hourly steps from Monday 00:00.
+        #[serde(default)]
+        shape: Shape,
+        /// Busy and quiet spells.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        swings: Option<Swings>,
+        /// A rush before the end of March, June, September and December.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        quarter_end: Option<QuarterEnd>,
+        /// Compound growth of demand from the window's opening.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        growth: Option<Growth>,
+        /// The pools that it may use. Default: every pool that offers the profile.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pools: Option<Vec<String>>,
+        /// How fast its work runs in each pool. Default: 1.
+        #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+        speed: IndexMap<String, Amount>,
+        /// Host CPUs for each slice.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cpus_per_slice: Option<Amount>,
+        /// Host memory for each slice.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        host_memory_gb_per_slice: Option<Amount>,
+        /// Higher goes first, and evicts lower preemptible work.
+        #[serde(default)]
+        priority: i32,
+        /// Whether work of a higher priority may evict it.
+        #[serde(default)]
+        preemptible: bool,
+        /// The most that it may hold at once.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        quota_cards: Option<Amount>,
+        /// Cards that others may borrow, and that it takes back by evicting them.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        guaranteed_cards: Option<Amount>,
+        /// Its claim beside other tenants under fair share. Default: 1.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        fair_share_weight: Option<Amount>,
+    }
+
+    /// A tenant that submits jobs.
+    JobTenant {
+        /// The mean rate of Poisson arrivals.
+        pub(crate) arrivals: Option<Rate>,
+        /// Independent jobs per arrival, such as a sweep. Default: 1.
+        pub(crate) fan_out: Option<Varying<Amount>>,
+        /// Slices that start together or not at all. Default: 1.
+        pub(crate) count: Option<Varying<Amount>>,
+        /// How long a job runs, at speed 1.
+        pub(crate) duration: Option<Varying<Duration>>,
+        /// Kinds of job, in place of `count` and `duration`, for where large jobs run longer.
+        pub(crate) sizes: Option<Vec<Size>>,
+        /// A table of real jobs, in place of `arrivals`, `count` and `duration`.
+        pub(crate) trace: Option<String>,
+        /// The trace's SHA-256. A file with another is refused.
+        pub(crate) trace_sha256: Option<String>,
+        /// How long an attempt waits to start.
+        #[serde(default = "forever")]
+        pub(crate) patience: Varying<Patience>,
+        /// Further attempts after patience runs out.
+        #[serde(default)]
+        pub(crate) retries: u32,
+        /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
+        #[serde(default)]
+        pub(crate) backoff: Duration,
+        /// A job is stopped after running this long. Backfill plans by it.
+        pub(crate) time_limit: Option<Duration>,
+        /// The service that the price is meant to buy.
+        pub(crate) target: Option<JobTarget>,
+    }
+
+    /// A service that keeps replicas running.
+    ServiceTenant {
+        /// The mean rate of requests.
+        pub(crate) load: Rate,
+        /// Sudden surges of load.
+        pub(crate) spikes: Option<Spikes>,
+        /// The requests that one replica serves, at speed 1.
+        pub(crate) replica_capacity: Rate,
+        /// Slices in one replica.
+        #[serde(default = "one")]
+        pub(crate) count: u32,
+        /// A fixed number of replicas, in place of autoscaling.
+        pub(crate) replicas: Option<u32>,
+        /// It wants ceil(load / (replica_capacity x this)) replicas.
+        #[serde(default = "all")]
+        pub(crate) target_utilization: Share,
+        pub(crate) min_replicas: Option<u32>,
+        pub(crate) max_replicas: Option<u32>,
+        /// A new replica is held and billed this long before it serves.
+        #[serde(default)]
+        pub(crate) cold_start: Duration,
+        /// It keeps the most replicas that it wanted in this long.
+        #[serde(default)]
+        pub(crate) scale_down_after: Duration,
+        /// The service that the price is meant to buy.
+        pub(crate) target: Option<ServiceTarget>,
+    }
+}
+
+fn forever() -> Varying<Patience> {
+    Varying::fixed(Patience(FOREVER))
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn all() -> Share {
+    Share(1.0)
+}
+
+/// One kind of job among a tenant's.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Size {
+    /// Its share of the jobs, relative to the other weights.
+    pub(crate) weight: Amount,
+    #[serde(default = "one")]
+    pub(crate) count: u32,
+    /// Default: the tenant's.
+    pub(crate) duration: Option<Varying<Duration>>,
+    /// Default: the tenant's.
+    pub(crate) profile: Option<Profile>,
+}
+
+/// A lognormal factor on demand, with mean 1, that drifts hour by hour.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Swings {
+    /// The factor's standard deviation.
+    pub(crate) sd: Share,
+    /// The time in which the correlation of its logarithm falls to 1/e.
+    pub(crate) memory: Duration,
+}
+
+/// A factor on demand in the last days of each calendar quarter.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QuarterEnd {
+    pub(crate) factor: Amount,
+    pub(crate) duration: Duration,
+}
+
+/// Surges at Poisson times. Where they overlap, the largest factor applies.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Spikes {
+    pub(crate) arrivals: Rate,
+    pub(crate) factor: Varying<Amount>,
+    pub(crate) duration: Varying<Duration>,
+}
+
+/// The most that a job tenant accepts.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct JobTarget {
+    pub(crate) refused_share: Option<Share>,
+    pub(crate) mean_wait: Option<Duration>,
+    pub(crate) p99_wait: Option<Duration>,
+}
+
+/// The least that a service accepts.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ServiceTarget {
+    pub(crate) availability: Option<Share>,
+    pub(crate) served_share: Option<Share>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Profile {
+    Named(String),
+    Fraction(Fraction),
+}
+
+/// Part of a card, in a pool with `slicing = "fraction"`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fraction {
+    pub(crate) compute: Share,
+    pub(crate) memory_gb: Amount,
+}
+
+/// The profile that takes a whole card.
+pub(crate) const WHOLE: &str = "whole";
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::Named(WHOLE.to_owned())
+    }
+}
+
+/// Its name in price lists.
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name),
+            Self::Fraction(Fraction { compute, memory_gb }) => write!(f, "{compute}/{}gb", memory_gb.0),
+        }
+    }
+}
+
+// By hand, because an untagged enum would replace every message with "did not match any variant".
+impl<'de> Deserialize<'de> for Profile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrTable;
+
+        impl<'de> Visitor<'de> for NameOrTable {
+            type Value = Profile;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a profile such as \"whole\", \"3g.40gb\", \"8C\" or { compute = \"25%\", memory_gb = 20 }")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Profile, E> {
+                Ok(Profile::Named(name.trim().to_owned()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Profile, A::Error> {
+                Fraction::deserialize(MapAccessDeserializer::new(map)).map(Profile::Fraction)
+            }
+        }
+
+        deserializer.deserialize_any(NameOrTable)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Shape {
+    Named(ShapeName),
+    Steps(Vec<Amount>),
+}
+
+/// A built-in weekly shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ShapeName {
+    /// The same at all hours.
+    Flat,
+    /// A smooth curve with its peak at 15:00, 2.5 times its trough.
+    Daily,
+    /// Three times as high from 09:00 to 18:00, Monday to Friday.
+    OfficeHours,
+    /// Twice as high from 20:00 to 08:00.
+    Nights,
+    /// Twice as high on Saturday and Sunday.
+    Weekends,
+    /// Twice as high from 20:00 to 08:00, and all of Saturday and Sunday.
+    NightsAndWeekends,
+}
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self::Named(ShapeName::Flat)
+    }
+}
+
+impl<'de> Deserialize<'de> for Shape {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrList;
+
+        impl<'de> Visitor<'de> for NameOrList {
+            type Value = Shape;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a name such as \"daily\", or a list of 24 or 168 numbers")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<Shape, E> {
+                ShapeName::deserialize(de::value::StrDeserializer::new(name)).map(Shape::Named)
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Shape, A::Error> {
+                let steps = Vec::<Amount>::deserialize(SeqAccessDeserializer::new(list))?;
+                if ![24, 168].contains(&steps.len()) {
+                    return Err(de::Error::custom(format!(
+                        "{} steps; give 24 for a day or 168 for a week",
+                        steps.len()
+                    )));
+                } else if steps.iter().all(|step| step.0 == 0.0) {
+                    return Err(de::Error::custom("every step is zero; at least one must be above it"));
+                }
+                Ok(Shape::Steps(steps))
+            }
+        }
+
+        deserializer.deserialize_any(NameOrList)
+    }
+}
