@@ -6,12 +6,16 @@ mod error;
 mod fleet;
 mod plan;
 mod scenario;
+mod scheduler;
+mod study;
 mod text;
 mod trace;
 mod units;
 
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
+pub use scheduler::{Placement, Spot};
+pub use study::Estimate;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

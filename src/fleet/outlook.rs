@@ -40,6 +40,14 @@ impl Outlook {
         fits
     }
 
+    /// Whether the shape would still fit if `claim` were taken.
+    pub(crate) fn has_room_beside(&mut self, pool: &Pool<'_>, claim: &Claim) -> bool {
+        self.change(pool, claim, true);
+        let fits = self.fits();
+        self.change(pool, claim, false);
+        fits
+    }
+
     /// Leaves out `claims`, which the real pool has just taken and will have given back by then.
     pub(crate) fn overlook(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
         let uncopied: Vec<&Claim> = claims.iter().filter(|claim| !self.copies.contains_key(&claim.node)).collect();

@@ -1,0 +1,83 @@
+//! What a policy is told about one place for one piece of work.
+
+use crate::catalog::Slots;
+use crate::fleet::{Card, Node};
+use crate::plan::Piece;
+use crate::units::cards;
+
+/// A place where some work fits, as it is before the work arrives.
+///
+/// Compute and memory are shares of one card. A gang is placed piece by piece: a slice, or up to a
+/// node's worth of whole cards, at a time.
+#[derive(Clone, Copy)]
+pub struct Spot<'a> {
+    pub(super) piece: &'a Piece,
+    /// Its index among the pool's pieces.
+    pub(super) piece_index: usize,
+    /// An empty one, where the piece takes several cards or none.
+    pub(super) card: Card,
+    pub(super) position: Slots,
+    pub(super) empty_cards: u32,
+    /// Known under host limits, and to a policy that reads whole nodes.
+    pub(super) node: Option<NodeView<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct NodeView<'a> {
+    pub(super) node: &'a Node,
+    pub(super) cards: &'a [Card],
+    /// The spot's place in `cards`.
+    pub(super) card: usize,
+}
+
+impl Spot<'_> {
+    /// The name of the work's profile, such as `whole` or `3g.40gb`.
+    pub fn profile(&self) -> &str {
+        &self.piece.cut.name
+    }
+
+    /// The cards that the work touches: more than one only for whole cards.
+    pub fn cards(&self) -> u32 {
+        self.piece.cards
+    }
+
+    /// The compute that the work takes on each card.
+    pub fn compute(&self) -> f64 {
+        cards(self.piece.cut.compute)
+    }
+
+    /// The memory that the work takes on each card.
+    pub fn memory(&self) -> f64 {
+        cards(self.piece.cut.memory)
+    }
+
+    /// The card's free compute.
+    pub fn free_compute(&self) -> f64 {
+        cards(self.card.free_compute())
+    }
+
+    /// The card's free memory.
+    pub fn free_memory(&self) -> f64 {
+        cards(self.card.free_memory())
+    }
+
+    /// The slot at which a MIG slice would begin.
+    pub fn start_slot(&self) -> Option<u32> {
+        (self.position != 0).then(|| self.position.trailing_zeros())
+    }
+
+    /// The wholly free cards on the node.
+    pub fn empty_cards_on_node(&self) -> u32 {
+        self.empty_cards
+    }
+
+    /// The host CPUs that would be left on the node. Zero where the pool does not limit them.
+    pub fn cpus_left(&self) -> f64 {
+        self.node.map_or(0.0, |view| f64::from(view.node.free_host.cpu_milli - self.piece.host.cpu_milli) / 1000.0)
+    }
+
+    /// The host memory that would be left on the node. Zero where the pool does not limit it.
+    pub fn host_memory_gb_left(&self) -> f64 {
+        self.node.map_or(0.0, |view| f64::from(view.node.free_host.memory_mb - self.piece.host.memory_mb) / 1000.0)
+    }
+}

@@ -1,0 +1,147 @@
+//! From one figure a replication to an estimate with its interval.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// A figure measured over replications.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The mean. For a ratio, the sum of its numerators over the sum of its denominators.
+    pub mean: f64,
+    /// The lower end of the mean's 95% interval, which is only simulation noise.
+    pub low: f64,
+    /// The upper end of that interval.
+    pub high: f64,
+    /// The 5th percentile of the replications. Their spread is the user's risk.
+    pub p05: f64,
+    /// Their 95th percentile.
+    pub p95: f64,
+}
+
+/// One replication's part in a figure. A plain figure has a denominator of 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Sample {
+    pub(crate) numerator: f64,
+    pub(crate) denominator: f64,
+}
+
+impl Sample {
+    /// A replication that has nothing to say about the figure.
+    pub(crate) const NONE: Self = Self::ratio(0.0, 0.0);
+
+    pub(crate) const fn plain(value: f64) -> Self {
+        Self::ratio(value, 1.0)
+    }
+
+    pub(crate) const fn ratio(numerator: f64, denominator: f64) -> Self {
+        Self { numerator, denominator }
+    }
+
+    pub(crate) fn value(self) -> Option<f64> {
+        Some(self.numerator / self.denominator).filter(|value| value.is_finite())
+    }
+}
+
+/// A figure's mean, and how far each replication pulls it: the delta method.
+struct Linearized {
+    mean: f64,
+    pulls: Vec<f64>,
+}
+
+impl Linearized {
+    fn of(samples: &[Sample]) -> Option<Self> {
+        let total = |part: fn(&Sample) -> f64| samples.iter().map(part).sum::<f64>();
+        let denominators = total(|sample| sample.denominator);
+        // Like samples give their own value, which a sum of them might miss by a rounding.
+        if samples.iter().all(|sample| *sample == samples[0]) {
+            return Some(Self { mean: samples.first()?.value()?, pulls: vec![0.0; samples.len()] });
+        }
+        let mean = Sample::ratio(total(|sample| sample.numerator), denominators).value()?;
+        let scale = samples.len() as f64 / denominators;
+        Some(Self { mean, pulls: samples.iter().map(|it| (it.numerator - mean * it.denominator) * scale).collect() })
+    }
+
+    fn estimate(&self, mut values: Vec<f64>) -> Estimate {
+        let count = self.pulls.len() as f64;
+        let variance = self.pulls.iter().map(|pull| pull * pull).sum::<f64>() / (count - 1.0).max(1.0);
+        let half_width = if variance > 0.0 { t_975(self.pulls.len() - 1) * (variance / count).sqrt() } else { 0.0 };
+        values.sort_unstable_by(f64::total_cmp);
+        let percentile = |p: f64| {
+            let place = p * values.len().saturating_sub(1) as f64;
+            let at = |index: f64| values.get(index as usize).copied().unwrap_or(self.mean);
+            at(place.floor()) + (at(place.ceil()) - at(place.floor())) * place.fract()
+        };
+        let mean = self.mean + 0.0;
+        Estimate { mean, low: mean - half_width, high: mean + half_width, p05: percentile(0.05), p95: percentile(0.95) }
+    }
+}
+
+/// Student's 97.5th percentile. Finding it is slow, and a result asks for the same one hundreds of times.
+fn t_975(freedom: usize) -> f64 {
+    thread_local!(static LAST: std::cell::Cell<(usize, f64)> = const { std::cell::Cell::new((0, 0.0)) });
+    if LAST.get().0 != freedom {
+        LAST.set((freedom, StudentsT::new(0.0, 1.0, freedom as f64).map_or(0.0, |t| t.inverse_cdf(0.975))));
+    }
+    LAST.get().1
+}
+
+impl Estimate {
+    /// Nothing, if the figure is undefined.
+    pub(crate) fn of(samples: &[Sample]) -> Option<Self> {
+        Some(Linearized::of(samples)?.estimate(samples.iter().filter_map(|sample| sample.value()).collect()))
+    }
+
+    /// `other` less `base`, where samples in the same place met the same random numbers.
+    pub(crate) fn of_difference(base: &[Sample], other: &[Sample]) -> Option<Self> {
+        let (from, to) = (Linearized::of(base)?, Linearized::of(other)?);
+        let pulls = to.pulls.iter().zip(&from.pulls).map(|(to, from)| to - from).collect();
+        let values = other.iter().zip(base).filter_map(|(to, from)| Some(to.value()? - from.value()?)).collect();
+        Some(Linearized { mean: to.mean - from.mean, pulls }.estimate(values))
+    }
+
+    /// Keeps the interval within what the figure can be.
+    pub(crate) fn within(self, least: f64, most: f64) -> Self {
+        Self { low: self.low.max(least.min(self.mean)), high: self.high.min(most.max(self.mean)), ..self }
+    }
+
+    /// With Wilson's interval, which stays honest for a share of `trials` that is near 0 or 1.
+    pub(crate) fn as_probability(self, trials: usize) -> Self {
+        const Z: f64 = 1.959_963_984_540_054;
+        let (p, n) = (self.mean, trials as f64);
+        let (centre, reach) = (p + Z * Z / (2.0 * n), Z * (p * (1.0 - p) / n + Z * Z / (4.0 * n * n)).sqrt());
+        let end = |sign: f64| (centre + sign * reach) / (1.0 + Z * Z / n);
+        Self { low: if p == 0.0 { 0.0 } else { end(-1.0) }, high: if p == 1.0 { 1.0 } else { end(1.0) }, ..self }
+    }
+
+    /// Half the width of the 95% interval.
+    pub fn half_width(&self) -> f64 {
+        (self.high - self.low) / 2.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_figure_has_students_interval() {
+        let estimate = Estimate::of(&[1.0, 2.0, 3.0, 4.0, 5.0].map(Sample::plain)).unwrap();
+        // Tables give t(4) = 2.776, and the standard error is the root of 2.5 / 5.
+        assert!((estimate.half_width() - 2.776 * 0.5_f64.sqrt()).abs() < 1e-3);
+        assert_eq!((estimate.mean, estimate.p05, estimate.p95), (3.0, 1.2, 4.8));
+    }
+
+    #[test]
+    fn a_ratio_is_sum_over_sum_and_undefined_over_nothing() {
+        let estimate = Estimate::of(&[Sample::ratio(1.0, 1.0), Sample::ratio(1.0, 3.0), Sample::NONE]).unwrap();
+        assert_eq!(estimate.mean, 0.5);
+        assert_eq!(Estimate::of(&[Sample::ratio(1.0, 0.0), Sample::ratio(2.0, 0.0)]), None);
+    }
+
+    #[test]
+    fn no_event_in_n_trials_leaves_room_for_about_four_in_n() {
+        let estimate = Estimate::of(&[Sample::plain(0.0); 100]).unwrap().as_probability(100);
+        assert!(estimate.low == 0.0 && (0.03..0.04).contains(&estimate.high));
+    }
+}
