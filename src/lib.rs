@@ -2,11 +2,14 @@
 
 mod catalog;
 mod demand;
+mod economics;
 mod error;
+mod files;
 mod fleet;
 mod plan;
 mod scenario;
 mod scheduler;
+mod sim;
 mod study;
 mod text;
 mod trace;
@@ -15,7 +18,7 @@ mod units;
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
 pub use scheduler::{Placement, Spot};
-pub use study::Estimate;
+pub use study::{Estimate, Progress, RunResult, Runner, Warning, figures};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

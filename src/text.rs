@@ -59,3 +59,19 @@ pub(crate) fn grouped(value: f64) -> String {
     let sign = if value.round() < 0.0 { "-" } else { "" };
     format!("{sign}{}", indicatif::HumanCount(value.abs().round() as u64))
 }
+
+/// Names in backticks, as a list in a sentence. Past four, the rest are counted.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut items: Vec<String> = names.into_iter().map(|name| format!("`{}`", shortened(name.as_ref(), 60))).collect();
+    if items.len() > 4 {
+        let more = items.split_off(3).len();
+        items.push(format!("{more} more"));
+    }
+    in_words(items)
+}
+
+/// Joins items with commas and a last "and".
+pub(crate) fn in_words(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}

@@ -19,6 +19,8 @@ use crate::units::{Distribution, Micros};
 pub(crate) struct Plan {
     pub(crate) seed: u64,
     pub(crate) warmup: Micros,
+    /// The warm-up that the demand calls for.
+    pub(crate) settling_time: Micros,
     pub(crate) horizon: Micros,
     /// The factor on all demand, drawn once a replication.
     pub(crate) forecast: Distribution,
@@ -99,6 +101,7 @@ impl Plan {
         let mut plan = Self {
             seed: run.seed,
             warmup: 0,
+            settling_time: 0,
             horizon: run.horizon.0,
             forecast: Distribution::factor(run.forecast_error.0),
             scheduler: scenario.file.scheduler.clone(),
@@ -112,9 +115,14 @@ impl Plan {
         }
         hardware::check_priced_profiles(&plan, scenario)?;
         volume::forecast_requests(&mut plan);
-        plan.warmup = run.warmup.map_or_else(|| plan.settling_time(), |warmup| warmup.0);
+        plan.settling_time = plan.time_to_settle();
+        plan.warmup = run.warmup.map_or(plan.settling_time, |warmup| warmup.0);
         plan.check_work(scenario, run.replications)?;
         Ok(plan)
+    }
+
+    pub(crate) fn cut(&self, account: &Account) -> &Cut {
+        &self.pools[account.pool].cuts[account.cut]
     }
 
     /// Equal for plans whose replications are equal, so that they can share them.

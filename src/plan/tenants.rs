@@ -85,6 +85,13 @@ pub(crate) struct Spikes {
     pub(crate) duration_s: Distribution,
 }
 
+impl Tenant {
+    /// Whether its priority lets it evict `other`.
+    pub(crate) fn outranks(&self, other: &Self) -> bool {
+        other.preemptible && other.priority < self.priority
+    }
+}
+
 impl Service {
     pub(crate) fn replicas_for(&self, load_per_s: f64) -> u64 {
         // Rounding in the load must not cost a replica.

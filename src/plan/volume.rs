@@ -129,7 +129,7 @@ impl Plan {
     }
 
     /// A warm-up after which the start no longer shows, in whole hours or days, and at most a year.
-    pub(super) fn settling_time(&self) -> Micros {
+    pub(super) fn time_to_settle(&self) -> Micros {
         let least = self.tenants.iter().map(|tenant| match &tenant.work {
             // A queue takes several job lengths to build.
             Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) => {

@@ -60,6 +60,18 @@ impl<'a> TenantEntry<'a> {
         Key::of(&[self.table, self.name])
     }
 
+    pub(crate) fn has_target(&self) -> bool {
+        match self.kind {
+            TenantKind::Jobs(tenant) => tenant
+                .target
+                .as_ref()
+                .is_some_and(|it| it.refused_share.is_some() || it.mean_wait.or(it.p99_wait).is_some()),
+            TenantKind::Service(tenant) => {
+                tenant.target.as_ref().is_some_and(|it| it.availability.or(it.served_share).is_some())
+            }
+        }
+    }
+
     pub(crate) fn shared(&self) -> Shared<'a> {
         match self.kind {
             TenantKind::Jobs(tenant) => tenant.shared(),

@@ -1,5 +1,18 @@
 //! Replications on rayon, their estimates, and the comparisons and searches built on them.
 
+mod cautions;
 mod estimate;
+pub mod figures;
+mod paths;
+mod run;
+mod runner;
+mod store;
+mod targets;
+mod warning;
 
+pub(crate) use cautions::{GROWING_QUEUE, OMISSIONS};
 pub use estimate::Estimate;
+pub(crate) use run::Run;
+pub use run::RunResult;
+pub use runner::{Progress, Runner};
+pub use warning::Warning;

@@ -1,0 +1,41 @@
+//! What one tenant holds, for quotas, guarantees and fair share.
+
+use crate::plan::Plan;
+use crate::units::{Micros, Units};
+
+pub(super) struct Holding {
+    pub(super) held: Units,
+    /// The part of that which is under notice.
+    pub(super) leaving: Units,
+    /// Whether any other tenant could ever evict its work.
+    pub(super) is_evictable: bool,
+    /// Whether there is a preemptible tenant below it.
+    pub(super) outranks_some: bool,
+    /// A mean of what it has held, in which older use counts for less.
+    recent_use: f64,
+    as_of: Micros,
+}
+
+impl Holding {
+    pub(super) fn new(plan: &Plan, tenant: usize) -> Self {
+        let own = &plan.tenants[tenant];
+        let mut others = plan.tenants.iter().enumerate().filter(|(index, _)| *index != tenant).map(|(_, other)| other);
+        Self {
+            held: 0,
+            leaving: 0,
+            outranks_some: others.clone().any(|other| own.outranks(other)),
+            is_evictable: others.any(|other| other.outranks(own) || other.guaranteed > 0),
+            recent_use: 0.0,
+            as_of: -plan.warmup,
+        }
+    }
+
+    /// Brings its recent use up to `now`, and gives it.
+    pub(super) fn age(&mut self, plan: &Plan, now: Micros) -> f64 {
+        if now > self.as_of {
+            let kept = libm::exp2((self.as_of - now) as f64 / plan.scheduler.fair_share_half_life.0 as f64);
+            (self.recent_use, self.as_of) = (self.recent_use * kept + self.held as f64 * (1.0 - kept), now);
+        }
+        self.recent_use
+    }
+}

@@ -1,0 +1,108 @@
+//! One job or replica as the scheduler knows it, and how the scheduler reports on it.
+
+use super::Claims;
+use crate::plan::Route;
+use crate::units::{FOREVER, Micros};
+
+/// A ticket's key. It is used again once the ticket is retired.
+pub(crate) type Id = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum State {
+    /// Neither in the queue nor on a card: new, or between attempts.
+    Out,
+    Waiting,
+    Running,
+}
+
+/// Why work does not start: the first of these that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// It would take its tenant over quota.
+    Quota,
+    /// Too little is free.
+    Capacity,
+    /// Enough is free, in the wrong shape.
+    Fragmentation,
+    /// It would fit, but it is not its turn.
+    Behind,
+}
+
+impl Cause {
+    pub(crate) const COUNT: usize = 4;
+}
+
+pub(crate) struct Ticket<T> {
+    pub(crate) request: usize,
+    /// Its run time at speed 1: [`FOREVER`] for a replica.
+    pub(crate) work: Micros,
+    pub(crate) time_limit: Micros,
+    /// Work that cannot wait holds back no other.
+    pub(crate) can_wait: bool,
+    pub(crate) state: State,
+    pub(crate) was_interrupted: bool,
+    /// While it runs: which of its request's routes it took, when, and what it holds.
+    pub(crate) route: usize,
+    pub(crate) started: Micros,
+    pub(crate) claims: Claims,
+    pub(crate) payload: T,
+    /// When it last joined the queue, or started, among all such events.
+    pub(super) sequence: u64,
+    pub(super) planned_end: Micros,
+    pub(super) has_notice: bool,
+}
+
+impl<T> Ticket<T> {
+    #[inline]
+    pub(crate) fn new(request: usize, work: Micros, time_limit: Micros, payload: T) -> Self {
+        Self {
+            request,
+            work,
+            time_limit,
+            can_wait: true,
+            state: State::Out,
+            was_interrupted: false,
+            route: 0,
+            started: 0,
+            claims: Claims::new(),
+            payload,
+            sequence: 0,
+            planned_end: 0,
+            has_notice: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn lane(&self) -> usize {
+        2 * self.request + usize::from(self.was_interrupted)
+    }
+
+    /// How long its work takes on `route`, were there no time limit.
+    #[inline]
+    pub(crate) fn run_time(&self, route: &Route) -> Micros {
+        if route.speed == 1.0 || self.work == FOREVER {
+            return self.work;
+        }
+        ((self.work as f64 / route.speed).round() as Micros).min(FOREVER)
+    }
+
+    /// What backfill judges it by: its time limit, or else its true length at speed 1.
+    pub(super) fn planned_length(&self) -> Micros {
+        if self.time_limit < FOREVER { self.time_limit } else { self.work }
+    }
+
+    pub(super) fn planned_end_on(&self, route: &Route, start: Micros) -> Micros {
+        let length = if self.time_limit < FOREVER { self.time_limit } else { self.run_time(route) };
+        if length == FOREVER { FOREVER } else { (start + length).min(FOREVER) }
+    }
+}
+
+/// Hears what the scheduler does.
+pub(crate) trait Listener<T> {
+    /// The work holds its claims from `now`, and can begin after `setup`.
+    fn started(&mut self, id: Id, ticket: &mut Ticket<T>, route: &Route, setup: Micros, now: Micros);
+    /// The work is about to lose its claims and return to the queue.
+    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<T>, route: &Route, now: Micros);
+    /// Asks for a call of [`super::Scheduler::wake`].
+    fn wake_at(&mut self, time: Micros);
+}

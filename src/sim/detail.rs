@@ -1,0 +1,171 @@
+//! One replication looked at closely: its ledger hour by hour, its jobs, and its cards at a busy moment.
+
+use super::events::{Event, Kind};
+use super::world::{JobRecord, Observer};
+use super::{PoolUse, Sim};
+use crate::error::Result;
+use crate::fleet::each_card;
+use crate::plan::Plan;
+use crate::scheduler::Rule;
+use crate::units::{HOUR, Micros, cards, hours};
+
+/// A picture of more than these would show nothing.
+const MOST_CARDS_SHOWN: u32 = 1024;
+
+pub(crate) struct Detail {
+    pub(crate) hours: Vec<Hour>,
+    pub(crate) snapshot: Snapshot,
+}
+
+/// The card-hours of one pool in one hour of the window.
+#[derive(Clone, Debug)]
+pub(crate) struct Hour {
+    /// From 0 at the window's opening. The last may be partial.
+    pub(crate) hour: i64,
+    pub(crate) pool: usize,
+    pub(crate) owned: f64,
+    pub(crate) allocated: f64,
+    pub(crate) stranded: f64,
+    pub(crate) idle: f64,
+    pub(crate) spare: f64,
+    pub(crate) down: f64,
+    /// `allocated`, by tenant.
+    pub(crate) by_tenant: Vec<f64>,
+}
+
+/// The cards at the end of the hour at which most was allocated.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Snapshot {
+    /// From the window's opening.
+    pub(crate) at_h: f64,
+    pub(crate) pools: Vec<PoolView>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PoolView {
+    /// The first of those in service.
+    pub(crate) nodes: Vec<NodeView>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NodeView {
+    pub(crate) is_up: bool,
+    pub(crate) cards: Vec<CardView>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CardView {
+    pub(crate) slices: Vec<SliceView>,
+    /// The share of the pool's demand that could not use what is free here.
+    pub(crate) stranded_share: f64,
+}
+
+/// A stretch of a card, from 0 to 1: its slots under MIG, and else its compute.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SliceView {
+    pub(crate) tenant: usize,
+    pub(crate) from: f64,
+    pub(crate) to: f64,
+}
+
+impl<F: FnMut(&JobRecord<'_>)> Observer for F {
+    fn job_ended(&mut self, record: &JobRecord<'_>) {
+        self(record);
+    }
+}
+
+/// Runs a replication again, and hands `on_job` each job of the window as it ends.
+pub(crate) fn detail(
+    plan: &Plan,
+    rules: &[Rule],
+    replication: u32,
+    mut on_job: impl FnMut(&JobRecord<'_>),
+) -> Result<Detail> {
+    // Stranding is weighted by the whole window's demand, which only a first pass can tell.
+    let mut sim = Sim::open(plan, rules, replication, Some(&mut on_job))?;
+    sim.run_out()?;
+    let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
+
+    let mut sim = Sim::open(plan, rules, replication, None)?;
+    let mut detail = Detail { hours: Vec::new(), snapshot: Snapshot::default() };
+    let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
+    let mut most_allocated = -1.0;
+    for hour in 0..=(plan.horizon - 1) / HOUR {
+        let end = plan.horizon.min((hour + 1) * HOUR);
+        sim.run_until(Event::new(end, Kind::Finish, 0))?;
+        for (pool, before) in before.iter_mut().enumerate() {
+            let after = sim.so_far(pool, &weights[pool], end);
+            let step = |of: fn(&PoolUse) -> f64| (of(&after.0) - of(&before.0)).max(0.0);
+            detail.hours.push(Hour {
+                hour,
+                pool,
+                owned: step(|it| it.owned),
+                allocated: step(|it| it.compute.allocated),
+                stranded: step(|it| it.compute.stranded),
+                idle: step(|it| it.compute.idle),
+                spare: step(|it| it.spare),
+                down: step(|it| it.down),
+                by_tenant: after.1.iter().zip(&before.1).map(|(after, before)| (after - before).max(0.0)).collect(),
+            });
+            *before = after;
+        }
+        let allocated = sim.allocated_cards();
+        if allocated > most_allocated {
+            most_allocated = allocated;
+            let pools = weights.iter().enumerate().map(|(pool, weights)| sim.view(pool, weights));
+            detail.snapshot = Snapshot { at_h: hours(end), pools: pools.collect() };
+        }
+    }
+    Ok(detail)
+}
+
+impl Sim<'_> {
+    /// A pool's ledger up to `now`, and the card-hours of each tenant in it.
+    fn so_far(&self, pool: usize, weights: &[f64], now: Micros) -> (PoolUse, Vec<f64>) {
+        let (plan, meter) = (self.plan, &self.world.meter);
+        let mut by_tenant = vec![0.0; plan.tenants.len()];
+        for (account, used) in plan.accounts.iter().zip(meter.accounts(now)).filter(|(account, _)| account.pool == pool)
+        {
+            by_tenant[account.tenant] += used.held_h * cards(plan.cut(account).compute);
+        }
+        (meter.pool(plan, pool, self.scheduler.pool(pool), weights, now), by_tenant)
+    }
+
+    fn allocated_cards(&self) -> f64 {
+        let accounts = self.plan.accounts.iter().zip(&self.world.meter.held);
+        accounts.map(|(account, held)| held.level() as f64 * cards(self.plan.cut(account).compute)).sum()
+    }
+
+    fn view(&self, index: usize, weights: &[f64]) -> PoolView {
+        let (pool, shown) = (self.scheduler.pool(index), MOST_CARDS_SHOWN / self.plan.pools[index].cards_per_node);
+        let pieces = &pool.hardware.pieces;
+        let nodes = pool.nodes().iter().take(shown as usize).map(|node| {
+            let cards = pool.cards_of(node).iter().map(|&card| {
+                let unable = pieces.iter().zip(weights).filter(|(piece, _)| !node.can_use(card, piece));
+                CardView { slices: Vec::new(), stranded_share: unable.map(|(_, weight)| weight).sum() }
+            });
+            NodeView { is_up: node.is_up, cards: cards.collect() }
+        });
+        let mut nodes: Vec<NodeView> = nodes.collect();
+        for (_, ticket) in &self.scheduler.tickets {
+            let request = &self.plan.requests[ticket.request];
+            for claim in
+                ticket.claims.iter().filter(|claim| request.routes[ticket.route].pool == index && claim.node < shown)
+            {
+                let cut = &pieces[claim.piece as usize].cut;
+                for card in each_card(claim.cards) {
+                    let slices = &mut nodes[claim.node as usize].cards[card].slices;
+                    let (from, width) = match claim.position {
+                        0 => (slices.last().map_or(0.0, |last| last.to), cards(cut.compute)),
+                        slots => (
+                            cards(cut.memory) * f64::from(slots.trailing_zeros()) / f64::from(slots.count_ones()),
+                            cards(cut.memory),
+                        ),
+                    };
+                    slices.push(SliceView { tenant: request.tenant, from, to: from + width });
+                }
+            }
+        }
+        PoolView { nodes }
+    }
+}

@@ -1,0 +1,101 @@
+//! The calendar of events. Each is one integer, so the heap compares without branching.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::units::Micros;
+
+/// In the order that they happen at one instant. Waiting work is placed between `Fail` and `Expire`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A job ends, or a replica is ready.
+    Finish,
+    Repair,
+    /// A service looks at its load, and sheds what it no longer wants.
+    Tick,
+    Wake,
+    Fail,
+    Expire,
+    /// A service asks for more replicas.
+    Grow,
+    Retry,
+    Arrive,
+}
+
+const KINDS: [Kind; 9] = [
+    Kind::Finish,
+    Kind::Repair,
+    Kind::Tick,
+    Kind::Wake,
+    Kind::Fail,
+    Kind::Expire,
+    Kind::Grow,
+    Kind::Retry,
+    Kind::Arrive,
+];
+
+/// From the top: 54 bits of time, 4 of kind, 38 of sequence and 32 of subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Event(u128);
+
+/// Further from the window's opening than any run reaches.
+const REACH: Micros = 1 << 53;
+
+impl Event {
+    pub(super) const NEVER: Self = Self(u128::MAX);
+
+    #[inline]
+    pub(super) fn new(time: Micros, kind: Kind, subject: usize) -> Self {
+        Self(((time.min(REACH - 1) + REACH) as u128) << 74 | (kind as u128) << 70 | subject as u128)
+    }
+
+    #[inline]
+    pub(super) fn time(self) -> Micros {
+        (self.0 >> 74) as Micros - REACH
+    }
+
+    #[inline]
+    pub(super) fn kind(self) -> Kind {
+        KINDS[(self.0 >> 70) as usize & 0xf]
+    }
+
+    #[inline]
+    pub(super) fn subject(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// An event is cancelled by its subject ceasing to await it.
+pub(super) struct Calendar {
+    heap: BinaryHeap<Reverse<Event>>,
+    sequence: u64,
+    horizon: Micros,
+}
+
+impl Calendar {
+    pub(super) fn new(horizon: Micros) -> Self {
+        Self { heap: BinaryHeap::new(), sequence: 0, horizon }
+    }
+
+    /// Events of one time and kind happen in the order that they were added.
+    #[inline]
+    pub(super) fn add(&mut self, time: Micros, kind: Kind, subject: usize) -> Event {
+        if time > self.horizon {
+            return Event::NEVER;
+        }
+        self.sequence += 1;
+        let event = Event(Event::new(time, kind, subject).0 | u128::from(self.sequence % (1 << 38)) << 32);
+        self.heap.push(Reverse(event));
+        event
+    }
+
+    #[inline]
+    pub(super) fn next(&self) -> Event {
+        self.heap.peek().map_or(Event::NEVER, |next| next.0)
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) {
+        self.heap.pop();
+    }
+}

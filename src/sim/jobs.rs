@@ -1,0 +1,162 @@
+//! A job's life: it arrives, tries, perhaps retries, and ends or gives up.
+
+use std::cmp::Reverse;
+
+use hdrhistogram::Histogram;
+use rand::RngExt;
+
+use super::Sim;
+use super::events::{Event, Kind};
+use super::ledger::TenantUse;
+use super::world::{Life, Outcome};
+use crate::error::{Error, Result};
+use crate::plan::{Jobs, Work};
+use crate::scheduler::{Cause, Id, State, Ticket};
+use crate::units::{FOREVER, Micros, SECOND, micros};
+
+/// Jobs and replicas that exist at once. This many take about 2 GB.
+const MOST_LIVE: usize = 12_000_000;
+const MILLISECOND: Micros = 1000;
+
+/// One tenant's counts, and the distribution of its waits.
+pub(super) struct Tally {
+    pub(super) used: TenantUse,
+    total_wait: i128,
+    longest_wait: Micros,
+    /// Without the jobs that did not wait, which are usually most.
+    waits_ms: Histogram<u64>,
+}
+
+impl Tally {
+    pub(super) fn new() -> Self {
+        let waits_ms = Histogram::new(3).expect("three significant figures are allowed");
+        Self { used: TenantUse::default(), total_wait: 0, longest_wait: 0, waits_ms }
+    }
+
+    #[inline]
+    pub(super) fn note_wait(&mut self, wait: Micros) {
+        self.used.jobs.started += 1;
+        if wait > 0 {
+            self.total_wait += i128::from(wait);
+            self.longest_wait = self.longest_wait.max(wait);
+            self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
+        }
+    }
+
+    pub(super) fn summary(&self) -> TenantUse {
+        // Counted from the longest, the 99th percentile is the wait after this many.
+        let (longer, waited) = (self.used.jobs.started / 100, self.waits_ms.len());
+        let p99_ms = match waited.saturating_sub(longer) {
+            0 => 0,
+            rank => {
+                self.waits_ms.median_equivalent(self.waits_ms.value_at_quantile((rank as f64 - 0.5) / waited as f64))
+            }
+        };
+        TenantUse {
+            total_wait_s: self.total_wait as f64 / SECOND as f64,
+            p99_wait_s: (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64,
+            ..self.used.clone()
+        }
+    }
+}
+
+impl<'a> Sim<'a> {
+    #[inline]
+    pub(super) fn admit(&mut self, ticket: Ticket<Life>) -> Result<Id> {
+        if self.scheduler.tickets.len() < MOST_LIVE {
+            return Ok(self.scheduler.tickets.insert(ticket));
+        }
+        let tenant = &self.plan.tenants[self.plan.requests[ticket.request].tenant].name;
+        Err(Error::new(format!(
+            "a job of `{tenant}` took the run past the limit of twelve million jobs waiting or running at once"
+        ))
+        .help("`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`"))
+    }
+
+    #[inline]
+    pub(super) fn arrive(&mut self, tenant: usize) -> Result<()> {
+        let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
+        let job = stream.take();
+        if let Some(mut next) = self.arrivals.peek_mut() {
+            *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
+        }
+        if self.now >= 0 {
+            self.world.tallies[tenant].used.jobs.arrived += 1;
+            self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
+        }
+        // Only a replica's work is endless.
+        let id = self.admit(Ticket::new(
+            job.request,
+            job.work.min(FOREVER - 1),
+            job.time_limit,
+            Life::new(self.now, job.random),
+        ))?;
+        self.attempt(id);
+        Ok(())
+    }
+
+    #[inline]
+    fn terms(&self, id: Id) -> (usize, &'a Jobs) {
+        let tenant = self.plan.requests[self.scheduler.tickets[id].request].tenant;
+        let Work::Jobs(jobs) = &self.plan.tenants[tenant].work else { unreachable!("replicas make no attempts") };
+        (tenant, jobs)
+    }
+
+    #[inline]
+    pub(super) fn attempt(&mut self, id: Id) {
+        let (tenant, jobs) = self.terms(id);
+        let ticket = &mut self.scheduler.tickets[id];
+        let patience = micros(jobs.patience_s.sample(&mut ticket.payload.random));
+        (ticket.can_wait, ticket.payload.awaits) = (patience > 0, Event::NEVER);
+        ticket.payload.attempts += 1;
+        self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.arrived >= 0);
+        if let Some(cause) = self.scheduler.submit(id, self.now, &mut self.world) {
+            return self.retry_or_give_up(id, cause);
+        }
+        let ticket = &mut self.scheduler.tickets[id];
+        if ticket.state == State::Waiting && !ticket.was_interrupted {
+            ticket.payload.awaits = self.world.calendar.add(self.now + patience, Kind::Expire, id);
+        }
+    }
+
+    pub(super) fn expire(&mut self, id: Id) {
+        let cause = self.scheduler.withdraw(id, self.now);
+        self.retry_or_give_up(id, cause);
+    }
+
+    fn retry_or_give_up(&mut self, id: Id, cause: Cause) {
+        let (tenant, jobs) = self.terms(id);
+        let ticket = &mut self.scheduler.tickets[id];
+        let (life, is_too_large) = (&mut ticket.payload, self.plan.requests[ticket.request].routes.is_empty());
+        if life.attempts <= jobs.retries && !is_too_large {
+            let doubled_s = libm::ldexp(jobs.backoff as f64 / SECOND as f64, life.attempts as i32 - 1);
+            let pause = micros(doubled_s * life.random.random_range(0.75..1.0));
+            life.awaits = self.world.calendar.add(self.now + pause, Kind::Retry, id);
+            return;
+        } else if life.arrived >= 0 {
+            let counts = &mut self.world.tallies[tenant].used.jobs;
+            counts.gave_up[cause as usize] += 1;
+            counts.too_large += u64::from(is_too_large);
+            self.world.log(ticket, Outcome::GaveUp, self.now);
+        }
+        self.scheduler.retire(id, self.now);
+    }
+
+    #[inline]
+    pub(super) fn finish(&mut self, id: Id) {
+        let ticket = &self.scheduler.tickets[id];
+        let request = &self.plan.requests[ticket.request];
+        if let Some(service) = &mut self.world.services[request.tenant] {
+            return service.make_ready(id, ticket, self.now);
+        }
+        self.world.stop(ticket, ticket.payload.ready, self.now);
+        if ticket.payload.arrived >= 0 {
+            let is_cut_short = ticket.run_time(&request.routes[ticket.route]) > ticket.time_limit;
+            let counts = &mut self.world.tallies[request.tenant].used.jobs;
+            counts.completed += 1;
+            counts.timed_out += u64::from(is_cut_short);
+            self.world.log(ticket, if is_cut_short { Outcome::TimedOut } else { Outcome::Completed }, self.now);
+        }
+        self.scheduler.retire(id, self.now);
+    }
+}

@@ -1,0 +1,128 @@
+//! Counts what is held over the window, exactly, and turns it into card-hours.
+
+use super::ledger::{AccountUse, Buckets, PoolUse};
+use crate::fleet::{Capacity, Pool};
+use crate::plan::Plan;
+use crate::units::{CARD, HOUR, Micros};
+
+/// The integral of a count over the window so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gauge {
+    level: i64,
+    offset: i128,
+}
+
+impl Gauge {
+    #[inline]
+    pub(super) fn add(&mut self, change: i64, now: Micros) {
+        self.level += change;
+        self.offset -= i128::from(change) * i128::from(now.max(0));
+    }
+
+    pub(super) fn set(&mut self, level: i64, now: Micros) {
+        self.add(level - self.level, now);
+    }
+
+    pub(super) fn level(&self) -> i64 {
+        self.level
+    }
+
+    pub(super) fn integral(&self, now: Micros) -> i128 {
+        self.offset + i128::from(self.level) * i128::from(now.max(0))
+    }
+}
+
+pub(super) struct Meter {
+    /// Slices, by account.
+    pub(super) held: Vec<Gauge>,
+    /// Slice-time by account, spent on start-up or on work that was lost.
+    wasted: Vec<i128>,
+    /// By request: the full length of all that asked for it in the window.
+    pub(super) asked: Vec<i128>,
+    /// Nodes, by pool.
+    pub(super) down: Vec<Gauge>,
+    pub(super) spare: Vec<Gauge>,
+    pub(super) failures: Vec<u64>,
+}
+
+pub(super) fn in_hours(time: i128) -> f64 {
+    time as f64 / HOUR as f64
+}
+
+fn card_hours(unit_time: i128) -> f64 {
+    in_hours(unit_time / i128::from(CARD)) + in_hours(unit_time % i128::from(CARD)) / CARD as f64
+}
+
+impl Meter {
+    pub(super) fn new(plan: &Plan) -> Self {
+        Self {
+            held: vec![Gauge::default(); plan.accounts.len()],
+            wasted: vec![0; plan.accounts.len()],
+            asked: vec![0; plan.requests.len()],
+            down: vec![Gauge::default(); plan.pools.len()],
+            spare: plan.pools.iter().map(|pool| Gauge { level: pool.spare_nodes.into(), offset: 0 }).collect(),
+            failures: vec![0; plan.pools.len()],
+        }
+    }
+
+    #[inline]
+    pub(super) fn waste(&mut self, account: usize, slices: u32, from: Micros, to: Micros) {
+        if to > from.max(0) {
+            self.wasted[account] += i128::from(slices) * i128::from(to - from.max(0));
+        }
+    }
+
+    pub(super) fn accounts(&self, now: Micros) -> Vec<AccountUse> {
+        let used = |(held, wasted): (&Gauge, &i128)| {
+            let held = held.integral(now);
+            AccountUse { held_h: in_hours(held), useful_h: in_hours(held - wasted) }
+        };
+        self.held.iter().zip(&self.wasted).map(used).collect()
+    }
+
+    /// By piece: its part of all that asked for this pool. Stranding is averaged with these.
+    pub(super) fn weights(&self, plan: &Plan, pool: usize) -> Vec<f64> {
+        let mut weights = vec![0.0; plan.pools[pool].hardware.pieces.len()];
+        for (request, &asked) in plan.requests.iter().zip(&self.asked) {
+            for route in request.routes.iter().filter(|route| route.pool == pool) {
+                weights[route.shape.piece] += asked as f64 * route.shape.compute as f64;
+            }
+        }
+        let total: f64 = weights.iter().sum();
+        weights.iter().map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect()
+    }
+
+    /// One pool's ledger, from the window's opening to `now`.
+    pub(super) fn pool(&self, plan: &Plan, index: usize, pool: &Pool<'_>, weights: &[f64], now: Micros) -> PoolUse {
+        let planned = &plan.pools[index];
+        let node = i128::from(planned.cards_per_node) * i128::from(CARD);
+        let owned = node * i128::from(planned.owned_nodes()) * i128::from(now);
+        let (down, spare) = (node * self.down[index].integral(now), node * self.spare[index].integral(now));
+        let accounts = plan.accounts.iter().zip(&self.held).filter(|(account, _)| account.pool == index);
+        let allocated = accounts.fold(Capacity::default(), |sum, (account, held)| {
+            let cut = &planned.cuts[account.cut];
+            sum.plus(Capacity { compute: cut.compute.into(), memory: cut.memory.into() }, held.integral(now))
+        });
+        let weighted = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
+        let unusable: Vec<_> = weighted.map(|(piece, weight)| (weight, pool.unusable_time(piece, now))).collect();
+        let buckets = |of: fn(Capacity<i128>) -> i128| {
+            let free = owned - down - spare - of(allocated);
+            let share = |part: &dyn Fn(i128) -> i128| {
+                unusable.iter().map(|&(weight, it)| weight * card_hours(part(of(it)))).sum::<f64>()
+            };
+            Buckets {
+                allocated: card_hours(of(allocated)),
+                stranded: share(&|unusable| unusable) + 0.0,
+                idle: if unusable.is_empty() { card_hours(free) } else { share(&|unusable| free - unusable) },
+            }
+        };
+        PoolUse {
+            owned: card_hours(owned),
+            down: card_hours(down),
+            spare: card_hours(spare),
+            compute: buckets(|it| it.compute),
+            memory: buckets(|it| it.memory),
+            failures: self.failures[index],
+        }
+    }
+}

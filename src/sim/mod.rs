@@ -1,0 +1,147 @@
+//! One replication: a clock that hands each event to the jobs, services or outages that own it.
+
+mod detail;
+mod events;
+#[cfg(test)]
+mod invariants;
+mod jobs;
+mod ledger;
+mod meter;
+mod outages;
+mod services;
+mod world;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+pub(crate) use detail::{CardView, Hour, NodeView, PoolView, SliceView, Snapshot};
+pub(crate) use detail::{Detail, detail};
+pub(crate) use ledger::{Buckets, Ledger, PoolUse, TenantUse};
+pub(crate) use world::{JobRecord, Outcome};
+
+use crate::demand::{JobStream, Stream};
+use crate::error::Result;
+use crate::plan::{Plan, Work};
+use crate::scheduler::{Rule, Scheduler, State};
+use crate::units::Micros;
+use events::{Event, Kind};
+use outages::Outages;
+use world::{Life, Observer, World};
+
+/// Runs one replication of `plan`, placing by one of `rules` in each pool.
+pub(crate) fn replicate(plan: &Plan, rules: &[Rule], replication: u32) -> Result<Ledger> {
+    Sim::open(plan, rules, replication, None)?.close()
+}
+
+struct Sim<'a> {
+    plan: &'a Plan,
+    scheduler: Scheduler<'a, Life>,
+    world: World<'a>,
+    /// By tenant.
+    streams: Vec<Option<JobStream<'a>>>,
+    /// Each stream's next arrival. Kept apart, they need not sift through the calendar.
+    arrivals: BinaryHeap<Reverse<Event>>,
+    /// By pool.
+    outages: Vec<Outages>,
+    demand_factor: f64,
+    now: Micros,
+}
+
+impl<'a> Sim<'a> {
+    /// Runs the warm-up, and stops as the window opens.
+    fn open(
+        plan: &'a Plan,
+        rules: &'a [Rule],
+        replication: u32,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Result<Self> {
+        let stream = Stream::of_replication(plan.seed, replication);
+        let demand_factor = plan.forecast.sample(&mut stream.named("forecast").at(0));
+        let (tenants, span) = (stream.named("tenants"), (-plan.warmup, plan.horizon));
+        let streams = plan.tenants.iter().map(|tenant| match &tenant.work {
+            Work::Jobs(jobs) => {
+                Some(JobStream::new(jobs, &tenant.pattern, tenants.named(&tenant.name), demand_factor, span))
+            }
+            Work::Service(_) => None,
+        });
+        let streams: Vec<_> = streams.collect();
+        let first = |(tenant, jobs): (usize, &Option<JobStream<'_>>)| {
+            Some(Event::new(jobs.as_ref()?.next_time(), Kind::Arrive, tenant))
+        };
+        let mut sim = Self {
+            plan,
+            scheduler: Scheduler::new(plan, rules, stream.named("placement")),
+            world: World::new(plan, tenants, demand_factor, observer),
+            arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
+            streams,
+            outages: plan.pools.iter().map(|pool| Outages::new(pool, stream.named("failures"))).collect(),
+            demand_factor,
+            now: -plan.warmup,
+        };
+        sim.begin_outages();
+        sim.run_until(Event::new(0, Kind::Finish, 0))?;
+        sim.count_queue(-1);
+        Ok(sim)
+    }
+
+    /// Handles every event before `limit`.
+    fn run_until(&mut self, limit: Event) -> Result<()> {
+        loop {
+            let next = self.world.calendar.next().min(self.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0));
+            if self.scheduler.is_unsettled() && next.min(limit) >= Event::new(self.now, Kind::Expire, 0) {
+                self.scheduler.dispatch(self.now, &mut self.world);
+                continue;
+            } else if next >= limit {
+                return Ok(());
+            }
+            self.now = next.time();
+            let (kind, subject) = (next.kind(), next.subject());
+            if kind != Kind::Arrive {
+                self.world.calendar.pop();
+            }
+            match kind {
+                Kind::Arrive => self.arrive(subject)?,
+                Kind::Repair => self.repair(subject),
+                Kind::Fail => self.fail(subject),
+                Kind::Tick => self.tick(subject),
+                Kind::Grow => self.grow(subject)?,
+                Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
+                _ if self.scheduler.tickets.get(subject).is_none_or(|ticket| ticket.payload.awaits != next) => {}
+                Kind::Finish => self.finish(subject),
+                Kind::Expire => self.expire(subject),
+                Kind::Retry => self.attempt(subject),
+            }
+        }
+    }
+
+    fn count_queue(&mut self, sign: i64) {
+        for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state != State::Running) {
+            self.world.tallies[self.plan.requests[ticket.request].tenant].used.queue_growth += sign;
+        }
+    }
+
+    /// Runs to the horizon. A job that ends exactly there has completed.
+    fn run_out(&mut self) -> Result<()> {
+        self.run_until(Event::new(self.plan.horizon, Kind::Repair, 0))?;
+        self.now = self.plan.horizon;
+        self.count_queue(1);
+        for (_, ticket) in &self.scheduler.tickets {
+            self.world.leave_unfinished(ticket);
+        }
+        self.world.close_services();
+        Ok(())
+    }
+
+    fn close(mut self) -> Result<Ledger> {
+        self.run_out()?;
+        let (plan, meter) = (self.plan, &self.world.meter);
+        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(jobs::Tally::summary).collect();
+        for (index, request) in plan.requests.iter().enumerate() {
+            let waited = self.scheduler.waited(index, plan.horizon).map(meter::in_hours);
+            tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);
+        }
+        let pool = |pool| meter.pool(plan, pool, self.scheduler.pool(pool), &meter.weights(plan, pool), plan.horizon);
+        let pools = (0..plan.pools.len()).map(pool).collect();
+        Ok(Ledger { demand_factor: self.demand_factor, pools, accounts: meter.accounts(plan.horizon), tenants })
+    }
+}

@@ -1,0 +1,227 @@
+//! The warnings of one run: what its scenario leaves out, and where its figures cannot be trusted.
+
+use indexmap::IndexMap;
+
+use super::figures::Figures;
+use super::paths::each_figure;
+use super::{Estimate, Warning};
+use crate::plan::{Jobs, Plan, Source, Work};
+use crate::scenario::{Pool, Scenario, TenantKind};
+use crate::sim::Ledger;
+use crate::text::{grouped, listed};
+use crate::units::{Duration, SECOND};
+
+/// The codes of the omissions that flatter the price, each with its name in a list.
+pub(crate) const OMISSIONS: [(&str, &str); 4] = [
+    ("no_failures", "failures"),
+    ("no_support_cost", "support cost"),
+    ("no_forecast_error", "forecast error"),
+    ("no_target", "service target"),
+];
+pub(crate) const GROWING_QUEUE: &str = "growing_queue";
+
+/// With fewer, the 5th and 95th percentiles are little more than the extremes.
+const REPLICATIONS_FOR_TAILS: usize = 20;
+
+/// What can be said before simulating.
+pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    warnings.extend(short_warmup(plan));
+    traces(scenario, plan, &mut warnings);
+    let mut about_pools = |code: &str, applies: &dyn Fn(&Pool) -> bool, message: &dyn Fn(String) -> String| {
+        let names: Vec<&String> =
+            scenario.file.pools.iter().filter(|(_, pool)| applies(pool)).map(|(name, _)| name).collect();
+        warnings.extend((!names.is_empty()).then(|| Warning::new(code, message(listed(names)))));
+    };
+    about_pools(
+        "capex_and_rent",
+        &|it| it.cost.capex_per_node.0 > 0.0 && it.cost.rent_per_card_hour.0 > 0.0,
+        &|pools| {
+            format!("Both capex and rent are charged for {pools}. Rent usually stands in place of capex; remove one.")
+        },
+    );
+    about_pools(
+        "no_hardware_cost",
+        &|it| it.cost.capex_per_node.0 == 0.0 && it.cost.rent_per_card_hour.0 == 0.0,
+        &|pools| format!("The hardware of {pools} is free here. Give it `capex_per_node` or `rent_per_card_hour`."),
+    );
+    about_pools(
+        "no_energy_cost",
+        &|it| (it.cost.power_peak_kw.unwrap_or(it.cost.power_idle_kw).0 > 0.0) != (it.cost.energy_per_kwh.0 > 0.0),
+        &|pools| format!("Energy is free in {pools}. It needs both the nodes' power and `energy_per_kwh`."),
+    );
+    about_pools("no_failures", &|it| it.failures.is_none(), &|pools| {
+        format!("No node of {pools} ever fails, which flatters the price. Add `failures`.")
+    });
+    about_pools("no_support_cost", &|it| it.cost.support_per_node_month.0 == 0.0, &|pools| {
+        format!("Support for {pools} is free, which flatters the price. Add `support_per_node_month`.")
+    });
+    if scenario.file.run.forecast_error.0 == 0.0 {
+        let message = "Demand is taken as known, which hides the main risk in the price. Set `run.forecast_error`.";
+        warnings.push(Warning::new("no_forecast_error", message));
+    }
+    let untargeted: Vec<&str> =
+        scenario.tenants().filter(|entry| !entry.has_target()).map(|entry| entry.name).collect();
+    if !untargeted.is_empty() {
+        let message = format!(
+            "No service is promised to {}, and a fleet that is too small looks cheapest. Add a `target`.",
+            listed(untargeted)
+        );
+        warnings.push(Warning::new("no_target", message));
+    }
+    warnings
+}
+
+fn short_warmup(plan: &Plan) -> Option<Warning> {
+    let missing = (0..8).map(|step| 1.0 - plan.settled_share(plan.warmup + plan.horizon / 8 * step)).sum::<f64>() / 8.0;
+    let wanted = plan.settling_time;
+    let effect = if missing > 0.01 {
+        format!("long jobs are still building up, so the window holds about {:.0}% too little work", missing * 100.0)
+    } else if plan.warmup < wanted / 2 && plan.horizon < 200 * wanted {
+        "the window opens before queues have built up, so waits and refusals read low".to_owned()
+    } else {
+        return None;
+    };
+    let remedy = match plan.warmup < wanted {
+        true => format!("Remove `run.warmup`, or set it to \"{}\".", Duration(wanted)),
+        false => "Lengthen `run.warmup`, or give the longest jobs a `time_limit`.".to_owned(),
+    };
+    Some(Warning::new(
+        "short_warmup",
+        format!("The warm-up of {} is too short: {effect}. {remedy}", Duration(plan.warmup)),
+    ))
+}
+
+fn traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
+    for (tenant, entry) in plan.tenants.iter().zip(scenario.tenants()) {
+        let (Work::Jobs(Jobs { source: Source::Trace(replay), .. }), TenantKind::Jobs(written)) =
+            (&tenant.work, entry.kind)
+        else {
+            continue;
+        };
+        let (path, rows) = (written.trace.as_deref().unwrap_or_default(), &replay.trace.rows);
+        for (reason, count) in &replay.trace.set_aside {
+            let noun = if *count == 1 { "row" } else { "rows" };
+            warnings.push(Warning::new(
+                "rows_set_aside",
+                format!("Not replayed from {path}: {} {noun} {reason}.", grouped(*count as f64)),
+            ));
+        }
+        let outside = rows.len() - replay.rows(-plan.warmup, plan.horizon).len();
+        if outside > 0 {
+            let (outside, all) = (grouped(outside as f64), grouped(rows.len() as f64));
+            let message = format!(
+                "{outside} of the {all} jobs in {path} fall outside the run. Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening."
+            );
+            warnings.push(Warning::new("rows_outside_run", message));
+        }
+        let end = replay.rows(0, plan.horizon).iter().map(|row| row.submit + replay.offset + row.duration).max();
+        if let Some(end) = end.filter(|&end| outside == 0 && end < plan.horizon / 10 * 9) {
+            let message = format!(
+                "The jobs in {path} cover only {:.0}% of the window, and the idle rest raises the price. Shorten `run.horizon`.",
+                end as f64 / plan.horizon as f64 * 100.0
+            );
+            warnings.push(Warning::new("trace_ends_early", message));
+        }
+    }
+}
+
+/// What the replications show.
+pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    let mean = |figure: Option<Estimate>| figure.map_or(0.0, |it| it.mean);
+    let (mut growing, mut thin, mut unclear) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (tenant, (name, got))) in plan.tenants.iter().zip(&figures.tenants).enumerate() {
+        unclear.extend(
+            got.targets.iter().filter(|(_, target)| !target.is_clear).map(|(figure, _)| format!("{name}.{figure}")),
+        );
+        let (Work::Jobs(terms), Some(jobs)) = (&tenant.work, &got.jobs) else { continue };
+        let counts = || ledgers.iter().map(|ledger| &ledger.tenants[index]);
+        let floods = counts().filter(|it| it.queue_growth as f64 > (0.05 * it.jobs.arrived as f64).max(20.0)).count();
+        // Impatience bounds a queue, which then differs between two moments only by chance or the calendar.
+        let is_patient = terms.patience_s.mean() * SECOND as f64 > plan.horizon as f64 / 4.0;
+        let creeps =
+            jobs.queue_growth.is_some_and(|it| it.low > 0.0 && it.mean > (0.002 * mean(jobs.arrived)).max(5.0));
+        if (is_patient || mean(got.interruptions) > 0.0) && floods * 10 >= ledgers.len() || is_patient && creeps {
+            growing.push(name);
+        }
+        let started = counts().map(|it| it.jobs.started as f64).sum::<f64>() / ledgers.len() as f64;
+        if started < 100.0 && mean(jobs.p99_wait_s) > 0.0 {
+            thin.push(name);
+        }
+        let too_large = counts().map(|it| it.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
+        if too_large > 0.0 {
+            let message = format!(
+                "About {} jobs of `{name}` a run are larger than any pool or its quota, and count as refused.",
+                grouped(too_large.ceil())
+            );
+            warnings.push(Warning::new("never_fits", message));
+        }
+    }
+    if !growing.is_empty() {
+        let message = format!(
+            "The queue of {} grows through the window, so its waits read low and depend on the horizon. The fleet is too small for the demand; try `cardhour size`.",
+            listed(growing)
+        );
+        warnings.insert(0, Warning::new(GROWING_QUEUE, message));
+    }
+    if !unclear.is_empty() {
+        let message = format!(
+            "Simulation noise could put {} on either side of the target. Run more replications.",
+            listed(unclear)
+        );
+        warnings.push(Warning::new("target_unclear", message));
+    }
+    if !thin.is_empty() {
+        let message = format!(
+            "Under 100 jobs of {} start in a run, so the 99th percentile of wait is just the longest. Lengthen `run.horizon`.",
+            listed(thin)
+        );
+        warnings.push(Warning::new("few_jobs", message));
+    }
+    if ledgers.len() < REPLICATIONS_FOR_TAILS && ledgers.iter().any(|ledger| *ledger != ledgers[0]) {
+        let message = format!(
+            "{} replications are too few for the 5th and 95th percentiles or the chance of a loss. Use 20 at least, and 100 to quote them.",
+            ledgers.len()
+        );
+        warnings.push(Warning::new("few_replications", message));
+    }
+    warnings
+}
+
+/// Says why each undefined figure is so.
+pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warning> {
+    let unpriced: Vec<&String> = scenario
+        .file
+        .pools
+        .iter()
+        .filter(|(_, pool)| pool.price_per_card_hour.is_none())
+        .map(|(name, _)| name)
+        .collect();
+    let mut by_reason: IndexMap<&str, Vec<String>> = IndexMap::new();
+    each_figure(&serde_json::json!(figures), &|value| value.is_null(), &mut |path, _| {
+        let reason = match path.last().copied().unwrap_or_default() {
+            "targets_met" | "list_price_per_hour" => return,
+            "revenue" | "profit" | "loss_probability" | "list_scale" if !unpriced.is_empty() => return,
+            "list_scale" => "nothing was earned",
+            "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
+            "mean_wait_s" | "p99_wait_s" => "no job started",
+            "served_share" | "availability" => "no request came",
+            "per_useful_card_hour" => "no useful work was done",
+            _ if path.contains(&"refused_share") || path.contains(&"refused_share_by_cause") => "no job arrived",
+            _ => "nothing was sold",
+        };
+        by_reason.entry(reason).or_default().push(path.join("."));
+    });
+    let undefined = by_reason
+        .into_iter()
+        .map(|(reason, paths)| Warning::new("undefined", format!("Undefined, because {reason}: {}.", listed(paths))));
+    let unpriced = (!unpriced.is_empty()).then(|| {
+        let message = format!(
+            "With no `price_per_card_hour` for {}, revenue and profit are undefined wherever it sells.",
+            listed(unpriced)
+        );
+        Warning::new("no_list_price", message)
+    });
+    undefined.chain(unpriced).collect()
+}

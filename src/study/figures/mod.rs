@@ -1,0 +1,270 @@
+//! The figures of a run. Their field names are the keys of its JSON.
+//!
+//! Each `T` is an `Option<Estimate>`, which is `None` where the figure is undefined.
+
+mod measure;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+pub(crate) use measure::{Bounds, measure};
+
+use super::Estimate;
+
+/// All that a run measured.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Figures<T = Option<Estimate>> {
+    /// The whole fleet. In JSON its keys stand at the top level.
+    #[serde(flatten)]
+    pub fleet: Totals<T>,
+    /// By name.
+    pub pools: IndexMap<String, PoolFigures<T>>,
+    /// By name.
+    pub tenants: IndexMap<String, TenantFigures<T>>,
+    /// What forecast error multiplied all demand by.
+    pub demand_factor: T,
+}
+
+/// The capacity and money of a pool or of the fleet, in the window.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Totals<T = Option<Estimate>> {
+    /// What a card-hour must cost.
+    pub break_even: BreakEven<T>,
+    /// Where the card-hours went, counted by compute.
+    pub capacity: Capacity<T>,
+    /// Where those in service went, counted by memory.
+    pub memory: Memory<T>,
+    /// Allocated over owned.
+    pub utilization: T,
+    /// The same, counted by memory.
+    pub memory_utilization: T,
+    /// Stranded over stranded and idle.
+    pub fragmentation: T,
+    /// What it all cost.
+    pub cost: Cost<T>,
+    /// At list prices.
+    pub revenue: T,
+    /// Revenue less cost, before any subsidy.
+    pub profit: T,
+    /// The share of replications with a loss.
+    pub loss_probability: T,
+    /// It lowers the price asked, and is not revenue.
+    pub subsidy: T,
+    /// How many times a node failed.
+    pub node_failures: T,
+}
+
+/// Prices at which revenue would meet cost, if demand stayed as it is.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BreakEven<T = Option<Estimate>> {
+    /// Cost over allocated card-hours.
+    pub per_card_hour: T,
+    /// Cost over useful card-hours.
+    pub per_useful_card_hour: T,
+    /// Cost over card-hours with each slice counted at the larger of its compute and memory.
+    pub per_billed_card_hour: T,
+    /// `per_card_hour`, with the subsidy taken off the cost.
+    pub after_subsidy_per_card_hour: T,
+    /// That, raised to earn the target margin.
+    pub asking_per_card_hour: T,
+    /// The factor on every list price at which revenue meets cost.
+    pub list_scale: T,
+    /// They add up to `per_card_hour`.
+    pub parts: Parts<T>,
+}
+
+/// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Parts<T = Option<Estimate>> {
+    /// Cost over owned card-hours.
+    pub base: T,
+    /// For spare nodes.
+    pub spare: T,
+    /// For failed nodes.
+    pub down: T,
+    /// For capacity that was free in the wrong shape.
+    pub stranded: T,
+    /// For the rest of what was free.
+    pub idle: T,
+}
+
+/// Card-hours. `allocated`, `stranded`, `idle`, `spare` and `down` add up to `owned`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Capacity<T = Option<Estimate>> {
+    /// All of them.
+    pub owned: T,
+    /// Held by a tenant.
+    pub allocated: T,
+    /// The part of that not spent on start-up or lost work.
+    pub useful: T,
+    /// Free, but unusable by the demand that the pool meets.
+    pub stranded: T,
+    /// The rest of what is free.
+    pub idle: T,
+    /// Healthy, held back and empty.
+    pub spare: T,
+    /// Failed.
+    pub down: T,
+}
+
+/// Card-hours of memory. With spare and down cards they add up to those owned.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Memory<T = Option<Estimate>> {
+    /// Held by a tenant.
+    pub allocated: T,
+    /// Free, but unusable by the demand that the pool meets.
+    pub stranded: T,
+    /// The rest of what is free.
+    pub idle: T,
+}
+
+/// Money in the window.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cost<T = Option<Estimate>> {
+    /// The sum of the others.
+    pub total: T,
+    /// The annuity on capex.
+    pub capital: T,
+    /// Power, with the building's share.
+    pub energy: T,
+    /// Room for the nodes.
+    pub space: T,
+    /// Their upkeep.
+    pub support: T,
+    /// For rented cards.
+    pub rent: T,
+    /// What belongs to no one pool.
+    pub overhead: T,
+}
+
+/// One pool.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PoolFigures<T = Option<Estimate>> {
+    /// In JSON its keys stand beside `price_list`.
+    #[serde(flatten)]
+    pub totals: Totals<T>,
+    /// By profile: the prices that together cover the pool's cost.
+    pub price_list: IndexMap<String, Price<T>>,
+}
+
+/// One slice of a profile, for an hour.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Price<T = Option<Estimate>> {
+    /// Its share of a card's compute.
+    pub compute_share: f64,
+    /// Its share of a card's memory.
+    pub memory_share: f64,
+    /// As the scenario sets it.
+    pub list_price_per_hour: Option<f64>,
+    /// Its price on the list that covers cost.
+    pub break_even_per_hour: T,
+    /// That, after the subsidy and with the target margin.
+    pub asking_per_hour: T,
+    /// How much of it was sold.
+    pub slice_hours: T,
+}
+
+/// What one tenant got.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TenantFigures<T = Option<Estimate>> {
+    /// The table that it is in: `training`, `agents` or `inference`.
+    pub kind: &'static str,
+    /// Whether all its targets hold in the mean, if it has any.
+    pub targets_met: Option<bool>,
+    /// By the name of the figure that each limits.
+    pub targets: IndexMap<&'static str, Target>,
+    /// For a tenant that submits jobs. In JSON its keys stand with the tenant's.
+    #[serde(flatten)]
+    pub jobs: Option<JobFigures<T>>,
+    /// For a service, likewise.
+    #[serde(flatten)]
+    pub service: Option<ServiceFigures<T>>,
+    /// The card-hours that it held.
+    pub allocated: T,
+    /// The part of those not spent on start-up or lost work.
+    pub useful: T,
+    /// Useful over allocated.
+    pub goodput: T,
+    /// Its bill at list prices.
+    pub revenue: T,
+    /// How often a failure or an eviction stopped one of its jobs or replicas.
+    pub interruptions: T,
+    /// The hours that its jobs or replicas spent in the queue, added up.
+    pub waiting_hours: Causes<T>,
+}
+
+/// One limit on one figure.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Target {
+    /// In the figure's unit.
+    pub limit: f64,
+    /// Whether it holds in the mean.
+    pub met: bool,
+    /// Whether the mean's whole interval lies on one side of the limit.
+    pub is_clear: bool,
+}
+
+/// The jobs that arrived in the window. `completed`, `gave_up` and `unfinished` add up to `arrived`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct JobFigures<T = Option<Estimate>> {
+    /// All of them.
+    pub arrived: T,
+    /// Those that ran to their end or their time limit.
+    pub completed: T,
+    /// Those whose last attempt ran out of patience.
+    pub gave_up: T,
+    /// Those still waiting or running when the window closed.
+    pub unfinished: T,
+    /// Those of the completed that their time limit stopped.
+    pub timed_out: T,
+    /// First attempts and retries.
+    pub attempts: T,
+    /// Gave up over arrived.
+    pub refused_share: T,
+    /// That share, by what held up the last attempt.
+    pub refused_share_by_cause: Causes<T>,
+    /// From arrival to the first start, over jobs that started.
+    pub mean_wait_s: T,
+    /// The 99th percentile of those waits within a replication.
+    pub p99_wait_s: T,
+    /// Jobs in the queue when the window closed, less those when it opened.
+    pub queue_growth: T,
+}
+
+/// A service's requests in the window.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ServiceFigures<T = Option<Estimate>> {
+    /// All of them.
+    pub requests: T,
+    /// The share that it had ready capacity for.
+    pub served_share: T,
+    /// The same, counting only the shortfall that the operator caused.
+    pub availability: T,
+}
+
+/// A figure split by why work could not start: the first of these that applied.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Causes<T = Option<Estimate>> {
+    /// It would have taken its tenant over quota.
+    pub quota: T,
+    /// Too little was free.
+    pub capacity: T,
+    /// Enough was free, in the wrong shape.
+    pub fragmentation: T,
+    /// It would have fitted, but was behind another job.
+    pub behind: T,
+}

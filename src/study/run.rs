@@ -1,0 +1,93 @@
+//! One scenario's replications, and the result that is made of them.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::estimate::Sample;
+use super::figures::{Figures, measure};
+use super::{Estimate, Warning, cautions, paths, targets};
+use crate::plan::Plan;
+use crate::scenario::{FORMAT, Scenario, ScenarioFile};
+use crate::sim::Ledger;
+use crate::units::Duration;
+
+/// The release that wrote a result.
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What a card-hour must cost in one scenario, and why. It serializes as `cardhour run --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// Whether every tenant's target holds in the mean, if there is any.
+    pub targets_met: Option<bool>,
+    /// In JSON its keys stand at the top level.
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// The most serious first.
+    pub warnings: Vec<Warning>,
+    /// With the warm-up and the number of replications as they were run.
+    pub(crate) scenario: ScenarioFile,
+}
+
+impl RunResult {
+    /// The estimate at a dotted path of the JSON, such as `tenants.chat.availability`.
+    pub fn figure(&self, path: &str) -> Option<Estimate> {
+        serde_json::from_value(paths::look_up(&json!(self.figures), path)?.clone()).ok()
+    }
+
+    /// Whether the fleet gives the service asked of it, and could go on doing so.
+    pub(crate) fn is_adequate(&self) -> bool {
+        self.targets_met != Some(false) && self.warnings.iter().all(|warning| warning.code != cautions::GROWING_QUEUE)
+    }
+}
+
+/// A scenario with its replications.
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub(crate) scenario: Scenario,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) ledgers: Arc<[Ledger]>,
+}
+
+impl Run {
+    pub(super) fn figures(&self) -> Figures {
+        measure(&self.scenario, &self.plan, &self.ledgers, &|bounds, samples| bounds.estimate(&samples))
+    }
+
+    pub(crate) fn result(&self) -> RunResult {
+        let mut figures = self.figures();
+        let targets_met = targets::judge(&self.scenario, &mut figures);
+        let warnings = [
+            cautions::of_results(&self.plan, &self.ledgers, &figures),
+            cautions::of_inputs(&self.scenario, &self.plan),
+            cautions::of_undefined(&self.scenario, &figures),
+        ];
+        let mut scenario = self.scenario.file.clone();
+        (scenario.run.warmup, scenario.run.replications) =
+            (Some(Duration(self.plan.warmup)), self.ledgers.len() as u32);
+        RunResult { format: FORMAT, version: VERSION, targets_met, figures, warnings: warnings.concat(), scenario }
+    }
+
+    /// Each figure's samples, one a replication, by its dotted path.
+    pub(crate) fn samples(&self) -> IndexMap<String, Vec<Sample>> {
+        // Numbering the figures, and reading the numbers back from JSON, gives each its path.
+        let all = RefCell::new(Vec::new());
+        let numbered = measure(&self.scenario, &self.plan, &self.ledgers, &|_, samples| {
+            all.borrow_mut().push(samples);
+            [all.borrow().len() - 1]
+        });
+        let (mut all, mut by_path) = (all.into_inner(), IndexMap::new());
+        paths::each_figure(&json!(numbered), &Value::is_array, &mut |path, number| {
+            by_path.insert(path.join("."), std::mem::take(&mut all[number[0].as_u64().unwrap_or_default() as usize]));
+        });
+        by_path
+    }
+}

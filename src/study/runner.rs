@@ -1,0 +1,191 @@
+//! Runs replications on rayon, and shares them between scenarios whose plans are equal.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::Warning;
+use super::run::{Run, RunResult};
+use super::store::Store;
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::scenario::{MOST_REPLICATIONS, Scenario};
+use crate::scheduler::{Placement, Rule};
+use crate::sim::{self, Detail, JobRecord, Ledger};
+use crate::units::Share;
+
+/// An interval from fewer is too unsteady to stop on.
+const FIRST_BATCH: u32 = 20;
+
+/// News of a long run.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// This many more replications are to be run. A search plans them as it goes.
+    Planned(u64),
+    /// This many more have been run, or read back from disk.
+    Finished(u64),
+}
+
+/// Runs scenarios, and the searches, comparisons and studies that are built on them.
+///
+/// It uses the current rayon thread pool. No result depends on the number of threads.
+#[derive(Clone, Default)]
+pub struct Runner {
+    placement: Option<Arc<dyn Placement>>,
+    on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    store: Option<Store>,
+}
+
+impl Runner {
+    /// One that places work as each scenario says, in silence, and saves nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Places all work by `policy`, in place of the scenario's `scheduler.placement`.
+    pub fn placement(self, policy: impl Placement + 'static) -> Self {
+        Self { placement: Some(Arc::new(policy)), ..self }
+    }
+
+    /// Calls `listener`, from any thread, as work is planned and finished.
+    pub fn on_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Saves each finished point in `directory`, and reuses those that this very program saved
+    /// there for the same simulation. It has no effect beside [`Self::placement`].
+    pub fn save_points(self, directory: impl Into<PathBuf>) -> Self {
+        Self { store: Some(Store::new(directory.into())), ..self }
+    }
+
+    /// Runs the replications that the scenario asks for.
+    pub fn run(&self, scenario: &Scenario) -> Result<RunResult> {
+        Ok(self.run_with(scenario, None)?.1)
+    }
+
+    /// Runs replications until the break-even's 95% interval reaches no further than `precision`
+    /// of its mean, such as 0.01. If that would pass the limits on work, it stops there and warns.
+    pub fn run_to_precision(&self, scenario: &Scenario, precision: f64) -> Result<RunResult> {
+        Ok(self.run_with(scenario, Some(precision))?.1)
+    }
+
+    pub(crate) fn run_with(&self, scenario: &Scenario, precision: Option<f64>) -> Result<(Run, RunResult)> {
+        let plan = Plan::compile(scenario)?;
+        let (run, shortfall) = match precision {
+            Some(precision) => self.refine(scenario, plan, precision)?,
+            None => (self.simulate(scenario, plan)?, None),
+        };
+        let mut result = run.result();
+        result.warnings.splice(0..0, shortfall);
+        result.warnings.extend(self.placement.as_ref().map(|_| {
+            Warning::new(
+                "custom_placement",
+                "A program's own policy placed the work, so the scenario alone does not repeat this run.",
+            )
+        }));
+        Ok((run, result))
+    }
+
+    pub(super) fn simulate(&self, scenario: &Scenario, plan: Plan) -> Result<Run> {
+        let replications = scenario.file.run.replications;
+        self.tell(Progress::Planned(replications.into()));
+        let ledgers = self.ledgers(&plan, &plan.fingerprint(), replications)?;
+        Ok(Run { scenario: scenario.clone(), plan: Arc::new(plan), ledgers })
+    }
+
+    /// Runs each of `points`, and keeps only what `keep` makes of it, in order.
+    pub(super) fn simulate_all<T: Send>(
+        &self,
+        points: Vec<(Scenario, Plan)>,
+        keep: impl Fn(Run) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let keys: Vec<_> =
+            points.par_iter().map(|(scenario, plan)| (plan.fingerprint(), scenario.file.run.replications)).collect();
+        let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+        for (key, point) in keys.into_iter().zip(points.into_iter().enumerate()) {
+            groups.entry(key).or_default().push(point);
+        }
+        self.tell(Progress::Planned(groups.keys().map(|(_, replications)| u64::from(*replications)).sum()));
+        // Taking groups in order finishes the early points early, so that little is lost to a kill.
+        let groups = groups.into_iter().par_bridge().map(|((fingerprint, replications), members)| {
+            let ledgers = self.ledgers(&members[0].1.1, &fingerprint, replications)?;
+            let kept = members.into_par_iter().map(|(index, (scenario, plan))| {
+                (index, keep(Run { scenario, plan: Arc::new(plan), ledgers: Arc::clone(&ledgers) }))
+            });
+            Ok(kept.collect::<Vec<_>>())
+        });
+        let mut kept: Vec<(usize, T)> = groups.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        kept.sort_by_key(|(index, _)| *index);
+        Ok(kept.into_iter().map(|(_, kept)| kept).collect())
+    }
+
+    /// One replication again, looked at closely.
+    pub(crate) fn detail(&self, run: &Run, replication: u32, on_job: impl FnMut(&JobRecord<'_>)) -> Result<Detail> {
+        sim::detail(&run.plan, &self.rules(&run.plan), replication, on_job)
+    }
+
+    fn refine(&self, scenario: &Scenario, plan: Plan, precision: f64) -> Result<(Run, Option<Warning>)> {
+        if !(precision > 0.0 && precision <= 1.0) {
+            return Err(Error::new(format!("a precision of {} is out of range", Share(precision)))
+                .help("use a share above zero, such as 1%"));
+        }
+        let most = plan.most_replications(scenario).clamp(2, MOST_REPLICATIONS);
+        let mut run = Run { scenario: scenario.clone(), plan: Arc::new(plan), ledgers: Arc::new([]) };
+        let mut wanted = FIRST_BATCH.min(most);
+        loop {
+            let done = run.ledgers.len() as u32;
+            self.tell(Progress::Planned((wanted - done).into()));
+            run.ledgers = [&run.ledgers[..], &self.replicate(&run.plan, done..wanted)?].concat().into();
+            let price = run.figures().fleet.break_even.per_card_hour;
+            let reached = price.filter(|it| it.mean > 0.0).map_or(0.0, |it| (it.high - it.mean) / it.mean);
+            let needed = f64::from(wanted) * (reached / precision).powi(2);
+            if reached <= precision {
+                return Ok((run, None));
+            } else if wanted == most || needed > 2.0 * f64::from(most) {
+                let message = format!(
+                    "The break-even is known to {:.2}% after {wanted} replications. {} would take more than the limit of {most}; ask for less.",
+                    reached * 100.0,
+                    Share(precision)
+                );
+                return Ok((run, Some(Warning::new("precision_not_reached", message))));
+            }
+            wanted = ((needed * 1.05) as u32).clamp(wanted + FIRST_BATCH / 2, wanted * 4).min(most);
+        }
+    }
+
+    fn ledgers(&self, plan: &Plan, fingerprint: &[u8; 32], replications: u32) -> Result<Arc<[Ledger]>> {
+        let Some(store) = self.store.as_ref().filter(|_| self.placement.is_none()) else {
+            return Ok(self.replicate(plan, 0..replications)?.into());
+        };
+        let path = store.path(fingerprint, replications)?;
+        if let Some(saved) = Store::read(&path) {
+            self.tell(Progress::Finished(replications.into()));
+            return Ok(saved.into());
+        }
+        let ledgers = self.replicate(plan, 0..replications)?;
+        Store::write(&path, &ledgers)?;
+        Ok(ledgers.into())
+    }
+
+    fn replicate(&self, plan: &Plan, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
+        let rules = self.rules(plan);
+        let one = |replication| sim::replicate(plan, &rules, replication).inspect(|_| self.tell(Progress::Finished(1)));
+        replications.into_par_iter().with_max_len(1).map(one).collect()
+    }
+
+    fn rules(&self, plan: &Plan) -> Vec<Rule> {
+        let rule = |hardware| {
+            self.placement.clone().map_or_else(|| Rule::built_in(plan.scheduler.placement, hardware), Rule::custom)
+        };
+        plan.pools.iter().map(|pool| rule(&pool.hardware)).collect()
+    }
+
+    fn tell(&self, progress: Progress) {
+        if let Some(listener) = &self.on_progress {
+            listener(progress);
+        }
+    }
+}

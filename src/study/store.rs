@@ -1,0 +1,59 @@
+//! Finished points on disk, so that a study can resume.
+//!
+//! A file's name is a hash of all that made it: the program, the plan with its traces, and the
+//! number of replications. A stale point therefore has a name that nobody asks for.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::files::write_atomically;
+use crate::sim::Ledger;
+
+/// A version number would not tell two builds of one version apart.
+static PROGRAM: LazyLock<std::io::Result<Sha256>> =
+    LazyLock::new(|| Ok(Sha256::new_with_prefix(std::fs::read(std::env::current_exe()?)?)));
+
+#[derive(Clone)]
+pub(super) struct Store {
+    directory: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved<T> {
+    /// Of the file's name and its ledgers, which shows a file that was edited or renamed.
+    sha256: String,
+    ledgers: T,
+}
+
+fn seal(path: &Path, ledgers: &[Ledger]) -> String {
+    hex::encode(Sha256::digest(format!("{:?}{ledgers:?}", path.file_name())))
+}
+
+impl Store {
+    pub(super) fn new(directory: PathBuf) -> Self {
+        Self { directory }
+    }
+
+    pub(super) fn path(&self, fingerprint: &[u8; 32], replications: u32) -> Result<PathBuf> {
+        let program = PROGRAM.as_ref().map_err(|cause| {
+            Error::new(format!("cannot read this program's own file, to tell its points from another build's: {cause}"))
+                .help("make it readable, or run without saving")
+        })?;
+        let key = program.clone().chain_update(fingerprint).chain_update(replications.to_le_bytes()).finalize();
+        Ok(self.directory.join(format!("{}.json", hex::encode(&key[..16]))))
+    }
+
+    /// Nothing, if the point is missing or damaged: it is then run again.
+    pub(super) fn read(path: &Path) -> Option<Vec<Ledger>> {
+        let saved: Saved<Vec<Ledger>> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+        (saved.sha256 == seal(path, &saved.ledgers)).then_some(saved.ledgers)
+    }
+
+    pub(super) fn write(path: &Path, ledgers: &[Ledger]) -> Result<()> {
+        write_atomically(path, |out| Ok(serde_json::to_writer(out, &Saved { sha256: seal(path, ledgers), ledgers })?))
+    }
+}

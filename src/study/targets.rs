@@ -1,0 +1,46 @@
+//! Whether each tenant got the service that the price is meant to buy.
+
+use super::Estimate;
+use super::figures::{Figures, Target, TenantFigures};
+use crate::scenario::{Scenario, TenantKind};
+use crate::units::Quantity;
+
+/// Fills in each tenant's targets, and says whether all hold, if there are any.
+pub(super) fn judge(scenario: &Scenario, figures: &mut Figures) -> Option<bool> {
+    for (entry, tenant) in scenario.tenants().zip(figures.tenants.values_mut()) {
+        tenant.targets =
+            targets(entry.kind, tenant).into_iter().filter_map(|(name, target)| Some((name, target?))).collect();
+        tenant.targets_met = tenant.targets.values().map(|target| target.met).reduce(|all, met| all && met);
+    }
+    figures.tenants.values().filter_map(|tenant| tenant.targets_met).reduce(|all, met| all && met)
+}
+
+fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, Option<Target>)> {
+    match (kind, &tenant.jobs, &tenant.service) {
+        (TenantKind::Jobs(written), Some(jobs), _) => {
+            let Some(target) = &written.target else { return Vec::new() };
+            // With no job there is nobody to let down. With jobs and no start, the wait has no bound.
+            let has_none = jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0);
+            vec![
+                ("refused_share", target.refused_share.map(|it| check(jobs.refused_share, it.0, 1.0, has_none))),
+                ("mean_wait_s", target.mean_wait.map(|it| check(jobs.mean_wait_s, it.value(), 1.0, has_none))),
+                ("p99_wait_s", target.p99_wait.map(|it| check(jobs.p99_wait_s, it.value(), 1.0, has_none))),
+            ]
+        }
+        (TenantKind::Service(written), _, Some(service)) => {
+            let Some(target) = &written.target else { return Vec::new() };
+            vec![
+                ("availability", target.availability.map(|it| check(service.availability, it.0, -1.0, true))),
+                ("served_share", target.served_share.map(|it| check(service.served_share, it.0, -1.0, true))),
+            ]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `worse` is 1 where more is worse, and -1 where less is.
+fn check(figure: Option<Estimate>, limit: f64, worse: f64, if_undefined: bool) -> Target {
+    let holds = |value: f64| worse * (value - limit) <= 1e-12;
+    let met = figure.map_or(if_undefined, |it| holds(it.mean));
+    Target { limit, met, is_clear: figure.is_none_or(|it| holds(it.low) == holds(it.high)) }
+}
