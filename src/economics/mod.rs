@@ -34,6 +34,7 @@ pub(crate) struct Books {
 /// The books of one pool, or of all.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Statement {
+    pub(crate) nodes: u64,
     pub(crate) used: PoolUse,
     pub(crate) sold: Bill,
     pub(crate) cost: Costs,
@@ -85,6 +86,7 @@ impl Statement {
             memory: both(a.memory, b.memory),
             failures: a.failures + b.failures,
         };
+        self.nodes += other.nodes;
         self.sold.add(&other.sold);
         self.cost.add(&other.cost);
         self.subsidy += other.subsidy;
@@ -135,7 +137,8 @@ impl<'a> Economy<'a> {
         let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
         let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
         let (all, mut fleet) = (pools.iter().map(key).sum::<f64>(), Statement::default());
-        for pool in &mut pools {
+        for (pool, planned) in pools.iter_mut().zip(&self.plan.pools) {
+            pool.nodes = planned.owned_nodes().into();
             let share = key(pool) / all;
             (pool.cost.overhead, pool.subsidy) = (self.overhead * share, self.subsidy * share);
             fleet.add(pool);

@@ -183,6 +183,7 @@ fn totals<T>(rows: &Rows<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
         // A rounding error is no loss.
         loss_probability: rows.if_known(Bounds::Probability, |it| Some(f64::from(it.profit()? < -1e-12 * cost(it)))),
         subsidy: rows.amount(|it| it.subsidy),
+        nodes: rows.count(|it| it.nodes),
         node_failures: rows.count(|it| it.used.failures),
     }
 }

@@ -52,6 +52,8 @@ pub struct Totals<T = Option<Estimate>> {
     pub loss_probability: T,
     /// It lowers the price asked, and is not revenue.
     pub subsidy: T,
+    /// The nodes owned, spares included.
+    pub nodes: T,
     /// How many times a node failed.
     pub node_failures: T,
 }
