@@ -1,11 +1,16 @@
 //! Where a piece of work goes. A policy prices each place that fits; the search finds the cheapest.
 
+mod fgd;
+mod least_waste;
 mod search;
 mod simple;
 mod spot;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
+use least_waste::{LeastWaste, Weights};
 pub(crate) use search::{Claims, Placer};
 pub use spot::Spot;
 
@@ -30,7 +35,12 @@ pub(crate) struct Rule {
     /// Whether the policy needs all of a node's cards even where the pool is indexed by class.
     reads_whole_node: bool,
     island: IslandChoice,
+    /// Where each of a placer's two caches stops growing.
+    most_offers: usize,
 }
+
+/// This many take 128 MB.
+const MOST_OFFERS: usize = 8 << 20;
 
 /// Which of the islands that have room a gang takes.
 #[derive(Clone, Copy)]
@@ -45,18 +55,43 @@ impl Rule {
     pub(crate) fn built_in(policy: Policy, hardware: &Hardware) -> Self {
         match policy {
             Policy::FirstFit => Self { island: IslandChoice::First, ..Self::custom(Arc::new(simple::FirstFit)) },
-            Policy::BestFit | Policy::Fgd | Policy::LeastWaste => {
-                Self::custom(Arc::new(simple::BestFit::new(hardware)))
-            }
+            Policy::BestFit => Self::custom(Arc::new(simple::BestFit::new(hardware))),
+            Policy::Fgd => Self { reads_whole_node: true, ..Self::custom(Arc::new(fgd::Fgd::new(&hardware.pieces))) },
+            Policy::LeastWaste => Self::custom(Arc::new(LeastWaste::new(hardware, Weights::WORK_LEAVES))),
             Policy::Spread => {
                 let policy = simple::Spread(simple::BestFit::new(hardware));
                 Self { island: IslandChoice::Emptiest, ..Self::custom(Arc::new(policy)) }
             }
-            Policy::Random => Self { policy: None, reads_whole_node: false, island: IslandChoice::Any },
+            Policy::Random => {
+                Self { policy: None, reads_whole_node: false, island: IslandChoice::Any, most_offers: MOST_OFFERS }
+            }
         }
     }
 
+    /// For a pool that is filled once, with work that never leaves.
+    pub(crate) fn for_packing(policy: Policy, hardware: &Hardware) -> Self {
+        match policy {
+            Policy::LeastWaste => Self::custom(Arc::new(LeastWaste::new(hardware, Weights::WORK_STAYS))),
+            _ => Self::built_in(policy, hardware),
+        }
+    }
+
+    /// Roughly the work of placing one piece, in looks at a remembered cost.
+    pub(crate) fn search_steps(policy: Policy, hardware: &Hardware) -> f64 {
+        const STEPS_PER_COST: f64 = 100.0;
+        let (nodes, pieces) = (f64::from(hardware.nodes), hardware.pieces.len() as f64);
+        let each_cost = match policy {
+            Policy::Fgd => STEPS_PER_COST + 5.0 * fgd::Fgd::new(&hardware.pieces).shapes() as f64,
+            Policy::Random => return STEPS_PER_COST + 5.0 * nodes,
+            _ if hardware.has_host_limits => STEPS_PER_COST,
+            _ => return STEPS_PER_COST + nodes.min(pieces * pieces),
+        };
+        // Between two searches for one piece, about as many nodes change as there are pieces.
+        let stale = if nodes * pieces <= MOST_OFFERS as f64 { nodes.min(pieces) } else { nodes };
+        nodes + stale * each_cost
+    }
+
     pub(crate) fn custom(policy: Arc<dyn Placement>) -> Self {
-        Self { policy: Some(policy), reads_whole_node: false, island: IslandChoice::Fullest }
+        Self { policy: Some(policy), reads_whole_node: false, island: IslandChoice::Fullest, most_offers: MOST_OFFERS }
     }
 }

@@ -10,7 +10,7 @@ use super::spot::NodeView;
 use super::{IslandChoice, Placement, Rule, Spot};
 use crate::catalog::Slots;
 use crate::demand::Random;
-use crate::fleet::{Card, Claim, Classes, Outlook, Pool, each_card};
+use crate::fleet::{Card, Claim, Class, Classes, Outlook, Pool, each_card};
 use crate::plan::Shape;
 use crate::units::Micros;
 
@@ -40,13 +40,15 @@ pub(crate) struct Placer<'a> {
     by_class: Vec<Vec<Offer>>,
     /// By piece, then node.
     by_node: Vec<Vec<Offer>>,
+    /// How many more offers `by_node` may hold. The pieces that come first, mostly common ones, get them.
+    room_by_node: usize,
     random: Random,
 }
 
 impl<'a> Placer<'a> {
     pub(crate) fn new(rule: &'a Rule, pool: &Pool<'_>, random: Random) -> Self {
         let by_piece = vec![Vec::new(); pool.hardware.pieces.len()];
-        Self { rule, by_class: by_piece.clone(), by_node: by_piece, random }
+        Self { rule, by_class: by_piece.clone(), by_node: by_piece, room_by_node: rule.most_offers, random }
     }
 
     /// Takes a place for all of `shape` into `claims`, which is empty, or takes nothing.
@@ -131,16 +133,23 @@ impl<'a> Placer<'a> {
         piece: usize,
     ) -> Option<Claim> {
         let (offers, wanted) = (&mut self.by_class[piece], &pool.hardware.pieces[piece]);
-        for class in &classes.all()[offers.len()..] {
+        let work_out = |class: &Class| {
             let (card, empty_cards) = (class.card, class.empty_cards);
             let spot = Spot { piece: wanted, piece_index: piece, card, position: 0, empty_cards, node: None };
-            offers.push(if class.fits(wanted) { cheapest_position(policy, spot) } else { NO_OFFER });
+            if class.fits(wanted) { cheapest_position(policy, spot) } else { NO_OFFER }
+        };
+        if offers.len() < classes.all().len() {
+            let remembered = classes.all().len().min(self.rule.most_offers / pool.hardware.pieces.len());
+            offers.extend(classes.all()[offers.len()..remembered].iter().map(work_out));
         }
+        let offer = |class: u32| match offers.get(class as usize) {
+            Some(&offer) => offer,
+            None => work_out(&classes.all()[class as usize]),
+        };
         let key =
             |cost: u64, first: u32, class: u32| u128::from(cost) << 64 | u128::from(first) << 32 | u128::from(class);
-        let best =
-            classes.live().iter().map(|live| key(offers[live.class as usize].cost, live.first, live.class)).min()?;
-        let (offer, first, per_node) = (offers[best as u32 as usize], (best >> 32) as u32, pool.nodes()[0].cards);
+        let best = classes.live().iter().map(|live| key(offer(live.class).cost, live.first, live.class)).min()?;
+        let (offer, first, per_node) = (offer(best as u32), (best >> 32) as u32, pool.nodes()[0].cards);
         (offer.cost != NO_FIT)
             .then(|| claim(pool, piece, (first / per_node) as usize, (first % per_node) as usize, offer.position))
     }
@@ -153,8 +162,14 @@ impl<'a> Placer<'a> {
         mut allows: impl FnMut(&Claim) -> bool,
     ) -> Option<Claim> {
         let Some(policy) = self.rule.policy.as_deref() else { return self.any_node(pool, piece, nodes, allows) };
-        let offers = &mut self.by_node[piece];
-        offers.resize(pool.nodes().len(), NO_OFFER);
+        let (mut offers, mut forgotten) = (&mut self.by_node[piece], Vec::new());
+        if offers.is_empty() {
+            match self.room_by_node.checked_sub(pool.nodes().len()) {
+                Some(room) => self.room_by_node = room,
+                None => offers = &mut forgotten,
+            }
+            offers.resize(pool.nodes().len(), NO_OFFER);
+        }
         let (mut least, mut best) = (NO_FIT, None);
         for ((node, offer), &version) in nodes.clone().zip(&mut offers[nodes.clone()]).zip(&pool.versions()[nodes]) {
             if offer.version != version {

@@ -2,7 +2,7 @@
 
 use crate::catalog::Slots;
 use crate::fleet::{Card, Node};
-use crate::plan::Piece;
+use crate::plan::{Host, Piece};
 use crate::units::cards;
 
 /// A place where some work fits, as it is before the work arrives.
@@ -79,5 +79,21 @@ impl Spot<'_> {
     /// The host memory that would be left on the node. Zero where the pool does not limit it.
     pub fn host_memory_gb_left(&self) -> f64 {
         self.node.map_or(0.0, |view| f64::from(view.node.free_host.memory_mb - self.piece.host.memory_mb) / 1000.0)
+    }
+}
+
+/// The same place once the work is there.
+impl Spot<'_> {
+    pub(super) fn card_after(&self) -> Card {
+        self.card.with(&self.piece.cut, self.position)
+    }
+
+    pub(super) fn empty_cards_after(&self) -> u32 {
+        self.empty_cards - if self.card.is_empty() { self.piece.cards } else { 0 }
+    }
+
+    pub(super) fn host_after(&self, node: &Node) -> Host {
+        let (free, need) = (node.free_host, self.piece.host);
+        Host { cpu_milli: free.cpu_milli - need.cpu_milli, memory_mb: free.memory_mb - need.memory_mb }
     }
 }
