@@ -15,7 +15,8 @@ mod units;
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
 pub use scheduler::{Placement, Spot};
-pub use study::Estimate;
+pub use study::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
+pub use study::{Estimate, Warning};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

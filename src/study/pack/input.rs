@@ -1,0 +1,189 @@
+//! A fleet and its tasks, from two tables or from a scenario.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use super::{InputFile, PackInput, Packing, Task};
+use crate::error::{Error, Result};
+use crate::plan::{Cut, Hardware, Host, NodeKind, Piece, Plan, Shape};
+use crate::scenario::{Policy, Scenario};
+use crate::study::Warning;
+use crate::text::{grouped, printable, shortened, suggest};
+use crate::trace::{NodeRow, TaskRow, read_nodes, read_tasks};
+use crate::units::CARD;
+
+const MOST_NODES: usize = 1_000_000;
+const MOST_SHAPES: usize = 100_000;
+/// A set of models is the bits of one word.
+const MOST_MODELS: usize = u64::BITS as usize;
+/// Each shape is held against each kind of node before the study starts.
+const MOST_PAIRS: usize = 1_000_000_000;
+
+impl Packing {
+    /// Reads a table of nodes (`cpu_milli`, `memory_mib`, `gpu`, `model`) and one of tasks (`cpu_milli`,
+    /// `memory_mib`, `num_gpu`, `gpu_milli` and, if tasks are bound to models, `gpu_spec`).
+    pub fn from_tables(nodes: impl AsRef<Path>, tasks: impl AsRef<Path>) -> Result<Self> {
+        let (nodes_path, tasks_path) = (nodes.as_ref(), tasks.as_ref());
+        let (nodes, rows) = (read_nodes(nodes_path)?, read_tasks(tasks_path)?);
+        let models: IndexSet<&str> = nodes.iter().map(|node| node.model.as_str()).collect();
+        let in_nodes = |error: Error| error.within(nodes_path.display().to_string());
+        let in_tasks = |error: Error| error.within(tasks_path.display().to_string());
+        let kinds = node_kinds(&nodes, &models).map_err(in_nodes)?;
+        let (pieces, indexes) = pieces(&rows, &models).map_err(in_tasks)?;
+        let unfit = unfit_tasks(&pieces, &kinds).map_err(in_tasks)?;
+        let task = |(index, piece): (usize, &Piece)| {
+            let size = piece.cut.compute * u64::from(piece.cards);
+            let shape = Shape { piece: index, repeats: 1, remainder: None, compute: size, memory: size };
+            Task { routes: vec![(0, shape)], weight: piece.mean_held }
+        };
+        Ok(Self {
+            input: PackInput { nodes: Some(hashed(nodes_path)), tasks: Some(hashed(tasks_path)), scenario: None },
+            tasks: pieces.iter().enumerate().map(task).collect(),
+            rows: indexes,
+            pools: vec![Hardware {
+                nodes: kinds.len() as u32,
+                kinds,
+                has_host_limits: true,
+                nodes_per_island: u32::MAX,
+                recut_time: 0,
+                pieces,
+            }],
+            own_policy: Policy::default(),
+            warnings: unknown_models(&rows, &models).into_iter().chain(unfit).collect(),
+        })
+    }
+
+    /// Takes a scenario's nodes in service, and its requests in the numbers that are wanted at once.
+    /// Each request tries its pools in file order. Time, failures, priorities and money play no part.
+    pub fn from_scenario(scenario: &Scenario) -> Result<Self> {
+        let plan = Plan::compile(scenario)?;
+        let (mut tasks, mut unfit) = (Vec::new(), IndexSet::new());
+        for request in plan.requests.iter().filter(|request| request.mean_held > 0.0) {
+            let routes: Vec<(usize, Shape)> = request.routes.iter().map(|route| (route.pool, route.shape)).collect();
+            if routes.is_empty() {
+                unfit.insert(format!("{} x {}", request.count, request.profile));
+            } else {
+                tasks.push(Task { routes, weight: request.mean_held });
+            }
+        }
+        if tasks.is_empty() {
+            let error = Error::new("no tenant asks, within the window, for anything that the fleet could hold");
+            return Err(scenario.document.locate(error.help("add a tenant, or give the pools more nodes")));
+        }
+        let mut pools: Vec<Hardware> = plan.pools.into_iter().map(|pool| pool.hardware).collect();
+        // Nothing leaves, so what starts is what is held.
+        pools.iter_mut().flat_map(|pool| &mut pool.pieces).for_each(|piece| piece.starts_per_hour = piece.mean_held);
+        let warning = (!unfit.is_empty()).then(|| {
+            let message = format!(
+                "requests that fit no pool, or exceed their tenant's quota, are left out of the mix: {}",
+                listed(unfit.iter().map(String::as_str))
+            );
+            Warning::new("never-fits", message)
+        });
+        Ok(Self {
+            input: PackInput { scenario: Some(scenario.name().to_owned()), ..PackInput::default() },
+            pools,
+            tasks,
+            rows: Vec::new(),
+            own_policy: plan.scheduler.placement,
+            warnings: warning.into_iter().collect(),
+        })
+    }
+}
+
+fn node_kinds(nodes: &[NodeRow], models: &IndexSet<&str>) -> Result<Vec<NodeKind>> {
+    if nodes.len() > MOST_NODES {
+        let cause = format!("the table has more than the limit of {} nodes", grouped(MOST_NODES as f64));
+        return Err(Error::new(cause).help("use a sample of them; allocation is a share, so it changes little"));
+    } else if models.len() > MOST_MODELS {
+        let cause = format!("the nodes have {} models of card, over the limit of {MOST_MODELS}", models.len());
+        return Err(Error::new(cause).help("give one name to the models that no task tells apart"));
+    } else if nodes.iter().all(|node| node.cards == 0) {
+        return Err(Error::new("no node has a card").help("give each node's number of cards in the column `gpu`"));
+    }
+    let kind = |node: &NodeRow| NodeKind {
+        cards: node.cards,
+        // Both tables are in MiB, and memory is only ever compared with memory.
+        host: Host { cpu_milli: node.cpu_milli, memory_mb: node.memory_mib },
+        model: model_bit(models, &node.model),
+    };
+    Ok(nodes.iter().map(kind).collect())
+}
+
+fn model_bit(models: &IndexSet<&str>, name: &str) -> u64 {
+    models.get_index_of(name).map_or(0, |index| 1 << index)
+}
+
+/// The distinct tasks, weighted by their numbers of rows, and which of them each row is.
+fn pieces(rows: &[TaskRow], models: &IndexSet<&str>) -> Result<(Vec<Piece>, Vec<u32>)> {
+    let (mut pieces, mut indexes, mut known) = (Vec::new(), Vec::with_capacity(rows.len()), FxHashMap::default());
+    for row in rows {
+        let host = Host { cpu_milli: row.cpu_milli, memory_mb: row.memory_mib };
+        let cards = if row.card_milli == 0 { 0 } else { row.cards };
+        let named = row.models.iter().map(|name| model_bit(models, name));
+        let models = named.reduce(|all, bit| all | bit).unwrap_or(u64::MAX);
+        let index = *known.entry((host, cards, row.card_milli, models)).or_insert(pieces.len());
+        if index == MOST_SHAPES {
+            return Err(too_many_shapes());
+        } else if index == pieces.len() {
+            let share = CARD / 1000 * u64::from(row.card_milli);
+            let cut = if share == CARD { Cut::whole() } else { Cut::fraction("fraction", share, share) };
+            pieces.push(Piece { cut, cards, host, models, mean_held: 0.0, starts_per_hour: 0.0 });
+        }
+        pieces[index].mean_held += 1.0;
+        pieces[index].starts_per_hour += 1.0;
+        indexes.push(index as u32);
+    }
+    if pieces.iter().all(|piece| piece.cards == 0) {
+        let error = Error::new("no task needs a card");
+        return Err(error.help("give the cards in `num_gpu`, and the thousandths of each in `gpu_milli`"));
+    }
+    Ok((pieces, indexes))
+}
+
+fn too_many_shapes() -> Error {
+    Error::new("the tasks come in too many distinct shapes").help("round `cpu_milli` and `memory_mib` to fewer values")
+}
+
+fn unfit_tasks(pieces: &[Piece], kinds: &[NodeKind]) -> Result<Option<Warning>> {
+    let kinds: IndexSet<(u32, Host, u64)> = kinds.iter().map(|kind| (kind.cards, kind.host, kind.model)).collect();
+    if kinds.len().saturating_mul(pieces.len()) > MOST_PAIRS {
+        return Err(too_many_shapes());
+    }
+    let fits = |piece: &Piece| {
+        kinds
+            .iter()
+            .any(|&(cards, host, model)| cards >= piece.cards && host.covers(piece.host) && model & piece.models != 0)
+    };
+    let rows: f64 = pieces.iter().filter(|piece| !fits(piece)).map(|piece| piece.mean_held).sum();
+    Ok((rows > 0.0).then(|| {
+        let message = format!(
+            "{} of the tasks would not fit even an empty node. They count towards the load and are never placed; \
+             check their cards, CPUs, memory and models",
+            grouped(rows)
+        );
+        Warning::new("never-fits", message)
+    }))
+}
+
+fn unknown_models(rows: &[TaskRow], models: &IndexSet<&str>) -> Option<Warning> {
+    let named = rows.iter().flat_map(|row| &row.models).map(String::as_str);
+    let unknown: BTreeSet<&str> = named.filter(|name| !models.contains(name)).collect();
+    let remedy = suggest(unknown.first()?, models.iter().copied().filter(|name| !name.is_empty()));
+    let message = format!("tasks name models that no node has: {}; {}", listed(unknown), shortened(&remedy, 300));
+    Some(Warning::new("unknown-model", printable(&message)))
+}
+
+fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    shortened(&names.into_iter().collect::<Vec<_>>().join(", "), 200)
+}
+
+fn hashed(path: &Path) -> InputFile {
+    // A pipe cannot be read a second time.
+    let bytes = path.is_file().then(|| std::fs::read(path).ok()).flatten();
+    InputFile { path: path.display().to_string(), sha256: bytes.map(|bytes| hex::encode(Sha256::digest(bytes))) }
+}

@@ -1,0 +1,187 @@
+//! The static question: if work arrives and never leaves, how full does the fleet get?
+//!
+//! This is the experiment of Weng et al., "Beware of Fragmentation" (USENIX ATC 2023).
+
+mod fill;
+mod input;
+mod result;
+#[cfg(test)]
+mod tests;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use fill::Filling;
+pub use result::{CurvePoint, InputFile, PackInput, PackResult, PolicyPacking};
+
+use super::estimate::Sample;
+use super::{Estimate, Warning};
+use crate::demand::Stream;
+use crate::error::{Error, Result};
+use crate::plan::{Hardware, Shape};
+use crate::scenario::{FORMAT, MOST_REPLICATIONS, Policy};
+use crate::scheduler::Rule;
+use crate::text::grouped;
+use crate::units::{CARD, Units};
+
+const LEAST_LOAD: f64 = 0.01;
+const MOST_LOAD: f64 = 10.0;
+/// Steps of search, over all replications and policies. One takes about a nanosecond.
+const MOST_STEPS: f64 = 4e12;
+/// The default load makes each step 5%.
+const CURVE_POINTS: usize = 26;
+
+/// A fleet and a mix of tasks to fill it with.
+///
+/// ```
+/// use cardhour::{PackOptions, Packing, Scenario};
+///
+/// let scenario = Scenario::from_toml(
+///     r#"
+///     format = 1
+///     pools.main = { card = "h100-80gb", nodes = 4, cards_per_node = 8, slicing = "mig" }
+///     agents.coders = { arrivals = "6/h", duration = "1h", profile = "2g.20gb" }
+///     "#,
+/// )?;
+/// let result = Packing::from_scenario(&scenario)?.run(&PackOptions::default())?;
+/// // A card holds three of these slices, and its seventh part is left over.
+/// assert!((result.allocation.mean - 6.0 / 7.0).abs() < 1e-9);
+/// # Ok::<(), cardhour::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Packing {
+    input: PackInput,
+    pools: Vec<Hardware>,
+    tasks: Vec<Task>,
+    /// A table's rows, as indexes into `tasks`. A scenario has only weights.
+    rows: Vec<u32>,
+    own_policy: Policy,
+    warnings: Vec<Warning>,
+}
+
+/// One kind of task.
+#[derive(Clone, Debug)]
+struct Task {
+    /// Each pool that could hold it, with its shape there, in the order to try them. Never empty.
+    routes: Vec<(usize, Shape)>,
+    weight: f64,
+}
+
+/// How to run a packing study.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// The compute to offer, as a share of the fleet's: from 0.01 to 10. Default: 1.3.
+    pub load: f64,
+    /// How many orders of arrival to try: at least 2. Default: 10.
+    pub replications: u32,
+    /// What those orders are drawn from. Default: 1.
+    pub seed: u64,
+    /// The policies, of which the first is the base for comparison. Default: least waste.
+    /// An empty list means the scenario's own policy, or least waste for tables.
+    pub policies: Vec<Policy>,
+}
+
+impl Default for PackOptions {
+    fn default() -> Self {
+        Self { load: 1.3, replications: 10, seed: 1, policies: vec![Policy::default()] }
+    }
+}
+
+impl Task {
+    /// The compute that it asks for.
+    fn demand(&self) -> Units {
+        self.routes[0].1.compute
+    }
+}
+
+impl Packing {
+    /// Fills the fleet once for each replication and policy. All policies meet the same tasks.
+    ///
+    /// Fails if an option is out of range, or the study would take hours.
+    pub fn run(&self, options: &PackOptions) -> Result<PackResult> {
+        let mut policies: IndexMap<String, Policy> = options.policies.iter().map(|&it| (it.to_string(), it)).collect();
+        if policies.is_empty() {
+            policies.insert(self.own_policy.to_string(), self.own_policy);
+        }
+        self.check(options, policies.values().copied())?;
+        let fillings: Vec<Vec<Filling>> = policies.values().map(|&policy| self.replicate(policy, options)).collect();
+        let summaries = fillings.iter().enumerate().map(|(index, own)| {
+            let base = (index > 0).then_some(fillings[0].as_slice());
+            summarize(own, base, options.load)
+        });
+        let summaries: IndexMap<String, PolicyPacking> = policies.keys().cloned().zip(summaries).collect();
+        Ok(PackResult {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            input: self.input.clone(),
+            load: options.load,
+            replications: options.replications,
+            seed: options.seed,
+            nodes: self.pools.iter().map(|pool| u64::from(pool.nodes)).sum(),
+            cards: self.cards(),
+            policy: policies[0],
+            allocation: summaries[0].allocation,
+            policies: summaries,
+            warnings: self.warnings.clone(),
+        })
+    }
+
+    fn cards(&self) -> u64 {
+        let of_pool = |pool: &Hardware| (0..pool.nodes as usize).map(|node| u64::from(pool.kind(node).cards)).sum();
+        self.pools.iter().map::<u64, _>(of_pool).sum()
+    }
+
+    fn replicate(&self, policy: Policy, options: &PackOptions) -> Vec<Filling> {
+        let rules: Vec<Rule> = self.pools.iter().map(|pool| Rule::for_packing(policy, pool)).collect();
+        let fill = |replication| self.fill(&rules, options.load, Stream::of_replication(options.seed, replication));
+        (0..options.replications).into_par_iter().map(fill).collect()
+    }
+
+    fn check(&self, options: &PackOptions, policies: impl Iterator<Item = Policy>) -> Result<()> {
+        let PackOptions { load, replications, .. } = *options;
+        if !(LEAST_LOAD..=MOST_LOAD).contains(&load) {
+            let error = Error::new(format!("a load of {load:?} times the fleet's capacity is out of range"));
+            return Err(error.help("use 1% to 1000%; the usual load is 130%"));
+        } else if !(2..=MOST_REPLICATIONS).contains(&replications) {
+            let error = Error::new(format!("the number of replications, {replications}, is out of range"));
+            return Err(error.help(format!("use 2 to {}", grouped(MOST_REPLICATIONS.into()))));
+        }
+        let total = |each: &dyn Fn(&Task) -> f64| self.tasks.iter().map(|task| task.weight * each(task)).sum::<f64>();
+        // The kinds of task come in proportion to their weights, until this much is offered.
+        let scale = load * (self.cards() * CARD) as f64 / total(&|task| task.demand() as f64);
+        let steps = policies.map(|policy| {
+            let each: Vec<f64> = self.pools.iter().map(|pool| Rule::search_steps(policy, pool)).collect();
+            scale * total(&|task| task.routes.iter().map(|(pool, shape)| each[*pool] * f64::from(shape.repeats)).sum())
+        });
+        if steps.sum::<f64>() * f64::from(replications) <= MOST_STEPS {
+            return Ok(());
+        }
+        let (tasks, cards) = (grouped(scale * total(&|_| 1.0)), grouped(self.cards() as f64));
+        let cause = format!("{replications} replications of about {tasks} tasks on {cards} cards would take hours");
+        Err(Error::new(cause)
+            .help("use fewer nodes, replications or policies, or round the tasks' needs to fewer distinct sizes"))
+    }
+}
+
+fn summarize(own: &[Filling], base: Option<&[Filling]>, load: f64) -> PolicyPacking {
+    let at = |fillings: &[Filling], point: usize| -> Vec<Sample> {
+        fillings.iter().map(|filling| Sample::plain(filling.allocations[point])).collect()
+    };
+    let share = |samples: Vec<Sample>| {
+        Estimate::of(&samples).expect("each replication has cards and offers a task").within(0.0, 1.0)
+    };
+    let last = CURVE_POINTS - 1;
+    let point = |point| CurvePoint { load: load_at(point, load), allocation: share(at(own, point)) };
+    PolicyPacking {
+        allocation: share(at(own, last)),
+        difference: base.and_then(|base| Estimate::of_difference(&at(base, last), &at(own, last))),
+        unplaced_share: share(own.iter().map(|it| Sample::ratio(it.unplaced as f64, it.offered as f64)).collect()),
+        curve: (0..CURVE_POINTS).map(point).collect(),
+    }
+}
+
+/// The load at a point of the curve, rounded so that 15% is written as 0.15.
+fn load_at(point: usize, load: f64) -> f64 {
+    (load * (point + 1) as f64 / CURVE_POINTS as f64 * 1e12).round() / 1e12
+}
