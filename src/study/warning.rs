@@ -1,14 +1,14 @@
-//! What a reader should know before trusting a result.
+//! Something that the reader of a result should know.
 
 use serde::{Deserialize, Serialize};
 
-/// Something about the input or the run that bears on the result.
+/// A reason to doubt a result, or to read it with care.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
-    /// A lasting name for this kind of warning, for programs to match on.
+    /// A lasting name for its kind, such as `growing_queue`.
     pub code: String,
-    /// What happened, why it matters and what to try.
+    /// What happened, why it matters, and what to try.
     pub message: String,
 }
 

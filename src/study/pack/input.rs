@@ -82,7 +82,7 @@ impl Packing {
                 "requests that fit no pool, or exceed their tenant's quota, are left out of the mix: {}",
                 listed(unfit.iter().map(String::as_str))
             );
-            Warning::new("never-fits", message)
+            Warning::new("never_fits", message)
         });
         Ok(Self {
             input: PackInput { scenario: Some(scenario.name().to_owned()), ..PackInput::default() },
@@ -166,7 +166,7 @@ fn unfit_tasks(pieces: &[Piece], kinds: &[NodeKind]) -> Result<Option<Warning>> 
              check their cards, CPUs, memory and models",
             grouped(rows)
         );
-        Warning::new("never-fits", message)
+        Warning::new("never_fits", message)
     }))
 }
 
@@ -175,7 +175,7 @@ fn unknown_models(rows: &[TaskRow], models: &IndexSet<&str>) -> Option<Warning> 
     let unknown: BTreeSet<&str> = named.filter(|name| !models.contains(name)).collect();
     let remedy = suggest(unknown.first()?, models.iter().copied().filter(|name| !name.is_empty()));
     let message = format!("tasks name models that no node has: {}; {}", listed(unknown), shortened(&remedy, 300));
-    Some(Warning::new("unknown-model", printable(&message)))
+    Some(Warning::new("unknown_model", printable(&message)))
 }
 
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {

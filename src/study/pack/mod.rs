@@ -27,7 +27,11 @@ use crate::units::{CARD, Units};
 const LEAST_LOAD: f64 = 0.01;
 const MOST_LOAD: f64 = 10.0;
 /// Steps of search, over all replications and policies. One takes about a nanosecond.
-const MOST_STEPS: f64 = 4e12;
+const MOST_STEPS: f64 = 1e12;
+/// What a replication spends on each card and row before it places anything.
+const SETUP_STEPS: f64 = 20.0;
+/// In one replication.
+const MOST_TASKS: f64 = 1e7;
 /// The default load makes each step 5%.
 const CURVE_POINTS: usize = 26;
 
@@ -98,7 +102,7 @@ impl Task {
 impl Packing {
     /// Fills the fleet once for each replication and policy. All policies meet the same tasks.
     ///
-    /// Fails if an option is out of range, or the study would take hours.
+    /// Fails if an option is out of range, or the study is past the limit on work.
     pub fn run(&self, options: &PackOptions) -> Result<PackResult> {
         let mut policies: IndexMap<String, Policy> = options.policies.iter().map(|&it| (it.to_string(), it)).collect();
         if policies.is_empty() {
@@ -151,14 +155,17 @@ impl Packing {
         // The kinds of task come in proportion to their weights, until this much is offered.
         let scale = load * (self.cards() * CARD) as f64 / total(&|task| task.demand() as f64);
         let steps = policies.map(|policy| {
-            let each: Vec<f64> = self.pools.iter().map(|pool| Rule::search_steps(policy, pool)).collect();
-            scale * total(&|task| task.routes.iter().map(|(pool, shape)| each[*pool] * f64::from(shape.repeats)).sum())
+            let by_pool: Vec<f64> = self.pools.iter().map(|pool| Rule::search_steps(policy, pool)).collect();
+            let on_route = |(pool, shape): &(usize, Shape)| by_pool[*pool] * f64::from(shape.repeats);
+            let setup = SETUP_STEPS * (self.cards() as f64 + self.rows.len() as f64);
+            setup + scale * total(&|task| task.routes.iter().map(on_route).sum())
         });
-        if steps.sum::<f64>() * f64::from(replications) <= MOST_STEPS {
+        let tasks = scale * total(&|_| 1.0);
+        if tasks <= MOST_TASKS && steps.sum::<f64>() * f64::from(replications) <= MOST_STEPS {
             return Ok(());
         }
-        let (tasks, cards) = (grouped(scale * total(&|_| 1.0)), grouped(self.cards() as f64));
-        let cause = format!("{replications} replications of about {tasks} tasks on {cards} cards would take hours");
+        let (replications, tasks, cards) = (grouped(replications.into()), grouped(tasks), grouped(self.cards() as f64));
+        let cause = format!("{replications} replications of about {tasks} tasks on {cards} cards would take too long");
         Err(Error::new(cause)
             .help("use fewer nodes, replications or policies, or round the tasks' needs to fewer distinct sizes"))
     }

@@ -71,7 +71,7 @@ fn a_scenarios_requests_try_each_pool_and_its_own_policy_is_the_fallback() {
          training.gangs = { arrivals = '1/h', duration = '1h', count = 12 }",
     );
     let result = packing.unwrap().run(&with(&[])).unwrap();
-    // Each pool holds one gang, on two nodes or on three: the first pool's last 12 cards lie on two nodes as well.
+    // The first pool holds two gangs, whose remainders share a node, and the second holds one.
     assert_eq!((result.policy, result.cards), (Policy::BestFit, 40));
     assert_eq!(result.allocation.mean, 36.0 / 40.0);
 }
@@ -80,7 +80,7 @@ fn a_scenarios_requests_try_each_pool_and_its_own_policy_is_the_fallback() {
 fn tasks_that_can_never_be_placed_are_named() {
     let packing = tables(NODES, "1,1,1,1000,A\n1,1,1,1000,a\n1,1,16,1000,\n").unwrap();
     let warnings = packing.run(&PackOptions::default()).unwrap().warnings;
-    assert_eq!(warnings.iter().map(|it| it.code.as_str()).collect::<Vec<_>>(), ["unknown-model", "never-fits"]);
+    assert_eq!(warnings.iter().map(|it| it.code.as_str()).collect::<Vec<_>>(), ["unknown_model", "never_fits"]);
     assert!(warnings[0].message.contains("did you mean `A`") && warnings[1].message.starts_with("2 of"));
 }
 
@@ -100,7 +100,7 @@ fn bad_input_is_refused_with_its_cause() {
         (run(f64::NAN, 10), "load of NaN"),
         (run(130.0, 10), "load of 130"),
         (run(1.3, 1), "replications"),
-        (scenario(specks).unwrap().run(&PackOptions::default()).map(drop), "would take hours"),
+        (scenario(specks).unwrap().run(&PackOptions::default()).map(drop), "would take too long"),
     ] {
         let shown = outcome.unwrap_err().to_string();
         assert!(shown.contains(cause) && shown.contains("help:"), "{shown}");

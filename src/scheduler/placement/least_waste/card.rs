@@ -3,16 +3,20 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::Weights;
+use super::offers::{self, State, Step};
 use crate::fleet::Card;
 use crate::plan::{Cut, Piece};
 use crate::units::{CARD, Units, cards};
 
 /// Listing every state that the mix can reach may take this many trials of a slice on a card.
-const MOST_TRIALS: usize = 1_500_000;
+const MOST_TRIALS: usize = 1_000_000;
 const MOST_STATES: usize = 30_000;
-/// Past those limits, compute and memory are each rounded to this many steps.
-const STEPS: Units = 40;
-const STEP: Units = CARD / STEPS;
+/// Past those limits, compute and memory are each rounded to this many notches.
+const NOTCHES: Units = 40;
+const NOTCH: Units = CARD / NOTCHES;
+
+type Cards = IndexSet<Card, FxBuildHasher>;
 
 /// A profile, and its share of the slices in the mix.
 struct Slice {
@@ -25,29 +29,37 @@ pub(super) struct CardWaste {
     /// As a share of what is free.
     by_state: FxHashMap<Card, f64>,
     is_rounded: bool,
-    /// How much memory counts beside compute: its part in what the mix asks for.
+    /// How much memory counts, beside compute.
     memory_weight: f64,
 }
 
 impl CardWaste {
-    pub(super) fn new(pieces: &[Piece], last_offer_odds: f64) -> Self {
-        let mut slices = slices(pieces, Cut::clone);
-        let asked = |size: fn(&Cut) -> Units| slices.iter().map(|it| it.share * cards(size(&it.cut))).sum::<f64>();
+    pub(super) fn new(pieces: &[Piece], weights: &Weights) -> Self {
+        let exact = slices(pieces, Cut::clone);
+        let asked = |size: fn(&Cut) -> Units| exact.iter().map(|it| it.share * cards(size(&it.cut))).sum::<f64>();
         let (compute, memory) = (asked(|cut| cut.compute), asked(|cut| cut.memory));
-        let memory_weight = if memory > 0.0 { memory / (compute + memory) } else { 0.0 };
-        let exact = reachable(&slices);
-        let mut table = Self { by_state: FxHashMap::default(), is_rounded: exact.is_none(), memory_weight };
-        let mut states = exact.unwrap_or_else(|| {
-            slices = self::slices(pieces, |cut| rounded(cut.compute, cut.memory));
-            let cuts = (1..=STEPS).flat_map(|compute| (0..=STEPS).map(move |memory| (compute * STEP, memory * STEP)));
-            cuts.map(|(compute, memory)| holding(compute, memory)).chain([Card::EMPTY]).collect()
-        });
+        let memory_weight = if memory > 0.0 { weights.memory * memory / (compute + memory) } else { 0.0 };
+        let (is_rounded, mut cards, slices) = match reachable(&exact) {
+            Some(cards) => (false, cards, exact),
+            None => (true, grid(), slices(pieces, |cut| rounded(cut.compute, cut.memory))),
+        };
+        let mut table = Self { by_state: FxHashMap::default(), is_rounded, memory_weight };
+
         // Every slice takes some compute, so a state comes after all those that it leads to.
-        states.sort_by_key(|card| card.free_compute());
-        for card in states {
-            let waste = table.solve(card, &slices, last_offer_odds);
-            table.by_state.insert(card, waste / table.free(card).max(f64::MIN_POSITIVE));
-        }
+        cards.sort_by_key(|card| card.free_compute());
+        let state = |&card: &Card| {
+            let mut steps = Vec::new();
+            for (slice, Slice { cut, .. }) in slices.iter().enumerate() {
+                let next = card.positions(cut).filter_map(|position| cards.get_index_of(&card.with(cut, position)));
+                steps.extend(next.map(|to| Step { slice: slice as u32, to: to as u32 }));
+            }
+            State { free: table.free(card), steps }
+        };
+        let states: Vec<State> = cards.iter().map(state).collect();
+        let shares: Vec<f64> = slices.iter().map(|slice| slice.share).collect();
+        let wastes = offers::expected_wastes(&states, &shares, weights.last_offer_odds);
+        let share_of_free = states.iter().zip(wastes).map(|(state, waste)| waste / state.free.max(f64::MIN_POSITIVE));
+        table.by_state = cards.into_iter().zip(share_of_free).collect();
         table
     }
 
@@ -62,25 +74,8 @@ impl CardWaste {
             true => holding(CARD - card.free_compute(), CARD - card.free_memory()),
             false => card,
         };
+        // The table lacks only cards whose compute went whole to one piece.
         self.by_state.get(&state).unwrap_or(&1.0) * self.free(card)
-    }
-
-    /// Slices are offered at random until the offers stop, and the card takes any that lowers its expected waste.
-    fn solve(&self, card: Card, slices: &[Slice], last_offer_odds: f64) -> f64 {
-        let best_position = |slice: &Slice| {
-            let states = card.positions(&slice.cut).map(|position| card.with(&slice.cut, position));
-            Some((states.map(|it| self.by_state[&it] * self.free(it)).reduce(f64::min)?, slice.share))
-        };
-        let mut offers: Vec<(f64, f64)> = slices.iter().filter_map(best_position).collect();
-        offers.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (mut waste, mut weight) = (self.free(card), last_offer_odds);
-        for (after, share) in offers {
-            if after < waste {
-                weight += share;
-                waste += (after - waste) * share / weight;
-            }
-        }
-        waste
     }
 }
 
@@ -98,26 +93,31 @@ fn slices(pieces: &[Piece], simplify: impl Fn(&Cut) -> Cut) -> Vec<Slice> {
 }
 
 /// Every state that `slices` can bring a card to, unless there are too many.
-fn reachable(slices: &[Slice]) -> Option<Vec<Card>> {
+fn reachable(slices: &[Slice]) -> Option<Cards> {
     let trials: usize = slices.iter().map(|slice| slice.cut.positions.len()).sum();
     let most = MOST_STATES.min(MOST_TRIALS / trials.max(1));
-    let mut states: IndexSet<Card, FxBuildHasher> = [Card::EMPTY].into_iter().collect();
-    let mut next = 0;
-    while let Some(&card) = states.get_index(next) {
+    let (mut cards, mut next) = (Cards::from_iter([Card::EMPTY]), 0);
+    while let Some(&card) = cards.get_index(next) {
         for Slice { cut, .. } in slices {
-            states.extend(card.positions(cut).map(|position| card.with(cut, position)));
+            cards.extend(card.positions(cut).map(|position| card.with(cut, position)));
         }
-        if states.len() > most {
+        if cards.len() > most {
             return None;
         }
         next += 1;
     }
-    Some(states.into_iter().collect())
+    Some(cards)
+}
+
+/// Every state that rounding gives.
+fn grid() -> Cards {
+    let row = |compute| (0..=NOTCHES).map(move |memory| holding(compute * NOTCH, memory * NOTCH));
+    (1..=NOTCHES).flat_map(row).chain([Card::EMPTY]).collect()
 }
 
 fn rounded(compute: Units, memory: Units) -> Cut {
-    let nearest = |units: Units| (units + STEP / 2) / STEP * STEP;
-    Cut::fraction("", nearest(compute).max(STEP), nearest(memory))
+    let nearest = |units: Units| (units + NOTCH / 2) / NOTCH * NOTCH;
+    Cut::fraction("", nearest(compute).max(NOTCH), nearest(memory))
 }
 
 /// The card that holds about this much.

@@ -4,6 +4,7 @@
 
 mod card;
 mod host;
+mod offers;
 mod scarcity;
 
 use card::CardWaste;
@@ -21,7 +22,7 @@ const TIE: f64 = 1e-9;
 /// The cost of a wholly empty node, which gathers work on those in use.
 const GATHERING: f64 = 0.0003;
 /// Opening a card costs at least this. If it could pay, every small slice would open one and wait for a large one.
-const LEAST_OPENING: f64 = 0.003;
+const LEAST_OPENING: f64 = 0.01;
 /// The part of the compute that is short of CPUs or memory which is counted as lost.
 const STRANDING: f64 = 0.35;
 /// How firmly a task that needs no card goes to the node with fewest CPUs left.
@@ -32,6 +33,8 @@ const CPU_FIT: f64 = 0.1;
 pub(super) struct Weights {
     /// The odds that a card is offered no further slice.
     last_offer_odds: f64,
+    /// At 1, free memory counts in proportion to the slices' demand for it. At 0, only compute counts.
+    memory: f64,
     /// The part of an empty card's expected waste that is counted before it is opened.
     unopened: f64,
     /// On what the card has free, as in best fit.
@@ -46,11 +49,25 @@ pub(super) struct Weights {
 
 impl Weights {
     /// A gap is there for good, so it pays to open a card and wait for the slice that fits.
-    pub(super) const WORK_STAYS: Self =
-        Self { last_offer_odds: 0.01, unopened: 1.0, fullness: 0.0, draining: 0.0, groups: 0.012, models: 0.03 };
+    pub(super) const WORK_STAYS: Self = Self {
+        last_offer_odds: 0.002,
+        memory: 0.0,
+        unopened: 1.0,
+        fullness: 0.0,
+        draining: 0.0,
+        groups: 0.012,
+        models: 0.03,
+    };
     /// A gap lasts only until a neighbour ends, while cards and nodes come free only if new work keeps off them.
-    pub(super) const WORK_LEAVES: Self =
-        Self { last_offer_odds: 0.4, unopened: 0.0, fullness: 0.3, draining: 2.0, groups: 1.0, models: 0.3 };
+    pub(super) const WORK_LEAVES: Self = Self {
+        last_offer_odds: 0.4,
+        memory: 1.0,
+        unopened: 0.0,
+        fullness: 0.3,
+        draining: 2.0,
+        groups: 1.0,
+        models: 0.3,
+    };
 }
 
 pub(super) struct LeastWaste {
@@ -80,7 +97,7 @@ fn shares(pieces: &[Piece]) -> impl Iterator<Item = (&Piece, f64)> {
 impl LeastWaste {
     pub(super) fn new(hardware: &Hardware, weights: Weights) -> Self {
         let Hardware { pieces, kinds, .. } = hardware;
-        let card = CardWaste::new(pieces, weights.last_offer_odds);
+        let card = CardWaste::new(pieces, &weights);
         let sliced: f64 = shares(pieces).filter(|(piece, _)| piece.cut.compute < CARD).map(|(_, share)| share).sum();
         Self {
             weights,
