@@ -3,6 +3,7 @@
 //! A node's fragmentation is the free compute that a typical task could not use there.
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
 
 use super::spot::NodeView;
 use super::{Placement, Spot};
@@ -68,11 +69,11 @@ impl Fgd {
     /// The node's fragmentation before the work arrives, less that after, in cards.
     ///
     /// Each shape's part is worked out in whole units, because the score steps at exactly zero.
-    pub(super) fn descent(&self, spot: &Spot<'_>, NodeView { node, cards, .. }: NodeView<'_>) -> f64 {
+    pub(super) fn descent(&self, spot: &Spot<'_>, NodeView { node, cards }: NodeView<'_>) -> f64 {
         let taken = (spot.piece.cut.compute * u64::from(spot.piece.cards)) as i64;
         let (cpu_before, cpu_after) = (node.free_host.cpu_milli, spot.host_after(node).cpu_milli);
         let (card_after, empty_after) = (spot.card_after(), spot.empty_cards_after());
-        let in_use: smallvec::SmallVec<[Card; 8]> =
+        let in_use: SmallVec<[Card; 8]> =
             each_card(node.distinct_cards()).map(|card| cards[card]).filter(|card| !card.is_empty()).collect();
         let mut descent = self.cardless_weight * taken as f64;
         for size in &self.sizes {

@@ -135,7 +135,7 @@ impl<'a> Placer<'a> {
         let (offers, wanted) = (&mut self.by_class[piece], &pool.hardware.pieces[piece]);
         let work_out = |class: &Class| {
             let (card, empty_cards) = (class.card, class.empty_cards);
-            let spot = Spot { piece: wanted, piece_index: piece, card, position: 0, empty_cards, node: None };
+            let spot = Spot { piece: wanted, card, position: 0, empty_cards, node: None };
             if class.fits(wanted) { cheapest_position(policy, spot) } else { NO_OFFER }
         };
         if offers.len() < classes.all().len() {
@@ -223,15 +223,8 @@ impl Rule {
         // A policy must see a place in the same way whether the search is by class or by node.
         let shows_node = self.reads_whole_node || pool.classes().is_none();
         let offer = |card: usize, state: Card| {
-            let view = shows_node.then_some(NodeView { node, cards, card });
-            let spot = Spot {
-                piece: wanted,
-                piece_index: piece,
-                card: state,
-                position: 0,
-                empty_cards: node.empty_cards,
-                node: view,
-            };
+            let view = shows_node.then_some(NodeView { node, cards });
+            let spot = Spot { piece: wanted, card: state, position: 0, empty_cards: node.empty_cards, node: view };
             Offer { card: card as u8, ..cheapest_position(policy, spot) }
         };
         match wanted.cards {

@@ -12,8 +12,6 @@ use crate::units::cards;
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
     pub(super) piece: &'a Piece,
-    /// Its index among the pool's pieces.
-    pub(super) piece_index: usize,
     /// An empty one, where the piece takes several cards or none.
     pub(super) card: Card,
     pub(super) position: Slots,
@@ -26,8 +24,6 @@ pub struct Spot<'a> {
 pub(super) struct NodeView<'a> {
     pub(super) node: &'a Node,
     pub(super) cards: &'a [Card],
-    /// The spot's place in `cards`.
-    pub(super) card: usize,
 }
 
 impl Spot<'_> {

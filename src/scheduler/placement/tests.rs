@@ -97,7 +97,8 @@ fn the_searches_by_class_and_by_node_agree() {
             let by_class = Rule::built_in(policy, &hardware);
             let by_node = Rule { reads_whole_node: true, ..Rule::custom(Arc::new(WithoutNode(by_class.clone()))) };
             proptest!(crate::seeded_cases(12), |(steps in prop::collection::vec(any::<u8>(), 1..200))| {
-                prop_assert_eq!(play(&by_class, &hardware, &shapes, &steps), play(&by_node, &hardware, &shapes, &steps));
+                let answers = |rule| play(rule, &hardware, &shapes, &steps);
+                prop_assert_eq!(answers(&by_class), answers(&by_node));
             });
         }
     }
@@ -133,9 +134,9 @@ fn fgd_scores_a_node_as_worked_by_hand() {
     pool.take(&Claim { cards: 1, node: 0, piece: 4, position: 0 }, 0);
     let (fgd, node) = (fgd::Fgd::new(&pieces), &pool.nodes()[0]);
     let score = |card: usize| {
-        let view = NodeView { node, cards: pool.cards_of(node), card };
+        let view = NodeView { node, cards: pool.cards_of(node) };
         let (card, node) = (view.cards[card], Some(view));
-        let spot = Spot { piece: &pieces[0], piece_index: 0, card, position: 0, empty_cards: 2, node };
+        let spot = Spot { piece: &pieces[0], card, position: 0, empty_cards: 2, node };
         (fgd.descent(&spot, view) * 96.0, -fgd.cost(&spot))
     };
     // With 0.5, 1 and 1 free and 6 CPUs, the four shapes cannot use 0, 0.5, 0.5 and 2.5: 40 in all, weighted.

@@ -112,7 +112,7 @@ impl LeastWaste {
     }
 
     /// The costs that arise only where hosts and models limit what a node can take.
-    fn on_node(&self, spot: &Spot<'_>, NodeView { node, cards, .. }: NodeView<'_>, use_taken: f64) -> f64 {
+    fn on_node(&self, spot: &Spot<'_>, NodeView { node, cards }: NodeView<'_>, use_taken: f64) -> f64 {
         let in_use = each_card(node.distinct_cards()).map(|card| cards[card]).filter(|card| !card.is_empty());
         let to_use =
             in_use.map(|card| self.expected_use(card)).sum::<f64>() + f64::from(node.empty_cards) * self.empty_use;
