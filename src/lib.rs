@@ -18,6 +18,7 @@ mod units;
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
 pub use scheduler::{Placement, Spot};
+pub use study::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
 pub use study::{Estimate, Progress, RunResult, Runner, Warning, figures};
 
 /// Property tests draw the same cases on every run.

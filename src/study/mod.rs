@@ -3,6 +3,7 @@
 mod cautions;
 mod estimate;
 pub mod figures;
+mod pack;
 mod paths;
 mod run;
 mod runner;
@@ -12,6 +13,7 @@ mod warning;
 
 pub(crate) use cautions::{GROWING_QUEUE, OMISSIONS};
 pub use estimate::Estimate;
+pub use pack::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
 pub(crate) use run::Run;
 pub use run::RunResult;
 pub use runner::{Progress, Runner};
