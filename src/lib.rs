@@ -18,7 +18,10 @@ mod units;
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
 pub use scheduler::{Placement, Spot};
-pub use study::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
+pub use study::{
+    Best, Comparison, CurvePoint, Difference, IdleSplit, InputFile, PackInput, PackOptions, PackResult, Packing, Point,
+    PolicyPacking, Saving, Savings, SizeResult, Study, StudyResult, Swing, SwingEnd, Trial, Variant,
+};
 pub use study::{Estimate, Progress, RunResult, Runner, Warning, figures};
 
 /// Property tests draw the same cases on every run.

@@ -51,6 +51,12 @@ pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     }
 }
 
+/// The one of `known` that takes fewest edits to make of `word`.
+pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = shortened(word, 200);
+    known.into_iter().min_by_key(|other| (!other.starts_with(&word), strsim::damerau_levenshtein(&word, other)))
+}
+
 /// A whole number with thousands separators.
 pub(crate) fn grouped(value: f64) -> String {
     if value.abs() >= 1e15 {

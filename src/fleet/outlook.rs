@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::pool::Room;
-use super::{Card, Claim, Node, Pool};
+use super::{Capacity, Card, Claim, Node, Pool};
 use crate::plan::Shape;
 
 /// A pool as it might be, for one shape. It copies only the nodes in which the two differ.
@@ -13,17 +13,31 @@ pub(crate) struct Outlook {
     rooms: Vec<Room>,
     islands_with_room: usize,
     copies: FxHashMap<u32, (Node, Vec<Card>)>,
+    /// In a fluid pool, where nothing else matters: what would be left beside the shape.
+    slack: Option<Capacity<i128>>,
 }
 
 impl Outlook {
     pub(crate) fn new(pool: &Pool<'_>, shape: Shape) -> Self {
         let rooms: Vec<Room> = pool.islands(&shape).map(|island| pool.room(&shape, island)).collect();
         let islands_with_room = rooms.iter().filter(|room| room.holds(&shape)).count();
-        Self { shape, island_size: pool.island_size(&shape), rooms, islands_with_room, copies: FxHashMap::default() }
+        let left = |free: u64, needed: u64| i128::from(free) - i128::from(needed);
+        let slack = Capacity {
+            compute: left(pool.free().compute, shape.compute),
+            memory: left(pool.free().memory, shape.memory),
+        };
+        Self {
+            slack: pool.hardware.is_fluid.then_some(slack),
+            shape,
+            island_size: pool.island_size(&shape),
+            rooms,
+            islands_with_room,
+            copies: FxHashMap::default(),
+        }
     }
 
     pub(crate) fn fits(&self) -> bool {
-        self.islands_with_room > 0
+        self.slack.map_or(self.islands_with_room > 0, |slack| slack.compute >= 0 && slack.memory >= 0)
     }
 
     pub(crate) fn give(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
@@ -50,7 +64,8 @@ impl Outlook {
 
     /// Leaves out `claims`, which the real pool has just taken and will have given back by then.
     pub(crate) fn overlook(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
-        let uncopied: Vec<&Claim> = claims.iter().filter(|claim| !self.copies.contains_key(&claim.node)).collect();
+        let uncopied: Vec<&Claim> =
+            claims.iter().filter(|claim| self.slack.is_none() && !self.copies.contains_key(&claim.node)).collect();
         for claim in uncopied {
             let (node, cards) = copy(&mut self.copies, pool, claim.node);
             node.give(cards, &pool.hardware.pieces[claim.piece as usize], claim);
@@ -59,9 +74,14 @@ impl Outlook {
 
     fn change(&mut self, pool: &Pool<'_>, claim: &Claim, takes: bool) {
         let pieces = &pool.hardware.pieces;
+        let piece = &pieces[claim.piece as usize];
+        if let Some(slack) = &mut self.slack {
+            let each = Capacity { compute: piece.cut.compute.into(), memory: piece.cut.memory.into() };
+            *slack = slack.plus(each, i128::from(piece.cards) * if takes { -1 } else { 1 });
+            return;
+        }
         let (node, cards) = copy(&mut self.copies, pool, claim.node);
         let before = Room::on(node, cards, &self.shape, pieces);
-        let piece = &pieces[claim.piece as usize];
         if takes {
             node.take(cards, piece, claim)
         } else {

@@ -121,6 +121,7 @@ impl<'a> Pool<'a> {
         let piece = &self.hardware.pieces[shape.piece];
         match &self.classes {
             _ if !self.has_capacity(shape) => false,
+            _ if self.hardware.is_fluid => true,
             Some(classes) if shape.is_one_piece() => classes.any_fits(piece),
             _ => self.islands_with_room(shape).next().is_some(),
         }
@@ -167,7 +168,9 @@ impl<'a> Pool<'a> {
         let piece = &self.hardware.pieces[claim.piece as usize];
         self.free.compute -= piece.cut.compute * u64::from(piece.cards);
         self.free.memory -= piece.cut.memory * u64::from(piece.cards);
-        self.change(claim.node, claim.cards, now, |node, cards| node.take(cards, piece, claim));
+        if !self.hardware.is_fluid {
+            self.change(claim.node, claim.cards, now, |node, cards| node.take(cards, piece, claim));
+        }
     }
 
     #[inline]
@@ -175,7 +178,9 @@ impl<'a> Pool<'a> {
         let piece = &self.hardware.pieces[claim.piece as usize];
         self.free.compute += piece.cut.compute * u64::from(piece.cards);
         self.free.memory += piece.cut.memory * u64::from(piece.cards);
-        self.change(claim.node, claim.cards, now, |node, cards| node.give(cards, piece, claim));
+        if !self.hardware.is_fluid {
+            self.change(claim.node, claim.cards, now, |node, cards| node.give(cards, piece, claim));
+        }
     }
 
     /// Puts an empty node in service, or takes it out.

@@ -15,6 +15,8 @@ pub(crate) struct Hardware {
     pub(crate) kinds: Vec<NodeKind>,
     /// Whether more than its cards decides what a node can take.
     pub(crate) has_host_limits: bool,
+    /// A what-if in which any free capacity serves any request, so that none is stranded. No node may fail.
+    pub(crate) is_fluid: bool,
     pub(crate) nodes_per_island: u32,
     pub(crate) recut_time: Micros,
     /// Everything that may be placed here.
@@ -236,6 +238,7 @@ pub(super) fn pool_plan(name: &str, pool: &Pool, card: &Card) -> Result<PoolPlan
             nodes: pool.nodes,
             kinds: vec![NodeKind { cards: pool.cards_per_node, host, model: 1 }],
             has_host_limits: host != Host::default(),
+            is_fluid: false,
             nodes_per_island: pool.nodes_per_island.unwrap_or(u32::MAX),
             recut_time: pool.recut_time.unwrap_or_default().0,
             pieces: Vec::new(),

@@ -103,8 +103,7 @@ impl Scenario {
 
     /// The JSON Schema of scenario files, for editors.
     pub fn json_schema() -> String {
-        let settings = schemars::generate::SchemaSettings::draft07();
-        format!("{:#}", settings.into_generator().into_root_schema_for::<ScenarioFile>().as_value())
+        json_schema::<ScenarioFile>()
     }
 
     pub(crate) fn card(&self, pool: &Pool) -> &Card {
@@ -201,4 +200,10 @@ impl Scenario {
         self.file.run.start = Some(self.start.to_string());
         Ok(())
     }
+}
+
+/// In the draft that editors' TOML plug-ins read.
+pub(crate) fn json_schema<T: schemars::JsonSchema>() -> String {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    format!("{:#}", settings.into_generator().into_root_schema_for::<T>().as_value())
 }

@@ -23,6 +23,16 @@ impl Override {
         Self { key, value: value.into() }
     }
 
+    /// Writes overrides as one object, by their dotted keys.
+    pub(crate) fn serialize_all<S: serde::Serializer>(
+        overrides: &[Self],
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
+        let latest: indexmap::IndexMap<String, &Value> =
+            overrides.iter().map(|it| (it.key.to_string(), &it.value)).collect();
+        serializer.collect_map(latest)
+    }
+
     /// Makes the change. If it had to begin a table, gives that table's key and its older siblings.
     pub(super) fn apply(&self, root: &mut Table) -> Result<Option<(Key, Vec<String>)>> {
         let fault = |message: String| Error::new(message).within(format!("the override {self}"));

@@ -1,20 +1,27 @@
 //! Replications on rayon, their estimates, and the comparisons and searches built on them.
 
 mod cautions;
+mod compare;
 mod estimate;
 pub mod figures;
 mod pack;
 mod paths;
 mod run;
 mod runner;
+mod size;
 mod store;
+mod sweep;
 mod targets;
 mod warning;
 
 pub(crate) use cautions::{GROWING_QUEUE, OMISSIONS};
+pub use compare::{Comparison, Difference, Variant};
 pub use estimate::Estimate;
 pub use pack::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
 pub(crate) use run::Run;
-pub use run::RunResult;
+pub use run::{Best, RunResult};
 pub use runner::{Progress, Runner};
+pub use size::{IdleSplit, Saving, Savings, SizeResult, Trial};
+pub(crate) use sweep::number_and_unit;
+pub use sweep::{Point, Study, StudyResult, Swing, SwingEnd};
 pub use warning::Warning;

@@ -32,3 +32,7 @@ pub(super) fn look_up<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
         rest => look_up(child, rest.strip_prefix('.')?),
     })
 }
+
+pub(super) fn estimate_at(root: &Value, path: &str) -> Option<super::Estimate> {
+    serde::Deserialize::deserialize(look_up(root, path)?).ok()
+}

@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::estimate::Sample;
 use super::figures::{Figures, measure};
 use super::{Estimate, Warning, cautions, paths, targets};
+use crate::error::{Key, Result};
 use crate::plan::Plan;
-use crate::scenario::{FORMAT, Scenario, ScenarioFile};
+use crate::scenario::{FORMAT, Override, Scenario, ScenarioFile};
 use crate::sim::Ledger;
 use crate::units::Duration;
 
@@ -40,13 +41,32 @@ pub struct RunResult {
 impl RunResult {
     /// The estimate at a dotted path of the JSON, such as `tenants.chat.availability`.
     pub fn figure(&self, path: &str) -> Option<Estimate> {
-        serde_json::from_value(paths::look_up(&json!(self.figures), path)?.clone()).ok()
+        paths::estimate_at(&json!(self.figures), path)
     }
 
     /// Whether the fleet gives the service asked of it, and could go on doing so.
     pub(crate) fn is_adequate(&self) -> bool {
         self.targets_met != Some(false) && self.warnings.iter().all(|warning| warning.code != cautions::GROWING_QUEUE)
     }
+}
+
+/// The winner of a search, run again on fresh seeds, since a winner is partly lucky.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Best {
+    /// What makes it of the scenario. In JSON, an object by dotted key.
+    #[serde(serialize_with = "Override::serialize_all")]
+    pub set: Vec<Override>,
+    /// Whether it met the requirements on the fresh seeds too.
+    pub confirmed: bool,
+    /// On the fresh seeds.
+    pub result: RunResult,
+}
+
+/// A variant of `scenario` that shares no random numbers with it.
+pub(super) fn on_fresh_seeds(scenario: &Scenario) -> Result<Scenario> {
+    let seed = (scenario.file.run.seed as i64).wrapping_add(1_000_003) & i64::MAX;
+    scenario.with(&[Override::new(Key::of(&["run", "seed"]), seed)])
 }
 
 /// A scenario with its replications.

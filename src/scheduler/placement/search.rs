@@ -64,6 +64,8 @@ impl<'a> Placer<'a> {
     ) -> bool {
         if !pool.has_capacity(shape) {
             return false;
+        } else if pool.hardware.is_fluid {
+            return pour(pool, shape, sparing, claims, now);
         } else if shape.is_one_piece() {
             let Some(claim) = self.find(pool, shape.piece, 0..pool.nodes().len(), sparing) else { return false };
             pool.take(&claim, now);
@@ -235,6 +237,19 @@ impl Rule {
             _ => offer(0, Card::EMPTY),
         }
     }
+}
+
+/// Takes capacity from a fluid pool, where claims have no place.
+#[cold]
+fn pour(pool: &mut Pool<'_>, shape: &Shape, sparing: Option<&mut Outlook>, claims: &mut Claims, now: Micros) -> bool {
+    let wanted: Claims =
+        shape.pieces().map(|piece| Claim { cards: 0, node: 0, piece: piece as u32, position: 0 }).collect();
+    let fits = sparing.is_none_or(|outlook| outlook.try_take(pool, &wanted));
+    if fits {
+        wanted.iter().for_each(|claim| pool.take(claim, now));
+        *claims = wanted;
+    }
+    fits
 }
 
 fn cheapest_position(policy: &dyn Placement, spot: Spot<'_>) -> Offer {

@@ -121,7 +121,18 @@ fn hosts(nodes: &[(u32, u32, u64)], pieces: Vec<Piece>) -> (Hardware, Vec<Shape>
     let shape = |piece| Shape { piece, repeats: 1, remainder: None, compute: 0, memory: 0 };
     let shapes = (0..pieces.len()).map(shape).collect();
     let (kinds, nodes) = (nodes.iter().map(kind).collect(), nodes.len() as u32);
-    (Hardware { nodes, kinds, has_host_limits: true, nodes_per_island: u32::MAX, recut_time: 0, pieces }, shapes)
+    (
+        Hardware {
+            nodes,
+            kinds,
+            has_host_limits: true,
+            is_fluid: false,
+            nodes_per_island: u32::MAX,
+            recut_time: 0,
+            pieces,
+        },
+        shapes,
+    )
 }
 
 #[test]

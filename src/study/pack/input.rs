@@ -48,6 +48,7 @@ impl Packing {
                 nodes: kinds.len() as u32,
                 kinds,
                 has_host_limits: true,
+                is_fluid: false,
                 nodes_per_island: u32::MAX,
                 recut_time: 0,
                 pieces,

@@ -1,0 +1,179 @@
+//! Paired differences between variants that meet the same demand and the same failures.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::estimate::Sample;
+use super::run::{Run, RunResult, VERSION};
+use super::{Estimate, Runner, Warning};
+use crate::error::{Error, Key, Result};
+use crate::plan::Plan;
+use crate::scenario::{FORMAT, Override, Scenario};
+use crate::text::listed;
+use crate::units::Duration;
+
+/// Variants set against the first. It serializes as `cardhour compare --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// Whether each variant was first sized for its targets.
+    pub equal_service: bool,
+    /// The figures that matter most here, by dotted path.
+    pub show: Vec<String>,
+    /// The first is the base.
+    pub variants: Vec<Variant>,
+    /// About the comparison. Each result has its own.
+    pub warnings: Vec<Warning>,
+}
+
+/// One side of a comparison.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Variant {
+    /// Its scenario's name.
+    pub name: String,
+    /// At equal service, the fleet that it was given. In JSON, an object by dotted key.
+    #[serde(serialize_with = "Override::serialize_all")]
+    pub set: Vec<Override>,
+    /// It less the base, for each figure that both define, by dotted path. Empty for the base.
+    pub differences: IndexMap<String, Difference>,
+    /// `None` if no fleet meets its targets.
+    pub result: Option<RunResult>,
+}
+
+/// One figure less another, replication by replication.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// In JSON its keys stand beside `is_real`.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// Whether its 95% interval leaves out zero.
+    pub is_real: bool,
+}
+
+pub(super) type Samples = IndexMap<String, Vec<Sample>>;
+
+/// `other` less `base`, for the figures that both define.
+pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, Difference> {
+    let difference = |(path, samples): (&String, &Vec<Sample>)| {
+        let base = base.get(path).filter(|base| base.len() == samples.len())?;
+        let estimate = Estimate::of_difference(base, samples)?;
+        let rounding = 1e-12 * Estimate::of(base)?.mean.abs();
+        Some((path.clone(), Difference { estimate, is_real: estimate.low > rounding || estimate.high < -rounding }))
+    };
+    other.iter().filter_map(difference).collect()
+}
+
+/// The price, the money, and the service that each tenant gets.
+fn headline(result: &RunResult) -> Vec<String> {
+    let fleet = ["break_even.per_card_hour", "cost.total", "profit", "nodes", "utilization", "fragmentation"];
+    let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
+        let usual: &[&str] = if tenant.jobs.is_some() { &["refused_share", "p99_wait_s"] } else { &["availability"] };
+        let figures: Vec<&str> =
+            if tenant.targets.is_empty() { usual.to_vec() } else { tenant.targets.keys().copied().collect() };
+        figures.into_iter().map(move |figure| format!("tenants.{name}.{figure}"))
+    });
+    fleet.map(String::from).into_iter().chain(tenants).collect()
+}
+
+impl Runner {
+    /// Sets each of two or more scenarios against the first, on common random numbers.
+    ///
+    /// All take the first one's seed and replications, and those with an automatic warm-up take the longest.
+    pub fn compare(&self, scenarios: &[Scenario]) -> Result<Comparison> {
+        self.compare_with(scenarios, false)
+    }
+
+    /// As [`Self::compare`], with each first given the cheapest fleet that meets its targets.
+    pub fn compare_at_equal_service(&self, scenarios: &[Scenario]) -> Result<Comparison> {
+        self.compare_with(scenarios, true)
+    }
+
+    fn compare_with(&self, scenarios: &[Scenario], equal_service: bool) -> Result<Comparison> {
+        let (scenarios, mut warnings) = aligned(scenarios, equal_service)?;
+        let runs: Vec<Option<(Vec<Override>, Run)>> = if equal_service {
+            scenarios.iter().try_for_each(super::size::require_target)?;
+            scenarios.iter().map(|scenario| self.sized(scenario)).collect::<Result<_>>()?
+        } else {
+            let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), Plan::compile(scenario)?)));
+            self.simulate_all(points.collect::<Result<_>>()?, |run| Some((Vec::new(), run)))?
+        };
+        let base = runs[0].as_ref().map(|(_, run)| run.samples()).unwrap_or_default();
+        let variants = scenarios.iter().zip(&runs).enumerate().map(|(index, (scenario, run))| Variant {
+            name: scenario.name().to_owned(),
+            set: run.as_ref().map(|(set, _)| set.clone()).unwrap_or_default(),
+            differences: run
+                .as_ref()
+                .filter(|_| index > 0)
+                .map(|(_, run)| differences(&base, &run.samples()))
+                .unwrap_or_default(),
+            result: run.as_ref().map(|(_, run)| run.result()),
+        });
+        let variants: Vec<Variant> = variants.collect();
+        let mut about = |code: &str, applies: &dyn Fn(&Variant) -> bool, message: &dyn Fn(String) -> String| {
+            let names: Vec<&String> =
+                variants.iter().filter(|variant| applies(variant)).map(|variant| &variant.name).collect();
+            warnings.extend((!names.is_empty()).then(|| Warning::new(code, message(listed(names)))));
+        };
+        about("out_of_reach", &|it| it.result.is_none(), &|names| {
+            format!("No fleet meets the targets of {names}; `cardhour size` says which.")
+        });
+        about("unequal_service", &|it| it.result.as_ref().is_some_and(|result| !result.is_adequate()), &|names| {
+            format!(
+                "A target is missed, or a queue grows, in {names}, and worse service always looks cheaper. Try --equal-service."
+            )
+        });
+        if equal_service {
+            let message = "Fleets come in whole nodes, so a difference of one node, and its money, may be rounding. The intervals take the sizes as given.";
+            warnings.push(Warning::new("whole_nodes", message));
+        }
+        let mut show =
+            variants.iter().filter_map(|variant| variant.result.as_ref()).map(headline).next().unwrap_or_default();
+        show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
+        Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
+    }
+}
+
+/// The scenarios, changed so that their replications pair up.
+fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>, Vec<Warning>)> {
+    let [first, _, ..] = scenarios else {
+        return Err(Error::new("there is nothing to compare with")
+            .help("give a second scenario, or a change such as --variant pools.main.nodes=64"));
+    };
+    // A fleet that is about to be sized need not hold its jobs yet.
+    let plans = scenarios
+        .iter()
+        .map(Plan::compile)
+        .filter(|plan| plan.is_ok() || !equal_service)
+        .collect::<Result<Vec<Plan>>>()?;
+    let warmup = plans.iter().map(|plan| plan.warmup).max();
+    let (base, run_key) = (&first.file.run, Key::of(&["run"]));
+    let mut warnings = Vec::new();
+    if scenarios.iter().any(|it| (it.file.run.seed, it.file.run.replications) != (base.seed, base.replications)) {
+        warnings.push(Warning::new(
+            "runs_aligned",
+            "All variants took the seed and replications of the first, so that their runs pair up.",
+        ));
+    }
+    if scenarios.iter().any(|it| it.file.run.horizon != base.horizon) {
+        warnings.push(Warning::new(
+            "unequal_horizons",
+            "The horizons differ, so compare prices and shares, not totals of money or card-hours.",
+        ));
+    }
+    let align = |scenario: &Scenario| {
+        let mut changes = vec![
+            Override::new(run_key.and("seed"), base.seed as i64),
+            Override::new(run_key.and("replications"), base.replications),
+        ];
+        let automatic = warmup.filter(|_| scenario.file.run.warmup.is_none());
+        changes.extend(automatic.map(|warmup| Override::new(run_key.and("warmup"), Duration(warmup).to_string())));
+        scenario.with(&changes)
+    };
+    Ok((scenarios.iter().map(align).collect::<Result<_>>()?, warnings))
+}

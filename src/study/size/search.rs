@@ -1,0 +1,279 @@
+//! The search over nodes and spares. It takes it that more nodes never make the service worse,
+//! which common random numbers make true of nearly every pair of fleets.
+
+use std::collections::BTreeMap;
+
+use super::Trial;
+use crate::economics::NodeCost;
+use crate::error::{Key, Result};
+use crate::plan::Plan;
+use crate::scenario::{Override, Scenario};
+use crate::study::figures::{Causes, TenantFigures};
+use crate::study::{Run, RunResult, Runner};
+
+/// The search gives up at this many times the nodes that it began with.
+const MOST_GROWTH: u32 = 256;
+
+/// By pool.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Fleet {
+    nodes: Vec<u32>,
+    spares: Vec<u32>,
+}
+
+impl Fleet {
+    pub(super) fn of(scenario: &Scenario) -> Self {
+        let (nodes, spares) = scenario.file.pools.values().map(|pool| (pool.nodes, pool.spare_nodes)).unzip();
+        Self { nodes, spares }
+    }
+
+    fn with(&self, pool: usize, nodes: u32, spares: u32) -> Self {
+        let mut fleet = self.clone();
+        (fleet.nodes[pool], fleet.spares[pool]) = (nodes, spares);
+        fleet
+    }
+
+    fn with_nodes(&self, pool: usize, nodes: u32) -> Self {
+        self.with(pool, nodes, self.spares[pool])
+    }
+
+    fn owned(&self, pool: usize) -> u32 {
+        self.nodes[pool] + self.spares[pool]
+    }
+}
+
+pub(super) struct Tried {
+    pub(super) run: Run,
+    result: RunResult,
+}
+
+pub(super) struct Found {
+    pub(super) best: Fleet,
+    /// The fewest nodes in service, beside the spares that the scenario has.
+    pub(super) with_written_spares: Fleet,
+}
+
+pub(super) struct Search<'a> {
+    runner: &'a Runner,
+    scenario: &'a Scenario,
+    is_fluid: bool,
+    /// By pool. Above zero, so that of two free fleets the smaller wins.
+    node_costs: Vec<f64>,
+    /// `None` for a fleet that cannot hold some job, or is past a limit.
+    tried: BTreeMap<Fleet, Option<Tried>>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(runner: &'a Runner, scenario: &'a Scenario, is_fluid: bool) -> Self {
+        let cost = |pool| NodeCost::new(pool).idle_per_hour() + 1e-9 * f64::from(pool.cards_per_node);
+        Self {
+            runner,
+            scenario,
+            is_fluid,
+            node_costs: scenario.file.pools.values().map(cost).collect(),
+            tried: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn cheapest(&mut self) -> Result<Option<Found>> {
+        let Some(with_written_spares) = self.fit_nodes(Fleet::of(self.scenario))? else { return Ok(None) };
+        let mut best = with_written_spares.clone();
+        for pool in 0..best.nodes.len() {
+            for spares in self.spare_counts(&best, pool) {
+                // A split is of interest if it does with a node less or, having fewer spares, with as many.
+                let owned = best.owned(pool) - u32::from(spares >= best.spares[pool]);
+                let other = best.with(pool, owned.saturating_sub(spares), spares);
+                if spares != best.spares[pool] && self.is_adequate(&other)? {
+                    best = self.shrink(other, pool)?;
+                }
+            }
+        }
+        Ok(Some(Found { best, with_written_spares }))
+    }
+
+    /// The fewest nodes with none held back.
+    pub(super) fn without_spares(&mut self, fleet: &Fleet) -> Result<Option<Fleet>> {
+        let pools = 0..fleet.nodes.len();
+        self.fit_nodes(Fleet {
+            nodes: pools.clone().map(|pool| fleet.owned(pool)).collect(),
+            spares: vec![0; pools.len()],
+        })
+    }
+
+    /// The cheapest nodes in service, searching from `start` and keeping its spares.
+    pub(super) fn fit_nodes(&mut self, start: Fleet) -> Result<Option<Fleet>> {
+        let Some(mut fleet) = self.grow(start)? else { return Ok(None) };
+        let mut pools: Vec<usize> = (0..fleet.nodes.len()).collect();
+        pools.sort_by(|&a, &b| self.node_costs[b].total_cmp(&self.node_costs[a]));
+        loop {
+            for &pool in &pools {
+                fleet = self.shrink(fleet, pool)?;
+            }
+            match self.exchange(&fleet)? {
+                Some(cheaper) => fleet = cheaper,
+                None => return Ok(Some(fleet)),
+            }
+        }
+    }
+
+    /// Enlarges every pool, by ever larger steps, until the fleet is adequate.
+    fn grow(&mut self, mut start: Fleet) -> Result<Option<Fleet>> {
+        let scaled = |start: &Fleet, factor: f64| Fleet {
+            nodes: start.nodes.iter().map(|&nodes| (f64::from(nodes) * factor).ceil() as u32).collect(),
+            ..start.clone()
+        };
+        // No fleet that cannot even hold the jobs, or is far below their mean load, is worth running.
+        let plan = (0..20).find_map(|doublings| {
+            let fleet = scaled(&start, f64::from(1 << doublings));
+            self.compile(&fleet).ok().map(|(_, plan)| (fleet, plan))
+        });
+        let Some((holding, plan)) = plan else { return self.compile(&start).map(|_| None) };
+        let offered: f64 = (0..plan.requests.len()).map(|request| plan.offered_cards(request)).sum();
+        let cards: f64 = plan.pools.iter().map(|pool| f64::from(pool.hardware.nodes * pool.cards_per_node)).sum();
+        start = scaled(&holding, if offered > 1.25 * cards { offered / cards } else { 1.0 });
+        let (mut fleet, mut step) = (start.clone(), 1.0 / 32.0);
+        while !self.is_adequate(&fleet)? {
+            if step > f64::from(MOST_GROWTH) || self.tried(&fleet).is_none_or(|tried| !is_short_of_room(&tried.result))
+            {
+                return Ok(None);
+            }
+            (fleet, step) = (scaled(&start, 1.0 + step), step * 2.0);
+        }
+        Ok(Some(fleet))
+    }
+
+    /// Takes from one pool of an adequate fleet all that it can: by ever larger steps, then by halves.
+    fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
+        let mut enough = fleet.nodes[pool];
+        let has_failed = |nodes: u32| self.tried.get(&fleet.with_nodes(pool, nodes)).is_some_and(|it| !is_adequate(it));
+        let known =
+            self.tried.keys().map(|other| other.nodes[pool]).filter(|&nodes| nodes < enough && has_failed(nodes)).max();
+        let (mut too_few, mut step) =
+            (known.unwrap_or(0), if known.is_some() { u32::MAX } else { (enough / 64).max(1) });
+        while enough - too_few > 1 {
+            let nodes = enough - step.min((enough - too_few) / 2);
+            if self.is_adequate(&fleet.with_nodes(pool, nodes))? {
+                (enough, step) = (nodes, step.saturating_mul(2));
+            } else {
+                (too_few, step) = (nodes, u32::MAX);
+            }
+        }
+        Ok(fleet.with_nodes(pool, enough))
+    }
+
+    /// A cheaper adequate fleet, made by moving money from one pool to another that shares its work.
+    fn exchange(&mut self, fleet: &Fleet) -> Result<Option<Fleet>> {
+        let plan = self.run(fleet).plan;
+        let pools = 0..fleet.nodes.len();
+        for (from, to) in pools.clone().flat_map(|from| pools.clone().map(move |to| (from, to))) {
+            let uses = |request: &crate::plan::Request, pool| request.routes.iter().any(|route| route.pool == pool);
+            if from == to || !plan.requests.iter().any(|request| uses(request, from) && uses(request, to)) {
+                continue;
+            }
+            let (rate, most) = (self.node_costs[from] / self.node_costs[to], fleet.nodes[from] - 1);
+            let halvings = std::iter::successors(Some(most), |&step| (step > 1).then_some(step / 2));
+            for taken in halvings.chain([(1.0 / rate) as u32 + 1]).filter(|taken| (1..=most).contains(taken)) {
+                let added = ((f64::from(taken) * rate * (1.0 - 1e-9)) as u32).min(taken.saturating_mul(MOST_GROWTH));
+                let other = fleet.with_nodes(from, fleet.nodes[from] - taken).with_nodes(to, fleet.nodes[to] + added);
+                if added > 0 && self.is_adequate(&other)? {
+                    return self.shrink(other, to).map(Some);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Rising counts, up to where a further spare would hardly ever be used.
+    fn spare_counts(&self, fleet: &Fleet, pool: usize) -> Vec<u32> {
+        let plan = self.run(fleet).plan;
+        if plan.pools[pool].failures.is_none() {
+            return Vec::new();
+        }
+        let mean_down = plan.pools[pool].down_share() * f64::from(fleet.owned(pool));
+        let most = (mean_down + 4.0 * mean_down.sqrt()) as u32 + 1;
+        std::iter::successors(Some(0), |&spares| Some(spares + 1 + spares / 3).filter(|&next| next <= most)).collect()
+    }
+
+    pub(super) fn is_adequate(&mut self, fleet: &Fleet) -> Result<bool> {
+        if !self.tried.contains_key(fleet) {
+            let run =
+                self.compile(fleet).ok().map(|(scenario, plan)| self.runner.simulate(&scenario, plan)).transpose()?;
+            self.tried.insert(fleet.clone(), run.map(|run| Tried { result: run.result(), run }));
+        }
+        Ok(is_adequate(&self.tried[fleet]))
+    }
+
+    fn compile(&self, fleet: &Fleet) -> Result<(Scenario, Plan)> {
+        let scenario = match *fleet == Fleet::of(self.scenario) {
+            true => self.scenario.clone(),
+            false => self.scenario.with(&self.overrides(fleet))?,
+        };
+        let mut plan = Plan::compile(&scenario)?;
+        plan.pools.iter_mut().for_each(|pool| pool.hardware.is_fluid = self.is_fluid);
+        Ok((scenario, plan))
+    }
+
+    pub(super) fn overrides(&self, fleet: &Fleet) -> Vec<Override> {
+        let mut overrides = Vec::new();
+        for (index, (name, pool)) in self.scenario.file.pools.iter().enumerate() {
+            overrides.push(Override::new(Key::of(&["pools", name, "nodes"]), fleet.nodes[index]));
+            if pool.failures.is_some() || pool.spare_nodes != fleet.spares[index] {
+                overrides.push(Override::new(Key::of(&["pools", name, "spare_nodes"]), fleet.spares[index]));
+            }
+        }
+        overrides
+    }
+
+    pub(super) fn tried(&self, fleet: &Fleet) -> Option<&Tried> {
+        self.tried.get(fleet)?.as_ref()
+    }
+
+    pub(super) fn run(&self, adequate: &Fleet) -> Run {
+        self.tried(adequate).expect("an adequate fleet has been run").run.clone()
+    }
+
+    pub(super) fn trials(&self) -> Vec<Trial> {
+        let trial = |(fleet, tried): (&Fleet, &Option<Tried>)| {
+            let totals = &tried.as_ref()?.result.figures.fleet;
+            Some(Trial {
+                set: self.overrides(fleet),
+                nodes: (0..fleet.nodes.len()).map(|pool| u64::from(fleet.owned(pool))).sum(),
+                is_adequate: is_adequate(tried),
+                cost: totals.cost.total,
+                break_even: totals.break_even.per_card_hour,
+            })
+        };
+        let mut trials: Vec<Trial> = self.tried.iter().filter_map(trial).collect();
+        trials.sort_by_key(|trial| trial.nodes);
+        trials
+    }
+
+    /// What the largest fleet that was run still fails at.
+    pub(super) fn unmet_at_largest(&self) -> Vec<String> {
+        let tenants =
+            self.tried.values().flatten().next_back().into_iter().flat_map(|tried| &tried.result.figures.tenants);
+        let unmet = tenants.flat_map(|(name, tenant)| {
+            tenant.targets.iter().filter(|(_, target)| !target.met).map(move |(figure, _)| format!("{name}.{figure}"))
+        });
+        let unmet: Vec<String> = unmet.collect();
+        if unmet.is_empty() { vec!["a steady queue".to_owned()] } else { unmet }
+    }
+}
+
+fn is_adequate(tried: &Option<Tried>) -> bool {
+    tried.as_ref().is_some_and(|tried| tried.result.is_adequate())
+}
+
+/// Whether more nodes could help: someone who is let down has waited or been refused for want of them.
+fn is_short_of_room(result: &RunResult) -> bool {
+    let for_room = |causes: &Causes| {
+        [causes.capacity, causes.fragmentation, causes.behind].iter().flatten().any(|it| it.mean > 0.0)
+    };
+    let is_short = |tenant: &TenantFigures| {
+        for_room(&tenant.waiting_hours)
+            || tenant.jobs.as_ref().is_some_and(|jobs| for_room(&jobs.refused_share_by_cause))
+    };
+    let mut let_down =
+        result.figures.tenants.values().filter(|it| result.targets_met != Some(false) || it.targets_met == Some(false));
+    let_down.any(is_short)
+}

@@ -1,0 +1,205 @@
+//! Studies: many variants of one scenario, the best of them, and the assumptions that matter most.
+
+mod design;
+mod goal;
+mod result;
+mod values;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde_json::json;
+
+pub use design::Study;
+pub use result::{Point, StudyResult, Swing, SwingEnd};
+pub(crate) use values::number_and_unit;
+
+use super::compare::differences;
+use super::paths::estimate_at;
+use super::run::{Best, Run, VERSION, on_fresh_seeds};
+use super::{Runner, Warning};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::scenario::{FORMAT, Override, Scenario, typed};
+use crate::text::{in_words, listed};
+
+/// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
+type Outcome<T> = std::result::Result<(Vec<Override>, T), Error>;
+
+impl Runner {
+    /// Runs every point of a study. Points that differ only in money share their replications.
+    pub fn study(&self, study: &Study) -> Result<StudyResult> {
+        let (designed, show) = (study.points()?, study.shown());
+        let scenarios = designed
+            .par_iter()
+            .map(|(_, set)| study.variant(set))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
+        study.check_figures(&scenarios)?;
+        let outcomes = self.run_points(study, scenarios, |run| {
+            let result = run.result();
+            let json = json!(result);
+            let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), estimate_at(&json, path))).collect();
+            (figures, study.goal.is_met(&json), study.goal.score(&json), result)
+        })?;
+        if let Some(Err(error)) =
+            outcomes.first().filter(|_| !study.equal_service && outcomes.iter().all(|it| it.is_err()))
+        {
+            return Err(error.clone());
+        }
+        let mut best: Option<(usize, f64)> = None;
+        let mut points = Vec::new();
+        for (index, ((variant, set), outcome)) in designed.into_iter().zip(outcomes).enumerate() {
+            let mut point =
+                Point { variant, set, meets_requirements: false, figures: IndexMap::new(), error: None, result: None };
+            match outcome {
+                Ok((sized, (figures, is_met, score, result))) => {
+                    point.set.extend(sized);
+                    (point.figures, point.meets_requirements, point.result) = (figures, is_met, Some(result));
+                    best = score
+                        .filter(|&score| is_met && best.is_none_or(|(_, least)| score < least))
+                        .map(|score| (index, score))
+                        .or(best);
+                }
+                Err(error) => point.error = Some(error.message().to_owned()),
+            }
+            points.push(point);
+        }
+        let mut result = StudyResult {
+            format: FORMAT,
+            version: VERSION,
+            name: study.name.clone(),
+            vary: study.vary.iter().map(|(key, values)| (key.to_string(), values.clone())).collect(),
+            equal_service: study.equal_service,
+            goal: study.goal.clone(),
+            best_point: best.map(|(index, _)| index),
+            best: best.map(|(index, _)| self.confirm(study, &points[index])).transpose()?,
+            sensitivity: Vec::new(),
+            sensitivity_base: IndexMap::new(),
+            show,
+            points,
+            warnings: Vec::new(),
+        };
+        self.add_sensitivity(study, &mut result)?;
+        result.warnings = cautions(study, &result);
+        Ok(result)
+    }
+
+    fn run_points<T: Send>(
+        &self,
+        study: &Study,
+        scenarios: Vec<Scenario>,
+        keep: impl Fn(Run) -> T + Sync,
+    ) -> Result<Vec<Outcome<T>>> {
+        if study.equal_service {
+            let out_of_reach = || Error::new("no fleet meets the targets");
+            let sized =
+                |scenario| Ok(self.sized(scenario)?.map(|(set, run)| (set, keep(run))).ok_or_else(out_of_reach));
+            return scenarios.iter().map(sized).collect();
+        }
+        let plans: Vec<Result<Plan>> = scenarios.par_iter().map(Plan::compile).collect();
+        let errors: Vec<Option<Error>> = plans.iter().map(|plan| plan.as_ref().err().cloned()).collect();
+        let runnable = scenarios.into_iter().zip(plans).filter_map(|(scenario, plan)| Some((scenario, plan.ok()?)));
+        let mut kept = self.simulate_all(runnable.collect(), keep)?.into_iter();
+        Ok(errors
+            .into_iter()
+            .filter_map(|error| error.map(Err).or_else(|| Some(Ok((Vec::new(), kept.next()?)))))
+            .collect())
+    }
+
+    fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
+        let result = self.run(&on_fresh_seeds(&study.variant(&point.set)?)?)?;
+        let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
+        Ok(Best { set: point.set.clone(), confirmed, result })
+    }
+
+    fn add_sensitivity(&self, study: &Study, result: &mut StudyResult) -> Result<()> {
+        if study.sensitivity.is_empty() {
+            return Ok(());
+        }
+        let changes = study
+            .sensitivity
+            .iter()
+            .flat_map(|(key, ends)| ends.iter().map(|value| vec![Override::new(key.clone(), value.clone())]));
+        let scenarios =
+            [Vec::new()].into_iter().chain(changes).map(|set| study.variant(&set)).collect::<Result<_>>()?;
+        let outcomes = self.run_points(study, scenarios, |run| {
+            let mut samples = run.samples();
+            samples.retain(|path, _| result.show.contains(path));
+            (samples, run.result())
+        })?;
+        let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.map(|(_, kept)| kept)).collect::<Result<_>>()?;
+        result.sensitivity_base = result.show.iter().map(|path| (path.clone(), runs[0].1.figure(path))).collect();
+        for ((key, values), ends) in study.sensitivity.iter().zip(runs[1..].chunks(2)) {
+            let [low, high] = [0, 1].map(|end| SwingEnd {
+                value: typed(&values[end]),
+                is_adequate: ends[end].1.is_adequate(),
+                differences: differences(&runs[0].0, &ends[end].0),
+            });
+            result.sensitivity.push(Swing { key: key.to_string(), low, high });
+        }
+        result.sensitivity.sort_by(|a, b| b.width(&result.show[0]).total_cmp(&a.width(&result.show[0])));
+        Ok(())
+    }
+}
+
+fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if let Some(best) = &result.best {
+        let edges: Vec<String> = study
+            .vary
+            .iter()
+            .filter_map(|(key, values)| {
+                let chosen = best.set.iter().rfind(|it| it.key == *key)?;
+                values::is_at_edge(&chosen.value, values).then(|| format!("`{chosen}`"))
+            })
+            .collect();
+        if !edges.is_empty() {
+            let message = format!(
+                "The best point lies on the edge of the range, at {}. A better one may lie beyond it; widen the range.",
+                in_words(edges)
+            );
+            warnings.push(Warning::new("best_at_edge", message));
+        }
+        if !best.confirmed {
+            let message = "On fresh seeds the best point misses a requirement, so it passed by luck. Take a safer neighbour, or raise `run.replications`.";
+            warnings.push(Warning::new("not_confirmed", message));
+        } else if !best.result.is_adequate() {
+            let message = "At the best point a tenant's target is missed or a queue grows, and a fleet that is too small always looks cheap. Require `targets_met`.";
+            warnings.push(Warning::new("best_misses_targets", message));
+        }
+    } else if study.goal.objective().is_some() {
+        warnings.push(Warning::new(
+            "out_of_reach",
+            "No point both meets the requirements and has the goal's figure. Widen the range, or loosen them.",
+        ));
+    }
+    let errors: Vec<&String> = result.points.iter().filter_map(|point| point.error.as_ref()).collect();
+    if let Some(first) = errors.first() {
+        warnings.push(Warning::new(
+            "points_not_run",
+            format!("{} of the {} points have no result. For the first, {first}.", errors.len(), result.points.len()),
+        ));
+    }
+    let results = || result.points.iter().filter_map(|point| point.result.as_ref());
+    for (code, problem) in [
+        (super::GROWING_QUEUE, "A queue grows, so that waits read low,"),
+        ("short_warmup", "The warm-up is too short"),
+        ("few_replications", "There are too few replications for percentiles"),
+    ] {
+        let count = results().filter(|it| it.warnings.iter().any(|warning| warning.code == code)).count();
+        warnings.extend(
+            (count > 0)
+                .then(|| Warning::new(code, format!("{problem} at {count} of the {} points.", result.points.len()))),
+        );
+    }
+    let strained = result.sensitivity.iter().filter(|swing| !(swing.low.is_adequate && swing.high.is_adequate));
+    let strained: Vec<&String> = strained.map(|swing| &swing.key).collect();
+    if !strained.is_empty() {
+        warnings.push(Warning::new(
+            "unequal_service",
+            format!("A target is missed at an end of {}, so the price there buys less.", listed(strained)),
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,161 @@
+//! The values that a key takes in a study: lists and ranges, from a file or a command line.
+
+use toml::{Table, Value};
+
+use crate::error::{Error, Key, Result};
+use crate::scenario::{parse_key, parse_value, typed};
+
+pub(super) const MOST_POINTS: usize = 10_000;
+
+const RANGE_KEYS: [&str; 3] = ["from", "to", "step"];
+
+/// Each value in `table` under its full key, whether that was written in quotes or bare.
+pub(super) fn by_key(table: &Table) -> Result<Vec<(Key, Value)>> {
+    fn descend(key: Key, value: &Value, found: &mut Vec<(Key, Value)>) {
+        let is_one_value = |table: &Table| ["dist", "from", "to", "step"].iter().any(|mark| table.contains_key(*mark));
+        match value.as_table().filter(|table| !is_one_value(table)) {
+            Some(table) => table.iter().for_each(|(part, child)| descend(key.and(part), child, found)),
+            None => found.push((key, value.clone())),
+        }
+    }
+    let mut found = Vec::new();
+    for (name, value) in table {
+        match parse_key(name)? {
+            key if key.0.len() == 1 => descend(key, value, &mut found),
+            key => found.push((key, value.clone())),
+        }
+    }
+    Ok(found)
+}
+
+/// Reads `KEY=a,b,c` or `KEY=FROM..TO:STEP`.
+pub(super) fn from_text(text: &str) -> Result<(Key, Vec<Value>)> {
+    let (key, values) = text.split_once('=').filter(|(_, values)| !values.trim().is_empty()).ok_or_else(|| {
+        Error::new(format!("`{text}` gives no values"))
+            .help("write KEY=a,b,c or KEY=FROM..TO:STEP, as in pools.main.nodes=40..80:4")
+    })?;
+    let written = match values.split_once("..").filter(|(from, _)| number_and_unit(&parse_value(from)).is_some()) {
+        Some((from, rest)) => {
+            let (to, step) = rest.split_once(':').map_or((rest, None), |(to, step)| (to, Some(step)));
+            let parts = RANGE_KEYS.into_iter().zip([Some(from), Some(to), step]);
+            Value::Table(parts.filter_map(|(name, part)| Some((name.to_owned(), parse_value(part?)))).collect())
+        }
+        None => match parse_value(&format!("[{values}]")) {
+            list @ Value::Array(_) => list,
+            _ => Value::Array(values.split(',').map(parse_value).collect()),
+        },
+    };
+    let key = parse_key(key)?;
+    Ok((key.clone(), listed(&written).map_err(|error| error.at(key))?))
+}
+
+/// The values of a list or a range.
+pub(super) fn listed(written: &Value) -> Result<Vec<Value>> {
+    match written {
+        Value::Array(values) if values.is_empty() => {
+            Err(Error::new("the list is empty").help("give it a value at least"))
+        }
+        Value::Array(values) => Ok(values.clone()),
+        Value::Table(range) if range.keys().all(|key| RANGE_KEYS.contains(&key.as_str())) => steps(range),
+        _ => Err(Error::new(format!("`{}` is not a list or a range", typed(written)))
+            .help("write [40, 50] or { from = 40, to = 80, step = 4 }")),
+    }
+}
+
+fn steps(range: &Table) -> Result<Vec<Value>> {
+    let usage =
+        "give `from`, `to` and `step` as numbers with one unit, as in { from = \"10%\", to = \"30%\", step = \"5%\" }";
+    let is_whole = range.values().all(Value::is_integer);
+    let one = Value::Integer(1);
+    let part = |name: &str| {
+        let value = range.get(name).or((name == "step" && is_whole).then_some(&one));
+        value
+            .and_then(number_and_unit)
+            .ok_or_else(|| Error::new(format!("the range has no number for `{name}`")).help(usage))
+    };
+    let [(from, from_unit), (to, to_unit), (step, unit)] = [part("from")?, part("to")?, part("step")?];
+    if (from_unit != unit && from != 0.0) || to_unit != unit {
+        return Err(Error::new("the range mixes units").help(usage));
+    }
+    let count = ((to - from) / step + 1e-9).floor() + 1.0;
+    if count.is_nan() || count < 1.0 || step == 0.0 {
+        return Err(Error::new("the range's `step` does not lead from `from` to `to`")
+            .help("give a step above zero, with the lower end first"));
+    } else if count > MOST_POINTS as f64 {
+        return Err(Error::new("the range is past the limit of 10,000 points").help("take a larger `step`"));
+    }
+    let value = |index| {
+        // Twelve figures keep 0.1 + 2 x 0.1 from showing as 0.30000000000000004.
+        let number = from + f64::from(index) * step;
+        let tidy = format!("{number:.11e}").parse().unwrap_or(number);
+        match unit {
+            "" if is_whole => Value::Integer(number as i64),
+            "" => Value::Float(tidy),
+            _ => Value::String(format!("{tidy}{unit}")),
+        }
+    };
+    Ok((0..count as u32).map(value).collect())
+}
+
+/// Splits a value such as `12` or `"1.5h"`.
+pub(crate) fn number_and_unit(value: &Value) -> Option<(f64, &str)> {
+    match value {
+        Value::Integer(number) => Some((*number as f64, "")),
+        Value::Float(number) => number.is_finite().then_some((*number, "")),
+        Value::String(text) => {
+            let (number, unit) =
+                text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"+-.".contains(c)).unwrap_or(text.len()));
+            // A profile such as 3g.40gb or 8C is a name.
+            let is_unit = unit.trim_start().chars().all(|c| c.is_ascii_lowercase() || "%/".contains(c));
+            Some((number.parse().ok().filter(|_| is_unit)?, unit.trim_start()))
+        }
+        _ => None,
+    }
+}
+
+/// Whether `chosen` is the least or the most of some amounts. Nothing lies below zero.
+pub(super) fn is_at_edge(chosen: &Value, values: &[Value]) -> bool {
+    let Some(amounts) = values.iter().map(number_and_unit).collect::<Option<Vec<_>>>().filter(|it| it.len() > 1) else {
+        return false;
+    };
+    let Some((number, unit)) = number_and_unit(chosen).filter(|(number, _)| *number != 0.0) else { return false };
+    match amounts.iter().all(|it| it.1 == unit) {
+        true => amounts.iter().all(|it| it.0 <= number) || amounts.iter().all(|it| it.0 >= number),
+        false => [values.first(), values.last()].contains(&Some(chosen)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(values: &str) -> Result<String> {
+        Ok(from_text(&format!("a.b={values}"))?.1.iter().map(typed).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn reads_lists_and_ranges() {
+        for (text, expected) in [
+            ("1..3", "1 2 3"),
+            ("0.1..0.3:0.1", "0.1 0.2 0.3"),
+            ("0%..10%:5%", "0% 5% 10%"),
+            ("fifo, skip", "fifo skip"),
+            ("{ a = 1, b = 2 },[1, 2]", "{ a = 1, b = 2 } [1, 2]"),
+        ] {
+            assert_eq!(read(text).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn refuses_a_range_that_it_cannot_walk() {
+        for (text, cause) in [
+            ("3..1", "does not lead"),
+            ("1..3:0", "does not lead"),
+            ("1h..2d:1h", "mixes"),
+            ("1..99999", "limit"),
+            ("1h..2h", "`step`"),
+        ] {
+            assert!(read(text).unwrap_err().message().contains(cause), "{text}");
+        }
+    }
+}
