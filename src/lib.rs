@@ -7,6 +7,7 @@ mod error;
 mod files;
 mod fleet;
 mod plan;
+mod report;
 mod scenario;
 mod scheduler;
 mod sim;

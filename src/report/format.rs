@@ -1,0 +1,265 @@
+//! Numbers and the names of figures, as a reader sees them.
+
+use crate::text::{grouped, printable};
+
+/// What stands for a value that is not a number.
+pub(crate) const UNDEFINED: &str = "n/a";
+
+/// `$1,234`, `-$3.44` or `$0.421`.
+pub(crate) fn money(currency: &str, value: f64) -> String {
+    if !value.is_finite() {
+        return UNDEFINED.to_owned();
+    }
+    let digits = match value.abs() {
+        size if size >= 999.995 => grouped(size),
+        size if size >= 0.9995 || size == 0.0 => format!("{size:.2}"),
+        size => significant(size, 3),
+    };
+    let gap = if currency.chars().count() > 1 && currency.ends_with(char::is_alphabetic) { " " } else { "" };
+    format!("{}{}{gap}{digits}", if value < 0.0 { "-" } else { "" }, printable(currency))
+}
+
+/// `68.2%`, `0.034%` or `99.987%`. Only none reads as 0%, and only all as 100%.
+pub(crate) fn percent(share: f64) -> String {
+    if !share.is_finite() {
+        return UNDEFINED.to_owned();
+    }
+    let size = share.abs() * 100.0;
+    let gap = size.min((100.0 - size).abs());
+    let digits = match gap {
+        // Closer than this, it is the rounding of a sum.
+        ..1e-10 => format!("{size:.0}"),
+        ..1e-6 if size < 1.0 => return format!("{}0.000001%", if share < 0.0 { ">-" } else { "<" }),
+        ..1e-6 if size < 100.0 => return format!("{}99.999999%", if share < 0.0 { "<-" } else { ">" }),
+        _ if size >= 999.5 => grouped(size),
+        _ if size > 100.0 => trimmed(format!("{size:.*}", decimals(gap, 1).clamp(1, 6))),
+        _ => trimmed(format!("{size:.*}", decimals(gap, 2).max(1))),
+    };
+    format!("{}{digits}%", if share < 0.0 && digits != "0" { "-" } else { "" })
+}
+
+/// `45 s`, `12 min`, `3.2 h` or `2.1 d`.
+pub(crate) fn seconds(seconds: f64) -> String {
+    if !seconds.is_finite() {
+        return UNDEFINED.to_owned();
+    }
+    let (length, unit) = time_unit(seconds);
+    let digits = match seconds.abs() / length {
+        0.0 => "0".to_owned(),
+        size if size >= 9.95 => grouped(size),
+        size => trimmed(significant(size, 2)),
+    };
+    format!("{}{digits} {unit}", if seconds < 0.0 { "-" } else { "" })
+}
+
+/// The unit that suits a time of this many seconds, with its length.
+pub(crate) fn time_unit(seconds: f64) -> (f64, &'static str) {
+    match seconds.abs() {
+        ..59.5 => (1.0, "s"),
+        ..3570.0 => (60.0, "min"),
+        ..172_800.0 => (3600.0, "h"),
+        _ => (86_400.0, "d"),
+    }
+}
+
+/// `12,345`, `45.6` or `0.0123`.
+pub(crate) fn number(value: f64) -> String {
+    match value.abs() {
+        size if !size.is_finite() => UNDEFINED.to_owned(),
+        size if size >= 99.95 || size == 0.0 => grouped(value),
+        size => format!("{}{}", if value < 0.0 { "-" } else { "" }, trimmed(significant(size, 3))),
+    }
+}
+
+/// The value at a dotted path of a result, in that figure's unit.
+pub(crate) fn figure(path: &str, currency: &str, value: f64) -> String {
+    match unit(path) {
+        Unit::Money => money(currency, value),
+        Unit::Share => percent(value),
+        Unit::Seconds => seconds(value),
+        Unit::Number => number(value),
+    }
+}
+
+/// What a figure is measured in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Money,
+    Share,
+    Seconds,
+    Number,
+}
+
+pub(crate) fn unit(path: &str) -> Unit {
+    Name::of(path).map_or(Unit::Number, |name| name.unit)
+}
+
+/// A dotted path in plain words, such as `Jobs refused (research)`. One that is not known stays as it is.
+pub(crate) fn label(path: &str) -> String {
+    let Some(Name { words, owner, statistic, .. }) = Name::of(path) else { return printable(path) };
+    let owner = owner.replace(".price_list.", ", ");
+    let notes: Vec<&str> = [owner.as_str(), statistic].into_iter().filter(|note| !note.is_empty()).collect();
+    if notes.is_empty() { words.to_owned() } else { printable(&format!("{words} ({})", notes.join(", "))) }
+}
+
+struct Name<'a> {
+    words: &'static str,
+    unit: Unit,
+    /// The pool or tenant, if it is one's.
+    owner: &'a str,
+    statistic: &'static str,
+}
+
+impl<'a> Name<'a> {
+    /// Reads from the end, since the name of a pool or a tenant may hold dots.
+    fn of(path: &'a str) -> Option<Self> {
+        let stripped = STATISTICS.iter().find_map(|&(end, words)| Some((path.strip_suffix(end)?, words)));
+        let (path, statistic) = stripped.unwrap_or((path, ""));
+        let of_tenant = path.strip_prefix("tenants.");
+        let owned = of_tenant.or(path.strip_prefix("pools."));
+        let known: &[_] = if of_tenant.is_some() { &OF_TENANTS } else { &OF_POOLS };
+        known.iter().find_map(|&(key, words, unit)| {
+            let owner = match owned {
+                Some(rest) => rest.strip_suffix(key)?.strip_suffix('.')?,
+                None => (path == key).then_some("")?,
+            };
+            Some(Self { words, unit, owner, statistic })
+        })
+    }
+}
+
+const STATISTICS: [(&str, &str); 5] = [
+    (".mean", ""),
+    (".low", "low end of its interval"),
+    (".high", "high end of its interval"),
+    (".p05", "5th percentile of runs"),
+    (".p95", "95th percentile of runs"),
+];
+
+const OF_POOLS: [(&str, &str, Unit); 43] = [
+    ("break_even.per_card_hour", "Break-even per card-hour", Unit::Money),
+    ("break_even.per_useful_card_hour", "Break-even per useful card-hour", Unit::Money),
+    ("break_even.per_billed_card_hour", "Break-even per billed card-hour", Unit::Money),
+    ("break_even.after_subsidy_per_card_hour", "Break-even after subsidy", Unit::Money),
+    ("break_even.asking_per_card_hour", "Asking price per card-hour", Unit::Money),
+    ("break_even.list_scale", "Factor on list prices that covers cost", Unit::Number),
+    ("break_even.parts.base", "Cost per card-hour if fully used", Unit::Money),
+    ("break_even.parts.spare", "Break-even's part for spares", Unit::Money),
+    ("break_even.parts.down", "Break-even's part for downtime", Unit::Money),
+    ("break_even.parts.stranded", "Break-even's part for stranded cards", Unit::Money),
+    ("break_even.parts.idle", "Break-even's part for idle cards", Unit::Money),
+    ("capacity.owned", "Card-hours owned", Unit::Number),
+    ("capacity.allocated", "Card-hours allocated", Unit::Number),
+    ("capacity.useful", "Useful card-hours", Unit::Number),
+    ("capacity.stranded", "Card-hours stranded", Unit::Number),
+    ("capacity.idle", "Card-hours idle", Unit::Number),
+    ("capacity.spare", "Card-hours spare", Unit::Number),
+    ("capacity.down", "Card-hours down", Unit::Number),
+    ("memory.allocated", "Card-hours of memory allocated", Unit::Number),
+    ("memory.stranded", "Card-hours of memory stranded", Unit::Number),
+    ("memory.idle", "Card-hours of memory idle", Unit::Number),
+    ("utilization", "Utilization", Unit::Share),
+    ("memory_utilization", "Memory utilization", Unit::Share),
+    ("fragmentation", "Fragmentation", Unit::Share),
+    ("cost.total", "Total cost", Unit::Money),
+    ("cost.capital", "Capital cost", Unit::Money),
+    ("cost.energy", "Energy cost", Unit::Money),
+    ("cost.space", "Space cost", Unit::Money),
+    ("cost.support", "Support cost", Unit::Money),
+    ("cost.rent", "Rent", Unit::Money),
+    ("cost.overhead", "Overhead", Unit::Money),
+    ("revenue", "Revenue", Unit::Money),
+    ("profit", "Profit", Unit::Money),
+    ("loss_probability", "Chance of a loss", Unit::Share),
+    ("subsidy", "Subsidy", Unit::Money),
+    ("node_failures", "Node failures", Unit::Number),
+    ("demand_factor", "Demand over its forecast", Unit::Number),
+    ("compute_share", "Share of a card's compute", Unit::Share),
+    ("memory_share", "Share of a card's memory", Unit::Share),
+    ("list_price_per_hour", "List price per hour", Unit::Money),
+    ("break_even_per_hour", "Break-even per hour", Unit::Money),
+    ("asking_per_hour", "Asking price per hour", Unit::Money),
+    ("slice_hours", "Slice-hours sold", Unit::Number),
+];
+
+const OF_TENANTS: [(&str, &str, Unit); 26] = [
+    ("arrived", "Jobs arrived", Unit::Number),
+    ("completed", "Jobs completed", Unit::Number),
+    ("gave_up", "Jobs that gave up", Unit::Number),
+    ("unfinished", "Jobs unfinished", Unit::Number),
+    ("timed_out", "Jobs timed out", Unit::Number),
+    ("attempts", "Attempts", Unit::Number),
+    ("refused_share", "Jobs refused", Unit::Share),
+    ("refused_share_by_cause.quota", "Jobs refused by quota", Unit::Share),
+    ("refused_share_by_cause.capacity", "Jobs refused for lack of room", Unit::Share),
+    ("refused_share_by_cause.fragmentation", "Jobs refused by fragmentation", Unit::Share),
+    ("refused_share_by_cause.behind", "Jobs refused behind another", Unit::Share),
+    ("mean_wait_s", "Mean wait", Unit::Seconds),
+    ("p99_wait_s", "99th-percentile wait", Unit::Seconds),
+    ("queue_growth", "Growth of the queue", Unit::Number),
+    ("requests", "Requests", Unit::Number),
+    ("served_share", "Requests served", Unit::Share),
+    ("availability", "Availability", Unit::Share),
+    ("allocated", "Card-hours allocated", Unit::Number),
+    ("useful", "Useful card-hours", Unit::Number),
+    ("goodput", "Goodput", Unit::Share),
+    ("revenue", "Revenue", Unit::Money),
+    ("interruptions", "Interruptions", Unit::Number),
+    ("waiting_hours.quota", "Hours waiting on quota", Unit::Number),
+    ("waiting_hours.capacity", "Hours waiting for room", Unit::Number),
+    ("waiting_hours.fragmentation", "Hours waiting on fragmentation", Unit::Number),
+    ("waiting_hours.behind", "Hours waiting behind another job", Unit::Number),
+];
+
+/// How many decimals show this many significant figures of `size`, which is above zero.
+fn decimals(size: f64, figures: i32) -> usize {
+    (figures - 1 - libm::log10(size).floor() as i32).max(0) as usize
+}
+
+fn significant(size: f64, figures: i32) -> String {
+    if size < 1e-7 { format!("{size:.1e}") } else { format!("{size:.*}", decimals(size, figures)) }
+}
+
+/// Without the zeros that end its decimals.
+fn trimmed(digits: String) -> String {
+    match digits.contains('.') && !digits.contains('e') {
+        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => digits,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn money_keeps_the_digits_that_matter() {
+        let shown = [1_234_567.8, 999.999, -3.444, 0.42126, 0.001_234, -0.0].map(|value| money("$", value));
+        assert_eq!(shown, ["$1,234,568", "$1,000", "-$3.44", "$0.421", "$0.00123", "$0.00"]);
+        assert_eq!(money("CHF", 2.0), "CHF 2.00");
+    }
+
+    #[test]
+    fn only_none_is_zero_percent_and_only_all_a_hundred() {
+        let shown = [0.0, 1e-11, 0.000_34, 0.07, 0.6823, 0.999, 0.999_87, 1.0 - 1e-10, 1.0, 1.5, -0.021].map(percent);
+        let expected =
+            ["0%", "<0.000001%", "0.034%", "7%", "68.2%", "99.9%", "99.987%", ">99.999999%", "100%", "150%", "-2.1%"];
+        assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn times_take_the_unit_that_suits_them() {
+        let shown = [0.0, 0.034, 45.0, 59.9, 720.0, 11_520.0, 181_440.0, -90.0].map(seconds);
+        assert_eq!(shown, ["0 s", "0.034 s", "45 s", "1 min", "12 min", "3.2 h", "2.1 d", "-1.5 min"]);
+    }
+
+    #[test]
+    fn a_path_gives_its_unit_and_name_whatever_its_owner_is_called() {
+        assert_eq!(figure("tenants.cost.total.refused_share", "$", 0.5), "50%");
+        assert_eq!(figure("tenants.a.waiting_hours.fragmentation", "$", 0.5), "0.5");
+        assert_eq!(figure("profit.p05", "$", -2e3), "-$2,000");
+        assert_eq!(label("tenants.v1.2.p99_wait_s"), "99th-percentile wait (v1.2)");
+        assert_eq!(label("pools.main.price_list.1g.10gb.asking_per_hour"), "Asking price per hour (main, 1g.10gb)");
+        assert_eq!(label("pools.main.nodes"), "pools.main.nodes");
+    }
+}

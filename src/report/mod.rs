@@ -1,0 +1,3 @@
+//! Results as people read them. Nothing here makes a number.
+
+pub(crate) mod format;
