@@ -2,7 +2,7 @@
 
 use crate::catalog::Slots;
 use crate::fleet::{Card, Node};
-use crate::plan::Piece;
+use crate::plan::{Host, Piece};
 use crate::units::cards;
 
 /// A place where some work fits, as it is before the work arrives.
@@ -12,8 +12,6 @@ use crate::units::cards;
 #[derive(Clone, Copy)]
 pub struct Spot<'a> {
     pub(super) piece: &'a Piece,
-    /// Its index among the pool's pieces.
-    pub(super) piece_index: usize,
     /// An empty one, where the piece takes several cards or none.
     pub(super) card: Card,
     pub(super) position: Slots,
@@ -26,8 +24,6 @@ pub struct Spot<'a> {
 pub(super) struct NodeView<'a> {
     pub(super) node: &'a Node,
     pub(super) cards: &'a [Card],
-    /// The spot's place in `cards`.
-    pub(super) card: usize,
 }
 
 impl Spot<'_> {
@@ -79,5 +75,21 @@ impl Spot<'_> {
     /// The host memory that would be left on the node. Zero where the pool does not limit it.
     pub fn host_memory_gb_left(&self) -> f64 {
         self.node.map_or(0.0, |view| f64::from(view.node.free_host.memory_mb - self.piece.host.memory_mb) / 1000.0)
+    }
+}
+
+/// The same place once the work is there.
+impl Spot<'_> {
+    pub(super) fn card_after(&self) -> Card {
+        self.card.with(&self.piece.cut, self.position)
+    }
+
+    pub(super) fn empty_cards_after(&self) -> u32 {
+        self.empty_cards - if self.card.is_empty() { self.piece.cards } else { 0 }
+    }
+
+    pub(super) fn host_after(&self, node: &Node) -> Host {
+        let (free, need) = (node.free_host, self.piece.host);
+        Host { cpu_milli: free.cpu_milli - need.cpu_milli, memory_mb: free.memory_mb - need.memory_mb }
     }
 }
