@@ -1,6 +1,7 @@
 //! Simulates a sliced GPU fleet and reports what a card-hour must cost to break even.
 
 mod catalog;
+mod cli;
 mod demand;
 mod economics;
 mod error;
@@ -16,14 +17,15 @@ mod text;
 mod trace;
 mod units;
 
+pub use cli::run_command;
 pub use error::{Error, Result};
 pub use scenario::{Override, Policy, Scenario};
 pub use scheduler::{Placement, Spot};
 pub use study::{
-    Best, Comparison, CurvePoint, Difference, IdleSplit, InputFile, PackInput, PackOptions, PackResult, Packing, Point,
-    PolicyPacking, Saving, Savings, SizeResult, Study, StudyResult, Swing, SwingEnd, Trial, Variant,
+    Best, Comparison, CurvePoint, Difference, Estimate, IdleSplit, InputFile, Outline, PackInput, PackOptions,
+    PackResult, Packing, Point, PolicyPacking, PoolOutline, Progress, RunResult, Runner, Saving, Savings, SizeResult,
+    Study, StudyResult, Swing, SwingEnd, TenantOutline, Trial, Variant, Warning, figures,
 };
-pub use study::{Estimate, Progress, RunResult, Runner, Warning, figures};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

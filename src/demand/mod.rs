@@ -6,6 +6,6 @@ mod jobs;
 mod load;
 mod stream;
 
-pub(crate) use jobs::{JobStream, NewJob};
+pub(crate) use jobs::JobStream;
 pub(crate) use load::Load;
 pub(crate) use stream::{Random, Stream};

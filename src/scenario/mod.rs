@@ -15,7 +15,7 @@ use jiff::civil::Date;
 pub(crate) use checks::MOST_REPLICATIONS;
 pub(crate) use document::{Document, FORMAT};
 pub use file::Policy;
-pub(crate) use file::{Business, Cost, Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
+pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
 pub(crate) use tenant::{JobTenant, Profile, ServiceTenant, Shape, ShapeName, Shared, WHOLE};

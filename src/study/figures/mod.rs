@@ -7,7 +7,7 @@ mod measure;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-pub(crate) use measure::{Bounds, measure};
+pub(crate) use measure::measure;
 
 use super::Estimate;
 

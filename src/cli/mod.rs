@@ -1,0 +1,227 @@
+//! The `cardhour` command: it parses, calls the library, and prints.
+
+mod args;
+mod starters;
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use indexmap::IndexMap;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::catalog::CARDS;
+use crate::error::{Error, Key, Result};
+use crate::files::unwritable;
+use crate::report::terminal;
+use crate::scenario::{Override, Scenario};
+use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
+use crate::text::{printable, suggest};
+use args::{Changes, Cli, Command, FileKind};
+
+/// Runs the `cardhour` command on this process's arguments.
+pub fn run_command() -> ExitCode {
+    let Cli { command, json, threads } = Cli::parse();
+    let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} runs, {elapsed}")
+        .expect("the template is sound");
+    let front = Front { json, bar: ProgressBar::new(0).with_style(style) };
+    let outcome = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(0, usize::from))
+        .build()
+        .map_err(|cause| Error::new(format!("cannot start the threads: {cause}")).help("use fewer, with --threads"))
+        .and_then(|threads| threads.install(|| front.obey(command)));
+    front.bar.finish_and_clear();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+struct Front {
+    json: bool,
+    /// It draws on a terminal only.
+    bar: ProgressBar,
+}
+
+impl Front {
+    fn obey(&self, command: Command) -> Result<()> {
+        match command {
+            Command::Run(args) => self.run(&args),
+            Command::Size(args) => self.size(&args),
+            Command::Compare(args) => self.compare(&args),
+            Command::Study(args) => self.study(&args),
+            Command::Pack(args) => self.pack(args),
+            Command::Check { scenario, changes } => {
+                self.show(&Outline::of(&Scenario::load(scenario, &changes.overrides()?)?)?, terminal::outline)
+            }
+            Command::Init { name, from } => {
+                let (path, starter) = starters::write(&name, from.as_deref())?;
+                let (file, others) =
+                    (printable(&path.to_string_lossy()), starters::STARTERS.map(|(name, _)| name).join(", "));
+                let text = format!(
+                    "Wrote {file}, from the starter `{starter}` (--from takes {others}).\nNext: cardhour run {file}\n"
+                );
+                self.show(&json!({ "path": path, "starter": starter }), |_| text)
+            }
+            Command::Cards { name } => {
+                let wanted =
+                    CARDS.iter().filter(|(card, _)| name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(card)));
+                let cards: IndexMap<_, _> = wanted.map(|(name, card)| (name.clone(), card.clone())).collect();
+                if let Some(name) = name.filter(|_| cards.is_empty()) {
+                    return Err(Error::new(format!("unknown card `{name}`"))
+                        .help(suggest(&name, CARDS.keys().map(String::as_str))));
+                }
+                self.show(&json!({ "cards": cards }), |_| terminal::cards(&cards))
+            }
+            Command::Schema { kind: FileKind::Scenario } => print((Scenario::json_schema() + "\n").as_bytes()),
+            Command::Schema { kind: FileKind::Study } => print((Study::json_schema() + "\n").as_bytes()),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "cardhour", &mut script);
+                print(&script)
+            }
+        }
+    }
+
+    fn run(&self, args: &args::Run) -> Result<()> {
+        let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
+        prepare(args.out.as_deref())?;
+        let runner = self.runner();
+        let (run, result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
+        self.show(&result, terminal::run)?;
+        // --out: out::write_run(directory, &runner, &run, &result, args.jobs)
+        save(args.out.as_deref(), |_directory| Ok(drop(run)))
+    }
+
+    fn size(&self, args: &args::Size) -> Result<()> {
+        let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
+        let runner = self.resuming_runner(args.out.as_deref())?;
+        let result = if args.no_savings { runner.size(&scenario) } else { runner.size_with_savings(&scenario) }?;
+        self.show(&result, terminal::size)?;
+        // --out: out::write_size
+        save(args.out.as_deref(), |_directory| Ok(()))
+    }
+
+    fn compare(&self, args: &args::Compare) -> Result<()> {
+        let overrides = args.changes.overrides()?;
+        let mut scenarios =
+            args.scenarios.iter().map(|path| Scenario::load(path, &overrides)).collect::<Result<Vec<_>>>()?;
+        let named = |name: &str| Override::new(Key::of(&["name"]), name);
+        // A copy of a file keeps its name, and then only the path tells the two apart.
+        if scenarios
+            .iter()
+            .enumerate()
+            .any(|(index, one)| scenarios[..index].iter().any(|other| other.name() == one.name()))
+        {
+            let by_path = |(scenario, path): (&Scenario, &PathBuf)| scenario.with(&[named(&path.to_string_lossy())]);
+            scenarios = scenarios.iter().zip(&args.scenarios).map(by_path).collect::<Result<_>>()?;
+        }
+        for text in &args.variant {
+            let (name, changes) = text.split_once(':').filter(|(name, _)| !name.contains('=')).unwrap_or((text, text));
+            let changes = changes.split(';').filter(|change| !change.trim().is_empty()).map(str::parse);
+            scenarios.push(
+                scenarios[0].with(&[Ok(named(name.trim()))].into_iter().chain(changes).collect::<Result<Vec<_>>>()?)?,
+            );
+        }
+        let runner = self.resuming_runner(args.out.as_deref())?;
+        let result =
+            if args.equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
+        self.show(&result, terminal::comparison)?;
+        // --out: out::write_comparison
+        save(args.out.as_deref(), |_directory| Ok(()))
+    }
+
+    fn study(&self, args: &args::Study) -> Result<()> {
+        let mut study = Study::load(&args.file, &args.changes.overrides()?)?;
+        study = args.vary.iter().try_fold(study, |study, text| study.vary(text))?;
+        study = args.sensitivity.iter().try_fold(study, |study, text| study.sensitivity(text))?;
+        study = args.require.iter().try_fold(study, |study, text| study.require(text))?;
+        study = args.show.iter().fold(study, |study, figure| study.show(figure));
+        study = args.minimize.iter().fold(study, |study, figure| study.minimize(figure));
+        study = args.maximize.iter().fold(study, |study, figure| study.maximize(figure));
+        let study = if args.equal_service { study.at_equal_service() } else { study };
+        let result = self.resuming_runner(args.out.as_deref())?.study(&study)?;
+        self.show(&result, terminal::study)?;
+        // --out: out::write_study
+        save(args.out.as_deref(), |_directory| Ok(()))
+    }
+
+    fn pack(&self, args: args::Pack) -> Result<()> {
+        let packing = match (&args.nodes, &args.tasks) {
+            (Some(nodes), Some(tasks)) => Packing::from_tables(nodes, tasks),
+            _ => Packing::from_scenario(&Scenario::load(args.scenario.unwrap_or_default(), &parsed(&args.set)?)?),
+        }?;
+        prepare(args.out.as_deref())?;
+        let result = packing.run(&PackOptions {
+            load: args.load.0,
+            replications: args.replications,
+            seed: args.seed,
+            policies: args.policy,
+        })?;
+        self.show(&result, terminal::packing)?;
+        // --out: out::write_packing
+        save(args.out.as_deref(), |_directory| Ok(()))
+    }
+
+    fn runner(&self) -> Runner {
+        let bar = self.bar.clone();
+        Runner::new().on_progress(move |progress| match progress {
+            Progress::Planned(runs) => bar.inc_length(runs),
+            Progress::Finished(runs) => bar.inc(runs),
+        })
+    }
+
+    fn resuming_runner(&self, out: Option<&Path>) -> Result<Runner> {
+        prepare(out)?;
+        Ok(out.iter().fold(self.runner(), |runner, directory| runner.save_points(directory.join("points"))))
+    }
+
+    fn show<T: Serialize>(&self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
+        self.bar.finish_and_clear();
+        let text = if self.json { format!("{:#}\n", json!(result)) } else { as_text(result) };
+        print(text.as_bytes())
+    }
+}
+
+impl Changes {
+    fn overrides(&self) -> Result<Vec<Override>> {
+        let short = [("replications", self.replications.map(i64::from)), ("seed", self.seed)];
+        let short = short.into_iter().filter_map(|(key, value)| Some(Override::new(Key::of(&["run", key]), value?)));
+        Ok(parsed(&self.set)?.into_iter().chain(short).collect())
+    }
+}
+
+fn parsed(overrides: &[String]) -> Result<Vec<Override>> {
+    overrides.iter().map(|text| text.parse()).collect()
+}
+
+/// Finds out before a long run, and not after it, that its files could not be written.
+fn prepare(out: Option<&Path>) -> Result<()> {
+    let Some(directory) = out else { return Ok(()) };
+    std::fs::create_dir_all(directory)
+        .and_then(|()| tempfile::tempfile_in(directory))
+        .map(drop)
+        .map_err(|cause| unwritable(directory, &cause))
+}
+
+fn save(out: Option<&Path>, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let Some(directory) = out else { return Ok(()) };
+    write(directory)?;
+    _ = writeln!(std::io::stderr(), "\nThe report is {}", printable(&directory.join("report.html").to_string_lossy()));
+    Ok(())
+}
+
+fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        // A reader such as `head` has all that it wants.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(unwritable(Path::new("the output"), &cause)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,225 @@
+//! One run: the price, the service that it buys, and how it builds up.
+
+use super::{Screen, mean, plural, row};
+use crate::report::format::{UNDEFINED, figure, label, money, number, percent, seconds};
+use crate::study::figures::{Causes, TenantFigures};
+use crate::study::{Estimate, GROWING_QUEUE, RunResult};
+use crate::text::in_words;
+
+const BAR_WIDTH: f64 = 40.0;
+/// More would not fit a screen. The JSON and the report have them all.
+const MOST_ROWS: usize = 24;
+
+pub(crate) fn run(result: &RunResult) -> String {
+    let mut screen = Screen::default();
+    screen.line(&title(result));
+    screen.gap();
+    headline(&mut screen, result);
+    waterfall(&mut screen, result);
+    price_lists(&mut screen, result);
+    tenants(&mut screen, result);
+    screen.warnings(&result.warnings);
+    screen.0
+}
+
+pub(super) fn title(result: &RunResult) -> String {
+    let (file, run) = (&result.scenario, &result.scenario.run);
+    let cards: f64 =
+        file.pools.values().map(|pool| f64::from(pool.nodes + pool.spare_nodes) * f64::from(pool.cards_per_node)).sum();
+    let name = file.name.as_deref().unwrap_or_default();
+    format!("{name}: {}, {} of {}", plural(cards, "card"), plural(run.replications, "run"), run.horizon)
+}
+
+pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
+    let (fleet, business) = (&result.figures.fleet, &result.scenario.business);
+    let cash = |value: f64| money(&business.currency, value);
+    match fleet.break_even.per_card_hour {
+        Some(it) if it.p05 == it.p95 && it.low == it.high => {
+            screen.labelled("Break-even", &format!("{} a card-hour, in every run", cash(it.mean)))
+        }
+        Some(it) => screen.labelled(
+            "Break-even",
+            &format!(
+                "{} a card-hour; {} to {} in nine runs of ten (simulation noise ±{})",
+                cash(it.mean),
+                cash(it.p05),
+                cash(it.p95),
+                percent((it.high - it.mean) / it.mean.max(f64::MIN_POSITIVE))
+            ),
+        ),
+        None => screen.labelled("Break-even", "none, since nothing was sold"),
+    }
+    screen.labelled("Service", &service(result));
+    if let (Some(asking), Some(subsidized)) =
+        (fleet.break_even.asking_per_card_hour, fleet.break_even.after_subsidy_per_card_hour)
+    {
+        let subsidy =
+            (business.subsidy_per_month.0 > 0.0).then(|| format!("{} after the subsidy", cash(subsidized.mean)));
+        let margin = (business.target_margin.0 > 0.0)
+            .then(|| format!("{} with a margin of {}", cash(asking.mean), business.target_margin));
+        let prices: Vec<String> = subsidy.into_iter().chain(margin).collect();
+        if !prices.is_empty() {
+            screen.labelled("Price to ask", &prices.join("; "));
+        }
+    }
+    let cost = mean("cost.total", &business.currency, fleet.cost.total);
+    let (Some(profit), Some(loss)) = (fleet.profit, fleet.loss_probability) else {
+        return screen.labelled("Cost", &format!("{cost} in the window"));
+    };
+    let runs = f64::from(result.scenario.run.replications);
+    let risk = match loss.mean {
+        0.0 if runs > 3.0 => format!("chance of a loss below {}", percent(3.0 / runs)),
+        0.0 => "no run made a loss".to_owned(),
+        share => format!("a loss in {} of runs", percent(share)),
+    };
+    let outcome = if profit.mean < 0.0 { "loss" } else { "profit" };
+    let subsidy = if business.subsidy_per_month.0 > 0.0 { " before the subsidy" } else { "" };
+    screen
+        .labelled("At list", &format!("{outcome} of {}{subsidy} on a cost of {cost}; {risk}", cash(profit.mean.abs())));
+}
+
+/// Whether the targets were met, in a few words.
+pub(super) fn service(result: &RunResult) -> String {
+    let targets =
+        || result.figures.tenants.iter().flat_map(|(name, tenant)| tenant.targets.iter().map(move |it| (name, it)));
+    let missed = targets()
+        .filter(|(_, (_, target))| !target.met)
+        .map(|(name, (key, _))| label(&format!("tenants.{name}.{key}")));
+    let missed: Vec<String> = missed.take(MOST_ROWS).collect();
+    let verdict = match (result.targets_met, targets().count()) {
+        (None, _) => "no target is set, so nothing says that this price buys enough".to_owned(),
+        (Some(true), 1) => "the target is met".to_owned(),
+        (Some(true), count) => format!("all {count} targets are met"),
+        (Some(false), _) => format!("TARGET MISSED: {}", in_words(missed)),
+    };
+    let is_overloaded = result.warnings.iter().any(|warning| warning.code == GROWING_QUEUE);
+    if is_overloaded { format!("OVERLOADED, with a queue that keeps growing; {verdict}") } else { verdict }
+}
+
+fn waterfall(screen: &mut Screen, result: &RunResult) {
+    let (fleet, currency) = (&result.figures.fleet, &result.scenario.business.currency);
+    let (parts, capacity) = (&fleet.break_even.parts, &fleet.capacity);
+    let value = |estimate: Option<Estimate>| estimate.map_or(0.0, |it| it.mean);
+    let (Some(total), owned) = (fleet.break_even.per_card_hour, value(capacity.owned)) else { return };
+    let steps = [
+        ("If fully used", parts.base, capacity.allocated, "allocated"),
+        ("+ spares", parts.spare, capacity.spare, "spare"),
+        ("+ downtime", parts.down, capacity.down, "down"),
+        ("+ fragmentation", parts.stranded, capacity.stranded, "stranded"),
+        ("+ idleness", parts.idle, capacity.idle, "idle"),
+    ];
+    let cells = |price: f64| (price / total.mean * BAR_WIDTH).round() as usize;
+    let mut reached = 0.0;
+    let mut rows = vec![row!["How it builds up", "", "(shares of cost, not savings)", "Owned", "card-hours"]];
+    for (name, part, bucket, bucket_name) in steps {
+        let (from, width) = (cells(reached), cells(reached + value(part)) - cells(reached));
+        let bar =
+            " ".repeat(from) + &if width == 0 && value(part) > 0.0 { "▏".to_owned() } else { "█".repeat(width) };
+        let price = if total.mean < 1.0 {
+            money(currency, value(part))
+        } else {
+            money(currency, (value(part) * 100.0).round() / 100.0)
+        };
+        rows.push(row![format!("  {name}"), price, bar, percent(value(bucket) / owned), bucket_name]);
+        reached += value(part);
+    }
+    screen.gap();
+    screen.table("lrlrl", rows);
+    let share = |estimate: Option<Estimate>| estimate.map_or(UNDEFINED.to_owned(), |it| percent(it.mean));
+    let useful = percent(value(capacity.useful) / value(capacity.allocated));
+    screen.gap();
+    screen.labelled(
+        "Utilization",
+        &format!(
+            "{} of compute and {} of memory; {useful} of what was sold did useful work",
+            share(fleet.utilization),
+            share(fleet.memory_utilization)
+        ),
+    );
+}
+
+fn price_lists(screen: &mut Screen, result: &RunResult) {
+    let currency = &result.scenario.business.currency;
+    let cash = |estimate: Option<Estimate>| mean("cost.total", currency, estimate);
+    for (name, pool) in result.figures.pools.iter().take(MOST_ROWS / 4) {
+        screen.gap();
+        if result.figures.pools.len() > 1 {
+            let (price, used) =
+                (cash(pool.totals.break_even.per_card_hour), mean("utilization", currency, pool.totals.utilization));
+            screen.line(&format!("Pool {name}: breaks even at {price} a card-hour, with {used} allocated"));
+        }
+        let prices: Vec<_> = pool.price_list.iter().collect();
+        let has_asking = prices.iter().any(|(_, price)| price.asking_per_hour != price.break_even_per_hour);
+        let per_line = if prices.iter().any(|(profile, _)| profile.len() > 9) { 5 } else { 8 };
+        for prices in prices.chunks(per_line).take(3) {
+            let line = |name: &str, cell: &dyn Fn(usize) -> String| {
+                [row![name], (0..prices.len()).map(cell).collect()].concat()
+            };
+            let mut rows = vec![
+                line("Price an hour", &|index| prices[index].0.clone()),
+                line("  to cover cost", &|index| cash(prices[index].1.break_even_per_hour)),
+            ];
+            rows.extend(has_asking.then(|| line("  to ask", &|index| cash(prices[index].1.asking_per_hour))));
+            let list = |index: usize| money(currency, prices[index].1.list_price_per_hour.unwrap_or_default());
+            rows.extend(prices[0].1.list_price_per_hour.map(|_| line("  list", &list)));
+            screen.table("lr", rows);
+        }
+    }
+    more(screen, result.figures.pools.len().saturating_sub(MOST_ROWS / 4), "more pool");
+}
+
+pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
+    let header =
+        row!["Tenant", "Card-hours", "Jobs", "Refused", "p99 wait", "Available", "Served", "Held up by", "Target"];
+    let rows = result.figures.tenants.iter().take(MOST_ROWS).map(|(name, tenant)| {
+        let shown = |estimate: Option<Option<Estimate>>, format: fn(f64) -> String| {
+            estimate.map(|it| it.map_or(UNDEFINED.to_owned(), |it| format(it.mean))).unwrap_or_default()
+        };
+        let (jobs, service) = (tenant.jobs.as_ref(), tenant.service.as_ref());
+        let missed = tenant.targets.iter().find(|(_, target)| !target.met);
+        let target = match missed {
+            Some((key, target)) => format!("MISSED {}", figure(&format!("tenants.{name}.{key}"), "", target.limit)),
+            None => tenant.targets_met.map_or("none", |_| "met").to_owned(),
+        };
+        row![
+            format!("  {}", crate::text::shortened(name, 24)),
+            shown(Some(tenant.allocated), number),
+            shown(jobs.map(|it| it.arrived), number),
+            shown(jobs.map(|it| it.refused_share), percent),
+            shown(jobs.map(|it| it.p99_wait_s), seconds),
+            shown(service.map(|it| it.availability), percent),
+            shown(service.map(|it| it.served_share), percent),
+            main_cause(tenant),
+            target,
+        ]
+    });
+    screen.gap();
+    screen.table("lrrrrrrll", [header].into_iter().chain(rows));
+    more(screen, result.figures.tenants.len().saturating_sub(MOST_ROWS), "more tenant");
+}
+
+/// The commonest cause of its waiting or, if it never waits, of its refusals.
+fn main_cause(tenant: &TenantFigures) -> String {
+    let largest = |causes: &Causes| {
+        let named = [
+            ("quota", causes.quota),
+            ("capacity", causes.capacity),
+            ("fragmentation", causes.fragmentation),
+            ("other jobs", causes.behind),
+        ];
+        let named = named
+            .into_iter()
+            .filter_map(|(name, estimate)| Some((name, estimate?.mean)))
+            .filter(|(_, mean)| *mean > 0.0);
+        named.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name.to_owned())
+    };
+    largest(&tenant.waiting_hours)
+        .or_else(|| largest(&tenant.jobs.as_ref()?.refused_share_by_cause))
+        .unwrap_or_default()
+}
+
+fn more(screen: &mut Screen, count: usize, noun: &str) {
+    if count > 0 {
+        screen.line(&format!("  and {}, which --out and --json give", plural(count as f64, noun)));
+    }
+}

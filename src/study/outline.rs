@@ -1,0 +1,112 @@
+//! What can be said of a scenario without simulating it: its load against its capacity.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::run::VERSION;
+use super::{Warning, cautions};
+use crate::error::Result;
+use crate::plan::{Plan, Work};
+use crate::scenario::{FORMAT, Scenario, ScenarioFile};
+use crate::text::listed;
+use crate::units::{Duration, hours};
+
+/// A valid scenario's offered load and capacity. It serializes as `cardhour check --json` prints it.
+///
+/// Loads are means over the window, in cards, as if all work ran in the first pool that it may use.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outline {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// The cards in service, on average, in all pools.
+    pub cards: f64,
+    /// The compute that tenants would hold if nothing were refused.
+    pub offered_cards: f64,
+    /// The memory, likewise.
+    pub offered_memory_cards: f64,
+    /// By name.
+    pub pools: IndexMap<String, PoolOutline>,
+    /// By name.
+    pub tenants: IndexMap<String, TenantOutline>,
+    /// Those that need no simulation.
+    pub warnings: Vec<Warning>,
+    pub(crate) scenario: ScenarioFile,
+}
+
+/// One pool of an [`Outline`].
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PoolOutline {
+    /// In service, on average.
+    pub cards: f64,
+    /// The load that can run nowhere else, by the larger of its compute and memory.
+    pub captive_cards: f64,
+}
+
+/// One tenant of an [`Outline`].
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct TenantOutline {
+    /// Its compute.
+    pub offered_cards: f64,
+    /// Its memory.
+    pub offered_memory_cards: f64,
+    /// Expected in the window. `None` for a service.
+    pub jobs: Option<f64>,
+}
+
+impl Outline {
+    /// Fails where a run of `scenario` would fail to begin.
+    pub fn of(scenario: &Scenario) -> Result<Self> {
+        let plan = Plan::compile(scenario)?;
+        let mut tenants = vec![TenantOutline::default(); plan.tenants.len()];
+        let mut captive = vec![(0.0, 0.0); plan.pools.len()];
+        for (index, request) in plan.requests.iter().enumerate() {
+            let (compute, tenant) = (plan.offered_cards(index), &mut tenants[request.tenant]);
+            let memory =
+                request.routes.first().map_or(0.0, |it| compute * it.shape.memory as f64 / it.shape.compute as f64);
+            tenant.offered_cards += compute;
+            tenant.offered_memory_cards += memory;
+            if matches!(plan.tenants[request.tenant].work, Work::Jobs(_)) {
+                *tenant.jobs.get_or_insert(0.0) += request.starts_per_hour * hours(plan.horizon);
+            }
+            if let [only] = &request.routes[..] {
+                captive[only.pool] = (captive[only.pool].0 + compute, captive[only.pool].1 + memory);
+            }
+        }
+        let pools = plan.pools.iter().zip(captive).map(|(pool, (compute, memory))| {
+            let nodes = (f64::from(pool.owned_nodes()) * (1.0 - pool.down_share())).min(pool.hardware.nodes.into());
+            (
+                pool.name.clone(),
+                PoolOutline { cards: nodes * f64::from(pool.cards_per_node), captive_cards: f64::max(compute, memory) },
+            )
+        });
+        let pools: IndexMap<String, PoolOutline> = pools.collect();
+        let mut outline = Self {
+            format: FORMAT,
+            version: VERSION,
+            cards: pools.values().map(|pool| pool.cards).sum(),
+            offered_cards: tenants.iter().map(|tenant| tenant.offered_cards).sum(),
+            offered_memory_cards: tenants.iter().map(|tenant| tenant.offered_memory_cards).sum(),
+            pools,
+            tenants: plan.tenants.iter().map(|tenant| tenant.name.clone()).zip(tenants).collect(),
+            warnings: cautions::of_inputs(scenario, &plan),
+            scenario: scenario.file.clone(),
+        };
+        outline.scenario.run.warmup = Some(Duration(plan.warmup));
+        let is_short = outline.offered_cards.max(outline.offered_memory_cards) > outline.cards;
+        let short = outline.pools.iter().filter(|(_, pool)| is_short || pool.captive_cards > pool.cards);
+        let short: Vec<&String> = short.map(|(name, _)| name).collect();
+        if !short.is_empty() {
+            let message = format!(
+                "More is asked of {} than it holds, so work will be refused or queue without end. Try `cardhour size`.",
+                listed(short)
+            );
+            outline.warnings.insert(0, Warning::new("overloaded", message));
+        }
+        Ok(outline)
+    }
+}
