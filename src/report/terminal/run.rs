@@ -1,6 +1,6 @@
 //! One run: the price, the service that it buys, and how it builds up.
 
-use super::{Screen, mean, plural, row};
+use super::{Screen, mean, part_of, plural, row};
 use crate::report::format::{UNDEFINED, figure, label, money, number, percent, seconds};
 use crate::study::figures::{Causes, TenantFigures};
 use crate::study::{Estimate, GROWING_QUEUE, RunResult};
@@ -115,11 +115,7 @@ fn waterfall(screen: &mut Screen, result: &RunResult) {
         let (from, width) = (cells(reached), cells(reached + value(part)) - cells(reached));
         let bar =
             " ".repeat(from) + &if width == 0 && value(part) > 0.0 { "▏".to_owned() } else { "█".repeat(width) };
-        let price = if total.mean < 1.0 {
-            money(currency, value(part))
-        } else {
-            money(currency, (value(part) * 100.0).round() / 100.0)
-        };
+        let price = part_of(total.mean, currency, value(part));
         rows.push(row![format!("  {name}"), price, bar, percent(value(bucket) / owned), bucket_name]);
         reached += value(part);
     }
@@ -164,6 +160,12 @@ fn price_lists(screen: &mut Screen, result: &RunResult) {
             rows.extend(prices[0].1.list_price_per_hour.map(|_| line("  list", &list)));
             screen.table("lr", rows);
         }
+    }
+    let break_even = &result.figures.fleet.break_even;
+    if cash(break_even.per_billed_card_hour) != cash(break_even.per_card_hour) {
+        screen.line(
+            "  A slice pays for the larger of its compute and memory, so a whole card lists below the break-even.",
+        );
     }
     more(screen, result.figures.pools.len().saturating_sub(MOST_ROWS / 4), "more pool");
 }

@@ -1,7 +1,7 @@
 //! The cheapest adequate fleet, beside the present one.
 
-use super::{Screen, mean, plural, row, run};
-use crate::report::format::{UNDEFINED, money, number};
+use super::{Screen, mean, part_of, plural, row, run};
+use crate::report::format::{UNDEFINED, number};
 use crate::study::{Estimate, RunResult, Saving, SizeResult};
 use crate::text::in_words;
 
@@ -65,16 +65,14 @@ fn fleet(result: &RunResult) -> String {
 fn savings(screen: &mut Screen, result: &SizeResult, current: &RunResult) {
     let Some(savings) = result.savings else { return };
     let (parts, currency) = (&current.figures.fleet.break_even.parts, &current.scenario.business.currency);
+    let price = current.figures.fleet.break_even.per_card_hour.map_or(1.0, |it| it.mean);
     let line = |name: &str, part: Option<Estimate>, saving: Option<Saving>, how: &str| {
-        // With no node saved, what is left is a trace of energy.
-        let saves = saving.and_then(|it| {
-            if it.nodes == 0 && it.cost.low <= 0.0 && it.cost.high >= 0.0 { Some(0.0) } else { it.per_card_hour }
-        });
+        let cash = |value: Option<f64>| value.map_or(UNDEFINED.to_owned(), |value| part_of(price, currency, value));
         let nodes = saving.map(|it| it.nodes.to_string()).unwrap_or_default();
         row![
             format!("  {name}"),
-            mean("cost.total", currency, part),
-            saves.map_or(UNDEFINED.to_owned(), |it| money(currency, it)),
+            cash(part.map(|it| it.mean)),
+            cash(saving.and_then(|it| it.per_card_hour)),
             nodes,
             how
         ]

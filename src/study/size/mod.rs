@@ -130,9 +130,18 @@ impl Runner {
             result.warnings.push(Warning::new("out_of_reach", message));
             return Ok(result);
         };
-        let fresh = self.run(&on_fresh_seeds(&search.run(&found.best).scenario)?)?;
+        let reseeded = on_fresh_seeds(&search.run(&found.best).scenario)?;
+        let fresh = self.run(&reseeded)?;
         if !fresh.is_adequate() {
-            let message = "On fresh seeds this fleet just misses a target, so it is on the line. Add a node for safety, or raise `run.replications`.";
+            let mut search = Search::new(self, &reseeded, false);
+            let safer = search
+                .fit_nodes(found.best.clone())?
+                .map(|fleet| listed(search.overrides(&fleet).iter().map(Override::to_string)));
+            let remedy = safer
+                .map_or("Raise".to_owned(), |set| format!("Those seeds need {set}; take that for safety, or raise"));
+            let message = format!(
+                "This fleet is on the line: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
+            );
             result.warnings.push(Warning::new("not_confirmed", message));
         }
         result.best = Some(Best { set: search.overrides(&found.best), confirmed: fresh.is_adequate(), result: fresh });
