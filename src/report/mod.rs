@@ -1,3 +1,4 @@
 //! Results as people read them. Nothing here makes a number.
 
 pub(crate) mod format;
+pub(crate) mod out;

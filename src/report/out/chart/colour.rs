@@ -1,0 +1,35 @@
+//! The palette. Its hues are from Okabe and Ito's set for colour-blind readers, and neighbours differ in lightness.
+
+use plotters::style::RGBColor;
+
+pub(crate) type Colour = RGBColor;
+
+pub(crate) const PAPER: Colour = RGBColor(255, 255, 255);
+pub(crate) const INK: Colour = RGBColor(28, 35, 43);
+pub(crate) const MUTED: Colour = RGBColor(90, 100, 112);
+pub(crate) const GRID: Colour = RGBColor(229, 232, 236);
+
+pub(crate) const NAVY: Colour = RGBColor(18, 67, 109);
+pub(crate) const BLUE: Colour = RGBColor(0, 114, 178);
+pub(crate) const SKY: Colour = RGBColor(110, 185, 232);
+pub(crate) const GREEN: Colour = RGBColor(0, 148, 108);
+pub(crate) const AMBER: Colour = RGBColor(230, 159, 0);
+const YELLOW: Colour = RGBColor(236, 214, 92);
+const PURPLE: Colour = RGBColor(150, 110, 176);
+const SLATE: Colour = RGBColor(84, 122, 158);
+/// Kept for what is wasted, lost or missed.
+pub(crate) const ALERT: Colour = RGBColor(213, 94, 0);
+
+pub(crate) const IDLE: Colour = RGBColor(211, 216, 222);
+pub(crate) const SPARE: Colour = RGBColor(146, 155, 166);
+pub(crate) const DOWN: Colour = RGBColor(58, 64, 72);
+
+/// The last is for all the smaller tenants together.
+pub(crate) const TENANTS: [Colour; 6] = [NAVY, SKY, GREEN, YELLOW, PURPLE, SLATE];
+pub(crate) const LINES: [Colour; 8] = [BLUE, AMBER, GREEN, PURPLE, SKY, DOWN, ALERT, SPARE];
+
+/// The colour `share` of the way from one to another.
+pub(crate) fn between(from: Colour, to: Colour, share: f64) -> Colour {
+    let part = |from: u8, to: u8| (f64::from(from) + (f64::from(to) - f64::from(from)) * share).round() as u8;
+    RGBColor(part(from.0, to.0), part(from.1, to.1), part(from.2, to.2))
+}

@@ -1,0 +1,185 @@
+//! The two frames that data is drawn in: two axes, or named rows along one.
+
+use super::colour::{Colour, GRID, SPARE};
+use super::{Axis, Chart, MARGIN, Pen, Point, Sign, WIDTH};
+use crate::study::Estimate;
+
+/// An axis laid between two places on the sheet.
+struct Scale {
+    axis: Axis,
+    from: f64,
+    to: f64,
+}
+
+impl Scale {
+    fn at(&self, value: f64) -> f64 {
+        self.from + (self.to - self.from) * self.axis.share(value)
+    }
+
+    /// Writes it along the bottom of the chart.
+    fn write_below(&self, chart: &mut Chart) {
+        let (pen, y) = (Pen::NOTE.centred(), chart.bottom);
+        let widest = self.axis.ticks.iter().map(|(_, label)| pen.width(label)).fold(0.0, f64::max);
+        let mut last = f64::MIN;
+        for (value, label) in &self.axis.ticks {
+            let x = self.at(*value);
+            if x - last >= widest + 6.0 {
+                let half = pen.width(label) / 2.0;
+                chart.line([(x, y), (x, y + 4.0)], SPARE, 1.0);
+                chart.text((x.min(WIDTH - half).max(half), y + 14.0), label, pen);
+                last = x;
+            }
+        }
+        let middle = (self.from + self.to) / 2.0;
+        chart.text((middle, y + 33.0), pen.fitted(&self.axis.title, 2.0 * middle.min(WIDTH - middle)), pen);
+        chart.bottom += if self.axis.title.is_empty() { 26.0 } else { 44.0 };
+    }
+}
+
+/// Two axes, with a light grid across.
+pub(crate) struct Plot {
+    x: Scale,
+    y: Scale,
+}
+
+impl Plot {
+    pub(crate) fn new(chart: &mut Chart, x: Axis, y: Axis, height: f64) -> Self {
+        chart.text((MARGIN, chart.bottom + 6.0), Pen::NOTE.fitted(&y.title, WIDTH - 2.0 * MARGIN), Pen::NOTE);
+        let widest = y.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(30.0, f64::max);
+        let (left, top) = (MARGIN + widest + 8.0, chart.bottom + 26.0);
+        let plot = Self {
+            x: Scale { axis: x, from: left, to: WIDTH - 20.0 },
+            y: Scale { axis: y, from: top + height, to: top },
+        };
+        for (value, label) in &plot.y.axis.ticks {
+            let y = plot.y.at(*value);
+            chart.line([(left, y), (plot.x.to, y)], GRID, 1.0);
+            chart.text((left - 8.0, y), label, Pen::NOTE.ending());
+        }
+        chart.bottom = top + height;
+        chart.line([(left, chart.bottom), (plot.x.to, chart.bottom)], SPARE, 1.0);
+        plot.x.write_below(chart);
+        plot
+    }
+
+    pub(crate) fn at(&self, x: f64, y: f64) -> Point {
+        (self.x.at(x), self.y.at(y))
+    }
+
+    /// A dashed line at one height.
+    pub(crate) fn level(&self, chart: &mut Chart, y: f64, colour: Colour) {
+        chart.dashes((self.x.from, self.y.at(y)), (self.x.to, self.y.at(y)), colour);
+    }
+
+    /// A dashed line from bottom to top.
+    pub(crate) fn upright(&self, chart: &mut Chart, x: f64, colour: Colour) {
+        chart.dashes((self.x.at(x), self.y.from), (self.x.at(x), self.y.to - 6.0), colour);
+    }
+
+    /// A line through the means, in a band that holds their intervals. An undefined figure breaks it.
+    pub(crate) fn band(&self, chart: &mut Chart, points: &[(f64, Option<Estimate>)], colour: Colour) {
+        for stretch in points.split(|(_, figure)| figure.is_none()).filter(|stretch| !stretch.is_empty()) {
+            let edge = |of: fn(Estimate) -> f64| stretch.iter().filter_map(move |&(x, it)| Some(self.at(x, of(it?))));
+            chart.area(edge(|it| it.low).chain(edge(|it| it.high).rev()), colour, 0.18);
+            chart.line(edge(|it| it.mean), colour, 2.0);
+            if let [(x, Some(alone))] = stretch {
+                chart.line([self.at(*x, alone.low), self.at(*x, alone.high)], colour, 2.0);
+                chart.sign(self.at(*x, alone.mean), Sign::Dot, colour);
+            }
+        }
+    }
+}
+
+/// The words of one row: its name on the left, and its value on the right.
+pub(crate) struct Row {
+    pub(crate) name: String,
+    pub(crate) value: String,
+    pub(crate) is_bold: bool,
+}
+
+impl Row {
+    pub(crate) fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into(), is_bold: false }
+    }
+
+    pub(crate) fn bold(self, is_bold: bool) -> Self {
+        Self { is_bold, ..self }
+    }
+}
+
+/// Named rows along one axis. The words have columns of their own, so they cover no data.
+pub(crate) struct Rows {
+    x: Scale,
+    top: f64,
+    count: usize,
+}
+
+impl Rows {
+    pub(crate) const HEIGHT: f64 = 28.0;
+
+    pub(crate) fn new(chart: &mut Chart, rows: &[Row], axis: Axis) -> Self {
+        let pen = |row: &Row| Pen::LABEL.bold(row.is_bold);
+        let column = |text: fn(&Row) -> &str, most: f64| {
+            rows.iter().map(|row| pen(row).width(text(row))).fold(0.0, f64::max).min(most)
+        };
+        let (names, values) = (column(|row| &row.name, 240.0), column(|row| &row.value, 220.0));
+        let x = Scale { axis, from: MARGIN + names + 14.0, to: WIDTH - MARGIN - values - 16.0 };
+        let frame = Self { x, top: chart.bottom, count: rows.len() };
+        chart.bottom += Self::HEIGHT * rows.len() as f64;
+        for (value, _) in &frame.x.axis.ticks {
+            frame.upright(chart, *value, GRID);
+        }
+        for (index, row) in rows.iter().enumerate() {
+            let y = frame.at(index, 0.0).1;
+            chart.text((MARGIN, y), pen(row).fitted(&row.name, names), pen(row));
+            chart.text((WIDTH - MARGIN, y), pen(row).fitted(&row.value, values), pen(row).ending());
+        }
+        frame.x.write_below(chart);
+        frame
+    }
+
+    pub(crate) fn at(&self, row: usize, value: f64) -> Point {
+        (self.x.at(value), self.top + Self::HEIGHT * (row as f64 + 0.5))
+    }
+
+    pub(crate) fn bar(&self, chart: &mut Chart, row: usize, from: f64, to: f64, colour: Colour) {
+        self.strip(chart, row, (from, to), (-9.0, 9.0), colour);
+    }
+
+    /// A bar that lies between two offsets from the middle of its row.
+    pub(crate) fn strip(&self, chart: &mut Chart, row: usize, (from, to): Point, offsets: Point, colour: Colour) {
+        let ((left, y), (right, _)) = (self.at(row, from), self.at(row, to));
+        if left != right {
+            chart.block((left, y + offsets.0), (right, y + offsets.1), colour);
+        }
+    }
+
+    /// Bars end to end from zero.
+    pub(crate) fn stack(&self, chart: &mut Chart, row: usize, parts: impl IntoIterator<Item = (f64, Colour)>) {
+        let mut reached = 0.0;
+        for (length, colour) in parts {
+            self.bar(chart, row, reached, reached + length, colour);
+            reached += length;
+        }
+    }
+
+    /// A sign at the mean, on a line across its interval.
+    pub(crate) fn interval(&self, chart: &mut Chart, row: usize, figure: Estimate, sign: Sign, colour: Colour) {
+        chart.line([self.at(row, figure.low), self.at(row, figure.high)], colour, 2.0);
+        chart.sign(self.at(row, figure.mean), sign, colour);
+    }
+
+    /// A line through all the rows.
+    pub(crate) fn upright(&self, chart: &mut Chart, value: f64, colour: Colour) {
+        chart.line(self.ends(value), colour, 1.0);
+    }
+
+    pub(crate) fn dashed(&self, chart: &mut Chart, value: f64, colour: Colour) {
+        let [top, bottom] = self.ends(value);
+        chart.dashes(top, bottom, colour);
+    }
+
+    fn ends(&self, value: f64) -> [Point; 2] {
+        [self.top, self.top + Self::HEIGHT * self.count as f64].map(|y| (self.x.at(value), y))
+    }
+}

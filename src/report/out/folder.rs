@@ -1,0 +1,61 @@
+//! The directory that a command writes to, and the list of what it wrote there.
+
+use std::io;
+use std::path::Path;
+
+use maud::{Markup, PreEscaped, html};
+use serde::Serialize;
+
+use super::chart::Chart;
+use super::page;
+use super::sheet::Sheet;
+use crate::error::Result;
+use crate::files::write_atomically;
+
+pub(super) struct Folder<'a> {
+    directory: &'a Path,
+    /// The page lists them, which tells them from what an earlier command left.
+    names: Vec<String>,
+    /// Each file's name and text.
+    charts: Vec<(String, String)>,
+}
+
+impl<'a> Folder<'a> {
+    /// Writes `result.json`.
+    pub(super) fn open(directory: &'a Path, result: &impl Serialize) -> Result<Self> {
+        write_atomically(&directory.join("result.json"), |out| {
+            serde_json::to_writer_pretty(&mut *out, result)?;
+            out.write_all(b"\n")
+        })?;
+        Ok(Self { directory, names: vec!["result.json".to_owned()], charts: Vec::new() })
+    }
+
+    pub(super) fn csv(&mut self, name: &str, fill: impl FnOnce(&mut Sheet<'_>) -> io::Result<()>) -> Result<()> {
+        self.names.push(name.to_owned());
+        write_atomically(&self.directory.join(name), |out| {
+            let mut sheet = Sheet::new(out);
+            fill(&mut sheet)?;
+            sheet.finish()
+        })
+    }
+
+    /// The chart as the page holds it, if there is one. Its own file is written with the page.
+    pub(super) fn figure(&mut self, chart: impl Into<Option<Chart>>) -> Markup {
+        let Some(chart) = chart.into() else { return html!() };
+        let svg = chart.svg();
+        let figure = html!(figure { (PreEscaped(&svg)) });
+        self.charts.push((format!("{}.svg", chart.name), svg));
+        figure
+    }
+
+    /// Writes the charts, and then `report.html`.
+    pub(super) fn finish(mut self, heading: &page::Heading<'_>, body: &Markup) -> Result<()> {
+        let write =
+            |name: &str, text: &str| write_atomically(&self.directory.join(name), |out| out.write_all(text.as_bytes()));
+        for (name, svg) in &self.charts {
+            write(name, svg)?;
+            self.names.push(name.clone());
+        }
+        write("report.html", &page::whole(heading, body, &self.names).into_string())
+    }
+}

@@ -1,0 +1,94 @@
+//! What a run shows, in a few plain sentences.
+
+use super::Report;
+use crate::report::format::percent;
+use crate::report::out::page::{counted, loss_chance, mean, spread};
+use crate::study::OMISSIONS;
+use crate::text::in_words;
+
+pub(super) fn all(report: &Report<'_>) -> Vec<String> {
+    [usage, too_small, largest_part, whole_card, profit, asking, omissions].iter().filter_map(|it| it(report)).collect()
+}
+
+fn usage(report: &Report<'_>) -> Option<String> {
+    let fleet = &report.result.figures.fleet;
+    let (cost, used) = (fleet.cost.total?.mean, fleet.utilization?.mean);
+    if cost == 0.0 {
+        return Some(format!("The scenario gives the fleet no cost. Tenants hold {} of its card-hours.", percent(used)));
+    }
+    let (cost, base) = (report.money(cost), report.money(fleet.break_even.parts.base?.mean));
+    let opening = format!("The fleet costs {cost} over {}, or {base} for each card-hour owned.", report.horizon());
+    Some(match fleet.break_even.per_card_hour {
+        Some(price) => {
+            format!("{opening} Tenants hold {} of those, so each must earn {}.", percent(used), report.money(price.mean))
+        }
+        None => format!("{opening} Tenants hold none of them."),
+    })
+}
+
+fn too_small(report: &Report<'_>) -> Option<String> {
+    let sentence = "That price does not buy the service asked for. A fleet that is too small always looks cheap, \
+                    so size it before quoting a price.";
+    report.result.figures.fleet.break_even.per_card_hour?;
+    (!report.result.is_adequate()).then(|| sentence.to_owned())
+}
+
+fn largest_part(report: &Report<'_>) -> Option<String> {
+    let parts = &report.result.figures.fleet.break_even.parts;
+    let named = [
+        ("idle capacity", parts.idle),
+        ("capacity stranded in the wrong shape", parts.stranded),
+        ("spare nodes", parts.spare),
+        ("failed nodes", parts.down),
+    ];
+    let mut named: Vec<_> = named.into_iter().filter(|(_, part)| mean(*part) > 1e-9 * mean(parts.base)).collect();
+    named.sort_by(|a, b| mean(b.1).total_cmp(&mean(a.1)));
+    let shares: Vec<_> = named.iter().map(|(name, it)| format!("{} for {name}", report.money(mean(*it)))).collect();
+    (!shares.is_empty()).then(|| format!("The difference pays for what is not sold: {}.", in_words(shares)))
+}
+
+/// The headline counts slices by compute and a bill does not, so the two prices must not be taken for one.
+fn whole_card(report: &Report<'_>) -> Option<String> {
+    let prices = &report.result.figures.fleet.break_even;
+    let [allocated, billed] = [prices.per_card_hour?, prices.per_billed_card_hour?].map(|it| report.money(it.mean));
+    (allocated != billed).then(|| {
+        format!(
+            "Slices are billed for the larger of their compute and their memory, so more card-hours are billed than \
+             allocated. Per billed card-hour, which is how a list price is set, the break-even is {billed}."
+        )
+    })
+}
+
+fn profit(report: &Report<'_>) -> Option<String> {
+    let fleet = &report.result.figures.fleet;
+    let (profit, chance) = (fleet.profit?.mean, fleet.loss_probability?);
+    let outcome = format!(
+        "At list prices it makes a {} of {}{}",
+        if profit < 0.0 { "loss" } else { "profit" },
+        report.money(profit.abs()),
+        if mean(fleet.subsidy) > 0.0 { " before the subsidy" } else { "" }
+    );
+    let runs = counted(report.runs().into(), "run");
+    let risk = match (chance.mean * f64::from(report.runs())).round() as u32 {
+        0 => format!("None of {runs} lost money, so the chance of a loss is {}", loss_chance(Some(chance), report.runs())),
+        losses => format!("{losses} of {runs} lost money"),
+    };
+    let range = spread(fleet.profit, |value| report.money(value));
+    Some(format!("{outcome}; in nine runs of ten the result is {range}. {risk}."))
+}
+
+fn asking(report: &Report<'_>) -> Option<String> {
+    let (business, prices) = (&report.result.scenario.business, &report.result.figures.fleet.break_even);
+    let subsidy = (business.subsidy_per_month.0 > 0.0).then(|| "the subsidy".to_owned());
+    let margin = (business.target_margin.0 != 0.0).then(|| format!("a margin of {}", business.target_margin));
+    let reasons: Vec<String> = subsidy.into_iter().chain(margin).collect();
+    let price = report.money(prices.asking_per_card_hour?.mean);
+    (!reasons.is_empty()).then(|| format!("With {}, the price to ask is {price} per allocated card-hour.", in_words(reasons)))
+}
+
+fn omissions(report: &Report<'_>) -> Option<String> {
+    let is_warned = |code: &str| report.result.warnings.iter().any(|warning| warning.code == code);
+    let left: Vec<String> = OMISSIONS.iter().filter(|it| is_warned(it.0)).map(|it| format!("no {}", it.1)).collect();
+    (!left.is_empty())
+        .then(|| format!("Some or all of the scenario has {}, which flatters the price.", in_words(left)))
+}

@@ -1,0 +1,156 @@
+//! The files of one run.
+
+mod capacity;
+mod findings;
+mod money;
+mod slots;
+mod tables;
+mod tenants;
+
+use std::path::Path;
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use maud::html;
+
+use super::chart::colour::TENANTS;
+use super::folder::Folder;
+use super::page::{self, Heading, counted, name};
+use super::{assumptions, service};
+use crate::error::{Error, Result};
+use crate::report::format::{money, seconds};
+use crate::sim::Detail;
+use crate::study::closeup::{PriceCurve, Week};
+use crate::study::{Run, RunResult, Runner};
+use crate::units::Quantity;
+
+const JOBS_FILE: &str = "jobs.csv";
+
+/// A run, with what the parts of its page share.
+struct Report<'a> {
+    run: &'a Run,
+    result: &'a RunResult,
+    currency: &'a str,
+    curve: Option<PriceCurve>,
+    /// The replication that is shown closely, counted from 1.
+    typical: u32,
+}
+
+/// Writes the result, its tables, its charts and its page, and with `with_jobs` a row for each job of one replication.
+pub(crate) fn write_run(
+    directory: &Path,
+    runner: &Runner,
+    run: &Run,
+    result: &RunResult,
+    with_jobs: bool,
+) -> Result<()> {
+    if with_jobs {
+        check_jobs_file(directory, run)?;
+    }
+    let replication = run.typical_replication();
+    let currency = &result.scenario.business.currency;
+    let report = Report { run, result, currency, curve: PriceCurve::of(run, result), typical: replication + 1 };
+    let mut folder = Folder::open(directory, result)?;
+    let samples = run.samples();
+    folder.csv("replications.csv", |sheet| tables::replications(sheet, &samples, run.ledgers.len()))?;
+    folder.csv("price_list.csv", |sheet| tables::price_list(sheet, result))?;
+    let detail = match (run.can_keep_hours(), with_jobs) {
+        (false, _) => None,
+        (true, false) => Some(runner.detail(run, replication, |_| ())?),
+        (true, true) => Some(write_jobs(&mut folder, runner, run, replication)?),
+    };
+    if let Some(detail) = &detail {
+        folder.csv("hours.csv", |sheet| tables::hours(sheet, &report, &detail.hours))?;
+    }
+    let body = html! {
+        (service::headline(result))
+        (page::findings(&findings::all(&report)))
+        (money::price(&report, &mut folder))
+        (money::cost_and_profit(&report, &samples, &mut folder))
+        (capacity::overall(&report, &mut folder))
+        @if let Some(detail) = &detail {
+            @let week = Week::of(&run.plan, detail, TENANTS.len() - 1);
+            (folder.figure(capacity::week(&report, &week, detail.snapshot.at_h)))
+            (folder.figure(slots::chart(&report, &week, &detail.snapshot)))
+        } @else {
+            p.note { "There are too many hours, pools and tenants to show hour by hour. Shorten the horizon for that." }
+        }
+        (tenants::section(result, &mut folder))
+        (page::warnings(&result.warnings))
+        (assumptions::of_scenario(&result.scenario))
+    };
+    folder.finish(&Heading { kind: "Break-even report", title: run.scenario.name(), about: about(result) }, &body)
+}
+
+/// The fleet and the window, in a line.
+pub(super) fn about(result: &RunResult) -> String {
+    let (pools, run) = (&result.scenario.pools, &result.scenario.run);
+    let nodes = pools.values().map(|pool| f64::from(pool.nodes + pool.spare_nodes));
+    let cards = nodes.clone().zip(pools.values()).map(|(nodes, pool)| nodes * f64::from(pool.cards_per_node));
+    let kind = match pools.first() {
+        Some((_, pool)) if pools.len() == 1 => format!(" ({})", name(&pool.card)),
+        _ => format!(" in {} pools", pools.len()),
+    };
+    format!(
+        "{}{kind} on {}. {} of {} from {}.",
+        counted(cards.sum(), "card"),
+        counted(nodes.sum(), "node"),
+        counted(run.replications.into(), "simulated run"),
+        seconds(run.horizon.value()),
+        run.start.as_deref().unwrap_or_default()
+    )
+}
+
+fn check_jobs_file(directory: &Path, run: &Run) -> Result<()> {
+    if !run.can_keep_hours() {
+        return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
+            .help("shorten `run.horizon`, or do without the jobs"));
+    }
+    // It is also the likeliest name for a trace.
+    let Ok(target) = directory.join(JOBS_FILE).canonicalize() else { return Ok(()) };
+    let mut traces = run.scenario.traces.keys().map(|path| run.scenario.document.beside(path).canonicalize());
+    if traces.any(|trace| trace.is_ok_and(|trace| trace == target)) {
+        return Err(Error::new(format!("{} is a trace that this scenario reads", target.display()))
+            .help("write to another directory, so that it is not replaced"));
+    }
+    Ok(())
+}
+
+fn write_jobs(folder: &mut Folder<'_>, runner: &Runner, run: &Run, replication: u32) -> Result<Detail> {
+    let mut detail = None;
+    let written = folder.csv(JOBS_FILE, |sheet| {
+        let mut written = sheet.header(tables::JOB_COLUMNS);
+        let simulated = runner.detail(run, replication, |job| {
+            if written.is_ok() {
+                written = tables::job(sheet, replication + 1, job);
+            }
+        });
+        match detail.insert(simulated) {
+            Ok(_) => written,
+            Err(_) => Err(std::io::ErrorKind::Other.into()),
+        }
+    });
+    // The simulation's own error says more than that of the file which it left unfinished.
+    let detail = detail.transpose()?;
+    written.map(|()| detail.expect("the file is written only by simulating"))
+}
+
+impl Report<'_> {
+    fn money(&self, value: f64) -> String {
+        money(self.currency, value)
+    }
+
+    fn runs(&self) -> u32 {
+        self.result.scenario.run.replications
+    }
+
+    /// The window's length.
+    fn horizon(&self) -> String {
+        seconds(self.result.scenario.run.horizon.value())
+    }
+
+    /// The clock, this many hours into the window.
+    fn time(&self, hours: f64) -> DateTime {
+        DateTime::from(self.run.scenario.start).saturating_add(SignedDuration::from_secs((hours * 3600.0).round() as i64))
+    }
+}

@@ -1,0 +1,75 @@
+//! The CSV files of a run.
+
+use std::io;
+
+use indexmap::IndexMap;
+
+use super::Report;
+use crate::report::out::sheet::{ESTIMATE, Sheet};
+use crate::sim::{Hour, JobRecord, Outcome};
+use crate::study::{RunResult, Sample};
+
+pub(super) const JOB_COLUMNS: [&str; 13] = [
+    "replication",
+    "tenant",
+    "profile",
+    "count",
+    "submit_s",
+    "duration_s",
+    "start_s",
+    "end_s",
+    "outcome",
+    "pool",
+    "cards",
+    "attempts",
+    "interruptions",
+];
+
+pub(super) fn replications(
+    sheet: &mut Sheet<'_>,
+    samples: &IndexMap<String, Vec<Sample>>,
+    count: usize,
+) -> io::Result<()> {
+    sheet.text("replication").header(samples.keys())?;
+    (0..count).try_for_each(|index| {
+        sheet.number((index + 1) as f64).numbers(samples.values().map(|figure| figure[index].value())).end_row()
+    })
+}
+
+pub(super) fn price_list(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()> {
+    let fixed = ["pool", "profile", "compute_share", "memory_share", "slice_hours", "list_price_per_hour"];
+    let of = |price: &'static str| ESTIMATE.map(|part| format!("{price}_per_hour_{part}"));
+    sheet.header(fixed.map(str::to_owned).into_iter().chain(of("break_even")).chain(of("asking")))?;
+    for (pool, figures) in &result.figures.pools {
+        for (profile, price) in &figures.price_list {
+            sheet.text(pool).text(profile).numbers([price.compute_share, price.memory_share]);
+            sheet.numbers([price.slice_hours.map(|it| it.mean), price.list_price_per_hour]);
+            sheet.estimate(price.break_even_per_hour).estimate(price.asking_per_hour).end_row()?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Hour]) -> io::Result<()> {
+    sheet.header(["replication", "hour", "time", "pool", "owned", "allocated", "stranded", "idle", "spare", "down"])?;
+    hours.iter().try_for_each(|it| {
+        let time = report.time(it.hour as f64).strftime("%Y-%m-%d %H:%M:%S").to_string();
+        sheet.numbers([report.typical.into(), it.hour as f64]).text(&time).text(&report.run.plan.pools[it.pool].name);
+        // An hour is the difference of two running totals, whose last digits are only rounding.
+        let buckets = [it.owned, it.allocated, it.stranded, it.idle, it.spare, it.down];
+        sheet.numbers(buckets.map(|value| (value * 1e9).round() / 1e9)).end_row()
+    })
+}
+
+pub(super) fn job(sheet: &mut Sheet<'_>, replication: u32, job: &JobRecord<'_>) -> io::Result<()> {
+    let outcome = match job.outcome {
+        Outcome::Completed => "completed",
+        Outcome::TimedOut => "timed_out",
+        Outcome::GaveUp => "gave_up",
+        Outcome::Unfinished => "unfinished",
+    };
+    sheet.number(f64::from(replication)).text(job.tenant).text(job.profile);
+    sheet.numbers([job.count.into(), job.submit_s, job.duration_s]).numbers([job.start_s, job.end_s]);
+    sheet.text(outcome).text(job.pool.unwrap_or_default()).number(job.cards);
+    sheet.numbers([job.attempts, job.interruptions].map(f64::from)).end_row()
+}
