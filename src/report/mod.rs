@@ -2,3 +2,5 @@
 
 pub(crate) mod format;
 pub(crate) mod out;
+pub(crate) mod terminal;
+pub(crate) mod verdict;
