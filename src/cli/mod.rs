@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
 use crate::files::unwritable;
-use crate::report::terminal;
+use crate::report::{out, terminal};
 use crate::scenario::{Override, Scenario};
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
 use crate::text::{printable, suggest};
@@ -95,8 +95,7 @@ impl Front {
         let runner = self.runner();
         let (run, result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
         self.show(&result, terminal::run)?;
-        // --out: out::write_run(directory, &runner, &run, &result, args.jobs)
-        save(args.out.as_deref(), |_directory| Ok(drop(run)))
+        save(args.out.as_deref(), |directory| out::write_run(directory, &runner, &run, &result, args.jobs))
     }
 
     fn size(&self, args: &args::Size) -> Result<()> {

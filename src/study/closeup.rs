@@ -125,9 +125,12 @@ impl PriceCurve {
         fleet.break_even.per_card_hour.filter(|price| price.mean > 0.0)?;
         let (owned, allocated) = (fleet.capacity.owned?.mean, fleet.capacity.allocated?.mean);
         let costs = Economy::new(&run.scenario, &run.plan).node_costs;
-        let energy = result.figures.pools.values().zip(costs).map(|(pool, cost)| {
-            Some(cost.load_energy_per_card_hour() * pool.totals.capacity.allocated?.mean)
-        });
+        let energy = result
+            .figures
+            .pools
+            .values()
+            .zip(costs)
+            .map(|(pool, cost)| Some(cost.load_energy_per_card_hour() * pool.totals.capacity.allocated?.mean));
         let energy = energy.sum::<Option<f64>>()?;
         Some(Self {
             fixed: (fleet.cost.total?.mean - energy) / owned,

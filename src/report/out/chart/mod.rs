@@ -229,7 +229,9 @@ impl Shape {
             Self::Line(points, colour, width) => {
                 sheet.draw(&PathElement::new(places(points), colour.stroke_width(fine(*width) as u32)))
             }
-            Self::Dot(centre, radius, colour) => sheet.draw(&Circle::new(place(centre), fine(*radius), colour.filled())),
+            Self::Dot(centre, radius, colour) => {
+                sheet.draw(&Circle::new(place(centre), fine(*radius), colour.filled()))
+            }
             Self::Text(at, text, pen) => {
                 let weight = if pen.is_bold { FontStyle::Bold } else { FontStyle::Normal };
                 let font = FontDesc::new(FontFamily::Name(FONT), pen.size * FINENESS * FONT_SCALE, weight);

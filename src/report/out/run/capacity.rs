@@ -19,7 +19,8 @@ pub(super) fn overall(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
     let fleet = &report.result.figures.fleet;
     let mut table = Table::new(1, ["Card-hours"].into_iter().chain(BUCKETS.map(|it| it.0)).chain(["Owned"]));
     for (name, buckets) in [("By compute", compute(fleet)), ("By memory", memory(fleet))] {
-        table.row([name.to_owned()].into_iter().chain(buckets.map(number)).chain([shown(fleet.capacity.owned, number)]));
+        table
+            .row([name.to_owned()].into_iter().chain(buckets.map(number)).chain([shown(fleet.capacity.owned, number)]));
     }
     html! {
         h2 { "Where the card-hours go" }
@@ -86,9 +87,10 @@ fn pools(report: &Report<'_>) -> Table {
 fn curve(report: &Report<'_>) -> Option<Chart> {
     let (curve, reached) = (report.curve.as_ref()?, report.result.figures.fleet.utilization?.mean);
     let (price, covering) = (curve.price_at(reached), curve.covering_utilization());
-    let mut note = "The same fleet and mix of work, more or less used. This is arithmetic and not simulation: a fuller \
+    let mut note =
+        "The same fleet and mix of work, more or less used. This is arithmetic and not simulation: a fuller \
                     fleet makes more work wait or leave."
-        .to_owned();
+            .to_owned();
     note.extend(covering.map(|share| format!(" List prices cover cost from {}.", percent(share))));
     let mut chart = Chart::new("break_even_curve", "Break-even against utilization", &note);
 
@@ -107,7 +109,8 @@ fn curve(report: &Report<'_>) -> Option<Chart> {
     let plot = Plot::new(&mut chart, x, y, 210.0);
     // Equal ratios keep the steep end smooth.
     let first = from.max(reached / 1e3);
-    let steps = (0..=CURVE_STEPS).map(|step| first * libm::pow(curve.ceiling / first, f64::from(step) / f64::from(CURVE_STEPS)));
+    let steps = (0..=CURVE_STEPS)
+        .map(|step| first * libm::pow(curve.ceiling / first, f64::from(step) / f64::from(CURVE_STEPS)));
     chart.line(steps.map(|used| plot.at(used, curve.price_at(used))), BLUE, 2.2);
     if let Some(earned) = earned {
         plot.level(&mut chart, earned, GREEN);
@@ -151,9 +154,10 @@ pub(super) fn week(report: &Report<'_>, week: &Week, busiest_h: f64) -> Option<C
     let plot = Plot::new(&mut chart, clock(report, from_h, to_h), y, 230.0);
     // Each layer is filled down to the axis, the highest first, so that no seam shows between them.
     for &layer in seen.iter().rev() {
-        let top = week.hours.iter().zip(&stacks).flat_map(|(hour, stack)| {
-            [hour.from_h, hour.to_h].map(|time| plot.at(time, stack[..=layer].iter().sum()))
-        });
+        let top =
+            week.hours.iter().zip(&stacks).flat_map(|(hour, stack)| {
+                [hour.from_h, hour.to_h].map(|time| plot.at(time, stack[..=layer].iter().sum()))
+            });
         chart.area(top.chain([plot.at(to_h, 0.0), plot.at(from_h, 0.0)]), layers[layer].1, 1.0);
     }
     plot.upright(&mut chart, busiest_h, INK);

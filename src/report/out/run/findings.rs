@@ -14,13 +14,20 @@ fn usage(report: &Report<'_>) -> Option<String> {
     let fleet = &report.result.figures.fleet;
     let (cost, used) = (fleet.cost.total?.mean, fleet.utilization?.mean);
     if cost == 0.0 {
-        return Some(format!("The scenario gives the fleet no cost. Tenants hold {} of its card-hours.", percent(used)));
+        return Some(format!(
+            "The scenario gives the fleet no cost. Tenants hold {} of its card-hours.",
+            percent(used)
+        ));
     }
     let (cost, base) = (report.money(cost), report.money(fleet.break_even.parts.base?.mean));
     let opening = format!("The fleet costs {cost} over {}, or {base} for each card-hour owned.", report.horizon());
     Some(match fleet.break_even.per_card_hour {
         Some(price) => {
-            format!("{opening} Tenants hold {} of those, so each must earn {}.", percent(used), report.money(price.mean))
+            format!(
+                "{opening} Tenants hold {} of those, so each must earn {}.",
+                percent(used),
+                report.money(price.mean)
+            )
         }
         None => format!("{opening} Tenants hold none of them."),
     })
@@ -70,7 +77,10 @@ fn profit(report: &Report<'_>) -> Option<String> {
     );
     let runs = counted(report.runs().into(), "run");
     let risk = match (chance.mean * f64::from(report.runs())).round() as u32 {
-        0 => format!("None of {runs} lost money, so the chance of a loss is {}", loss_chance(Some(chance), report.runs())),
+        0 => format!(
+            "None of {runs} lost money, so the chance of a loss is {}",
+            loss_chance(Some(chance), report.runs())
+        ),
         losses => format!("{losses} of {runs} lost money"),
     };
     let range = spread(fleet.profit, |value| report.money(value));
@@ -83,12 +93,12 @@ fn asking(report: &Report<'_>) -> Option<String> {
     let margin = (business.target_margin.0 != 0.0).then(|| format!("a margin of {}", business.target_margin));
     let reasons: Vec<String> = subsidy.into_iter().chain(margin).collect();
     let price = report.money(prices.asking_per_card_hour?.mean);
-    (!reasons.is_empty()).then(|| format!("With {}, the price to ask is {price} per allocated card-hour.", in_words(reasons)))
+    (!reasons.is_empty())
+        .then(|| format!("With {}, the price to ask is {price} per allocated card-hour.", in_words(reasons)))
 }
 
 fn omissions(report: &Report<'_>) -> Option<String> {
     let is_warned = |code: &str| report.result.warnings.iter().any(|warning| warning.code == code);
     let left: Vec<String> = OMISSIONS.iter().filter(|it| is_warned(it.0)).map(|it| format!("no {}", it.1)).collect();
-    (!left.is_empty())
-        .then(|| format!("Some or all of the scenario has {}, which flatters the price.", in_words(left)))
+    (!left.is_empty()).then(|| format!("Some or all of the scenario has {}, which flatters the price.", in_words(left)))
 }

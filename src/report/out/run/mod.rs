@@ -151,6 +151,7 @@ impl Report<'_> {
 
     /// The clock, this many hours into the window.
     fn time(&self, hours: f64) -> DateTime {
-        DateTime::from(self.run.scenario.start).saturating_add(SignedDuration::from_secs((hours * 3600.0).round() as i64))
+        DateTime::from(self.run.scenario.start)
+            .saturating_add(SignedDuration::from_secs((hours * 3600.0).round() as i64))
     }
 }
