@@ -103,8 +103,7 @@ impl Front {
         let runner = self.resuming_runner(args.out.as_deref())?;
         let result = if args.no_savings { runner.size(&scenario) } else { runner.size_with_savings(&scenario) }?;
         self.show(&result, terminal::size)?;
-        // --out: out::write_size
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_size(directory, &result))
     }
 
     fn compare(&self, args: &args::Compare) -> Result<()> {
@@ -132,8 +131,7 @@ impl Front {
         let result =
             if args.equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
         self.show(&result, terminal::comparison)?;
-        // --out: out::write_comparison
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_comparison(directory, &result))
     }
 
     fn study(&self, args: &args::Study) -> Result<()> {
@@ -147,8 +145,7 @@ impl Front {
         let study = if args.equal_service { study.at_equal_service() } else { study };
         let result = self.resuming_runner(args.out.as_deref())?.study(&study)?;
         self.show(&result, terminal::study)?;
-        // --out: out::write_study
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_study(directory, &result))
     }
 
     fn pack(&self, args: args::Pack) -> Result<()> {
@@ -164,8 +161,7 @@ impl Front {
             policies: args.policy,
         })?;
         self.show(&result, terminal::packing)?;
-        // --out: out::write_packing
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_packing(directory, &result))
     }
 
     fn runner(&self) -> Runner {

@@ -15,8 +15,23 @@ pub(crate) fn money(currency: &str, value: f64) -> String {
         size if size >= 0.9995 || size == 0.0 => format!("{size:.2}"),
         size => significant(size, 3),
     };
+    format!("{}{}{digits}", if value < 0.0 { "-" } else { "" }, symbol(currency))
+}
+
+/// A part of `whole`, with the same decimals, so that a column of parts adds up at a glance.
+pub(crate) fn money_part(currency: &str, value: f64, whole: f64) -> String {
+    let places = money("", whole).split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    let digits = format!("{:.places$}", value.abs());
+    match places == 0 || value < 0.0 || !digits.contains(|digit| ('1'..='9').contains(&digit)) && value != 0.0 {
+        true => money(currency, value),
+        false => format!("{}{digits}", symbol(currency)),
+    }
+}
+
+/// What goes before an amount.
+pub(crate) fn symbol(currency: &str) -> String {
     let gap = if currency.chars().count() > 1 && currency.ends_with(char::is_alphabetic) { " " } else { "" };
-    format!("{}{}{gap}{digits}", if value < 0.0 { "-" } else { "" }, printable(currency))
+    format!("{}{gap}", printable(currency))
 }
 
 /// `68.2%`, `0.034%` or `99.987%`. Only none reads as 0%, and only all as 100%.
@@ -136,7 +151,7 @@ const STATISTICS: [(&str, &str); 5] = [
     (".p95", "95th percentile of runs"),
 ];
 
-const OF_POOLS: [(&str, &str, Unit); 43] = [
+const OF_POOLS: [(&str, &str, Unit); 44] = [
     ("break_even.per_card_hour", "Break-even per card-hour", Unit::Money),
     ("break_even.per_useful_card_hour", "Break-even per useful card-hour", Unit::Money),
     ("break_even.per_billed_card_hour", "Break-even per billed card-hour", Unit::Money),
@@ -172,6 +187,7 @@ const OF_POOLS: [(&str, &str, Unit); 43] = [
     ("profit", "Profit", Unit::Money),
     ("loss_probability", "Chance of a loss", Unit::Share),
     ("subsidy", "Subsidy", Unit::Money),
+    ("nodes", "Nodes owned", Unit::Number),
     ("node_failures", "Node failures", Unit::Number),
     ("demand_factor", "Demand over its forecast", Unit::Number),
     ("compute_share", "Share of a card's compute", Unit::Share),
@@ -237,6 +253,7 @@ mod tests {
         let shown = [1_234_567.8, 999.999, -3.444, 0.42126, 0.001_234, -0.0].map(|value| money("$", value));
         assert_eq!(shown, ["$1,234,568", "$1,000", "-$3.44", "$0.421", "$0.00123", "$0.00"]);
         assert_eq!(money("CHF", 2.0), "CHF 2.00");
+        assert_eq!([0.0427, 0.0, 0.001].map(|part| money_part("$", part, 3.11)), ["$0.04", "$0.00", "$0.00100"]);
     }
 
     #[test]
@@ -260,6 +277,6 @@ mod tests {
         assert_eq!(figure("profit.p05", "$", -2e3), "-$2,000");
         assert_eq!(label("tenants.v1.2.p99_wait_s"), "99th-percentile wait (v1.2)");
         assert_eq!(label("pools.main.price_list.1g.10gb.asking_per_hour"), "Asking price per hour (main, 1g.10gb)");
-        assert_eq!(label("pools.main.nodes"), "pools.main.nodes");
+        assert_eq!(label("pools.main.slicing"), "pools.main.slicing");
     }
 }

@@ -1,7 +1,8 @@
 //! What a report shows of a run beyond its figures: one typical replication, and the price at other utilizations.
 
 use super::estimate::Sample;
-use super::{Run, RunResult};
+use super::paths::estimate_at;
+use super::{Estimate, Run, RunResult};
 use crate::economics::Economy;
 use crate::plan::Plan;
 use crate::sim::{CardView, Detail, Hour};
@@ -69,6 +70,14 @@ impl Run {
     pub(crate) fn can_keep_hours(&self) -> bool {
         let plan = &self.plan;
         hours(plan.horizon) * (plan.pools.len() * (plan.tenants.len() + 12)) as f64 <= MOST_HOURLY_NUMBERS
+    }
+}
+
+impl RunResult {
+    /// As [`Self::figure`] for each of `paths`, at the cost of one.
+    pub(crate) fn figures_at(&self, paths: &[String]) -> Vec<Option<Estimate>> {
+        let figures = serde_json::json!(self.figures);
+        paths.iter().map(|path| estimate_at(&figures, path)).collect()
     }
 }
 

@@ -1,28 +1,51 @@
 //! Every input of a result, as tables under the keys that a scenario file uses.
 
+use indexmap::IndexMap;
 use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::page::{Table, name};
 use crate::scenario::ScenarioFile;
 use crate::text::{grouped, printable};
 
 /// The tables of a scenario that hold one table for each name.
 const NAMED: [&str; 5] = ["pools", "training", "agents", "inference", "cards"];
 
-pub(super) fn of_scenario(scenario: &ScenarioFile) -> Markup {
+/// `which` says whose scenario it is, such as "the base's scenario".
+pub(super) fn of_scenario(scenario: &ScenarioFile, which: &str) -> Markup {
     html! {
         h2 { "Assumptions" }
         p {
-            "These are inputs, not results: the whole scenario as it was run, with defaults and catalog values "
+            "These are inputs, not results: " (which) " as it was run, with defaults and catalog values "
             "filled in. What it does not mention does not happen and costs nothing."
         }
         (tables(scenario))
     }
 }
 
+/// The inputs in which named scenarios differ from the first of them.
+pub(super) fn changes(scenarios: &[(&str, &ScenarioFile)]) -> Table {
+    let by_key = |scenario: &ScenarioFile| -> IndexMap<String, String> {
+        let tables = by_table(scenario).into_iter().skip(1).filter(|(table, _)| !table.starts_with("cards."));
+        tables.flat_map(|(table, rows)| rows.into_iter().map(move |(key, it)| (format!("{table}.{key}"), it))).collect()
+    };
+    let mut table = Table::new(4, ["Variant", "Input", "In the base", "In the variant"]);
+    let Some(((_, base), others)) = scenarios.split_first() else { return table };
+    let base = by_key(base);
+    for (variant, scenario) in others {
+        let own = by_key(scenario);
+        let keys = base.keys().chain(own.keys().filter(|key| !base.contains_key(*key)));
+        for key in keys.filter(|key| base.get(*key) != own.get(*key)) {
+            let [before, after] = [&base, &own].map(|it| it.get(key).map_or("not set".to_owned(), |it| printable(it)));
+            table.row([name(variant), printable(key), before, after]);
+        }
+    }
+    table
+}
+
 /// Its plain values in one table, and then a table for each of its own.
-pub(super) fn tables(inputs: &impl Serialize) -> Markup {
+fn by_table(inputs: &impl Serialize) -> Vec<(String, Vec<(String, String)>)> {
     let inputs = serde_json::json!(inputs);
     let mut tables: Vec<(String, Vec<(String, String)>)> = vec![("General".to_owned(), Vec::new())];
     for (key, value) in inputs.as_object().into_iter().flatten() {
@@ -34,9 +57,13 @@ pub(super) fn tables(inputs: &impl Serialize) -> Markup {
             _ => tables[0].1.extend(rows(key, value)),
         }
     }
+    tables
+}
+
+pub(super) fn tables(inputs: &impl Serialize) -> Markup {
     html! {
         div.inputs {
-            @for (name, rows) in tables.iter().filter(|(_, rows)| !rows.is_empty()) {
+            @for (name, rows) in by_table(inputs).iter().filter(|(_, rows)| !rows.is_empty()) {
                 section {
                     h3 { (printable(name)) }
                     table { @for (key, value) in rows { tr { th { (printable(key)) } td { (printable(value)) } } } }
@@ -63,7 +90,7 @@ fn rows(key: &str, value: &Value) -> Vec<(String, String)> {
 }
 
 /// With every digit, since an input is exact.
-pub(super) fn in_line(value: &Value) -> String {
+fn in_line(value: &Value) -> String {
     let pairs = |table: &Map<String, Value>| {
         let pairs = table.iter().filter(|(key, _)| *key != "dist");
         pairs.map(|(key, value)| format!("{key} {}", in_line(value))).collect::<Vec<_>>().join("; ")

@@ -1,5 +1,6 @@
 //! The frame of every page, and the pieces that pages share.
 
+use indexmap::IndexSet;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::report::format::{self, UNDEFINED};
@@ -67,20 +68,27 @@ pub(super) fn tile(name: &str, value: &str, tone: Tone, lines: &[String]) -> Mar
     }
 }
 
-/// What a reader must not miss.
-pub(super) fn alarm(lead: &str, message: &str) -> Markup {
-    html!(p.alarm { strong { (lead) } " " (with_code(message)) })
+/// The warnings that a reader must not miss: those whose code has a lead.
+pub(super) fn alarms(warnings: &[Warning], leads: &[(&str, &str)]) -> Markup {
+    let lead = |warning: &Warning| leads.iter().find(|(code, _)| *code == warning.code).map(|(_, lead)| *lead);
+    html! {
+        @for warning in warnings {
+            @if let Some(lead) = lead(warning) { p.alarm { strong { (lead) } " " (with_code(&warning.message)) } }
+        }
+    }
 }
 
 pub(super) fn findings(sentences: &[String]) -> Markup {
     html!(@if !sentences.is_empty() { h2 { "Findings" } ul { @for sentence in sentences { li { (sentence) } } } })
 }
 
-pub(super) fn warnings(warnings: &[Warning]) -> Markup {
+/// Each of them once.
+pub(super) fn warnings<'a>(all: impl IntoIterator<Item = &'a Warning>) -> Markup {
+    let warnings: IndexSet<(&str, &str)> = all.into_iter().map(|it| (it.code.as_str(), it.message.as_str())).collect();
     html! {
         h2 { "Warnings" }
         @if warnings.is_empty() { p { "None." } } @else {
-            ul { @for it in warnings { li { (with_code(&it.message)) " " span.note { "(" (it.code) ")" } } } }
+            ul { @for (code, message) in warnings { li { (with_code(message)) " " span.note { "(" (code) ")" } } } }
         }
     }
 }
@@ -159,7 +167,7 @@ pub(super) fn shown(figure: Option<Estimate>, show: impl Fn(f64) -> String) -> S
 pub(super) fn interval(figure: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
     match figure {
         None => UNDEFINED.to_owned(),
-        Some(it) if it.half_width() <= it.mean.abs() * 1e-12 => "exact".to_owned(),
+        Some(it) if it.half_width() <= it.mean.abs() * 1e-12 => "same in every run".to_owned(),
         Some(it) if show(it.low) == show(it.high) => format!("± {}", show(it.half_width())),
         Some(it) => format!("{} to {}", show(it.low), show(it.high)),
     }

@@ -75,11 +75,8 @@ pub(super) fn verdict(result: &RunResult) -> (&'static str, Tone) {
 
 /// The break-even and the service, side by side, under any reason not to trust them.
 pub(super) fn headline(result: &RunResult) -> Markup {
-    let growing = result.warnings.iter().find(|warning| warning.code == GROWING_QUEUE);
     html! {
-        @if let Some(warning) = growing {
-            (page::alarm("This fleet cannot keep up, so do not quote its price.", &warning.message))
-        }
+        (page::alarms(&result.warnings, &[(GROWING_QUEUE, "This fleet cannot keep up, so do not quote its price.")]))
         div.tiles { (price_tile(result)) (service_tile(result)) }
     }
 }
@@ -126,7 +123,7 @@ fn worst_service(result: &RunResult) -> Vec<String> {
     };
     let refused = all("refused_share").max_by(|a, b| a.1.total_cmp(&b.1)).map(|(tenant, share)| match share {
         0.0 => "No job was refused.".to_owned(),
-        _ => format!("Most jobs refused: {} ({tenant}).", percent(share)),
+        _ => format!("Highest share of jobs refused: {} ({tenant}).", percent(share)),
     });
     let available = all("availability").min_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, share)| *share < 1.0);
     let available = available.map(|(tenant, share)| format!("Lowest availability: {} ({tenant}).", percent(share)));

@@ -38,6 +38,11 @@ impl<'a> Sheet<'a> {
         self
     }
 
+    pub(super) fn integer(&mut self, value: i64) -> &mut Self {
+        self.row.push(value.to_string());
+        self
+    }
+
     pub(super) fn numbers(&mut self, values: impl IntoIterator<Item = impl Into<Option<f64>>>) -> &mut Self {
         values.into_iter().fold(self, Self::number)
     }

@@ -1,7 +1,7 @@
 //! A range of values with round ticks, which is never empty or infinite.
 
-use crate::report::format::{Unit, time_unit};
-use crate::text::{grouped, printable, shortened};
+use crate::report::format::{Unit, symbol, time_unit};
+use crate::text::{grouped, shortened};
 
 const TICKS: f64 = 6.0;
 
@@ -31,7 +31,7 @@ impl Axis {
             1 if unit == Unit::Money && length == 1.0 => 2,
             decimals => decimals,
         };
-        let symbol = if unit == Unit::Money { shortened(&printable(currency), 4) } else { String::new() };
+        let symbol = if unit == Unit::Money { symbol(&shortened(currency, 4)) } else { String::new() };
         let tick = |index: i64| {
             let value = index as f64 * step;
             let digits = match decimals {
@@ -50,6 +50,20 @@ impl Axis {
     /// For bars, whose lengths mean nothing unless they start at zero.
     pub(crate) fn from_zero(title: &str, unit: Unit, currency: &str, values: impl IntoIterator<Item = f64>) -> Self {
         Self::over(title, unit, currency, values.into_iter().chain([0.0]))
+    }
+
+    /// For differences, with zero in the middle. Shares differ by points.
+    pub(crate) fn around_zero(title: &str, unit: Unit, currency: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        let reach = values.into_iter().fold(0.0, |reach, value| value.abs().max(reach));
+        let reach = if reach < 1e-12 { 1.0 } else { reach };
+        let mut axis = Self::over(title, unit, currency, [-reach, reach]);
+        for (value, label) in &mut axis.ticks {
+            *label = match *value {
+                0.0 => "0".to_owned(),
+                _ => format!("{}{}", if *value > 0.0 { "+" } else { "" }, label.replace('%', " pt")),
+            };
+        }
+        axis
     }
 
     /// For a count, which has no ticks between whole numbers.

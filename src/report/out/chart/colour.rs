@@ -12,6 +12,7 @@ pub(crate) const GRID: Colour = RGBColor(229, 232, 236);
 pub(crate) const NAVY: Colour = RGBColor(18, 67, 109);
 pub(crate) const BLUE: Colour = RGBColor(0, 114, 178);
 pub(crate) const SKY: Colour = RGBColor(110, 185, 232);
+pub(crate) const PALE: Colour = RGBColor(232, 242, 250);
 pub(crate) const GREEN: Colour = RGBColor(0, 148, 108);
 pub(crate) const AMBER: Colour = RGBColor(230, 159, 0);
 const YELLOW: Colour = RGBColor(236, 214, 92);

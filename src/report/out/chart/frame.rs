@@ -1,8 +1,11 @@
 //! The two frames that data is drawn in: two axes, or named rows along one.
 
-use super::colour::{Colour, GRID, SPARE};
+use super::colour::{Colour, GRID, MUTED, SPARE};
 use super::{Axis, Chart, MARGIN, Pen, Point, Sign, WIDTH};
 use crate::study::Estimate;
+
+/// What the words of rows must leave for their data.
+const LEAST_WIDTH: f64 = 240.0;
 
 /// An axis laid between two places on the sheet.
 struct Scale {
@@ -90,16 +93,28 @@ impl Plot {
     }
 }
 
-/// The words of one row: its name on the left, and its value on the right.
+/// The words of one row: its name on the left, and on the right its value and any remark.
+#[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) name: String,
     pub(crate) value: String,
+    pub(crate) remark: String,
+    /// A second line for its name.
+    pub(crate) under: String,
     pub(crate) is_bold: bool,
 }
 
 impl Row {
     pub(crate) fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
-        Self { name: name.into(), value: value.into(), is_bold: false }
+        Self { name: name.into(), value: value.into(), remark: String::new(), under: String::new(), is_bold: false }
+    }
+
+    pub(crate) fn remark(self, remark: impl Into<String>) -> Self {
+        Self { remark: remark.into(), ..self }
+    }
+
+    pub(crate) fn under(self, under: String) -> Self {
+        Self { under, ..self }
     }
 
     pub(crate) fn bold(self, is_bold: bool) -> Self {
@@ -111,6 +126,7 @@ impl Row {
 pub(crate) struct Rows {
     x: Scale,
     top: f64,
+    height: f64,
     count: usize,
 }
 
@@ -118,28 +134,41 @@ impl Rows {
     pub(crate) const HEIGHT: f64 = 28.0;
 
     pub(crate) fn new(chart: &mut Chart, rows: &[Row], axis: Axis) -> Self {
+        Self::among(chart, rows, axis, rows)
+    }
+
+    /// With columns that suit `all`, so that several frames line up.
+    pub(crate) fn among(chart: &mut Chart, rows: &[Row], axis: Axis, all: &[Row]) -> Self {
         let pen = |row: &Row| Pen::LABEL.bold(row.is_bold);
         let column = |text: fn(&Row) -> &str, most: f64| {
-            rows.iter().map(|row| pen(row).width(text(row))).fold(0.0, f64::max).min(most)
+            all.iter().map(|row| pen(row).width(text(row))).fold(0.0, f64::max).min(most)
         };
-        let (names, values) = (column(|row| &row.name, 240.0), column(|row| &row.value, 220.0));
-        let x = Scale { axis, from: MARGIN + names + 14.0, to: WIDTH - MARGIN - values - 16.0 };
-        let frame = Self { x, top: chart.bottom, count: rows.len() };
-        chart.bottom += Self::HEIGHT * rows.len() as f64;
+        let (names, values) =
+            (column(|row| &row.name, 260.0).max(column(|row| &row.under, 260.0)), column(|row| &row.value, 170.0));
+        let remarks = column(|row| &row.remark, 180.0);
+        let values_end = WIDTH - MARGIN - if remarks > 0.0 { remarks + 14.0 } else { 0.0 };
+        let names = names.min(values_end - values - LEAST_WIDTH);
+        let x = Scale { axis, from: MARGIN + names + 14.0, to: values_end - values - 16.0 };
+        let height = if rows.iter().any(|row| !row.under.is_empty()) { 38.0 } else { Self::HEIGHT };
+        let frame = Self { x, top: chart.bottom, height, count: rows.len() };
+        chart.bottom += height * rows.len() as f64;
         for (value, _) in &frame.x.axis.ticks {
             frame.upright(chart, *value, GRID);
         }
         for (index, row) in rows.iter().enumerate() {
             let y = frame.at(index, 0.0).1;
-            chart.text((MARGIN, y), pen(row).fitted(&row.name, names), pen(row));
-            chart.text((WIDTH - MARGIN, y), pen(row).fitted(&row.value, values), pen(row).ending());
+            let lift = if row.under.is_empty() { 0.0 } else { 7.5 };
+            chart.text((MARGIN, y - lift), pen(row).fitted(&row.name, names), pen(row));
+            chart.text((MARGIN, y + lift), Pen::NOTE.fitted(&row.under, names), Pen::NOTE);
+            chart.text((values_end, y), pen(row).fitted(&row.value, values), pen(row).ending());
+            chart.text((values_end + 14.0, y), pen(row).fitted(&row.remark, remarks), pen(row).coloured(MUTED));
         }
         frame.x.write_below(chart);
         frame
     }
 
     pub(crate) fn at(&self, row: usize, value: f64) -> Point {
-        (self.x.at(value), self.top + Self::HEIGHT * (row as f64 + 0.5))
+        (self.x.at(value), self.top + self.height * (row as f64 + 0.5))
     }
 
     pub(crate) fn bar(&self, chart: &mut Chart, row: usize, from: f64, to: f64, colour: Colour) {
@@ -180,6 +209,6 @@ impl Rows {
     }
 
     fn ends(&self, value: f64) -> [Point; 2] {
-        [self.top, self.top + Self::HEIGHT * self.count as f64].map(|y| (self.x.at(value), y))
+        [self.top, self.top + self.height * self.count as f64].map(|y| (self.x.at(value), y))
     }
 }

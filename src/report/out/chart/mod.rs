@@ -194,7 +194,7 @@ impl Chart {
     }
 
     pub(super) fn text(&mut self, at: Point, text: impl AsRef<str>, pen: Pen) {
-        self.shapes.push(Shape::Text(at, drawable(text.as_ref()), pen));
+        self.shapes.extend((!text.as_ref().is_empty()).then(|| Shape::Text(at, drawable(text.as_ref()), pen)));
     }
 
     pub(super) fn svg(&self) -> String {

@@ -1,7 +1,7 @@
 //! What a run shows, in a few plain sentences.
 
 use super::Report;
-use crate::report::format::percent;
+use crate::report::format::{money_part, percent};
 use crate::report::out::page::{counted, loss_chance, mean, spread};
 use crate::study::OMISSIONS;
 use crate::text::in_words;
@@ -42,6 +42,7 @@ fn too_small(report: &Report<'_>) -> Option<String> {
 
 fn largest_part(report: &Report<'_>) -> Option<String> {
     let parts = &report.result.figures.fleet.break_even.parts;
+    let whole = mean(report.result.figures.fleet.break_even.per_card_hour);
     let named = [
         ("idle capacity", parts.idle),
         ("capacity stranded in the wrong shape", parts.stranded),
@@ -50,7 +51,10 @@ fn largest_part(report: &Report<'_>) -> Option<String> {
     ];
     let mut named: Vec<_> = named.into_iter().filter(|(_, part)| mean(*part) > 1e-9 * mean(parts.base)).collect();
     named.sort_by(|a, b| mean(b.1).total_cmp(&mean(a.1)));
-    let shares: Vec<_> = named.iter().map(|(name, it)| format!("{} for {name}", report.money(mean(*it)))).collect();
+    let shares: Vec<_> = named
+        .iter()
+        .map(|(name, it)| format!("{} for {name}", money_part(report.currency, mean(*it), whole)))
+        .collect();
     (!shares.is_empty()).then(|| format!("The difference pays for what is not sold: {}.", in_words(shares)))
 }
 
@@ -83,8 +87,10 @@ fn profit(report: &Report<'_>) -> Option<String> {
         ),
         losses => format!("{losses} of {runs} lost money"),
     };
+    let is_unclear = fleet.profit.is_some_and(|it| it.low < 0.0 && it.high > 0.0);
+    let doubt = if is_unclear { ", which is within simulation noise of zero" } else { "" };
     let range = spread(fleet.profit, |value| report.money(value));
-    Some(format!("{outcome}; in nine runs of ten the result is {range}. {risk}."))
+    Some(format!("{outcome}{doubt}. In nine runs of ten the result is {range}. {risk}."))
 }
 
 fn asking(report: &Report<'_>) -> Option<String> {

@@ -77,28 +77,28 @@ pub(crate) fn write_run(
         }
         (tenants::section(result, &mut folder))
         (page::warnings(&result.warnings))
-        (assumptions::of_scenario(&result.scenario))
+        (assumptions::of_scenario(&result.scenario, "the whole scenario"))
     };
     folder.finish(&Heading { kind: "Break-even report", title: run.scenario.name(), about: about(result) }, &body)
 }
 
 /// The fleet and the window, in a line.
-pub(super) fn about(result: &RunResult) -> String {
-    let (pools, run) = (&result.scenario.pools, &result.scenario.run);
+fn about(result: &RunResult) -> String {
+    let pools = &result.scenario.pools;
     let nodes = pools.values().map(|pool| f64::from(pool.nodes + pool.spare_nodes));
     let cards = nodes.clone().zip(pools.values()).map(|(nodes, pool)| nodes * f64::from(pool.cards_per_node));
     let kind = match pools.first() {
         Some((_, pool)) if pools.len() == 1 => format!(" ({})", name(&pool.card)),
         _ => format!(" in {} pools", pools.len()),
     };
-    format!(
-        "{}{kind} on {}. {} of {} from {}.",
-        counted(cards.sum(), "card"),
-        counted(nodes.sum(), "node"),
-        counted(run.replications.into(), "simulated run"),
-        seconds(run.horizon.value()),
-        run.start.as_deref().unwrap_or_default()
-    )
+    format!("{}{kind} on {}, in {}.", counted(cards.sum(), "card"), counted(nodes.sum(), "node"), window(result))
+}
+
+/// Such as `60 simulated runs of 28 d from 2027-01-04`.
+pub(super) fn window(result: &RunResult) -> String {
+    let run = &result.scenario.run;
+    let (runs, start) = (counted(run.replications.into(), "simulated run"), run.start.as_deref().unwrap_or_default());
+    format!("{runs} of {} from {start}", seconds(run.horizon.value()))
 }
 
 fn check_jobs_file(directory: &Path, run: &Run) -> Result<()> {

@@ -65,7 +65,7 @@ fn build_up(report: &Report<'_>) -> Option<Chart> {
     let total = prices.per_card_hour.filter(|it| it.mean > 0.0)?.mean;
     let title = format!("How {} a card-hour becomes {}", report.money(mean(prices.parts.base)), report.money(total));
     let note = "The parts allocate cost; they are not savings. Removing one saves nothing unless the fleet then \
-                shrinks, or serves work that it refused. Stranded capacity is free, but in a shape that demand cannot use.";
+                shrinks, or serves work that it refused. Stranded capacity is empty, but in a shape that demand cannot use.";
     let mut chart = Chart::new("waterfall", &title, note);
     waterfall::draw(&mut chart, &waterfall::steps(&prices.parts), total, report.currency);
     Some(chart)

@@ -1,0 +1,155 @@
+//! The files of a comparison: paired differences, with the real ones told apart from noise.
+
+use std::io;
+use std::path::Path;
+
+use maud::{Markup, html};
+
+use super::chart::colour::{BLUE, INK, MUTED};
+use super::chart::{Axis, Chart, Pen, Row, Rows, Sign};
+use super::folder::Folder;
+use super::page::{self, Heading, Table, Tone, counted, interval, name, shown, spread};
+use super::sheet::{ESTIMATE, Sheet};
+use super::{assumptions, service};
+use crate::error::Result;
+use crate::report::format::{figure, label, money, number, unit};
+use crate::report::verdict::{change, verdict};
+use crate::study::{Comparison, Difference, RunResult, Variant};
+use crate::text::{printable, shortened};
+
+const ALARMS: [(&str, &str); 2] =
+    [("unequal_service", "The service differs."), ("out_of_reach", "Not every variant can be sized.")];
+/// In one chart. The tables list all.
+const MOST_PANELS: usize = 10;
+
+/// Writes the result, every paired difference, their charts and their page.
+pub(crate) fn write_comparison(directory: &Path, comparison: &Comparison) -> Result<()> {
+    let mut folder = Folder::open(directory, comparison)?;
+    folder.csv("differences.csv", |sheet| differences(sheet, comparison))?;
+    let (base, others) = (&comparison.variants[0], &comparison.variants[1..]);
+    let runs: Vec<(&str, &RunResult)> =
+        comparison.variants.iter().filter_map(|it| Some((it.name.as_str(), it.result.as_ref()?))).collect();
+    let (of_tenants, of_fleet): (Vec<_>, Vec<_>) = comparison.show.iter().partition(|it| it.starts_with("tenants."));
+    let verdicts = others.iter().map(|it| format!("{}: {}", name(&it.name), shortened(&verdict(comparison, it), 900)));
+    let body = html! {
+        (page::alarms(&comparison.warnings, &ALARMS))
+        (prices(comparison))
+        (page::findings(&verdicts.collect::<Vec<_>>()))
+        @if !comparison.show.is_empty() {
+            h2 { "Differences from the base" }
+            p.note {
+                "Each run of a variant meets the same random numbers as a run of the base, and is set against it. A "
+                "difference is called real if its 95% interval leaves out zero. Real need not mean large, and about "
+                "one in twenty differences that are only noise will pass."
+            }
+            (folder.figure(chart(comparison, "differences", "Change in price, money and use", &of_fleet)))
+            (folder.figure(chart(comparison, "service_differences", "Change in service", &of_tenants)))
+            @for variant in others { (details(comparison, variant)) }
+        }
+        (page::warnings(comparison.warnings.iter().chain(runs.iter().flat_map(|(_, run)| &run.warnings))))
+        @if let Some(run) = &base.result {
+            h2 { "What the variants change" }
+            (assumptions::changes(&runs.iter().map(|(name, run)| (*name, &run.scenario)).collect::<Vec<_>>()))
+            (assumptions::of_scenario(&run.scenario, "the base's scenario"))
+        }
+    };
+    let about = format!(
+        "{} against the base{}{}.",
+        counted(others.len() as f64, "variant"),
+        base.result.as_ref().map(|run| format!(", in {}", super::run::window(run))).unwrap_or_default(),
+        if comparison.equal_service { ", each first sized for its targets" } else { "" }
+    );
+    folder.finish(&Heading { kind: "Comparison", title: &base.name, about }, &body)
+}
+
+fn currency(comparison: &Comparison) -> &str {
+    comparison.variants[0].result.as_ref().map_or("", |run| &run.scenario.business.currency)
+}
+
+fn differences(sheet: &mut Sheet<'_>, comparison: &Comparison) -> io::Result<()> {
+    sheet.header(["base", "variant", "figure"].into_iter().chain(ESTIMATE).chain(["is_real"]))?;
+    for variant in &comparison.variants {
+        for (path, difference) in &variant.differences {
+            sheet.text(&comparison.variants[0].name).text(&variant.name).text(path);
+            sheet.estimate(Some(difference.estimate)).flag(difference.is_real).end_row()?;
+        }
+    }
+    Ok(())
+}
+
+/// Each variant's price, beside the service that it buys.
+fn prices(comparison: &Comparison) -> Table {
+    let mut table = Table::new(1, ["", "Nodes", "Break-even", "95% interval", "p05 to p95", "Service"]);
+    for (index, variant) in comparison.variants.iter().enumerate() {
+        let name = format!("{}{}", name(&variant.name), if index == 0 { " (base)" } else { "" });
+        let Some(run) = &variant.result else {
+            let cells = [name.as_str(), "", "", "", "", "No fleet meets the targets"];
+            table.toned_row(Tone::Bad, cells.map(str::to_owned));
+            continue;
+        };
+        let (fleet, show) = (&run.figures.fleet, |value| money(&run.scenario.business.currency, value));
+        let (price, (service, tone)) = (fleet.break_even.per_card_hour, service::verdict(run));
+        let prices = [shown(price, show), interval(price, show), spread(price, show)];
+        table.toned_row(tone, [name, shown(fleet.nodes, number)].into_iter().chain(prices).chain([service.to_owned()]));
+    }
+    table
+}
+
+fn reading(difference: &Difference) -> &'static str {
+    match difference.is_real {
+        true => "real",
+        false if difference.estimate.low == difference.estimate.high => "same",
+        false => "noise",
+    }
+}
+
+fn details(comparison: &Comparison, variant: &Variant) -> Markup {
+    let (Some(before), Some(after)) = (&comparison.variants[0].result, &variant.result) else { return html!() };
+    let mut table = Table::new(1, ["", "Base", "Variant", "Change", "95% interval", ""]);
+    let currency = currency(comparison);
+    let values = [before, after].map(|run| run.figures_at(&comparison.show));
+    for (index, path) in comparison.show.iter().enumerate() {
+        let Some(difference) = variant.differences.get(path) else { continue };
+        let [before, after] = [0, 1].map(|side| shown(values[side][index], |it| figure(path, currency, it)));
+        let step = |value| change(path, currency, value);
+        let noise = interval(Some(difference.estimate), step).replace("± +", "± ");
+        let name = printable(&shortened(&label(path), 80));
+        table.row([name, before, after, step(difference.estimate.mean), noise, reading(difference).to_owned()]);
+    }
+    html!(h3 { (name(&variant.name)) } (table))
+}
+
+/// A panel for each figure that moved, since each has its own unit.
+fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) -> Option<Chart> {
+    let currency = currency(comparison);
+    let panels = paths.iter().map(|&path| {
+        let found = comparison.variants.iter().filter_map(|it| Some((&it.name, it.differences.get(path)?)));
+        let row = |(variant, it): (&String, &Difference)| {
+            (Row::new(variant, change(path, currency, it.estimate.mean)).remark(reading(it)), *it)
+        };
+        (path, found.map(row).unzip::<_, _, Vec<Row>, Vec<Difference>>())
+    });
+    let mut panels: Vec<_> = panels.filter(|(_, (_, found))| found.iter().any(|it| reading(it) != "same")).collect();
+    panels.first()?;
+    let mut note =
+        format!("Each variant less the base, {}, with its 95% interval.", name(&comparison.variants[0].name));
+    if panels.len() > MOST_PANELS {
+        note += &format!(" These are {MOST_PANELS} of the {} figures that moved, real changes first.", panels.len());
+        panels.sort_by_key(|(_, (_, found))| !found.iter().any(|it| it.is_real));
+        panels.truncate(MOST_PANELS);
+    }
+    let mut chart = Chart::new(file, title, &note);
+    chart.legend([(Sign::Dot, BLUE, "Real"), (Sign::Ring, MUTED, "Within simulation noise")]);
+    let all: Vec<Row> = panels.iter().flat_map(|(_, (words, _))| words.clone()).collect();
+    for (path, (words, found)) in &panels {
+        chart.paragraph(&shortened(&label(path), 80), Pen::LABEL.bold(true));
+        let ends = found.iter().flat_map(|it| [it.estimate.low, it.estimate.high]);
+        let rows = Rows::among(&mut chart, words, Axis::around_zero("", unit(path), currency, ends), &all);
+        rows.upright(&mut chart, 0.0, INK);
+        for (index, it) in found.iter().enumerate() {
+            let (sign, colour) = if it.is_real { (Sign::Dot, BLUE) } else { (Sign::Ring, MUTED) };
+            rows.interval(&mut chart, index, it.estimate, sign, colour);
+        }
+    }
+    Some(chart)
+}

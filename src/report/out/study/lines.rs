@@ -1,0 +1,150 @@
+//! One figure along one dimension: lines in their bands for amounts, and dots on their intervals for names.
+
+use super::grid::{Dimension, Grid, Standing};
+use crate::report::format::{figure, label, unit};
+use crate::report::out::chart::colour::{BLUE, INK, LINES, MUTED};
+use crate::report::out::chart::{Axis, Chart, Pen, Plot, Row, Rows, Sign};
+use crate::report::out::page::shown;
+use crate::study::Estimate;
+use crate::text::in_words;
+
+/// On one line. Past this, only the notable points have signs.
+const MOST_DOTS: usize = 25;
+/// On one line. Past this, signs are thinned out.
+const MOST_SIGNS: usize = 60;
+const MOST_ROWS: usize = 36;
+
+/// The figure at `path` along one dimension, for each value of another, and at the anchor in the rest.
+pub(super) struct Slice<'a> {
+    pub(super) grid: &'a Grid<'a>,
+    pub(super) path: &'a str,
+    pub(super) along: &'a Dimension,
+    pub(super) series: Option<&'a Dimension>,
+}
+
+/// A percentile of the runs that the goal judges by: its ending in a path, its name, and how to read it.
+type Tail = (&'static str, &'static str, fn(Estimate) -> f64);
+const TAILS: [Tail; 2] = [(".p05", "5th percentile", |it| it.p05), (".p95", "95th percentile", |it| it.p95)];
+
+impl Slice<'_> {
+    /// Nothing, if the figure is undefined all along it.
+    pub(super) fn chart(&self, file: String) -> Option<Chart> {
+        let starts = self.series.map_or(vec![self.grid.anchor()], |it| it.through(self.grid.anchor()).collect());
+        let lines: Vec<Vec<usize>> = starts.into_iter().map(|start| self.along.through(start).collect()).collect();
+        lines.iter().flatten().find_map(|&point| self.grid.figure(point, self.path))?;
+        Some(match &self.along.amounts {
+            Some((places, axis)) => self.lines(file, &lines, places, axis.clone()),
+            None => self.dots(file, lines.concat()),
+        })
+    }
+
+    fn open(&self, file: String, note: &str) -> Chart {
+        let by = if self.along.key.is_some() { &self.along.name } else { "variant" };
+        let free: Vec<&Dimension> = [self.along].into_iter().chain(self.series).collect();
+        let fixed = self.grid.settings(self.grid.anchor(), &free);
+        let whose = if self.grid.result.best_point.is_some() { "best" } else { "first" };
+        let at = (!fixed.is_empty()).then(|| format!(" Through the {whose} point: {}.", in_words(fixed)));
+        Chart::new(file, &format!("{}, by {by}", label(self.path)), &format!("{note}{}", at.unwrap_or_default()))
+    }
+
+    /// The requirements on this figure, or on these tails of it.
+    fn limits(&self, tails: &[Tail]) -> Vec<(f64, String)> {
+        let limits = self.grid.result.goal.require.iter().filter_map(|it| {
+            let of = match it.figure.strip_prefix(self.path)? {
+                "" | ".mean" => String::new(),
+                end => format!(" of the {}", tails.iter().find(|tail| tail.0 == end)?.1),
+            };
+            let limit = figure(self.path, self.grid.currency, it.limit);
+            Some((it.limit, format!("Required{of}: {} {limit}", it.comparison.replace("<=", "≤").replace(">=", "≥"))))
+        });
+        limits.collect()
+    }
+
+    fn lines(&self, file: String, lines: &[Vec<usize>], places: &[f64], x: Axis) -> Chart {
+        let (grid, goal) = (self.grid, &self.grid.result.goal);
+        let judged = || goal.objective().into_iter().chain(goal.require.iter().map(|it| &it.figure));
+        let is_judged = |tail: &Tail| judged().any(|path| path.strip_prefix(self.path) == Some(tail.0));
+        let tails: Vec<Tail> = TAILS.into_iter().filter(is_judged).collect();
+        let thin: String = tails.iter().map(|tail| format!(" A thin line is the {} of the runs.", tail.1)).collect();
+        let bands = if lines.len() > 1 {
+            "Means over runs, in their 95% bands."
+        } else {
+            "The mean over runs, in its 95% band."
+        };
+        let mut chart = self.open(file, &format!("{bands}{thin}"));
+        if let Some(series) = self.series {
+            chart.paragraph(if series.key.is_some() { &series.name } else { "" }, Pen::NOTE);
+            chart.legend(series.labels.iter().zip(LINES).map(|(label, colour)| (Sign::Line, colour, label)));
+        }
+        let limits = self.limits(&tails);
+        let signs = grid.signs(lines.iter().flatten().copied(), if lines.len() > 1 { MUTED } else { BLUE });
+        chart.legend(signs.into_iter().chain(limits.iter().map(|(_, words)| (Sign::Dashes, INK, words.clone()))));
+
+        let figures = lines.iter().flatten().filter_map(|&point| grid.figure(point, self.path));
+        let ends = figures.flat_map(|it| tails.iter().map(move |tail| tail.2(it)).chain([it.low, it.high]));
+        let y = self.axis(ends.chain(limits.iter().map(|it| it.0)));
+        let plot = Plot::new(&mut chart, x, y, 220.0);
+        for (limit, _) in limits {
+            plot.level(&mut chart, limit, INK);
+        }
+        let mut signs = Vec::new();
+        for (line, colour) in lines.iter().zip(LINES) {
+            let mut line: Vec<(f64, usize)> = places.iter().copied().zip(line.iter().copied()).collect();
+            line.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let figures: Vec<_> = line.iter().map(|&(x, point)| (x, grid.figure(point, self.path))).collect();
+            plot.band(&mut chart, &figures, colour);
+            for tail in &tails {
+                chart.line(figures.iter().filter_map(|&(x, it)| Some(plot.at(x, tail.2(it?)))), colour, 0.9);
+            }
+            for (index, (&(x, point), (_, it))) in line.iter().zip(&figures).enumerate() {
+                let is_signed = match grid.standing(point) {
+                    Standing::Best => true,
+                    Standing::Plain => line.len() <= MOST_DOTS,
+                    _ => index % line.len().div_ceil(MOST_SIGNS) == 0,
+                };
+                signs.extend(it.filter(|_| is_signed).map(|it| (grid.standing(point), plot.at(x, it.mean), colour)));
+            }
+        }
+        signs.sort_by_key(|(standing, ..)| *standing);
+        for (standing, at, colour) in signs {
+            let (sign, colour) = standing.sign(colour);
+            chart.sign(at, sign, colour);
+        }
+        chart
+    }
+
+    fn dots(&self, file: String, mut points: Vec<usize>) -> Chart {
+        let (grid, all) = (self.grid, points.len());
+        let middle = points.iter().position(|&point| point == grid.anchor()).unwrap_or(0);
+        points.drain(..middle.saturating_sub(MOST_ROWS / 2).min(all.saturating_sub(MOST_ROWS)));
+        points.truncate(MOST_ROWS);
+        let part = if all > MOST_ROWS { format!(" These are {MOST_ROWS} of {all}.") } else { String::new() };
+        let mut chart = self.open(file, &format!("Means over runs, with their 95% intervals.{part}"));
+        let limits = self.limits(&[]);
+        let signs = grid.signs(points.iter().copied(), BLUE);
+        chart.legend(signs.into_iter().chain(limits.iter().map(|(_, words)| (Sign::Dashes, INK, words.clone()))));
+        let row = |&point: &usize| {
+            let labels = self.series.into_iter().chain([self.along]).map(|it| it.labels[it.place(point)].as_str());
+            let value = shown(grid.figure(point, self.path), |it| figure(self.path, grid.currency, it));
+            Row::new(labels.collect::<Vec<_>>().join(", "), value).bold(grid.standing(point) == Standing::Best)
+        };
+        let ends = points.iter().filter_map(|&point| grid.figure(point, self.path)).flat_map(|it| [it.low, it.high]);
+        let axis = self.axis(ends.chain(limits.iter().map(|it| it.0)));
+        let rows = Rows::new(&mut chart, &points.iter().map(row).collect::<Vec<_>>(), axis);
+        for (limit, _) in limits {
+            rows.dashed(&mut chart, limit, INK);
+        }
+        for (index, &point) in points.iter().enumerate() {
+            if let Some(figure) = grid.figure(point, self.path) {
+                let (sign, colour) = grid.standing(point).sign(BLUE);
+                rows.interval(&mut chart, index, figure, sign, colour);
+            }
+        }
+        chart
+    }
+
+    fn axis(&self, values: impl Iterator<Item = f64>) -> Axis {
+        let axis = Axis::over(&label(self.path), unit(self.path), self.grid.currency, values);
+        if self.path.ends_with("nodes") && axis.high - axis.low >= 1.0 { axis.whole() } else { axis }
+    }
+}
