@@ -16,7 +16,7 @@ use serde_json::json;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
 use crate::files::unwritable;
-use crate::report::terminal;
+use crate::report::{out, terminal};
 use crate::scenario::{Override, Scenario};
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
 use crate::text::{printable, suggest};
@@ -95,8 +95,7 @@ impl Front {
         let runner = self.runner();
         let (run, result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
         self.show(&result, terminal::run)?;
-        // --out: out::write_run(directory, &runner, &run, &result, args.jobs)
-        save(args.out.as_deref(), |_directory| Ok(drop(run)))
+        save(args.out.as_deref(), |directory| out::write_run(directory, &runner, &run, &result, args.jobs))
     }
 
     fn size(&self, args: &args::Size) -> Result<()> {
@@ -104,8 +103,7 @@ impl Front {
         let runner = self.resuming_runner(args.out.as_deref())?;
         let result = if args.no_savings { runner.size(&scenario) } else { runner.size_with_savings(&scenario) }?;
         self.show(&result, terminal::size)?;
-        // --out: out::write_size
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_size(directory, &result))
     }
 
     fn compare(&self, args: &args::Compare) -> Result<()> {
@@ -133,8 +131,7 @@ impl Front {
         let result =
             if args.equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
         self.show(&result, terminal::comparison)?;
-        // --out: out::write_comparison
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_comparison(directory, &result))
     }
 
     fn study(&self, args: &args::Study) -> Result<()> {
@@ -148,8 +145,7 @@ impl Front {
         let study = if args.equal_service { study.at_equal_service() } else { study };
         let result = self.resuming_runner(args.out.as_deref())?.study(&study)?;
         self.show(&result, terminal::study)?;
-        // --out: out::write_study
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_study(directory, &result))
     }
 
     fn pack(&self, args: args::Pack) -> Result<()> {
@@ -165,8 +161,7 @@ impl Front {
             policies: args.policy,
         })?;
         self.show(&result, terminal::packing)?;
-        // --out: out::write_packing
-        save(args.out.as_deref(), |_directory| Ok(()))
+        save(args.out.as_deref(), |directory| out::write_packing(directory, &result))
     }
 
     fn runner(&self) -> Runner {

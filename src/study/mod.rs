@@ -1,6 +1,7 @@
 //! Replications on rayon, their estimates, and the comparisons and searches built on them.
 
 mod cautions;
+pub(crate) mod closeup;
 mod compare;
 mod estimate;
 pub mod figures;
@@ -18,6 +19,7 @@ mod warning;
 pub(crate) use cautions::{GROWING_QUEUE, OMISSIONS};
 pub use compare::{Comparison, Difference, Variant};
 pub use estimate::Estimate;
+pub(crate) use estimate::Sample;
 pub use outline::{Outline, PoolOutline, TenantOutline};
 pub use pack::{CurvePoint, InputFile, PackInput, PackOptions, PackResult, Packing, PolicyPacking};
 pub(crate) use run::Run;
