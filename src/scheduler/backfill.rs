@@ -21,6 +21,10 @@ impl Site<'_> {
     pub(super) fn note_start<T>(&mut self, id: Id, ticket: &Ticket<T>, spared_reservation: bool) {
         self.endings.insert((ticket.planned_end, id));
         match &mut self.reservation {
+            // It needed no cutting after all, and so ends in time.
+            Some(reservation) if ticket.planned_end <= reservation.time && spared_reservation => {
+                reservation.outlook.give(&self.pool, &ticket.claims)
+            }
             Some(reservation) if ticket.planned_end <= reservation.time => {
                 reservation.outlook.overlook(&self.pool, &ticket.claims)
             }
