@@ -1,0 +1,101 @@
+//! The cheapest fleet that meets the targets.
+
+use cardhour::{RunResult, Runner, SizeResult};
+
+use crate::support::{LOSS_MODEL, assert_exact, erlang_b, figure, scenario, warns};
+
+const TARGET: &str = "run.horizon=500h; training.jobs.target.refused_share=5%";
+
+fn size(changes: &str) -> SizeResult {
+    Runner::new().size_with_savings(&scenario(LOSS_MODEL, changes)).unwrap()
+}
+
+fn best(sized: &SizeResult) -> &RunResult {
+    let best = sized.best.as_ref().expect("some fleet is adequate");
+    assert!(best.confirmed);
+    &best.result
+}
+
+fn cards_for(load: f64) -> f64 {
+    (1..).find(|&cards| erlang_b(cards, load) <= 0.05).unwrap().into()
+}
+
+#[test]
+fn it_finds_erlangs_number_from_either_side() {
+    for start in [1, 9, 40] {
+        assert_exact(best(&size(&format!("{TARGET}; pools.main.nodes={start}"))), "nodes", cards_for(5.0));
+    }
+}
+
+#[test]
+fn it_sizes_each_pool_for_its_own_tenant() {
+    let extra = "pools.extra={ card = 't4', nodes = 20, cards_per_node = 1, cost = { rent_per_card_hour = 1 } }; \
+        training.other={ arrivals = '2/h', duration = '1h', patience = '0s', pools = ['extra'] }; \
+        training.other.target.refused_share=5%; training.jobs.pools=['main']";
+    let sized = size(&format!("{TARGET}; {extra}"));
+    assert_exact(best(&sized), "pools.main.nodes", cards_for(5.0));
+    assert_exact(best(&sized), "pools.extra.nodes", cards_for(2.0));
+}
+
+#[test]
+fn it_moves_shared_work_to_the_cheaper_pool() {
+    let extra = "pools.extra={ card = 't4', nodes = 1, cards_per_node = 1, cost = { rent_per_card_hour = 1 } }";
+    let sized = size(&format!("{TARGET}; {extra}"));
+    // A pool keeps one node at least.
+    assert_exact(best(&sized), "pools.main.nodes", 1.0);
+    assert_exact(best(&sized), "pools.extra.nodes", cards_for(5.0) - 1.0);
+}
+
+/// Four replicas, on nodes that are down a tenth of the time.
+const FRAGILE: &str = "run.horizon=2000h; training=none; \
+    pools.main.spare_nodes=3; pools.main.failures={ mtbf = '90h', repair = '10h' }; \
+    inference.chat={ load = '4/s', replica_capacity = '1/s', target = { availability = '99%' } }";
+
+#[test]
+fn it_owns_as_many_nodes_as_the_binomial_needs() {
+    let availability = |owned: u32| {
+        let chance = |healthy: u32| 0.9_f64.powi(healthy as i32) * 0.1_f64.powi((owned - healthy) as i32);
+        (0..1_u32 << owned).map(u32::count_ones).map(|up| chance(up) * f64::from(up.min(4)) / 4.0).sum::<f64>()
+    };
+    let owned = (4..).find(|&owned| availability(owned) >= 0.99).unwrap();
+    let sized = size(FRAGILE);
+    assert_exact(best(&sized), "nodes", owned.into());
+    // From 8 + 3 nodes to 4 + 3, then to those that are needed, then to 4 that never fail.
+    let savings = sized.savings.unwrap();
+    let steps = [savings.idle, savings.spare, savings.down, savings.stranded].map(Option::unwrap);
+    assert_eq!(steps.map(|step| step.nodes), [4, 7 - i64::from(owned), i64::from(owned) - 4, 0]);
+    assert!(steps.iter().all(|step| (step.cost.mean - step.nodes as f64 * 2.0 * 2000.0).abs() < 1e-6));
+}
+
+#[test]
+fn idle_cards_split_into_headroom_and_surplus() {
+    let sized = size(&format!("{TARGET}; pools.main.nodes=14"));
+    let (idle, cards) = (sized.idle.unwrap(), cards_for(5.0));
+    let headroom = 500.0 * (cards - 5.0 * (1.0 - erlang_b(cards as u32, 5.0)));
+    assert!((idle.headroom.mean - headroom).abs() <= 2.0 * idle.headroom.half_width());
+    assert_exact(sized.current.as_ref().unwrap(), "capacity.idle", idle.headroom.mean + idle.surplus.mean);
+}
+
+#[test]
+fn fragmentation_saves_the_nodes_that_a_fluid_fleet_does_without() {
+    // Eight replicas of five cards take a node each, or five nodes if cards could be poured.
+    let chat =
+        "inference.chat={ load = '8/s', replica_capacity = '1/s', count = 5, target = { availability = '99%' } }";
+    let sized = size(&format!("training=none; pools.main.cards_per_node=8; {chat}"));
+    assert_exact(best(&sized), "nodes", 8.0);
+    assert_eq!(sized.savings.unwrap().stranded.unwrap().nodes, 3);
+}
+
+#[test]
+fn no_fleet_cures_a_quota() {
+    let sized = size(&format!("{TARGET}; training.jobs.quota_cards=4"));
+    assert!(sized.best.is_none() && warns(&sized.warnings, "out_of_reach"));
+}
+
+#[test]
+fn at_equal_service_faster_cards_need_fewer_nodes() {
+    let variants = [TARGET, &format!("{TARGET}; training.jobs.speed.main=2.5")].map(|it| scenario(LOSS_MODEL, it));
+    let comparison = Runner::new().compare_at_equal_service(&variants).unwrap();
+    assert_eq!(figure(comparison.variants[0].result.as_ref().unwrap(), "nodes").mean, cards_for(5.0));
+    assert_eq!(comparison.variants[1].differences["nodes"].estimate.mean, cards_for(2.0) - cards_for(5.0));
+}

@@ -1,0 +1,145 @@
+//! Short ways to write a scenario, run it and judge a figure.
+
+use std::path::Path;
+
+use assert_cmd::Command;
+use cardhour::{Estimate, Override, RunResult, Runner, Scenario, Warning};
+use tempfile::TempDir;
+
+/// Five cards of load on eight, with no queue. Most tests change a few of its keys.
+pub(crate) const LOSS_MODEL: &str = r#"format = 1
+
+[run]
+warmup = "20h"
+horizon = "200h"
+replications = 20
+
+[pools.main]
+card = "h100-80gb"
+nodes = 8
+cards_per_node = 1
+cost = { rent_per_card_hour = 2 }
+
+[training.jobs]
+arrivals = "5/h"
+duration = { dist = "exponential", mean = "1h" }
+patience = "0s"
+"#;
+
+/// Overrides, joined by `;`.
+fn overrides(changes: &str) -> Vec<Override> {
+    changes.split(';').filter(|it| !it.trim().is_empty()).map(|it| it.trim().parse().unwrap()).collect()
+}
+
+pub(crate) fn scenario(text: &str, changes: &str) -> Scenario {
+    Scenario::from_toml(text).and_then(|it| it.with(&overrides(changes))).unwrap_or_else(|error| panic!("{error}"))
+}
+
+pub(crate) fn run(text: &str, changes: &str) -> RunResult {
+    Runner::new().run(&scenario(text, changes)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Replays a day on one node of eight cards. Each tenant is a name, its jobs and its other keys.
+/// Jobs are `submit,duration,count` in hours, with spaces between them.
+pub(crate) fn replay(changes: &str, tenants: &[(&str, &str, &str)]) -> RunResult {
+    let folder = Folder::new();
+    let mut text = "format = 1\nrun = { horizon = '24h', replications = 2 }\nscheduler.placement = 'first-fit'\n\
+        pools.main = { card = 'h100-80gb', nodes = 1, cards_per_node = 8 }\n"
+        .to_owned();
+    for (name, jobs, keys) in tenants {
+        folder.write(&format!("{name}.csv"), &format!("submit_h,duration_h,count\n{}\n", jobs.replace(' ', "\n")));
+        text += &format!("[training.{name}]\ntrace = '{name}.csv'\n{}\n", keys.replace("; ", "\n"));
+    }
+    folder.write("day.toml", &text);
+    let scenario = Scenario::load(folder.path().join("day.toml"), &overrides(changes));
+    scenario.and_then(|scenario| Runner::new().run(&scenario)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+pub(crate) fn figure(result: &RunResult, path: &str) -> Estimate {
+    result.figure(path).unwrap_or_else(|| panic!("there is no {path}"))
+}
+
+/// Each tenant's mean wait, in the order of the file.
+pub(crate) fn waits_h(result: &RunResult) -> Vec<f64> {
+    let wait_h = |name| figure(result, &format!("tenants.{name}.mean_wait_s")).mean / 3600.0;
+    result.figures.tenants.keys().map(wait_h).collect()
+}
+
+/// For a figure that chance has no part in.
+#[track_caller]
+pub(crate) fn assert_exact(result: &RunResult, path: &str, truth: f64) {
+    let mean = figure(result, path).mean;
+    assert!((mean - truth).abs() <= 1e-9 * truth.abs().max(1.0), "{path} is {mean}, not {truth}");
+}
+
+/// The truth lies within twice the 95% interval, about four standard errors, and that interval is
+/// narrow enough for this to mean something.
+#[track_caller]
+pub(crate) fn assert_agrees(result: &RunResult, path: &str, truth: f64) {
+    let estimate = figure(result, path);
+    assert!(estimate.half_width() <= 0.04 * truth, "{path} is too noisy to set against {truth}: {estimate:?}");
+    assert!((estimate.mean - truth).abs() <= 2.0 * estimate.half_width(), "{path} is not {truth}: {estimate:?}");
+}
+
+pub(crate) fn warns(warnings: &[Warning], code: &str) -> bool {
+    warnings.iter().any(|warning| warning.code == code)
+}
+
+/// The share of arrivals that find every server busy.
+pub(crate) fn erlang_b(servers: u32, load: f64) -> f64 {
+    (1..=servers).fold(1.0, |blocked, count| load * blocked / (f64::from(count) + load * blocked))
+}
+
+/// A temporary working directory, outside the checkout.
+pub(crate) struct Folder(TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// One that holds `s.toml`.
+    pub(crate) fn with(scenario: &str) -> Self {
+        let folder = Self::new();
+        folder.write("s.toml", scenario);
+        folder
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path().join(name), text).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    pub(crate) fn command(&self, words: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cardhour"));
+        command.current_dir(self.path()).args(words.split_whitespace());
+        command
+    }
+
+    /// What a command that succeeds prints.
+    #[track_caller]
+    pub(crate) fn output(&self, words: &str) -> String {
+        let done = Command::from_std(self.command(words)).assert().success();
+        String::from_utf8(done.get_output().stdout.clone()).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self, words: &str) -> serde_json::Value {
+        serde_json::from_str(&self.output(&format!("{words} --json"))).unwrap()
+    }
+
+    /// The message of a command that fails cleanly. A panic would exit with 101.
+    #[track_caller]
+    pub(crate) fn error(&self, words: &str) -> String {
+        let done = Command::from_std(self.command(words)).assert().code(1).stdout("");
+        String::from_utf8(done.get_output().stderr.clone()).unwrap()
+    }
+}
