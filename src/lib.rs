@@ -1,4 +1,38 @@
 //! Simulates a sliced GPU fleet and reports what a card-hour must cost to break even.
+//!
+//! A [`Scenario`] describes the fleet, its costs and its tenants. A [`Runner`] simulates it many times and
+//! gives a [`RunResult`], in which each figure is an [`Estimate`] with its 95% interval.
+//!
+//! ```
+//! use cardhour::{Runner, Scenario};
+//!
+//! let scenario = Scenario::from_toml(
+//!     r#"
+//!     format = 1
+//!     run = { horizon = "28d", replications = 20 }
+//!     pools.main = { card = "h100-80gb", nodes = 2, cards_per_node = 8, cost.rent_per_card_hour = 2 }
+//!     training.jobs = { arrivals = "8/h", duration = "1h" }
+//!     "#,
+//! )?;
+//! let result = Runner::new().run(&scenario)?;
+//!
+//! // Half of the cards are busy, so each must earn twice its rent.
+//! let price = result.figure("break_even.per_card_hour").expect("some work ran");
+//! assert!((price.mean - 4.0).abs() < 0.05);
+//! # Ok::<(), cardhour::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | change a key | [`Scenario::with`] and [`Override`] |
+//! | find the cheapest fleet that meets the targets | [`Runner::size`] |
+//! | tell real differences from noise | [`Runner::compare`] |
+//! | run a grid, or find its best point | [`Study`] and [`Runner::study`] |
+//! | find how full a fleet can get | [`Packing`] |
+//! | place work by your own policy | [`Placement`] and [`Runner::placement`] |
+//!
+//! A result depends on the scenario and its seed, and never on the number of threads. `docs/scenario.md`
+//! lists the keys, and `docs/model.md` defines the figures.
 
 mod catalog;
 mod cli;
