@@ -26,10 +26,6 @@ impl Card {
         self.free_memory.into()
     }
 
-    pub(crate) fn taken_slots(self) -> Slots {
-        self.taken
-    }
-
     #[inline]
     pub(crate) fn is_empty(self) -> bool {
         self.free_compute == CARD as u32

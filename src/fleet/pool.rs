@@ -47,6 +47,9 @@ impl Room {
     }
 }
 
+/// The size of a MIG instance, and where it sits.
+type Instance = (Capacity<Units>, Slots);
+
 pub(crate) struct Pool<'a> {
     pub(crate) hardware: &'a Hardware,
     nodes: Vec<Node>,
@@ -59,7 +62,7 @@ pub(crate) struct Pool<'a> {
     /// Under host limits, by piece: unusable capacity that went, less what came, each times the moment.
     unusable_time: Vec<Capacity<i128>>,
     /// By card, where cutting takes time: the MIG instances that exist, in use or not.
-    instances: Vec<SmallVec<[(Capacity<Units>, Slots); 1]>>,
+    instances: Vec<SmallVec<[Instance; 1]>>,
 }
 
 impl<'a> Pool<'a> {

@@ -14,7 +14,7 @@ mod world;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(crate) use detail::{CardView, Hour, NodeView, PoolView, SliceView, Snapshot};
+pub(crate) use detail::{CardView, Hour, NodeView, Snapshot};
 pub(crate) use detail::{Detail, detail};
 pub(crate) use ledger::{Buckets, Ledger, PoolUse, TenantUse};
 pub(crate) use world::{JobRecord, Outcome};
