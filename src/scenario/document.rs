@@ -45,13 +45,7 @@ impl Document {
 
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self> {
         let table = text.parse::<Table>().map_err(|cause| {
-            let help = match cause.message().starts_with("duplicate") {
-                true => "each key and table may appear once; remove or rename one of them",
-                false => {
-                    "text, durations, rates and percentages go in straight quotes, as in horizon = \"7d\"; \
-                          numbers take a decimal point and no commas"
-                }
-            };
+            let help = syntax_remedy(text, &cause);
             let error = Error::new(format!("this is not valid TOML: {}", cause.message().trim())).help(help);
             error.quoting(&path.to_string_lossy(), text, cause.span().unwrap_or_default())
         })?;
@@ -110,7 +104,9 @@ impl Document {
             Some(&Value::Integer(format)) if format > i64::from(FORMAT) => Err(key
                 .fault("format", format!("this file has format {format}, and this release reads up to {FORMAT}"))
                 .help("install a newer cardhour")),
-            Some(_) => Err(key.fault("format", "this is not a format number").help("write `format = 1`")),
+            Some(_) => {
+                Err(key.fault("format", "this is not a format number").help("write `format = 1`, without quotes"))
+            }
             None => Err(Error::new("the key `format` is missing").help("begin the file with `format = 1`")),
         }
     }
@@ -157,6 +153,25 @@ impl Document {
             (value, span) = (child.get_ref(), Some(found));
         }
         (span, key.0.len())
+    }
+}
+
+/// Text pasted from a page or a chat brings faults that cannot be seen, or that look like part of the file.
+fn syntax_remedy(text: &str, cause: &toml::de::Error) -> &'static str {
+    let at = cause.span().unwrap_or_default().start;
+    let start = text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+    let line = text[start..].lines().next().unwrap_or("");
+    if cause.message().starts_with("duplicate") {
+        "each key and table may appear once; remove or rename one of them"
+    } else if line.contains('\r') {
+        "save the file with LF or CRLF line endings, not CR"
+    } else if line.trim_start().starts_with("```") {
+        "delete the lines of backticks around the text"
+    } else if line.chars().any(|c| c.is_whitespace() && !c.is_ascii()) {
+        "this line has a no-break or other special space; type a plain one in its place"
+    } else {
+        "text, durations, rates and percentages go in straight quotes, as in horizon = \"7d\"; \
+         numbers take a decimal point and no commas"
     }
 }
 

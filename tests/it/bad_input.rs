@@ -30,12 +30,25 @@ fn a_mistake_in_a_file_gets_its_line_and_a_remedy() {
 }
 
 #[test]
+fn a_fault_of_pasted_text_is_named() {
+    for (text, remedy) in [
+        (LOSS_MODEL.replace('\n', "\r"), "line endings"),
+        (format!("```toml\n{LOSS_MODEL}```\n"), "backticks"),
+        (LOSS_MODEL.replace("nodes = ", "nodes\u{a0}= "), "no-break"),
+        (LOSS_MODEL.replace("format = 1", "format = '1'"), "without quotes"),
+    ] {
+        let error = Folder::with(&text).error("run s.toml");
+        assert!(error.contains(remedy), "{error}");
+    }
+}
+
+#[test]
 fn a_mistake_in_a_trace_gets_its_row() {
     let folder = Folder::with(&LOSS_MODEL.replace("arrivals = \"5/h\"\nduration", "trace = 'jobs.csv'\n#"));
     assert!(folder.error("run s.toml").contains("jobs.csv"));
     folder.write("jobs.csv", "submit,duration,count\n0,1h,1\n5,soon,1\n");
     let error = folder.error("run s.toml");
-    assert!(error.contains("jobs.csv:3") && error.contains("soon"), "{error}");
+    assert!(error.contains("jobs.csv, line 3") && error.contains("soon"), "{error}");
 }
 
 #[test]
