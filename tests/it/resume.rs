@@ -28,7 +28,8 @@ fn a_killed_study_resumes_to_the_same_bytes() {
 
     assert!(folder.output(&format!("{STUDY} --out out")) == folder.output(STUDY));
     let after = points(&folder);
-    assert!(!before.is_empty() && after.len() == 12);
+    assert!((1..12).contains(&before.len()), "the kill did not come midway");
+    assert_eq!(after.len(), 12);
     assert!(before.iter().all(|(path, written)| after[path] == *written), "a saved point was run again");
 }
 

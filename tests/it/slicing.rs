@@ -32,7 +32,7 @@ fn mig_slots_follow_their_markov_chain() {
     let free = |state| 1.0 - f64::from(taken(state).count_ones()) / 4.0;
     let no_large = |state| f64::from(first_fit(state, 4..6).is_none());
 
-    let result = run(ONE_CARD, "");
+    let result = run(ONE_CARD, "run.replications=60");
     assert_agrees(&result, "tenants.small.refused_share", mean(&|state| f64::from(free(state) == 0.0)));
     assert_agrees(&result, "tenants.large.refused_share", mean(&no_large));
     let wrong_shape = mean(&|state| no_large(state) * f64::from(free(state) >= 0.5));
