@@ -91,7 +91,9 @@ impl Front {
 
     fn run(&self, args: &args::Run) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
-        prepare(args.out.as_deref())?;
+        if let Some(directory) = &args.out {
+            out::prepare_run(directory, &scenario, args.jobs)?;
+        }
         let runner = self.runner();
         let (run, result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
         self.show(&result, terminal::run)?;
@@ -100,7 +102,7 @@ impl Front {
 
     fn size(&self, args: &args::Size) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
-        let runner = self.resuming_runner(args.out.as_deref())?;
+        let runner = self.resuming_runner(args.out.as_deref(), out::SIZE_FILES)?;
         let result = if args.no_savings { runner.size(&scenario) } else { runner.size_with_savings(&scenario) }?;
         self.show(&result, terminal::size)?;
         save(args.out.as_deref(), |directory| out::write_size(directory, &result))
@@ -127,7 +129,7 @@ impl Front {
                 scenarios[0].with(&[Ok(named(name.trim()))].into_iter().chain(changes).collect::<Result<Vec<_>>>()?)?,
             );
         }
-        let runner = self.resuming_runner(args.out.as_deref())?;
+        let runner = self.resuming_runner(args.out.as_deref(), out::COMPARISON_FILES)?;
         let result =
             if args.equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
         self.show(&result, terminal::comparison)?;
@@ -143,7 +145,7 @@ impl Front {
         study = args.minimize.iter().fold(study, |study, figure| study.minimize(figure));
         study = args.maximize.iter().fold(study, |study, figure| study.maximize(figure));
         let study = if args.equal_service { study.at_equal_service() } else { study };
-        let result = self.resuming_runner(args.out.as_deref())?.study(&study)?;
+        let result = self.resuming_runner(args.out.as_deref(), out::STUDY_FILES)?.study(&study)?;
         self.show(&result, terminal::study)?;
         save(args.out.as_deref(), |directory| out::write_study(directory, &result))
     }
@@ -153,7 +155,7 @@ impl Front {
             (Some(nodes), Some(tasks)) => Packing::from_tables(nodes, tasks),
             _ => Packing::from_scenario(&Scenario::load(args.scenario.unwrap_or_default(), &parsed(&args.set)?)?),
         }?;
-        prepare(args.out.as_deref())?;
+        prepare(args.out.as_deref(), out::PACKING_FILES)?;
         let result = packing.run(&PackOptions {
             load: args.load.0,
             replications: args.replications,
@@ -172,8 +174,8 @@ impl Front {
         })
     }
 
-    fn resuming_runner(&self, out: Option<&Path>) -> Result<Runner> {
-        prepare(out)?;
+    fn resuming_runner(&self, out: Option<&Path>, files: &[&str]) -> Result<Runner> {
+        prepare(out, files)?;
         Ok(out.iter().fold(self.runner(), |runner, directory| runner.save_points(directory.join("points"))))
     }
 
@@ -196,13 +198,8 @@ fn parsed(overrides: &[String]) -> Result<Vec<Override>> {
     overrides.iter().map(|text| text.parse()).collect()
 }
 
-/// Finds out before a long run, and not after it, that its files could not be written.
-fn prepare(out: Option<&Path>) -> Result<()> {
-    let Some(directory) = out else { return Ok(()) };
-    std::fs::create_dir_all(directory)
-        .and_then(|()| tempfile::tempfile_in(directory))
-        .map(drop)
-        .map_err(|cause| unwritable(directory, &cause))
+fn prepare(out: Option<&Path>, files: &[&str]) -> Result<()> {
+    out.map_or(Ok(()), |directory| out::prepare(directory, files))
 }
 
 fn save(out: Option<&Path>, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Numbers and the names of figures, as a reader sees them.
 
+use crate::study::RunResult;
 use crate::text::{grouped, printable};
 
 /// What stands for a value that is not a number.
@@ -106,7 +107,13 @@ pub(crate) enum Unit {
 }
 
 pub(crate) fn unit(path: &str) -> Unit {
-    Name::of(path).map_or(Unit::Number, |name| name.unit)
+    match Name::of(path).map_or("", |name| name.key) {
+        _ if RunResult::is_share(path) => Unit::Share,
+        key if key.ends_with("_s") => Unit::Seconds,
+        key if key.starts_with("cost.") || key.starts_with("break_even.parts.") => Unit::Money,
+        key if key.ends_with("_hour") || ["revenue", "profit", "subsidy"].contains(&key) => Unit::Money,
+        _ => Unit::Number,
+    }
 }
 
 /// A dotted path in plain words, such as `Jobs refused (research)`. One that is not known stays as it is.
@@ -118,8 +125,8 @@ pub(crate) fn label(path: &str) -> String {
 }
 
 struct Name<'a> {
+    key: &'static str,
     words: &'static str,
-    unit: Unit,
     /// The pool or tenant, if it is one's.
     owner: &'a str,
     statistic: &'static str,
@@ -132,13 +139,13 @@ impl<'a> Name<'a> {
         let (path, statistic) = stripped.unwrap_or((path, ""));
         let of_tenant = path.strip_prefix("tenants.");
         let owned = of_tenant.or(path.strip_prefix("pools."));
-        let known: &[_] = if of_tenant.is_some() { &OF_TENANTS } else { &OF_POOLS };
-        known.iter().find_map(|&(key, words, unit)| {
+        let known = if of_tenant.is_some() { OF_TENANTS } else { OF_POOLS };
+        known.iter().find_map(|&(key, words)| {
             let owner = match owned {
                 Some(rest) => rest.strip_suffix(key)?.strip_suffix('.')?,
                 None => (path == key).then_some("")?,
             };
-            Some(Self { words, unit, owner, statistic })
+            Some(Self { key, words, owner, statistic })
         })
     }
 }
@@ -151,80 +158,80 @@ const STATISTICS: [(&str, &str); 5] = [
     (".p95", "95th percentile of runs"),
 ];
 
-const OF_POOLS: [(&str, &str, Unit); 44] = [
-    ("break_even.per_card_hour", "Break-even per card-hour", Unit::Money),
-    ("break_even.per_useful_card_hour", "Break-even per useful card-hour", Unit::Money),
-    ("break_even.per_billed_card_hour", "Break-even per billed card-hour", Unit::Money),
-    ("break_even.after_subsidy_per_card_hour", "Break-even after subsidy", Unit::Money),
-    ("break_even.asking_per_card_hour", "Asking price per card-hour", Unit::Money),
-    ("break_even.list_scale", "Factor on list prices that covers cost", Unit::Number),
-    ("break_even.parts.base", "Cost per card-hour if fully used", Unit::Money),
-    ("break_even.parts.spare", "Break-even's part for spares", Unit::Money),
-    ("break_even.parts.down", "Break-even's part for downtime", Unit::Money),
-    ("break_even.parts.stranded", "Break-even's part for stranded cards", Unit::Money),
-    ("break_even.parts.idle", "Break-even's part for idle cards", Unit::Money),
-    ("capacity.owned", "Card-hours owned", Unit::Number),
-    ("capacity.allocated", "Card-hours allocated", Unit::Number),
-    ("capacity.useful", "Useful card-hours", Unit::Number),
-    ("capacity.stranded", "Card-hours stranded", Unit::Number),
-    ("capacity.idle", "Card-hours idle", Unit::Number),
-    ("capacity.spare", "Card-hours spare", Unit::Number),
-    ("capacity.down", "Card-hours down", Unit::Number),
-    ("memory.allocated", "Card-hours of memory allocated", Unit::Number),
-    ("memory.stranded", "Card-hours of memory stranded", Unit::Number),
-    ("memory.idle", "Card-hours of memory idle", Unit::Number),
-    ("utilization", "Utilization", Unit::Share),
-    ("memory_utilization", "Memory utilization", Unit::Share),
-    ("fragmentation", "Fragmentation", Unit::Share),
-    ("cost.total", "Total cost", Unit::Money),
-    ("cost.capital", "Capital cost", Unit::Money),
-    ("cost.energy", "Energy cost", Unit::Money),
-    ("cost.space", "Space cost", Unit::Money),
-    ("cost.support", "Support cost", Unit::Money),
-    ("cost.rent", "Rent", Unit::Money),
-    ("cost.overhead", "Overhead", Unit::Money),
-    ("revenue", "Revenue", Unit::Money),
-    ("profit", "Profit", Unit::Money),
-    ("loss_probability", "Chance of a loss", Unit::Share),
-    ("subsidy", "Subsidy", Unit::Money),
-    ("nodes", "Nodes owned", Unit::Number),
-    ("node_failures", "Node failures", Unit::Number),
-    ("demand_factor", "Demand over its forecast", Unit::Number),
-    ("compute_share", "Share of a card's compute", Unit::Share),
-    ("memory_share", "Share of a card's memory", Unit::Share),
-    ("list_price_per_hour", "List price per hour", Unit::Money),
-    ("break_even_per_hour", "Break-even per hour", Unit::Money),
-    ("asking_per_hour", "Asking price per hour", Unit::Money),
-    ("slice_hours", "Slice-hours sold", Unit::Number),
+const OF_POOLS: &[(&str, &str)] = &[
+    ("break_even.per_card_hour", "Break-even per card-hour"),
+    ("break_even.per_useful_card_hour", "Break-even per useful card-hour"),
+    ("break_even.per_billed_card_hour", "Break-even per billed card-hour"),
+    ("break_even.after_subsidy_per_card_hour", "Break-even after subsidy"),
+    ("break_even.asking_per_card_hour", "Asking price per card-hour"),
+    ("break_even.list_scale", "Factor on list prices that covers cost"),
+    ("break_even.parts.base", "Cost per card-hour if fully used"),
+    ("break_even.parts.spare", "Break-even's part for spares"),
+    ("break_even.parts.down", "Break-even's part for downtime"),
+    ("break_even.parts.stranded", "Break-even's part for stranded cards"),
+    ("break_even.parts.idle", "Break-even's part for idle cards"),
+    ("capacity.owned", "Card-hours owned"),
+    ("capacity.allocated", "Card-hours allocated"),
+    ("capacity.useful", "Useful card-hours"),
+    ("capacity.stranded", "Card-hours stranded"),
+    ("capacity.idle", "Card-hours idle"),
+    ("capacity.spare", "Card-hours spare"),
+    ("capacity.down", "Card-hours down"),
+    ("memory.allocated", "Card-hours of memory allocated"),
+    ("memory.stranded", "Card-hours of memory stranded"),
+    ("memory.idle", "Card-hours of memory idle"),
+    ("utilization", "Utilization"),
+    ("memory_utilization", "Memory utilization"),
+    ("fragmentation", "Fragmentation"),
+    ("cost.total", "Total cost"),
+    ("cost.capital", "Capital cost"),
+    ("cost.energy", "Energy cost"),
+    ("cost.space", "Space cost"),
+    ("cost.support", "Support cost"),
+    ("cost.rent", "Rent"),
+    ("cost.overhead", "Overhead"),
+    ("revenue", "Revenue"),
+    ("profit", "Profit"),
+    ("loss_probability", "Chance of a loss"),
+    ("subsidy", "Subsidy"),
+    ("nodes", "Nodes owned"),
+    ("node_failures", "Node failures"),
+    ("demand_factor", "Demand over its forecast"),
+    ("compute_share", "Share of a card's compute"),
+    ("memory_share", "Share of a card's memory"),
+    ("list_price_per_hour", "List price per hour"),
+    ("break_even_per_hour", "Break-even per hour"),
+    ("asking_per_hour", "Asking price per hour"),
+    ("slice_hours", "Slice-hours sold"),
 ];
 
-const OF_TENANTS: [(&str, &str, Unit); 26] = [
-    ("arrived", "Jobs arrived", Unit::Number),
-    ("completed", "Jobs completed", Unit::Number),
-    ("gave_up", "Jobs that gave up", Unit::Number),
-    ("unfinished", "Jobs unfinished", Unit::Number),
-    ("timed_out", "Jobs timed out", Unit::Number),
-    ("attempts", "Attempts", Unit::Number),
-    ("refused_share", "Jobs refused", Unit::Share),
-    ("refused_share_by_cause.quota", "Jobs refused by quota", Unit::Share),
-    ("refused_share_by_cause.capacity", "Jobs refused for lack of room", Unit::Share),
-    ("refused_share_by_cause.fragmentation", "Jobs refused by fragmentation", Unit::Share),
-    ("refused_share_by_cause.behind", "Jobs refused behind another", Unit::Share),
-    ("mean_wait_s", "Mean wait", Unit::Seconds),
-    ("p99_wait_s", "99th-percentile wait", Unit::Seconds),
-    ("queue_growth", "Growth of the queue", Unit::Number),
-    ("requests", "Requests", Unit::Number),
-    ("served_share", "Requests served", Unit::Share),
-    ("availability", "Availability", Unit::Share),
-    ("allocated", "Card-hours allocated", Unit::Number),
-    ("useful", "Useful card-hours", Unit::Number),
-    ("goodput", "Goodput", Unit::Share),
-    ("revenue", "Revenue", Unit::Money),
-    ("interruptions", "Interruptions", Unit::Number),
-    ("waiting_hours.quota", "Hours waiting on quota", Unit::Number),
-    ("waiting_hours.capacity", "Hours waiting for room", Unit::Number),
-    ("waiting_hours.fragmentation", "Hours waiting on fragmentation", Unit::Number),
-    ("waiting_hours.behind", "Hours waiting behind another job", Unit::Number),
+const OF_TENANTS: &[(&str, &str)] = &[
+    ("arrived", "Jobs arrived"),
+    ("completed", "Jobs completed"),
+    ("gave_up", "Jobs that gave up"),
+    ("unfinished", "Jobs unfinished"),
+    ("timed_out", "Jobs timed out"),
+    ("attempts", "Attempts"),
+    ("refused_share", "Jobs refused"),
+    ("refused_share_by_cause.quota", "Jobs refused by quota"),
+    ("refused_share_by_cause.capacity", "Jobs refused for lack of room"),
+    ("refused_share_by_cause.fragmentation", "Jobs refused by fragmentation"),
+    ("refused_share_by_cause.behind", "Jobs refused behind another"),
+    ("mean_wait_s", "Mean wait"),
+    ("p99_wait_s", "99th-percentile wait"),
+    ("queue_growth", "Growth of the queue"),
+    ("requests", "Requests"),
+    ("served_share", "Requests served"),
+    ("availability", "Availability"),
+    ("allocated", "Card-hours allocated"),
+    ("useful", "Useful card-hours"),
+    ("goodput", "Goodput"),
+    ("revenue", "Revenue"),
+    ("interruptions", "Interruptions"),
+    ("waiting_hours.quota", "Hours waiting on quota"),
+    ("waiting_hours.capacity", "Hours waiting for room"),
+    ("waiting_hours.fragmentation", "Hours waiting on fragmentation"),
+    ("waiting_hours.behind", "Hours waiting behind another job"),
 ];
 
 /// How many decimals show this many significant figures of `size`, which is above zero.

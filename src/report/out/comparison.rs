@@ -17,6 +17,8 @@ use crate::report::verdict::{change, verdict};
 use crate::study::{Comparison, Difference, RunResult, Variant};
 use crate::text::{printable, shortened};
 
+/// What it may write, beside the result and the page.
+pub(crate) const COMPARISON_FILES: &[&str] = &["differences.csv", "differences.svg", "service_differences.svg"];
 const ALARMS: [(&str, &str); 2] =
     [("unequal_service", "The service differs."), ("out_of_reach", "Not every variant can be sized.")];
 /// In one chart. The tables list all.

@@ -8,12 +8,12 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::page;
+use super::record::Record;
 use super::sheet::Sheet;
 use crate::error::Result;
-use crate::files::write_atomically;
 
 pub(super) struct Folder<'a> {
-    directory: &'a Path,
+    record: Record<'a>,
     /// The page lists them, which tells them from what an earlier command left.
     names: Vec<String>,
     /// Each file's name and text.
@@ -23,16 +23,17 @@ pub(super) struct Folder<'a> {
 impl<'a> Folder<'a> {
     /// Writes `result.json`.
     pub(super) fn open(directory: &'a Path, result: &impl Serialize) -> Result<Self> {
-        write_atomically(&directory.join("result.json"), |out| {
+        let record = Record::of(directory);
+        record.write("result.json", |out| {
             serde_json::to_writer_pretty(&mut *out, result)?;
             out.write_all(b"\n")
         })?;
-        Ok(Self { directory, names: vec!["result.json".to_owned()], charts: Vec::new() })
+        Ok(Self { record, names: vec!["result.json".to_owned()], charts: Vec::new() })
     }
 
     pub(super) fn csv(&mut self, name: &str, fill: impl FnOnce(&mut Sheet<'_>) -> io::Result<()>) -> Result<()> {
         self.names.push(name.to_owned());
-        write_atomically(&self.directory.join(name), |out| {
+        self.record.write(name, |out| {
             let mut sheet = Sheet::new(out);
             fill(&mut sheet)?;
             sheet.finish()
@@ -50,8 +51,7 @@ impl<'a> Folder<'a> {
 
     /// Writes the charts, and then `report.html`.
     pub(super) fn finish(mut self, heading: &page::Heading<'_>, body: &Markup) -> Result<()> {
-        let write =
-            |name: &str, text: &str| write_atomically(&self.directory.join(name), |out| out.write_all(text.as_bytes()));
+        let write = |name: &str, text: &str| self.record.write(name, |out| out.write_all(text.as_bytes()));
         for (name, svg) in &self.charts {
             write(name, svg)?;
             self.names.push(name.clone());

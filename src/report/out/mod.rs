@@ -6,17 +6,17 @@ mod comparison;
 mod folder;
 mod packing;
 mod page;
+mod record;
 mod run;
 mod service;
 mod sheet;
 mod size;
 mod study;
-#[cfg(test)]
-mod tests;
 mod waterfall;
 
-pub(crate) use comparison::write_comparison;
-pub(crate) use packing::write_packing;
-pub(crate) use run::write_run;
-pub(crate) use size::write_size;
-pub(crate) use study::write_study;
+pub(crate) use comparison::{COMPARISON_FILES, write_comparison};
+pub(crate) use packing::{PACKING_FILES, write_packing};
+pub(crate) use record::prepare;
+pub(crate) use run::{prepare_run, write_run};
+pub(crate) use size::{SIZE_FILES, write_size};
+pub(crate) use study::{STUDY_FILES, write_study};

@@ -16,6 +16,9 @@ use crate::error::Result;
 use crate::report::format::{Unit, percent};
 use crate::study::{CurvePoint, Estimate, PackResult};
 
+/// What it may write, beside the result and the page.
+pub(crate) const PACKING_FILES: &[&str] =
+    &["allocation.csv", "allocation.svg", "allocation_top.svg", "differences.svg"];
 /// The closer chart begins this far below the worst policy's end.
 const CLOSER_BY: f64 = 0.04;
 

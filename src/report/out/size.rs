@@ -19,6 +19,8 @@ use crate::study::{RunResult, Saving, SizeResult, Trial};
 use crate::text::in_words;
 use crate::units::Quantity;
 
+/// What it may write, beside the result and the page.
+pub(crate) const SIZE_FILES: &[&str] = &["sizes.csv", "sizes.svg", "waterfall.svg"];
 const ALARMS: [(&str, &str); 2] = [("out_of_reach", "No fleet will do."), ("not_confirmed", "Not confirmed.")];
 
 /// Writes the result, the fleets that were tried, their charts and their page.

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::study::RunResult;
 use crate::study::paths::look_up;
 use crate::units::{Duration, Quantity, Share};
 
@@ -34,18 +35,13 @@ impl Requirement {
         let (comparison, (figure, limit)) = found.unwrap_or(("==", (&spelled, "true")));
         let (figure, limit) = (figure.trim(), limit.trim().trim_start_matches('$'));
         let name = figure_of(figure);
-        let is_share =
-            ["_share", "utilization", "availability", "goodput", "_probability"].iter().any(|end| name.ends_with(end))
-                || (name.ends_with("fragmentation") && !name.contains("waiting_hours."));
         let limit = match (limit, limit.replace('_', "").parse::<f64>()) {
             ("true" | "false", _) if name.ends_with("met") => Ok(f64::from(limit == "true")),
             ("true", _) => Err("it has no <= or >=".to_owned()),
-            _ if is_share => Share::from_text(limit).map(Share::value),
+            _ if RunResult::is_share(name) => Share::from_text(limit).map(Share::value),
             (_, Ok(number)) if number.is_finite() => Ok(number),
             _ if name.ends_with("_s") => Duration::from_text(limit).map(Duration::value),
-            _ if limit.ends_with('%') && (name.ends_with("_scale") || name.contains("_share_")) => {
-                Share::from_text(limit).map(Share::value)
-            }
+            _ if limit.ends_with('%') && name.ends_with("_scale") => Share::from_text(limit).map(Share::value),
             _ => Err(format!("`{limit}` is not a plain number")),
         };
         Ok(Self {
@@ -64,6 +60,21 @@ impl Requirement {
             "<" => value < self.limit && !is_equal,
             ">" => value > self.limit && !is_equal,
             _ => is_equal,
+        }
+    }
+}
+
+impl RunResult {
+    /// Whether the figure at `path` is a share, which is read and shown as a percentage.
+    pub(crate) fn is_share(path: &str) -> bool {
+        let path = figure_of(path);
+        let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
+        match key {
+            _ if table.ends_with("_share_by_cause") => true,
+            "fragmentation" => !table.ends_with("waiting_hours"),
+            _ => {
+                ["_share", "utilization", "availability", "goodput", "_probability"].iter().any(|it| key.ends_with(it))
+            }
         }
     }
 }
@@ -107,6 +118,8 @@ mod tests {
     fn limits_are_read_in_their_figures_units() {
         for (text, limit) in [
             ("a.refused_share <= 1%", 0.01),
+            ("a.refused_share_by_cause.quota <= 2%", 0.02),
+            ("a.waiting_hours.fragmentation <= 40", 40.0),
             ("a.p99_wait_s<4h", 14_400.0),
             ("profit.p05 >= -500", -500.0),
             ("targets_met", 1.0),

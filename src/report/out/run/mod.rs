@@ -16,14 +16,30 @@ use maud::html;
 use super::chart::colour::TENANTS;
 use super::folder::Folder;
 use super::page::{self, Heading, counted, name};
-use super::{assumptions, service};
+use super::{assumptions, prepare, service};
 use crate::error::{Error, Result};
 use crate::report::format::{money, seconds};
+use crate::scenario::Scenario;
 use crate::sim::Detail;
 use crate::study::closeup::{PriceCurve, Week};
 use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
+/// What it may write, beside the result and the page.
+const FILES: [&str; 12] = [
+    "replications.csv",
+    "price_list.csv",
+    "hours.csv",
+    "waterfall.svg",
+    "costs.svg",
+    "spread.svg",
+    "utilization.svg",
+    "break_even_curve.svg",
+    "week.svg",
+    "slots.svg",
+    "refusals.svg",
+    "waiting.svg",
+];
 const JOBS_FILE: &str = "jobs.csv";
 
 /// A run, with what the parts of its page share.
@@ -36,6 +52,21 @@ struct Report<'a> {
     typical: u32,
 }
 
+/// As [`prepare`], for the files of [`write_run`].
+pub(crate) fn prepare_run(directory: &Path, scenario: &Scenario, with_jobs: bool) -> Result<()> {
+    if !with_jobs {
+        return prepare(directory, &FILES);
+    }
+    // Even the jobs that an earlier run wrote may since have become this one's trace.
+    let target = directory.join(JOBS_FILE);
+    let mut traces = scenario.traces.keys().filter_map(|path| scenario.document.beside(path).canonicalize().ok());
+    if target.canonicalize().is_ok_and(|target| traces.any(|trace| trace == target)) {
+        return Err(Error::new(format!("--out would replace {}, a trace that this scenario reads", target.display()))
+            .help("give --out another directory"));
+    }
+    prepare(directory, &[&FILES[..], &[JOBS_FILE]].concat())
+}
+
 /// Writes the result, its tables, its charts and its page, and with `with_jobs` a row for each job of one replication.
 pub(crate) fn write_run(
     directory: &Path,
@@ -44,8 +75,9 @@ pub(crate) fn write_run(
     result: &RunResult,
     with_jobs: bool,
 ) -> Result<()> {
-    if with_jobs {
-        check_jobs_file(directory, run)?;
+    if with_jobs && !run.can_keep_hours() {
+        return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
+            .help("shorten `run.horizon`, or do without the jobs"));
     }
     let replication = run.typical_replication();
     let currency = &result.scenario.business.currency;
@@ -99,21 +131,6 @@ pub(super) fn window(result: &RunResult) -> String {
     let run = &result.scenario.run;
     let (runs, start) = (counted(run.replications.into(), "simulated run"), run.start.as_deref().unwrap_or_default());
     format!("{runs} of {} from {start}", seconds(run.horizon.value()))
-}
-
-fn check_jobs_file(directory: &Path, run: &Run) -> Result<()> {
-    if !run.can_keep_hours() {
-        return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
-            .help("shorten `run.horizon`, or do without the jobs"));
-    }
-    // It is also the likeliest name for a trace.
-    let Ok(target) = directory.join(JOBS_FILE).canonicalize() else { return Ok(()) };
-    let mut traces = run.scenario.traces.keys().map(|path| run.scenario.document.beside(path).canonicalize());
-    if traces.any(|trace| trace.is_ok_and(|trace| trace == target)) {
-        return Err(Error::new(format!("{} is a trace that this scenario reads", target.display()))
-            .help("write to another directory, so that it is not replaced"));
-    }
-    Ok(())
 }
 
 fn write_jobs(folder: &mut Folder<'_>, runner: &Runner, run: &Run, replication: u32) -> Result<Detail> {

@@ -22,6 +22,8 @@ use crate::text::{in_words, printable, shortened};
 use grid::{Dimension, Grid};
 use lines::Slice;
 
+/// What it may write, beside the result and the page.
+pub(crate) const STUDY_FILES: &[&str] = &["points.csv", "sensitivity.csv", "figure_*.svg", "tornado_*.svg"];
 const ALARMS: [(&str, &str); 5] = [
     ("best_at_edge", "The range may be too narrow."),
     ("not_confirmed", "Not confirmed."),
