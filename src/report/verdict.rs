@@ -43,7 +43,7 @@ pub(crate) fn verdict(comparison: &Comparison, variant: &Variant) -> String {
     sentences.join(" ")
 }
 
-fn in_a_sentence(mut label: String) -> String {
+pub(crate) fn in_a_sentence(mut label: String) -> String {
     label.get_mut(..1).map(str::make_ascii_lowercase);
     label
 }

@@ -144,6 +144,7 @@ fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) ->
     chart.legend([(Sign::Dot, BLUE, "Real"), (Sign::Ring, MUTED, "Within simulation noise")]);
     let all: Vec<Row> = panels.iter().flat_map(|(_, (words, _))| words.clone()).collect();
     for (path, (words, found)) in &panels {
+        chart.bottom += 8.0;
         chart.paragraph(&shortened(&label(path), 80), Pen::LABEL.bold(true));
         let ends = found.iter().flat_map(|it| [it.estimate.low, it.estimate.high]);
         let rows = Rows::among(&mut chart, words, Axis::around_zero("", unit(path), currency, ends), &all);

@@ -32,7 +32,7 @@ pub(crate) fn write_packing(directory: &Path, result: &PackResult) -> Result<()>
     });
     let body = html! {
         @if let Some((policy, it)) = fullest {
-            @let name = format!("Compute allocated by {policy}{}", if result.policies.len() > 1 { ", the most" } else { "" });
+            @let name = format!("Compute allocated by {policy}{}", if result.policies.len() > 1 { ", the best here" } else { "" });
             @let lines = [format!("95% interval: {} (simulation noise)", interval(it.allocation))];
             div.tiles { (page::tile(&name, &share(it.allocation.mean), Tone::Plain, &lines)) }
         }

@@ -64,7 +64,7 @@ pub(super) fn whole(heading: &Heading<'_>, body: &Markup, files: &[String]) -> M
 /// One of the answers at the top of a page.
 pub(super) fn tile(name: &str, value: &str, tone: Tone, lines: &[String]) -> Markup {
     html! {
-        div class=[tone.class()] { p.name { (name) } p.value { (value) } @for line in lines { p { (line) } } }
+        div class=[tone.class()] { p.name { (name) } p.value.long[value.chars().count() > 24] { (value) } @for line in lines { p { (line) } } }
     }
 }
 
@@ -186,7 +186,7 @@ pub(super) fn spread(figure: Option<Estimate>, show: impl Fn(f64) -> String) -> 
 pub(super) fn loss_chance(figure: Option<Estimate>, runs: u32) -> String {
     match figure {
         Some(it) if it.mean == 0.0 && runs <= 3 => "unknown, with so few runs".to_owned(),
-        Some(it) if it.mean == 0.0 => format!("below 3/{runs}, or {}", format::percent(3.0 / f64::from(runs))),
+        Some(it) if it.mean == 0.0 => format!("below {}", format::percent(3.0 / f64::from(runs))),
         Some(it) if it.mean == 1.0 => format!("above {}", format::percent(it.low)),
         _ => shown(figure, format::percent),
     }

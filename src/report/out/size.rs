@@ -127,7 +127,9 @@ fn tried(result: &SizeResult, any: Option<&RunResult>) -> Option<Chart> {
     let mut trials: Vec<_> = result.tried.iter().filter_map(|it| Some((it, it.nodes as f64, it.cost?.mean))).collect();
     trials.first()?;
     trials.sort_by_key(|(trial, ..)| is_best(result, trial));
-    let note = "Fleets of one size may differ in how many of their nodes are spares, and then share a place.";
+    let overlap = trials.iter().enumerate().any(|(index, one)| trials[..index].iter().any(|other| other.1 == one.1));
+    let note =
+        if overlap { "Fleets of one size differ in their spares or their pools, and may share a place." } else { "" };
     let mut chart = Chart::new("sizes", "The cost of each fleet that was tried", note);
     let present = result.current.as_ref().map(|run| mean(run.figures.fleet.nodes));
     let legend = [

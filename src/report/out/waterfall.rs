@@ -29,15 +29,16 @@ pub(super) fn steps(parts: &Parts) -> [Step; 5] {
     all.map(|(name, part, colour)| Step { name, amount: mean(part), colour, saving: 0.0, remark: String::new() })
 }
 
-/// Draws `steps`, and then their total.
+/// Draws the `steps` that add or save anything, and then their total.
 pub(super) fn draw(chart: &mut Chart, steps: &[Step], total: f64, currency: &str) {
+    let steps: Vec<&Step> = steps.iter().filter(|it| it.amount.max(it.saving) > 1e-9 * total).collect();
     let words = steps.iter().enumerate().map(|(index, step)| {
         let amount = money_part(currency, step.amount, total);
         Row::new(step.name, if index > 0 { format!("+ {amount}") } else { amount }).remark(&step.remark)
     });
     let words: Vec<Row> = words.chain([Row::new("Break-even", money(currency, total)).bold(true)]).collect();
     let starts = steps.iter().scan(0.0, |reached, step| Some(std::mem::replace(reached, *reached + step.amount)));
-    let placed: Vec<(f64, &Step)> = starts.zip(steps).collect();
+    let placed: Vec<(f64, &Step)> = starts.zip(steps.iter().copied()).collect();
     let ends = placed.iter().map(|(start, step)| start + step.saving.max(0.0)).chain([total]);
     let rows = Rows::new(chart, &words, Axis::from_zero("Per allocated card-hour", Unit::Money, currency, ends));
     for (index, (start, step)) in placed.into_iter().enumerate() {

@@ -101,7 +101,9 @@ fn curve(report: &Report<'_>) -> Option<Chart> {
     let mut legend = vec![(Sign::Target, BLUE, format!("Reached: {} at {}", report.money(price), percent(reached)))];
     legend.extend(earned.map(|it| (Sign::Dashes, GREEN, format!("Earned at list prices: {}", report.money(it)))));
     let has_ceiling = curve.ceiling < 0.9995;
-    legend.extend(has_ceiling.then(|| (Sign::Dashes, MUTED, format!("In service: {}", percent(curve.ceiling)))));
+    legend.extend(
+        has_ceiling.then(|| (Sign::Dashes, MUTED, format!("Most that could be sold: {}", percent(curve.ceiling)))),
+    );
     chart.legend(legend);
 
     let from = curve.utilization_at(y.high).clamp(0.0, reached);

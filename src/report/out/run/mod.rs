@@ -102,8 +102,10 @@ pub(crate) fn write_run(
         (capacity::overall(&report, &mut folder))
         @if let Some(detail) = &detail {
             @let week = Week::of(&run.plan, detail, TENANTS.len() - 1);
-            (folder.figure(capacity::week(&report, &week, detail.snapshot.at_h)))
-            (folder.figure(slots::chart(&report, &week, &detail.snapshot)))
+            @if !week.tenants.is_empty() {
+                (folder.figure(capacity::week(&report, &week, detail.snapshot.at_h)))
+                (folder.figure(slots::chart(&report, &week, &detail.snapshot)))
+            }
         } @else {
             p.note { "There are too many hours, pools and tenants to show hour by hour. Shorten the horizon for that." }
         }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::Report;
 use crate::report::format::{Unit, label, number, percent};
-use crate::report::out::chart::colour::{ALERT, BLUE, INK, MUTED, PAPER};
+use crate::report::out::chart::colour::{ALERT, BLUE, INK, PAPER, SKY};
 use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};
 use crate::report::out::folder::Folder;
 use crate::report::out::page::{Table, counted, interval, loss_chance, mean, name, shown, spread};
@@ -42,7 +42,10 @@ pub(super) fn cost_and_profit(
         table.row(cells(report, "Revenue at list prices".to_owned(), fleet.revenue));
         table.row(cells(report, "Profit".to_owned(), fleet.profit));
         let chance = loss_chance(fleet.loss_probability, report.runs());
-        table.row([label("loss_probability"), chance, interval(fleet.loss_probability, percent), String::new()]);
+        // Where all runs agree, the chance is already given as a bound.
+        let mixed = fleet.loss_probability.filter(|it| it.mean > 0.0 && it.mean < 1.0);
+        let noise = mixed.map(|it| interval(Some(it), percent)).unwrap_or_default();
+        table.row([label("loss_probability"), chance, noise, String::new()]);
     }
     if mean(fleet.subsidy) > 0.0 {
         table.row(cells(report, "Subsidy, not counted in profit".to_owned(), fleet.subsidy));
@@ -135,8 +138,9 @@ fn costs(report: &Report<'_>) -> Option<Chart> {
     ];
     let mut kinds: Vec<_> = kinds.into_iter().map(|(name, it)| (name, mean(it))).filter(|it| it.1 > 0.0).collect();
     kinds.sort_by(|a, b| b.1.total_cmp(&a.1));
+    kinds.get(1)?;
     let share = |amount: f64| percent(amount / mean(cost.total));
-    let title = format!("Cost by kind: {} is {} of it", kinds.first()?.0.to_lowercase(), share(kinds[0].1));
+    let title = format!("Cost by kind: {} is {} of it", kinds[0].0.to_lowercase(), share(kinds[0].1));
     let mut chart = Chart::new("costs", &title, "");
     let row = |&(name, amount): &(&str, f64)| Row::new(name, format!("{} ({})", report.money(amount), share(amount)));
     let axis = Axis::from_zero(&format!("Cost over {}", report.horizon()), Unit::Money, report.currency, [kinds[0].1]);
@@ -164,7 +168,7 @@ fn histogram(report: &Report<'_>, samples: &IndexMap<String, Vec<Sample>>) -> Op
     let losses = (from < 0.0).then(|| (Sign::Block, ALERT, "Runs with a loss".to_owned()));
     let marks = [
         (Sign::Line, INK, format!("Mean, {}", report.money(figure.mean))),
-        (Sign::Dashes, MUTED, format!("p05 and p95, {} and {}", report.money(figure.p05), report.money(figure.p95))),
+        (Sign::Dashes, INK, format!("p05 and p95, {} and {}", report.money(figure.p05), report.money(figure.p95))),
     ];
     chart.legend(marks.into_iter().chain(losses));
     let x = Axis::over(&across, Unit::Money, report.currency, [from, from + step * counts.len() as f64, figure.mean]);
@@ -174,11 +178,11 @@ fn histogram(report: &Report<'_>, samples: &IndexMap<String, Vec<Sample>>) -> Op
     for (index, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
         let left = from + step * index as f64;
         let (corner, foot) = (plot.at(left, count.into()), plot.at(left + step, 0.0));
-        chart.block(corner, foot, if left + step / 2.0 < 0.0 { ALERT } else { BLUE });
+        chart.block(corner, foot, if left + step / 2.0 < 0.0 { ALERT } else { SKY });
         chart.line([corner, (corner.0, foot.1)], PAPER, 1.0);
     }
-    plot.upright(&mut chart, figure.p05, MUTED);
-    plot.upright(&mut chart, figure.p95, MUTED);
+    plot.upright(&mut chart, figure.p05, INK);
+    plot.upright(&mut chart, figure.p95, INK);
     let summit = plot.at(figure.mean, top);
     chart.line([plot.at(figure.mean, 0.0), (summit.0, summit.1 - 6.0)], INK, 2.0);
     Some(chart)

@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 
-use crate::report::format::Unit;
+use super::inputs::input_name;
+use crate::report::format::{Unit, label, seconds};
 use crate::report::out::chart::colour::{ALERT, Colour};
 use crate::report::out::chart::{Axis, Sign};
 use crate::scenario::typed;
@@ -20,6 +21,7 @@ pub(super) struct Grid<'a> {
 }
 
 pub(super) struct Dimension {
+    /// Its key, or "Variant".
     pub(super) name: String,
     /// Its place among the varied keys, from 1. The variants have none.
     pub(super) key: Option<usize>,
@@ -85,6 +87,17 @@ impl<'a> Grid<'a> {
         self.result.points[point].figures.get(path).copied().flatten()
     }
 
+    /// A figure's name, with the window if it is a sum of money and all points have the same one.
+    pub(super) fn axis_title(&self, path: &str) -> String {
+        let is_sum = ["cost.", "profit", "revenue"].iter().any(|start| path.starts_with(start));
+        let runs = self.result.points.iter().filter_map(|point| point.result.as_ref());
+        let windows: IndexSet<String> = runs.map(|run| seconds(run.scenario.run.horizon.value())).collect();
+        match windows.first() {
+            Some(window) if is_sum && windows.len() == 1 => format!("{} over {window}", label(path)),
+            _ => label(path),
+        }
+    }
+
     pub(super) fn standing(&self, index: usize) -> Standing {
         let point = &self.result.points[index];
         match &point.result {
@@ -120,9 +133,13 @@ impl Dimension {
         (0..self.labels.len()).map(move |place| first + place * stride)
     }
 
+    pub(super) fn words(&self) -> String {
+        if self.key.is_some() { input_name(&self.name) } else { "variant".to_owned() }
+    }
+
     pub(super) fn setting(&self, place: usize) -> String {
         let label = crate::report::out::page::name(&self.labels[place]);
-        if self.key.is_some() { format!("{} = {label}", self.name) } else { label }
+        if self.key.is_some() { format!("{} = {label}", self.words()) } else { label }
     }
 }
 

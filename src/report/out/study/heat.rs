@@ -17,7 +17,7 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String, [across, up]: [&D
     let depth = |value: f64| if most - least > 1e-9 * most.abs() { (value - least) / (most - least) } else { 0.0 };
     let show = |value| figure(path, grid.currency, value);
 
-    let title = format!("{}, by {} and {}", label(path), across.name, up.name);
+    let title = format!("{}, by {} and {}", label(path), across.words(), up.words());
     let gaps = if means().count() < points.len() { " A blank cell has no value." } else { "" };
     let mut chart = Chart::new(file, &title, &format!("Means over runs.{gaps}"));
     key(&mut chart, &show(least), &show(most));

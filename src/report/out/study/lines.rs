@@ -2,7 +2,7 @@
 
 use super::grid::{Dimension, Grid, Standing};
 use crate::report::format::{figure, label, unit};
-use crate::report::out::chart::colour::{BLUE, INK, LINES, MUTED};
+use crate::report::out::chart::colour::{BLUE, INK, LINES, MUTED, PALE, SKY, between};
 use crate::report::out::chart::{Axis, Chart, Pen, Plot, Row, Rows, Sign};
 use crate::report::out::page::shown;
 use crate::study::Estimate;
@@ -13,6 +13,8 @@ const MOST_DOTS: usize = 25;
 /// On one line. Past this, signs are thinned out.
 const MOST_SIGNS: usize = 60;
 const MOST_ROWS: usize = 36;
+/// Rows get bars if the least value is below this share of the greatest.
+const BARS_BELOW: f64 = 0.6;
 
 /// The figure at `path` along one dimension, for each value of another, and at the anchor in the rest.
 pub(super) struct Slice<'a> {
@@ -39,7 +41,7 @@ impl Slice<'_> {
     }
 
     fn open(&self, file: String, note: &str) -> Chart {
-        let by = if self.along.key.is_some() { &self.along.name } else { "variant" };
+        let by = self.along.words();
         let free: Vec<&Dimension> = [self.along].into_iter().chain(self.series).collect();
         let fixed = self.grid.settings(self.grid.anchor(), &free);
         let whose = if self.grid.result.best_point.is_some() { "best" } else { "first" };
@@ -55,7 +57,7 @@ impl Slice<'_> {
                 end => format!(" of the {}", tails.iter().find(|tail| tail.0 == end)?.1),
             };
             let limit = figure(self.path, self.grid.currency, it.limit);
-            Some((it.limit, format!("Required{of}: {} {limit}", it.comparison.replace("<=", "≤").replace(">=", "≥"))))
+            Some((it.limit, format!("Required{of}: {} {limit}", super::sign(it.comparison))))
         });
         limits.collect()
     }
@@ -129,22 +131,29 @@ impl Slice<'_> {
             Row::new(labels.collect::<Vec<_>>().join(", "), value).bold(grid.standing(point) == Standing::Best)
         };
         let ends = points.iter().filter_map(|&point| grid.figure(point, self.path)).flat_map(|it| [it.low, it.high]);
-        let axis = self.axis(ends.chain(limits.iter().map(|it| it.0)));
+        let ends: Vec<f64> = ends.chain(limits.iter().map(|it| it.0)).collect();
+        // Bars start at zero, which would hide small differences.
+        let most = ends.iter().copied().fold(0.0, f64::max);
+        let has_bars = ends.iter().any(|end| *end < BARS_BELOW * most);
+        let axis = self.axis(ends.into_iter().chain(has_bars.then_some(0.0)));
         let rows = Rows::new(&mut chart, &points.iter().map(row).collect::<Vec<_>>(), axis);
-        for (limit, _) in limits {
-            rows.dashed(&mut chart, limit, INK);
-        }
         for (index, &point) in points.iter().enumerate() {
             if let Some(figure) = grid.figure(point, self.path) {
                 let (sign, colour) = grid.standing(point).sign(BLUE);
+                if has_bars {
+                    rows.bar(&mut chart, index, 0.0, figure.mean, between(PALE, SKY, 0.45));
+                }
                 rows.interval(&mut chart, index, figure, sign, colour);
             }
+        }
+        for (limit, _) in limits {
+            rows.dashed(&mut chart, limit, INK);
         }
         chart
     }
 
     fn axis(&self, values: impl Iterator<Item = f64>) -> Axis {
-        let axis = Axis::over(&label(self.path), unit(self.path), self.grid.currency, values);
+        let axis = Axis::over(&self.grid.axis_title(self.path), unit(self.path), self.grid.currency, values);
         if self.path.ends_with("nodes") && axis.high - axis.low >= 1.0 { axis.whole() } else { axis }
     }
 }

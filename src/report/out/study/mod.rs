@@ -1,7 +1,9 @@
 //! The files of a study.
 
+mod findings;
 mod grid;
 mod heat;
+mod inputs;
 mod lines;
 mod tables;
 mod tornado;
@@ -17,6 +19,7 @@ use super::page::{self, Heading, Tone, counted};
 use super::{assumptions, service};
 use crate::error::Result;
 use crate::report::format::{figure, label};
+use crate::report::verdict::in_a_sentence;
 use crate::study::{GROWING_QUEUE, OMISSIONS, StudyResult};
 use crate::text::{in_words, printable, shortened};
 use grid::{Dimension, Grid};
@@ -47,6 +50,7 @@ pub(crate) fn write_study(directory: &Path, result: &StudyResult) -> Result<()> 
     let body = html! {
         (page::alarms(&result.warnings, &ALARMS))
         (best(&grid))
+        (page::findings(&findings::all(&grid)))
         @if result.points.len() > 1 { h2 { "Results" } }
         @for (path, number) in result.show.iter().zip(1..) {
             @for chart in charts(&grid, path, number) { (folder.figure(chart)) }
@@ -76,28 +80,35 @@ fn best(grid: &Grid<'_>) -> Markup {
     let (Some(best), Some(point), Some(objective)) = (&result.best, result.best_point, goal.objective()) else {
         return html!();
     };
-    let values: Vec<&str> = grid.dimensions.iter().map(|it| it.labels[it.place(point)].as_str()).collect();
     let required = goal.require.iter().map(|it| match it.figure.ends_with("met") {
         true => format!("{} is {}", it.figure, it.limit == 1.0),
-        false => format!("{} {} {}", label(&it.figure), it.comparison, figure(&it.figure, grid.currency, it.limit)),
+        false => {
+            format!("{} {} {}", label(&it.figure), sign(it.comparison), figure(&it.figure, grid.currency, it.limit))
+        }
     });
-    let mut lines = vec![in_words(grid.settings(point, &[]))];
+    let sense = if goal.minimize.is_some() { "lowest" } else { "highest" };
+    let mut lines = vec![format!("Goal: the {sense} {}.", in_a_sentence(label(objective)))];
     if !goal.require.is_empty() {
         let again = if best.confirmed { "They hold on fresh seeds too" } else { "One fails on fresh seeds" };
         lines.push(format!("Requirements: {}. {again}.", in_words(required.collect())));
     }
-    let sense = if goal.minimize.is_some() { "least" } else { "most" };
-    let value = if values.is_empty() { "The only point".to_owned() } else { shortened(&values.join(", "), 60) };
+    let settings = grid.settings(point, &[]);
+    let value = if settings.is_empty() { "The only point".to_owned() } else { shortened(&settings.join(", "), 200) };
     let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
     let tone = if best.confirmed { Tone::Plain } else { Tone::Bad };
     html! {
-        div.tiles { (page::tile(&format!("Best, for the {sense}: {}", label(objective)), &printable(&value), tone, &lines)) }
+        div.tiles { (page::tile("The best point", &printable(&value), tone, &lines)) }
         (service::headline(&best.result))
         p.note {
             "The price and the service are the best point's on fresh seeds, since the winner of a search is partly "
             "lucky. The charts show the search."
         }
     }
+}
+
+/// A requirement's comparison, as it is printed.
+fn sign(comparison: &str) -> String {
+    comparison.replace("<=", "≤").replace(">=", "≥").replace("==", "=")
 }
 
 /// The charts of the `number`th shown figure. Their names hold numbers, since a path holds users' names.

@@ -5,6 +5,7 @@ use std::io;
 use maud::{Markup, html};
 
 use super::grid::{Grid, Standing};
+use super::inputs::capitalized;
 use crate::report::format::{figure, label};
 use crate::report::out::page::{Table, Tone, name, shown};
 use crate::report::out::service;
@@ -57,9 +58,7 @@ pub(super) fn sensitivity(sheet: &mut Sheet<'_>, result: &StudyResult) -> io::Re
 /// The points, or those around the best of very many.
 pub(super) fn on_page(grid: &Grid<'_>) -> Markup {
     let (result, all) = (grid.result, grid.result.points.len());
-    // Keys may break after their dots.
-    let keys =
-        grid.dimensions.iter().map(|it| shortened(&crate::text::printable(&it.name), 80).replace('.', ".\u{200b}"));
+    let keys = grid.dimensions.iter().map(|it| shortened(&capitalized(it.words()), 80));
     let figures = result.show.iter().map(|path| shortened(&label(path), 80));
     let mut table = Table::new(grid.dimensions.len(), keys.chain(figures).chain(["Service", ""].map(str::to_owned)));
     let first = grid.anchor().saturating_sub(MOST_ROWS / 2).min(all.saturating_sub(MOST_ROWS));

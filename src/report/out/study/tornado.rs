@@ -1,13 +1,14 @@
 //! Which assumptions move a figure most, one at a time.
 
 use super::grid::Grid;
+use super::inputs::{capitalized, input_name};
 use crate::report::format::{figure, label, unit};
 use crate::report::out::chart::colour::{ALERT, AMBER, BLUE, INK};
 use crate::report::out::chart::{Axis, Chart, Row, Rows, Sign};
 use crate::report::out::page::shown;
-use crate::report::verdict::change;
+use crate::report::verdict::{change, in_a_sentence};
 use crate::study::{Swing, SwingEnd};
-use crate::text::shortened;
+use crate::text::{grouped, shortened};
 
 const MOST_BARS: usize = 30;
 
@@ -25,17 +26,18 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> 
         note += &format!(" These are the widest {MOST_BARS} of {}.", swings.len());
         swings.truncate(MOST_BARS);
     }
-    let mut chart = Chart::new(file, &format!("What moves it most: {}", label(path)), &note);
+    let mut chart = Chart::new(file, &format!("What moves {} most", in_a_sentence(label(path))), &note);
     let ends = || swings.iter().flat_map(|it| [&it.low, &it.high]);
     let missed = ends().any(|end| !end.is_adequate).then_some((Sign::Cross, ALERT, "Misses a service target"));
     let bars = [(Sign::Block, BLUE, "At the first value"), (Sign::Block, AMBER, "At the second")];
     chart.legend(bars.into_iter().chain(missed));
 
     let shift = |end: &SwingEnd| end.differences.get(path).map(|it| it.estimate);
+    let value = |end: &SwingEnd| end.value.parse::<i32>().map_or(shortened(&end.value, 14), |it| grouped(it.into()));
     let row = |it: &&Swing| {
         let [low, high] = [&it.low, &it.high].map(|end| shown(shift(end), |by| change(path, grid.currency, by)));
-        let values = format!("{} / {}", shortened(&it.low.value, 10), shortened(&it.high.value, 10));
-        Row::new(&it.key, format!("{low} / {high}")).under(values)
+        let values = format!("{} or {}", value(&it.low), value(&it.high));
+        Row::new(capitalized(input_name(&it.key)), format!("{low} / {high}")).under(values)
     };
     // The crosses need room beyond the bars.
     let reach = ends().filter_map(shift).flat_map(|it| [it.low, it.high]).map(|end| end * 1.1);
