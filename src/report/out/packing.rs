@@ -16,6 +16,9 @@ use crate::error::Result;
 use crate::report::format::{Unit, percent};
 use crate::study::{CurvePoint, Estimate, PackResult};
 
+/// What it may write, beside the result and the page.
+pub(crate) const PACKING_FILES: &[&str] =
+    &["allocation.csv", "allocation.svg", "allocation_top.svg", "differences.svg"];
 /// The closer chart begins this far below the worst policy's end.
 const CLOSER_BY: f64 = 0.04;
 
@@ -29,7 +32,7 @@ pub(crate) fn write_packing(directory: &Path, result: &PackResult) -> Result<()>
     });
     let body = html! {
         @if let Some((policy, it)) = fullest {
-            @let name = format!("Compute allocated by {policy}{}", if result.policies.len() > 1 { ", the most" } else { "" });
+            @let name = format!("Compute allocated by {policy}{}", if result.policies.len() > 1 { ", the best here" } else { "" });
             @let lines = [format!("95% interval: {} (simulation noise)", interval(it.allocation))];
             div.tiles { (page::tile(&name, &share(it.allocation.mean), Tone::Plain, &lines)) }
         }
