@@ -6,6 +6,7 @@ mod compare;
 mod costs;
 mod failures;
 mod intervals;
+mod output;
 mod preemption;
 mod queueing;
 mod queues;

@@ -20,7 +20,8 @@ pub(super) const JOB_COLUMNS: [&str; 13] = [
     "end_s",
     "outcome",
     "pool",
-    "cards",
+    // A trace would read `cards` as a second `count`, and this log can be replayed as one.
+    "held_cards",
     "attempts",
     "interruptions",
 ];
