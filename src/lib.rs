@@ -47,6 +47,7 @@ mod scenario;
 mod scheduler;
 mod sim;
 mod study;
+mod tariff;
 mod text;
 mod trace;
 mod units;

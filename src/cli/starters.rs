@@ -6,9 +6,10 @@ use crate::error::Result;
 use crate::files::write_new;
 
 /// The first is the default.
-pub(super) const STARTERS: [(&str, &str); 5] = [
+pub(super) const STARTERS: [(&str, &str); 6] = [
     ("mixed", include_str!("../../workloads/mixed.toml")),
     ("classroom", include_str!("../../workloads/classroom.toml")),
+    ("cloud", include_str!("../../workloads/cloud.toml")),
     ("vgpu", include_str!("../../workloads/vgpu.toml")),
     ("mig", include_str!("../../workloads/mig.toml")),
     ("fractions", include_str!("../../workloads/fractions.toml")),

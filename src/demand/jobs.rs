@@ -1,10 +1,13 @@
 //! A tenant's jobs, drawn or replayed, in order of arrival.
 
+use std::collections::BTreeMap;
+
 use rand::{Rng, RngExt, SeedableRng};
 
 use super::arrivals::Arrivals;
 use super::{Random, Stream};
-use crate::plan::{Jobs, Pattern, Source};
+use crate::plan::{Customer, Jobs, Plan, Source};
+use crate::tariff::Delay;
 use crate::trace::JobRow;
 use crate::units::{FOREVER, Micros, micros};
 
@@ -13,6 +16,9 @@ const MOST_FAN_OUT: f64 = 1e7;
 
 pub(crate) struct NewJob {
     pub(crate) request: usize,
+    pub(crate) customer: usize,
+    /// How long it was put off, for a lower bill.
+    pub(crate) delay: Micros,
     /// Its run time at speed 1.
     pub(crate) work: Micros,
     pub(crate) time_limit: Micros,
@@ -20,8 +26,76 @@ pub(crate) struct NewJob {
     pub(crate) random: Random,
 }
 
+impl NewJob {
+    /// Whether it is among this share of jobs that could bear eviction.
+    pub(crate) fn is_interruptible(&self, share: f64) -> bool {
+        aside(&self.random, 1).random::<f64>() < share
+    }
+}
+
+/// A generator for one choice, which leaves the draws of `random` as they would be without it.
+fn aside(random: &Random, choice: u64) -> Random {
+    Random::seed_from_u64(!random.clone().next_u64() ^ choice << 56)
+}
+
+/// Jobs as they are submitted.
 pub(crate) struct JobStream<'a> {
+    plan: &'a Plan,
+    due: DueJobs<'a>,
+    delay: Option<&'a Delay>,
+    /// Where jobs may be put off: those that are due by the next submission, by their own and then by arrival.
+    chosen: BTreeMap<(Micros, u64), NewJob>,
+    count: u64,
+}
+
+impl<'a> JobStream<'a> {
+    pub(crate) fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
+        let (due, delay) =
+            (DueJobs::new(plan, tenant, jobs, stream, demand_factor), plan.tenants[tenant].custom.delay.as_ref());
+        let mut stream = Self { plan, due, delay, chosen: BTreeMap::new(), count: 0 };
+        stream.choose_times();
+        stream
+    }
+
+    /// When the next job arrives: [`FOREVER`] if there is none.
+    #[inline]
+    pub(crate) fn next_time(&self) -> Micros {
+        self.chosen.first_key_value().map_or(self.due.time, |((time, _), _)| *time)
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self) -> NewJob {
+        if self.delay.is_none() {
+            return self.due.take();
+        }
+        let (_, job) = self.chosen.pop_first().expect("a job is due");
+        self.choose_times();
+        job
+    }
+
+    fn choose_times(&mut self) {
+        let Some(delay) = self.delay else { return };
+        while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {
+            let (due, mut job) = (self.due.time, self.due.take());
+            let mut random = aside(&job.random, 2);
+            if random.random::<f64>() < delay.share {
+                let speed = self.plan.requests[job.request].routes.first().map_or(1.0, |route| route.speed);
+                let length = ((job.work as f64 / speed) as Micros).min(job.time_limit);
+                job.delay = delay.best_time(due, length, delay.cost_per_hour.sample(&mut random)) - due;
+            }
+            self.count += 1;
+            self.chosen.insert((due + job.delay, self.count), job);
+        }
+    }
+}
+
+/// Jobs as they fall due.
+struct DueJobs<'a> {
     jobs: &'a Jobs,
+    customers: &'a [Customer],
+    first_customer: usize,
+    /// That of the present arrival.
+    customer: usize,
     feed: Feed<'a>,
     /// The present arrival: when it comes, its generator, and the jobs left in it.
     time: Micros,
@@ -39,33 +113,34 @@ enum Feed<'a> {
     },
 }
 
-impl<'a> JobStream<'a> {
-    pub(crate) fn new(
-        jobs: &'a Jobs,
-        pattern: &'a Pattern,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
+impl<'a> DueJobs<'a> {
+    fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
+        let (pattern, span) = (&plan.tenants[tenant].pattern, (-plan.warmup, plan.horizon));
         let feed = match &jobs.source {
             Source::Poisson { per_hour, .. } => {
                 Feed::Drawn(Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span))
             }
-            Source::Trace(replay) => Feed::Rows { rows: replay.rows(span.0, span.1), stream, demand_factor },
+            Source::Trace(replay) => {
+                Feed::Rows { rows: replay.rows(span.0, span.1), stream, demand_factor: demand_factor * pattern.volume }
+            }
         };
-        let mut stream = Self { jobs, feed, time: 0, random: stream.at(0), left: 0 };
-        stream.advance();
-        stream
+        let (customers, first_customer) = (plan.customers_of(tenant), plan.tenants[tenant].custom.customers.start);
+        let mut due = Self {
+            jobs,
+            customers,
+            first_customer,
+            customer: first_customer,
+            feed,
+            time: 0,
+            random: stream.at(0),
+            left: 0,
+        };
+        due.advance();
+        due
     }
 
-    /// When the next job arrives: [`FOREVER`] if there is none.
     #[inline]
-    pub(crate) fn next_time(&self) -> Micros {
-        self.time
-    }
-
-    #[inline]
-    pub(crate) fn take(&mut self) -> NewJob {
+    fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
         let (request, work, time_limit) = match (&self.jobs.source, &mut self.feed) {
@@ -80,14 +155,24 @@ impl<'a> JobStream<'a> {
             }
             (Source::Trace(_), Feed::Drawn(_)) => unreachable!("a trace is fed by rows"),
         };
+        let customer = self.customer;
         if self.left == 0 {
             self.advance();
         }
-        NewJob { request, work, time_limit: time_limit.unwrap_or(self.jobs.time_limit), random }
+        NewJob { request, customer, delay: 0, work, time_limit: time_limit.unwrap_or(self.jobs.time_limit), random }
     }
 
     #[inline]
     fn advance(&mut self) {
+        self.draw_arrival();
+        if self.customers.len() > 1 {
+            let place: f64 = aside(&self.random, 3).random();
+            self.customer = self.first_customer + self.customers.partition_point(|it| it.share_before <= place) - 1;
+        }
+    }
+
+    #[inline]
+    fn draw_arrival(&mut self) {
         match (&self.jobs.source, &mut self.feed) {
             (Source::Poisson { fan_out, .. }, Feed::Drawn(arrivals)) => {
                 (self.time, self.random) = arrivals.next();

@@ -1,11 +1,59 @@
-//! A service's rate of requests, as a step function of time.
+//! A service's rate of requests and the replicas that it wants, as step functions of time.
+
+use std::collections::VecDeque;
 
 use super::arrivals::{Arrivals, Intensity};
 use super::{Random, Stream};
-use crate::plan::{Pattern, Service};
+use crate::plan::{Customer, Plan, Service};
 use crate::units::{FOREVER, HOUR, Micros, micros};
 
-pub(crate) struct Load<'a> {
+/// What one customer's autoscaler asks for.
+pub(crate) struct Wants<'a> {
+    load: Load<'a>,
+    customer: &'a Customer,
+    pub(crate) load_per_s: f64,
+    pub(crate) replicas: u64,
+    /// What the present load calls for.
+    needed: u64,
+    /// (until, replicas) for what it has needed lately, with the replicas falling.
+    recent: VecDeque<(Micros, u64)>,
+}
+
+impl<'a> Wants<'a> {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        customer: usize,
+        service: &'a Service,
+        stream: Stream,
+        demand_factor: f64,
+    ) -> Self {
+        let load = Load::new(plan, customer, service, stream, demand_factor);
+        Self {
+            load,
+            customer: &plan.customers[customer],
+            load_per_s: 0.0,
+            replicas: 0,
+            needed: 0,
+            recent: VecDeque::new(),
+        }
+    }
+
+    /// Moves on to `now`, and gives the time of the next change.
+    pub(crate) fn advance(&mut self, now: Micros) -> Micros {
+        let (service, (load_per_s, next_change)) = (self.load.service, self.load.at(now));
+        self.load_per_s = load_per_s * self.customer.share;
+        let before = std::mem::replace(&mut self.needed, service.replicas_for(self.customer, load_per_s));
+        if self.needed < before {
+            self.recent.push_back((now + service.scale_down_after, before));
+        }
+        self.recent.retain(|&(until, replicas)| until > now && replicas > self.needed);
+        self.replicas = self.recent.front().map_or(self.needed, |recent| recent.1);
+        self.recent.front().map_or(next_change, |recent| recent.0.min(next_change))
+    }
+}
+
+/// The load as it would be if the whole tenant had one customer's spikes. Swings are common to all.
+struct Load<'a> {
     service: &'a Service,
     mean_per_s: f64,
     intensity: Intensity<'a>,
@@ -18,16 +66,15 @@ pub(crate) struct Load<'a> {
 }
 
 impl<'a> Load<'a> {
-    pub(crate) fn new(
-        service: &'a Service,
-        pattern: &'a Pattern,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
-        let first_hour = span.0.div_euclid(HOUR);
+    fn new(plan: &'a Plan, customer: usize, service: &'a Service, stream: Stream, demand_factor: f64) -> Self {
+        let (tenant, span) = (&plan.tenants[plan.customers[customer].tenant], (-plan.warmup, plan.horizon));
+        let (pattern, first_hour) = (&tenant.pattern, span.0.div_euclid(HOUR));
+        let own = match customer - tenant.custom.customers.start {
+            0 => stream,
+            number => stream.named(&number.to_string()),
+        };
         let mut spikes =
-            service.spikes.as_ref().map(|spikes| Arrivals::new(spikes.per_hour, None, stream.named("spikes"), span));
+            service.spikes.as_ref().map(|spikes| Arrivals::new(spikes.per_hour, None, own.named("spikes"), span));
         Self {
             service,
             mean_per_s: service.load_per_s * demand_factor,
@@ -41,7 +88,7 @@ impl<'a> Load<'a> {
     }
 
     /// Requests a second from `now`, and when that next changes. Time must not go back.
-    pub(crate) fn at(&mut self, now: Micros) -> (f64, Micros) {
+    fn at(&mut self, now: Micros) -> (f64, Micros) {
         while self.next_hour * HOUR <= now {
             self.hourly_factor = self.intensity.in_hour(self.next_hour);
             self.next_hour += 1;

@@ -2,10 +2,12 @@
 //! scenario meet the same demand.
 
 mod arrivals;
+mod forecast;
 mod jobs;
 mod load;
 mod stream;
 
-pub(crate) use jobs::JobStream;
-pub(crate) use load::Load;
+pub(crate) use forecast::{expected_route, forecast};
+pub(crate) use jobs::{JobStream, NewJob};
+pub(crate) use load::Wants;
 pub(crate) use stream::{Random, Stream};

@@ -1,34 +1,47 @@
 //! What a replication's ledger costs and earns.
 
+mod bills;
 mod costs;
+mod lifetime;
 mod prices;
 
+pub(crate) use bills::Bill;
 pub(crate) use costs::{Costs, NodeCost};
+pub(crate) use lifetime::Returns;
 pub(crate) use prices::Offer;
 
 use crate::plan::Plan;
 use crate::scenario::Scenario;
-use crate::sim::{Buckets, Ledger, PoolUse};
-use crate::units::{MONTH, cards};
+use crate::sim::{Ledger, Month, PoolUse};
+use crate::tariff::Rates;
+use crate::units::{MONTH, cards, hours};
+use bills::ReservedPrice;
 
 /// A scenario's money, ready to be set against any of its ledgers.
 pub(crate) struct Economy<'a> {
+    scenario: &'a Scenario,
     plan: &'a Plan,
     /// By pool.
     pub(crate) node_costs: Vec<NodeCost>,
     /// By pool, then cut.
     pub(crate) offers: Vec<Vec<Offer>>,
-    /// In the window.
-    overhead: f64,
-    subsidy: f64,
-    pub(crate) target_margin: f64,
+    /// The accounts that have no list price.
+    unpriced: Vec<usize>,
+    /// By tariff.
+    rates: Vec<Rates>,
+    /// By tenant.
+    contracts: Vec<Option<ReservedPrice>>,
+    is_billed: Vec<bool>,
 }
 
 /// One replication's books.
 pub(crate) struct Books {
     pub(crate) fleet: Statement,
     pub(crate) pools: Vec<Statement>,
-    pub(crate) tenants: Vec<Bill>,
+    pub(crate) tenants: Vec<TenantBooks>,
+    pub(crate) tariffs: Vec<Bill>,
+    /// The whole fleet's. The last may be partial.
+    pub(crate) months: Vec<Statement>,
 }
 
 /// The books of one pool, or of all.
@@ -36,113 +49,144 @@ pub(crate) struct Books {
 pub(crate) struct Statement {
     pub(crate) nodes: u64,
     pub(crate) used: PoolUse,
+    /// Card-hours of compute.
+    pub(crate) useful: f64,
     pub(crate) sold: Bill,
     pub(crate) cost: Costs,
+    /// The part of that which work adds.
+    pub(crate) marginal_cost: f64,
     pub(crate) subsidy: f64,
 }
 
-/// Card-hours, and what they earn.
-#[derive(Clone, Copy)]
-pub(crate) struct Bill {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TenantBooks {
+    /// Card-hours of compute.
     pub(crate) allocated: f64,
     pub(crate) useful: f64,
-    /// With each slice counted at the larger of its compute and memory.
-    pub(crate) billed: f64,
-    /// With each slice counted at its weight in the price list.
-    pub(crate) weighted: f64,
-    /// Unknown where any of it has no list price.
-    pub(crate) revenue: Option<f64>,
-}
-
-impl Default for Bill {
-    fn default() -> Self {
-        Self { allocated: 0.0, useful: 0.0, billed: 0.0, weighted: 0.0, revenue: Some(0.0) }
-    }
-}
-
-impl Bill {
-    fn add(&mut self, other: &Self) {
-        self.allocated += other.allocated;
-        self.useful += other.useful;
-        self.billed += other.billed;
-        self.weighted += other.weighted;
-        self.revenue = self.revenue.zip(other.revenue).map(|(sum, more)| sum + more);
-    }
+    pub(crate) bill: Bill,
+    /// Its share of each pool's, by what it held there or reserved and left unused.
+    pub(crate) cost: f64,
 }
 
 impl Statement {
-    fn add(&mut self, other: &Self) {
-        let both = |a: Buckets, b: Buckets| Buckets {
-            allocated: a.allocated + b.allocated,
-            stranded: a.stranded + b.stranded,
-            idle: a.idle + b.idle,
-        };
-        let (a, b) = (self.used, other.used);
-        self.used = PoolUse {
-            owned: a.owned + b.owned,
-            down: a.down + b.down,
-            spare: a.spare + b.spare,
-            compute: both(a.compute, b.compute),
-            memory: both(a.memory, b.memory),
-            failures: a.failures + b.failures,
-        };
-        self.nodes += other.nodes;
-        self.sold.add(&other.sold);
-        self.cost.add(&other.cost);
-        self.subsidy += other.subsidy;
+    fn sum(pools: &[Self]) -> Self {
+        let mut all = Self::default();
+        for pool in pools {
+            all.nodes += pool.nodes;
+            all.used = all.used.plus(pool.used, 1);
+            all.useful += pool.useful;
+            all.sold.add(&pool.sold);
+            all.cost.add(&pool.cost);
+            all.marginal_cost += pool.marginal_cost;
+            all.subsidy += pool.subsidy;
+        }
+        all
     }
 
     pub(crate) fn profit(&self) -> Option<f64> {
         Some(self.sold.revenue? - self.cost.total())
     }
 
+    /// A rounding error is no loss.
+    pub(crate) fn is_loss(&self) -> Option<bool> {
+        Some(self.profit()? < -1e-12 * self.cost.total())
+    }
+
     /// What tenants must pay between them, once the subsidy is spent.
     pub(crate) fn unsubsidized_cost(&self) -> f64 {
         (self.cost.total() - self.subsidy).max(0.0)
     }
+
+    /// The part of `amount` that existing contracts leave for list prices to bring in.
+    pub(crate) fn left_to_list(&self, amount: f64) -> f64 {
+        (amount - self.sold.fixed).max(0.0)
+    }
 }
 
 impl<'a> Economy<'a> {
-    pub(crate) fn new(scenario: &Scenario, plan: &'a Plan) -> Self {
-        let (business, months) = (&scenario.file.business, plan.horizon as f64 / MONTH as f64);
+    pub(crate) fn new(scenario: &'a Scenario, plan: &'a Plan) -> Self {
         let pools = || scenario.file.pools.values();
+        let offers = pools()
+            .zip(&plan.pools)
+            .map(|(pool, it)| it.cuts.iter().map(|cut| Offer::new(pool, &cut.name, cards(cut.billed()))).collect());
+        let offers: Vec<Vec<Offer>> = offers.collect();
+        let is_unpriced =
+            |&it: &usize| offers[plan.accounts[it].pool][plan.accounts[it].cut].list_price_per_hour.is_none();
+        let contracts = scenario
+            .tenants()
+            .zip(&plan.tenants)
+            .map(|(entry, tenant)| ReservedPrice::new(scenario, entry, tenant.custom.contract?.pool));
         Self {
+            scenario,
             plan,
             node_costs: pools().map(NodeCost::new).collect(),
-            offers: pools().zip(&plan.pools).map(|(pool, planned)| prices::offers(pool, &planned.cuts)).collect(),
-            overhead: business.overhead_per_month.0 * months,
-            subsidy: business.subsidy_per_month.0 * months,
-            target_margin: business.target_margin.0,
+            unpriced: (0..plan.accounts.len()).filter(is_unpriced).collect(),
+            offers,
+            rates: scenario.tariffs().map(|(_, tariff)| Rates::new(&tariff)).collect(),
+            contracts: contracts.collect(),
+            is_billed: scenario.tenants().map(|entry| *entry.shared().billed).collect(),
         }
     }
 
     pub(crate) fn books(&self, ledger: &Ledger) -> Books {
-        let open =
-            |(&used, cost): (&PoolUse, &NodeCost)| Statement { used, cost: cost.of(&used), ..Statement::default() };
-        let mut pools: Vec<Statement> = ledger.pools.iter().zip(&self.node_costs).map(open).collect();
-        let mut tenants = vec![Bill::default(); self.plan.tenants.len()];
+        let mut pools = self.open(&ledger.pools, hours(self.plan.horizon));
+        let mut tenants = vec![TenantBooks::default(); self.plan.tenants.len()];
+        let mut tariffs = vec![Bill::default(); self.rates.len()];
         for (account, used) in self.plan.accounts.iter().zip(&ledger.accounts) {
-            let (cut, offer) = (self.plan.cut(account), &self.offers[account.pool][account.cut]);
-            let bill = Bill {
-                allocated: used.held_h * cards(cut.compute),
-                useful: used.useful_h * cards(cut.compute),
-                billed: used.held_h * cards(cut.billed()),
-                weighted: used.held_h * offer.weight,
-                revenue: offer.list_price_per_hour.map(|price| used.held_h * price),
-            };
-            pools[account.pool].sold.add(&bill);
-            tenants[account.tenant].add(&bill);
+            let (share, tenant) = (cards(self.plan.cut(account).compute), &mut tenants[account.tenant]);
+            tenant.allocated += used.held_h * share;
+            tenant.useful += used.useful_h * share;
+            pools[account.pool].useful += used.useful_h * share;
         }
+        let mut taken = vec![vec![0.0; tenants.len()]; pools.len()];
+        let lines = ledger.months.iter().flat_map(|month| &month.lines);
+        for charge in self.unused_accounts().chain(lines.map(|line| self.charge(line))) {
+            pools[charge.pool].sold.add(&charge.bill);
+            tenants[charge.tenant].bill.add(&charge.bill);
+            tariffs[charge.tariff].add(&charge.bill);
+            taken[charge.pool][charge.tenant] += charge.bill.held + charge.bill.reserved - charge.bill.covered;
+        }
+        for (pool, taken) in pools.iter().zip(taken) {
+            let all = taken.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+            tenants.iter_mut().zip(taken).for_each(|(tenant, taken)| tenant.cost += pool.cost.total() * (taken / all));
+        }
+        let months = ledger.months.iter().map(|month| Statement::sum(&self.month(month))).collect();
+        Books { fleet: Statement::sum(&pools), pools, tenants, tariffs, months }
+    }
+
+    /// By pool.
+    fn month(&self, month: &Month) -> Vec<Statement> {
+        let mut pools = self.open(&month.pools, month.hours);
+        for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(line))) {
+            pools[charge.pool].sold.add(&charge.bill);
+        }
+        pools
+    }
+
+    /// Each pool's statement for a time of `length_h`, with its costs and nothing yet sold.
+    fn open(&self, used: &[PoolUse], length_h: f64) -> Vec<Statement> {
+        let open = |((&used, cost), pool): ((&PoolUse, &NodeCost), &crate::plan::PoolPlan)| Statement {
+            nodes: pool.owned_nodes().into(),
+            used,
+            cost: cost.of(&used),
+            marginal_cost: cost.load_energy_per_card_hour() * used.compute.allocated,
+            ..Statement::default()
+        };
+        let mut pools: Vec<Statement> = used.iter().zip(&self.node_costs).zip(&self.plan.pools).map(open).collect();
         // Where nothing else costs anything, cards are the only key to share by.
         let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
         let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
-        let (all, mut fleet) = (pools.iter().map(key).sum::<f64>(), Statement::default());
-        for (pool, planned) in pools.iter_mut().zip(&self.plan.pools) {
-            pool.nodes = planned.owned_nodes().into();
-            let share = key(pool) / all;
-            (pool.cost.overhead, pool.subsidy) = (self.overhead * share, self.subsidy * share);
-            fleet.add(pool);
+        let (business, all) = (&self.scenario.file.business, pools.iter().map(key).sum::<f64>());
+        for pool in &mut pools {
+            let months = length_h / hours(MONTH) * (key(pool) / all);
+            (pool.cost.overhead, pool.subsidy) =
+                (business.overhead_per_month.0 * months, business.subsidy_per_month.0 * months);
         }
-        Books { fleet, pools, tenants }
+        pools
     }
+}
+
+/// The months that are judged: the full ones, or the one partial month of a shorter window.
+pub(crate) fn judged_months(plan: &Plan) -> usize {
+    ((plan.horizon / MONTH) as usize).max(1)
 }

@@ -1,8 +1,6 @@
 //! List prices, profile by profile.
 
-use crate::plan::Cut;
 use crate::scenario::Pool;
-use crate::units::cards;
 
 /// One profile on one pool's price list.
 pub(crate) struct Offer {
@@ -11,16 +9,14 @@ pub(crate) struct Offer {
     pub(crate) weight: f64,
 }
 
-pub(super) fn offers(pool: &Pool, cuts: &[Cut]) -> Vec<Offer> {
-    let offer = |cut: &Cut| {
-        let own = pool.price_per_slice_hour.iter().find(|(name, _)| name.eq_ignore_ascii_case(&cut.name));
-        let per_card = pool.price_per_card_hour.map(|price| price.0);
-        let list_price_per_hour = own.map(|(_, price)| price.0).or(per_card.map(|price| price * cards(cut.billed())));
-        let weight = match (own, per_card) {
-            (Some((_, own)), Some(per_card)) if per_card > 0.0 => own.0 / per_card,
-            _ => cards(cut.billed()),
+impl Offer {
+    /// For a profile that is billed as this share of a card.
+    pub(super) fn new(pool: &Pool, profile: &str, billed_share: f64) -> Self {
+        let list_price_per_hour = pool.list_price(profile, billed_share);
+        let weight = match list_price_per_hour.zip(pool.price_per_card_hour) {
+            Some((own, per_card)) if per_card.0 > 0.0 && own != per_card.0 * billed_share => own / per_card.0,
+            _ => billed_share,
         };
-        Offer { list_price_per_hour, weight }
-    };
-    cuts.iter().map(offer).collect()
+        Self { list_price_per_hour, weight }
+    }
 }

@@ -78,6 +78,11 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
+    /// The cards that it is billed for.
+    pub(crate) fn billed(&self) -> Units {
+        self.compute.max(self.memory)
+    }
+
     pub(crate) fn is_one_piece(&self) -> bool {
         self.repeats == 1 && self.remainder.is_none()
     }

@@ -1,19 +1,24 @@
 //! A scenario with the money compiled out: all that a replication needs, and nothing else.
 
+mod customers;
 mod hardware;
 mod pattern;
+mod requests;
 mod tenants;
 mod volume;
 
 use sha2::{Digest, Sha256};
 
+pub(crate) use customers::{Churn, Custom, Customer};
 pub(crate) use hardware::{Cut, Hardware, Host, NodeKind, Piece, Shape};
 pub(crate) use pattern::Pattern;
+pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use tenants::{Jobs, Service, Source, Tenant, Work};
 
 use crate::error::Result;
 use crate::scenario::{Scenario, Scheduler};
-use crate::units::{Distribution, Micros};
+use crate::tariff::{MarketPath, Metering};
+use crate::units::{CARD, Distribution, Micros, Units};
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -30,6 +35,12 @@ pub(crate) struct Plan {
     pub(crate) requests: Vec<Request>,
     /// What the ledger meters: each tenant's use of each profile in each pool.
     pub(crate) accounts: Vec<Account>,
+    pub(crate) customers: Vec<Customer>,
+    /// The list price's, and then each tariff's.
+    pub(crate) tariffs: Vec<Metering>,
+    pub(crate) market: MarketPath,
+    /// By pool, if any spot work may use spares: those nodes, as further sites.
+    pub(crate) lent_spares: Vec<Hardware>,
 }
 
 #[derive(Debug)]
@@ -49,38 +60,14 @@ pub(crate) struct Failures {
     pub(crate) repair_s: Distribution,
 }
 
-/// One profile and count, as one tenant asks for it.
-#[derive(Debug)]
-pub(crate) struct Request {
-    pub(crate) tenant: usize,
-    pub(crate) profile: String,
-    pub(crate) count: u32,
-    /// In file order. Empty if no pool, or the tenant's quota, could ever hold it.
-    pub(crate) routes: Vec<Route>,
-    /// The mean number of these that are wanted at once, in the window.
-    pub(crate) mean_held: f64,
-    pub(crate) starts_per_hour: f64,
-}
-
-/// A request in one of the pools that could serve it.
-#[derive(Debug)]
-pub(crate) struct Route {
-    pub(crate) pool: usize,
-    pub(crate) shape: Shape,
-    pub(crate) speed: f64,
-    pub(crate) account: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Account {
-    pub(crate) tenant: usize,
-    pub(crate) pool: usize,
-    pub(crate) cut: usize,
-}
-
 impl PoolPlan {
     pub(crate) fn owned_nodes(&self) -> u32 {
         self.hardware.nodes + self.spare_nodes
+    }
+
+    /// The cards in service while no node is down.
+    pub(crate) fn in_service(&self) -> Units {
+        Units::from(self.hardware.nodes) * Units::from(self.cards_per_node) * CARD
     }
 
     /// The long-run share of its nodes that are down.
@@ -90,12 +77,18 @@ impl PoolPlan {
 }
 
 impl Plan {
-    /// Fails where a tenant asks for what no pool offers, or the run is past a limit.
+    /// The plan before any tenant has answered prices. Fails where one asks for what no pool offers,
+    /// or the run is past a limit.
     pub(crate) fn compile(scenario: &Scenario) -> Result<Self> {
-        Self::build(scenario).map_err(|error| scenario.document.locate(error))
+        Self::at_volumes(scenario, &[])
     }
 
-    fn build(scenario: &Scenario) -> Result<Self> {
+    /// With each tenant's demand multiplied by one of `volumes`.
+    pub(crate) fn at_volumes(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
+        Self::build(scenario, volumes).map_err(|error| scenario.document.locate(error))
+    }
+
+    fn build(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
         let run = &scenario.file.run;
         let pools = scenario.file.pools.iter().map(|(name, pool)| hardware::pool_plan(name, pool, scenario.card(pool)));
         let mut plan = Self {
@@ -109,16 +102,38 @@ impl Plan {
             tenants: Vec::new(),
             requests: Vec::new(),
             accounts: Vec::new(),
+            customers: Vec::new(),
+            tariffs: scenario.tariffs().map(|(_, tariff)| Metering::new(&tariff, scenario.start)).collect(),
+            market: MarketPath::new(&scenario.file.market.clone().unwrap_or_default()),
+            lent_spares: Vec::new(),
         };
-        for entry in scenario.tenants() {
-            tenants::add(&mut plan, scenario, entry)?;
+        for (index, entry) in scenario.tenants().enumerate() {
+            tenants::add(&mut plan, scenario, entry, volumes.get(index).copied().unwrap_or(1.0))?;
         }
         hardware::check_priced_profiles(&plan, scenario)?;
+        customers::check_reservations(&plan, scenario)?;
         volume::forecast_requests(&mut plan);
+        if plan.accounts.iter().any(|account| account.is_on_spares) {
+            plan.lent_spares =
+                plan.pools.iter().map(|pool| Hardware { nodes: pool.spare_nodes, ..pool.hardware.clone() }).collect();
+        }
         plan.settling_time = plan.time_to_settle();
         plan.warmup = run.warmup.map_or(plan.settling_time, |warmup| warmup.0);
         plan.check_work(scenario, run.replications)?;
         Ok(plan)
+    }
+
+    /// Each site's pool and hardware.
+    pub(crate) fn sites(&self) -> impl Iterator<Item = (usize, &Hardware)> {
+        self.pools.iter().map(|pool| &pool.hardware).enumerate().chain(self.lent_spares.iter().enumerate())
+    }
+
+    pub(crate) fn spares_site(&self, pool: usize) -> Option<usize> {
+        (!self.lent_spares.is_empty()).then_some(self.pools.len() + pool)
+    }
+
+    pub(crate) fn customers_of(&self, tenant: usize) -> &[Customer] {
+        &self.customers[self.tenants[tenant].custom.customers.clone()]
     }
 
     pub(crate) fn cut(&self, account: &Account) -> &Cut {

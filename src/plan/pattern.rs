@@ -11,6 +11,8 @@ use crate::units::{HOUR, Quantity, hours};
 pub(crate) struct Pattern {
     /// From the window's opening, with mean 1.
     week: Vec<f64>,
+    /// What its answer to prices multiplies its demand by.
+    pub(crate) volume: f64,
     log_growth_per_hour: f64,
     quarter_end: Option<Rush>,
     pub(crate) swings: Option<Swings>,
@@ -32,12 +34,13 @@ pub(crate) struct Swings {
 }
 
 impl Pattern {
-    pub(super) fn new(tenant: Shared<'_>, start: Date) -> Self {
+    pub(super) fn new(tenant: Shared<'_>, start: Date, volume: f64) -> Self {
         let first_hour = start.weekday().to_monday_zero_offset() as usize * 24;
         let steps: Vec<f64> = (0..168).map(|hour| step(tenant.shape, (first_hour + hour) % 168)).collect();
         let mean = steps.iter().sum::<f64>() / 168.0;
         Self {
             week: steps.iter().map(|step| step / mean).collect(),
+            volume,
             log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
             quarter_end: tenant.quarter_end.as_ref().map(|it| Rush {
                 start,
@@ -53,7 +56,7 @@ impl Pattern {
 
     /// The expected factor in this hour, counted from the window's opening.
     pub(crate) fn expected(&self, hour: i64) -> f64 {
-        let mut factor = self.week[hour.rem_euclid(168) as usize];
+        let mut factor = self.volume * self.week[hour.rem_euclid(168) as usize];
         if self.log_growth_per_hour != 0.0 {
             // The cap keeps an absurd growth finite, so that the limit on work can refuse it.
             factor *= libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(200.0));

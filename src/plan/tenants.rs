@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Account, Host, Pattern, Plan, Request, Route};
+use super::{Account, Class, Custom, Customer, Host, Pattern, Plan, Request, Route, customers};
 use crate::error::{Error, Result};
 use crate::scenario::{JobTenant, Profile, Scenario, ServiceTenant, Slicing, TenantEntry, TenantKind};
 use crate::text::suggest;
@@ -17,13 +17,13 @@ const MOST_REQUESTS: usize = 5000;
 #[derive(Debug)]
 pub(crate) struct Tenant {
     pub(crate) name: String,
-    pub(crate) priority: i32,
-    pub(crate) preemptible: bool,
+
     pub(crate) quota: Units,
     pub(crate) guaranteed: Units,
     pub(crate) fair_share_weight: f64,
     pub(crate) pattern: Pattern,
     pub(crate) work: Work,
+    pub(crate) custom: Custom,
 }
 
 #[derive(Debug)]
@@ -85,17 +85,12 @@ pub(crate) struct Spikes {
     pub(crate) duration_s: Distribution,
 }
 
-impl Tenant {
-    /// Whether its priority lets it evict `other`.
-    pub(crate) fn outranks(&self, other: &Self) -> bool {
-        other.preemptible && other.priority < self.priority
-    }
-}
-
 impl Service {
-    pub(crate) fn replicas_for(&self, load_per_s: f64) -> u64 {
+    /// What one customer wants, when the whole tenant meets this load.
+    pub(crate) fn replicas_for(&self, customer: &Customer, load_per_s: f64) -> u64 {
         // Rounding in the load must not cost a replica.
-        ((load_per_s / self.load_per_replica * (1.0 - 1e-7)).ceil() as u64).clamp(self.min_replicas, self.max_replicas)
+        let needed = (load_per_s * customer.share / self.load_per_replica * (1.0 - 1e-7)).ceil() as u64;
+        needed.min(customer.part_of(self.max_replicas)).max(customer.part_of(self.min_replicas))
     }
 }
 
@@ -121,22 +116,24 @@ struct Builder<'a> {
     quota: Units,
 }
 
-pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>) -> Result<()> {
+pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, volume: f64) -> Result<()> {
+    let (first_request, first_account) = (plan.requests.len(), plan.accounts.len());
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
     let mut builder = Builder { plan, scenario, entry, quota };
     let work = match entry.kind {
         TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant)?),
-        TenantKind::Service(tenant) => Work::Service(builder.service(tenant)?),
+        TenantKind::Service(tenant) => Work::Service(builder.service(tenant, volume)?),
     };
+    let custom = customers::custom(plan, scenario, entry, first_request, first_account)?;
     plan.tenants.push(Tenant {
+        custom,
         name: entry.name.to_owned(),
-        priority: *shared.priority,
-        preemptible: *shared.preemptible,
+
         quota,
         guaranteed: shared.guaranteed_cards.map_or(0, |guaranteed| units(guaranteed.0)),
         fair_share_weight: shared.fair_share_weight.map_or(1.0, |weight| weight.0),
-        pattern: Pattern::new(shared, scenario.start),
+        pattern: Pattern::new(shared, scenario.start, volume),
         work,
     });
     Ok(())
@@ -233,7 +230,8 @@ impl Builder<'_> {
         Ok(Replay { trace: Arc::clone(trace), offset: days * DAY, requests })
     }
 
-    fn service(&mut self, tenant: &ServiceTenant) -> Result<Service> {
+    fn service(&mut self, tenant: &ServiceTenant, volume: f64) -> Result<Service> {
+        let fixed = tenant.replicas.map(|replicas| (f64::from(replicas) * volume).round() as u32);
         let request = self
             .fitting_request(&tenant.profile, tenant.count)
             .map_err(|error| error.at(self.entry.key().and("count")))?;
@@ -248,8 +246,8 @@ impl Builder<'_> {
             }),
             replica_per_s,
             load_per_replica: replica_per_s * self.plan.requests[request].routes[0].speed * tenant.target_utilization.0,
-            min_replicas: tenant.replicas.or(tenant.min_replicas).unwrap_or(0).into(),
-            max_replicas: tenant.replicas.or(tenant.max_replicas).unwrap_or(u32::MAX).into(),
+            min_replicas: fixed.or(tenant.min_replicas).unwrap_or(0).into(),
+            max_replicas: fixed.or(tenant.max_replicas).unwrap_or(u32::MAX).into(),
             cold_start: tenant.cold_start.0,
             scale_down_after: tenant.scale_down_after.0,
         })
@@ -284,7 +282,21 @@ impl Builder<'_> {
                 .help("round the counts to fewer values"));
         }
         let routes = self.routes(profile, count)?;
-        self.plan.requests.push(Request { tenant, profile: name, count, routes, mean_held: 0.0, starts_per_hour: 0.0 });
+        let (shared, original) = (self.entry.shared(), self.plan.requests.len());
+        self.plan.requests.push(Request {
+            tenant,
+            profile: name,
+            count,
+            routes,
+            class: Class::OnDemand,
+            priority: *shared.priority,
+            preemptible: *shared.preemptible,
+            original,
+            reserved: None,
+            spot: None,
+            mean_held: 0.0,
+            starts_per_hour: 0.0,
+        });
         Ok(self.plan.requests.len() - 1)
     }
 
@@ -309,18 +321,29 @@ impl Builder<'_> {
                 continue;
             }
             let Some(shape) = pool.hardware.shape(&pool.cuts[cut], count, per_slice) else { continue };
-            let (accounts, account) =
-                (&mut self.plan.accounts, Account { tenant: self.plan.tenants.len(), pool: index, cut });
-            let account = accounts.iter().position(|known| *known == account).unwrap_or_else(|| {
-                accounts.push(account);
-                accounts.len() - 1
+            let (tenant, tariff) = (self.plan.tenants.len(), self.scenario.tariff(shared.tariff.as_deref()).0);
+            let account = self.plan.account(Account {
+                tenant,
+                pool: index,
+                cut,
+                tariff,
+                is_spot: false,
+                is_on_spares: false,
+                is_coverable: false,
             });
             routes.push(Route {
                 pool: index,
+                site: index,
                 shape,
                 speed: shared.speed.get(name).map_or(1.0, |speed| speed.0),
                 account,
             });
+        }
+        if shared.response.is_some() {
+            let price = |route: &Route| {
+                self.plan.list_price(self.scenario, route).map_or(f64::INFINITY, |price| price / route.speed)
+            };
+            routes.sort_by(|a, b| price(a).total_cmp(&price(b)));
         }
         if is_offered { Ok(routes) } else { Err(self.not_offered(profile)) }
     }

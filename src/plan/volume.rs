@@ -1,14 +1,18 @@
 //! What can be known of a plan's demand without simulating: its load, its settling time and its size.
 
-use super::{Jobs, Plan, Service, Source, Tenant, Work};
+use super::{Customer, Jobs, Plan, Service, Source, Tenant, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
-use crate::units::{DAY, Distribution, HOUR, Micros, SECOND, YEAR, cards, hours, micros};
+use crate::units::{DAY, Distribution, HOUR, MONTH, Micros, SECOND, YEAR, cards, hours, micros};
 
 /// Jobs, failures and other events, expected over all replications.
 const MOST_EVENTS: f64 = 1e10;
 const MOST_REPLICAS: u64 = 10_000_000;
+/// A bill is kept for each customer and each month of each replication.
+const MOST_BILLS: u64 = 5_000_000;
+/// Jobs that one tenant may have put off at once, which are held in memory.
+const MOST_DEFERRED: f64 = 1e7;
 /// An automatic warm-up fills the fleet to this share of its long-run load.
 const SETTLED: f64 = 0.99;
 
@@ -28,7 +32,7 @@ impl Tenant {
     /// The jobs expected to arrive in `from..to`.
     fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
         match &jobs.source {
-            Source::Trace(replay) => replay.rows(from, to).len() as f64,
+            Source::Trace(replay) => replay.rows(from, to).len() as f64 * self.pattern.volume,
             Source::Poisson { per_hour, fan_out, .. } => {
                 per_hour
                     * mean_fan_out(fan_out)
@@ -37,8 +41,9 @@ impl Tenant {
         }
     }
 
-    fn replicas_in(&self, service: &Service, hour: i64) -> u64 {
-        service.replicas_for(service.load_per_s * self.pattern.expected(hour))
+    fn replicas_in(&self, service: &Service, customers: &[Customer], hour: i64) -> u64 {
+        let load_per_s = service.load_per_s * self.pattern.expected(hour);
+        customers[self.custom.customers.clone()].iter().map(|customer| service.replicas_for(customer, load_per_s)).sum()
     }
 }
 
@@ -52,7 +57,7 @@ pub(super) fn forecast_requests(plan: &mut Plan) {
         };
         match &tenant.work {
             Work::Service(service) => {
-                let wanted = |hour| tenant.replicas_in(service, hour) as f64;
+                let wanted = |hour| tenant.replicas_in(service, &plan.customers, hour) as f64;
                 for (hour, share) in hours_in(0, plan.horizon) {
                     add(
                         service.request,
@@ -63,11 +68,8 @@ pub(super) fn forecast_requests(plan: &mut Plan) {
             }
             Work::Jobs(Jobs { source: Source::Trace(replay), time_limit, .. }) => {
                 for row in replay.rows(0, plan.horizon) {
-                    add(
-                        replay.requests[&row.count],
-                        1.0,
-                        hours(row.duration.min(row.time_limit.unwrap_or(*time_limit))),
-                    );
+                    let held_h = hours(row.duration.min(row.time_limit.unwrap_or(*time_limit)));
+                    add(replay.requests[&row.count], tenant.pattern.volume, tenant.pattern.volume * held_h);
                 }
             }
             Work::Jobs(jobs @ Jobs { source: Source::Poisson { sizes, .. }, .. }) => {
@@ -81,13 +83,13 @@ pub(super) fn forecast_requests(plan: &mut Plan) {
         }
     }
     for request in &plan.requests {
-        for route in &request.routes {
+        for route in request.regular_routes() {
             let shape = route.shape;
             for (piece, times) in
                 [(shape.piece, shape.repeats)].into_iter().chain(shape.remainder.map(|piece| (piece, 1)))
             {
                 let piece = &mut plan.pools[route.pool].hardware.pieces[piece];
-                let share = f64::from(times) / request.routes.len() as f64;
+                let share = f64::from(times) / request.regular_routes().count() as f64;
                 piece.mean_held += request.mean_held * share;
                 piece.starts_per_hour += request.starts_per_hour * share;
             }
@@ -143,7 +145,9 @@ impl Plan {
                 service.cold_start + service.scale_down_after + spike
             }
         });
-        let least = least.max().unwrap_or(0);
+        let delays =
+            self.tenants.iter().filter_map(|tenant| tenant.custom.delay.as_ref()).map(|delay| delay.most.min(7 * DAY));
+        let least = least.max().unwrap_or(0) + delays.max().unwrap_or(0);
         let mut lengths = (0..24).map(|count| count * HOUR).chain((1..365).map(|count| count * DAY));
         lengths.find(|&length| length >= least && self.settled_share(length) >= SETTLED).unwrap_or(YEAR)
     }
@@ -151,7 +155,7 @@ impl Plan {
     /// The events expected in one replication, by the key that brings them about.
     fn events(&self, scenario: &Scenario) -> Vec<(Key, f64)> {
         let run_h = hours(self.warmup + self.horizon);
-        let mut events = vec![(Key::of(&["run", "horizon"]), run_h * self.tenants.len() as f64)];
+        let mut events = vec![(Key::of(&["run", "horizon"]), run_h * self.customers.len() as f64)];
         for pool in &self.pools {
             let (key, nodes) = (Key::of(&["pools", &pool.name]), f64::from(pool.owned_nodes()));
             events.push((key.and("nodes"), nodes));
@@ -181,13 +185,27 @@ impl Plan {
 
     /// The most replications that stay within the limit on work.
     pub(crate) fn most_replications(&self, scenario: &Scenario) -> u32 {
-        (MOST_EVENTS / self.events(scenario).iter().map(|(_, events)| events).sum::<f64>()) as u32
+        let events: f64 = self.events(scenario).iter().map(|(_, events)| events).sum();
+        ((MOST_EVENTS / events) as u32).min((MOST_BILLS / self.bills()) as u32)
+    }
+
+    fn bills(&self) -> u64 {
+        self.customers.len() as u64 + (self.horizon / MONTH) as u64 + 1
     }
 
     pub(super) fn check_work(&self, scenario: &Scenario, replications: u32) -> Result<()> {
         for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
+            if let (Work::Jobs(jobs), Some(delay)) = (&tenant.work, &tenant.custom.delay)
+                && delay.share * tenant.jobs_between(jobs, 0, delay.most.clamp(1, 7 * DAY)) > MOST_DEFERRED
+            {
+                let error =
+                    entry.key().and("response").fault("max_delay", "over ten million jobs could be put off at once");
+                return Err(error.help("shorten the delay, or check the unit of `arrivals`"));
+            }
             let Work::Service(service) = &tenant.work else { continue };
-            if hours_in(-self.warmup, self.horizon).any(|(hour, _)| tenant.replicas_in(service, hour) > MOST_REPLICAS) {
+            if hours_in(-self.warmup, self.horizon)
+                .any(|(hour, _)| tenant.replicas_in(service, &self.customers, hour) > MOST_REPLICAS)
+            {
                 let key = if service.min_replicas > MOST_REPLICAS { "replicas" } else { "load" };
                 let error = entry.key().fault(key, "the service wants more than the limit of ten million replicas");
                 return Err(error.help("check the units of `load` and `replica_capacity`"));
@@ -204,6 +222,11 @@ impl Plan {
                 Err(crate::Error::new(cause)
                     .at(key)
                     .help("check this value's unit, or lower run.horizon or run.replications"))
+            }
+            _ if self.bills() * u64::from(replications) > MOST_BILLS => {
+                let cause = "replications times customers and months is past the limit of five million";
+                let remedy = format!("use at most {}", MOST_BILLS / self.bills());
+                Err(Key::of(&["run"]).fault("replications", cause).help(remedy))
             }
             _ => Ok(()),
         }

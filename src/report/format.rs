@@ -106,12 +106,24 @@ pub(crate) enum Unit {
     Number,
 }
 
+const MONEY: [&str; 9] = [
+    "revenue",
+    "profit",
+    "subsidy",
+    "discounts",
+    "cost",
+    "margin",
+    "unused_commitment",
+    "worst_month_profit",
+    "lifetime.npv",
+];
+
 pub(crate) fn unit(path: &str) -> Unit {
     match Name::of(path).map_or("", |name| name.key) {
         _ if RunResult::is_share(path) => Unit::Share,
         key if key.ends_with("_s") => Unit::Seconds,
         key if key.starts_with("cost.") || key.starts_with("break_even.parts.") => Unit::Money,
-        key if key.ends_with("_hour") || ["revenue", "profit", "subsidy"].contains(&key) => Unit::Money,
+        key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
         _ => Unit::Number,
     }
 }
@@ -138,7 +150,7 @@ impl<'a> Name<'a> {
         let stripped = STATISTICS.iter().find_map(|&(end, words)| Some((path.strip_suffix(end)?, words)));
         let (path, statistic) = stripped.unwrap_or((path, ""));
         let of_tenant = path.strip_prefix("tenants.");
-        let owned = of_tenant.or(path.strip_prefix("pools."));
+        let owned = of_tenant.or(path.strip_prefix("pools.")).or(path.strip_prefix("tariffs."));
         let known = if of_tenant.is_some() { OF_TENANTS } else { OF_POOLS };
         known.iter().find_map(|&(key, words)| {
             let owner = match owned {
@@ -165,6 +177,8 @@ const OF_POOLS: &[(&str, &str)] = &[
     ("break_even.after_subsidy_per_card_hour", "Break-even after subsidy"),
     ("break_even.asking_per_card_hour", "Asking price per card-hour"),
     ("break_even.list_scale", "Factor on list prices that covers cost"),
+    ("break_even.list_per_card_hour", "List price that covers cost"),
+    ("break_even.equilibrium_scale", "Factor on list prices that covers cost once demand answers"),
     ("break_even.parts.base", "Cost per card-hour if fully used"),
     ("break_even.parts.spare", "Break-even's part for spares"),
     ("break_even.parts.down", "Break-even's part for downtime"),
@@ -177,6 +191,7 @@ const OF_POOLS: &[(&str, &str)] = &[
     ("capacity.idle", "Card-hours idle"),
     ("capacity.spare", "Card-hours spare"),
     ("capacity.down", "Card-hours down"),
+    ("capacity.reserved_unused", "Card-hours reserved and unused"),
     ("memory.allocated", "Card-hours of memory allocated"),
     ("memory.stranded", "Card-hours of memory stranded"),
     ("memory.idle", "Card-hours of memory idle"),
@@ -203,6 +218,17 @@ const OF_POOLS: &[(&str, &str)] = &[
     ("break_even_per_hour", "Break-even per hour"),
     ("asking_per_hour", "Asking price per hour"),
     ("slice_hours", "Slice-hours sold"),
+    ("card_hours", "Card-hours sold"),
+    ("discounts", "Discounts"),
+    ("pays_if_retains_share", "Volume that discounts must retain"),
+    ("worst_month_profit", "Profit in the worst month"),
+    ("losing_month_share", "Months with a loss"),
+    ("lifetime.npv", "Net present value"),
+    ("lifetime.irr", "Internal rate of return"),
+    ("lifetime.payback_months", "Months to pay back"),
+    ("lifetime.payback_probability", "Chance of paying back"),
+    ("lifetime.zero_npv_scale", "Factor on list prices for zero NPV"),
+    ("lifetime.first_year_price_per_card_hour", "First-year list price for zero NPV"),
 ];
 
 const OF_TENANTS: &[(&str, &str)] = &[
@@ -228,6 +254,19 @@ const OF_TENANTS: &[(&str, &str)] = &[
     ("goodput", "Goodput"),
     ("revenue", "Revenue"),
     ("interruptions", "Interruptions"),
+    ("deferred_share", "Jobs put off"),
+    ("mean_delay_s", "Mean time put off"),
+    ("cost", "Share of cost"),
+    ("margin", "Margin"),
+    ("paid_per_card_hour", "Paid per card-hour"),
+    ("discounts", "Discounts"),
+    ("reserved_cards", "Cards reserved"),
+    ("coverage", "Use covered by reservations"),
+    ("unused_commitment", "Unused commitment"),
+    ("spot_share", "Use bought as spot"),
+    ("volume_factor", "Factor on demand"),
+    ("customers", "Customers at the close"),
+    ("customers_lost", "Customers lost"),
     ("waiting_hours.quota", "Hours waiting on quota"),
     ("waiting_hours.capacity", "Hours waiting for room"),
     ("waiting_hours.fragmentation", "Hours waiting on fragmentation"),

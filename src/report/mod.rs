@@ -1,5 +1,6 @@
 //! Results as people read them. Nothing here makes a number.
 
+mod deal;
 pub(crate) mod format;
 pub(crate) mod out;
 pub(crate) mod terminal;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::tenant::{JobTenant, ServiceTenant};
+use super::terms::{Market, Tariff};
 use crate::catalog::Card;
 use crate::units::{Amount, DAY, Duration, Share, Varying, WEEK};
 
@@ -29,6 +30,10 @@ pub(crate) struct ScenarioFile {
     pub(crate) business: Business,
     /// Groups of like nodes. Work tries them in this order.
     pub(crate) pools: IndexMap<String, Pool>,
+    /// Terms of sale that tenants can name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) tariffs: IndexMap<String, Tariff>,
+    pub(crate) market: Option<Market>,
     /// Tenants that submit jobs.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) training: IndexMap<String, JobTenant>,
@@ -200,9 +205,19 @@ pub(crate) struct Pool {
     /// The list price of one slice of a profile, in place of its share of the card's.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) price_per_slice_hour: IndexMap<String, Amount>,
+    /// What competitors charge for a whole card of this kind, as the window opens.
+    pub(crate) market_price_per_card_hour: Option<Amount>,
     #[serde(default)]
     pub(crate) cost: Cost,
     pub(crate) failures: Option<Failures>,
+}
+
+impl Pool {
+    /// The list price of one slice of a profile that is billed as this share of a card.
+    pub(crate) fn list_price(&self, profile: &str, billed_share: f64) -> Option<f64> {
+        let own = self.price_per_slice_hour.iter().find(|(name, _)| name.eq_ignore_ascii_case(profile));
+        own.map(|(_, price)| price.0).or(self.price_per_card_hour.map(|price| price.0 * billed_share))
+    }
 }
 
 /// How a pool's cards are shared.

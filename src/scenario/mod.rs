@@ -1,10 +1,12 @@
 //! Scenario files and their overrides, checked and resolved.
 
 mod checks;
+mod commerce;
 mod document;
 mod file;
 mod overrides;
 mod tenant;
+mod terms;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,6 +21,8 @@ pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, S
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
 pub(crate) use tenant::{JobTenant, Profile, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
+
+pub(crate) use terms::{LIST, Market, Tariff, Window};
 
 use crate::catalog::{CARDS, Card};
 use crate::error::{Error, Key, Result};
@@ -58,6 +62,10 @@ pub(crate) struct TenantEntry<'a> {
 impl<'a> TenantEntry<'a> {
     pub(crate) fn key(&self) -> Key {
         Key::of(&[self.table, self.name])
+    }
+
+    pub(crate) fn elasticity(&self) -> f64 {
+        self.shared().response.as_ref().and_then(|response| response.elasticity).map_or(0.0, |it| it.0)
     }
 
     pub(crate) fn has_target(&self) -> bool {
@@ -108,6 +116,20 @@ impl Scenario {
 
     pub(crate) fn card(&self, pool: &Pool) -> &Card {
         &self.file.cards[&pool.card]
+    }
+
+    /// A tariff and its place in plans, where the list price comes first.
+    pub(crate) fn tariff(&self, name: Option<&str>) -> (usize, Tariff) {
+        let found = name.and_then(|name| self.file.tariffs.get_full(name));
+        found.map_or_else(|| (0, Tariff::default()), |(index, _, tariff)| (index + 1, tariff.clone()))
+    }
+
+    /// The list price, and then every tariff.
+    pub(crate) fn tariffs(&self) -> impl Iterator<Item = (&str, Tariff)> {
+        [LIST]
+            .into_iter()
+            .chain(self.file.tariffs.keys().map(String::as_str))
+            .map(|name| (name, self.tariff(Some(name)).1))
     }
 
     /// Every tenant, in the order that results use.

@@ -9,6 +9,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::terms::{Churn, Reserve, Response};
 use crate::units::{Amount, Duration, FOREVER, Growth, Patience, Rate, Share, Varying};
 
 /// Declares the kinds of tenant with the keys that they share. serde's `flatten` would do this,
@@ -82,6 +83,24 @@ tenants! {
         /// Its claim beside other tenants under fair share. Default: 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         fair_share_weight: Option<Amount>,
+        /// It is a segment of this many, each reserving, billed and leaving on its own.
+        #[serde(default = "one")]
+        customers: u32,
+        /// How their shares of its demand compare. Default: all alike.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        customer_sizes: Option<Varying<Amount>>,
+        /// False for one that uses the fleet and pays nothing.
+        #[serde(default = "yes")]
+        billed: bool,
+        /// The tariff that it pays. Default: the list price.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tariff: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reserve: Option<Reserve>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        response: Option<Response>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        churn: Option<Churn>,
     }
 
     /// A tenant that submits jobs.
@@ -150,6 +169,10 @@ fn forever() -> Varying<Patience> {
 
 fn one() -> u32 {
     1
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn all() -> Share {

@@ -60,12 +60,12 @@ impl<T> Scheduler<'_, T> {
         }
         let begins = now + self.plan.pools[route.pool].hardware.recut_time;
         let end = self.tickets[id].planned_end_on(route, begins);
-        let reservation = self.reserve(route.pool, head, now);
+        let reservation = self.reserve(route.site, head, now);
         let (time, is_in_the_way) = (reservation.time, reservation.in_the_way.contains(&request));
         if (end <= time || !is_in_the_way) && self.start(id, route_index, end > time, now, listener) {
             return Ok(());
         } else if !is_in_the_way {
-            self.reserve(route.pool, head, now).in_the_way.push(request);
+            self.reserve(route.site, head, now).in_the_way.push(request);
         }
         // A job without a time limit is filed under its length at speed 1.
         Err(Some(((((time - begins) as f64 + 1.0) * route.speed.max(1.0)) as Micros).min(FOREVER)))
@@ -74,14 +74,14 @@ impl<T> Scheduler<'_, T> {
     /// Whether a job that evicts its way in would be gone before `head` can start.
     pub(super) fn ends_in_time(&mut self, id: Id, route: &Route, head: usize, now: Micros) -> bool {
         let begins = now + self.plan.scheduler.preemption_notice.0 + self.plan.pools[route.pool].hardware.recut_time;
-        self.tickets[id].planned_end_on(route, begins) <= self.reserve(route.pool, head, now).time
+        self.tickets[id].planned_end_on(route, begins) <= self.reserve(route.site, head, now).time
     }
 
     fn reserve(&mut self, pool: usize, request: usize, now: Micros) -> &mut Reservation {
         let site = &mut self.sites[pool];
         site.reservation.take_if(|reservation| reservation.request != request || reservation.time < now);
         site.reservation.get_or_insert_with(|| {
-            let route = self.plan.requests[request].routes.iter().find(|route| route.pool == pool);
+            let route = self.plan.requests[request].routes.iter().find(|route| route.site == pool);
             let mut outlook = Outlook::new(&site.pool, route.expect("a head holds only pools that it could use").shape);
             let mut time = now;
             for &(end, id) in &site.endings {
@@ -89,7 +89,7 @@ impl<T> Scheduler<'_, T> {
                     break;
                 }
                 outlook.give(&site.pool, &self.tickets[id].claims);
-                time = end;
+                time = time.max(end);
             }
             Reservation { request, time: if outlook.fits() { time } else { FOREVER }, outlook, in_the_way: Vec::new() }
         })

@@ -6,14 +6,15 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 
 use super::lane::Entry;
-use super::{Cause, Id, Listener, Scheduler, State};
-use crate::plan::Route;
+use super::{Cause, Id, Listener, Scheduler, Sites, State};
+use crate::plan::{Class, Route};
 use crate::scenario::{Discipline, Order};
 use crate::units::{FOREVER, Micros};
 
 /// Least goes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Turn {
+    class: Reverse<Class>,
     is_beyond_guarantee: bool,
     priority: Reverse<i32>,
     is_new: bool,
@@ -26,18 +27,20 @@ pub(super) struct Turn {
 pub(super) type Turns = BinaryHeap<Reverse<Turn>>;
 
 /// Who may evict whom: least is strongest.
-type Standing = (bool, Reverse<i32>);
+type Standing = (Reverse<Class>, bool, Reverse<i32>);
 
-/// What the work that has had its turn, and still waits, denies to the rest. Pools are bits.
+/// What the work that has had its turn, and still waits, denies to the rest.
 #[derive(Default)]
 struct Holds {
-    closed: u64,
+    closed: Sites,
     /// Pools where backfill keeps a reservation, and the request that it is for.
-    heads: SmallVec<[(u64, usize); 2]>,
+    heads: SmallVec<[(Sites, usize); 2]>,
     /// Pools that are being cleared, for work of this standing.
-    noticed: SmallVec<[(u64, Standing); 2]>,
+    noticed: SmallVec<[(Sites, Standing); 2]>,
     /// Under FIFO, the tenants that wait on their own quota.
     tenants: SmallVec<[usize; 2]>,
+    /// Whether the turns of spot work have begun.
+    is_for_spot: bool,
 }
 
 impl Holds {
@@ -50,16 +53,20 @@ impl<'a, T> Scheduler<'a, T> {
     /// Starts work, or queues it. If it neither starts nor can wait, gives the cause.
     #[inline]
     pub(crate) fn submit(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
+        self.classify(id);
         let (request, can_wait) = (self.tickets[id].request, self.tickets[id].can_wait);
         let (tenant, routes) = (self.plan.requests[request].tenant, &self.plan.requests[request].routes);
         if self.active.is_empty() {
             for (index, route) in routes.iter().enumerate() {
-                if self.is_within_quota(tenant, route, 1) && self.start(id, index, false, now, listener) {
+                if self.is_within_quota(tenant, route, 1)
+                    && self.spares_reserved(id, route)
+                    && self.start(id, index, false, now, listener)
+                {
                     return None;
                 }
             }
             if !can_wait && !self.may_evict(request) {
-                return Some(self.cause(request, |_, _| false));
+                return Some(self.cause(id, |_, _| false));
             }
         }
         if routes.is_empty() {
@@ -83,7 +90,8 @@ impl<'a, T> Scheduler<'a, T> {
         }
         for place in 0..self.active.len() {
             let lane = self.active[place];
-            let cause = self.cause(self.lanes[lane].request, |scheduler, route| scheduler.has_room(lane, route));
+            let Some(first) = self.lanes[lane].first() else { continue };
+            let cause = self.cause(first.id, |scheduler, route| scheduler.has_room(lane, route));
             self.lanes[lane].set_cause(cause, now);
         }
     }
@@ -111,10 +119,11 @@ impl<'a, T> Scheduler<'a, T> {
         let Some(Entry { sequence, id }) = entry else { return };
         let (plan, lane) = (self.plan, &self.lanes[self.tickets[id].lane()]);
         let (index, order) = (plan.requests[lane.request].tenant, plan.scheduler.order);
-        let tenant = &plan.tenants[index];
+        let (tenant, request) = (&plan.tenants[index], &plan.requests[lane.request]);
         self.turns.push(Reverse(Turn {
+            class: Reverse(request.class),
             is_beyond_guarantee: !self.is_within_guarantee(lane.request, 1),
-            priority: Reverse(if order == Order::Arrival { 0 } else { tenant.priority }),
+            priority: Reverse(if order == Order::Arrival { 0 } else { request.priority }),
             is_new: !lane.is_interrupted,
             recent_use: match order {
                 Order::FairShare => (self.holdings[index].age(plan, now) / tenant.fair_share_weight).to_bits(),
@@ -128,25 +137,30 @@ impl<'a, T> Scheduler<'a, T> {
     /// Tries to start one job. Gives the planned length up to which later jobs in its lane might start.
     fn take_turn(&mut self, id: Id, holds: &mut Holds, now: Micros, listener: &mut impl Listener<T>) -> Option<Micros> {
         let (plan, request, lane) = (self.plan, self.tickets[id].request, self.tickets[id].lane());
-        let tenant = plan.requests[request].tenant;
+        let (tenant, (class, priority)) = (plan.requests[request].tenant, plan.requests[request].rank());
+        if class == Class::Spot && !std::mem::replace(&mut holds.is_for_spot, true) {
+            // It can be evicted, so it delays none of the work that waits before it.
+            holds.closed = 0;
+            holds.heads.clear();
+        }
         if holds.tenants.contains(&tenant) {
             return None;
         }
-        let standing = (!self.is_within_guarantee(request, 1), Reverse(plan.tenants[tenant].priority));
+        let standing = (Reverse(class), !self.is_within_guarantee(request, 1), Reverse(priority));
         let closed =
             holds.noticed.iter().filter(|(_, other)| *other < standing).fold(holds.closed, |all, it| all | it.0);
-        let (mut usable, mut longest) = (0_u64, None);
+        let (mut usable, mut longest) = (0 as Sites, None);
         for (index, route) in plan.requests[request].routes.iter().enumerate() {
             if !self.is_within_quota(tenant, route, 1) {
                 continue;
             }
-            usable |= 1 << route.pool;
-            if (closed | self.lanes[lane].no_room) >> route.pool & 1 == 1 {
+            usable |= 1 << route.site;
+            if (closed | self.lanes[lane].no_room) >> route.site & 1 == 1 || !self.spares_reserved(id, route) {
                 continue;
             }
-            match holds.head_of(route.pool) {
+            match holds.head_of(route.site) {
                 None if self.start(id, index, false, now, listener) => return Some(FOREVER),
-                None => self.lanes[lane].no_room |= 1 << route.pool,
+                None => self.lanes[lane].no_room |= 1 << route.site,
                 Some(head) => match self.backfill(id, index, head, now, listener) {
                     Ok(()) => return Some(FOREVER),
                     Err(window) => longest = longest.max(window),
@@ -156,8 +170,9 @@ impl<'a, T> Scheduler<'a, T> {
         let is_first = self.lanes[lane].first().is_some_and(|first| first.id == id);
         if is_first && self.may_evict(request) {
             for (index, route) in plan.requests[request].routes.iter().enumerate() {
-                let is_open = (usable & !closed) >> route.pool & 1 == 1
-                    && holds.head_of(route.pool).is_none_or(|head| self.ends_in_time(id, route, head, now));
+                let is_open = (usable & !closed) >> route.site & 1 == 1
+                    && (self.spares_reserved(id, route) || self.is_within_guarantee(request, 1))
+                    && holds.head_of(route.site).is_none_or(|head| self.ends_in_time(id, route, head, now));
                 if is_open && self.preempt(id, index, now, listener) {
                     return None;
                 }
@@ -170,7 +185,7 @@ impl<'a, T> Scheduler<'a, T> {
     }
 
     /// Records what a blocked lane, which could use the `usable` pools, denies to later ones.
-    fn hold(&self, lane: usize, usable: u64, standing: Standing, holds: &mut Holds) {
+    fn hold(&self, lane: usize, usable: Sites, standing: Standing, holds: &mut Holds) {
         let waiting = &self.lanes[lane];
         if waiting.notices > 0 {
             holds.noticed.push((self.pools_under_notice(lane), standing));
@@ -179,19 +194,19 @@ impl<'a, T> Scheduler<'a, T> {
             _ if waiting.notices >= waiting.len() => {}
             Discipline::Fifo if usable == 0 => holds.tenants.push(self.plan.requests[waiting.request].tenant),
             Discipline::Fifo => holds.closed |= usable,
-            Discipline::Backfill => holds.heads.push((usable, waiting.request)),
-            Discipline::Skip => {}
+            Discipline::Backfill if !holds.is_for_spot => holds.heads.push((usable, waiting.request)),
+            Discipline::Backfill | Discipline::Skip => {}
         }
     }
 
     #[inline]
-    fn cause(&mut self, request: usize, mut has_room: impl FnMut(&mut Self, &Route) -> bool) -> Cause {
-        let request = &self.plan.requests[request];
+    fn cause(&mut self, id: Id, mut has_room: impl FnMut(&mut Self, &Route) -> bool) -> Cause {
+        let request = &self.plan.requests[self.tickets[id].request];
         let mut cause = if request.routes.is_empty() { Cause::Capacity } else { Cause::Quota };
         for route in &request.routes {
             if !self.is_within_quota(request.tenant, route, 1) {
                 continue;
-            } else if !self.sites[route.pool].pool.has_capacity(&route.shape) {
+            } else if !self.sites[route.site].pool.has_capacity(&route.shape) || !self.spares_reserved(id, route) {
                 cause = if cause == Cause::Quota { Cause::Capacity } else { cause };
             } else if has_room(self, route) {
                 return Cause::Behind;
@@ -204,10 +219,10 @@ impl<'a, T> Scheduler<'a, T> {
 
     pub(super) fn has_room(&mut self, lane: usize, route: &Route) -> bool {
         let no_room = &mut self.lanes[lane].no_room;
-        if *no_room >> route.pool & 1 == 0 && !self.sites[route.pool].pool.has_room(&route.shape) {
-            *no_room |= 1 << route.pool;
+        if *no_room >> route.site & 1 == 0 && !self.sites[route.site].pool.has_room(&route.shape) {
+            *no_room |= 1 << route.site;
         }
-        *no_room >> route.pool & 1 == 0
+        *no_room >> route.site & 1 == 0
     }
 
     #[inline]
@@ -220,6 +235,7 @@ impl<'a, T> Scheduler<'a, T> {
         let request = &self.plan.requests[request];
         let (held, guaranteed) = (self.holdings[request.tenant].held, self.plan.tenants[request.tenant].guaranteed);
         held < guaranteed
+            && request.class != Class::Spot
             && request.routes.first().is_some_and(|route| held + route.shape.compute * jobs as u64 <= guaranteed)
     }
 }

@@ -7,27 +7,14 @@ pub(super) struct Holding {
     pub(super) held: Units,
     /// The part of that which is under notice.
     pub(super) leaving: Units,
-    /// Whether any other tenant could ever evict its work.
-    pub(super) is_evictable: bool,
-    /// Whether there is a preemptible tenant below it.
-    pub(super) outranks_some: bool,
     /// A mean of what it has held, in which older use counts for less.
     recent_use: f64,
     as_of: Micros,
 }
 
 impl Holding {
-    pub(super) fn new(plan: &Plan, tenant: usize) -> Self {
-        let own = &plan.tenants[tenant];
-        let mut others = plan.tenants.iter().enumerate().filter(|(index, _)| *index != tenant).map(|(_, other)| other);
-        Self {
-            held: 0,
-            leaving: 0,
-            outranks_some: others.clone().any(|other| own.outranks(other)),
-            is_evictable: others.any(|other| other.outranks(own) || other.guaranteed > 0),
-            recent_use: 0.0,
-            as_of: -plan.warmup,
-        }
+    pub(super) fn new(plan: &Plan) -> Self {
+        Self { held: 0, leaving: 0, recent_use: 0.0, as_of: -plan.warmup }
     }
 
     /// Brings its recent use up to `now`, and gives it.

@@ -1,7 +1,7 @@
 //! The waiting work of one request, in order. It all has one shape, so one look at the fleet
 //! settles the whole lane, however long it is.
 
-use super::{Cause, Id, Ticket};
+use super::{Cause, Id, Sites, Ticket};
 use crate::units::Micros;
 
 /// The length, in the tree, of a place that holds no work.
@@ -16,10 +16,10 @@ pub(super) struct Entry {
 pub(super) struct Lane {
     pub(super) request: usize,
     pub(super) is_interrupted: bool,
-    /// Pools, as bits, that are known to have no room for the request.
-    pub(super) no_room: u64,
-    /// Pools in which eviction is known not to make room.
-    pub(super) no_victims: u64,
+    /// Those known to have no room for the request.
+    pub(super) no_room: Sites,
+    /// Those in which eviction is known not to make room.
+    pub(super) no_victims: Sites,
     /// The notices that are running on its behalf.
     pub(super) notices: usize,
     /// By rising sequence. Work that has left stays until the tree is next rebuilt.
@@ -164,7 +164,7 @@ mod tests {
             let (mut lane, mut tickets) = (Lane::new(0, false), Vec::new());
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || tickets.is_empty() {
-                    tickets.push(Ticket { sequence, ..Ticket::new(0, length, crate::units::FOREVER, ()) });
+                    tickets.push(Ticket { sequence, ..Ticket::new(0, 0, length, crate::units::FOREVER, ()) });
                     lane.push(0, tickets.last().unwrap(), 0);
                 } else {
                     lane.remove(&tickets.remove(pick % tickets.len()), 0);

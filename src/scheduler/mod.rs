@@ -9,6 +9,7 @@ mod holding;
 mod lane;
 mod placement;
 mod preemption;
+mod reserved;
 mod ticket;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -21,15 +22,19 @@ pub(crate) use ticket::{Cause, Id, Listener, State, Ticket};
 
 use crate::demand::Stream;
 use crate::fleet::Pool;
-use crate::plan::{Plan, Route};
+use crate::plan::{Class, Plan, Route};
 use crate::scenario::{Discipline, Order};
 use crate::units::Micros;
 use backfill::Reservation;
 use holding::Holding;
 use lane::Lane;
-use preemption::{Eviction, Notice};
+use preemption::{Eviction, Notice, Reach};
+use reserved::Reserved;
 
-/// One pool, with all that the scheduler tracks there.
+/// Some sites, as bits.
+type Sites = u128;
+
+/// One pool, or its spares, with all that the scheduler tracks there.
 struct Site<'a> {
     pool: Pool<'a>,
     placer: Placer<'a>,
@@ -49,6 +54,9 @@ pub(crate) struct Scheduler<'a, T> {
     sites: Vec<Site<'a>>,
     /// By tenant.
     holdings: Vec<Holding>,
+    /// By request.
+    reaches: Vec<Reach>,
+    reserved: Option<Reserved>,
     /// Two for each request: its new work, then its interrupted work.
     lanes: Vec<Lane>,
     /// The lanes in which work waits.
@@ -66,10 +74,10 @@ pub(crate) struct Scheduler<'a, T> {
 
 impl<'a, T> Scheduler<'a, T> {
     pub(crate) fn new(plan: &'a Plan, rules: &'a [Rule], stream: Stream) -> Self {
-        let sites = plan.pools.iter().zip(rules).map(|(planned, rule)| {
-            let pool = Pool::new(&planned.hardware);
+        let sites = plan.sites().map(|(index, hardware)| {
+            let (planned, pool) = (&plan.pools[index], Pool::new(hardware));
             Site {
-                placer: Placer::new(rule, &pool, stream.named(&planned.name).at(0)),
+                placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
                 residents: vec![Vec::new(); if planned.failures.is_some() { pool.nodes().len() } else { 0 }],
                 pool,
                 endings: BTreeSet::new(),
@@ -81,7 +89,9 @@ impl<'a, T> Scheduler<'a, T> {
             plan,
             tickets: Slab::new(),
             sites: sites.collect(),
-            holdings: (0..plan.tenants.len()).map(|tenant| Holding::new(plan, tenant)).collect(),
+            holdings: plan.tenants.iter().map(|_| Holding::new(plan)).collect(),
+            reaches: Reach::of_requests(plan),
+            reserved: Reserved::new(plan),
             lanes: (0..2 * plan.requests.len()).map(|lane| Lane::new(lane / 2, lane % 2 == 1)).collect(),
             active: Vec::new(),
             notices: VecDeque::new(),
@@ -92,8 +102,8 @@ impl<'a, T> Scheduler<'a, T> {
         }
     }
 
-    pub(crate) fn pool(&self, pool: usize) -> &Pool<'a> {
-        &self.sites[pool].pool
+    pub(crate) fn pool(&self, site: usize) -> &Pool<'a> {
+        &self.sites[site].pool
     }
 
     /// Whether [`Self::dispatch`] has anything to look at.
@@ -113,6 +123,9 @@ impl<'a, T> Scheduler<'a, T> {
         let lane = &self.lanes[self.tickets[id].lane()];
         let (cause, was_first) = (lane.cause(), lane.first().is_some_and(|first| first.id == id));
         self.dequeue(id, now);
+        self.promote(self.tickets[id].customer, now);
+        // The next in its lane may have a reservation of its own to draw on.
+        self.is_unsettled |= was_first && self.reserved.is_some();
         let held_back = self.plan.scheduler.queue != Discipline::Skip || !self.notices.is_empty();
         self.is_unsettled |= was_first && held_back && !self.active.is_empty();
         cause
@@ -122,7 +135,10 @@ impl<'a, T> Scheduler<'a, T> {
     #[inline]
     pub(crate) fn retire(&mut self, id: Id, now: Micros) {
         match self.tickets[id].state {
-            State::Running => self.vacate(id, now),
+            State::Running => {
+                self.vacate(id, now);
+                self.promote(self.tickets[id].customer, now);
+            }
             State::Waiting => _ = self.withdraw(id, now),
             State::Out => {}
         }
@@ -130,15 +146,15 @@ impl<'a, T> Scheduler<'a, T> {
     }
 
     /// Interrupts all work on a node.
-    pub(crate) fn clear_node(&mut self, pool: usize, node: u32, now: Micros, listener: &mut impl Listener<T>) {
-        self.interrupt(self.sites[pool].residents[node as usize].clone(), now, listener);
+    pub(crate) fn clear_node(&mut self, site: usize, node: u32, now: Micros, listener: &mut impl Listener<T>) {
+        self.interrupt(self.sites[site].residents[node as usize].clone(), now, listener);
     }
 
     /// Puts an empty node in service, or takes it out.
-    pub(crate) fn set_up(&mut self, pool: usize, node: u32, is_up: bool, now: Micros) {
-        self.sites[pool].pool.set_up(node, is_up, now.max(0));
-        self.sites[pool].reservation = None;
-        self.reconsider(pool, |_| true);
+    pub(crate) fn set_up(&mut self, site: usize, node: u32, is_up: bool, now: Micros) {
+        self.sites[site].pool.set_up(node, is_up, now.max(0));
+        self.sites[site].reservation = None;
+        self.reconsider(site, |_| true);
     }
 
     fn route(&self, id: Id) -> &'a Route {
@@ -155,6 +171,7 @@ impl<'a, T> Scheduler<'a, T> {
         self.sequence += 1;
         (ticket.state, ticket.sequence) = (State::Waiting, self.sequence);
         lane.push(id, ticket, now);
+        self.note_waiting(id);
     }
 
     fn dequeue(&mut self, id: Id, now: Micros) {
@@ -165,6 +182,7 @@ impl<'a, T> Scheduler<'a, T> {
         if lane.len() == 0 {
             self.active.retain(|&active| active != ticket.lane());
         }
+        self.note_waiting(id);
     }
 
     /// Places and starts work on one of its routes, if there is room. With `sparing`, that room
@@ -181,7 +199,7 @@ impl<'a, T> Scheduler<'a, T> {
         let ticket = &mut self.tickets[id];
         let request = &self.plan.requests[ticket.request];
         let route = &request.routes[route_index];
-        let site = &mut self.sites[route.pool];
+        let site = &mut self.sites[route.site];
         let outlook = site.reservation.as_mut().filter(|_| sparing).map(|reservation| &mut reservation.outlook);
         if !site.placer.place(&mut site.pool, &route.shape, outlook, &mut ticket.claims, now.max(0)) {
             return false;
@@ -189,7 +207,7 @@ impl<'a, T> Scheduler<'a, T> {
         if ticket.state == State::Waiting {
             self.dequeue(id, now);
         }
-        let (ticket, site) = (&mut self.tickets[id], &mut self.sites[route.pool]);
+        let (ticket, site) = (&mut self.tickets[id], &mut self.sites[route.site]);
         let setup = site.pool.cut_for(&ticket.claims);
         self.sequence += 1;
         (ticket.state, ticket.sequence, ticket.route, ticket.started) =
@@ -198,11 +216,13 @@ impl<'a, T> Scheduler<'a, T> {
             ticket.claims.iter().for_each(|claim| site.residents[claim.node as usize].push(id));
         }
         if self.plan.scheduler.queue == Discipline::Backfill {
-            ticket.planned_end = ticket.planned_end_on(route, now + setup);
+            // Spot work gives way whenever the head is ready.
+            ticket.planned_end =
+                if request.class == Class::Spot { now } else { ticket.planned_end_on(route, now + setup) };
             site.note_start(id, ticket, sparing);
         }
         let holding = &mut self.holdings[request.tenant];
-        if holding.is_evictable {
+        if self.reaches[ticket.request].is_evictable {
             site.evictable.insert(Eviction::of(self.plan, id, ticket));
         }
         if self.plan.scheduler.order == Order::FairShare {
@@ -210,6 +230,7 @@ impl<'a, T> Scheduler<'a, T> {
         }
         holding.held += route.shape.compute;
         listener.started(id, ticket, route, setup, now);
+        self.note_running(id, route);
         if self.plan.tenants[request.tenant].guaranteed > 0 {
             // It may have become a borrower.
             self.active.iter().for_each(|&lane| self.lanes[lane].no_victims = 0);
@@ -223,7 +244,7 @@ impl<'a, T> Scheduler<'a, T> {
             self.strike_from_notice(id);
         }
         let route = self.route(id);
-        let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.pool]);
+        let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.site]);
         for claim in &ticket.claims {
             site.pool.give(claim, now.max(0));
             if let Some(residents) = site.residents.get_mut(claim.node as usize) {
@@ -235,25 +256,26 @@ impl<'a, T> Scheduler<'a, T> {
         if plan.scheduler.queue == Discipline::Backfill {
             site.note_end(id, ticket);
         }
-        let owner = plan.requests[ticket.request].tenant;
-        let holding = &mut self.holdings[owner];
-        if holding.is_evictable {
+        let gone = ticket.request;
+        let holding = &mut self.holdings[plan.requests[gone].tenant];
+        if self.reaches[ticket.request].is_evictable {
             site.evictable.remove(&Eviction::of(plan, id, ticket));
         }
         if plan.scheduler.order == Order::FairShare {
             holding.age(plan, now);
         }
         holding.held -= route.shape.compute;
-        self.reconsider(route.pool, |tenant| !preemption::always_evicts(plan, tenant, owner));
+        self.note_running(id, route);
+        self.reconsider(route.site, |request| !preemption::always_evicts(plan, request, gone));
     }
 
-    /// Forgets what waiting work could not do in `pool`, now that it has changed.
+    /// Forgets what waiting work could not do on `site`, now that it has changed.
     #[inline]
-    fn reconsider(&mut self, pool: usize, may_help_to_evict: impl Fn(usize) -> bool) {
+    fn reconsider(&mut self, site: usize, may_help_to_evict: impl Fn(usize) -> bool) {
         for &lane in &self.active {
             let lane = &mut self.lanes[lane];
-            lane.no_room &= !(1 << pool);
-            if lane.no_victims != 0 && may_help_to_evict(self.plan.requests[lane.request].tenant) {
+            lane.no_room &= !(1 << site);
+            if lane.no_victims != 0 && may_help_to_evict(lane.request) {
                 lane.no_victims = 0;
             }
             self.is_unsettled = true;
@@ -269,6 +291,7 @@ impl<'a, T> Scheduler<'a, T> {
             listener.interrupted(id, &mut self.tickets[id], route, now);
             self.vacate(id, now);
             (self.tickets[id].was_interrupted, self.tickets[id].can_wait) = (true, true);
+            self.classify(id);
             self.enqueue(id, now);
             self.is_unsettled = true;
         }

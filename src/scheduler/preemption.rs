@@ -4,24 +4,47 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::{Id, Listener, Scheduler, Ticket};
+use super::{Id, Listener, Scheduler, Sites, Ticket};
 use crate::fleet::Outlook;
-use crate::plan::{Plan, Route};
+use crate::plan::{Class, Plan, Route};
 use crate::units::{FOREVER, Micros, Units};
 
 /// Running work in the order that it is evicted: preemptible, then lowest, then newest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Eviction {
     is_firm: bool,
-    priority: i32,
+    rank: (Class, i32),
     sequence: Reverse<u64>,
     id: Id,
 }
 
 impl Eviction {
     pub(super) fn of<T>(plan: &Plan, id: Id, ticket: &Ticket<T>) -> Self {
-        let tenant = &plan.tenants[plan.requests[ticket.request].tenant];
-        Self { is_firm: !tenant.preemptible, priority: tenant.priority, sequence: Reverse(ticket.sequence), id }
+        let request = &plan.requests[ticket.request];
+        Self { is_firm: !request.preemptible, rank: request.rank(), sequence: Reverse(ticket.sequence), id }
+    }
+}
+
+/// What part one request could ever have in an eviction.
+pub(super) struct Reach {
+    pub(super) is_evictable: bool,
+    outranks_some: bool,
+}
+
+impl Reach {
+    pub(super) fn of_requests(plan: &Plan) -> Vec<Self> {
+        let highest = plan.requests.iter().max_by_key(|request| request.rank());
+        let lowest = plan.requests.iter().filter(|request| request.preemptible).min_by_key(|request| request.rank());
+        let guaranteed: Vec<usize> = (0..plan.tenants.len()).filter(|&it| plan.tenants[it].guaranteed > 0).collect();
+        let reach = |request: &crate::plan::Request| {
+            let may_be_reclaimed =
+                request.class != Class::Reserved && guaranteed.iter().any(|&it| it != request.tenant);
+            Self {
+                is_evictable: may_be_reclaimed || highest.is_some_and(|highest| highest.outranks(request)),
+                outranks_some: lowest.is_some_and(|lowest| request.outranks(lowest)),
+            }
+        };
+        plan.requests.iter().map(reach).collect()
     }
 }
 
@@ -33,10 +56,11 @@ pub(super) struct Notice {
     victims: Vec<Id>,
 }
 
-/// Whether `tenant` can have any card of `owner`'s at once, so that one more free makes no difference to it.
-pub(super) fn always_evicts(plan: &Plan, tenant: usize, owner: usize) -> bool {
+/// Whether work of `request` can have any card of `other`'s at once, so that one more free makes no difference to it.
+pub(super) fn always_evicts(plan: &Plan, request: usize, other: usize) -> bool {
     let is_instant = plan.scheduler.preemption_notice.0 == 0 && plan.scheduler.min_run_time.0 == 0;
-    is_instant && plan.tenants[tenant].outranks(&plan.tenants[owner]) && plan.tenants[owner].guaranteed == 0
+    let other = &plan.requests[other];
+    is_instant && plan.requests[request].outranks(other) && plan.tenants[other.tenant].guaranteed == 0
 }
 
 impl<T> Scheduler<'_, T> {
@@ -50,10 +74,13 @@ impl<T> Scheduler<'_, T> {
             let Some(first) = self.lanes[lane].first() else { continue };
             let request = &self.plan.requests[self.lanes[lane].request];
             let route = &request.routes[route_index];
-            let mut outlook = Outlook::new(self.pool(route.pool), route.shape);
-            victims.iter().for_each(|&victim| outlook.give(self.pool(route.pool), &self.tickets[victim].claims));
-            if outlook.fits() && self.is_within_quota(request.tenant, route, 1) {
-                self.interrupt(self.needed(victims, route, outlook), now, listener);
+            let mut outlook = Outlook::new(self.pool(route.site), route.shape);
+            victims.iter().for_each(|&victim| outlook.give(self.pool(route.site), &self.tickets[victim].claims));
+            let owed = self.encroachment(first.id, route);
+            let is_enough =
+                outlook.fits() && victims.iter().map(|&victim| self.firm_size(victim)).sum::<Units>() >= owed;
+            if is_enough && self.is_within_quota(request.tenant, route, 1) {
+                self.interrupt(self.needed(victims, route, outlook, owed), now, listener);
                 self.start(first.id, route_index, false, now, listener);
             }
         }
@@ -63,7 +90,7 @@ impl<T> Scheduler<'_, T> {
 
     #[inline]
     pub(super) fn may_evict(&self, request: usize) -> bool {
-        self.holdings[self.plan.requests[request].tenant].outranks_some || self.is_within_guarantee(request, 1)
+        self.reaches[request].outranks_some || self.is_within_guarantee(request, 1)
     }
 
     /// Evicts work and starts a job in its place, and says so; or gives notice for its lane.
@@ -71,12 +98,12 @@ impl<T> Scheduler<'_, T> {
         let (request, lane) = (self.tickets[id].request, self.tickets[id].lane());
         let (tenant, route) = (self.plan.requests[request].tenant, &self.plan.requests[request].routes[route_index]);
         let notice = self.plan.scheduler.preemption_notice.0;
-        while self.lanes[lane].notices < self.lanes[lane].len() && self.lanes[lane].no_victims >> route.pool & 1 == 0 {
+        while self.lanes[lane].notices < self.lanes[lane].len() && self.lanes[lane].no_victims >> route.site & 1 == 0 {
             let jobs = self.lanes[lane].notices + 1;
             if !self.is_within_quota(tenant, route, jobs) || (notice > 0 && !self.tickets[id].can_wait) {
                 break;
             }
-            match self.victims(tenant, route, self.is_within_guarantee(request, jobs), now) {
+            match self.victims(id, route, self.is_within_guarantee(request, jobs), now) {
                 Ok(victims) if notice == 0 => {
                     self.interrupt(victims, now, listener);
                     self.is_unsettled = true;
@@ -90,7 +117,7 @@ impl<T> Scheduler<'_, T> {
                     listener.wake_at(now + notice);
                 }
                 Err(next_chance) => {
-                    self.lanes[lane].no_victims |= 1 << route.pool;
+                    self.lanes[lane].no_victims |= 1 << route.site;
                     listener.wake_at(next_chance);
                 }
             }
@@ -99,21 +126,31 @@ impl<T> Scheduler<'_, T> {
     }
 
     /// The work whose eviction makes room on `route`, or else when more of it will be old enough.
-    fn victims(&self, claimant: usize, route: &Route, reclaims: bool, now: Micros) -> Result<Vec<Id>, Micros> {
-        let (plan, site) = (self.plan, &self.sites[route.pool]);
+    fn victims(&self, claimant: Id, route: &Route, reclaims: bool, now: Micros) -> Result<Vec<Id>, Micros> {
+        let (plan, site) = (self.plan, &self.sites[route.site]);
         let mut outlook = Outlook::new(&site.pool, route.shape);
         let (mut victims, mut next_chance) = (Vec::new(), FOREVER);
+        // Where its room is someone's unused reservation, as much firm work must go.
+        let (owed, mut firm) = (self.encroachment(claimant, route), 0);
+        let claimant = &plan.requests[self.tickets[claimant].request];
         let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
         for &Eviction { id, .. } in &site.evictable {
             let (ticket, size) = (&self.tickets[id], self.route(id).shape.compute);
-            let index = plan.requests[ticket.request].tenant;
+            let victim = &plan.requests[ticket.request];
+            let index = victim.tenant;
             let (owner, holding, taken) =
                 (&plan.tenants[index], &self.holdings[index], taken.entry(index).or_default());
-            let is_outranked = plan.tenants[claimant].outranks(owner);
-            if outlook.fits() || !(is_outranked || reclaims) {
+            let is_outranked = claimant.outranks(victim);
+            if (outlook.fits() && firm >= owed) || !(is_outranked || reclaims) {
                 break;
             }
-            let borrowed = (holding.held - holding.leaving - *taken).saturating_sub(owner.guaranteed);
+            // A guarantee shelters neither spot work nor work on someone's reserved cards.
+            let is_sheltered = !is_outranked || (victim.class != Class::Spot && claimant.class != Class::Reserved);
+            let borrowed = (holding.held - holding.leaving - *taken).saturating_sub(if is_sheltered {
+                owner.guaranteed
+            } else {
+                0
+            });
             // Sparing what has just started keeps two tenants from reclaiming from each other for ever.
             let is_reclaimed = reclaims && borrowed > 0 && ticket.sequence <= self.dispatch_sequence;
             if ticket.has_notice || !(is_reclaimed || (is_outranked && borrowed >= size)) {
@@ -125,16 +162,22 @@ impl<T> Scheduler<'_, T> {
                 continue;
             }
             outlook.give(&site.pool, &ticket.claims);
-            *taken += size;
+            (*taken, firm) = (*taken + size, firm + self.firm_size(id));
             victims.push(id);
         }
-        if outlook.fits() { Ok(self.needed(victims, route, outlook)) } else { Err(next_chance) }
+        if outlook.fits() && firm >= owed { Ok(self.needed(victims, route, outlook, owed)) } else { Err(next_chance) }
+    }
+
+    fn firm_size(&self, id: Id) -> Units {
+        if self.plan.requests[self.tickets[id].request].preemptible { 0 } else { self.route(id).shape.billed() }
     }
 
     /// Spares each of `victims`, last chosen first, that the shape fits beside.
-    fn needed(&self, mut victims: Vec<Id>, route: &Route, mut outlook: Outlook) -> Vec<Id> {
+    fn needed(&self, mut victims: Vec<Id>, route: &Route, mut outlook: Outlook, owed: Units) -> Vec<Id> {
         victims.reverse();
-        victims.retain(|&id| !outlook.try_take(self.pool(route.pool), &self.tickets[id].claims));
+        victims.retain(|&id| {
+            (owed > 0 && self.firm_size(id) > 0) || !outlook.try_take(self.pool(route.site), &self.tickets[id].claims)
+        });
         victims.reverse();
         victims
     }
@@ -156,11 +199,11 @@ impl<T> Scheduler<'_, T> {
         });
     }
 
-    pub(super) fn pools_under_notice(&self, lane: usize) -> u64 {
+    pub(super) fn pools_under_notice(&self, lane: usize) -> Sites {
         let routes = &self.plan.requests[self.lanes[lane].request].routes;
         self.notices
             .iter()
             .filter(|notice| notice.lane == lane)
-            .fold(0, |pools, notice| pools | 1 << routes[notice.route].pool)
+            .fold(0, |pools, notice| pools | 1 << routes[notice.route].site)
     }
 }

@@ -34,6 +34,7 @@ impl Cause {
 
 pub(crate) struct Ticket<T> {
     pub(crate) request: usize,
+    pub(crate) customer: usize,
     /// Its run time at speed 1: [`FOREVER`] for a replica.
     pub(crate) work: Micros,
     pub(crate) time_limit: Micros,
@@ -54,9 +55,10 @@ pub(crate) struct Ticket<T> {
 
 impl<T> Ticket<T> {
     #[inline]
-    pub(crate) fn new(request: usize, work: Micros, time_limit: Micros, payload: T) -> Self {
+    pub(crate) fn new(request: usize, customer: usize, work: Micros, time_limit: Micros, payload: T) -> Self {
         Self {
             request,
+            customer,
             work,
             time_limit,
             can_wait: true,

@@ -132,8 +132,9 @@ impl Sim<'_> {
     }
 
     fn allocated_cards(&self) -> f64 {
-        let accounts = self.plan.accounts.iter().zip(&self.world.meter.held);
-        accounts.map(|(account, held)| held.level() as f64 * cards(self.plan.cut(account).compute)).sum()
+        let held =
+            |(number, account)| self.world.meter.account(number).level() as f64 * cards(self.plan.cut(account).compute);
+        self.plan.accounts.iter().enumerate().map(held).sum()
     }
 
     fn view(&self, index: usize, weights: &[f64]) -> PoolView {
@@ -150,7 +151,7 @@ impl Sim<'_> {
         for (_, ticket) in &self.scheduler.tickets {
             let request = &self.plan.requests[ticket.request];
             for claim in
-                ticket.claims.iter().filter(|claim| request.routes[ticket.route].pool == index && claim.node < shown)
+                ticket.claims.iter().filter(|claim| request.routes[ticket.route].site == index && claim.node < shown)
             {
                 let cut = &pieces[claim.piece as usize].cut;
                 for card in each_card(claim.cards) {

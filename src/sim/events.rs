@@ -11,6 +11,8 @@ pub(super) enum Kind {
     /// A job ends, or a replica is ready.
     Finish,
     Repair,
+    /// The meters are read, and customers come and go.
+    Review,
     /// A service looks at its load, and sheds what it no longer wants.
     Tick,
     Wake,
@@ -22,9 +24,10 @@ pub(super) enum Kind {
     Arrive,
 }
 
-const KINDS: [Kind; 9] = [
+const KINDS: [Kind; 10] = [
     Kind::Finish,
     Kind::Repair,
+    Kind::Review,
     Kind::Tick,
     Kind::Wake,
     Kind::Fail,

@@ -80,18 +80,28 @@ impl<'a> Sim<'a> {
         if let Some(mut next) = self.arrivals.peek_mut() {
             *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
         }
-        if self.now >= 0 {
-            self.world.tallies[tenant].used.jobs.arrived += 1;
+        if !self.world.customers.seats[job.customer].is_taken {
+            return Ok(());
+        } else if self.now >= 0 {
+            let counts = &mut self.world.tallies[tenant].used.jobs;
+            counts.arrived += 1;
+            if job.delay > 0 {
+                (counts.deferred, counts.deferred_s) =
+                    (counts.deferred + 1, counts.deferred_s + job.delay as f64 / SECOND as f64);
+            }
             self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
         }
         // Only a replica's work is endless.
         let id = self.admit(Ticket::new(
             job.request,
+            job.customer,
             job.work.min(FOREVER - 1),
             job.time_limit,
-            Life::new(self.now, job.random),
+            Life::new(self.now, job.random.clone()),
         ))?;
-        self.attempt(id);
+        if !self.try_spot(id, &job) {
+            self.attempt(id);
+        }
         Ok(())
     }
 
@@ -138,6 +148,9 @@ impl<'a> Sim<'a> {
             counts.gave_up[cause as usize] += 1;
             counts.too_large += u64::from(is_too_large);
             self.world.log(ticket, Outcome::GaveUp, self.now);
+            if let Some(churn) = &self.plan.tenants[tenant].custom.churn {
+                self.world.customers.upset(ticket.customer, churn.if_refused, 1.0, self.now);
+            }
         }
         self.scheduler.retire(id, self.now);
     }
@@ -146,10 +159,10 @@ impl<'a> Sim<'a> {
     pub(super) fn finish(&mut self, id: Id) {
         let ticket = &self.scheduler.tickets[id];
         let request = &self.plan.requests[ticket.request];
-        if let Some(service) = &mut self.world.services[request.tenant] {
+        if let Some(service) = &mut self.world.services[ticket.customer] {
             return service.make_ready(id, ticket, self.now);
         }
-        self.world.stop(ticket, ticket.payload.ready, self.now);
+        self.world.end(ticket, self.now);
         if ticket.payload.arrived >= 0 {
             let is_cut_short = ticket.run_time(&request.routes[ticket.route]) > ticket.time_limit;
             let counts = &mut self.world.tallies[request.tenant].used.jobs;

@@ -11,6 +11,55 @@ pub(crate) struct Ledger {
     pub(crate) pools: Vec<PoolUse>,
     pub(crate) accounts: Vec<AccountUse>,
     pub(crate) tenants: Vec<TenantUse>,
+    /// The last may be partial.
+    pub(crate) months: Vec<Month>,
+    /// By customer: its part of the months' lines.
+    pub(crate) customers: Vec<Vec<Line>>,
+    /// It gives the market's path, past the window too.
+    pub(crate) market_seed: u64,
+}
+
+/// One billing month.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Month {
+    pub(crate) hours: f64,
+    /// By pool, with all that was free counted as idle.
+    pub(crate) pools: Vec<PoolUse>,
+    pub(crate) lines: Vec<Line>,
+}
+
+/// One line of a bill, before any price is put on it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub(crate) item: Item,
+    pub(crate) hours: Hours,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Item {
+    /// Slices at the account's tariff.
+    Metered { account: usize, band: usize, tier: usize },
+    /// Slices that a reservation paid for.
+    Covered { account: usize },
+    /// Cards under contract, used or not.
+    Reserved { tenant: usize, is_existing: bool },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hours {
+    pub(crate) held: f64,
+    /// With what minimums and increments add.
+    pub(crate) billed: f64,
+    /// Those, each times the level of the list price that applied to it.
+    pub(crate) indexed: f64,
+}
+
+impl Hours {
+    pub(super) fn add(&mut self, other: Self, times: f64) {
+        self.held += other.held * times;
+        self.billed += other.billed * times;
+        self.indexed += other.indexed * times;
+    }
 }
 
 /// In card-hours.
@@ -23,6 +72,26 @@ pub(crate) struct PoolUse {
     pub(crate) memory: Buckets,
     /// A count, of nodes.
     pub(crate) failures: u64,
+}
+
+impl PoolUse {
+    /// This, with `other` added so many times.
+    pub(crate) fn plus(self, other: Self, times: i64) -> Self {
+        let sum = |a: f64, b: f64| a + b * times as f64;
+        let both = |a: Buckets, b: Buckets| Buckets {
+            allocated: sum(a.allocated, b.allocated),
+            stranded: sum(a.stranded, b.stranded),
+            idle: sum(a.idle, b.idle),
+        };
+        Self {
+            owned: sum(self.owned, other.owned),
+            down: sum(self.down, other.down),
+            spare: sum(self.spare, other.spare),
+            compute: both(self.compute, other.compute),
+            memory: both(self.memory, other.memory),
+            failures: self.failures.saturating_add_signed(other.failures as i64 * times),
+        }
+    }
 }
 
 /// The card-hours in service, by one resource.
@@ -51,6 +120,9 @@ pub(crate) struct TenantUse {
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
     pub(crate) requests: RequestCounts,
+    /// Customers that left in the window, and those there at its close.
+    pub(crate) customers_lost: u64,
+    pub(crate) customers_at_close: u64,
 }
 
 /// Of the jobs that arrived in the window.
@@ -67,6 +139,9 @@ pub(crate) struct JobCounts {
     pub(crate) unfinished: u64,
     /// Those that gave up because no pool could ever hold them.
     pub(crate) too_large: u64,
+    /// Those that were put off for a lower bill, and by how long in all.
+    pub(crate) deferred: u64,
+    pub(crate) deferred_s: f64,
 }
 
 /// A service's requests in the window.

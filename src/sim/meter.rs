@@ -1,8 +1,10 @@
 //! Counts what is held over the window, exactly, and turns it into card-hours.
 
+use std::ops::Range;
+
 use super::ledger::{AccountUse, Buckets, PoolUse};
 use crate::fleet::{Capacity, Pool};
-use crate::plan::Plan;
+use crate::plan::{Account, Plan};
 use crate::units::{CARD, HOUR, Micros};
 
 /// The integral of a count over the window so far.
@@ -33,8 +35,10 @@ impl Gauge {
 }
 
 pub(super) struct Meter {
-    /// Slices, by account.
+    /// Slices, by [`Self::slot`].
     pub(super) held: Vec<Gauge>,
+    /// By account: its slots, one for each customer of its tenant, and the first of those customers.
+    slots: Vec<(Range<usize>, usize)>,
     /// Slice-time by account, spent on start-up or on work that was lost.
     wasted: Vec<i128>,
     /// By request: the full length of all that asked for it in the window.
@@ -49,20 +53,40 @@ pub(super) fn in_hours(time: i128) -> f64 {
     time as f64 / HOUR as f64
 }
 
-fn card_hours(unit_time: i128) -> f64 {
+pub(super) fn card_hours(unit_time: i128) -> f64 {
     in_hours(unit_time / i128::from(CARD)) + in_hours(unit_time % i128::from(CARD)) / CARD as f64
 }
 
 impl Meter {
     pub(super) fn new(plan: &Plan) -> Self {
+        let mut count = 0;
+        let slots = plan.accounts.iter().map(|account| {
+            let customers = &plan.tenants[account.tenant].custom.customers;
+            count += customers.len();
+            (count - customers.len()..count, customers.start)
+        });
         Self {
-            held: vec![Gauge::default(); plan.accounts.len()],
+            slots: slots.collect(),
+            held: vec![Gauge::default(); count],
             wasted: vec![0; plan.accounts.len()],
             asked: vec![0; plan.requests.len()],
             down: vec![Gauge::default(); plan.pools.len()],
             spare: plan.pools.iter().map(|pool| Gauge { level: pool.spare_nodes.into(), offset: 0 }).collect(),
             failures: vec![0; plan.pools.len()],
         }
+    }
+
+    /// Where one customer's use of one account is metered.
+    #[inline]
+    pub(super) fn slot(&self, account: usize, customer: usize) -> usize {
+        let (slots, first_customer) = &self.slots[account];
+        slots.start + customer - first_customer
+    }
+
+    /// All customers' use of an account.
+    pub(super) fn account(&self, account: usize) -> Gauge {
+        let add = |sum: Gauge, it: &Gauge| Gauge { level: sum.level + it.level, offset: sum.offset + it.offset };
+        self.held[self.slots[account].0.clone()].iter().fold(Gauge::default(), add)
     }
 
     #[inline]
@@ -73,18 +97,18 @@ impl Meter {
     }
 
     pub(super) fn accounts(&self, now: Micros) -> Vec<AccountUse> {
-        let used = |(held, wasted): (&Gauge, &i128)| {
-            let held = held.integral(now);
+        let used = |(account, wasted): (usize, &i128)| {
+            let held = self.account(account).integral(now);
             AccountUse { held_h: in_hours(held), useful_h: in_hours(held - wasted) }
         };
-        self.held.iter().zip(&self.wasted).map(used).collect()
+        self.wasted.iter().enumerate().map(used).collect()
     }
 
     /// By piece: its part of all that asked for this pool. Stranding is averaged with these.
     pub(super) fn weights(&self, plan: &Plan, pool: usize) -> Vec<f64> {
         let mut weights = vec![0.0; plan.pools[pool].hardware.pieces.len()];
         for (request, &asked) in plan.requests.iter().zip(&self.asked) {
-            for route in request.routes.iter().filter(|route| route.pool == pool) {
+            for route in request.regular_routes().filter(|route| route.pool == pool) {
                 weights[route.shape.piece] += asked as f64 * route.shape.compute as f64;
             }
         }
@@ -97,12 +121,20 @@ impl Meter {
         let planned = &plan.pools[index];
         let node = i128::from(planned.cards_per_node) * i128::from(CARD);
         let owned = node * i128::from(planned.owned_nodes()) * i128::from(now);
-        let (down, spare) = (node * self.down[index].integral(now), node * self.spare[index].integral(now));
-        let accounts = plan.accounts.iter().zip(&self.held).filter(|(account, _)| account.pool == index);
-        let allocated = accounts.fold(Capacity::default(), |sum, (account, held)| {
-            let cut = &planned.cuts[account.cut];
-            sum.plus(Capacity { compute: cut.compute.into(), memory: cut.memory.into() }, held.integral(now))
-        });
+        let held = |counts: fn(&Account) -> bool| {
+            let accounts =
+                plan.accounts.iter().enumerate().filter(|(_, account)| account.pool == index && counts(account));
+            accounts.fold(Capacity::default(), |sum, (number, account)| {
+                let cut = &planned.cuts[account.cut];
+                sum.plus(
+                    Capacity { compute: cut.compute.into(), memory: cut.memory.into() },
+                    self.account(number).integral(now),
+                )
+            })
+        };
+        let (allocated, on_spares) = (held(|_| true), held(|account| account.is_on_spares));
+        let down = node * self.down[index].integral(now);
+        let spare = node * self.spare[index].integral(now) - on_spares.compute.max(on_spares.memory);
         let weighted = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
         let unusable: Vec<_> = weighted.map(|(piece, weight)| (weight, pool.unusable_time(piece, now))).collect();
         let buckets = |of: fn(Capacity<i128>) -> i128| {

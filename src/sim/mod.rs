@@ -1,5 +1,7 @@
 //! One replication: a clock that hands each event to the jobs, services or outages that own it.
 
+mod billing;
+mod customers;
 mod detail;
 mod events;
 #[cfg(test)]
@@ -9,6 +11,7 @@ mod ledger;
 mod meter;
 mod outages;
 mod services;
+mod spot;
 mod world;
 
 use std::cmp::Reverse;
@@ -16,7 +19,7 @@ use std::collections::BinaryHeap;
 
 pub(crate) use detail::{CardView, Hour, NodeView, Snapshot};
 pub(crate) use detail::{Detail, detail};
-pub(crate) use ledger::{Buckets, Ledger, PoolUse, TenantUse};
+pub(crate) use ledger::{Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
 pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};
@@ -57,11 +60,9 @@ impl<'a> Sim<'a> {
     ) -> Result<Self> {
         let stream = Stream::of_replication(plan.seed, replication);
         let demand_factor = plan.forecast.sample(&mut stream.named("forecast").at(0));
-        let (tenants, span) = (stream.named("tenants"), (-plan.warmup, plan.horizon));
-        let streams = plan.tenants.iter().map(|tenant| match &tenant.work {
-            Work::Jobs(jobs) => {
-                Some(JobStream::new(jobs, &tenant.pattern, tenants.named(&tenant.name), demand_factor, span))
-            }
+        let tenants = stream.named("tenants");
+        let streams = plan.tenants.iter().enumerate().map(|(index, tenant)| match &tenant.work {
+            Work::Jobs(jobs) => Some(JobStream::new(plan, index, jobs, tenants.named(&tenant.name), demand_factor)),
             Work::Service(_) => None,
         });
         let streams: Vec<_> = streams.collect();
@@ -71,7 +72,7 @@ impl<'a> Sim<'a> {
         let mut sim = Self {
             plan,
             scheduler: Scheduler::new(plan, rules, stream.named("placement")),
-            world: World::new(plan, tenants, demand_factor, observer),
+            world: World::new(plan, stream, demand_factor, observer),
             arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
             streams,
             outages: plan.pools.iter().map(|pool| Outages::new(pool, stream.named("failures"))).collect(),
@@ -79,6 +80,7 @@ impl<'a> Sim<'a> {
             now: -plan.warmup,
         };
         sim.begin_outages();
+        sim.begin_contracts();
         sim.run_until(Event::new(0, Kind::Finish, 0))?;
         sim.count_queue(-1);
         Ok(sim)
@@ -103,7 +105,9 @@ impl<'a> Sim<'a> {
                 Kind::Arrive => self.arrive(subject)?,
                 Kind::Repair => self.repair(subject),
                 Kind::Fail => self.fail(subject),
-                Kind::Tick => self.tick(subject),
+                Kind::Review => self.review(),
+                Kind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
+                Kind::Tick => {}
                 Kind::Grow => self.grow(subject)?,
                 Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
                 _ if self.scheduler.tickets.get(subject).is_none_or(|ticket| ticket.payload.awaits != next) => {}
@@ -129,6 +133,7 @@ impl<'a> Sim<'a> {
             self.world.leave_unfinished(ticket);
         }
         self.world.close_services();
+        self.close_contracts();
         Ok(())
     }
 
@@ -142,6 +147,8 @@ impl<'a> Sim<'a> {
         }
         let pool = |pool| meter.pool(plan, pool, self.scheduler.pool(pool), &meter.weights(plan, pool), plan.horizon);
         let pools = (0..plan.pools.len()).map(pool).collect();
-        Ok(Ledger { demand_factor: self.demand_factor, pools, accounts: meter.accounts(plan.horizon), tenants })
+        let (accounts, market_seed) = (meter.accounts(plan.horizon), self.world.customers.market_seed);
+        let (months, customers) = self.world.billing.finish();
+        Ok(Ledger { demand_factor: self.demand_factor, pools, accounts, tenants, months, customers, market_seed })
     }
 }

@@ -1,7 +1,7 @@
 //! Failures, repairs and spares. The scheduler knows places in service; this knows which owned
 //! node stands in each.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand::RngExt;
 
@@ -19,7 +19,9 @@ pub(super) struct Outages {
     /// By owned node.
     randoms: Vec<Random>,
     places: Vec<Option<u32>>,
-    spares: BTreeSet<usize>,
+    /// Each with its place among the spares, where spot work may run.
+    spares: BTreeMap<usize, u32>,
+    vacant_spare_places: BTreeSet<u32>,
     vacant_places: BTreeSet<u32>,
 }
 
@@ -32,7 +34,8 @@ impl Outages {
         Self {
             randoms: (0..owned).map(|node| stream.at(node.into())).collect(),
             places: (0..owned).map(|node| (node < in_service).then_some(node)).collect(),
-            spares: (in_service as usize..owned as usize).collect(),
+            spares: (in_service as usize..owned as usize).zip(0..).collect(),
+            vacant_spare_places: BTreeSet::new(),
             vacant_places: BTreeSet::new(),
         }
     }
@@ -75,7 +78,14 @@ impl Sim<'_> {
         outages.places[node] = outages.vacant_places.pop_first();
         match outages.places[node] {
             Some(place) => self.scheduler.set_up(pool, place, true, self.now),
-            None => _ = outages.spares.insert(node),
+            None => {
+                let place =
+                    outages.vacant_spare_places.pop_first().expect("a node that is not in service has a spare's place");
+                outages.spares.insert(node, place);
+                if let Some(site) = self.plan.spares_site(pool) {
+                    self.scheduler.set_up(site, place, true, self.now);
+                }
+            }
         }
         self.meter_nodes(pool, -1);
         self.draw_next(subject, Kind::Fail);
@@ -83,16 +93,21 @@ impl Sim<'_> {
 
     fn take_down(&mut self, pool: usize, node: usize) {
         let outages = &mut self.outages[pool];
-        outages.spares.remove(&node);
+        let mut spare_place = outages.spares.remove(&node);
         if let Some(place) = outages.places[node].take() {
             self.scheduler.clear_node(pool, place, self.now, &mut self.world);
             match outages.spares.pop_first() {
-                Some(spare) => outages.places[spare] = Some(place),
+                Some((spare, left)) => (outages.places[spare], spare_place) = (Some(place), Some(left)),
                 None => {
                     outages.vacant_places.insert(place);
                     self.scheduler.set_up(pool, place, false, self.now);
                 }
             }
+        }
+        outages.vacant_spare_places.extend(spare_place);
+        if let Some((site, place)) = self.plan.spares_site(pool).zip(spare_place) {
+            self.scheduler.clear_node(site, place, self.now, &mut self.world);
+            self.scheduler.set_up(site, place, false, self.now);
         }
         self.meter_nodes(pool, 1);
     }

@@ -4,75 +4,83 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
 use super::Sim;
-use super::events::Kind;
+use super::events::{Event, Kind};
 use super::ledger::RequestCounts;
 use super::meter::Gauge;
 use super::world::{Life, World};
-use crate::demand::{Load, Random, Stream};
+use crate::demand::{Random, Stream, Wants};
 use crate::error::Result;
-use crate::plan::{Plan, Route, Service, Tenant};
+use crate::plan::{Plan, Route, Service};
 use crate::scheduler::{Id, State, Ticket};
 use crate::units::{CARD, FOREVER, Micros, SECOND};
 
+/// One customer's replicas.
 pub(super) struct Autoscaler<'a> {
+    plan: &'a Plan,
     service: &'a Service,
     routes: &'a [Route],
-    load: Load<'a>,
+    wants: Wants<'a>,
+    /// Its only tick that is not stale.
+    pub(super) awaits: Event,
     load_per_s: f64,
     /// Replicas that start at this instant, the run's first, are warm already.
     opening: Micros,
-    /// What the present load calls for.
-    needed: u64,
-    /// (until, replicas) for what it has needed lately, with the replicas falling.
-    recent: VecDeque<(Micros, u64)>,
     wanted: u64,
     wanted_time: Gauge,
     /// One more than the fleet could ever run. Further tickets would only fill memory.
     most_tickets: u64,
     /// By the time that each is ready, latest first: the waiting, the starting and the newest are shed first.
     replicas: BTreeSet<(Reverse<Micros>, Id)>,
-    /// The replicas that serve, and their number by route.
+    /// The replicas that serve, and their number by pool.
     serving: BTreeSet<Id>,
-    serving_by_route: Vec<u64>,
+    serving_by_pool: Vec<u64>,
     /// What a faultless operator would have ready, and (time, replicas) of what it would be starting.
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
     counts: RequestCounts,
     counted_to: Micros,
+    /// The denied requests that have been held against the operator.
+    resented: f64,
     random: Random,
 }
 
 impl<'a> Autoscaler<'a> {
     pub(super) fn new(
         plan: &'a Plan,
-        tenant: &'a Tenant,
+        customer: usize,
         service: &'a Service,
         stream: Stream,
         demand_factor: f64,
+        first_tick: Event,
     ) -> Self {
         let routes = &plan.requests[service.request].routes;
         let room = |route: &Route| {
             let pool = &plan.pools[route.pool];
-            u64::from(pool.hardware.nodes) * u64::from(pool.cards_per_node) * CARD / route.shape.compute
+            u64::from(if route.site == route.pool { pool.hardware.nodes } else { pool.spare_nodes })
+                * u64::from(pool.cards_per_node)
+                * CARD
+                / route.shape.compute
         };
         Self {
+            plan,
             service,
             routes,
-            load: Load::new(service, &tenant.pattern, stream, demand_factor, (-plan.warmup, plan.horizon)),
+            wants: Wants::new(plan, customer, service, stream, demand_factor),
+            awaits: first_tick,
             load_per_s: 0.0,
             opening: -plan.warmup,
-            needed: 0,
-            recent: VecDeque::new(),
+
             wanted: 0,
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
             replicas: BTreeSet::new(),
             serving: BTreeSet::new(),
-            serving_by_route: vec![0; routes.len()],
+            serving_by_pool: vec![0; plan.pools.len()],
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
             counted_to: 0,
+            resented: 0.0,
             random: stream.at(0),
         }
     }
@@ -85,7 +93,10 @@ impl<'a> Autoscaler<'a> {
         let seconds = (now - std::mem::replace(&mut self.counted_to, now)) as f64 / SECOND as f64;
         let short = |replicas: f64| (self.load_per_s - replicas * self.service.replica_per_s).max(0.0);
         let unserved = short(
-            self.routes.iter().zip(&self.serving_by_route).map(|(route, &count)| route.speed * count as f64).sum(),
+            self.plan.requests[self.service.request]
+                .regular_routes()
+                .map(|route| route.speed * self.serving_by_pool[route.pool] as f64)
+                .sum(),
         );
         let own_lag = short(self.routes[0].speed * self.ideal_ready as f64);
         self.counts.offered += self.load_per_s * seconds;
@@ -93,23 +104,25 @@ impl<'a> Autoscaler<'a> {
         self.counts.denied += (unserved - own_lag).max(0.0) * seconds;
     }
 
-    /// Works out what it wants, and gives the time at which that might next change.
-    fn look(&mut self, now: Micros) -> Micros {
+    /// The requests denied since this was last asked.
+    pub(super) fn newly_denied(&mut self, now: Micros) -> f64 {
         self.count_requests(now);
-        let next_change;
-        (self.load_per_s, next_change) = self.load.at(now);
-        let before = std::mem::replace(&mut self.needed, self.service.replicas_for(self.load_per_s));
-        if self.needed < before {
-            self.recent.push_back((now + self.service.scale_down_after, before));
-        }
-        self.recent.retain(|&(until, replicas)| until > now && replicas > self.needed);
-        let before = std::mem::replace(&mut self.wanted, self.recent.front().map_or(self.needed, |recent| recent.1));
+        self.counts.denied - std::mem::replace(&mut self.resented, self.counts.denied)
+    }
+
+    /// Works out what it wants, and gives the time at which that might next change.
+    fn look(&mut self, is_customer: bool, now: Micros) -> Micros {
+        self.count_requests(now);
+        let (next_change, before) = (self.wants.advance(now), self.wanted);
+        (self.load_per_s, self.wanted) =
+            if is_customer { (self.wants.load_per_s, self.wants.replicas) } else { (0.0, 0) };
         self.wanted_time.set(self.wanted as i64, now);
         self.follow_ideal(before, now);
-        [self.recent.front(), self.ideal_starting.front()]
-            .into_iter()
-            .flatten()
-            .fold(next_change, |next, it| next.min(it.0))
+        self.ideal_starting.front().map_or(next_change, |(ready, _)| next_change.min(*ready))
+    }
+
+    fn serving_in_pool_of(&mut self, ticket: &Ticket<Life>) -> &mut u64 {
+        &mut self.serving_by_pool[self.plan.requests[ticket.request].routes[ticket.route].pool]
     }
 
     fn follow_ideal(&mut self, wanted_before: u64, now: Micros) {
@@ -146,12 +159,14 @@ impl<'a> Autoscaler<'a> {
     pub(super) fn make_ready(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
         self.count_requests(now);
         self.serving.insert(id);
-        self.serving_by_route[ticket.route] += 1;
+        *self.serving_in_pool_of(ticket) += 1;
     }
 
     fn forget(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
         self.count_requests(now);
-        self.serving_by_route[ticket.route] -= u64::from(self.serving.remove(&id));
+        if self.serving.remove(&id) {
+            *self.serving_in_pool_of(ticket) -= 1;
+        }
         self.replicas.remove(&(Reverse(ticket.payload.ready), id));
     }
 
@@ -162,48 +177,56 @@ impl<'a> Autoscaler<'a> {
 }
 
 impl<'a> World<'a> {
-    fn service(&mut self, tenant: usize) -> &mut Autoscaler<'a> {
-        self.services[tenant].as_mut().expect("only services scale")
+    pub(super) fn service(&mut self, customer: usize) -> &mut Autoscaler<'a> {
+        self.services[customer].as_mut().expect("only services scale")
     }
 
     pub(super) fn close_services(&mut self) {
-        for (service, tally) in self.services.iter_mut().zip(&mut self.tallies) {
+        for (service, customer) in self.services.iter_mut().zip(&self.plan.customers) {
             let Some(service) = service else { continue };
             service.count_requests(self.plan.horizon);
-            tally.used.requests = service.counts;
-            self.meter.asked[service.service.request] = service.wanted_time.integral(self.plan.horizon);
+            let (all, own) = (&mut self.tallies[customer.tenant].used.requests, std::mem::take(&mut service.counts));
+            *all = RequestCounts {
+                offered: all.offered + own.offered,
+                unserved: all.unserved + own.unserved,
+                denied: all.denied + own.denied,
+            };
+            self.meter.asked[service.service.request] +=
+                std::mem::take(&mut service.wanted_time).integral(self.plan.horizon);
         }
     }
 }
 
 impl Sim<'_> {
-    pub(super) fn tick(&mut self, tenant: usize) {
-        let next = self.world.service(tenant).look(self.now);
-        self.world.calendar.add(next, Kind::Tick, tenant);
+    pub(super) fn tick(&mut self, customer: usize) {
+        let is_customer = self.world.customers.seats[customer].is_taken;
+        let next = self.world.service(customer).look(is_customer, self.now);
+        self.world.service(customer).awaits = self.world.calendar.add(next, Kind::Tick, customer);
         loop {
-            let service = self.world.service(tenant);
+            let service = self.world.service(customer);
             let is_surplus = service.replicas.len() > service.tickets_wanted();
             let Some(&(_, id)) = service.replicas.first().filter(|_| is_surplus) else { break };
             let ticket = &self.scheduler.tickets[id];
             service.forget(id, ticket, self.now);
             if ticket.state == State::Running {
-                self.world.stop(ticket, ticket.payload.ready, self.now);
+                self.world.end(ticket, self.now);
             }
             self.scheduler.retire(id, self.now);
         }
         // Growing comes later in the instant, so that it can use what other services shed in it.
-        let service = self.world.service(tenant);
+        let service = self.world.service(customer);
         if service.replicas.len() < service.tickets_wanted() {
-            self.world.calendar.add(self.now, Kind::Grow, tenant);
+            self.world.calendar.add(self.now, Kind::Grow, customer);
         }
     }
 
-    pub(super) fn grow(&mut self, tenant: usize) -> Result<()> {
-        let service = self.world.service(tenant);
+    pub(super) fn grow(&mut self, customer: usize) -> Result<()> {
+        let service = self.world.service(customer);
         let (request, random) = (service.service.request, service.random.clone());
         for _ in service.replicas.len()..service.tickets_wanted() {
-            let id = self.admit(Ticket::new(request, FOREVER, FOREVER, Life::new(self.now, random.clone())))?;
-            self.world.service(tenant).replicas.insert((Reverse(FOREVER), id));
+            let id =
+                self.admit(Ticket::new(request, customer, FOREVER, FOREVER, Life::new(self.now, random.clone())))?;
+            self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
             self.scheduler.submit(id, self.now, &mut self.world);
         }
         Ok(())

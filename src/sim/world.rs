@@ -1,11 +1,14 @@
 //! All of a replication that answers to the scheduler: it meters each start and stop.
 
+use super::billing::Billing;
+use super::customers::Customers;
 use super::events::{Calendar, Event, Kind};
 use super::jobs::Tally;
 use super::meter::Meter;
 use super::services::Autoscaler;
+use super::spot::SpotRecord;
 use crate::demand::{Random, Stream};
-use crate::plan::{Plan, Route, Work};
+use crate::plan::{Class, Plan, Route, Work};
 use crate::scheduler::{Id, Listener, State, Ticket};
 use crate::units::{FOREVER, Micros, SECOND, cards};
 
@@ -18,6 +21,8 @@ pub(super) struct Life {
     pub(super) first_start: Micros,
     /// When its present start-up is over.
     pub(super) ready: Micros,
+    /// How long it held cards before its present start.
+    held: Micros,
     pub(super) random: Random,
     pub(super) attempts: u32,
     pub(super) interruptions: u32,
@@ -31,6 +36,7 @@ impl Life {
             arrived,
             first_start: FOREVER,
             ready: FOREVER,
+            held: 0,
             random,
             attempts: 0,
             interruptions: 0,
@@ -79,6 +85,10 @@ pub(crate) struct JobRecord<'a> {
     pub(crate) attempts: u32,
     /// How often a failure or an eviction sent it back to the queue.
     pub(crate) interruptions: u32,
+    /// Which of its tenant's customers it belongs to, from 1 for the largest.
+    pub(crate) customer: usize,
+    /// Whether it was bought as spot.
+    pub(crate) spot: bool,
 }
 
 /// Watches a replication, and changes nothing.
@@ -92,8 +102,12 @@ pub(super) struct World<'a> {
     pub(super) plan: &'a Plan,
     pub(super) calendar: Calendar,
     pub(super) meter: Meter,
+    pub(super) billing: Billing<'a>,
+    pub(super) customers: Customers,
     /// By tenant.
     pub(super) tallies: Vec<Tally>,
+    pub(super) spot_records: Vec<SpotRecord>,
+    /// By customer.
     pub(super) services: Vec<Option<Autoscaler<'a>>>,
     observer: Option<&'a mut dyn Observer>,
     last_wake: Micros,
@@ -107,28 +121,62 @@ impl<'a> World<'a> {
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
         let mut calendar = Calendar::new(plan.horizon);
-        let services = plan.tenants.iter().enumerate().map(|(index, tenant)| {
+        let tenants = stream.named("tenants");
+        let services = plan.customers.iter().enumerate().map(|(index, customer)| {
+            let tenant = &plan.tenants[customer.tenant];
             let Work::Service(service) = &tenant.work else { return None };
-            calendar.add(-plan.warmup, Kind::Tick, index);
-            Some(Autoscaler::new(plan, tenant, service, stream.named(&tenant.name), demand_factor))
+            let first_tick = calendar.add(-plan.warmup, Kind::Tick, index);
+            Some(Autoscaler::new(plan, index, service, tenants.named(&tenant.name), demand_factor, first_tick))
         });
+        let meter = Meter::new(plan);
         Self {
             plan,
             services: services.collect(),
             calendar,
-            meter: Meter::new(plan),
+            billing: Billing::new(plan, &meter),
+            meter,
+            customers: Customers::new(plan, stream, demand_factor),
+            spot_records: vec![SpotRecord::new(-plan.warmup); plan.tenants.len()],
             tallies: plan.tenants.iter().map(|_| Tally::new()).collect(),
             observer,
             last_wake: FOREVER,
         }
     }
 
+    #[inline]
+    fn hold(&mut self, ticket: &Ticket<Life>, route: &Route, holds: bool, now: Micros) {
+        let (request, step) = (&self.plan.requests[ticket.request], if holds { 1 } else { -1 });
+        let slot = self.meter.slot(route.account, ticket.customer);
+        self.meter.held[slot].add(step * i64::from(request.count), now);
+        self.billing.hold(ticket.customer, route, holds, now);
+        if request.class == Class::Spot {
+            self.spot_records[request.tenant].note(step, false, now);
+        }
+    }
+
+    /// Meters and bills the last holding of a job or replica.
+    #[inline]
+    pub(super) fn end(&mut self, ticket: &Ticket<Life>, now: Micros) {
+        let request = &self.plan.requests[ticket.request];
+        let (route, held) = (&request.routes[ticket.route], ticket.payload.held + now - ticket.started);
+        if now >= 0 {
+            self.billing.round_up(
+                self.meter.slot(route.account, ticket.customer),
+                ticket.customer,
+                request,
+                route,
+                held,
+            );
+        }
+        self.stop(ticket, ticket.payload.ready, now);
+    }
+
     /// Meters the end of a holding, which was of use only from `useful_from`.
     #[inline]
-    pub(super) fn stop(&mut self, ticket: &Ticket<Life>, useful_from: Micros, now: Micros) {
+    fn stop(&mut self, ticket: &Ticket<Life>, useful_from: Micros, now: Micros) {
         let request = &self.plan.requests[ticket.request];
         let route = &request.routes[ticket.route];
-        self.meter.held[route.account].add(-i64::from(request.count), now);
+        self.hold(ticket, route, false, now);
         self.meter.waste(route.account, request.count, ticket.started, useful_from.min(now));
         if let Some(observer) = &mut self.observer {
             observer.holds(ticket, route, false);
@@ -140,7 +188,7 @@ impl<'a> World<'a> {
             self.stop(ticket, ticket.payload.ready, self.plan.horizon);
         }
         let tenant = self.plan.requests[ticket.request].tenant;
-        if self.services[tenant].is_none() && ticket.payload.arrived >= 0 {
+        if self.services[ticket.customer].is_none() && ticket.payload.arrived >= 0 {
             self.tallies[tenant].used.jobs.unfinished += 1;
             self.log(ticket, Outcome::Unfinished, FOREVER);
         }
@@ -165,6 +213,8 @@ impl<'a> World<'a> {
             cards: route.map(|route| cards(route.shape.compute)),
             attempts: life.attempts,
             interruptions: life.interruptions,
+            customer: ticket.customer - self.plan.tenants[request.tenant].custom.customers.start + 1,
+            spot: request.class == Class::Spot,
         });
     }
 }
@@ -173,13 +223,21 @@ impl Listener<Life> for World<'_> {
     #[inline]
     fn started(&mut self, id: Id, ticket: &mut Ticket<Life>, route: &Route, setup: Micros, now: Micros) {
         let request = &self.plan.requests[ticket.request];
-        self.meter.held[route.account].add(request.count.into(), now);
-        let finish = match &mut self.services[request.tenant] {
+        self.hold(ticket, route, true, now);
+        let finish = match &mut self.services[ticket.customer] {
             Some(service) => service.start(id, &mut ticket.payload, setup, now),
             None => {
                 let life = &mut ticket.payload;
                 if life.first_start == FOREVER && life.arrived >= 0 {
                     self.tallies[request.tenant].note_wait(now - life.arrived);
+                    if let Some(churn) = self.plan.tenants[request.tenant]
+                        .custom
+                        .churn
+                        .as_ref()
+                        .filter(|it| now - life.arrived > it.long_wait)
+                    {
+                        self.customers.upset(ticket.customer, churn.if_waiting, 1.0, now);
+                    }
                 }
                 (life.first_start, life.ready) = (life.first_start.min(now), now + setup);
                 now + setup + ticket.run_time(route).min(ticket.time_limit)
@@ -194,10 +252,14 @@ impl Listener<Life> for World<'_> {
     fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, _: &Route, now: Micros) {
         let tenant = self.plan.requests[ticket.request].tenant;
         // What a replica has served stays served. A job has no checkpoint, and loses all.
-        self.stop(ticket, if self.services[tenant].is_some() { ticket.payload.ready } else { now }, now);
-        if let Some(service) = &mut self.services[tenant] {
+        self.stop(ticket, if self.services[ticket.customer].is_some() { ticket.payload.ready } else { now }, now);
+        if let Some(service) = &mut self.services[ticket.customer] {
             service.interrupt(id, ticket, now);
         }
+        if self.plan.requests[ticket.request].class == Class::Spot {
+            self.spot_records[tenant].note(0, true, now);
+        }
+        ticket.payload.held += now - ticket.started;
         (ticket.payload.awaits, ticket.payload.ready) = (Event::NEVER, FOREVER);
         ticket.payload.interruptions += 1;
         self.tallies[tenant].used.interruptions += u64::from(now >= 0);

@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use super::figures::Figures;
 use super::paths::each_figure;
 use super::{Estimate, Warning};
-use crate::plan::{Jobs, Plan, Source, Work};
+use crate::plan::{Jobs, Plan, Source, Tenant, Work};
 use crate::scenario::{Pool, Scenario, TenantKind};
 use crate::sim::Ledger;
-use crate::text::{grouped, listed};
-use crate::units::{Duration, SECOND};
+use crate::text::{grouped, in_words, listed};
+use crate::units::{Duration, MONTH, SECOND};
 
 /// The codes of the omissions that flatter the price, each with its name in a list.
 pub(crate) const OMISSIONS: [(&str, &str); 4] = [
@@ -19,6 +19,26 @@ pub(crate) const OMISSIONS: [(&str, &str); 4] = [
     ("no_target", "service target"),
 ];
 pub(crate) const GROWING_QUEUE: &str = "growing_queue";
+pub(crate) const ASSUMED_BEHAVIOUR: &str = "assumed_behaviour";
+
+const NEED_A_PRICE: [&str; 16] = [
+    "revenue",
+    "profit",
+    "loss_probability",
+    "list_scale",
+    "discounts",
+    "pays_if_retains_share",
+    "margin",
+    "paid_per_card_hour",
+    "unused_commitment",
+    "worst_month_profit",
+    "losing_month_share",
+    "npv",
+    "irr",
+    "payback_months",
+    "payback_probability",
+    "zero_npv_scale",
+];
 
 /// With fewer, the 5th and 95th percentiles are little more than the extremes.
 const REPLICATIONS_FOR_TAILS: usize = 20;
@@ -28,6 +48,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     let mut warnings = Vec::new();
     warnings.extend(short_warmup(plan));
     traces(scenario, plan, &mut warnings);
+    terms(scenario, plan, &mut warnings);
     let mut about_pools = |code: &str, applies: &dyn Fn(&Pool) -> bool, message: &dyn Fn(String) -> String| {
         let names: Vec<&String> =
             scenario.file.pools.iter().filter(|(_, pool)| applies(pool)).map(|(name, _)| name).collect();
@@ -90,6 +111,62 @@ fn short_warmup(plan: &Plan) -> Option<Warning> {
         "short_warmup",
         format!("The warm-up of {} is too short: {effect}. {remedy}", Duration(plan.warmup)),
     ))
+}
+
+/// For any that the results of a run, a comparison or a study rest on.
+pub(super) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) -> Option<Warning> {
+    let kinds = [
+        (".response.", "how customers answer prices"),
+        (".reserve.", "that each reserves what is best on its forecast"),
+        (".churn.", "when they leave"),
+        ("market.", "how the market's price moves"),
+    ];
+    let keys: Vec<&String> = keys.into_iter().collect();
+    let assumed = kinds.iter().filter(|(part, _)| keys.iter().any(|key| key.contains(part)));
+    let assumed: Vec<String> = assumed.map(|(_, words)| (*words).to_owned()).collect();
+    (!assumed.is_empty()).then(|| {
+        let message = format!(
+            "Assumed, not measured: {}. Try other values with `cardhour study --sensitivity`.",
+            in_words(assumed)
+        );
+        Warning::new(ASSUMED_BEHAVIOUR, message)
+    })
+}
+
+pub(super) fn no_market_price() -> Warning {
+    let message = "A search over prices needs a market price to bound it, or it finds prices that nobody would pay. \
+                   Give each pool a `market_price_per_card_hour`.";
+    Warning::new("no_market_price", message)
+}
+
+fn terms(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
+    warnings.extend(assumed_behaviour(scenario.assumed_behaviour().keys()));
+    let mut about_tenants = |code: &str, applies: &dyn Fn(&Tenant) -> bool, message: &dyn Fn(String) -> String| {
+        let names: Vec<&String> = plan.tenants.iter().filter(|it| applies(it)).map(|it| &it.name).collect();
+        warnings.extend((!names.is_empty()).then(|| Warning::new(code, message(listed(names)))));
+    };
+    about_tenants("reservations_sold_out", &|it| it.custom.contract.is_some_and(|it| it.is_rationed), &|names| {
+        format!("The customers of {names} would reserve more than their pool has, so each gets a part. Add nodes.")
+    });
+    let has_tiers = |tenant: &Tenant| {
+        plan.accounts[tenant.custom.accounts.clone()].iter().any(|account| plan.tariffs[account.tariff].has_tiers())
+    };
+    about_tenants("partial_month", &|it| plan.horizon % MONTH != 0 && has_tiers(it), &|names| {
+        format!("The last billing month is partial, so {names} reach fewer tiers in it. Use a horizon such as \"1mo\".")
+    });
+    about_tenants(
+        "term_outlasts_window",
+        &|it| {
+            it.custom.churn.is_some()
+                && it.custom.contract.is_some_and(|it| it.remaining.unwrap_or(it.term) >= plan.horizon)
+        },
+        &|names| {
+            format!(
+                "No term of {names} ends in the window, so nobody who reserved leaves, there or in the lifetime \
+                 figures. Lengthen `run.horizon` to see renewals."
+            )
+        },
+    );
 }
 
 fn traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
@@ -202,8 +279,21 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
     each_figure(&serde_json::json!(figures), &|value| value.is_null(), &mut |path, _| {
         let reason = match path.last().copied().unwrap_or_default() {
             "targets_met" | "list_price_per_hour" => return,
-            "revenue" | "profit" | "loss_probability" | "list_scale" if !unpriced.is_empty() => return,
-            "list_scale" => "nothing was earned",
+            key if NEED_A_PRICE.contains(&key) && !unpriced.is_empty() => return,
+            "list_scale" | "zero_npv_scale" => "nothing was earned at list prices",
+            "pays_if_retains_share" => "list prices do not cover the energy that work adds",
+            "payback_months" => "the hardware never pays back",
+            "irr" => "upfront payments cover the purchase",
+            "deferred_share" | "mean_delay_s" => "no job arrived",
+            "list_per_card_hour"
+            | "per_billed_card_hour"
+            | "first_year_price_per_card_hour"
+            | "break_even_per_hour"
+            | "asking_per_hour"
+                if figures.fleet.break_even.per_card_hour.is_some() =>
+            {
+                "nothing there was sold at list prices"
+            }
             "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
             "mean_wait_s" | "p99_wait_s" => "no job started",
             "served_share" | "availability" => "no request came",

@@ -41,7 +41,7 @@ pub(crate) struct PriceCurve {
     variable: f64,
     /// The utilization that would leave only spare and failed nodes unsold.
     pub(crate) ceiling: f64,
-    /// What an allocated card-hour earns at list prices.
+    /// What an allocated card-hour earns.
     pub(crate) earned: Option<f64>,
 }
 
@@ -157,7 +157,7 @@ impl PriceCurve {
         self.fixed / (price - self.variable)
     }
 
-    /// The utilization at which list prices cover cost, if the fleet can reach it.
+    /// The utilization at which that covers cost, if the fleet can reach it.
     pub(crate) fn covering_utilization(&self) -> Option<f64> {
         Some(self.utilization_at(self.earned?)).filter(|it| *it > 0.0 && *it <= self.ceiling)
     }

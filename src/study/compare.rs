@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::estimate::Sample;
 use super::run::{Run, RunResult, VERSION};
-use super::{Estimate, Runner, Warning};
+use super::{Estimate, Runner, Warning, cautions};
 use crate::error::{Error, Key, Result};
 use crate::plan::Plan;
 use crate::scenario::{FORMAT, Override, Scenario};
@@ -71,7 +71,8 @@ pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, D
 
 /// The price, the money, and the service that each tenant gets.
 fn headline(result: &RunResult) -> Vec<String> {
-    let fleet = ["break_even.per_card_hour", "cost.total", "profit", "nodes", "utilization", "fragmentation"];
+    let price = result.figures.fleet.break_even.leading(&result.scenario).0;
+    let fleet = [price, "cost.total", "profit", "nodes", "utilization", "fragmentation"];
     let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
         let usual: &[&str] = if tenant.jobs.is_some() { &["refused_share", "p99_wait_s"] } else { &["availability"] };
         let figures: Vec<&str> =
@@ -100,7 +101,7 @@ impl Runner {
             scenarios.iter().try_for_each(super::size::require_target)?;
             scenarios.iter().map(|scenario| self.sized(scenario)).collect::<Result<_>>()?
         } else {
-            let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), Plan::compile(scenario)?)));
+            let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), self.plan(scenario)?)));
             self.simulate_all(points.collect::<Result<_>>()?, |run| Some((Vec::new(), run)))?
         };
         let base = runs[0].as_ref().map(|(_, run)| run.samples()).unwrap_or_default();
@@ -132,8 +133,10 @@ impl Runner {
             let message = "Fleets come in whole nodes, so a difference of one node, and its money, may be rounding. The intervals take the sizes as given.";
             warnings.push(Warning::new("whole_nodes", message));
         }
+        let results = || variants.iter().filter_map(|variant| variant.result.as_ref());
+        warnings.extend(cautions::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
-            variants.iter().filter_map(|variant| variant.result.as_ref()).map(headline).next().unwrap_or_default();
+            results().find(|it| it.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
         show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
         Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
     }

@@ -1,8 +1,11 @@
 //! Replications on rayon, their estimates, and the comparisons and searches built on them.
 
+mod answers;
 mod cautions;
 pub(crate) mod closeup;
 mod compare;
+mod discounts;
+mod equilibrium;
 mod estimate;
 pub mod figures;
 mod outline;
@@ -16,7 +19,7 @@ mod sweep;
 mod targets;
 mod warning;
 
-pub(crate) use cautions::{GROWING_QUEUE, OMISSIONS};
+pub(crate) use cautions::{ASSUMED_BEHAVIOUR, GROWING_QUEUE, OMISSIONS};
 pub use compare::{Comparison, Difference, Variant};
 pub use estimate::Estimate;
 pub(crate) use estimate::Sample;

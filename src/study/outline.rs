@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::run::VERSION;
-use super::{Warning, cautions};
+use super::{Runner, Warning, cautions};
 use crate::error::Result;
-use crate::plan::{Plan, Work};
+use crate::plan::Work;
 use crate::scenario::{FORMAT, Scenario, ScenarioFile};
 use crate::text::listed;
 use crate::units::{Duration, hours};
@@ -61,7 +61,7 @@ pub struct TenantOutline {
 impl Outline {
     /// Fails where a run of `scenario` would fail to begin.
     pub fn of(scenario: &Scenario) -> Result<Self> {
-        let plan = Plan::compile(scenario)?;
+        let plan = Runner::new().plan(scenario)?;
         let mut tenants = vec![TenantOutline::default(); plan.tenants.len()];
         let mut captive = vec![(0.0, 0.0); plan.pools.len()];
         for (index, request) in plan.requests.iter().enumerate() {
@@ -73,7 +73,7 @@ impl Outline {
             if matches!(plan.tenants[request.tenant].work, Work::Jobs(_)) {
                 *tenant.jobs.get_or_insert(0.0) += request.starts_per_hour * hours(plan.horizon);
             }
-            if let [only] = &request.routes[..] {
+            if let [only] = request.regular_routes().collect::<Vec<_>>()[..] {
                 captive[only.pool] = (captive[only.pool].0 + compute, captive[only.pool].1 + memory);
             }
         }

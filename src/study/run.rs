@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::estimate::Sample;
-use super::figures::{Figures, measure};
+use super::figures::{CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, measure};
 use super::{Estimate, Warning, cautions, paths, targets};
+use crate::economics::{Books, Economy};
 use crate::error::{Key, Result};
 use crate::plan::Plan;
 use crate::scenario::{FORMAT, Override, Scenario, ScenarioFile};
@@ -32,6 +33,22 @@ pub struct RunResult {
     /// In JSON its keys stand at the top level.
     #[serde(flatten)]
     pub figures: Figures,
+    /// Where demand answers the level of prices. [`super::Runner::run`] gives this and the next three; a study gives
+    /// this one if it names `break_even.equilibrium_scale`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_response: Option<PriceResponse>,
+    /// Where any discount is on offer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discount_effect: Option<DiscountEffect>,
+    /// The profit and loss.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub months: Vec<MonthFigures>,
+    /// Where there are tariffs, or a tenant has several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub customers: Vec<CustomerFigures>,
+    /// The inputs on how customers and competitors behave, by dotted key. None of them is measured.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) assumed_behaviour: IndexMap<String, Value>,
     /// The most serious first.
     pub warnings: Vec<Warning>,
     /// With the warm-up and the number of replications as they were run.
@@ -93,7 +110,31 @@ impl Run {
         let mut scenario = self.scenario.file.clone();
         (scenario.run.warmup, scenario.run.replications) =
             (Some(Duration(self.plan.warmup)), self.ledgers.len() as u32);
-        RunResult { format: FORMAT, version: VERSION, targets_met, figures, warnings: warnings.concat(), scenario }
+        RunResult {
+            format: FORMAT,
+            version: VERSION,
+            targets_met,
+            figures,
+            price_response: None,
+            discount_effect: None,
+            months: Vec::new(),
+            customers: Vec::new(),
+            assumed_behaviour: self.scenario.assumed_behaviour(),
+            warnings: warnings.concat(),
+            scenario,
+        }
+    }
+
+    /// A variant of its scenario, set to meet the same demand in its first `replications`.
+    pub(super) fn paired(&self, mut variant: Scenario, replications: usize) -> Scenario {
+        variant.file.run.warmup = Some(Duration(self.plan.warmup));
+        variant.file.run.replications = replications.min(self.ledgers.len()) as u32;
+        variant
+    }
+
+    pub(super) fn books(&self) -> Vec<Books> {
+        let economy = Economy::new(&self.scenario, &self.plan);
+        self.ledgers.iter().map(|ledger| economy.books(ledger)).collect()
     }
 
     /// Each figure's samples, one a replication, by its dotted path.

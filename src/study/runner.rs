@@ -6,9 +6,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Warning;
+use super::answers::Answers;
 use super::run::{Run, RunResult};
 use super::store::Store;
+use super::{Warning, figures};
+use crate::economics::Economy;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::scenario::{MOST_REPLICATIONS, Scenario};
@@ -37,6 +39,7 @@ pub struct Runner {
     placement: Option<Arc<dyn Placement>>,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     store: Option<Store>,
+    answers: Answers,
 }
 
 impl Runner {
@@ -73,20 +76,41 @@ impl Runner {
     }
 
     pub(crate) fn run_with(&self, scenario: &Scenario, precision: Option<f64>) -> Result<(Run, RunResult)> {
-        let plan = Plan::compile(scenario)?;
+        let plan = self.plan(scenario)?;
         let (run, shortfall) = match precision {
             Some(precision) => self.refine(scenario, plan, precision)?,
             None => (self.simulate(scenario, plan)?, None),
         };
-        let mut result = run.result();
+        let (mut result, economy) = (self.result(&run), Economy::new(scenario, &run.plan));
         result.warnings.splice(0..0, shortfall);
+        result.months = figures::months(&economy, &run.ledgers);
+        if scenario.file.has_terms() || run.plan.customers.len() > run.plan.tenants.len() {
+            result.customers = figures::customers(&economy, &run.plan, &run.ledgers);
+        }
+        result.discount_effect = self.discount_effect(&run)?;
+        self.add_price_response(&run, &mut result)?;
+        Ok((run, result))
+    }
+
+    /// The plan, with what tenants reserve and how much they buy at its prices.
+    pub(super) fn plan(&self, scenario: &Scenario) -> Result<Plan> {
+        self.answers.plan(scenario)
+    }
+
+    /// The scenario's own replications, and nothing that would take more.
+    pub(super) fn run_alone(&self, scenario: &Scenario) -> Result<Run> {
+        self.simulate(scenario, self.plan(scenario)?)
+    }
+
+    pub(super) fn result(&self, run: &Run) -> RunResult {
+        let mut result = run.result();
         result.warnings.extend(self.placement.as_ref().map(|_| {
             Warning::new(
                 "custom_placement",
                 "A program's own policy placed the work, so the scenario alone does not repeat this run.",
             )
         }));
-        Ok((run, result))
+        result
     }
 
     pub(super) fn simulate(&self, scenario: &Scenario, plan: Plan) -> Result<Run> {
@@ -139,7 +163,7 @@ impl Runner {
             let done = run.ledgers.len() as u32;
             self.tell(Progress::Planned((wanted - done).into()));
             run.ledgers = [&run.ledgers[..], &self.replicate(&run.plan, done..wanted)?].concat().into();
-            let price = run.figures().fleet.break_even.per_card_hour;
+            let price = run.figures().fleet.break_even.leading(&scenario.file).1;
             let reached = price.filter(|it| it.mean > 0.0).map_or(0.0, |it| (it.high - it.mean) / it.mean);
             let needed = f64::from(wanted) * (reached / precision).powi(2);
             if reached <= precision {

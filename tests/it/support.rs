@@ -26,6 +26,13 @@ duration = { dist = "exponential", mean = "1h" }
 patience = "0s"
 "#;
 
+/// Four of eight cards held for two months, at $2 a card-hour.
+pub(crate) const STEADY: &str = r#"format = 1
+run = { horizon = "2mo", replications = 2 }
+pools.main = { card = "h100-80gb", nodes = 1, cards_per_node = 8, price_per_card_hour = 2, cost.rent_per_card_hour = 0.5 }
+inference.api = { load = "4/s", replica_capacity = "1/s", target_utilization = "100%" }
+"#;
+
 /// Overrides, joined by `;`.
 fn overrides(changes: &str) -> Vec<Override> {
     changes.split(';').filter(|it| !it.trim().is_empty()).map(|it| it.trim().parse().unwrap()).collect()

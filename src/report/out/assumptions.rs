@@ -10,7 +10,7 @@ use crate::scenario::ScenarioFile;
 use crate::text::{grouped, printable};
 
 /// The tables of a scenario that hold one table for each name.
-const NAMED: [&str; 5] = ["pools", "training", "agents", "inference", "cards"];
+const NAMED: [&str; 6] = ["pools", "tariffs", "training", "agents", "inference", "cards"];
 
 /// `which` says whose scenario it is, such as "the base's scenario".
 pub(super) fn of_scenario(scenario: &ScenarioFile, which: &str) -> Markup {
@@ -90,7 +90,7 @@ fn rows(key: &str, value: &Value) -> Vec<(String, String)> {
 }
 
 /// With every digit, since an input is exact.
-fn in_line(value: &Value) -> String {
+pub(super) fn in_line(value: &Value) -> String {
     let pairs = |table: &Map<String, Value>| {
         let pairs = table.iter().filter(|(key, _)| *key != "dist");
         pairs.map(|(key, value)| format!("{key} {}", in_line(value))).collect::<Vec<_>>().join("; ")

@@ -28,6 +28,7 @@ const MOST_PANELS: usize = 10;
 pub(crate) fn write_comparison(directory: &Path, comparison: &Comparison) -> Result<()> {
     let mut folder = Folder::open(directory, comparison)?;
     folder.csv("differences.csv", |sheet| differences(sheet, comparison))?;
+    folder.label_assumptions(comparison.variants.iter().filter_map(|variant| variant.result.as_ref()))?;
     let (base, others) = (&comparison.variants[0], &comparison.variants[1..]);
     let runs: Vec<(&str, &RunResult)> =
         comparison.variants.iter().filter_map(|it| Some((it.name.as_str(), it.result.as_ref()?))).collect();

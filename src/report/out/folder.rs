@@ -3,14 +3,17 @@
 use std::io;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
-use super::chart::Chart;
+use super::assumptions::in_line;
+use super::chart::{Chart, Pen};
 use super::page;
 use super::record::Record;
 use super::sheet::Sheet;
 use crate::error::Result;
+use crate::study::RunResult;
 
 pub(super) struct Folder<'a> {
     record: Record<'a>,
@@ -18,6 +21,8 @@ pub(super) struct Folder<'a> {
     names: Vec<String>,
     /// Each file's name and text.
     charts: Vec<(String, String)>,
+    /// It goes under every chart, since a chart may be shown without its page.
+    footnote: &'static str,
 }
 
 impl<'a> Folder<'a> {
@@ -28,7 +33,7 @@ impl<'a> Folder<'a> {
             serde_json::to_writer_pretty(&mut *out, result)?;
             out.write_all(b"\n")
         })?;
-        Ok(Self { record, names: vec!["result.json".to_owned()], charts: Vec::new() })
+        Ok(Self { record, names: vec!["result.json".to_owned()], charts: Vec::new(), footnote: "" })
     }
 
     pub(super) fn csv(&mut self, name: &str, fill: impl FnOnce(&mut Sheet<'_>) -> io::Result<()>) -> Result<()> {
@@ -40,9 +45,24 @@ impl<'a> Folder<'a> {
         })
     }
 
+    /// Lists the behaviour that any of `results` assumes, and says so under the charts that follow.
+    pub(super) fn label_assumptions<'r>(&mut self, results: impl IntoIterator<Item = &'r RunResult>) -> Result<()> {
+        let inputs = results.into_iter().flat_map(|result| &result.assumed_behaviour);
+        let inputs: IndexSet<(&String, String)> = inputs.map(|(key, value)| (key, in_line(value))).collect();
+        if inputs.is_empty() {
+            return Ok(());
+        }
+        self.footnote = "How customers and competitors behave is assumed, not measured.";
+        self.csv("assumed_behaviour.csv", |sheet| {
+            sheet.header(["input", "value", "basis"])?;
+            inputs.iter().try_for_each(|(key, value)| sheet.text(key).text(value).text("assumption").end_row())
+        })
+    }
+
     /// The chart as the page holds it, if there is one. Its own file is written with the page.
     pub(super) fn figure(&mut self, chart: impl Into<Option<Chart>>) -> Markup {
-        let Some(chart) = chart.into() else { return html!() };
+        let Some(mut chart) = chart.into() else { return html!() };
+        chart.paragraph(self.footnote, Pen::NOTE);
         let svg = chart.svg();
         let figure = html!(figure { (PreEscaped(&svg)) });
         self.charts.push((format!("{}.svg", chart.name), svg));

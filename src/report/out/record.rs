@@ -12,8 +12,8 @@ use crate::files::{unwritable, write_atomically};
 
 /// It has a line for each file written: its hash and its name. So a file that was edited since is the user's.
 const RECORD: &str = ".cardhour-files";
-/// Every command writes these.
-const COMMON_FILES: [&str; 2] = ["result.json", "report.html"];
+/// Any command may write these.
+const COMMON_FILES: [&str; 3] = ["result.json", "report.html", "assumed_behaviour.csv"];
 
 pub(super) struct Record<'a> {
     directory: &'a Path,

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::page::{self, Table, Tone, counted, interval, name, shown, spread};
+use crate::report::deal::ListPrice;
 use crate::report::format::{figure, label, money, percent};
 use crate::study::figures::{Target, TenantFigures};
 use crate::study::{Estimate, GROWING_QUEUE, RunResult};
@@ -83,6 +84,19 @@ pub(super) fn headline(result: &RunResult) -> Markup {
 
 fn price_tile(result: &RunResult) -> Markup {
     let show = |value| money(&result.scenario.business.currency, value);
+    if let Some(price) = ListPrice::of(result) {
+        let (figure, show) = (Some(price.figure), |value| price.show(value));
+        let lines = price.is_scale.then(|| price.by_pool()).into_iter().chain([
+            format!("95% interval: {} (simulation noise)", interval(figure, show)),
+            format!("Nine runs in ten: {} (p05 to p95)", spread(figure, show)),
+        ]);
+        let name = if price.is_scale {
+            "Share of today's list prices that covers cost"
+        } else {
+            "List price that covers cost"
+        };
+        return page::tile(name, &shown(figure, show), Tone::Plain, &lines.collect::<Vec<_>>());
+    }
     let price = result.figures.fleet.break_even.per_card_hour;
     let lines = match price {
         None => vec!["Nothing was sold, so no price covers the cost.".to_owned()],

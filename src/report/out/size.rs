@@ -29,6 +29,7 @@ pub(crate) fn write_size(directory: &Path, result: &SizeResult) -> Result<()> {
     folder.csv("sizes.csv", |sheet| sizes(sheet, result))?;
     let sized = result.best.as_ref().map(|best| &best.result);
     let any = result.current.as_ref().or(sized);
+    folder.label_assumptions(any)?;
     let body = html! {
         (page::alarms(&result.warnings, &ALARMS))
         @if let Some(sized) = sized {
@@ -114,7 +115,7 @@ fn side_by_side(result: &SizeResult) -> Table {
     let horizon = seconds(any.scenario.run.horizon.value());
     row(&format!("Cost over {horizon}"), &|run| shown(run.figures.fleet.cost.total, show));
     if any.figures.fleet.profit.is_some() {
-        row("Profit at list prices", &|run| shown(run.figures.fleet.profit, show));
+        row("Profit", &|run| shown(run.figures.fleet.profit, show));
     }
     row("Utilization", &|run| shown(run.figures.fleet.utilization, percent));
     row("Break-even per allocated card-hour", &|run| shown(run.figures.fleet.break_even.per_card_hour, show));

@@ -3,7 +3,7 @@
 use super::{Screen, mean, plural, row, run};
 use crate::report::format::label;
 use crate::report::verdict::{change, verdict};
-use crate::study::Comparison;
+use crate::study::{ASSUMED_BEHAVIOUR, Comparison};
 
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let mut screen = Screen::default();
@@ -39,6 +39,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
         }
     }
     let of_base = base.result.iter().flat_map(|result| result.warnings.clone());
+    let of_base = of_base.filter(|warning| warning.code != ASSUMED_BEHAVIOUR);
     screen.warnings(&comparison.warnings.iter().cloned().chain(of_base).collect::<Vec<_>>());
     screen.0
 }

@@ -18,7 +18,7 @@ pub(crate) use run::run;
 pub(crate) use size::size;
 pub(crate) use study::study;
 
-use super::format::{UNDEFINED, figure, money};
+use super::format::{UNDEFINED, figure};
 use crate::study::{Estimate, OMISSIONS, Warning};
 use crate::text::{in_words, printable, shortened};
 
@@ -103,16 +103,6 @@ impl Screen {
 /// The mean of the figure at `path`.
 fn mean(path: &str, currency: &str, estimate: Option<Estimate>) -> String {
     estimate.map_or(UNDEFINED.to_owned(), |it| figure(path, currency, it.mean))
-}
-
-/// A part of a price, to no more decimals than the price itself is shown to.
-fn part_of(price: f64, currency: &str, part: f64) -> String {
-    let decimals = money("", price).split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    match format!("{:.decimals$}", part.abs()) {
-        _ if decimals == 0 => money(currency, part),
-        digits if digits.trim_matches(['0', '.']).is_empty() => money(currency, 0.0).replace("0.00", &digits),
-        digits => money(currency, part.signum()).replace("1.00", &digits),
-    }
 }
 
 fn plural(count: impl Into<f64>, noun: &str) -> String {

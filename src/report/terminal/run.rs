@@ -1,7 +1,8 @@
 //! One run: the price, the service that it buys, and how it builds up.
 
-use super::{Screen, mean, part_of, plural, row};
-use crate::report::format::{UNDEFINED, figure, label, money, number, percent, seconds};
+use super::{Screen, mean, plural, row};
+use crate::report::deal::{self, ListPrice};
+use crate::report::format::{UNDEFINED, figure, label, money, money_part, number, percent, seconds};
 use crate::study::figures::{Causes, TenantFigures};
 use crate::study::{Estimate, GROWING_QUEUE, RunResult};
 use crate::text::in_words;
@@ -18,6 +19,7 @@ pub(crate) fn run(result: &RunResult) -> String {
     waterfall(&mut screen, result);
     price_lists(&mut screen, result);
     tenants(&mut screen, result);
+    tariffs(&mut screen, result);
     screen.warnings(&result.warnings);
     screen.0
 }
@@ -33,6 +35,15 @@ pub(super) fn title(result: &RunResult) -> String {
 pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     let (fleet, business) = (&result.figures.fleet, &result.scenario.business);
     let cash = |value: f64| money(&business.currency, value);
+    if let Some(price) = ListPrice::of(result) {
+        let [mean, p05, p95] = [price.figure.mean, price.figure.p05, price.figure.p95].map(|it| price.show(it));
+        let lead = match price.is_scale {
+            true => format!("{mean} of today's, in all pools, covers cost after discounts: {}", price.by_pool()),
+            false => format!("{mean} a card-hour covers cost after discounts"),
+        };
+        let range = format!("; {p05} to {p95} in nine runs of ten, so {p95} covers it in 95% of runs");
+        screen.labelled("List price", &(lead + if p05 == p95 { "" } else { &range }));
+    }
     match fleet.break_even.per_card_hour {
         Some(it) if it.p05 == it.p95 && it.low == it.high => {
             screen.labelled("Break-even", &format!("{} a card-hour, in every run", cash(it.mean)))
@@ -74,8 +85,10 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     };
     let outcome = if profit.mean < 0.0 { "loss" } else { "profit" };
     let subsidy = if business.subsidy_per_month.0 > 0.0 { " before the subsidy" } else { "" };
-    screen
-        .labelled("At list", &format!("{outcome} of {}{subsidy} on a cost of {cost}; {risk}", cash(profit.mean.abs())));
+    screen.labelled(
+        if result.scenario.has_terms() { "As billed" } else { "At list" },
+        &format!("{outcome} of {}{subsidy} on a cost of {cost}; {risk}", cash(profit.mean.abs())),
+    );
 }
 
 /// Whether the targets were met, in a few words.
@@ -115,7 +128,7 @@ fn waterfall(screen: &mut Screen, result: &RunResult) {
         let (from, width) = (cells(reached), cells(reached + value(part)) - cells(reached));
         let bar =
             " ".repeat(from) + &if width == 0 && value(part) > 0.0 { "▏".to_owned() } else { "█".repeat(width) };
-        let price = part_of(total.mean, currency, value(part));
+        let price = money_part(currency, value(part), total.mean);
         rows.push(row![format!("  {name}"), price, bar, percent(value(bucket) / owned), bucket_name]);
         reached += value(part);
     }
@@ -162,7 +175,7 @@ fn price_lists(screen: &mut Screen, result: &RunResult) {
         }
     }
     let break_even = &result.figures.fleet.break_even;
-    if cash(break_even.per_billed_card_hour) != cash(break_even.per_card_hour) {
+    if !result.scenario.has_terms() && cash(break_even.per_billed_card_hour) != cash(break_even.per_card_hour) {
         screen.line(
             "  A slice pays for the larger of its compute and memory, so a whole card lists below the break-even.",
         );
@@ -198,6 +211,27 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
     screen.gap();
     screen.table("lrrrrrrll", [header].into_iter().chain(rows));
     more(screen, result.figures.tenants.len().saturating_sub(MOST_ROWS), "more tenant");
+}
+
+fn tariffs(screen: &mut Screen, result: &RunResult) {
+    fn table<const N: usize>(screen: &mut Screen, columns: [&str; N], rows: Vec<[String; N]>) {
+        let rows =
+            rows.into_iter().take(MOST_ROWS).map(|row| [row![format!("  {}", row[0])], row[1..].to_vec()].concat());
+        screen.gap();
+        screen.table("lr", [columns.map(String::from).to_vec()].into_iter().chain(rows));
+    }
+    if result.scenario.has_terms() || !result.assumed_behaviour.is_empty() {
+        table(screen, deal::TENANT_COLUMNS, deal::tenant_rows(result));
+    }
+    if result.scenario.has_terms() {
+        table(screen, deal::TARIFF_COLUMNS, deal::tariff_rows(result));
+    }
+    for (index, (label, text)) in deal::findings(result).into_iter().enumerate() {
+        if index == 0 {
+            screen.gap();
+        }
+        screen.labelled(label, &text);
+    }
 }
 
 /// The commonest cause of its waiting or, if it never waits, of its refusals.

@@ -1,7 +1,7 @@
 //! The cheapest adequate fleet, beside the present one.
 
-use super::{Screen, mean, part_of, plural, row, run};
-use crate::report::format::{UNDEFINED, number};
+use super::{Screen, mean, plural, row, run};
+use crate::report::format::{UNDEFINED, money_part, number};
 use crate::study::{Estimate, RunResult, Saving, SizeResult};
 use crate::text::in_words;
 
@@ -67,7 +67,7 @@ fn savings(screen: &mut Screen, result: &SizeResult, current: &RunResult) {
     let (parts, currency) = (&current.figures.fleet.break_even.parts, &current.scenario.business.currency);
     let price = current.figures.fleet.break_even.per_card_hour.map_or(1.0, |it| it.mean);
     let line = |name: &str, part: Option<Estimate>, saving: Option<Saving>, how: &str| {
-        let cash = |value: Option<f64>| value.map_or(UNDEFINED.to_owned(), |value| part_of(price, currency, value));
+        let cash = |value: Option<f64>| value.map_or(UNDEFINED.to_owned(), |value| money_part(currency, value, price));
         let nodes = saving.map(|it| it.nodes.to_string()).unwrap_or_default();
         row![
             format!("  {name}"),

@@ -11,6 +11,7 @@ use crate::units::{Micros, Units, cards, hours};
 
 /// A running job or replica.
 pub(super) struct Held<'a> {
+    pub(super) request: usize,
     pub(super) tenant: usize,
     pub(super) pool: usize,
     pub(super) need: &'a Need,
@@ -78,8 +79,10 @@ impl<'a> Books<'a> {
         book.allocated += since(held.started);
         book.useful += if is_lost { 0.0 } else { since(ready) };
         if is_lost && plan.pools[held.pool].failures.is_none() {
-            let mut others = plan.tenants.iter().filter(|other| other.name != owner.name);
-            let may_evict = others.any(|it| it.guaranteed > 0 || (owner.preemptible && it.priority > owner.priority));
+            let (own, mut others) =
+                (&plan.requests[held.request], plan.requests.iter().filter(|it| it.tenant != held.tenant));
+            let may_evict = others
+                .any(|it| plan.tenants[it.tenant].guaranteed > 0 || (own.preemptible && it.priority > own.priority));
             assert!(may_evict, "{} was evicted by nobody with the right", owner.name);
             let grace = plan.scheduler.min_run_time.0 + plan.scheduler.preemption_notice.0;
             assert!(now - held.started >= grace, "{} was evicted too soon", owner.name);
@@ -100,6 +103,7 @@ impl Observer for &RefCell<Books<'_>> {
             Work::Service(_) => (ticket.work, ticket.time_limit),
         };
         let held = Held {
+            request: ticket.request,
             tenant,
             pool: route.pool,
             need: books.need(ticket.request, route.pool),

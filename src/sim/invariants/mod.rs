@@ -3,6 +3,7 @@
 mod books;
 mod floor;
 mod scenarios;
+mod terms;
 
 use std::cell::RefCell;
 
@@ -30,6 +31,11 @@ proptest! {
     #[test]
     fn hold_in_a_fluid_fleet(text in texts(Theme::NoFailures)) {
         check(&text.0, Theme::NoFailures, true);
+    }
+
+    #[test]
+    fn hold_under_any_tariffs(text in texts(Theme::Tariffs)) {
+        terms::check(&text.0);
     }
 
     #[test]
@@ -178,8 +184,8 @@ fn check_queue(sim: &Sim<'_>, books: &mut Books<'_>, now: Micros, span_h: f64) {
         for (pool, need) in allowed(books, request) {
             let mut cleared = books.floors[pool].clone();
             for held in books.held.iter().filter(|it| it.pool == pool && it.started + settings.min_run_time.0 <= now) {
-                let owner = &plan.tenants[held.tenant];
-                if owner.preemptible && owner.priority < plan.tenants[tenant].priority && owner.guaranteed == 0 {
+                let (own, owner) = (&plan.requests[request], &plan.requests[held.request]);
+                if owner.preemptible && owner.priority < own.priority && plan.tenants[held.tenant].guaranteed == 0 {
                     cleared.give(held.need, &held.places);
                 }
             }
@@ -258,8 +264,11 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
     };
     // The demand drawn again, with no fleet to lose it in.
     let stream = Stream::of_replication(plan.seed, 0).named("tenants").named(&tenant.name);
-    let mut demand = JobStream::new(terms, &tenant.pattern, stream, ledger.demand_factor, (0, plan.horizon));
-    let arrived = std::iter::from_fn(|| (demand.next_time() < plan.horizon).then(|| demand.take())).count() as u64;
+    let mut demand = JobStream::new(plan, index, terms, stream, ledger.demand_factor);
+    let times = std::iter::from_fn(|| {
+        Some(demand.next_time()).filter(|&time| time < plan.horizon).inspect(|_| _ = demand.take())
+    });
+    let arrived = times.filter(|&time| time >= 0).count() as u64;
     let (jobs, ended) = (used.jobs, |outcome: Outcome| book.outcomes[outcome as usize]);
     assert_eq!((jobs.arrived, book.outcomes.iter().sum()), (arrived, arrived), "a job was lost");
     assert_eq!(

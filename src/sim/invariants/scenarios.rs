@@ -28,6 +28,8 @@ pub(super) enum Theme {
     NoFailures,
     /// One pool and one line by arrival, where nothing but a later job could delay the head.
     PlainBackfill,
+    /// Everything, with reservations, spot, windows and churn.
+    Tariffs,
 }
 
 /// The text of a valid scenario.
@@ -36,10 +38,13 @@ pub(super) fn draw(seed: u64, theme: Theme) -> String {
     loop {
         writer.scenario();
         let text = std::mem::take(&mut writer.text);
-        // A request that fits nowhere is the only fault that chance may bring.
+        // A request or a reservation that fits nowhere is the only fault that chance may bring.
         match Plan::compile(&Scenario::from_toml(&text).unwrap_or_else(|error| panic!("{error}"))) {
             Ok(_) => return text,
-            Err(error) => assert!(error.message().contains(" x `"), "{error}"),
+            Err(error) => assert!(
+                [" x `", "are reserved", "can run in pool"].iter().any(|it| error.message().contains(it)),
+                "{error}"
+            ),
         }
     }
 }
@@ -72,7 +77,9 @@ impl Writer {
 
     fn scenario(&mut self) {
         let is_plain = self.theme == Theme::PlainBackfill;
-        self.line("format = 1\n[run]\nhorizon = \"16h\"");
+        self.line("format = 1\n[run]");
+        // Customers decide once a day.
+        self.line(if self.theme == Theme::Tariffs { "horizon = '54h'" } else { "horizon = '16h'" });
         self.key("warmup", &["0s", "3h"]);
         let seed = self.random.random::<u32>();
         self.key("seed", &[seed]);
@@ -89,12 +96,39 @@ impl Writer {
         let offers: Vec<&[&str]> = (0..pools).map(|pool| self.pool(pool)).collect();
         for tenant in 0..self.pick(&[1, 2, 3, 4]) {
             let pool = self.random.random_range(0..pools);
-            if !is_plain && self.random.random_bool(0.25) {
+            let is_service = !is_plain && self.random.random_bool(0.25);
+            if is_service {
                 self.service(tenant, offers[pool]);
             } else {
                 self.jobs(tenant, offers[pool]);
             }
             self.terms(pool);
+            if self.theme == Theme::Tariffs {
+                self.deal(is_service);
+            }
+        }
+        if self.theme == Theme::Tariffs {
+            self.line("[tariffs]\nspot = { discount = '60%', spot = true }\nheld = { discount = '30%', term = '1d' }");
+            self.line("night.windows = [{ from = '03:00', to = '09:30', discount = '50%' }]\nnight.minimum = '45min'");
+            self.line("night.tiers = [{ above_card_hours = 3, discount = '10%' }]");
+        }
+    }
+
+    fn deal(&mut self, is_service: bool) {
+        self.key("customers", &[1, 2, 3]);
+        let tariff = self.pick(&["list", "night", "night", "spot"]);
+        self.key("tariff", &[tariff]);
+        if tariff != "spot" && self.random.random_bool(0.6) {
+            self.key("reserve.tariff", &["held"]);
+            self.key("reserve.cards", &[0.5, 1.0, 2.0, 3.0, 6.0]);
+        }
+        if !is_service {
+            self.sometimes(0.4, "response.spot_tariff", &["spot"]);
+            self.line("response.max_delay = '2h'");
+            self.key("response.flexible", &["0%", "50%"]);
+        }
+        if self.random.random_bool(0.2) {
+            self.line("churn = { rate = '100%/d', if_refused = '100%/h', replaced_after = '3h' }");
         }
     }
 
@@ -107,7 +141,7 @@ impl Writer {
         self.sometimes(0.3, "nodes_per_island", &[1, 2, 3]);
         self.sometimes(0.25, "cpus_per_node", &[8, 16]);
         self.sometimes(0.15, "host_memory_gb_per_node", &[64]);
-        if self.theme == Theme::Everything && self.random.random_bool(0.4) {
+        if matches!(self.theme, Theme::Everything | Theme::Tariffs) && self.random.random_bool(0.4) {
             self.key("failures.mtbf", &["4h", "20h"]);
             self.key("failures.repair", &["0s", "20min", "3h"]);
         }

@@ -3,16 +3,16 @@
 use indexmap::IndexMap;
 
 use super::{
-    BreakEven, Capacity, Causes, Cost, Figures, JobFigures, Memory, Parts, PoolFigures, Price, ServiceFigures,
-    TenantFigures, Totals,
+    BreakEven, Capacity, Causes, Cost, CustomerFigures, Deal, Figures, JobFigures, Lifetime, Memory, MonthFigures,
+    Parts, PoolFigures, Price, ServiceFigures, TariffFigures, TenantFigures, Totals,
 };
-use crate::economics::{Books, Economy, Statement};
+use crate::economics::{Bill, Books, Economy, Returns, Statement, TenantBooks, judged_months};
 use crate::plan::{Plan, Work};
 use crate::scenario::Scenario;
 use crate::scheduler::Cause;
 use crate::sim::{Ledger, TenantUse};
 use crate::study::estimate::{Estimate, Sample};
-use crate::units::cards;
+use crate::units::{Units, cards};
 
 /// The values that a figure can take.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ pub(crate) fn measure<T>(
     let economy = Economy::new(scenario, plan);
     let books: Vec<Books> = ledgers.iter().map(|ledger| economy.books(ledger)).collect();
     let all = Rows { rows: ledgers.iter().zip(&books).collect(), summarize };
-    let kept_share = 1.0 - economy.target_margin;
+    let kept_share = 1.0 - scenario.file.business.target_margin.0;
     let pools = plan.pools.iter().enumerate().map(|(index, pool)| {
         let statements = Rows { rows: books.iter().map(|books| &books.pools[index]).collect(), summarize };
         let prices = pool.cuts.iter().zip(&economy.offers[index]).enumerate().map(|(cut_index, (cut, offer))| {
@@ -91,9 +91,12 @@ pub(crate) fn measure<T>(
                 compute_share: cards(cut.compute),
                 memory_share: cards(cut.memory),
                 list_price_per_hour: offer.list_price_per_hour,
-                break_even_per_hour: statements.ratio(|it| offer.weight * it.cost.total(), |it| it.sold.weighted),
-                asking_per_hour: statements
-                    .ratio(|it| offer.weight * it.unsubsidized_cost() / kept_share, |it| it.sold.weighted),
+                break_even_per_hour: statements
+                    .ratio(|it| offer.weight * it.left_to_list(it.cost.total()), |it| it.sold.weighted),
+                asking_per_hour: statements.ratio(
+                    |it| offer.weight * it.left_to_list(it.unsubsidized_cost() / kept_share),
+                    |it| it.sold.weighted,
+                ),
                 slice_hours: all
                     .amount(|(ledger, _)| accounts.iter().fold(0.0, |sum, &it| sum + ledger.accounts[it].held_h)),
             };
@@ -114,16 +117,35 @@ pub(crate) fn measure<T>(
             allocated: bills.amount(|it| it.allocated),
             useful: bills.amount(|it| it.useful),
             goodput: bills.share(|it| it.useful, |it| it.allocated),
-            revenue: bills.if_known(Bounds::Amount, |it| it.revenue),
+            revenue: bills.if_known(Bounds::Amount, |it| it.bill.revenue),
+            deal: deal(plan, index, &bills, &used),
             interruptions: used.count(|it| it.interruptions),
             waiting_hours: causes(|cause| used.amount(|it| it.waiting_h[cause])),
         };
         (tenant.name.clone(), figures)
     });
+    let tariffs = scenario.tariffs().enumerate().map(|(index, (name, _))| {
+        let figures = TariffFigures {
+            card_hours: all.amount(|(_, books)| books.tariffs[index].billed),
+            revenue: all.if_known(Bounds::Amount, |(_, books)| books.tariffs[index].revenue),
+            discounts: all.if_known(Bounds::Any, |(_, books)| books.tariffs[index].discounts()),
+        };
+        (name.to_owned(), figures)
+    });
+    let judged = Rows { rows: books.iter().map(|books| &books.months[..judged_months(plan)]).collect(), summarize };
+    let returns = || Rows { rows: ledgers.iter().map(|ledger| economy.returns(ledger)).collect(), summarize };
     Figures {
         fleet: totals(&Rows { rows: books.iter().map(|books| &books.fleet).collect(), summarize }, kept_share),
         pools: pools.collect(),
         tenants: tenants.collect(),
+        tariffs: tariffs.collect(),
+        worst_month_profit: judged.if_known(Bounds::Any, |months| {
+            months.iter().try_fold(f64::MAX, |worst, it| Some(worst.min(it.profit()?)))
+        }),
+        losing_month_share: judged.if_known(Bounds::Share, |months| {
+            Some(months.iter().map(|it| it.is_loss().map(f64::from)).sum::<Option<f64>>()? / months.len() as f64)
+        }),
+        lifetime: economy.has_capex().then(|| lifetime(&returns())),
         demand_factor: all.amount(|(ledger, _)| ledger.demand_factor),
     }
 }
@@ -139,11 +161,14 @@ fn totals<T>(rows: &Rows<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
     Totals {
         break_even: BreakEven {
             per_card_hour: rows.ratio(cost, allocated),
-            per_useful_card_hour: rows.ratio(cost, |it| it.sold.useful),
+            per_useful_card_hour: rows.ratio(cost, |it| it.useful),
             per_billed_card_hour: rows.ratio(cost, |it| it.sold.billed),
             after_subsidy_per_card_hour: rows.ratio(Statement::unsubsidized_cost, allocated),
             asking_per_card_hour: rows.ratio(|it| it.unsubsidized_cost() / kept_share, allocated),
-            list_scale: rows.ratio(cost, |it| it.sold.revenue.unwrap_or(0.0)),
+            list_scale: rows
+                .ratio(|it| it.left_to_list(cost(it)), |it| it.sold.revenue.map_or(0.0, |all| all - it.sold.fixed)),
+            list_per_card_hour: rows.ratio(|it| it.left_to_list(cost(it)), |it| it.sold.weighted),
+            equilibrium_scale: None,
             parts: Parts {
                 base: rows.ratio(cost, owned),
                 spare: part(|it| it.used.spare),
@@ -155,11 +180,12 @@ fn totals<T>(rows: &Rows<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
         capacity: Capacity {
             owned: rows.amount(owned),
             allocated: rows.amount(allocated),
-            useful: rows.amount(|it| it.sold.useful.min(allocated(it))),
+            useful: rows.amount(|it| it.useful.min(allocated(it))),
             stranded: rows.amount(|it| it.used.compute.stranded),
             idle: rows.amount(|it| it.used.compute.idle),
             spare: rows.amount(|it| it.used.spare),
             down: rows.amount(|it| it.used.down),
+            reserved_unused: rows.amount(|it| it.sold.reserved_unused()),
         },
         memory: Memory {
             allocated: rows.amount(|it| it.used.memory.allocated),
@@ -169,23 +195,108 @@ fn totals<T>(rows: &Rows<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
         utilization: rows.share(allocated, owned),
         memory_utilization: rows.share(|it| it.used.memory.allocated, owned),
         fragmentation: rows.share(|it| it.used.compute.stranded, |it| it.used.compute.stranded + it.used.compute.idle),
-        cost: Cost {
-            total: rows.amount(cost),
-            capital: rows.amount(|it| it.cost.capital),
-            energy: rows.amount(|it| it.cost.energy),
-            space: rows.amount(|it| it.cost.space),
-            support: rows.amount(|it| it.cost.support),
-            rent: rows.amount(|it| it.cost.rent),
-            overhead: rows.amount(|it| it.cost.overhead),
-        },
+        cost: costs(rows),
         revenue: rows.if_known(Bounds::Amount, |it| it.sold.revenue),
+        discounts: rows.if_known(Bounds::Any, |it| it.sold.discounts()),
+        pays_if_retains_share: rows.figure(Bounds::Any, |it| match it.sold.discounts().zip(it.sold.list_value) {
+            Some((0.0, value)) => Sample::ratio(0.0, (value - it.marginal_cost).max(f64::MIN_POSITIVE)),
+            Some((discounts, value)) => Sample::ratio(discounts, (value - it.marginal_cost).max(0.0)),
+            None => Sample::NONE,
+        }),
         profit: rows.if_known(Bounds::Any, Statement::profit),
-        // A rounding error is no loss.
-        loss_probability: rows.if_known(Bounds::Probability, |it| Some(f64::from(it.profit()? < -1e-12 * cost(it)))),
+        loss_probability: loss_probability(rows),
         subsidy: rows.amount(|it| it.subsidy),
         nodes: rows.count(|it| it.nodes),
         node_failures: rows.count(|it| it.used.failures),
     }
+}
+
+fn costs<T>(rows: &Rows<'_, &Statement, T>) -> Cost<T> {
+    Cost {
+        total: rows.amount(|it| it.cost.total()),
+        capital: rows.amount(|it| it.cost.capital),
+        energy: rows.amount(|it| it.cost.energy),
+        space: rows.amount(|it| it.cost.space),
+        support: rows.amount(|it| it.cost.support),
+        rent: rows.amount(|it| it.cost.rent),
+        overhead: rows.amount(|it| it.cost.overhead),
+    }
+}
+
+fn loss_probability<T>(rows: &Rows<'_, &Statement, T>) -> T {
+    rows.if_known(Bounds::Probability, |it| it.is_loss().map(f64::from))
+}
+
+fn deal<T>(plan: &Plan, tenant: usize, books: &Rows<'_, &TenantBooks, T>, used: &Rows<'_, &TenantUse, T>) -> Deal<T> {
+    let reserved: Units = plan.customers_of(tenant).iter().map(|customer| customer.reserved).sum();
+    Deal {
+        cost: books.amount(|it| it.cost),
+        margin: books.if_known(Bounds::Any, |it| Some(it.bill.revenue? - it.cost)),
+        paid_per_card_hour: books.figure(Bounds::Amount, |it| {
+            it.bill.revenue.map_or(Sample::NONE, |paid| Sample::ratio(paid, it.bill.held))
+        }),
+        discounts: books.if_known(Bounds::Any, |it| it.bill.discounts()),
+        reserved_cards: books.amount(|_| cards(reserved)),
+        coverage: books.share(|it| it.bill.covered, |it| it.bill.held),
+        unused_commitment: books.if_known(Bounds::Amount, |it| it.bill.unused_commitment()),
+        spot_share: books.share(|it| it.bill.spot, |it| it.bill.held),
+        volume_factor: books.amount(|_| plan.tenants[tenant].pattern.volume),
+        customers: used.count(|it| it.customers_at_close),
+        customers_lost: used.count(|it| it.customers_lost),
+    }
+}
+
+fn lifetime<T>(rows: &Rows<'_, Returns, T>) -> Lifetime<T> {
+    Lifetime {
+        npv: rows.if_known(Bounds::Any, |it| Some(it.list_revenue? - it.net_outlay)),
+        irr: rows.if_known(Bounds::Any, |it| it.irr),
+        payback_months: rows.if_known(Bounds::Amount, |it| it.payback_months),
+        payback_probability: rows
+            .if_known(Bounds::Probability, |it| it.list_revenue.map(|_| f64::from(it.payback_months.is_some()))),
+        zero_npv_scale: rows.ratio(|it| it.net_outlay.max(0.0), |it| it.list_revenue.unwrap_or(0.0)),
+        first_year_price_per_card_hour: rows.ratio(|it| it.net_outlay.max(0.0) * it.first_year_level, |it| it.weighted),
+    }
+}
+
+fn estimate(bounds: Bounds, samples: Vec<Sample>) -> Option<Estimate> {
+    bounds.estimate(&samples)
+}
+
+/// The profit and loss, month by month.
+pub(crate) fn months(economy: &Economy<'_>, ledgers: &[Ledger]) -> Vec<MonthFigures> {
+    let books: Vec<Books> = ledgers.iter().map(|ledger| economy.books(ledger)).collect();
+    let month = |(index, month): (usize, &crate::sim::Month)| {
+        let rows = Rows { rows: books.iter().map(|books| &books.months[index]).collect(), summarize: &estimate };
+        MonthFigures {
+            month: index + 1,
+            hours: month.hours,
+            revenue: rows.if_known(Bounds::Amount, |it| it.sold.revenue),
+            discounts: rows.if_known(Bounds::Any, |it| it.sold.discounts()),
+            cost: costs(&rows),
+            profit: rows.if_known(Bounds::Any, Statement::profit),
+            loss_probability: loss_probability(&rows),
+        }
+    };
+    ledgers.iter().take(1).flat_map(|ledger| &ledger.months).enumerate().map(month).collect()
+}
+
+pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) -> Vec<CustomerFigures> {
+    let figures = |(index, customer): (usize, &crate::plan::Customer)| {
+        let bills: Vec<Bill> = ledgers.iter().map(|ledger| economy.bill(&ledger.customers[index])).collect();
+        let (rows, tenant) = (Rows { rows: bills, summarize: &estimate }, &plan.tenants[customer.tenant]);
+        CustomerFigures {
+            tenant: tenant.name.clone(),
+            customer: index - tenant.custom.customers.start + 1,
+            demand_share: customer.share,
+            reserved_cards: cards(customer.reserved),
+            card_hours: rows.amount(|it| it.held),
+            bill: rows.if_known(Bounds::Amount, |it| it.revenue),
+            discounts: rows.if_known(Bounds::Any, |it| it.discounts()),
+            coverage: rows.share(|it| it.covered, |it| it.held),
+            unused_commitment: rows.if_known(Bounds::Amount, |it| it.unused_commitment()),
+        }
+    };
+    plan.customers.iter().enumerate().map(figures).collect()
 }
 
 fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
@@ -203,6 +314,8 @@ fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
         mean_wait_s: rows.ratio(|it| it.total_wait_s, |it| it.jobs.started as f64),
         p99_wait_s: rows.if_known(Bounds::Amount, |it| (it.jobs.started > 0).then_some(it.p99_wait_s)),
         queue_growth: rows.figure(Bounds::Any, |it| Sample::plain(it.queue_growth as f64)),
+        deferred_share: rows.share(|it| it.jobs.deferred as f64, arrived),
+        mean_delay_s: rows.ratio(|it| it.jobs.deferred_s, arrived),
     }
 }
 

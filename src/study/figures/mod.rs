@@ -2,12 +2,16 @@
 //!
 //! Each `T` is an `Option<Estimate>`, which is `None` where the figure is undefined.
 
+mod deal;
 mod measure;
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
-pub(crate) use measure::measure;
+pub use deal::{
+    CustomerFigures, Deal, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures,
+};
+pub(crate) use measure::{customers, measure, months};
 
 use super::Estimate;
 
@@ -22,6 +26,15 @@ pub struct Figures<T = Option<Estimate>> {
     pub pools: IndexMap<String, PoolFigures<T>>,
     /// By name.
     pub tenants: IndexMap<String, TenantFigures<T>>,
+    /// By name. Work that has no tariff is under `list`.
+    pub tariffs: IndexMap<String, TariffFigures<T>>,
+    /// The profit in a replication's worst billing month. A partial one counts only if there is no other.
+    pub worst_month_profit: T,
+    /// The share of those months with a loss.
+    pub losing_month_share: T,
+    /// If any hardware is bought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifetime: Option<Lifetime<T>>,
     /// What forecast error multiplied all demand by.
     pub demand_factor: T,
 }
@@ -44,8 +57,12 @@ pub struct Totals<T = Option<Estimate>> {
     pub fragmentation: T,
     /// What it all cost.
     pub cost: Cost<T>,
-    /// At list prices.
+    /// Net of discounts.
     pub revenue: T,
+    /// What the same use would have paid on demand at list, less the revenue.
+    pub discounts: T,
+    /// The share of that use which the discounts must have won or kept, if they are to pay.
+    pub pays_if_retains_share: T,
     /// Revenue less cost, before any subsidy.
     pub profit: T,
     /// The share of replications with a loss.
@@ -66,7 +83,7 @@ pub struct BreakEven<T = Option<Estimate>> {
     pub per_card_hour: T,
     /// Cost over useful card-hours.
     pub per_useful_card_hour: T,
-    /// Cost over card-hours with each slice counted at the larger of its compute and memory.
+    /// Cost over the card-hours of paying tenants, with each slice counted at the larger of its compute and memory.
     pub per_billed_card_hour: T,
     /// `per_card_hour`, with the subsidy taken off the cost.
     pub after_subsidy_per_card_hour: T,
@@ -74,6 +91,13 @@ pub struct BreakEven<T = Option<Estimate>> {
     pub asking_per_card_hour: T,
     /// The factor on every list price at which revenue meets cost.
     pub list_scale: T,
+    /// The list price of a whole card, as the window opens, at which revenue after discounts meets cost.
+    /// Its `p95` covers cost in 95% of runs. For several pools it is a mean, by what each sells.
+    pub list_per_card_hour: T,
+    /// The lowest factor on list prices, from 0.1 to 20, that covers cost after demand has answered it.
+    /// It is there only for the fleet, and only where [`PriceResponse`] is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub equilibrium_scale: Option<T>,
     /// They add up to `per_card_hour`.
     pub parts: Parts<T>,
 }
@@ -112,6 +136,8 @@ pub struct Capacity<T = Option<Estimate>> {
     pub spare: T,
     /// Failed.
     pub down: T,
+    /// Reserved, and not used by their holder. They are free, or lent to preemptible work.
+    pub reserved_unused: T,
 }
 
 /// Card-hours of memory. With spare and down cards they add up to those owned.
@@ -197,8 +223,11 @@ pub struct TenantFigures<T = Option<Estimate>> {
     pub useful: T,
     /// Useful over allocated.
     pub goodput: T,
-    /// Its bill at list prices.
+    /// Its bill.
     pub revenue: T,
+    /// In JSON its keys stand with the tenant's.
+    #[serde(flatten)]
+    pub deal: Deal<T>,
     /// How often a failure or an eviction stopped one of its jobs or replicas.
     pub interruptions: T,
     /// The hours that its jobs or replicas spent in the queue, added up.
@@ -243,6 +272,10 @@ pub struct JobFigures<T = Option<Estimate>> {
     pub p99_wait_s: T,
     /// Jobs in the queue when the window closed, less those when it opened.
     pub queue_growth: T,
+    /// The share that were put off for a lower bill.
+    pub deferred_share: T,
+    /// By how long, over all jobs. It is no part of their wait.
+    pub mean_delay_s: T,
 }
 
 /// A service's requests in the window.
@@ -269,4 +302,14 @@ pub struct Causes<T = Option<Estimate>> {
     pub fragmentation: T,
     /// It would have fitted, but was behind another job.
     pub behind: T,
+}
+
+impl BreakEven {
+    /// The price to lead with, and its key: under tariffs the list price, and otherwise cost over allocated.
+    pub(crate) fn leading(&self, scenario: &crate::scenario::ScenarioFile) -> (&'static str, Option<Estimate>) {
+        match scenario.has_terms() {
+            true => ("break_even.list_per_card_hour", self.list_per_card_hour),
+            false => ("break_even.per_card_hour", self.per_card_hour),
+        }
+    }
 }

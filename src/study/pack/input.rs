@@ -64,7 +64,7 @@ impl Packing {
         let plan = Plan::compile(scenario)?;
         let (mut tasks, mut unfit) = (Vec::new(), IndexSet::new());
         for request in plan.requests.iter().filter(|request| request.mean_held > 0.0) {
-            let routes: Vec<(usize, Shape)> = request.routes.iter().map(|route| (route.pool, route.shape)).collect();
+            let routes: Vec<(usize, Shape)> = request.regular_routes().map(|route| (route.pool, route.shape)).collect();
             if routes.is_empty() {
                 unfit.insert(format!("{} x {}", request.count, request.profile));
             } else {

@@ -131,7 +131,7 @@ impl Runner {
             return Ok(result);
         };
         let reseeded = on_fresh_seeds(&search.run(&found.best).scenario)?;
-        let fresh = self.run(&reseeded)?;
+        let fresh = self.result(&self.run_alone(&reseeded)?);
         if !fresh.is_adequate() {
             let mut search = Search::new(self, &reseeded, false);
             let safer = search

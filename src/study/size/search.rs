@@ -208,8 +208,9 @@ impl<'a> Search<'a> {
             true => self.scenario.clone(),
             false => self.scenario.with(&self.overrides(fleet))?,
         };
-        let mut plan = Plan::compile(&scenario)?;
-        plan.pools.iter_mut().for_each(|pool| pool.hardware.is_fluid = self.is_fluid);
+        let mut plan = self.runner.plan(&scenario)?;
+        let sites = plan.pools.iter_mut().map(|pool| &mut pool.hardware).chain(&mut plan.lent_spares);
+        sites.for_each(|hardware| hardware.is_fluid = self.is_fluid);
         Ok((scenario, plan))
     }
 

@@ -256,16 +256,38 @@ impl Study {
             .filter(|path| !path.ends_with("met") && !path.starts_with("scenario."));
         let mut shown: IndexSet<&str> = self.show.iter().map(|path| figure_of(path)).chain(estimates).collect();
         if self.show.is_empty() {
-            shown.extend(["break_even.per_card_hour", if self.equal_service { "nodes" } else { "utilization" }]);
+            let price = if self.scenario.file.has_terms() {
+                "break_even.list_per_card_hour"
+            } else {
+                "break_even.per_card_hour"
+            };
+            shown.extend([price, if self.equal_service { "nodes" } else { "utilization" }]);
         }
         shown.into_iter().map(String::from).collect()
+    }
+
+    pub(super) fn needs_price_response(&self) -> bool {
+        self.show.iter().chain(self.goal.paths()).any(|path| path.starts_with("break_even.equilibrium_scale"))
+    }
+
+    /// Whether its goal chooses among list prices.
+    pub(super) fn searches_prices(&self) -> bool {
+        let mut keys = self.vary.iter().map(|(key, _)| key).chain(self.variants.values().flatten().map(|it| &it.key));
+        let is_price = |key: &Key| matches!(&key.0[..], [pools, _, last, ..] if pools == "pools" && last.starts_with("price_per_"));
+        self.goal.objective().is_some() && keys.any(is_price)
+    }
+
+    pub(super) fn is_above_market(&self, point: &Scenario) -> bool {
+        self.searches_prices() && point.market_scale().is_some_and(|scale| scale < 1.0 - 1e-9)
     }
 
     /// Refuses, before anything is run, a figure that no variant's result would have.
     pub(super) fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
         let outline = |scenario: &Scenario| {
             let plan = Arc::new(Plan::compile(scenario).ok()?);
-            Some(json!(Run { scenario: scenario.clone(), plan, ledgers: Arc::new([]) }.result()))
+            let mut result = Run { scenario: scenario.clone(), plan, ledgers: Arc::new([]) }.result();
+            result.figures.fleet.break_even.equilibrium_scale = scenario.answers_price().then_some(None);
+            Some(json!(result))
         };
         let variants = scenarios.chunks(scenarios.len() / self.variants.len().max(1));
         let outlines: Vec<_> = variants.filter_map(|points| points.iter().find_map(outline)).collect();

@@ -71,6 +71,7 @@ impl RunResult {
         let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
         match key {
             _ if table.ends_with("_share_by_cause") => true,
+            "irr" | "coverage" => true,
             "fragmentation" => !table.ends_with("waiting_hours"),
             _ => {
                 ["_share", "utilization", "availability", "goodput", "_probability"].iter().any(|it| key.ends_with(it))

@@ -15,11 +15,11 @@ pub(crate) use values::number_and_unit;
 
 use super::compare::differences;
 use super::paths::estimate_at;
-use super::run::{Best, Run, VERSION, on_fresh_seeds};
+use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
 use super::{Runner, Warning};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::scenario::{FORMAT, Override, Scenario, typed};
+use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
 use crate::text::{in_words, listed};
 
 /// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
@@ -37,11 +37,16 @@ impl Runner {
             .collect::<Result<Vec<_>>>()?;
         study.check_figures(&scenarios)?;
         let outcomes = self.run_points(study, scenarios, |run| {
-            let result = run.result();
+            let result = self.point_result(study, &run)?;
             let json = json!(result);
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), estimate_at(&json, path))).collect();
-            (figures, study.goal.is_met(&json), study.goal.score(&json), result)
+            let is_met = study.goal.is_met(&json) && !study.is_above_market(&run.scenario);
+            Ok((figures, is_met, study.goal.score(&json), result))
         })?;
+        let outcomes: Vec<Outcome<_>> = outcomes
+            .into_iter()
+            .map(|outcome| outcome.and_then(|(sized, kept): (_, Result<_>)| Ok((sized, kept?))))
+            .collect();
         if let Some(Err(error)) =
             outcomes.first().filter(|_| !study.equal_service && outcomes.iter().all(|it| it.is_err()))
         {
@@ -97,7 +102,7 @@ impl Runner {
                 |scenario| Ok(self.sized(scenario)?.map(|(set, run)| (set, keep(run))).ok_or_else(out_of_reach));
             return scenarios.iter().map(sized).collect();
         }
-        let plans: Vec<Result<Plan>> = scenarios.par_iter().map(Plan::compile).collect();
+        let plans: Vec<Result<Plan>> = scenarios.par_iter().map(|scenario| self.plan(scenario)).collect();
         let errors: Vec<Option<Error>> = plans.iter().map(|plan| plan.as_ref().err().cloned()).collect();
         let runnable = scenarios.into_iter().zip(plans).filter_map(|(scenario, plan)| Some((scenario, plan.ok()?)));
         let mut kept = self.simulate_all(runnable.collect(), keep)?.into_iter();
@@ -107,8 +112,17 @@ impl Runner {
             .collect())
     }
 
+    /// With the scan of prices, which takes many more runs, only if the study asks for it.
+    fn point_result(&self, study: &Study, run: &Run) -> Result<RunResult> {
+        let mut result = self.result(run);
+        if study.needs_price_response() {
+            self.add_price_response(run, &mut result)?;
+        }
+        Ok(result)
+    }
+
     fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
-        let result = self.run(&on_fresh_seeds(&study.variant(&point.set)?)?)?;
+        let result = self.point_result(study, &self.run_alone(&on_fresh_seeds(&study.variant(&point.set)?)?)?)?;
         let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
         Ok(Best { set: point.set.clone(), confirmed, result })
     }
@@ -192,6 +206,21 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
             (count > 0)
                 .then(|| Warning::new(code, format!("{problem} at {count} of the {} points.", result.points.len()))),
         );
+    }
+    warnings.extend(super::cautions::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
+    if study.searches_prices() {
+        let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
+        if !results().all(|it| it.scenario.pools.values().all(has_market)) {
+            warnings.push(super::cautions::no_market_price());
+        }
+        let is_above = |point: &&Point| study.variant(&point.set).is_ok_and(|it| study.is_above_market(&it));
+        let above = result.points.iter().filter(is_above).count();
+        warnings.extend((above > 0).then(|| {
+            let message = format!(
+                "{above} of the points are ruled out, since their list prices are above what the market bears. `market.tolerated_premium` allows more."
+            );
+            Warning::new("above_market", message)
+        }));
     }
     let strained = result.sensitivity.iter().filter(|swing| !(swing.low.is_adequate && swing.high.is_adequate));
     let strained: Vec<&String> = strained.map(|swing| &swing.key).collect();

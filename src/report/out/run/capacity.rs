@@ -91,7 +91,7 @@ fn curve(report: &Report<'_>) -> Option<Chart> {
         "The same fleet and mix of work, more or less used. This is arithmetic and not simulation: a fuller \
                     fleet makes more work wait or leave."
             .to_owned();
-    note.extend(covering.map(|share| format!(" List prices cover cost from {}.", percent(share))));
+    note.extend(covering.map(|share| format!(" Revenue covers cost from {}.", percent(share))));
     let mut chart = Chart::new("break_even_curve", "Break-even against utilization", &note);
 
     // The curve climbs without end to the left, and a list price far above it would flatten it.
@@ -99,7 +99,7 @@ fn curve(report: &Report<'_>) -> Option<Chart> {
     let highest = (2.0 * price).max(1.1 * earned.unwrap_or(0.0));
     let y = Axis::from_zero("Break-even per allocated card-hour", Unit::Money, report.currency, [highest]);
     let mut legend = vec![(Sign::Target, BLUE, format!("Reached: {} at {}", report.money(price), percent(reached)))];
-    legend.extend(earned.map(|it| (Sign::Dashes, GREEN, format!("Earned at list prices: {}", report.money(it)))));
+    legend.extend(earned.map(|it| (Sign::Dashes, GREEN, format!("Earned: {}", report.money(it)))));
     let has_ceiling = curve.ceiling < 0.9995;
     legend.extend(
         has_ceiling.then(|| (Sign::Dashes, MUTED, format!("Most that could be sold: {}", percent(curve.ceiling)))),

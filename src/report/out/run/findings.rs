@@ -1,13 +1,20 @@
 //! What a run shows, in a few plain sentences.
 
 use super::Report;
+use crate::report::deal::{self, ListPrice};
 use crate::report::format::{money_part, percent};
 use crate::report::out::page::{counted, loss_chance, mean, spread};
 use crate::study::OMISSIONS;
 use crate::text::in_words;
 
 pub(super) fn all(report: &Report<'_>) -> Vec<String> {
-    [usage, too_small, largest_part, whole_card, profit, asking, omissions].iter().filter_map(|it| it(report)).collect()
+    let first = [usage, too_small, largest_part, whole_card, list_price, profit, asking]
+        .into_iter()
+        .filter_map(|it| it(report));
+    first
+        .chain(deal::findings(report.result).into_iter().map(|(label, text)| format!("{label}. {text}")))
+        .chain(omissions(report))
+        .collect()
 }
 
 fn usage(report: &Report<'_>) -> Option<String> {
@@ -62,7 +69,7 @@ fn largest_part(report: &Report<'_>) -> Option<String> {
 fn whole_card(report: &Report<'_>) -> Option<String> {
     let prices = &report.result.figures.fleet.break_even;
     let [allocated, billed] = [prices.per_card_hour?, prices.per_billed_card_hour?].map(|it| report.money(it.mean));
-    (allocated != billed).then(|| {
+    (allocated != billed && !report.result.scenario.has_terms()).then(|| {
         format!(
             "Slices are billed for the larger of their compute and their memory, so more card-hours are billed than \
              allocated. Per billed card-hour, which is how a list price is set, the break-even is {billed}."
@@ -70,11 +77,22 @@ fn whole_card(report: &Report<'_>) -> Option<String> {
     })
 }
 
+fn list_price(report: &Report<'_>) -> Option<String> {
+    let price = ListPrice::of(report.result)?;
+    let [mean, p95] = [price.figure.mean, price.figure.p95].map(|it| price.show(it));
+    let of = if price.is_scale { " of today's" } else { "" };
+    Some(format!(
+        "Tenants do not all pay list, so the list price to publish is {mean}{of}, or {p95} to cover cost in 95% of runs, \
+         if demand stays as it is."
+    ))
+}
+
 fn profit(report: &Report<'_>) -> Option<String> {
     let fleet = &report.result.figures.fleet;
     let (profit, chance) = (fleet.profit?.mean, fleet.loss_probability?);
     let outcome = format!(
-        "At list prices it makes a {} of {}{}",
+        "{} it makes a {} of {}{}",
+        if report.result.scenario.has_terms() { "As billed" } else { "At list prices" },
         if profit < 0.0 { "loss" } else { "profit" },
         report.money(profit.abs()),
         if mean(fleet.subsidy) > 0.0 { " before the subsidy" } else { "" }

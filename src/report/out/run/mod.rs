@@ -1,6 +1,7 @@
 //! The files of one run.
 
 mod capacity;
+mod deal;
 mod findings;
 mod money;
 mod slots;
@@ -26,7 +27,12 @@ use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
-const FILES: [&str; 12] = [
+const FILES: [&str; 17] = [
+    "profit_and_loss.csv",
+    "customers.csv",
+    "tariffs.svg",
+    "price_response.svg",
+    "months.svg",
     "replications.csv",
     "price_list.csv",
     "hours.csv",
@@ -86,6 +92,11 @@ pub(crate) fn write_run(
     let samples = run.samples();
     folder.csv("replications.csv", |sheet| tables::replications(sheet, &samples, run.ledgers.len()))?;
     folder.csv("price_list.csv", |sheet| tables::price_list(sheet, result))?;
+    folder.csv("profit_and_loss.csv", |sheet| tables::months(sheet, result))?;
+    if !result.customers.is_empty() {
+        folder.csv("customers.csv", |sheet| tables::customers(sheet, result))?;
+    }
+    folder.label_assumptions([result])?;
     let detail = match (run.can_keep_hours(), with_jobs) {
         (false, _) => None,
         (true, false) => Some(runner.detail(run, replication, |_| ())?),
@@ -99,6 +110,8 @@ pub(crate) fn write_run(
         (page::findings(&findings::all(&report)))
         (money::price(&report, &mut folder))
         (money::cost_and_profit(&report, &samples, &mut folder))
+        (deal::over_time(&report, &mut folder))
+        (deal::tariffs(&report, &mut folder))
         (capacity::overall(&report, &mut folder))
         @if let Some(detail) = &detail {
             @let week = Week::of(&run.plan, detail, TENANTS.len() - 1);

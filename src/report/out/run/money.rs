@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::Report;
+use crate::report::deal::ListPrice;
 use crate::report::format::{Unit, label, number, percent};
 use crate::report::out::chart::colour::{ALERT, BLUE, INK, PAPER, SKY};
 use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};
@@ -13,7 +14,7 @@ use crate::report::out::waterfall;
 use crate::study::closeup::Histogram;
 use crate::study::{Estimate, Sample};
 
-const ESTIMATE_HEADER: [&str; 4] = ["", "Mean", "95% interval", "p05 to p95"];
+pub(super) const ESTIMATE_HEADER: [&str; 4] = ["", "Mean", "95% interval", "p05 to p95"];
 
 pub(super) fn price(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
     html! {
@@ -25,7 +26,7 @@ pub(super) fn price(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
             "in ten: it is the risk under these assumptions, and more runs do not narrow it."
         }
         h3 { "The price list that covers cost" }
-        p.note { "For one slice for an hour, if demand stays as it is at these prices." }
+        p.note { "For one slice for an hour, before any discount, if demand stays as it is at these prices." }
         (price_list(report))
     }
 }
@@ -39,7 +40,7 @@ pub(super) fn cost_and_profit(
     let mut table = Table::new(1, ESTIMATE_HEADER);
     table.row(cells(report, format!("Cost over {}", report.horizon()), fleet.cost.total));
     if fleet.profit.is_some() {
-        table.row(cells(report, "Revenue at list prices".to_owned(), fleet.revenue));
+        table.row(cells(report, "Revenue".to_owned(), fleet.revenue));
         table.row(cells(report, "Profit".to_owned(), fleet.profit));
         let chance = loss_chance(fleet.loss_probability, report.runs());
         // Where all runs agree, the chance is already given as a bound.
@@ -58,7 +59,7 @@ pub(super) fn cost_and_profit(
     }
 }
 
-fn cells(report: &Report<'_>, name: String, figure: Option<Estimate>) -> [String; 4] {
+pub(super) fn cells(report: &Report<'_>, name: String, figure: Option<Estimate>) -> [String; 4] {
     let show = |value| report.money(value);
     [name, shown(figure, show), interval(figure, show), spread(figure, show)]
 }
@@ -80,6 +81,11 @@ fn prices(report: &Report<'_>) -> Table {
     let (useful, billed) = (prices.per_useful_card_hour, prices.per_billed_card_hour);
     let margin = format!("To ask per allocated card-hour, for a margin of {}", business.target_margin);
     let rows = [
+        (
+            ListPrice::of(report.result).is_some_and(|it| !it.is_scale),
+            "List price of a whole card that covers cost",
+            prices.list_per_card_hour,
+        ),
         (true, "Break-even per allocated card-hour", prices.per_card_hour),
         (differs(useful), "Per useful card-hour, without start-up and lost work", useful),
         (differs(billed), "Per billed card-hour", billed),
@@ -155,7 +161,7 @@ fn costs(report: &Report<'_>) -> Option<Chart> {
 fn histogram(report: &Report<'_>, samples: &IndexMap<String, Vec<Sample>>) -> Option<Chart> {
     let fleet = &report.result.figures.fleet;
     let (path, what, figure, across) = match fleet.profit {
-        Some(profit) => ("profit", "profit", profit, format!("Profit over {}, at list prices", report.horizon())),
+        Some(profit) => ("profit", "profit", profit, format!("Profit over {}", report.horizon())),
         None => {
             let across = "Break-even per allocated card-hour".to_owned();
             ("break_even.per_card_hour", "the break-even", fleet.break_even.per_card_hour?, across)

@@ -9,7 +9,7 @@ use crate::report::out::sheet::{ESTIMATE, Sheet};
 use crate::sim::{Hour, JobRecord, Outcome};
 use crate::study::{RunResult, Sample};
 
-pub(super) const JOB_COLUMNS: [&str; 13] = [
+pub(super) const JOB_COLUMNS: [&str; 15] = [
     "replication",
     "tenant",
     "profile",
@@ -24,6 +24,8 @@ pub(super) const JOB_COLUMNS: [&str; 13] = [
     "held_cards",
     "attempts",
     "interruptions",
+    "customer",
+    "spot",
 ];
 
 pub(super) fn replications(
@@ -51,6 +53,44 @@ pub(super) fn price_list(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Resul
     Ok(())
 }
 
+pub(super) fn months(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()> {
+    let money = ["discounts", "revenue", "capital", "energy", "space", "support", "rent", "overhead", "cost", "profit"];
+    sheet.header(["month", "hours"].iter().chain(&money).chain(&["profit_p05", "profit_p95", "loss_probability"]))?;
+    result.months.iter().try_for_each(|it| {
+        let cost = &it.cost;
+        let means = [
+            it.discounts,
+            it.revenue,
+            cost.capital,
+            cost.energy,
+            cost.space,
+            cost.support,
+            cost.rent,
+            cost.overhead,
+            cost.total,
+            it.profit,
+        ];
+        sheet.numbers([it.month as f64, it.hours]).numbers(means.map(|it| Some(it?.mean)));
+        sheet
+            .numbers([it.profit.map(|it| it.p05), it.profit.map(|it| it.p95), it.loss_probability.map(|it| it.mean)])
+            .end_row()
+    })
+}
+
+pub(super) fn customers(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()> {
+    let means = ["card_hours", "coverage", "unused_commitment", "discounts", "bill"];
+    sheet.header(
+        ["tenant", "customer", "demand_share", "reserved_cards"].iter().chain(&means).chain(&["bill_p05", "bill_p95"]),
+    )?;
+    result.customers.iter().try_for_each(|it| {
+        sheet.text(&it.tenant).numbers([it.customer as f64, it.demand_share, it.reserved_cards]);
+        sheet.numbers(
+            [it.card_hours, it.coverage, it.unused_commitment, it.discounts, it.bill].map(|it| Some(it?.mean)),
+        );
+        sheet.numbers([it.bill.map(|it| it.p05), it.bill.map(|it| it.p95)]).end_row()
+    })
+}
+
 pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Hour]) -> io::Result<()> {
     sheet.header(["replication", "hour", "time", "pool", "owned", "allocated", "stranded", "idle", "spare", "down"])?;
     hours.iter().try_for_each(|it| {
@@ -72,5 +112,5 @@ pub(super) fn job(sheet: &mut Sheet<'_>, replication: u32, job: &JobRecord<'_>) 
     sheet.number(f64::from(replication)).text(job.tenant).text(job.profile);
     sheet.numbers([job.count.into(), job.submit_s, job.duration_s]).numbers([job.start_s, job.end_s]);
     sheet.text(outcome).text(job.pool.unwrap_or_default()).number(job.cards);
-    sheet.numbers([job.attempts, job.interruptions].map(f64::from)).end_row()
+    sheet.numbers([job.attempts, job.interruptions].map(f64::from)).number(job.customer as f64).flag(job.spot).end_row()
 }

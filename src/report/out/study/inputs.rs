@@ -3,7 +3,10 @@
 use crate::text::printable;
 
 /// The keys that do not explain themselves.
-const TERMS: [(&str, &str); 12] = [
+const TERMS: [(&str, &str); 15] = [
+    ("windows.0.discount", "discount in the window"),
+    ("response.interruptible", "share of jobs that would take spot"),
+    ("churn.rate", "rate of leaving"),
     ("cost.capex_per_node", "price of a node"),
     ("cost.life", "life of a node"),
     ("cost.pue", "PUE"),

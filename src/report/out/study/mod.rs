@@ -41,6 +41,7 @@ const SHORT_KEY: usize = 5;
 pub(crate) fn write_study(directory: &Path, result: &StudyResult) -> Result<()> {
     let mut folder = Folder::open(directory, result)?;
     folder.csv("points.csv", |sheet| tables::points(sheet, result))?;
+    folder.label_assumptions(result.points.iter().filter_map(|point| point.result.as_ref()))?;
     if !result.sensitivity.is_empty() {
         folder.csv("sensitivity.csv", |sheet| tables::sensitivity(sheet, result))?;
     }

@@ -1,5 +1,7 @@
 //! The ranges of a scenario's values, and the keys that need or exclude each other.
 
+mod terms;
+
 use super::file::{Cost, Pool, ScenarioFile, Slicing};
 use super::tenant::{JobTenant, ServiceTenant, Shared};
 use super::{Scenario, TenantKind};
@@ -65,6 +67,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
     let file = &scenario.file;
     let root = Rules(Key::default());
     check_settings(&root, file)?;
+    terms::check_tariffs(&root, file)?;
     for (name, card) in &file.cards {
         card.check(&Key::of(&["cards", name]))?;
     }
@@ -103,6 +106,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
                 .help("rename one of the two tenants"));
         }
         check_shared(&rules, tenant.shared(), file)?;
+        terms::check_tenant(&rules, tenant, file)?;
         match tenant.kind {
             TenantKind::Jobs(jobs) => check_jobs(&rules, jobs)?,
             TenantKind::Service(service) => check_service(&rules, service)?,
@@ -143,6 +147,7 @@ fn check_pool(rules: &Rules, pool: &Pool, scenario: &Scenario) -> Result<()> {
     rules.require(pool.nodes > 0, "nodes", "a pool needs a node in service", "use 1 or more, or remove the pool")?;
     rules.between("cards_per_node", pool.cards_per_node, 1.0, MOST_CARDS_PER_NODE.into())?;
     rules.require(pool.nodes_per_island != Some(0), "nodes_per_island", "an island needs a node", "use 1 or more")?;
+    rules.optional("market_price_per_card_hour", pool.market_price_per_card_hour, 1e-6, 1e9)?;
     rules.optional("cpus_per_node", pool.cpus_per_node, 1.0, 1e5)?;
     rules.optional("host_memory_gb_per_node", pool.host_memory_gb_per_node, 1.0, 1e6)?;
     let card = scenario.card(pool);

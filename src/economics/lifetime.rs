@@ -1,0 +1,193 @@
+//! Cash over the hardware's life, from its purchase as the window opens.
+//!
+//! Months past the window repeat the mean of its last twelve, at the prices that the market then has.
+
+use super::{Bill, Economy, judged_months};
+use crate::sim::{Hours, Item, Ledger, Line};
+use crate::units::{MONTH, hours};
+
+/// What one replication returns on the hardware.
+#[derive(Clone, Copy)]
+pub(crate) struct Returns {
+    /// Present values, each pool's at its own cost of capital. The outlay is all that does not follow list prices.
+    pub(crate) net_outlay: f64,
+    pub(crate) list_revenue: Option<f64>,
+    pub(crate) weighted: f64,
+    /// The mean list price in the first year, over that at the opening.
+    pub(crate) first_year_level: f64,
+    /// A yearly rate, compounded monthly as the cost of capital is.
+    pub(crate) irr: Option<f64>,
+    /// From when the undiscounted cash stays above zero, if it ever does.
+    pub(crate) payback_months: Option<f64>,
+}
+
+/// One pool's life in months, and its cost of capital a month.
+#[derive(Clone, Copy)]
+struct Span {
+    months: f64,
+    rate: f64,
+}
+
+/// Flows as they are entered.
+struct CashBook {
+    /// By pool and month's end, where 0 is the purchase.
+    discount: Vec<Vec<f64>>,
+    /// By month's end.
+    cash: Vec<f64>,
+    net_outlay: f64,
+    list_revenue: Option<f64>,
+    weighted: f64,
+}
+
+impl CashBook {
+    fn pay(&mut self, pool: usize, time: usize, amount: f64) {
+        self.cash[time] -= amount;
+        self.net_outlay += amount * self.discount[pool][time];
+    }
+
+    fn earn(&mut self, pool: usize, time: usize, bill: &Bill, times: f64) {
+        let (following, discount) = (bill.revenue.map(|all| (all - bill.fixed) * times), self.discount[pool][time]);
+        self.pay(pool, time, -bill.fixed * times);
+        self.cash[time] += following.unwrap_or(0.0);
+        self.list_revenue = self.list_revenue.zip(following).map(|(sum, more)| sum + more * discount);
+        self.weighted += bill.weighted * times * discount;
+    }
+}
+
+impl Economy<'_> {
+    pub(crate) fn has_capex(&self) -> bool {
+        self.scenario.file.pools.values().any(|pool| pool.cost.capex_per_node.0 > 0.0)
+    }
+
+    /// A pool that was not bought runs as long as the longest-lived, at that one's cost of capital.
+    fn spans(&self) -> Vec<Span> {
+        let own = self.scenario.file.pools.values().map(|pool| {
+            let life = pool.cost.life.filter(|_| pool.cost.capex_per_node.0 > 0.0)?;
+            Some(Span { months: life.0 as f64 / MONTH as f64, rate: pool.cost.cost_of_capital.0 / 12.0 })
+        });
+        let longest = own.clone().flatten().max_by(|a, b| a.months.total_cmp(&b.months));
+        own.filter_map(|span| span.or(longest)).collect()
+    }
+
+    /// For a scenario that [has capex](Self::has_capex).
+    pub(crate) fn returns(&self, ledger: &Ledger) -> Returns {
+        let spans = self.spans();
+        let last = spans.iter().map(|span| span.months.ceil() as usize).max().unwrap_or(0);
+        let discount =
+            |span: &Span| std::iter::successors(Some(1.0), |it| Some(it / (1.0 + span.rate))).take(last + 1).collect();
+        let mut book = CashBook {
+            discount: spans.iter().map(discount).collect(),
+            cash: vec![0.0; last + 1],
+            net_outlay: 0.0,
+            list_revenue: self.unused_accounts().map(|charge| charge.bill.revenue).sum(),
+            weighted: 0.0,
+        };
+        for (index, (pool, planned)) in self.scenario.file.pools.values().zip(&self.plan.pools).enumerate() {
+            let nodes = f64::from(planned.owned_nodes());
+            book.pay(index, 0, pool.cost.capex_per_node.0 * nodes);
+            book.pay(index, spans[index].months.ceil() as usize, -pool.cost.residual_per_node.0 * nodes);
+        }
+        let levels: Vec<f64> = self.plan.market.levels(ledger.market_seed).take(last).map(|it| it.list).collect();
+        let running_costs = |month: &crate::sim::Month| -> Vec<f64> {
+            self.open(&month.pools, month.hours).iter().map(|it| it.cost.total() - it.cost.capital).collect()
+        };
+        let (mut mean_costs, mut mean_lines) = (vec![0.0; spans.len()], indexmap::IndexMap::<Item, f64>::new());
+        let judged = judged_months(self.plan);
+        let recent = &ledger.months[judged.saturating_sub(12)..judged];
+        let per_month = hours(MONTH) / recent.iter().map(|month| month.hours).sum::<f64>();
+        for month in recent {
+            mean_costs.iter_mut().zip(running_costs(month)).for_each(|(sum, cost)| *sum += cost * per_month);
+            month.lines.iter().for_each(|it| *mean_lines.entry(it.item).or_default() += it.hours.billed * per_month);
+        }
+        for month in 0..last {
+            let share = |pool: usize| (spans[pool].months - month as f64).clamp(0.0, 1.0);
+            let (costs, lines) = match ledger.months.get(month).filter(|it| it.hours == hours(MONTH)) {
+                Some(simulated) => (running_costs(simulated), simulated.lines.clone()),
+                None => (mean_costs.clone(), mean_lines.iter().map(|it| self.carried(it, month, &levels)).collect()),
+            };
+            costs.iter().enumerate().for_each(|(pool, cost)| book.pay(pool, month + 1, cost * share(pool)));
+            for line in &lines {
+                let charge = self.charge(line);
+                let contract = self.contracts[charge.tenant].as_ref().filter(|_| charge.bill.reserved > 0.0);
+                let (ahead, share) = (contract.map_or(0.0, |it| it.upfront), share(charge.pool));
+                book.earn(charge.pool, month + 1, &charge.bill, share * (1.0 - ahead));
+                if ahead > 0.0 {
+                    book.earn(charge.pool, self.signing(charge.tenant, month).0, &charge.bill, share * ahead);
+                }
+            }
+        }
+        let first_year = &levels[..levels.len().min(12)];
+        Returns {
+            net_outlay: book.net_outlay,
+            list_revenue: book.list_revenue,
+            weighted: book.weighted,
+            first_year_level: first_year.iter().sum::<f64>() / first_year.len() as f64,
+            irr: book.list_revenue.and_then(|_| monthly_irr(&book.cash)).map(|rate| 12.0 * rate),
+            payback_months: book.list_revenue.and_then(|_| payback(&book.cash)),
+        }
+    }
+
+    /// The mean month's line, as it would be billed in a later month.
+    fn carried(&self, (&item, &billed): (&Item, &f64), month: usize, levels: &[f64]) -> Line {
+        let (item, priced_in) = match item {
+            Item::Reserved { tenant, .. } => {
+                let (signed, is_existing) = self.signing(tenant, month);
+                (Item::Reserved { tenant, is_existing }, signed)
+            }
+            _ => (item, month),
+        };
+        Line { item, hours: Hours { held: billed, billed, indexed: billed * levels[priced_in] } }
+    }
+
+    /// The month in which a tenant's reservation for `month` was signed, and whether that was before the run.
+    fn signing(&self, tenant: usize, month: usize) -> (usize, bool) {
+        let Some(contract) = self.plan.tenants[tenant].custom.contract else { return (month, false) };
+        let (middle, first) = (month as i64 * MONTH + MONTH / 2, contract.remaining.unwrap_or(0));
+        match middle < first {
+            true => (0, true),
+            false => (((middle - (middle - first) % contract.term.max(1)) / MONTH) as usize, false),
+        }
+    }
+}
+
+/// At least a twelfth of -100%. Nothing, if the flows gain at any rate, as when upfront payments cover the purchase.
+fn monthly_irr(cash: &[f64]) -> Option<f64> {
+    let value = |rate: f64| cash.iter().rev().fold(0.0, |later, flow| flow + later / (1.0 + rate));
+    let (mut low, mut high) = (-1.0 / 12.0, 100.0);
+    (value(high) < 0.0).then_some(())?;
+    for _ in 0..45 {
+        let middle = (low + high) / 2.0;
+        if value(middle) > 0.0 { low = middle } else { high = middle }
+    }
+    Some(low)
+}
+
+fn payback(cash: &[f64]) -> Option<f64> {
+    let (mut total, mut since) = (0.0, 0.0);
+    for (time, flow) in cash.iter().enumerate() {
+        if total < 0.0 {
+            since = time as f64 - 1.0 - total / flow.max(-total);
+        }
+        total += flow;
+    }
+    (total >= 0.0).then_some(since)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bond_returns_its_coupon() {
+        assert!((monthly_irr(&[-100.0, 2.0, 2.0, 102.0]).unwrap() - 0.02).abs() < 1e-9);
+        assert_eq!(monthly_irr(&[-100.0, -1.0]), Some(-1.0 / 12.0));
+        assert_eq!(monthly_irr(&[5.0, 1.0]), None);
+    }
+
+    #[test]
+    fn payback_is_the_last_time_that_cash_climbs_past_zero() {
+        assert_eq!(payback(&[-100.0, 40.0, 40.0, 40.0, 40.0]), Some(2.5));
+        assert_eq!(payback(&[-10.0, 20.0, -20.0, 20.0]), Some(2.5));
+        assert_eq!(payback(&[-100.0, 40.0, 40.0]), None);
+    }
+}

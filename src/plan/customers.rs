@@ -1,0 +1,229 @@
+//! A tenant's commercial side, compiled: its customers, what they reserve, and how they behave.
+
+use std::ops::Range;
+
+use super::{Account, Class, Plan, Request, Route};
+use crate::error::Result;
+use crate::scenario::{Scenario, TenantEntry};
+use crate::tariff::{Delay, Rates, bearable_evictions};
+use crate::text::grouped;
+use crate::units::{Distribution, Micros, Quantity, Units, cards, units};
+
+const MOST_CUSTOMERS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Customer {
+    pub(crate) tenant: usize,
+    /// Of its tenant's demand.
+    pub(crate) share: f64,
+    /// That of the customers before it.
+    pub(crate) share_before: f64,
+    pub(crate) reserved: Units,
+    /// What it pays as the window opens, over the market's price. Zero unless that could drive it out.
+    pub(crate) price_ratio: f64,
+}
+
+/// How a tenant buys.
+#[derive(Debug)]
+pub(crate) struct Custom {
+    pub(crate) customers: Range<usize>,
+    pub(crate) accounts: Range<usize>,
+    /// Its place among the plan's tariffs.
+    pub(crate) tariff: usize,
+    pub(crate) contract: Option<Contract>,
+    pub(crate) delay: Option<Delay>,
+    pub(crate) spot: Option<SpotChoice>,
+    pub(crate) churn: Option<Churn>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contract {
+    pub(crate) pool: usize,
+    /// Zero for a reservation that binds nobody.
+    pub(crate) term: Micros,
+    /// What is left of a contract that exists already.
+    pub(crate) remaining: Option<Micros>,
+    /// Whether its customers would have reserved more than the pool had left.
+    pub(crate) is_rationed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SpotChoice {
+    /// The share of jobs that would consider it.
+    pub(crate) share: f64,
+    /// A job takes it if it expects fewer than this in its length.
+    pub(crate) bearable_evictions: f64,
+}
+
+/// Rates of leaving, an hour.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Churn {
+    pub(crate) base: f64,
+    pub(crate) if_refused: f64,
+    pub(crate) if_waiting: f64,
+    pub(crate) long_wait: Micros,
+    /// For each 100% by which the price is above the market's.
+    pub(crate) if_undercut: f64,
+    pub(crate) replaced_after_h: f64,
+}
+
+impl Customer {
+    /// Its part of a number that is shared out whole.
+    pub(crate) fn part_of(&self, whole: u64) -> u64 {
+        let up_to = |share: f64| (whole as f64 * share + 0.5 + 1e-7) as u64;
+        up_to(self.share_before + self.share) - up_to(self.share_before)
+    }
+}
+
+/// Completes the newest tenant, whose requests and accounts begin at these indices.
+pub(super) fn custom(
+    plan: &mut Plan,
+    scenario: &Scenario,
+    entry: TenantEntry<'_>,
+    first_request: usize,
+    first_account: usize,
+) -> Result<Custom> {
+    let (written, requests) = (entry.shared(), first_request..plan.requests.len());
+    let (tariff, terms) = scenario.tariff(written.tariff.as_deref());
+    let rates = Rates::new(&terms).by_band;
+    let response = written.response.as_ref();
+    let contract = written.reserve.as_ref().map(|_| contract(plan, scenario, entry, requests.clone())).transpose()?;
+    let spot = response
+        .and_then(|it| it.spot_tariff.as_deref())
+        .filter(|_| !terms.spot)
+        .map(|name| scenario.tariff(Some(name)));
+    for account in &mut plan.accounts[first_account..] {
+        account.is_coverable = contract.is_some_and(|contract| contract.pool == account.pool);
+    }
+    for request in requests {
+        if terms.spot {
+            plan.requests[request] = as_spot(plan, request, tariff);
+        }
+        if let Some(Contract { pool, .. }) = contract {
+            let routes = plan.requests[request].routes.iter().filter(|route| route.pool == pool).cloned().collect();
+            plan.requests[request].reserved = Some(plan.requests.len());
+            plan.requests.push(plan.requests[request].of_class(Class::Reserved, routes));
+        }
+        if let Some((tariff, _)) = spot {
+            plan.requests[request].spot = Some(plan.requests.len());
+            let twin = as_spot(plan, request, tariff);
+            plan.requests.push(twin);
+        }
+    }
+    let week = &plan.tariffs[tariff].week;
+    let per_hour = |rate: Option<crate::units::ShareRate>| rate.map_or(0.0, Quantity::value);
+    Ok(Custom {
+        accounts: first_account..plan.accounts.len(),
+        tariff,
+        contract,
+        spot: spot.map(|(index, terms)| SpotChoice {
+            share: response.and_then(|it| it.interruptible).map_or(1.0, |share| share.0),
+            bearable_evictions: bearable_evictions(
+                week.mean_rate(&rates) / plan.tariffs[index].week.mean_rate(&Rates::new(&terms).by_band),
+            ),
+        }),
+        delay: response.filter(|it| it.flexible.is_some() && !week.is_flat()).map(|it| Delay {
+            share: it.flexible.unwrap_or_default().0,
+            most: it.max_delay.unwrap_or_default().0,
+            cost_per_hour: it.delay_cost.as_ref().map_or(Distribution::Fixed(0.0), |cost| cost.distribution.clone()),
+            week: week.clone(),
+            rates,
+        }),
+        churn: written.churn.as_ref().map(|churn| Churn {
+            base: per_hour(churn.rate),
+            if_refused: per_hour(churn.if_refused),
+            if_waiting: per_hour(churn.if_waiting),
+            long_wait: churn.long_wait.unwrap_or_default().0,
+            if_undercut: 10.0 * per_hour(churn.if_undercut),
+
+            replaced_after_h: churn.replaced_after.map_or(f64::INFINITY, |time| time.value() / 3600.0),
+        }),
+        customers: add_customers(plan, entry)?,
+    })
+}
+
+/// Sizes are evenly spaced quantiles, largest first, so every replication has the same customers.
+fn add_customers(plan: &mut Plan, entry: TenantEntry<'_>) -> Result<Range<usize>> {
+    let (written, first) = (entry.shared(), plan.customers.len());
+    let count = *written.customers;
+    if first + count as usize > MOST_CUSTOMERS {
+        let cause = format!("the scenario is past the limit of {} customers", grouped(MOST_CUSTOMERS as f64));
+        return Err(entry.key().fault("customers", cause).help("let each customer stand for several small ones"));
+    }
+    let size = |rank: u32| {
+        written
+            .customer_sizes
+            .as_ref()
+            .map_or(1.0, |it| it.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
+    };
+    let sizes: Vec<f64> = (0..count).rev().map(size).collect();
+    let (total, mut before) = (sizes.iter().sum::<f64>(), 0.0);
+    for size in sizes {
+        let reserved = written.reserve.as_ref().map_or(0, |reserve| units(reserve.cards.value() * size / total));
+        plan.customers.push(Customer {
+            tenant: plan.tenants.len(),
+            share: size / total,
+            share_before: before / total,
+            reserved,
+            price_ratio: 0.0,
+        });
+        before += size;
+    }
+    Ok(first..plan.customers.len())
+}
+
+fn contract(plan: &Plan, scenario: &Scenario, entry: TenantEntry<'_>, requests: Range<usize>) -> Result<Contract> {
+    let reserve = entry.shared().reserve.as_ref().expect("the caller has seen it");
+    let placeable = || plan.requests[requests.clone()].iter().filter(|request| !request.routes.is_empty());
+    let named = reserve.pool.as_ref().and_then(|name| scenario.file.pools.get_index_of(name));
+    let pool = named.or(placeable().next().map(|request| request.routes[0].pool)).unwrap_or(0);
+    if !placeable().any(|request| request.routes.iter().any(|route| route.pool == pool)) {
+        let error = entry
+            .key()
+            .fault("reserve", format!("none of this tenant's work can run in pool `{}`", plan.pools[pool].name));
+        return Err(error.help("set `reserve.pool` to one that it may use"));
+    }
+    let term = scenario.tariff(Some(&reserve.tariff)).1.term.unwrap_or_default().0;
+    Ok(Contract { pool, term, remaining: reserve.remaining.map(|remaining| remaining.0), is_rationed: false })
+}
+
+/// Refuses fixed reservations that a pool could not honour.
+pub(super) fn check_reservations(plan: &Plan, scenario: &Scenario) -> Result<()> {
+    for (tenant, entry) in plan.tenants.iter().zip(scenario.tenants()) {
+        let Some(Contract { pool, .. }) = tenant.custom.contract else { continue };
+        let (reserved, has) = (cards(plan.reserved_in(pool)), cards(plan.pools[pool].in_service()));
+        if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|it| it.cards.value() > 0.0) {
+            let (reserved, name) = (grouped(reserved.ceil()), &plan.pools[pool].name);
+            let cause = format!("{reserved} cards are reserved in pool `{name}`, which has {has} in service");
+            return Err(entry.key().fault("reserve", cause).help("reserve fewer, or add nodes"));
+        }
+    }
+    Ok(())
+}
+
+impl Plan {
+    pub(crate) fn reserved_in(&self, pool: usize) -> Units {
+        let is_there = |it: &&Customer| self.tenants[it.tenant].custom.contract.is_some_and(|it| it.pool == pool);
+        self.customers.iter().filter(is_there).map(|customer| customer.reserved).sum()
+    }
+}
+
+/// The same work bought as spot. In each pool it tries the spares first, which other work cannot want.
+fn as_spot(plan: &mut Plan, request: usize, tariff: usize) -> Request {
+    let mut routes = Vec::new();
+    for route in plan.requests[request].routes.clone() {
+        for is_on_spares in
+            [true, false].into_iter().skip(usize::from(plan.pools[route.pool].spare_nodes == 0)).collect::<Vec<_>>()
+        {
+            let account = plan.account(Account {
+                tariff,
+                is_spot: true,
+                is_on_spares,
+                is_coverable: false,
+                ..plan.accounts[route.account]
+            });
+            routes.push(Route { site: route.pool + if is_on_spares { plan.pools.len() } else { 0 }, account, ..route });
+        }
+    }
+    plan.requests[request].of_class(Class::Spot, routes)
+}

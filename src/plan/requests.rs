@@ -1,0 +1,110 @@
+//! What tenants ask the scheduler for, and the accounts that it is metered in.
+
+use super::{Plan, Shape};
+use crate::scenario::Scenario;
+use crate::units::cards;
+
+/// One profile and count, as one tenant asks for it, bought in one way.
+#[derive(Debug)]
+pub(crate) struct Request {
+    pub(crate) tenant: usize,
+    pub(crate) profile: String,
+    pub(crate) count: u32,
+    /// In the order that they are tried. Empty if no pool, or the tenant's quota, could ever hold it.
+    pub(crate) routes: Vec<Route>,
+    pub(crate) class: Class,
+    pub(crate) priority: i32,
+    pub(crate) preemptible: bool,
+    /// The same work as it was first asked for, as its customer's reservation covers it, and as spot.
+    pub(crate) original: usize,
+    pub(crate) reserved: Option<usize>,
+    pub(crate) spot: Option<usize>,
+    /// The mean number of these that are wanted at once, in the window.
+    pub(crate) mean_held: f64,
+    pub(crate) starts_per_hour: f64,
+}
+
+/// How work is bought. It outweighs priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    Spot,
+    OnDemand,
+    Reserved,
+}
+
+/// A request in one of the pools that could serve it.
+#[derive(Clone, Debug)]
+pub(crate) struct Route {
+    pub(crate) pool: usize,
+    /// What the scheduler places it on: the pool, or else the pool's spares.
+    pub(crate) site: usize,
+    pub(crate) shape: Shape,
+    pub(crate) speed: f64,
+    pub(crate) account: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Account {
+    pub(crate) tenant: usize,
+    pub(crate) pool: usize,
+    pub(crate) cut: usize,
+    pub(crate) tariff: usize,
+    pub(crate) is_spot: bool,
+    pub(crate) is_on_spares: bool,
+    /// Whether a reservation of its tenant's would cover it.
+    pub(crate) is_coverable: bool,
+}
+
+impl Request {
+    /// Greatest goes first.
+    pub(crate) fn rank(&self) -> (Class, i32) {
+        (self.class, self.priority)
+    }
+
+    /// Whether its rank lets it evict `other`.
+    pub(crate) fn outranks(&self, other: &Self) -> bool {
+        other.preemptible && other.rank() < self.rank()
+    }
+
+    /// Its routes onto nodes in service.
+    pub(crate) fn regular_routes(&self) -> impl Iterator<Item = &Route> + Clone {
+        self.routes.iter().filter(|route| route.site == route.pool)
+    }
+
+    pub(super) fn of_class(&self, class: Class, routes: Vec<Route>) -> Self {
+        Self {
+            profile: self.profile.clone(),
+            routes,
+            class,
+            preemptible: class == Class::Spot,
+            reserved: None,
+            spot: None,
+            ..*self
+        }
+    }
+}
+
+impl Plan {
+    /// A tenant's requests as it first asks for them.
+    pub(crate) fn originals_of(&self, tenant: usize) -> impl Iterator<Item = &Request> + Clone {
+        self.requests
+            .iter()
+            .enumerate()
+            .filter(move |(index, it)| it.tenant == tenant && it.original == *index)
+            .map(|(_, it)| it)
+    }
+
+    /// What one slice costs an hour on `route`.
+    pub(crate) fn list_price(&self, scenario: &Scenario, route: &Route) -> Option<f64> {
+        let cut = self.cut(&self.accounts[route.account]);
+        scenario.file.pools[route.pool].list_price(&cut.name, cards(cut.billed()))
+    }
+
+    /// The index of `account`, which is added if it is new.
+    pub(super) fn account(&mut self, account: Account) -> usize {
+        self.accounts.iter().rposition(|known| *known == account).unwrap_or_else(|| {
+            self.accounts.push(account);
+            self.accounts.len() - 1
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Tariffs, the market and how tenants answer them, as a file spells them. These comments are the
+//! schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::units::{Amount, Days, Duration, Growth, ReservedCards, Share, ShareRate, TimeOfDay, Varying};
+
+/// The name under which results show work that has no tariff.
+pub(crate) const LIST: &str = "list";
+
+/// Terms of sale, as discounts off the list price.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Tariff {
+    /// Off list at all hours outside the windows.
+    pub(crate) discount: Share,
+    /// Where they overlap, the deepest discount applies.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) windows: Vec<Window>,
+    /// A shorter job is billed for this long, once.
+    pub(crate) minimum: Option<Duration>,
+    /// A job's time is rounded up to a multiple of this.
+    pub(crate) increment: Option<Duration>,
+    /// Further discounts on each customer's monthly volume.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) tiers: Vec<Tier>,
+    /// How long a reservation holds its price, and its customer. Default: it holds neither.
+    pub(crate) term: Option<Duration>,
+    /// The share of a term's bill that is paid at its start.
+    pub(crate) upfront: Option<Share>,
+    /// Spot work is evicted by any other, and may run on spares and on unused reservations.
+    pub(crate) spot: bool,
+}
+
+/// Hours at another discount.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Window {
+    /// The days on which it opens. Default: all.
+    #[serde(default)]
+    pub(crate) days: Days,
+    pub(crate) from: TimeOfDay,
+    /// If this is no later than `from`, it is on the next day.
+    pub(crate) to: TimeOfDay,
+    /// It replaces the tariff's.
+    pub(crate) discount: Share,
+}
+
+/// A discount on the part of a customer's month that lies above a volume.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tier {
+    pub(crate) above_card_hours: Amount,
+    /// Off what would otherwise be paid.
+    pub(crate) discount: Share,
+}
+
+/// Cards that are paid for every hour, used or not, and lent only to preemptible work.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Reserve {
+    /// The tariff that gives its discount, term and upfront part.
+    pub(crate) tariff: String,
+    /// For the whole tenant, shared among its customers by size. With "best", each customer chooses.
+    pub(crate) cards: ReservedCards,
+    /// Default: the pool that the tenant tries first.
+    pub(crate) pool: Option<String>,
+    /// For a contract that exists already: what is left of its term. It then renews on the tariff.
+    pub(crate) remaining: Option<Duration>,
+    /// The price in that contract. Default: the tariff's.
+    pub(crate) price_per_card_hour: Option<Amount>,
+}
+
+/// How a tenant answers prices; all of it is assumption. With this table, even empty, its work
+/// tries first the pool that is cheapest for its speed.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Response {
+    /// The price at which its demand is as written.
+    pub(crate) reference_price_per_card_hour: Option<Amount>,
+    /// Volume scales by (price / reference price) ^ -elasticity.
+    pub(crate) elasticity: Option<Amount>,
+    /// The share of its jobs that may be put off for a lower bill.
+    pub(crate) flexible: Option<Share>,
+    pub(crate) max_delay: Option<Duration>,
+    /// What putting a job off costs its owner, as a share of its list-price bill.
+    pub(crate) delay_cost: Option<Varying<ShareRate>>,
+    /// A spot tariff, which a job takes if there is room and it is cheaper after lost work.
+    pub(crate) spot_tariff: Option<String>,
+    /// The share of its jobs that would consider spot. Default: all.
+    pub(crate) interruptible: Option<Share>,
+}
+
+/// How fast customers leave; all of it is assumption. The rates add up.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Churn {
+    /// Whatever the operator does.
+    pub(crate) rate: Option<ShareRate>,
+    /// If all of a customer's work were refused. Half of it gives half the rate.
+    pub(crate) if_refused: Option<ShareRate>,
+    /// Likewise, if all its jobs waited longer than `long_wait`.
+    pub(crate) if_waiting: Option<ShareRate>,
+    pub(crate) long_wait: Option<Duration>,
+    /// For each 10% by which its price is above the market's.
+    pub(crate) if_undercut: Option<ShareRate>,
+    /// The mean time until a like customer comes in its place. Default: none does.
+    pub(crate) replaced_after: Option<Duration>,
+}
+
+/// How competitors' prices move; all of it is assumption. They start at each pool's `market_price_per_card_hour`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct Market {
+    /// The expected change, such as "-20%/y". Prices move at the start of each month.
+    pub(crate) price_change: Option<Growth>,
+    /// How uncertain the price a year ahead is: the standard deviation of its logarithm.
+    pub(crate) volatility: Share,
+    /// How far our list prices follow the market's. At 0% they stay, and competitors undercut them.
+    pub(crate) follow: Share,
+    /// A search rules out list prices that are more than this above the market's.
+    pub(crate) tolerated_premium: Share,
+}
+
+impl Default for Market {
+    fn default() -> Self {
+        Self { price_change: None, volatility: Share(0.0), follow: Share(1.0), tolerated_premium: Share(0.0) }
+    }
+}
+
+impl Tariff {
+    pub(crate) fn has_discount(&self) -> bool {
+        let mut others = self.windows.iter().map(|it| it.discount).chain(self.tiers.iter().map(|it| it.discount));
+        self.discount.0 > 0.0 || others.any(|discount| discount.0 > 0.0)
+    }
+}

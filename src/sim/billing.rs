@@ -1,0 +1,188 @@
+//! Reads the meters into the lines of each month's bills. No rate changes between two readings.
+
+use std::collections::BTreeMap;
+
+use super::ledger::{Hours, Item, Line, Month, PoolUse};
+use super::meter::{Gauge, Meter, card_hours, in_hours};
+use crate::plan::{Plan, Request, Route};
+use crate::units::{MONTH, Micros, Units, cards, hours};
+
+type Lines = BTreeMap<Item, Hours>;
+
+/// A reservation in force.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Commitment {
+    pub(super) cards: Units,
+    /// The level of the list price when its term began.
+    pub(super) level: f64,
+    /// Whether it was signed before the run.
+    pub(super) is_existing: bool,
+}
+
+#[derive(Clone, Default)]
+struct Tab {
+    commitment: Commitment,
+    /// The billed cards that it holds where its reservation applies, and the part that this covers.
+    coverable: Units,
+    covered: Gauge,
+    covered_read: i128,
+    /// With all use in the first tier.
+    month: Lines,
+    window: Lines,
+}
+
+pub(super) struct Billing<'a> {
+    plan: &'a Plan,
+    /// By customer.
+    tabs: Vec<Tab>,
+    /// By the meter's slot: its last reading, and the slice-hours of rounding since.
+    slots: Vec<(i128, f64)>,
+    read_to: Micros,
+    months: Vec<Month>,
+    /// By pool: its ledger when the last month closed.
+    closed: Vec<PoolUse>,
+}
+
+impl<'a> Billing<'a> {
+    pub(super) fn new(plan: &'a Plan, meter: &Meter) -> Self {
+        Self {
+            plan,
+            tabs: vec![Tab::default(); plan.customers.len()],
+            slots: vec![(0, 0.0); meter.held.len()],
+            read_to: 0,
+            months: Vec::new(),
+            closed: vec![PoolUse::default(); plan.pools.len()],
+        }
+    }
+
+    pub(super) fn commitment(&self, customer: usize) -> Commitment {
+        self.tabs[customer].commitment
+    }
+
+    /// It follows a reading.
+    pub(super) fn commit(&mut self, customer: usize, commitment: Commitment, now: Micros) {
+        let tab = &mut self.tabs[customer];
+        tab.commitment = commitment;
+        tab.covered.set(tab.coverable.min(commitment.cards) as i64, now);
+    }
+
+    /// Follows work that starts or stops.
+    #[inline]
+    pub(super) fn hold(&mut self, customer: usize, route: &Route, holds: bool, now: Micros) {
+        if self.plan.accounts[route.account].is_coverable {
+            let (tab, size) = (&mut self.tabs[customer], route.shape.billed());
+            tab.coverable = if holds { tab.coverable + size } else { tab.coverable - size };
+            tab.covered.set(tab.coverable.min(tab.commitment.cards) as i64, now);
+        }
+    }
+
+    /// Bills the minimum or the increment for work that is about to end, having been `held` so long in all.
+    #[inline]
+    pub(super) fn round_up(&mut self, slot: usize, customer: usize, request: &Request, route: &Route, held: Micros) {
+        let (account, tab) = (&self.plan.accounts[route.account], &self.tabs[customer]);
+        let metering = &self.plan.tariffs[account.tariff];
+        if metering.rounds() {
+            let size = route.shape.billed();
+            let above =
+                if account.is_coverable { tab.coverable.saturating_sub(tab.commitment.cards).min(size) } else { size };
+            self.slots[slot].1 +=
+                f64::from(request.count) * hours(metering.rounding(held)) * above as f64 / size as f64;
+        }
+    }
+
+    /// When a rate next changes, or the month ends.
+    pub(super) fn next_reading(&self) -> Micros {
+        let edges = self.plan.accounts.iter().map(|account| self.plan.tariffs[account.tariff].week.at(self.read_to).1);
+        edges.fold((self.read_to / MONTH + 1) * MONTH, Micros::min)
+    }
+
+    /// Bills all use since the last reading, when list prices were at `level`.
+    pub(super) fn read(&mut self, meter: &Meter, level: f64, now: Micros) {
+        let (plan, from) = (self.plan, std::mem::replace(&mut self.read_to, now));
+        let at = |level: f64, held: f64, billed: f64| Hours { held, billed, indexed: billed * level };
+        for (customer, tab) in self.tabs.iter_mut().enumerate() {
+            let tenant = plan.customers[customer].tenant;
+            let accounts = plan.tenants[tenant].custom.accounts.clone();
+            let unread = |slots: &[(i128, f64)], account: usize| {
+                let slot = meter.slot(account, customer);
+                meter.held[slot].integral(now) - slots[slot].0
+            };
+            // A reservation covers the same share of every profile.
+            let coverable = accounts.clone().filter(|&account| plan.accounts[account].is_coverable);
+            let coverable: i128 =
+                coverable.map(|it| unread(&self.slots, it) * i128::from(plan.cut(&plan.accounts[it]).billed())).sum();
+            let covered =
+                tab.covered.integral(now) - std::mem::replace(&mut tab.covered_read, tab.covered.integral(now));
+            let covered_share = if covered == 0 { 0.0 } else { card_hours(covered) / card_hours(coverable) };
+            let mut add = |item: Item, hours: Hours| {
+                if hours.billed > 0.0 {
+                    tab.month.entry(item).or_default().add(hours, 1.0);
+                }
+            };
+            for account in accounts {
+                let (used, slot) = (unread(&self.slots, account), &mut self.slots[meter.slot(account, customer)]);
+                slot.0 += used;
+                let covered_h = if plan.accounts[account].is_coverable { in_hours(used) * covered_share } else { 0.0 };
+                let (metered_h, band) =
+                    (in_hours(used) - covered_h, plan.tariffs[plan.accounts[account].tariff].week.at(from).0);
+                add(Item::Covered { account }, at(level, covered_h, covered_h));
+                add(
+                    Item::Metered { account, band, tier: 0 },
+                    at(level, metered_h, metered_h + std::mem::take(&mut slot.1)),
+                );
+            }
+            let Commitment { cards: reserved, level, is_existing } = tab.commitment;
+            let reserved_h = cards(reserved) * hours(now - from);
+            add(Item::Reserved { tenant, is_existing }, at(level, reserved_h, reserved_h));
+        }
+    }
+
+    /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
+    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>) {
+        let (plan, mut all) = (self.plan, Lines::new());
+        for tab in &mut self.tabs {
+            let month = std::mem::take(&mut tab.month);
+            let volume = |tariff: usize| -> f64 {
+                let card_hours = |(item, hours): (&Item, &Hours)| match *item {
+                    Item::Metered { account, .. } if plan.accounts[account].tariff == tariff => {
+                        hours.billed * cards(plan.cut(&plan.accounts[account]).billed())
+                    }
+                    _ => 0.0,
+                };
+                month.iter().map(card_hours).sum()
+            };
+            for (&item, &hours) in &month {
+                let mut file = |item: Item, share: f64| {
+                    [&mut all, &mut tab.window]
+                        .into_iter()
+                        .for_each(|lines| lines.entry(item).or_default().add(hours, share));
+                };
+                let Item::Metered { account, band, .. } = item else {
+                    file(item, 1.0);
+                    continue;
+                };
+                let tariff = plan.accounts[account].tariff;
+                for (tier, share) in
+                    plan.tariffs[tariff].tier_shares(volume(tariff)).enumerate().filter(|it| it.1 > 0.0)
+                {
+                    file(Item::Metered { account, band, tier }, share);
+                }
+            }
+        }
+        self.months.push(Month {
+            hours: hours(self.read_to - self.months.len() as Micros * MONTH),
+            pools: pools.iter().zip(&self.closed).map(|(now, before)| now.plus(*before, -1)).collect(),
+            lines: listed(all),
+        });
+        self.closed = pools;
+    }
+
+    /// The months, and each customer's lines.
+    pub(super) fn finish(self) -> (Vec<Month>, Vec<Vec<Line>>) {
+        (self.months, self.tabs.into_iter().map(|tab| listed(tab.window)).collect())
+    }
+}
+
+fn listed(lines: Lines) -> Vec<Line> {
+    lines.into_iter().map(|(item, hours)| Line { item, hours }).collect()
+}

@@ -1,0 +1,175 @@
+//! Customers sign, renew, leave and are replaced, as the market's price moves.
+
+use rand::{Rng, RngExt};
+use rand_distr::Exp1;
+
+use super::Sim;
+use super::billing::Commitment;
+use super::events::Kind;
+use crate::demand::{Random, Stream};
+use crate::plan::{Churn, Plan, Work};
+use crate::tariff::PriceLevel;
+use crate::units::{DAY, FOREVER, MONTH, Micros, hours, micros};
+
+/// A place for one customer. Whoever replaces it is like it.
+pub(super) struct Seat {
+    pub(super) is_taken: bool,
+    /// When its term ends or, if it is empty, when it is next taken.
+    until: Micros,
+    /// It leaves once its rates of leaving, summed over time, have used this up.
+    goodwill: f64,
+    /// The hours of its mean demand that one job or request stands for.
+    hours_each: f64,
+    random: Random,
+}
+
+pub(super) struct Customers {
+    pub(super) seats: Vec<Seat>,
+    pub(super) market_seed: u64,
+    /// By month of the window.
+    levels: Vec<PriceLevel>,
+    reviewed: Micros,
+}
+
+impl Customers {
+    pub(super) fn new(plan: &Plan, stream: Stream, demand_factor: f64) -> Self {
+        let seats = plan.tenants.iter().enumerate().flat_map(|(index, tenant)| {
+            let stream = stream.named("churn").named(&tenant.name);
+            let per_hour = demand_factor
+                * match &tenant.work {
+                    Work::Jobs(_) => plan.originals_of(index).map(|request| request.starts_per_hour).sum(),
+                    Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.volume,
+                };
+            plan.customers_of(index).iter().zip(0..).map(move |(customer, number)| {
+                let mut random = stream.at(number);
+                let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * customer.share) } else { 0.0 };
+                Seat { is_taken: true, until: FOREVER, goodwill: random.sample(Exp1), hours_each, random }
+            })
+        });
+        let market_seed = stream.named("market").at(0).next_u64();
+        let levels = plan.market.levels(market_seed).take((plan.horizon / MONTH) as usize + 1).collect();
+        Self { seats: seats.collect(), market_seed, levels, reviewed: 0 }
+    }
+
+    /// Counts jobs or requests that went badly, of a kind that would drive it out at `rate` if all did.
+    pub(super) fn upset(&mut self, customer: usize, rate: f64, count: f64, now: Micros) {
+        let seat = &mut self.seats[customer];
+        if now >= 0 {
+            seat.goodwill -= rate * count * seat.hours_each;
+        }
+    }
+
+    fn level(&self, time: Micros) -> PriceLevel {
+        self.levels[(time.max(0) / MONTH) as usize]
+    }
+}
+
+impl Sim<'_> {
+    /// Reservations hold through the warm-up, and their terms run from the window's opening.
+    pub(super) fn begin_contracts(&mut self) {
+        for customer in 0..self.plan.customers.len() {
+            let contract = self.plan.tenants[self.plan.customers[customer].tenant].custom.contract;
+            self.sign(customer, contract.and_then(|contract| contract.remaining));
+        }
+        self.plan_review();
+    }
+
+    pub(super) fn review(&mut self) {
+        let since = std::mem::replace(&mut self.world.customers.reviewed, self.now);
+        self.read_meters(since);
+        for customer in 0..self.plan.customers.len() {
+            let churn = self.plan.tenants[self.plan.customers[customer].tenant].custom.churn;
+            if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
+                self.wear(customer, &churn, since);
+            }
+            self.decide(customer, churn);
+        }
+        self.plan_review();
+    }
+
+    pub(super) fn close_contracts(&mut self) {
+        self.read_meters(self.world.customers.reviewed);
+        for (seat, customer) in self.world.customers.seats.iter().zip(&self.plan.customers) {
+            self.world.tallies[customer.tenant].used.customers_at_close += u64::from(seat.is_taken);
+        }
+    }
+
+    fn read_meters(&mut self, since: Micros) {
+        let (plan, world) = (self.plan, &mut self.world);
+        world.billing.read(&world.meter, world.customers.level(since).list, self.now);
+        if self.now % MONTH == 0 || self.now == plan.horizon {
+            let pool = |pool| world.meter.pool(plan, pool, self.scheduler.pool(pool), &[], self.now);
+            world.billing.close_month((0..plan.pools.len()).map(pool).collect());
+        }
+    }
+
+    fn plan_review(&mut self) {
+        let world = &mut self.world;
+        let has_churn = self.plan.tenants.iter().any(|tenant| tenant.custom.churn.is_some());
+        let daily = if has_churn { (world.customers.reviewed / DAY + 1) * DAY } else { FOREVER };
+        let next = world
+            .customers
+            .seats
+            .iter()
+            .map(|seat| seat.until)
+            .fold(world.billing.next_reading().min(daily), Micros::min);
+        world.calendar.add(next, Kind::Review, 0);
+    }
+
+    /// Uses up goodwill for the time since the last review.
+    fn wear(&mut self, customer: usize, churn: &Churn, since: Micros) {
+        let world = &mut self.world;
+        let (level, commitment) = (world.customers.level(since), world.billing.commitment(customer));
+        let paid = if commitment.cards > 0 { commitment.level } else { level.list };
+        let premium = (self.plan.customers[customer].price_ratio * paid / level.market - 1.0).max(0.0);
+        world.customers.seats[customer].goodwill -=
+            (churn.base + churn.if_undercut * premium) * hours(self.now - since);
+        if let Some(service) = &mut world.services[customer] {
+            world.customers.upset(customer, churn.if_refused, service.newly_denied(self.now), self.now);
+        }
+    }
+
+    fn decide(&mut self, customer: usize, churn: Option<Churn>) {
+        let (now, seat) = (self.now, &mut self.world.customers.seats[customer]);
+        let (is_due, is_bound) = (seat.until <= now, (now + 1..FOREVER).contains(&seat.until));
+        match churn {
+            _ if is_bound => return,
+            Some(churn) if seat.is_taken && seat.goodwill <= 0.0 => {
+                let vacancy_s = churn.replaced_after_h * 3600.0 * seat.random.sample::<f64, _>(Exp1);
+                (seat.is_taken, seat.until) = (false, (now + micros(vacancy_s).max(1)).min(FOREVER));
+                self.world.tallies[self.plan.customers[customer].tenant].used.customers_lost += 1;
+                self.commit(customer, Commitment::default());
+            }
+            _ if seat.is_taken => {
+                return if is_due || now % MONTH == 0 {
+                    self.sign(customer, None)
+                };
+            }
+            _ if is_due => {
+                (seat.is_taken, seat.goodwill) = (true, seat.random.sample(Exp1));
+                self.sign(customer, None);
+            }
+            _ => return,
+        }
+        if self.world.services[customer].is_some() {
+            self.tick(customer);
+        }
+    }
+
+    /// Starts a term at the list price of the day. One with no term signs again each month.
+    fn sign(&mut self, customer: usize, remaining: Option<Micros>) {
+        let (planned, now) = (&self.plan.customers[customer], self.now.max(0));
+        let term = self.plan.tenants[planned.tenant].custom.contract.map(|contract| remaining.unwrap_or(contract.term));
+        let term = term.filter(|&term| term > 0 && planned.reserved > 0);
+        self.world.customers.seats[customer].until = term.map_or(FOREVER, |term| now + term);
+        if planned.reserved > 0 {
+            let level = self.world.customers.level(now).list;
+            self.commit(customer, Commitment { cards: planned.reserved, level, is_existing: remaining.is_some() });
+        }
+    }
+
+    fn commit(&mut self, customer: usize, commitment: Commitment) {
+        self.world.billing.commit(customer, commitment, self.now);
+        self.scheduler.set_reserved(customer, commitment.cards, self.now);
+    }
+}

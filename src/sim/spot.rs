@@ -1,0 +1,62 @@
+//! Whether a job takes spot: it does if there is room, and it expects to pay less after lost work.
+
+use super::Sim;
+use crate::demand::NewJob;
+use crate::scheduler::Id;
+use crate::units::{Micros, WEEK, hours};
+
+/// How often one tenant's spot jobs have been evicted lately. Older experience counts for less.
+#[derive(Clone, Copy)]
+pub(super) struct SpotRecord {
+    running: i64,
+    job_hours: f64,
+    evictions: f64,
+    as_of: Micros,
+}
+
+impl SpotRecord {
+    pub(super) fn new(now: Micros) -> Self {
+        Self { running: 0, job_hours: 0.0, evictions: 0.0, as_of: now }
+    }
+
+    pub(super) fn note(&mut self, more_running: i64, is_eviction: bool, now: Micros) {
+        let kept = libm::exp((self.as_of - now) as f64 / WEEK as f64);
+        self.job_hours = self.job_hours * kept + self.running as f64 * hours(WEEK) * (1.0 - kept);
+        self.evictions = self.evictions * kept + f64::from(is_eviction);
+        (self.running, self.as_of) = (self.running + more_running, now);
+    }
+
+    fn evictions_in(&mut self, length: Micros, now: Micros) -> f64 {
+        self.note(0, false, now);
+        self.evictions / self.job_hours.max(1e-9) * hours(length)
+    }
+}
+
+impl Sim<'_> {
+    /// Starts a new job as spot, if it chooses to, and says whether it did.
+    #[inline]
+    pub(super) fn try_spot(&mut self, id: Id, job: &NewJob) -> bool {
+        let request = &self.plan.requests[job.request];
+        let (Some(twin), Some(choice)) = (request.spot, self.plan.tenants[request.tenant].custom.spot) else {
+            return false;
+        };
+        let Some(route) = request.routes.first() else { return false };
+        let length = self.scheduler.tickets[id].run_time(route).min(job.time_limit);
+        let is_cheaper =
+            self.world.spot_records[request.tenant].evictions_in(length, self.now) < choice.bearable_evictions;
+        if !is_cheaper || !job.is_interruptible(choice.share) || self.scheduler.is_covered(id) {
+            return false;
+        }
+        let ticket = &mut self.scheduler.tickets[id];
+        (ticket.request, ticket.can_wait) = (twin, false);
+        let is_started = self.scheduler.submit(id, self.now, &mut self.world).is_none();
+        let ticket = &mut self.scheduler.tickets[id];
+        if is_started {
+            ticket.payload.attempts = 1;
+            self.world.tallies[request.tenant].used.jobs.attempts += u64::from(self.now >= 0);
+        } else {
+            ticket.request = job.request;
+        }
+        is_started
+    }
+}

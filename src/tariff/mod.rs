@@ -1,0 +1,127 @@
+//! Rates by hour and by volume, the market's price, and how a customer answers them.
+//!
+//! Every rate here is a factor on the list price, so nothing in this module is money.
+
+mod delay;
+mod market;
+mod newsvendor;
+mod week;
+
+use jiff::civil::Date;
+
+pub(crate) use delay::Delay;
+pub(crate) use market::{MarketPath, PriceLevel};
+pub(crate) use newsvendor::Usage;
+pub(crate) use week::Week;
+
+use crate::scenario::Tariff;
+use crate::units::Micros;
+
+/// What a run must know of a tariff in order to meter it.
+#[derive(Clone, Debug)]
+pub(crate) struct Metering {
+    pub(crate) week: Week,
+    minimum: Micros,
+    increment: Micros,
+    /// The monthly card-hours at which each tier after the first begins.
+    tiers_from: Vec<f64>,
+}
+
+/// What it charges for what was metered.
+#[derive(Clone, Debug)]
+pub(crate) struct Rates {
+    pub(crate) by_band: Vec<f64>,
+    pub(crate) by_tier: Vec<f64>,
+}
+
+impl Metering {
+    pub(crate) fn new(tariff: &Tariff, start: Date) -> Self {
+        Self {
+            week: Week::new(&tariff.windows, start),
+            minimum: tariff.minimum.unwrap_or_default().0,
+            increment: tariff.increment.unwrap_or_default().0,
+            tiers_from: tariff.tiers.iter().map(|tier| tier.above_card_hours.0).collect(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn rounds(&self) -> bool {
+        self.minimum > 0 || self.increment > 0
+    }
+
+    /// Whether every hour held pays one rate.
+    pub(crate) fn is_flat(&self) -> bool {
+        self.week.is_flat() && !self.rounds() && !self.has_tiers()
+    }
+
+    pub(crate) fn has_tiers(&self) -> bool {
+        !self.tiers_from.is_empty()
+    }
+
+    /// The time that is billed on top of the time `held`.
+    pub(crate) fn rounding(&self, held: Micros) -> Micros {
+        let least = held.max(self.minimum);
+        least + (-least).rem_euclid(self.increment.max(1)) - held
+    }
+
+    /// For each tier, the share of a month's `card_hours` that falls in it.
+    pub(crate) fn tier_shares(&self, card_hours: f64) -> impl Iterator<Item = f64> {
+        let below = move |edge: &f64| if card_hours > *edge { edge / card_hours } else { 1.0 };
+        let edges = self.tiers_from.iter().map(below);
+        edges.clone().chain([1.0]).zip([0.0].into_iter().chain(edges)).map(|(to, from)| to - from)
+    }
+}
+
+impl Rates {
+    pub(crate) fn new(tariff: &Tariff) -> Self {
+        let bands = [tariff.discount].into_iter().chain(tariff.windows.iter().map(|window| window.discount));
+        let tiers = [0.0].into_iter().chain(tariff.tiers.iter().map(|tier| tier.discount.0));
+        Self {
+            by_band: bands.map(|discount| 1.0 - discount.0).collect(),
+            by_tier: tiers.map(|discount| 1.0 - discount).collect(),
+        }
+    }
+}
+
+/// The expected evictions in a job's length up to which spot is cheaper, if other work pays
+/// `price_ratio` times as much. With x of them, starting afresh each time, a job holds its cards
+/// (e^x - 1) / x times its length.
+pub(crate) fn bearable_evictions(price_ratio: f64) -> f64 {
+    let (mut low, mut high) = (0.0, 50.0);
+    for _ in 0..50 {
+        let middle: f64 = (low + high) / 2.0;
+        if libm::expm1(middle) / middle < price_ratio { low = middle } else { high = middle }
+    }
+    low
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::SECOND;
+
+    fn metering(text: &str) -> Metering {
+        Metering::new(&toml::from_str(text).unwrap(), Date::constant(2027, 1, 4))
+    }
+
+    #[test]
+    fn time_is_raised_to_the_minimum_and_then_to_the_increment() {
+        let metering = metering("minimum = '90s'\nincrement = '1min'");
+        assert_eq!([20, 120, 121].map(|held| held + metering.rounding(held * SECOND) / SECOND), [120, 120, 180]);
+    }
+
+    #[test]
+    fn a_tier_takes_only_the_volume_above_its_edge() {
+        let metering = metering(
+            "tiers = [{ above_card_hours = 100, discount = '10%' }, { above_card_hours = 300, discount = '20%' }]",
+        );
+        assert_eq!(metering.tier_shares(400.0).collect::<Vec<_>>(), [0.25, 0.5, 0.25]);
+        assert_eq!(metering.tier_shares(0.0).collect::<Vec<_>>(), [1.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn spot_at_the_same_price_bears_no_eviction() {
+        assert_eq!(bearable_evictions(1.0), 0.0);
+        assert!((bearable_evictions(std::f64::consts::E - 1.0) - 1.0).abs() < 1e-9);
+    }
+}
