@@ -12,8 +12,15 @@ use measure::{best_of, cardhour, rust_peer};
 const TRIES: u32 = 3;
 const ERLANG: &str = "benches/speed/erlang.toml";
 const MIXED: &str = "workloads/mixed.toml";
-const PARTS: [(&str, fn()); 6] =
-    [("peers", peers), ("mixed", mixed), ("scale", scale), ("horizon", horizon), ("costs", costs), ("pack", pack)];
+const PARTS: [(&str, fn()); 7] = [
+    ("peers", peers),
+    ("mixed", mixed),
+    ("scale", scale),
+    ("horizon", horizon),
+    ("costs", costs),
+    ("unused", unused),
+    ("pack", pack),
+];
 
 fn main() -> ExitCode {
     if std::env::var_os(measure::AS_COMMAND).is_some() {
@@ -106,6 +113,32 @@ fn costs() {
         let (one, hundred) = (one.cpu_s, hundred.cpu_s);
         let target = verdict(hundred <= 2.0 * one, "2 x");
         println!("  {name:6} one point {one:.2} CPU-s, a hundred {hundred:.2}: {:.2} x {target}", hundred / one);
+    }
+}
+
+/// The same jobs, alone and beside a tiny pool and tenant that have every feature switched on.
+fn unused() {
+    let extras = [
+        "tariffs.all={minimum='1min',windows=[{from='22:00',to='06:00',discount='30%'}],sla=[{below='99%',credit='10%'}]}",
+        "pools.side={card='v100-32gb',nodes=2,spare_nodes=1,cards_per_node=1,slicing='vgpu',profiles=['8C']}",
+        "pools.side.failures={mtbf='1y',card={mtbf='9y',repair='1d'},storms={factor=4,share='10%',duration='1mo'}}",
+        "pools.side.maintenance={every='1mo',takes='1h',drain='1h',live_migration=true}",
+        "training.side={arrivals='1/w',duration='1h',pools=['side'],tariff='all',churn.if_slowed='1%/d'}",
+        "training.side.need={compute='20%',memory_gb=4,bandwidth='50%'}",
+        "training.side.checkpoint={every='best',write='1min'}",
+        "support.per_incident=100",
+    ];
+    let extras = extras.map(|change| format!("--set {change}")).join(" ");
+    for (name, file) in [("Erlang", ERLANG), ("mixed", MIXED)] {
+        let study = format!("study {file} --vary run.seed=1 --replications 20");
+        let [plain, beside] = best_of(5, [study.clone(), format!("{study} {extras}")].map(|words| cardhour(&words, 1)));
+        let ratio = beside.cpu_s / plain.cpu_s;
+        println!(
+            "  {name:6} {:.2} CPU-s, and {:.2} beside them: {ratio:.2} x {}",
+            plain.cpu_s,
+            beside.cpu_s,
+            verdict(ratio < 1.1, "1.1 x")
+        );
     }
 }
 

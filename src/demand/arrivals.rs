@@ -87,7 +87,7 @@ impl<'a> Arrivals<'a> {
     }
 
     /// The next arrival and its own generator. Past the end, the time is [`FOREVER`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self) -> (Micros, Random) {
         loop {
             match self.batch.pop() {
@@ -104,6 +104,7 @@ impl<'a> Arrivals<'a> {
         }
     }
 
+    #[inline(never)]
     fn draw_part(&mut self) -> bool {
         if self.parts.0 == self.parts.1 {
             let hour = self.next_hour;

@@ -89,7 +89,7 @@ impl Forecast<'_> {
                 continue;
             };
             let (customer, size) = (job.customer - first, route.shape.billed());
-            let length = ((job.work as f64 / route.speed) as Micros).min(job.time_limit);
+            let length = route.length(job.work).min(job.time_limit);
             let (level, since) = levels[customer];
             self.add(customer, level, since, now);
             levels[customer] = (level + size, now);

@@ -63,7 +63,7 @@ impl<'a> JobStream<'a> {
         self.chosen.first_key_value().map_or(self.due.time, |((time, _), _)| *time)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self) -> NewJob {
         if self.delay.is_none() {
             return self.due.take();
@@ -73,6 +73,7 @@ impl<'a> JobStream<'a> {
         job
     }
 
+    #[inline(never)]
     fn choose_times(&mut self) {
         let Some(delay) = self.delay else { return };
         while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {
@@ -139,7 +140,7 @@ impl<'a> DueJobs<'a> {
         due
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
@@ -162,7 +163,7 @@ impl<'a> DueJobs<'a> {
         NewJob { request, customer, delay: 0, work, time_limit: time_limit.unwrap_or(self.jobs.time_limit), random }
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) {
         self.draw_arrival();
         if self.customers.len() > 1 {
@@ -171,7 +172,7 @@ impl<'a> DueJobs<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw_arrival(&mut self) {
         match (&self.jobs.source, &mut self.feed) {
             (Source::Poisson { fan_out, .. }, Feed::Drawn(arrivals)) => {

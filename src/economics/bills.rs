@@ -27,6 +27,8 @@ pub(crate) struct Bill {
     pub(crate) list_value: Option<f64>,
     /// The part of the revenue that is for reservations.
     pub(crate) commitment: Option<f64>,
+    /// What an SLA gave back. All the revenue above is net of it.
+    pub(crate) credits: Option<f64>,
 }
 
 impl Default for Bill {
@@ -42,6 +44,7 @@ impl Default for Bill {
             revenue: Some(0.0),
             list_value: Some(0.0),
             commitment: Some(0.0),
+            credits: Some(0.0),
         }
     }
 }
@@ -59,11 +62,12 @@ impl Bill {
         self.revenue = sum(self.revenue, other.revenue);
         self.list_value = sum(self.list_value, other.list_value);
         self.commitment = sum(self.commitment, other.commitment);
+        self.credits = sum(self.credits, other.credits);
     }
 
     /// Net of what was paid for unused reservations, so it may be negative.
     pub(crate) fn discounts(&self) -> Option<f64> {
-        Some(self.list_value? - self.revenue?)
+        Some(self.list_value? - self.revenue? - self.credits?)
     }
 
     pub(crate) fn reserved_unused(&self) -> f64 {
@@ -111,7 +115,17 @@ impl ReservedPrice {
 }
 
 impl Economy<'_> {
-    pub(crate) fn charge(&self, &Line { item, hours }: &Line) -> Charge {
+    pub(crate) fn charge(&self, line: &Line) -> Charge {
+        let mut charge = self.before_credits(line);
+        let credit = self.rates[self.plan.tenants[charge.tenant].custom.sla].credit_by_breaches[line.breaches];
+        let bill = &mut charge.bill;
+        bill.credits = bill.revenue.map(|revenue| revenue * credit);
+        let known = [&mut bill.revenue, &mut bill.commitment].into_iter().flatten();
+        known.chain([&mut bill.weighted, &mut bill.fixed]).for_each(|money| *money *= 1.0 - credit);
+        charge
+    }
+
+    fn before_credits(&self, &Line { item, hours, .. }: &Line) -> Charge {
         let contract =
             |tenant: usize| self.contracts[tenant].as_ref().expect("only its holder has a reservation's lines");
         let (index, rate) = match item {
@@ -161,7 +175,11 @@ impl Economy<'_> {
 
     /// A charge of nothing on each account. Money is unknown wherever it could be, so in every run alike.
     pub(super) fn unused_accounts(&self) -> impl Iterator<Item = Charge> {
-        let line = |account| Line { item: Item::Metered { account, band: 0, tier: 0 }, hours: Default::default() };
+        let line = |account| Line {
+            item: Item::Metered { account, band: 0, tier: 0 },
+            breaches: 0,
+            hours: Default::default(),
+        };
         self.unpriced.iter().map(move |&account| self.charge(&line(account)))
     }
 }

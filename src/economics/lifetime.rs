@@ -89,15 +89,22 @@ impl Economy<'_> {
         }
         let levels: Vec<f64> = self.plan.market.levels(ledger.market_seed).take(last).map(|it| it.list).collect();
         let running_costs = |month: &crate::sim::Month| -> Vec<f64> {
-            self.open(&month.pools, month.hours).iter().map(|it| it.cost.total() - it.cost.capital).collect()
+            self.open(&month.pools, month.hours, month.customer_hours)
+                .iter()
+                .map(|it| it.cost.total() - it.cost.capital)
+                .collect()
         };
-        let (mut mean_costs, mut mean_lines) = (vec![0.0; spans.len()], indexmap::IndexMap::<Item, f64>::new());
+        let (mut mean_costs, mut mean_lines) =
+            (vec![0.0; spans.len()], indexmap::IndexMap::<(Item, usize), f64>::new());
         let judged = judged_months(self.plan);
         let recent = &ledger.months[judged.saturating_sub(12)..judged];
         let per_month = hours(MONTH) / recent.iter().map(|month| month.hours).sum::<f64>();
         for month in recent {
             mean_costs.iter_mut().zip(running_costs(month)).for_each(|(sum, cost)| *sum += cost * per_month);
-            month.lines.iter().for_each(|it| *mean_lines.entry(it.item).or_default() += it.hours.billed * per_month);
+            month
+                .lines
+                .iter()
+                .for_each(|it| *mean_lines.entry((it.item, it.breaches)).or_default() += it.hours.billed * per_month);
         }
         for month in 0..last {
             let share = |pool: usize| (spans[pool].months - month as f64).clamp(0.0, 1.0);
@@ -128,7 +135,7 @@ impl Economy<'_> {
     }
 
     /// The mean month's line, as it would be billed in a later month.
-    fn carried(&self, (&item, &billed): (&Item, &f64), month: usize, levels: &[f64]) -> Line {
+    fn carried(&self, (&(item, breaches), &billed): (&(Item, usize), &f64), month: usize, levels: &[f64]) -> Line {
         let (item, priced_in) = match item {
             Item::Reserved { tenant, .. } => {
                 let (signed, is_existing) = self.signing(tenant, month);
@@ -136,7 +143,7 @@ impl Economy<'_> {
             }
             _ => (item, month),
         };
-        Line { item, hours: Hours { held: billed, billed, indexed: billed * levels[priced_in] } }
+        Line { item, breaches, hours: Hours { held: billed, billed, indexed: billed * levels[priced_in] } }
     }
 
     /// The month in which a tenant's reservation for `month` was signed, and whether that was before the run.

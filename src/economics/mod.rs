@@ -4,6 +4,7 @@ mod bills;
 mod costs;
 mod lifetime;
 mod prices;
+mod support;
 
 pub(crate) use bills::Bill;
 pub(crate) use costs::{Costs, NodeCost};
@@ -16,6 +17,7 @@ use crate::sim::{Ledger, Month, PoolUse};
 use crate::tariff::Rates;
 use crate::units::{MONTH, cards, hours};
 use bills::ReservedPrice;
+use support::SupportCosts;
 
 /// A scenario's money, ready to be set against any of its ledgers.
 pub(crate) struct Economy<'a> {
@@ -55,6 +57,8 @@ pub(crate) struct Statement {
     pub(crate) cost: Costs,
     /// The part of that which work adds.
     pub(crate) marginal_cost: f64,
+    /// The part of its support that is not upkeep.
+    pub(crate) support: SupportCosts,
     pub(crate) subsidy: f64,
 }
 
@@ -64,6 +68,9 @@ pub(crate) struct TenantBooks {
     pub(crate) allocated: f64,
     pub(crate) useful: f64,
     pub(crate) bill: Bill,
+    /// Billed card-hours: those beyond its need, and those that it held only because its profile was too small.
+    pub(crate) oversized: f64,
+    pub(crate) undersized: f64,
     /// Its share of each pool's, by what it held there or reserved and left unused.
     pub(crate) cost: f64,
 }
@@ -78,6 +85,7 @@ impl Statement {
             all.sold.add(&pool.sold);
             all.cost.add(&pool.cost);
             all.marginal_cost += pool.marginal_cost;
+            all.support.add(&pool.support);
             all.subsidy += pool.subsidy;
         }
         all
@@ -129,15 +137,23 @@ impl<'a> Economy<'a> {
     }
 
     pub(crate) fn books(&self, ledger: &Ledger) -> Books {
-        let mut pools = self.open(&ledger.pools, hours(self.plan.horizon));
+        let mut pools =
+            self.open(&ledger.pools, hours(self.plan.horizon), ledger.months.iter().map(|it| it.customer_hours).sum());
         let mut tenants = vec![TenantBooks::default(); self.plan.tenants.len()];
         let mut tariffs = vec![Bill::default(); self.rates.len()];
         for (account, used) in self.plan.accounts.iter().zip(&ledger.accounts) {
             let (share, tenant) = (cards(self.plan.cut(account).compute), &mut tenants[account.tenant]);
             tenant.allocated += used.held_h * share;
             tenant.useful += used.useful_h * share;
+            let billed = cards(self.plan.cut(account).billed());
+            tenant.oversized += used.held_h * (billed - cards(account.fit.needed())).max(0.0);
+            tenant.undersized += used.held_h * billed * (1.0 - cards(account.fit.speed));
             pools[account.pool].useful += used.useful_h * share;
         }
+        tenants
+            .iter_mut()
+            .zip(&ledger.tenants)
+            .for_each(|(it, used)| it.undersized = (it.undersized - used.windfall).max(0.0));
         let mut taken = vec![vec![0.0; tenants.len()]; pools.len()];
         let lines = ledger.months.iter().flat_map(|month| &month.lines);
         for charge in self.unused_accounts().chain(lines.map(|line| self.charge(line))) {
@@ -156,7 +172,7 @@ impl<'a> Economy<'a> {
 
     /// By pool.
     fn month(&self, month: &Month) -> Vec<Statement> {
-        let mut pools = self.open(&month.pools, month.hours);
+        let mut pools = self.open(&month.pools, month.hours, month.customer_hours);
         for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(line))) {
             pools[charge.pool].sold.add(&charge.bill);
         }
@@ -164,7 +180,7 @@ impl<'a> Economy<'a> {
     }
 
     /// Each pool's statement for a time of `length_h`, with its costs and nothing yet sold.
-    fn open(&self, used: &[PoolUse], length_h: f64) -> Vec<Statement> {
+    fn open(&self, used: &[PoolUse], length_h: f64, customer_hours: f64) -> Vec<Statement> {
         let open = |((&used, cost), pool): ((&PoolUse, &NodeCost), &crate::plan::PoolPlan)| Statement {
             nodes: pool.owned_nodes().into(),
             used,
@@ -177,10 +193,15 @@ impl<'a> Economy<'a> {
         let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
         let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
         let (business, all) = (&self.scenario.file.business, pools.iter().map(key).sum::<f64>());
-        for pool in &mut pools {
-            let months = length_h / hours(MONTH) * (key(pool) / all);
+        let months = length_h / hours(MONTH);
+        for (pool, planned) in pools.iter_mut().zip(&self.plan.pools) {
+            let share = key(pool) / all;
             (pool.cost.overhead, pool.subsidy) =
-                (business.overhead_per_month.0 * months, business.subsidy_per_month.0 * months);
+                (business.overhead_per_month.0 * months * share, business.subsidy_per_month.0 * months * share);
+            if let Some(support) = &self.scenario.file.support {
+                pool.support = SupportCosts::of(support, planned, &pool.used, months, customer_hours, share);
+                pool.cost.support += pool.support.total();
+            }
         }
         pools
     }

@@ -15,6 +15,8 @@ pub(crate) struct Card {
 
 impl Card {
     pub(crate) const EMPTY: Self = Self { free_compute: CARD as u32, free_memory: CARD as u32, taken: 0, size: 0 };
+    /// To placement, it is a full one.
+    pub(crate) const FAILED: Self = Self { free_compute: 0, free_memory: 0, taken: 0, size: u16::MAX };
 
     #[inline]
     pub(crate) fn free_compute(self) -> Units {

@@ -29,6 +29,20 @@ pub(crate) struct Live {
     pub(crate) first: u32,
 }
 
+/// The cards of a node that take work.
+#[derive(Clone, Copy)]
+pub(super) struct Listing {
+    empty: CardSet,
+    partial: CardSet,
+}
+
+impl Listing {
+    #[inline(always)]
+    pub(super) fn of(node: &Node) -> Self {
+        if node.is_up { Self { empty: node.empty, partial: node.partial } } else { Self { empty: 0, partial: 0 } }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Membership {
     class: u32,
@@ -111,22 +125,37 @@ impl Classes {
     }
 
     /// Refiles a node's cards after those in `changed` took their present states.
-    #[inline]
-    pub(super) fn refile(&mut self, before: &Node, after: &Node, cards: &[Card], changed: CardSet, now: Micros) {
+    #[inline(always)]
+    pub(super) fn refile(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
+        let after = Listing::of(node);
+        if before.partial | after.partial != 0 {
+            return self.refile_slices(before, node, cards, changed, now);
+        }
+        // Its only member is its lowest empty card.
+        if before.empty != 0 {
+            self.leave(node.first_card + before.empty.trailing_zeros(), now);
+        }
+        if after.empty != 0 {
+            self.join(node.first_card + after.empty.trailing_zeros(), Card::EMPTY, 0, node.empty_cards, now);
+        }
+    }
+
+    fn refile_slices(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
         // The number of empty cards is part of every other card's class.
-        let affected = if before.empty == after.empty && before.is_up == after.is_up { changed } else { CardSet::MAX };
-        let listed = |node: &Node| if node.is_up { node.distinct_cards() & affected } else { 0 };
+        let after = Listing::of(node);
+        let affected = if before.empty == after.empty { changed } else { CardSet::MAX };
+        let listed = |it: Listing| (it.partial | (it.empty & it.empty.wrapping_neg())) & affected;
         for card in each_card(listed(before)) {
-            self.leave(before.first_card + card as u32, now);
+            self.leave(node.first_card + card as u32, now);
         }
         for card in each_card(listed(after)) {
-            let number = after.first_card + card as u32;
+            let number = node.first_card + card as u32;
             let state = match cards[card].is_empty() {
                 true => 0,
                 false if changed >> card & 1 == 0 => self.memberships[number as usize].state,
                 false => self.state(cards[card]),
             };
-            self.join(number, cards[card], state, after.empty_cards, now);
+            self.join(number, cards[card], state, node.empty_cards, now);
         }
     }
 
@@ -139,10 +168,11 @@ impl Classes {
         state
     }
 
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, number: u32, card: Card, state: u32, empty_cards: u32, now: Micros) {
         let id = &mut self.by_context[(state * self.contexts + empty_cards) as usize];
         if *id == NONE {
+            std::hint::cold_path();
             *id = self.classes.len() as u32;
             self.classes.push(Class { card, empty_cards, members: Vec::new(), place_in_live: 0, member_time: 0 });
         }
@@ -160,7 +190,7 @@ impl Classes {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, number: u32, now: Micros) {
         let Membership { class, place, .. } = self.memberships[number as usize];
         let class = &mut self.classes[class as usize];
@@ -179,6 +209,7 @@ impl Classes {
 }
 
 /// Moves the member at `place` up or down to where the heap is in order again.
+#[inline(always)]
 fn settle(heap: &mut [u32], mut place: usize, memberships: &mut [Membership]) {
     let member = heap[place];
     loop {

@@ -8,6 +8,6 @@ mod pool;
 
 pub(crate) use card::Card;
 pub(crate) use classes::{Class, Classes};
-pub(crate) use node::{Claim, Node, each_card};
+pub(crate) use node::{CardSet, Claim, Node, Status, each_card};
 pub(crate) use outlook::Outlook;
 pub(crate) use pool::{Capacity, Pool};

@@ -38,7 +38,19 @@ pub(crate) struct Node {
     pub(crate) empty_cards: u32,
     pub(crate) free_host: Host,
     pub(crate) model: u64,
+    /// Whether it takes work.
     pub(crate) is_up: bool,
+    pub(super) is_draining: bool,
+}
+
+/// Whether a place in a pool takes work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Up,
+    /// It keeps the work that it has.
+    Draining,
+    /// No node stands in it.
+    Vacant,
 }
 
 impl Node {
@@ -52,12 +64,17 @@ impl Node {
             free_host: kind.host,
             model: kind.model,
             is_up: true,
+            is_draining: false,
         }
     }
 
     #[inline]
     pub(super) fn card_range(&self) -> Range<usize> {
         self.first_card as usize..(self.first_card + self.cards) as usize
+    }
+
+    pub(crate) fn is_vacant(&self) -> bool {
+        !self.is_up && !self.is_draining
     }
 
     /// Whether all but its cards suits `piece`.
@@ -105,26 +122,35 @@ impl Node {
         unusable.fold(Capacity::default(), |sum, &card| sum.plus(Capacity::free_on(card), 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
         self.free_host.cpu_milli -= piece.host.cpu_milli;
         self.free_host.memory_mb -= piece.host.memory_mb;
+        if piece.cut.fills_a_card() {
+            debug_assert_eq!(self.empty & claim.cards, claim.cards);
+            (self.empty, self.empty_cards) = (self.empty ^ claim.cards, self.empty_cards - piece.cards);
+            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY.with(&piece.cut, claim.position));
+        }
         for card in each_card(claim.cards) {
             self.set(cards, card, cards[card].with(&piece.cut, claim.position));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn give(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
         self.free_host.cpu_milli += piece.host.cpu_milli;
         self.free_host.memory_mb += piece.host.memory_mb;
+        if piece.cut.fills_a_card() {
+            (self.empty, self.empty_cards) = (self.empty | claim.cards, self.empty_cards + piece.cards);
+            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY);
+        }
         for card in each_card(claim.cards) {
             self.set(cards, card, cards[card].without(&piece.cut, claim.position));
         }
     }
 
     #[inline]
-    fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
+    pub(super) fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
         let bit: CardSet = 1 << card;
         self.empty_cards = self.empty_cards + u32::from(state.is_empty()) - u32::from(cards[card].is_empty());
         self.empty = if state.is_empty() { self.empty | bit } else { self.empty & !bit };

@@ -1,14 +1,15 @@
-//! One pool's nodes in service. Every change of capacity goes through `take`, `give` and `set_up`.
+//! One pool's nodes in service. Every change of capacity goes through `take`, `give` and `alter`.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::classes::Listing;
 use super::node::{CardSet, each_card};
-use super::{Card, Claim, Classes, Node};
+use super::{Card, Claim, Classes, Node, Status};
 use crate::catalog::Slots;
 use crate::plan::{Hardware, Piece, Shape};
-use crate::units::{CARD, Micros, Units};
+use crate::units::{Micros, Units};
 
 /// An amount of compute and one of memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,6 +62,9 @@ pub(crate) struct Pool<'a> {
     classes: Option<Classes>,
     /// Under host limits, by piece: unusable capacity that went, less what came, each times the moment.
     unusable_time: Vec<Capacity<i128>>,
+    /// What is free on draining nodes, and the same sum for that.
+    drained: Capacity<i128>,
+    drained_time: Capacity<i128>,
     /// By card, where cutting takes time: the MIG instances that exist, in use or not.
     instances: Vec<SmallVec<[Instance; 1]>>,
 }
@@ -83,9 +87,11 @@ impl<'a> Pool<'a> {
             free: Capacity::default(),
             classes: (!hardware.has_host_limits).then(|| Classes::new(cards, hardware.kinds[0].cards)),
             unusable_time: vec![Capacity::default(); hardware.pieces.len()],
+            drained: Capacity::default(),
+            drained_time: Capacity::default(),
             instances: vec![SmallVec::new(); if hardware.recut_time > 0 { cards } else { 0 }],
         };
-        (0..hardware.nodes).for_each(|node| pool.set_up(node, true, 0));
+        (0..hardware.nodes).for_each(|node| pool.set_status(node, Status::Up, 0));
         pool
     }
 
@@ -179,6 +185,9 @@ impl<'a> Pool<'a> {
     #[inline]
     pub(crate) fn give(&mut self, claim: &Claim, now: Micros) {
         let piece = &self.hardware.pieces[claim.piece as usize];
+        if !self.nodes[claim.node as usize].is_up {
+            return self.alter(claim.node, now, |node, cards| node.give(cards, piece, claim));
+        }
         self.free.compute += piece.cut.compute * u64::from(piece.cards);
         self.free.memory += piece.cut.memory * u64::from(piece.cards);
         if !self.hardware.is_fluid {
@@ -186,34 +195,62 @@ impl<'a> Pool<'a> {
         }
     }
 
-    /// Puts an empty node in service, or takes it out.
-    pub(crate) fn set_up(&mut self, node: u32, is_up: bool, now: Micros) {
-        let Node { cards, empty_cards, is_up: was_up, .. } = self.nodes[node as usize];
-        debug_assert!(cards == empty_cards && was_up != is_up);
-        let size = u64::from(cards) * CARD;
-        for free in [&mut self.free.compute, &mut self.free.memory] {
-            *free = if is_up { *free + size } else { *free - size };
-        }
-        self.change(node, 0, now, |node, _| node.is_up = is_up);
+    pub(crate) fn set_status(&mut self, node: u32, status: Status, now: Micros) {
+        self.alter(node, now, |node, _| {
+            (node.is_up, node.is_draining) = (status == Status::Up, status == Status::Draining)
+        });
     }
 
-    #[inline]
+    /// Takes empty cards out of use, or puts them back.
+    pub(crate) fn set_failed(&mut self, node: u32, failed: CardSet, is_failed: bool, now: Micros) {
+        let (from, to) = if is_failed { (Card::EMPTY, Card::FAILED) } else { (Card::FAILED, Card::EMPTY) };
+        self.alter(node, now, |node, cards| {
+            for card in each_card(failed) {
+                debug_assert_eq!(cards[card], from);
+                node.set(cards, card, to);
+            }
+        });
+    }
+
+    /// Any change of a node, by the slow way of counting it out and in again.
+    #[cold]
+    fn alter(&mut self, node: u32, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
+        self.count_free(node, -1, now);
+        self.change(node, CardSet::MAX, now, change);
+        self.count_free(node, 1, now);
+    }
+
+    fn count_free(&mut self, node: u32, sign: i128, now: Micros) {
+        let node = &self.nodes[node as usize];
+        let free =
+            self.cards_of(node).iter().fold(Capacity::default(), |sum, &it| sum.plus(Capacity::free_on(it), sign));
+        if node.is_up {
+            self.free.compute = self.free.compute.wrapping_add_signed(free.compute as i64);
+            self.free.memory = self.free.memory.wrapping_add_signed(free.memory as i64);
+        } else if node.is_draining {
+            (self.drained, self.drained_time) =
+                (self.drained.plus(free, 1), self.drained_time.plus(free, (-now).into()));
+        }
+    }
+
+    #[inline(always)]
     fn change(&mut self, index: u32, changed: CardSet, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
         let is_metered_by_node = self.classes.is_none() && now != 0;
         if is_metered_by_node {
             self.meter_node(index, now);
         }
         let node = &mut self.nodes[index as usize];
-        let (before, cards) = (*node, &mut self.cards[node.card_range()]);
+        let (before, cards) = (Listing::of(node), &mut self.cards[node.card_range()]);
         change(node, cards);
         self.versions[index as usize] = self.versions[index as usize].wrapping_add(1);
         if let Some(classes) = &mut self.classes {
-            classes.refile(&before, node, cards, changed, now);
+            classes.refile(before, node, cards, changed, now);
         } else if is_metered_by_node {
             self.meter_node(index, -now);
         }
     }
 
+    #[inline(never)]
     fn meter_node(&mut self, index: u32, time: Micros) {
         let node = &self.nodes[index as usize];
         for (sum, piece) in self.unusable_time.iter_mut().zip(&self.hardware.pieces) {
@@ -224,20 +261,23 @@ impl<'a> Pool<'a> {
     /// The time integral, up to `now`, of what was free but of no use to `piece`.
     pub(crate) fn unusable_time(&self, piece: usize, now: Micros) -> Capacity<i128> {
         let (settled, piece) = (self.unusable_time[piece], &self.hardware.pieces[piece]);
-        match &self.classes {
+        let in_service = match &self.classes {
             Some(classes) => classes.unusable_time(piece, now),
             None => self
                 .nodes
                 .iter()
                 .fold(settled, |sum, node| sum.plus(node.unusable(self.cards_of(node), piece), now.into())),
-        }
+        };
+        in_service.plus(self.drained_time, 1).plus(self.drained, now.into())
     }
 
     /// Makes the MIG instances that `claims` need, and gives the time that this takes.
+    #[inline]
     pub(crate) fn cut_for(&mut self, claims: &[Claim]) -> Micros {
-        if self.instances.is_empty() {
-            return 0;
-        }
+        if self.instances.is_empty() { 0 } else { self.cut_instances(claims) }
+    }
+
+    fn cut_instances(&mut self, claims: &[Claim]) -> Micros {
         let mut is_cut = false;
         for claim in claims {
             let cut = &self.hardware.pieces[claim.piece as usize].cut;

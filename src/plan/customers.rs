@@ -30,6 +30,8 @@ pub(crate) struct Custom {
     pub(crate) accounts: Range<usize>,
     /// Its place among the plan's tariffs.
     pub(crate) tariff: usize,
+    /// That of the one whose credits apply.
+    pub(crate) sla: usize,
     pub(crate) contract: Option<Contract>,
     pub(crate) delay: Option<Delay>,
     pub(crate) spot: Option<SpotChoice>,
@@ -62,6 +64,7 @@ pub(crate) struct Churn {
     pub(crate) if_refused: f64,
     pub(crate) if_waiting: f64,
     pub(crate) long_wait: Micros,
+    pub(crate) if_slowed: f64,
     /// For each 100% by which the price is above the market's.
     pub(crate) if_undercut: f64,
     pub(crate) replaced_after_h: f64,
@@ -115,6 +118,7 @@ pub(super) fn custom(
     Ok(Custom {
         accounts: first_account..plan.accounts.len(),
         tariff,
+        sla: entry.sla_tariff(scenario),
         contract,
         spot: spot.map(|(index, terms)| SpotChoice {
             share: response.and_then(|it| it.interruptible).map_or(1.0, |share| share.0),
@@ -133,6 +137,7 @@ pub(super) fn custom(
             base: per_hour(churn.rate),
             if_refused: per_hour(churn.if_refused),
             if_waiting: per_hour(churn.if_waiting),
+            if_slowed: per_hour(churn.if_slowed),
             long_wait: churn.long_wait.unwrap_or_default().0,
             if_undercut: 10.0 * per_hour(churn.if_undercut),
 

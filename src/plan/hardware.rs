@@ -1,11 +1,11 @@
 //! What a pool is made of, what it sells, and how a request breaks into pieces on it.
 
-use super::{Failures, Plan, PoolPlan};
-use crate::catalog::{Card, Mig, Slots};
+use super::{Outages, Plan, PoolPlan};
+use crate::catalog::{Mig, Slots};
 use crate::error::{Error, Key, Result};
-use crate::scenario::{Pool, Profile, Recut, Scenario, Slicing, WHOLE};
+use crate::scenario::{Pool, Recut, Scenario, Slicing, WHOLE};
 use crate::text::suggest;
-use crate::units::{Amount, CARD, Distribution, Micros, Quantity, Units, units};
+use crate::units::{Amount, CARD, Micros, Units};
 
 /// A pool as placement sees it.
 #[derive(Clone, Debug)]
@@ -44,6 +44,8 @@ pub(crate) struct Host {
 pub(crate) struct Cut {
     pub(crate) name: String,
     pub(crate) compute: Units,
+    /// The compute that it is promised, which is more than it takes where a pool is oversubscribed.
+    pub(crate) sold_compute: Units,
     pub(crate) memory: Units,
     /// The slots that it may cover, lowest start first. A lone zero where slots do not matter.
     pub(crate) positions: Vec<Slots>,
@@ -75,12 +77,13 @@ pub(crate) struct Shape {
     /// In all.
     pub(crate) compute: Units,
     pub(crate) memory: Units,
+    pub(crate) sold_compute: Units,
 }
 
 impl Shape {
     /// The cards that it is billed for.
     pub(crate) fn billed(&self) -> Units {
-        self.compute.max(self.memory)
+        self.sold_compute.max(self.memory)
     }
 
     pub(crate) fn is_one_piece(&self) -> bool {
@@ -113,7 +116,7 @@ impl Host {
 impl Cut {
     /// A part of a card that may go anywhere on it.
     pub(crate) fn fraction(name: &str, compute: Units, memory: Units) -> Self {
-        Self { name: name.to_owned(), compute, memory, positions: vec![0], exclusive_size: 0 }
+        Self { name: name.to_owned(), compute, sold_compute: compute, memory, positions: vec![0], exclusive_size: 0 }
     }
 
     pub(crate) fn whole() -> Self {
@@ -122,7 +125,12 @@ impl Cut {
 
     /// The share of a card that it is billed for, since either resource can fill one.
     pub(crate) fn billed(&self) -> Units {
-        self.compute.max(self.memory)
+        self.sold_compute.max(self.memory)
+    }
+
+    #[inline]
+    pub(crate) fn fills_a_card(&self) -> bool {
+        self.compute == CARD && self.memory == CARD
     }
 
     /// How many of it an empty card holds.
@@ -196,28 +204,13 @@ impl Hardware {
             remainder,
             compute: cut.compute * u64::from(count),
             memory: cut.memory * u64::from(count),
+            sold_compute: cut.sold_compute * u64::from(count),
         })
     }
 }
 
-impl PoolPlan {
-    /// The index of `profile` among the cuts, if this pool offers it.
-    pub(super) fn offer(&mut self, profile: &Profile, pool: &Pool, card: &Card) -> Option<usize> {
-        let name = profile.to_string();
-        let known = self.cuts.iter().position(|cut| cut.name.eq_ignore_ascii_case(&name));
-        match profile {
-            Profile::Fraction(part)
-                if known.is_none() && pool.slicing == Slicing::Fraction && part.memory_gb.0 <= card.memory_gb.0 =>
-            {
-                self.cuts.push(Cut::fraction(&name, units(part.compute.0), units(part.memory_gb.0 / card.memory_gb.0)));
-                Some(self.cuts.len() - 1)
-            }
-            _ => known,
-        }
-    }
-}
-
-pub(super) fn pool_plan(name: &str, pool: &Pool, card: &Card) -> Result<PoolPlan> {
+pub(super) fn pool_plan(scenario: &Scenario, name: &str, pool: &Pool) -> Result<PoolPlan> {
+    let card = scenario.card(pool);
     let mut cuts = match (pool.slicing, &card.mig, &card.vgpu) {
         (Slicing::Mig, Some(mig), _) => mig_cuts(mig, pool.recut == Some(Recut::EmptyCards)),
         (Slicing::Vgpu, _, Some(vgpu)) => {
@@ -237,7 +230,7 @@ pub(super) fn pool_plan(name: &str, pool: &Pool, card: &Card) -> Result<PoolPlan
         cuts.push(Cut::whole());
     }
     let host = Host::new(pool.cpus_per_node, pool.host_memory_gb_per_node);
-    Ok(PoolPlan {
+    let mut planned = PoolPlan {
         name: name.to_owned(),
         hardware: Hardware {
             nodes: pool.nodes,
@@ -251,11 +244,11 @@ pub(super) fn pool_plan(name: &str, pool: &Pool, card: &Card) -> Result<PoolPlan
         spare_nodes: pool.spare_nodes,
         cards_per_node: pool.cards_per_node,
         cuts,
-        failures: pool.failures.as_ref().map(|failures| Failures {
-            uptime_s: Distribution::Exponential { mean: failures.mtbf.value() },
-            repair_s: failures.repair.distribution.clone(),
-        }),
-    })
+        outages: Outages::of(scenario, name, pool)?,
+        sharing: matches!(pool.slicing, Slicing::Vgpu | Slicing::Fraction).then(|| pool.sharing.unwrap_or_default()),
+    };
+    planned.keep_menu(pool, card).map_err(|error| error.at(Key::of(&["pools", name, "profiles"])))?;
+    Ok(planned)
 }
 
 fn mig_cuts(mig: &Mig, one_profile_a_card: bool) -> Vec<Cut> {
@@ -263,6 +256,7 @@ fn mig_cuts(mig: &Mig, one_profile_a_card: bool) -> Vec<Cut> {
     let cuts = mig.profiles.iter().zip(1..).map(|((name, profile), number)| Cut {
         name: name.clone(),
         compute: share(profile.compute_slices, mig.compute_slices),
+        sold_compute: share(profile.compute_slices, mig.compute_slices),
         memory: share(profile.slots, mig.slots),
         positions: profile.positions(),
         exclusive_size: if one_profile_a_card { number } else { 0 },
@@ -305,7 +299,11 @@ fn arrange(slices: &[&Cut], taken: Slots, floor: Slots) -> Option<Vec<Slots>> {
 /// A price for a profile that is not on sale would be ignored in silence.
 pub(super) fn check_priced_profiles(plan: &Plan, scenario: &Scenario) -> Result<()> {
     for (pool, (name, written)) in plan.pools.iter().zip(&scenario.file.pools) {
-        let offered = || pool.cuts.iter().map(|cut| cut.name.as_str());
+        // A study of menus keeps the prices of the profiles that it leaves out.
+        let full =
+            written.profiles.as_ref().map(|_| pool_plan(scenario, name, &Pool { profiles: None, ..written.clone() }));
+        let full = full.transpose()?;
+        let offered = || [pool].into_iter().chain(&full).flat_map(|pool| &pool.cuts).map(|cut| cut.name.as_str());
         if let Some(unknown) =
             written.price_per_slice_hour.keys().find(|priced| !offered().any(|cut| cut.eq_ignore_ascii_case(priced)))
         {

@@ -1,22 +1,29 @@
 //! A scenario with the money compiled out: all that a replication needs, and nothing else.
 
+mod checkpoints;
 mod customers;
 mod hardware;
+mod menu;
+mod outages;
 mod pattern;
 mod requests;
+mod routes;
 mod tenants;
 mod volume;
 
 use sha2::{Digest, Sha256};
 
+pub(crate) use checkpoints::Checkpoints;
 pub(crate) use customers::{Churn, Custom, Customer};
 pub(crate) use hardware::{Cut, Hardware, Host, NodeKind, Piece, Shape};
+pub(crate) use menu::Fit;
+pub(crate) use outages::{Fault, Maintenance, Outages, Storms, Unit};
 pub(crate) use pattern::Pattern;
 pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use tenants::{Jobs, Service, Source, Tenant, Work};
 
 use crate::error::Result;
-use crate::scenario::{Scenario, Scheduler};
+use crate::scenario::{Scenario, Scheduler, Sharing};
 use crate::tariff::{MarketPath, Metering};
 use crate::units::{CARD, Distribution, Micros, Units};
 
@@ -51,13 +58,9 @@ pub(crate) struct PoolPlan {
     pub(crate) cards_per_node: u32,
     /// The profiles on sale.
     pub(crate) cuts: Vec<Cut>,
-    pub(crate) failures: Option<Failures>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Failures {
-    pub(crate) uptime_s: Distribution,
-    pub(crate) repair_s: Distribution,
+    pub(crate) outages: Option<Outages>,
+    /// If its slices share a card's time, and any could get other than it was promised.
+    pub(crate) sharing: Option<Sharing>,
 }
 
 impl PoolPlan {
@@ -70,9 +73,14 @@ impl PoolPlan {
         Units::from(self.hardware.nodes) * Units::from(self.cards_per_node) * CARD
     }
 
-    /// The long-run share of its nodes that are down.
-    pub(crate) fn down_share(&self) -> f64 {
-        self.failures.as_ref().map_or(0.0, |it| it.repair_s.mean() / (it.repair_s.mean() + it.uptime_s.mean()))
+    /// The share of its cards that are expected to be down.
+    pub(crate) fn down_share(&self, horizon: Micros) -> f64 {
+        self.outages.as_ref().map_or(0.0, |outages| outages.down_share(self.owned_nodes(), horizon))
+    }
+
+    /// With live migration: how long a guest with a whole card's memory stands still.
+    pub(crate) fn pause_per_card(&self) -> Option<Micros> {
+        self.outages.as_ref()?.maintenance?.pause_per_card
     }
 }
 
@@ -90,7 +98,7 @@ impl Plan {
 
     fn build(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
         let run = &scenario.file.run;
-        let pools = scenario.file.pools.iter().map(|(name, pool)| hardware::pool_plan(name, pool, scenario.card(pool)));
+        let pools = scenario.file.pools.iter().map(|(name, pool)| hardware::pool_plan(scenario, name, pool));
         let mut plan = Self {
             seed: run.seed,
             warmup: 0,
@@ -113,6 +121,7 @@ impl Plan {
         hardware::check_priced_profiles(&plan, scenario)?;
         customers::check_reservations(&plan, scenario)?;
         volume::forecast_requests(&mut plan);
+        plan.mark_paced_routes();
         if plan.accounts.iter().any(|account| account.is_on_spares) {
             plan.lent_spares =
                 plan.pools.iter().map(|pool| Hardware { nodes: pool.spare_nodes, ..pool.hardware.clone() }).collect();
@@ -121,6 +130,19 @@ impl Plan {
         plan.warmup = run.warmup.map_or(plan.settling_time, |warmup| warmup.0);
         plan.check_work(scenario, run.replications)?;
         Ok(plan)
+    }
+
+    /// Leaves out the following of each job's progress wherever nothing could disturb it.
+    fn mark_paced_routes(&mut self) {
+        for (index, pool) in self.pools.iter_mut().enumerate() {
+            let could_contend = |it: &Account| it.fit.compute > pool.cuts[it.cut].compute || it.fit.bandwidth > 0;
+            let contends = self.accounts.iter().filter(|account| account.pool == index).any(could_contend);
+            pool.sharing.take_if(|_| !contends);
+        }
+        for route in self.requests.iter_mut().flat_map(|request| &mut request.routes) {
+            let pool = &self.pools[route.pool];
+            route.is_paced = route.checkpoints.is_some() || pool.sharing.is_some() || pool.pause_per_card().is_some();
+        }
     }
 
     /// Each site's pool and hardware.

@@ -1,14 +1,15 @@
 //! What tenants ask the scheduler for, and the accounts that it is metered in.
 
-use super::{Plan, Shape};
-use crate::scenario::Scenario;
-use crate::units::cards;
+use super::{Checkpoints, Fit, Plan, Shape};
+use crate::scenario::{Need, Scenario};
+use crate::units::{FOREVER, Micros, cards};
 
 /// One profile and count, as one tenant asks for it, bought in one way.
 #[derive(Debug)]
 pub(crate) struct Request {
     pub(crate) tenant: usize,
     pub(crate) profile: String,
+    pub(crate) need: Option<Need>,
     pub(crate) count: u32,
     /// In the order that they are tried. Empty if no pool, or the tenant's quota, could ever hold it.
     pub(crate) routes: Vec<Route>,
@@ -39,8 +40,22 @@ pub(crate) struct Route {
     /// What the scheduler places it on: the pool, or else the pool's spares.
     pub(crate) site: usize,
     pub(crate) shape: Shape,
+    /// With what it loses on a profile that is smaller than its need.
     pub(crate) speed: f64,
     pub(crate) account: usize,
+    pub(crate) checkpoints: Option<Checkpoints>,
+    /// Whether its progress can be saved, slowed or paused.
+    pub(crate) is_paced: bool,
+}
+
+impl Route {
+    /// How long `work` takes here, if nothing disturbs it.
+    #[inline]
+    pub(crate) fn length(&self, work: Micros) -> Micros {
+        let is_as_written = self.speed == 1.0 || work == FOREVER;
+        let length = if is_as_written { work } else { ((work as f64 / self.speed).round() as Micros).min(FOREVER) };
+        self.checkpoints.as_ref().map_or(length, |checkpoints| checkpoints.length(length))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +63,7 @@ pub(crate) struct Account {
     pub(crate) tenant: usize,
     pub(crate) pool: usize,
     pub(crate) cut: usize,
+    pub(crate) fit: Fit,
     pub(crate) tariff: usize,
     pub(crate) is_spot: bool,
     pub(crate) is_on_spares: bool,

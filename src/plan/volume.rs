@@ -1,6 +1,6 @@
 //! What can be known of a plan's demand without simulating: its load, its settling time and its size.
 
-use super::{Customer, Jobs, Plan, Service, Source, Tenant, Work};
+use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
@@ -159,10 +159,21 @@ impl Plan {
         for pool in &self.pools {
             let (key, nodes) = (Key::of(&["pools", &pool.name]), f64::from(pool.owned_nodes()));
             events.push((key.and("nodes"), nodes));
-            if let Some(failures) = &pool.failures {
-                let cycle_h = (failures.uptime_s.mean() + failures.repair_s.mean()) / 3600.0;
-                events.push((key.and("failures").and("mtbf"), nodes * run_h / cycle_h));
+            let Some(outages) = &pool.outages else { continue };
+            for fault in &outages.faults {
+                let (table, each) = match fault.unit {
+                    Unit::Node => (key.and("failures"), 1),
+                    Unit::Card => (key.and("failures").and("card"), 1),
+                    Unit::Rack(size) => (key.and("failures").and("rack"), size.min(pool.owned_nodes())),
+                };
+                let cycles = 1.0 + run_h * 3600.0 / fault.cycle_s();
+                events.push((table.and("mtbf"), f64::from(fault.count) * f64::from(each) * cycles));
             }
+            events
+                .extend(outages.replay.as_ref().map(|it| (key.and("failures").and("trace"), it.rows().count() as f64)));
+            events.extend(
+                outages.maintenance.map(|it| (key.and("maintenance").and("every"), nodes * run_h / hours(it.every))),
+            );
         }
         for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
             events.push(match &tenant.work {

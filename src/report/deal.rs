@@ -32,11 +32,11 @@ impl<'a> ListPrice<'a> {
     }
 }
 
-fn cash(result: &RunResult, value: f64) -> String {
+pub(super) fn cash(result: &RunResult, value: f64) -> String {
     money(&result.scenario.business.currency, value)
 }
 
-fn named(name: &str) -> String {
+pub(super) fn named(name: &str) -> String {
     printable(&shortened(name, 24))
 }
 
@@ -140,7 +140,7 @@ fn lifetime(result: &RunResult) -> Option<String> {
 }
 
 /// Empty where it is zero, so that a table drops a column that nobody uses.
-fn unless_zero(figure: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
+pub(super) fn unless_zero(figure: Option<Estimate>, show: impl Fn(f64) -> String) -> String {
     figure.filter(|it| it.mean.abs() > 1e-9).map(|it| show(it.mean)).unwrap_or_default()
 }
 

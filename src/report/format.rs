@@ -106,7 +106,8 @@ pub(crate) enum Unit {
     Number,
 }
 
-const MONEY: [&str; 9] = [
+const MONEY: [&str; 10] = [
+    "credits",
     "revenue",
     "profit",
     "subsidy",
@@ -122,7 +123,9 @@ pub(crate) fn unit(path: &str) -> Unit {
     match Name::of(path).map_or("", |name| name.key) {
         _ if RunResult::is_share(path) => Unit::Share,
         key if key.ends_with("_s") => Unit::Seconds,
-        key if key.starts_with("cost.") || key.starts_with("break_even.parts.") => Unit::Money,
+        key if key.starts_with("cost.") || key.starts_with("support.") || key.starts_with("break_even.parts.") => {
+            Unit::Money
+        }
         key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
         _ => Unit::Number,
     }
@@ -211,6 +214,21 @@ const OF_POOLS: &[(&str, &str)] = &[
     ("subsidy", "Subsidy"),
     ("nodes", "Nodes owned"),
     ("node_failures", "Node failures"),
+    ("outages.incidents", "Incidents"),
+    ("outages.customers_per_incident", "Customers hit by an incident"),
+    ("outages.work_per_incident", "Jobs and replicas hit by an incident"),
+    ("outages.most_customers_hit", "Customers hit by the worst incident"),
+    ("outages.interruptions", "Interruptions by outages"),
+    ("outages.migrations", "Live migrations"),
+    ("p99_down_share", "99th percentile of nodes down"),
+    ("support.upkeep", "Cost of upkeep"),
+    ("support.on_call", "Cost of on-call"),
+    ("support.monitoring", "Cost of monitoring"),
+    ("support.incidents", "Cost of incidents"),
+    ("support.tickets", "Cost of tickets"),
+    ("support.catalog", "Cost of the catalog"),
+    ("tickets", "Tickets"),
+    ("credits", "SLA credits"),
     ("demand_factor", "Demand over its forecast"),
     ("compute_share", "Share of a card's compute"),
     ("memory_share", "Share of a card's memory"),
@@ -267,6 +285,13 @@ const OF_TENANTS: &[(&str, &str)] = &[
     ("volume_factor", "Factor on demand"),
     ("customers", "Customers at the close"),
     ("customers_lost", "Customers lost"),
+    ("credits", "SLA credits"),
+    ("worst_month_availability", "Availability in the worst month"),
+    ("breach_share", "Months in breach"),
+    ("breach_probability", "Chance of a breach"),
+    ("delivered_share", "Performance delivered"),
+    ("oversized_share", "Paid for beyond need"),
+    ("undersized_share", "Time lost to a small profile"),
     ("waiting_hours.quota", "Hours waiting on quota"),
     ("waiting_hours.capacity", "Hours waiting for room"),
     ("waiting_hours.fragmentation", "Hours waiting on fragmentation"),

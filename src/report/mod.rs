@@ -3,5 +3,6 @@
 mod deal;
 pub(crate) mod format;
 pub(crate) mod out;
+mod promises;
 pub(crate) mod terminal;
 pub(crate) mod verdict;

@@ -45,6 +45,9 @@ impl Scenario {
                 values.as_object().into_iter().flatten().map(|(key, it)| (format!("{table}.{key}"), it.clone())),
             );
         }
+        let tickets = json!(self.file.support).as_object().cloned().into_iter().flatten();
+        let tickets = tickets.filter(|(key, value)| key.starts_with("tickets_") && *value != json!(0.0));
+        all.extend(tickets.map(|(key, value)| (format!("support.{key}"), value)));
         for entry in self.tenants() {
             let cards = entry.shared().reserve.as_ref().map(|reserve| json!(reserve.cards)).filter(Value::is_string);
             all.extend(cards.map(|best| (entry.key().and("reserve").and("cards").to_string(), best)));
@@ -82,10 +85,11 @@ impl Scenario {
                 is_changed |= reserve.take_if(|reserve| reserve.remaining.is_none()).is_some();
                 is_changed |= response.as_mut().and_then(|response| response.spot_tariff.take()).is_some();
                 let own = tariff.as_ref().and_then(|name| self.file.tariffs.get(name));
-                let Some(&Tariff { minimum, increment, .. }) = own.filter(|own| own.has_discount()) else { return };
+                let Some(own) = own.filter(|own| own.has_discount()) else { return };
+                let (minimum, increment, sla) = (own.minimum, own.increment, own.sla.clone());
                 // Another tenant's existing contract may be on the original.
                 let name = format!("\0{}", tariffs.len());
-                tariffs.insert(name.clone(), Tariff { minimum, increment, ..Tariff::default() });
+                tariffs.insert(name.clone(), Tariff { minimum, increment, sla, ..Tariff::default() });
                 (*tariff, is_changed) = (Some(name), true);
             };
         for tenant in training.values_mut().chain(agents.values_mut()) {

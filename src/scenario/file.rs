@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::tenant::{JobTenant, ServiceTenant};
+use super::promises::{Failures, Maintenance, Sharing, Support};
+use super::tenant::{JobTenant, Profile, ServiceTenant};
 use super::terms::{Market, Tariff};
 use crate::catalog::Card;
-use crate::units::{Amount, DAY, Duration, Share, Varying, WEEK};
+use crate::units::{Amount, DAY, Duration, Share, WEEK};
 
 /// A GPU fleet, its costs and the demand that it meets.
 #[skip_serializing_none]
@@ -34,6 +35,7 @@ pub(crate) struct ScenarioFile {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) tariffs: IndexMap<String, Tariff>,
     pub(crate) market: Option<Market>,
+    pub(crate) support: Option<Support>,
     /// Tenants that submit jobs.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) training: IndexMap<String, JobTenant>,
@@ -188,6 +190,12 @@ pub(crate) struct Pool {
     pub(crate) cards_per_node: u32,
     #[serde(default)]
     pub(crate) slicing: Slicing,
+    /// The profiles that it sells. Default: all that its slicing has, and "whole".
+    pub(crate) profiles: Option<Vec<Profile>>,
+    /// For vGPU and fractions. Default: "best-effort".
+    pub(crate) sharing: Option<Sharing>,
+    /// For fractions: the cards of compute that are sold on each card. Default: 1.
+    pub(crate) oversubscription: Option<Amount>,
     /// The MIG profiles that every card is cut into, in place of cutting on demand.
     pub(crate) layout: Option<Vec<String>>,
     /// Which part of a MIG card can be cut again.
@@ -210,6 +218,7 @@ pub(crate) struct Pool {
     #[serde(default)]
     pub(crate) cost: Cost,
     pub(crate) failures: Option<Failures>,
+    pub(crate) maintenance: Option<Maintenance>,
 }
 
 impl Pool {
@@ -289,19 +298,4 @@ impl Default for Cost {
             rent_per_card_hour: zero,
         }
     }
-}
-
-/// Nodes fail independently of each other, spares too.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Failures {
-    /// The mean up time of one node, which is exponential.
-    pub(crate) mtbf: Duration,
-    /// How long a failed node stays down.
-    #[serde(default = "no_time")]
-    pub(crate) repair: Varying<Duration>,
-}
-
-fn no_time() -> Varying<Duration> {
-    Varying::fixed(Duration(0))
 }

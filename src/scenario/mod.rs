@@ -5,6 +5,7 @@ mod commerce;
 mod document;
 mod file;
 mod overrides;
+mod promises;
 mod tenant;
 mod terms;
 
@@ -20,6 +21,7 @@ pub use file::Policy;
 pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
+pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
 pub(crate) use tenant::{JobTenant, Profile, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
@@ -27,7 +29,8 @@ pub(crate) use terms::{LIST, Market, Tariff, Window};
 use crate::catalog::{CARDS, Card};
 use crate::error::{Error, Key, Result};
 use crate::text::suggest;
-use crate::trace::{JobTrace, read_jobs};
+use crate::trace::{JobTrace, OutageTrace, read_jobs, read_outages};
+use crate::units::{DAY, Micros};
 
 /// The window opens on this Monday unless the scenario says otherwise.
 const DEFAULT_START: Date = Date::constant(2027, 1, 4);
@@ -41,6 +44,7 @@ pub struct Scenario {
     pub(crate) start: Date,
     /// By the path as written. Variants share them, so that a study reads each file once.
     pub(crate) traces: BTreeMap<String, Arc<JobTrace>>,
+    pub(crate) outage_traces: BTreeMap<String, Arc<OutageTrace>>,
 }
 
 /// A tenant of either kind.
@@ -64,19 +68,25 @@ impl<'a> TenantEntry<'a> {
         Key::of(&[self.table, self.name])
     }
 
+    /// The tariff whose credits apply to it: its own, or else that of its reservation.
+    pub(crate) fn sla_tariff(&self, scenario: &Scenario) -> usize {
+        let names = [self.shared().tariff.as_deref(), self.shared().reserve.as_ref().map(|it| it.tariff.as_str())];
+        names.map(|name| scenario.tariff(name)).into_iter().find(|it| !it.1.sla.is_empty()).map_or(0, |it| it.0)
+    }
+
     pub(crate) fn elasticity(&self) -> f64 {
         self.shared().response.as_ref().and_then(|response| response.elasticity).map_or(0.0, |it| it.0)
     }
 
     pub(crate) fn has_target(&self) -> bool {
         match self.kind {
-            TenantKind::Jobs(tenant) => tenant
+            TenantKind::Jobs(tenant) => tenant.target.as_ref().is_some_and(|it| {
+                it.refused_share.or(it.delivered_share).is_some() || it.mean_wait.or(it.p99_wait).is_some()
+            }),
+            TenantKind::Service(tenant) => tenant
                 .target
                 .as_ref()
-                .is_some_and(|it| it.refused_share.is_some() || it.mean_wait.or(it.p99_wait).is_some()),
-            TenantKind::Service(tenant) => {
-                tenant.target.as_ref().is_some_and(|it| it.availability.or(it.served_share).is_some())
-            }
+                .is_some_and(|it| it.availability.or(it.served_share).or(it.delivered_share).is_some()),
         }
     }
 
@@ -91,17 +101,17 @@ impl<'a> TenantEntry<'a> {
 impl Scenario {
     /// Reads a scenario file, or the scenario inside a saved JSON result, with `overrides` applied.
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
-        Self::resolve(Document::read(path.as_ref())?.with(overrides)?, &BTreeMap::new())
+        Self::resolve(Document::read(path.as_ref())?.with(overrides)?, None)
     }
 
     /// Reads a scenario from its text. Paths in it are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Self::resolve(Document::parse(Path::new("scenario"), text)?, &BTreeMap::new())
+        Self::resolve(Document::parse(Path::new("scenario"), text)?, None)
     }
 
     /// A variant of this scenario.
     pub fn with(&self, overrides: &[Override]) -> Result<Self> {
-        Self::resolve(self.document.clone().with(overrides)?, &self.traces)
+        Self::resolve(self.document.clone().with(overrides)?, Some(self))
     }
 
     /// Its `name`, or else that of its file.
@@ -146,13 +156,19 @@ impl Scenario {
         jobs.chain(services)
     }
 
-    fn resolve(document: Document, known: &BTreeMap<String, Arc<JobTrace>>) -> Result<Self> {
+    /// `known` may have read the same traces already.
+    fn resolve(document: Document, known: Option<&Self>) -> Result<Self> {
         if document.table().get("scenario").is_some_and(toml::Value::is_str) {
             let error = Error::new("this is a study, not a scenario").help("give it to `cardhour study`");
             return Err(document.locate(error));
         }
-        let mut scenario =
-            Self { file: document.deserialize()?, document, start: DEFAULT_START, traces: BTreeMap::new() };
+        let mut scenario = Self {
+            file: document.deserialize()?,
+            document,
+            start: DEFAULT_START,
+            traces: BTreeMap::new(),
+            outage_traces: BTreeMap::new(),
+        };
         let resolved = (|| {
             scenario.resolve_cards()?;
             checks::check(&scenario)?;
@@ -184,27 +200,32 @@ impl Scenario {
         Ok(())
     }
 
-    fn read_traces(&mut self, known: &BTreeMap<String, Arc<JobTrace>>) -> Result<()> {
+    fn read_traces(&mut self, known: Option<&Self>) -> Result<()> {
         for (table, tenants) in [("training", &mut self.file.training), ("agents", &mut self.file.agents)] {
             for (name, tenant) in tenants {
                 let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
-                let trace = match self.traces.get(path).or(known.get(path)) {
-                    Some(trace) => Arc::clone(trace),
-                    None => {
-                        Arc::new(read_jobs(&self.document.beside(path)).map_err(|error| error.at(key.and("trace")))?)
-                    }
-                };
-                if !tenant.trace_sha256.get_or_insert_with(|| trace.sha256.clone()).eq_ignore_ascii_case(&trace.sha256)
-                {
-                    let error = key.fault("trace_sha256", format!("{path} is not the file that was hashed"));
-                    return Err(
-                        error.help(format!("restore it, or use it as it is with --set {key}.trace_sha256=none"))
-                    );
-                }
+                let read = self.traces.get(path).or(known.and_then(|it| it.traces.get(path))).cloned();
+                let trace = read.map_or_else(|| read_jobs(&self.document.beside(path)).map(Arc::new), Ok);
+                let trace = trace.map_err(|error| error.at(key.and("trace")))?;
+                check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
                 self.traces.insert(path.clone(), trace);
             }
         }
+        for (name, pool) in &mut self.file.pools {
+            let Some(Failures { trace: Some(path), trace_sha256, .. }) = &mut pool.failures else { continue };
+            let key = Key::of(&["pools", name, "failures"]);
+            let read = self.outage_traces.get(path).or(known.and_then(|it| it.outage_traces.get(path))).cloned();
+            let trace = read.map_or_else(|| read_outages(&self.document.beside(path)).map(Arc::new), Ok);
+            let trace = trace.map_err(|error| error.at(key.and("trace")))?;
+            check_hash(&key, path, trace_sha256, &trace.sha256)?;
+            self.outage_traces.insert(path.clone(), trace);
+        }
         Ok(())
+    }
+
+    /// What is added to the times of a trace that begins on this day, to put them on the run's clock.
+    pub(crate) fn offset_of(&self, origin: Option<Date>) -> Micros {
+        origin.map_or(0, |origin| origin.duration_since(self.start).as_hours() / 24) * DAY
     }
 
     fn resolve_start(&mut self) -> Result<()> {
@@ -217,11 +238,23 @@ impl Scenario {
                         Key::of(&["run"]).fault("start", format!("\"{text}\" is not a date with its year first"));
                     error.help("write it as \"2027-01-04\"; the window opens at that midnight")
                 })?,
-            None => self.traces.values().filter_map(|trace| trace.origin).min().unwrap_or(DEFAULT_START),
+            None => {
+                let of_jobs = self.traces.values().filter_map(|trace| trace.origin).min();
+                of_jobs.or(self.outage_traces.values().filter_map(|trace| trace.origin).min()).unwrap_or(DEFAULT_START)
+            }
         };
         self.file.run.start = Some(self.start.to_string());
         Ok(())
     }
+}
+
+/// Fills in a trace's hash, or holds it to the one that is written.
+fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
+    if written.get_or_insert_with(|| found.to_owned()).eq_ignore_ascii_case(found) {
+        return Ok(());
+    }
+    let error = table.fault("trace_sha256", format!("{path} is not the file that was hashed"));
+    Err(error.help(format!("restore it, or use it as it is with --set {table}.trace_sha256=none")))
 }
 
 /// In the draft that editors' TOML plug-ins read.

@@ -9,6 +9,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::promises::{Checkpoint, Need};
 use super::terms::{Churn, Reserve, Response};
 use crate::units::{Amount, Duration, FOREVER, Growth, Patience, Rate, Share, Varying};
 
@@ -41,9 +42,12 @@ macro_rules! tenants {
 
 tenants! {
     shared {
-        /// What one slice is: "whole", a MIG or vGPU profile, or a fraction.
-        #[serde(default)]
-        profile: Profile,
+        /// What one slice is: "whole", a MIG or vGPU profile, a fraction, or the "smallest" that covers its `need`.
+        /// Default: the smallest if it has a need, and else whole.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        profile: Option<Profile>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        need: Option<Need>,
         /// How demand moves through the week: a name, or 24 or 168 hourly steps from Monday 00:00.
         #[serde(default)]
         shape: Shape,
@@ -130,6 +134,8 @@ tenants! {
         pub(crate) backoff: Duration,
         /// A job is stopped after running this long. Backfill plans by it.
         pub(crate) time_limit: Option<Duration>,
+        /// Default: none, so that an interrupted job starts afresh.
+        pub(crate) checkpoint: Option<Checkpoint>,
         /// The service that the price is meant to buy.
         pub(crate) target: Option<JobTarget>,
     }
@@ -192,6 +198,8 @@ pub(crate) struct Size {
     pub(crate) duration: Option<Varying<Duration>>,
     /// Default: the tenant's.
     pub(crate) profile: Option<Profile>,
+    /// Default: the tenant's.
+    pub(crate) need: Option<Need>,
 }
 
 /// A lognormal factor on demand, with mean 1, that drifts hour by hour.
@@ -229,6 +237,8 @@ pub(crate) struct JobTarget {
     pub(crate) refused_share: Option<Share>,
     pub(crate) mean_wait: Option<Duration>,
     pub(crate) p99_wait: Option<Duration>,
+    /// A least value, unlike the others.
+    pub(crate) delivered_share: Option<Share>,
 }
 
 /// The least that a service accepts.
@@ -238,6 +248,7 @@ pub(crate) struct JobTarget {
 pub(crate) struct ServiceTarget {
     pub(crate) availability: Option<Share>,
     pub(crate) served_share: Option<Share>,
+    pub(crate) delivered_share: Option<Share>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -258,9 +269,31 @@ pub(crate) struct Fraction {
 /// The profile that takes a whole card.
 pub(crate) const WHOLE: &str = "whole";
 
-impl Default for Profile {
-    fn default() -> Self {
-        Self::Named(WHOLE.to_owned())
+/// Stands for the least profile that covers a need.
+const SMALLEST: &str = "smallest";
+
+impl Profile {
+    /// What work asks for, given what it says.
+    pub(crate) fn or_default(written: Option<&Self>, need: Option<Need>) -> Self {
+        written.cloned().unwrap_or_else(|| Self::Named(if need.is_some() { SMALLEST } else { WHOLE }.to_owned()))
+    }
+
+    /// The least fraction that covers `need`.
+    pub(crate) fn made_to_measure(need: Need) -> Self {
+        let compute = (need.compute.0 * need.least_speed.map_or(1.0, |speed| speed.0) * 1e4 - 1e-6).ceil() / 1e4;
+        Self::Fraction(Fraction { compute: Share(compute), memory_gb: need.memory_gb })
+    }
+
+    pub(crate) fn is_smallest(&self) -> bool {
+        matches!(self, Self::Named(name) if name.eq_ignore_ascii_case(SMALLEST))
+    }
+}
+
+impl Size {
+    /// With what it takes from its tenant.
+    pub(crate) fn slice(&self, tenant: Shared<'_>) -> (Profile, Option<Need>) {
+        let (written, need) = (self.profile.as_ref().or(tenant.profile.as_ref()), self.need.or(*tenant.need));
+        (Profile::or_default(written, need), need)
     }
 }
 

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::promises::Credit;
 use crate::units::{Amount, Days, Duration, Growth, ReservedCards, Share, ShareRate, TimeOfDay, Varying};
 
 /// The name under which results show work that has no tariff.
@@ -33,6 +34,9 @@ pub(crate) struct Tariff {
     pub(crate) upfront: Option<Share>,
     /// Spot work is evicted by any other, and may run on spares and on unused reservations.
     pub(crate) spot: bool,
+    /// Credits for a service, by each customer's availability in each month. The largest that applies is given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sla: Vec<Credit>,
 }
 
 /// Hours at another discount.
@@ -108,6 +112,8 @@ pub(crate) struct Churn {
     /// Likewise, if all its jobs waited longer than `long_wait`.
     pub(crate) if_waiting: Option<ShareRate>,
     pub(crate) long_wait: Option<Duration>,
+    /// Likewise, if neighbours left it none of the performance that it was promised.
+    pub(crate) if_slowed: Option<ShareRate>,
     /// For each 10% by which its price is above the market's.
     pub(crate) if_undercut: Option<ShareRate>,
     /// The mean time until a like customer comes in its place. Default: none does.

@@ -51,7 +51,7 @@ impl Holds {
 
 impl<'a, T> Scheduler<'a, T> {
     /// Starts work, or queues it. If it neither starts nor can wait, gives the cause.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn submit(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
         self.classify(id);
         let (request, can_wait) = (self.tickets[id].request, self.tickets[id].can_wait);
@@ -69,9 +69,12 @@ impl<'a, T> Scheduler<'a, T> {
                 return Some(self.cause(id, |_, _| false));
             }
         }
-        if routes.is_empty() {
-            return Some(Cause::Capacity);
-        }
+        if routes.is_empty() { Some(Cause::Capacity) } else { self.join_queue(id, now, listener) }
+    }
+
+    #[inline(never)]
+    fn join_queue(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
+        let can_wait = self.tickets[id].can_wait;
         self.enqueue(id, now);
         let lane = &self.lanes[self.tickets[id].lane()];
         self.is_unsettled |= lane.len() == 1 || lane.notices > 0 || self.plan.scheduler.queue == Discipline::Backfill;
@@ -80,6 +83,7 @@ impl<'a, T> Scheduler<'a, T> {
     }
 
     /// Starts all the waiting work that may start.
+    #[inline(never)]
     pub(crate) fn dispatch(&mut self, now: Micros, listener: &mut impl Listener<T>) {
         if !self.is_unsettled {
             return;

@@ -7,6 +7,7 @@ mod backfill;
 mod dispatch;
 mod holding;
 mod lane;
+mod outages;
 mod placement;
 mod preemption;
 mod reserved;
@@ -38,7 +39,7 @@ type Sites = u128;
 struct Site<'a> {
     pool: Pool<'a>,
     placer: Placer<'a>,
-    /// By node, where nodes fail: the work on it, once for each claim.
+    /// By node, where nodes go down: the work on it, once for each claim.
     residents: Vec<Vec<Id>>,
     /// Under backfill: running work, by its planned end.
     endings: BTreeSet<(Micros, Id)>,
@@ -78,7 +79,7 @@ impl<'a, T> Scheduler<'a, T> {
             let (planned, pool) = (&plan.pools[index], Pool::new(hardware));
             Site {
                 placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
-                residents: vec![Vec::new(); if planned.failures.is_some() { pool.nodes().len() } else { 0 }],
+                residents: vec![Vec::new(); if planned.outages.is_some() { pool.nodes().len() } else { 0 }],
                 pool,
                 endings: BTreeSet::new(),
                 reservation: None,
@@ -132,29 +133,19 @@ impl<'a, T> Scheduler<'a, T> {
     }
 
     /// Forgets a ticket, and frees what it holds.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn retire(&mut self, id: Id, now: Micros) {
         match self.tickets[id].state {
             State::Running => {
                 self.vacate(id, now);
-                self.promote(self.tickets[id].customer, now);
+                if self.reserved.is_some() {
+                    self.promote(self.tickets[id].customer, now);
+                }
             }
             State::Waiting => _ = self.withdraw(id, now),
             State::Out => {}
         }
         self.tickets.remove(id);
-    }
-
-    /// Interrupts all work on a node.
-    pub(crate) fn clear_node(&mut self, site: usize, node: u32, now: Micros, listener: &mut impl Listener<T>) {
-        self.interrupt(self.sites[site].residents[node as usize].clone(), now, listener);
-    }
-
-    /// Puts an empty node in service, or takes it out.
-    pub(crate) fn set_up(&mut self, site: usize, node: u32, is_up: bool, now: Micros) {
-        self.sites[site].pool.set_up(node, is_up, now.max(0));
-        self.sites[site].reservation = None;
-        self.reconsider(site, |_| true);
     }
 
     fn route(&self, id: Id) -> &'a Route {
@@ -230,7 +221,9 @@ impl<'a, T> Scheduler<'a, T> {
         }
         holding.held += route.shape.compute;
         listener.started(id, ticket, route, setup, now);
-        self.note_running(id, route);
+        if self.reserved.is_some() {
+            self.note_running(id, route);
+        }
         if self.plan.tenants[request.tenant].guaranteed > 0 {
             // It may have become a borrower.
             self.active.iter().for_each(|&lane| self.lanes[lane].no_victims = 0);
@@ -265,7 +258,9 @@ impl<'a, T> Scheduler<'a, T> {
             holding.age(plan, now);
         }
         holding.held -= route.shape.compute;
-        self.note_running(id, route);
+        if self.reserved.is_some() {
+            self.note_running(id, route);
+        }
         self.reconsider(route.site, |request| !preemption::always_evicts(plan, request, gone));
     }
 
@@ -283,7 +278,7 @@ impl<'a, T> Scheduler<'a, T> {
     }
 
     /// Sends running work back to the queue, oldest first.
-    fn interrupt(&mut self, mut victims: Vec<Id>, now: Micros, listener: &mut impl Listener<T>) {
+    pub(crate) fn interrupt(&mut self, mut victims: Vec<Id>, now: Micros, listener: &mut impl Listener<T>) {
         victims.sort_unstable_by_key(|&id| self.tickets[id].sequence);
         victims.dedup();
         for id in victims {

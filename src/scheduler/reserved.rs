@@ -85,9 +85,15 @@ impl<T> Scheduler<'_, T> {
     }
 
     /// Files work that is out of the queue as reserved or on demand, whichever it now is.
-    #[inline]
+    #[inline(always)]
     pub(super) fn classify(&mut self, id: Id) {
-        let Some((twin, _)) = self.reserved.as_ref().and_then(|_| self.claim(id)) else { return };
+        if self.reserved.is_some() {
+            self.refile(id);
+        }
+    }
+
+    fn refile(&mut self, id: Id) {
+        let Some((twin, _)) = self.claim(id) else { return };
         let request = if self.is_covered(id) { twin } else { self.plan.requests[twin].original };
         let pool = self.route(id).pool;
         self.tickets[id].route = self.plan.requests[request].routes.iter().position(|it| it.pool == pool).unwrap_or(0);
@@ -120,7 +126,7 @@ impl<T> Scheduler<'_, T> {
     }
 
     /// Follows work that has just started on `route`, or left it.
-    #[inline]
+    #[inline(never)]
     pub(super) fn note_running(&mut self, id: Id, route: &Route) {
         let Some(reserved) = self.reserved.as_mut().filter(|_| route.site == route.pool) else { return };
         let (ticket, shape) = (&self.tickets[id], &route.shape);

@@ -35,7 +35,7 @@ impl Cause {
 pub(crate) struct Ticket<T> {
     pub(crate) request: usize,
     pub(crate) customer: usize,
-    /// Its run time at speed 1: [`FOREVER`] for a replica.
+    /// What is left of its run time, at speed 1: [`FOREVER`] for a replica.
     pub(crate) work: Micros,
     pub(crate) time_limit: Micros,
     /// Work that cannot wait holds back no other.
@@ -82,10 +82,13 @@ impl<T> Ticket<T> {
     /// How long its work takes on `route`, were there no time limit.
     #[inline]
     pub(crate) fn run_time(&self, route: &Route) -> Micros {
-        if route.speed == 1.0 || self.work == FOREVER {
-            return self.work;
-        }
-        ((self.work as f64 / route.speed).round() as Micros).min(FOREVER)
+        route.length(self.work)
+    }
+
+    /// How long it takes to resume on `route`.
+    #[inline]
+    pub(crate) fn restart_time(&self, route: &Route) -> Micros {
+        route.checkpoints.as_ref().filter(|_| self.was_interrupted).map_or(0, |checkpoints| checkpoints.restart)
     }
 
     /// What backfill judges it by: its time limit, or else its true length at speed 1.
@@ -95,7 +98,7 @@ impl<T> Ticket<T> {
 
     pub(super) fn planned_end_on(&self, route: &Route, start: Micros) -> Micros {
         let length = if self.time_limit < FOREVER { self.time_limit } else { self.run_time(route) };
-        if length == FOREVER { FOREVER } else { (start + length).min(FOREVER) }
+        if length == FOREVER { FOREVER } else { (start + self.restart_time(route) + length).min(FOREVER) }
     }
 }
 

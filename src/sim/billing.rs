@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::ledger::{Hours, Item, Line, Month, PoolUse};
+use super::ledger::{CustomerUse, Hours, Item, Line, Month, PoolUse, RequestCounts, Uptime};
 use super::meter::{Gauge, Meter, card_hours, in_hours};
 use crate::plan::{Plan, Request, Route};
 use crate::units::{MONTH, Micros, Units, cards, hours};
 
-type Lines = BTreeMap<Item, Hours>;
+/// By item, and the levels of an SLA that were breached.
+type Lines = BTreeMap<(Item, usize), Hours>;
 
 /// A reservation in force.
 #[derive(Clone, Copy, Default)]
@@ -27,8 +28,11 @@ struct Tab {
     covered: Gauge,
     covered_read: i128,
     /// With all use in the first tier.
-    month: Lines,
+    month: BTreeMap<Item, Hours>,
     window: Lines,
+    /// The month's, once it is over.
+    breaches: usize,
+    uptime: Uptime,
 }
 
 pub(super) struct Billing<'a> {
@@ -67,7 +71,7 @@ impl<'a> Billing<'a> {
     }
 
     /// Follows work that starts or stops.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hold(&mut self, customer: usize, route: &Route, holds: bool, now: Micros) {
         if self.plan.accounts[route.account].is_coverable {
             let (tab, size) = (&mut self.tabs[customer], route.shape.billed());
@@ -77,7 +81,7 @@ impl<'a> Billing<'a> {
     }
 
     /// Bills the minimum or the increment for work that is about to end, having been `held` so long in all.
-    #[inline]
+    #[inline(always)]
     pub(super) fn round_up(&mut self, slot: usize, customer: usize, request: &Request, route: &Route, held: Micros) {
         let (account, tab) = (&self.plan.accounts[route.account], &self.tabs[customer]);
         let metering = &self.plan.tariffs[account.tariff];
@@ -137,11 +141,27 @@ impl<'a> Billing<'a> {
         }
     }
 
+    /// Holds a customer's month of requests against its SLA, and gives its availability, if it had any.
+    pub(super) fn judge(&mut self, customer: usize, month: RequestCounts) -> Option<f64> {
+        let (plan, tab) = (self.plan, &mut self.tabs[customer]);
+        let denied_share = (month.offered > 0.0).then(|| month.denied / month.offered)?;
+        tab.breaches =
+            plan.tariffs[plan.tenants[plan.customers[customer].tenant].custom.sla].breaches(1.0 - denied_share);
+        tab.uptime = Uptime {
+            offered: tab.uptime.offered + month.offered,
+            denied: tab.uptime.denied + month.denied,
+            months: tab.uptime.months + 1,
+            breached_months: tab.uptime.breached_months + u32::from(tab.breaches > 0),
+            worst_denied_share: tab.uptime.worst_denied_share.max(denied_share),
+        };
+        Some(1.0 - denied_share)
+    }
+
     /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
-    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>) {
+    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64) {
         let (plan, mut all) = (self.plan, Lines::new());
         for tab in &mut self.tabs {
-            let month = std::mem::take(&mut tab.month);
+            let (month, breaches) = (std::mem::take(&mut tab.month), std::mem::take(&mut tab.breaches));
             let volume = |tariff: usize| -> f64 {
                 let card_hours = |(item, hours): (&Item, &Hours)| match *item {
                     Item::Metered { account, .. } if plan.accounts[account].tariff == tariff => {
@@ -155,7 +175,7 @@ impl<'a> Billing<'a> {
                 let mut file = |item: Item, share: f64| {
                     [&mut all, &mut tab.window]
                         .into_iter()
-                        .for_each(|lines| lines.entry(item).or_default().add(hours, share));
+                        .for_each(|lines| lines.entry((item, breaches)).or_default().add(hours, share));
                 };
                 let Item::Metered { account, band, .. } = item else {
                     file(item, 1.0);
@@ -170,6 +190,7 @@ impl<'a> Billing<'a> {
             }
         }
         self.months.push(Month {
+            customer_hours,
             hours: hours(self.read_to - self.months.len() as Micros * MONTH),
             pools: pools.iter().zip(&self.closed).map(|(now, before)| now.plus(*before, -1)).collect(),
             lines: listed(all),
@@ -178,11 +199,14 @@ impl<'a> Billing<'a> {
     }
 
     /// The months, and each customer's lines.
-    pub(super) fn finish(self) -> (Vec<Month>, Vec<Vec<Line>>) {
-        (self.months, self.tabs.into_iter().map(|tab| listed(tab.window)).collect())
+    pub(super) fn finish(self) -> (Vec<Month>, Vec<CustomerUse>) {
+        (
+            self.months,
+            self.tabs.into_iter().map(|tab| CustomerUse { lines: listed(tab.window), uptime: tab.uptime }).collect(),
+        )
     }
 }
 
 fn listed(lines: Lines) -> Vec<Line> {
-    lines.into_iter().map(|(item, hours)| Line { item, hours }).collect()
+    lines.into_iter().map(|((item, breaches), hours)| Line { item, breaches, hours }).collect()
 }

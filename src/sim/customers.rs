@@ -20,6 +20,8 @@ pub(super) struct Seat {
     goodwill: f64,
     /// The hours of its mean demand that one job or request stands for.
     hours_each: f64,
+    /// The card-hours that it had held, and had been short of, at the last review.
+    delivery: (f64, f64),
     random: Random,
 }
 
@@ -29,6 +31,8 @@ pub(super) struct Customers {
     /// By month of the window.
     levels: Vec<PriceLevel>,
     reviewed: Micros,
+    /// Added up over customers, in this billing month.
+    present_h: f64,
 }
 
 impl Customers {
@@ -43,12 +47,19 @@ impl Customers {
             plan.customers_of(index).iter().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
                 let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * customer.share) } else { 0.0 };
-                Seat { is_taken: true, until: FOREVER, goodwill: random.sample(Exp1), hours_each, random }
+                Seat {
+                    is_taken: true,
+                    until: FOREVER,
+                    goodwill: random.sample(Exp1),
+                    hours_each,
+                    delivery: (0.0, 0.0),
+                    random,
+                }
             })
         });
         let market_seed = stream.named("market").at(0).next_u64();
         let levels = plan.market.levels(market_seed).take((plan.horizon / MONTH) as usize + 1).collect();
-        Self { seats: seats.collect(), market_seed, levels, reviewed: 0 }
+        Self { seats: seats.collect(), market_seed, levels, reviewed: 0, present_h: 0.0 }
     }
 
     /// Counts jobs or requests that went badly, of a kind that would drive it out at `rate` if all did.
@@ -89,17 +100,31 @@ impl Sim<'_> {
 
     pub(super) fn close_contracts(&mut self) {
         self.read_meters(self.world.customers.reviewed);
-        for (seat, customer) in self.world.customers.seats.iter().zip(&self.plan.customers) {
-            self.world.tallies[customer.tenant].used.customers_at_close += u64::from(seat.is_taken);
+        for (index, (seat, customer)) in self.world.customers.seats.iter().zip(&self.plan.customers).enumerate() {
+            let used = &mut self.world.tallies[customer.tenant].used;
+            used.customers_at_close += u64::from(seat.is_taken);
+            used.shortfall += super::meter::card_hours(self.world.meter.shortfall_of[index].integral(self.now));
+            used.windfall += super::meter::card_hours(self.world.meter.windfall_of[index].integral(self.now));
         }
     }
 
     fn read_meters(&mut self, since: Micros) {
         let (plan, world) = (self.plan, &mut self.world);
         world.billing.read(&world.meter, world.customers.level(since).list, self.now);
+        let present = world.customers.seats.iter().filter(|seat| seat.is_taken).count();
+        world.customers.present_h += present as f64 * hours(self.now - since);
         if self.now % MONTH == 0 || self.now == plan.horizon {
+            for (customer, service) in world.services.iter_mut().enumerate() {
+                let availability =
+                    service.as_mut().and_then(|it| world.billing.judge(customer, it.close_month(self.now)));
+                if let Some((observer, availability)) = world.observer.as_mut().zip(availability) {
+                    observer.month_ended(customer, ((self.now - 1) / MONTH) as usize, availability);
+                }
+            }
             let pool = |pool| world.meter.pool(plan, pool, self.scheduler.pool(pool), &[], self.now);
-            world.billing.close_month((0..plan.pools.len()).map(pool).collect());
+            world
+                .billing
+                .close_month((0..plan.pools.len()).map(pool).collect(), std::mem::take(&mut world.customers.present_h));
         }
     }
 
@@ -122,8 +147,12 @@ impl Sim<'_> {
         let (level, commitment) = (world.customers.level(since), world.billing.commitment(customer));
         let paid = if commitment.cards > 0 { commitment.level } else { level.list };
         let premium = (self.plan.customers[customer].price_ratio * paid / level.market - 1.0).max(0.0);
-        world.customers.seats[customer].goodwill -=
-            (churn.base + churn.if_undercut * premium) * hours(self.now - since);
+        let (seat, (held, short)) =
+            (&mut world.customers.seats[customer], world.meter.delivery(self.plan, customer, self.now));
+        let before = std::mem::replace(&mut seat.delivery, (held, short));
+        let slowed = (short - before.1) / (held - before.0).max(f64::MIN_POSITIVE);
+        seat.goodwill -=
+            (churn.base + churn.if_undercut * premium + churn.if_slowed * slowed) * hours(self.now - since);
         if let Some(service) = &mut world.services[customer] {
             world.customers.upset(customer, churn.if_refused, service.newly_denied(self.now), self.now);
         }

@@ -4,7 +4,7 @@ use super::events::{Event, Kind};
 use super::world::{JobRecord, Observer};
 use super::{PoolUse, Sim};
 use crate::error::Result;
-use crate::fleet::each_card;
+use crate::fleet::{Card, each_card};
 use crate::plan::Plan;
 use crate::scheduler::Rule;
 use crate::units::{HOUR, Micros, cards, hours};
@@ -15,6 +15,8 @@ const MOST_CARDS_SHOWN: u32 = 1024;
 pub(crate) struct Detail {
     pub(crate) hours: Vec<Hour>,
     pub(crate) snapshot: Snapshot,
+    /// (customer, billing month from 0, availability), for the customers of services.
+    pub(crate) months: Vec<(usize, usize, f64)>,
 }
 
 /// The card-hours of one pool in one hour of the window.
@@ -49,12 +51,12 @@ pub(crate) struct PoolView {
 
 #[derive(Clone, Debug)]
 pub(crate) struct NodeView {
-    pub(crate) is_up: bool,
     pub(crate) cards: Vec<CardView>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct CardView {
+    pub(crate) is_down: bool,
     pub(crate) slices: Vec<SliceView>,
     /// The share of the pool's demand that could not use what is free here.
     pub(crate) stranded_share: f64,
@@ -68,9 +70,18 @@ pub(crate) struct SliceView {
     pub(crate) to: f64,
 }
 
-impl<F: FnMut(&JobRecord<'_>)> Observer for F {
+struct Log<F> {
+    on_job: F,
+    months: Vec<(usize, usize, f64)>,
+}
+
+impl<F: FnMut(&JobRecord<'_>)> Observer for Log<F> {
     fn job_ended(&mut self, record: &JobRecord<'_>) {
-        self(record);
+        (self.on_job)(record);
+    }
+
+    fn month_ended(&mut self, customer: usize, month: usize, availability: f64) {
+        self.months.push((customer, month, availability));
     }
 }
 
@@ -79,15 +90,16 @@ pub(crate) fn detail(
     plan: &Plan,
     rules: &[Rule],
     replication: u32,
-    mut on_job: impl FnMut(&JobRecord<'_>),
+    on_job: impl FnMut(&JobRecord<'_>),
 ) -> Result<Detail> {
     // Stranding is weighted by the whole window's demand, which only a first pass can tell.
-    let mut sim = Sim::open(plan, rules, replication, Some(&mut on_job))?;
+    let mut log = Log { on_job, months: Vec::new() };
+    let mut sim = Sim::open(plan, rules, replication, Some(&mut log))?;
     sim.run_out()?;
     let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
 
     let mut sim = Sim::open(plan, rules, replication, None)?;
-    let mut detail = Detail { hours: Vec::new(), snapshot: Snapshot::default() };
+    let mut detail = Detail { hours: Vec::new(), snapshot: Snapshot::default(), months: log.months };
     let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
     let mut most_allocated = -1.0;
     for hour in 0..=(plan.horizon - 1) / HOUR {
@@ -143,9 +155,13 @@ impl Sim<'_> {
         let nodes = pool.nodes().iter().take(shown as usize).map(|node| {
             let cards = pool.cards_of(node).iter().map(|&card| {
                 let unable = pieces.iter().zip(weights).filter(|(piece, _)| !node.can_use(card, piece));
-                CardView { slices: Vec::new(), stranded_share: unable.map(|(_, weight)| weight).sum() }
+                CardView {
+                    is_down: node.is_vacant() || card == Card::FAILED,
+                    slices: Vec::new(),
+                    stranded_share: unable.map(|(_, weight)| weight).sum(),
+                }
             });
-            NodeView { is_up: node.is_up, cards: cards.collect() }
+            NodeView { cards: cards.collect() }
         });
         let mut nodes: Vec<NodeView> = nodes.collect();
         for (_, ticket) in &self.scheduler.tickets {

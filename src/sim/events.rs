@@ -5,37 +5,37 @@ use std::collections::BinaryHeap;
 
 use crate::units::Micros;
 
-/// In the order that they happen at one instant. Waiting work is placed between `Fail` and `Expire`.
+/// In the order that they happen at one instant. Waiting work is placed between `Maintain` and `Expire`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A job ends, or a replica is ready.
     Finish,
     Repair,
+    /// Some nodes' maintenance ends.
+    Resume,
+    /// A spare may now take a failed node's place.
+    Failover,
     /// The meters are read, and customers come and go.
     Review,
     /// A service looks at its load, and sheds what it no longer wants.
     Tick,
     Wake,
+    Drain,
     Fail,
+    Maintain,
     Expire,
     /// A service asks for more replicas.
     Grow,
     Retry,
     Arrive,
+    /// Cards whose tenants have changed share out their time again.
+    Contend,
 }
 
-const KINDS: [Kind; 10] = [
-    Kind::Finish,
-    Kind::Repair,
-    Kind::Review,
-    Kind::Tick,
-    Kind::Wake,
-    Kind::Fail,
-    Kind::Expire,
-    Kind::Grow,
-    Kind::Retry,
-    Kind::Arrive,
-];
+const KINDS: [Kind; 15] = {
+    use Kind::*;
+    [Finish, Repair, Resume, Failover, Review, Tick, Wake, Drain, Fail, Maintain, Expire, Grow, Retry, Arrive, Contend]
+};
 
 /// From the top: 54 bits of time, 4 of kind, 38 of sequence and 32 of subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

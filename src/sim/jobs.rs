@@ -61,19 +61,24 @@ impl Tally {
 }
 
 impl<'a> Sim<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit(&mut self, ticket: Ticket<Life>) -> Result<Id> {
         if self.scheduler.tickets.len() < MOST_LIVE {
             return Ok(self.scheduler.tickets.insert(ticket));
         }
-        let tenant = &self.plan.tenants[self.plan.requests[ticket.request].tenant].name;
-        Err(Error::new(format!(
-            "a job of `{tenant}` took the run past the limit of twelve million jobs waiting or running at once"
-        ))
-        .help("`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`"))
+        Err(self.too_many(ticket.request))
     }
 
-    #[inline]
+    #[cold]
+    fn too_many(&self, request: usize) -> Error {
+        let tenant = &self.plan.tenants[self.plan.requests[request].tenant].name;
+        Error::new(format!(
+            "a job of `{tenant}` took the run past the limit of twelve million jobs waiting or running at once"
+        ))
+        .help("`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`")
+    }
+
+    #[inline(always)]
     pub(super) fn arrive(&mut self, tenant: usize) -> Result<()> {
         let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
         let job = stream.take();
@@ -112,7 +117,7 @@ impl<'a> Sim<'a> {
         (tenant, jobs)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attempt(&mut self, id: Id) {
         let (tenant, jobs) = self.terms(id);
         let ticket = &mut self.scheduler.tickets[id];
@@ -155,16 +160,22 @@ impl<'a> Sim<'a> {
         self.scheduler.retire(id, self.now);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish(&mut self, id: Id) {
         let ticket = &self.scheduler.tickets[id];
         let request = &self.plan.requests[ticket.request];
-        if let Some(service) = &mut self.world.services[ticket.customer] {
-            return service.make_ready(id, ticket, self.now);
+        let route = &request.routes[ticket.route];
+        if self.world.services[ticket.customer].is_some() {
+            let speed = route.speed * if route.is_paced { self.rate_of(id) } else { 1.0 };
+            return self.world.service(ticket.customer).make_ready(id, speed, self.now);
         }
-        self.world.end(ticket, self.now);
+        let is_cut_short = if route.is_paced {
+            self.world.paces[id].is_cut_short()
+        } else {
+            ticket.run_time(route) > ticket.time_limit
+        };
+        self.world.end(id, ticket, self.now);
         if ticket.payload.arrived >= 0 {
-            let is_cut_short = ticket.run_time(&request.routes[ticket.route]) > ticket.time_limit;
             let counts = &mut self.world.tallies[request.tenant].used.jobs;
             counts.completed += 1;
             counts.timed_out += u64::from(is_cut_short);

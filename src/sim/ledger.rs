@@ -13,16 +13,38 @@ pub(crate) struct Ledger {
     pub(crate) tenants: Vec<TenantUse>,
     /// The last may be partial.
     pub(crate) months: Vec<Month>,
-    /// By customer: its part of the months' lines.
-    pub(crate) customers: Vec<Vec<Line>>,
+    pub(crate) customers: Vec<CustomerUse>,
+    /// By pool: (nodes down at once, hours), by rising count.
+    pub(crate) nodes_down: Vec<Vec<(u32, f64)>>,
     /// It gives the market's path, past the window too.
     pub(crate) market_seed: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CustomerUse {
+    /// Its part of the months' lines.
+    pub(crate) lines: Vec<Line>,
+    pub(crate) uptime: Uptime,
+}
+
+/// The months in which one customer of a service had requests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Uptime {
+    pub(crate) offered: f64,
+    pub(crate) denied: f64,
+    pub(crate) months: u32,
+    /// Those that fell below a level of its SLA.
+    pub(crate) breached_months: u32,
+    /// The largest share of a month's requests that was denied.
+    pub(crate) worst_denied_share: f64,
 }
 
 /// One billing month.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Month {
     pub(crate) hours: f64,
+    /// The time that customers were there, added up.
+    pub(crate) customer_hours: f64,
     /// By pool, with all that was free counted as idle.
     pub(crate) pools: Vec<PoolUse>,
     pub(crate) lines: Vec<Line>,
@@ -32,6 +54,8 @@ pub(crate) struct Month {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) item: Item,
+    /// How many levels of its SLA the customer's month fell below.
+    pub(crate) breaches: usize,
     pub(crate) hours: Hours,
 }
 
@@ -70,14 +94,32 @@ pub(crate) struct PoolUse {
     pub(crate) spare: f64,
     pub(crate) compute: Buckets,
     pub(crate) memory: Buckets,
-    /// A count, of nodes.
-    pub(crate) failures: u64,
+    /// The billed card-hours that were promised and not delivered.
+    pub(crate) shortfall: f64,
+    pub(crate) mishaps: Mishaps,
+}
+
+/// Counts of what outages did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mishaps {
+    /// Failures of a card, a node or a rack, and the nodes that they took down.
+    pub(crate) incidents: u64,
+    pub(crate) node_failures: u64,
+    /// The jobs and replicas that they interrupted, and the customers, counted once an incident.
+    pub(crate) work_hit: u64,
+    pub(crate) customers_hit: u64,
+    pub(crate) most_customers_hit: u64,
+    /// By failures and by maintenance.
+    pub(crate) interruptions: u64,
+    pub(crate) migrations: u64,
 }
 
 impl PoolUse {
     /// This, with `other` added so many times.
     pub(crate) fn plus(self, other: Self, times: i64) -> Self {
         let sum = |a: f64, b: f64| a + b * times as f64;
+        let count =
+            |of: fn(&Mishaps) -> u64| of(&self.mishaps).saturating_add_signed(of(&other.mishaps) as i64 * times);
         let both = |a: Buckets, b: Buckets| Buckets {
             allocated: sum(a.allocated, b.allocated),
             stranded: sum(a.stranded, b.stranded),
@@ -89,7 +131,16 @@ impl PoolUse {
             spare: sum(self.spare, other.spare),
             compute: both(self.compute, other.compute),
             memory: both(self.memory, other.memory),
-            failures: self.failures.saturating_add_signed(other.failures as i64 * times),
+            shortfall: sum(self.shortfall, other.shortfall),
+            mishaps: Mishaps {
+                incidents: count(|it| it.incidents),
+                node_failures: count(|it| it.node_failures),
+                work_hit: count(|it| it.work_hit),
+                customers_hit: count(|it| it.customers_hit),
+                most_customers_hit: self.mishaps.most_customers_hit.max(other.mishaps.most_customers_hit),
+                interruptions: count(|it| it.interruptions),
+                migrations: count(|it| it.migrations),
+            },
         }
     }
 }
@@ -120,6 +171,9 @@ pub(crate) struct TenantUse {
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
     pub(crate) requests: RequestCounts,
+    /// The billed card-hours that were promised and not delivered, and those that idle time made up.
+    pub(crate) shortfall: f64,
+    pub(crate) windfall: f64,
     /// Customers that left in the window, and those there at its close.
     pub(crate) customers_lost: u64,
     pub(crate) customers_at_close: u64,

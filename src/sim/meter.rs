@@ -1,8 +1,9 @@
 //! Counts what is held over the window, exactly, and turns it into card-hours.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::ledger::{AccountUse, Buckets, PoolUse};
+use super::ledger::{AccountUse, Buckets, Mishaps, PoolUse};
 use crate::fleet::{Capacity, Pool};
 use crate::plan::{Account, Plan};
 use crate::units::{CARD, HOUR, Micros};
@@ -43,10 +44,39 @@ pub(super) struct Meter {
     wasted: Vec<i128>,
     /// By request: the full length of all that asked for it in the window.
     pub(super) asked: Vec<i128>,
-    /// Nodes, by pool.
+    /// Cards, by pool.
     pub(super) down: Vec<Gauge>,
     pub(super) spare: Vec<Gauge>,
-    pub(super) failures: Vec<u64>,
+    pub(super) nodes_down: Vec<Levels>,
+    pub(super) mishaps: Vec<Mishaps>,
+    /// The billed capacity that is promised and not delivered: by pool, and by customer.
+    pub(super) shortfall: Vec<Gauge>,
+    pub(super) shortfall_of: Vec<Gauge>,
+    /// By customer: what it makes up of a profile that is too small, by taking idle time.
+    pub(super) windfall_of: Vec<Gauge>,
+}
+
+/// How long a count has stood at each value, in the window.
+#[derive(Clone, Default)]
+pub(super) struct Levels {
+    level: i64,
+    since: Micros,
+    times: BTreeMap<i64, Micros>,
+}
+
+impl Levels {
+    pub(super) fn add(&mut self, change: i64, now: Micros) {
+        if now > self.since {
+            *self.times.entry(self.level).or_default() += now - std::mem::replace(&mut self.since, now);
+        }
+        self.level += change;
+    }
+
+    /// (count, hours), by rising count.
+    pub(super) fn close(&mut self, now: Micros) -> Vec<(u32, f64)> {
+        self.add(0, now);
+        self.times.iter().map(|(&level, &time)| (level as u32, in_hours(time.into()))).collect()
+    }
 }
 
 pub(super) fn in_hours(time: i128) -> f64 {
@@ -71,8 +101,16 @@ impl Meter {
             wasted: vec![0; plan.accounts.len()],
             asked: vec![0; plan.requests.len()],
             down: vec![Gauge::default(); plan.pools.len()],
-            spare: plan.pools.iter().map(|pool| Gauge { level: pool.spare_nodes.into(), offset: 0 }).collect(),
-            failures: vec![0; plan.pools.len()],
+            spare: plan
+                .pools
+                .iter()
+                .map(|pool| Gauge { level: (pool.spare_nodes * pool.cards_per_node).into(), offset: 0 })
+                .collect(),
+            nodes_down: vec![Levels::default(); plan.pools.len()],
+            mishaps: vec![Mishaps::default(); plan.pools.len()],
+            shortfall: vec![Gauge::default(); plan.pools.len()],
+            shortfall_of: vec![Gauge::default(); plan.customers.len()],
+            windfall_of: vec![Gauge::default(); plan.customers.len()],
         }
     }
 
@@ -87,6 +125,15 @@ impl Meter {
     pub(super) fn account(&self, account: usize) -> Gauge {
         let add = |sum: Gauge, it: &Gauge| Gauge { level: sum.level + it.level, offset: sum.offset + it.offset };
         self.held[self.slots[account].0.clone()].iter().fold(Gauge::default(), add)
+    }
+
+    /// The billed card-hours that a customer has held, and those of them that were not delivered.
+    pub(super) fn delivery(&self, plan: &Plan, customer: usize, now: Micros) -> (f64, f64) {
+        let accounts = plan.tenants[plan.customers[customer].tenant].custom.accounts.clone();
+        let held = accounts.map(|it| {
+            self.held[self.slot(it, customer)].integral(now) * i128::from(plan.cut(&plan.accounts[it]).billed())
+        });
+        (card_hours(held.sum()), card_hours(self.shortfall_of[customer].integral(now)))
     }
 
     #[inline]
@@ -133,8 +180,8 @@ impl Meter {
             })
         };
         let (allocated, on_spares) = (held(|_| true), held(|account| account.is_on_spares));
-        let down = node * self.down[index].integral(now);
-        let spare = node * self.spare[index].integral(now) - on_spares.compute.max(on_spares.memory);
+        let down = i128::from(CARD) * self.down[index].integral(now);
+        let spare = i128::from(CARD) * self.spare[index].integral(now) - on_spares.compute.max(on_spares.memory);
         let weighted = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
         let unusable: Vec<_> = weighted.map(|(piece, weight)| (weight, pool.unusable_time(piece, now))).collect();
         let buckets = |of: fn(Capacity<i128>) -> i128| {
@@ -154,7 +201,8 @@ impl Meter {
             spare: card_hours(spare),
             compute: buckets(|it| it.compute),
             memory: buckets(|it| it.memory),
-            failures: self.failures[index],
+            shortfall: card_hours(self.shortfall[index].integral(now)),
+            mishaps: self.mishaps[index],
         }
     }
 }

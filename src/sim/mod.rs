@@ -1,6 +1,7 @@
 //! One replication: a clock that hands each event to the jobs, services or outages that own it.
 
 mod billing;
+mod contention;
 mod customers;
 mod detail;
 mod events;
@@ -10,6 +11,8 @@ mod jobs;
 mod ledger;
 mod meter;
 mod outages;
+mod pace;
+mod progress;
 mod services;
 mod spot;
 mod world;
@@ -19,7 +22,7 @@ use std::collections::BinaryHeap;
 
 pub(crate) use detail::{CardView, Hour, NodeView, Snapshot};
 pub(crate) use detail::{Detail, detail};
-pub(crate) use ledger::{Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
+pub(crate) use ledger::{CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, Uptime};
 pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};
@@ -28,7 +31,7 @@ use crate::plan::{Plan, Work};
 use crate::scheduler::{Rule, Scheduler, State};
 use crate::units::Micros;
 use events::{Event, Kind};
-use outages::Outages;
+use outages::Roster;
 use world::{Life, Observer, World};
 
 /// Runs one replication of `plan`, placing by one of `rules` in each pool.
@@ -45,7 +48,9 @@ struct Sim<'a> {
     /// Each stream's next arrival. Kept apart, they need not sift through the calendar.
     arrivals: BinaryHeap<Reverse<Event>>,
     /// By pool.
-    outages: Vec<Outages>,
+    rosters: Vec<Roster>,
+    /// The customer of each piece of work that the present outage has interrupted.
+    struck: Vec<usize>,
     demand_factor: f64,
     now: Micros,
 }
@@ -75,7 +80,12 @@ impl<'a> Sim<'a> {
             world: World::new(plan, stream, demand_factor, observer),
             arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
             streams,
-            outages: plan.pools.iter().map(|pool| Outages::new(pool, stream.named("failures"))).collect(),
+            rosters: plan
+                .pools
+                .iter()
+                .map(|pool| Roster::new(pool, stream.named("failures"), (-plan.warmup, plan.horizon)))
+                .collect(),
+            struck: Vec::new(),
             demand_factor,
             now: -plan.warmup,
         };
@@ -103,19 +113,36 @@ impl<'a> Sim<'a> {
             }
             match kind {
                 Kind::Arrive => self.arrive(subject)?,
-                Kind::Repair => self.repair(subject),
-                Kind::Fail => self.fail(subject),
-                Kind::Review => self.review(),
-                Kind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
-                Kind::Tick => {}
-                Kind::Grow => self.grow(subject)?,
-                Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
-                _ if self.scheduler.tickets.get(subject).is_none_or(|ticket| ticket.payload.awaits != next) => {}
-                Kind::Finish => self.finish(subject),
-                Kind::Expire => self.expire(subject),
-                Kind::Retry => self.attempt(subject),
+                Kind::Finish if self.is_awaited(next) => self.finish(subject),
+                _ => self.handle_other(next)?,
             }
         }
+    }
+
+    #[inline(always)]
+    fn is_awaited(&self, event: Event) -> bool {
+        self.scheduler.tickets.get(event.subject()).is_some_and(|ticket| ticket.payload.awaits == event)
+    }
+
+    /// Kept apart, the rarer events do not crowd the code of arrivals and ends.
+    #[inline(never)]
+    fn handle_other(&mut self, next: Event) -> Result<()> {
+        let (kind, subject) = (next.kind(), next.subject());
+        match kind {
+            Kind::Repair | Kind::Fail => self.change_health(subject, kind == Kind::Fail),
+            Kind::Drain | Kind::Maintain | Kind::Resume => self.maintain(subject, kind),
+            Kind::Failover => self.fill_places(subject),
+            Kind::Contend => self.contend(),
+            Kind::Review => self.review(),
+            Kind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
+            Kind::Grow => self.grow(subject)?,
+            Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
+            Kind::Expire if self.is_awaited(next) => self.expire(subject),
+            Kind::Retry if self.is_awaited(next) => self.attempt(subject),
+            // It has been cancelled.
+            Kind::Finish | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
+        }
+        Ok(())
     }
 
     fn count_queue(&mut self, sign: i64) {
@@ -129,8 +156,8 @@ impl<'a> Sim<'a> {
         self.run_until(Event::new(self.plan.horizon, Kind::Repair, 0))?;
         self.now = self.plan.horizon;
         self.count_queue(1);
-        for (_, ticket) in &self.scheduler.tickets {
-            self.world.leave_unfinished(ticket);
+        for (id, ticket) in &self.scheduler.tickets {
+            self.world.leave_unfinished(id, ticket);
         }
         self.world.close_services();
         self.close_contracts();
@@ -149,6 +176,16 @@ impl<'a> Sim<'a> {
         let pools = (0..plan.pools.len()).map(pool).collect();
         let (accounts, market_seed) = (meter.accounts(plan.horizon), self.world.customers.market_seed);
         let (months, customers) = self.world.billing.finish();
-        Ok(Ledger { demand_factor: self.demand_factor, pools, accounts, tenants, months, customers, market_seed })
+        let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(plan.horizon)).collect();
+        Ok(Ledger {
+            demand_factor: self.demand_factor,
+            pools,
+            accounts,
+            tenants,
+            months,
+            customers,
+            nodes_down,
+            market_seed,
+        })
     }
 }

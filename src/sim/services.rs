@@ -1,7 +1,7 @@
 //! Services: how many replicas each wants, and which requests those replicas serve.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Sim;
 use super::events::{Event, Kind};
@@ -14,9 +14,11 @@ use crate::plan::{Plan, Route, Service};
 use crate::scheduler::{Id, State, Ticket};
 use crate::units::{CARD, FOREVER, Micros, SECOND};
 
+/// Speeds are summed as whole numbers, in which this is 1, so that no rounding builds up.
+const FULL_SPEED: f64 = (1_u64 << 40) as f64;
+
 /// One customer's replicas.
 pub(super) struct Autoscaler<'a> {
-    plan: &'a Plan,
     service: &'a Service,
     routes: &'a [Route],
     wants: Wants<'a>,
@@ -31,13 +33,14 @@ pub(super) struct Autoscaler<'a> {
     most_tickets: u64,
     /// By the time that each is ready, latest first: the waiting, the starting and the newest are shed first.
     replicas: BTreeSet<(Reverse<Micros>, Id)>,
-    /// The replicas that serve, and their number by pool.
-    serving: BTreeSet<Id>,
-    serving_by_pool: Vec<u64>,
+    /// The replicas that serve with their speeds, and the sum of those.
+    serving: BTreeMap<Id, u128>,
+    all_speeds: u128,
     /// What a faultless operator would have ready, and (time, replicas) of what it would be starting.
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
     counts: RequestCounts,
+    month_opened: RequestCounts,
     counted_to: Micros,
     /// The denied requests that have been held against the operator.
     resented: f64,
@@ -62,23 +65,22 @@ impl<'a> Autoscaler<'a> {
                 / route.shape.compute
         };
         Self {
-            plan,
             service,
             routes,
             wants: Wants::new(plan, customer, service, stream, demand_factor),
             awaits: first_tick,
             load_per_s: 0.0,
             opening: -plan.warmup,
-
             wanted: 0,
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
             replicas: BTreeSet::new(),
-            serving: BTreeSet::new(),
-            serving_by_pool: vec![0; plan.pools.len()],
+            serving: BTreeMap::new(),
+            all_speeds: 0,
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
+            month_opened: RequestCounts::default(),
             counted_to: 0,
             resented: 0.0,
             random: stream.at(0),
@@ -92,12 +94,7 @@ impl<'a> Autoscaler<'a> {
         }
         let seconds = (now - std::mem::replace(&mut self.counted_to, now)) as f64 / SECOND as f64;
         let short = |replicas: f64| (self.load_per_s - replicas * self.service.replica_per_s).max(0.0);
-        let unserved = short(
-            self.plan.requests[self.service.request]
-                .regular_routes()
-                .map(|route| route.speed * self.serving_by_pool[route.pool] as f64)
-                .sum(),
-        );
+        let unserved = short(self.all_speeds as f64 / FULL_SPEED);
         let own_lag = short(self.routes[0].speed * self.ideal_ready as f64);
         self.counts.offered += self.load_per_s * seconds;
         self.counts.unserved += unserved * seconds;
@@ -110,6 +107,17 @@ impl<'a> Autoscaler<'a> {
         self.counts.denied - std::mem::replace(&mut self.resented, self.counts.denied)
     }
 
+    /// Its requests in the billing month that ends `now`.
+    pub(super) fn close_month(&mut self, now: Micros) -> RequestCounts {
+        self.count_requests(now);
+        let (all, before) = (self.counts, std::mem::replace(&mut self.month_opened, self.counts));
+        RequestCounts {
+            offered: all.offered - before.offered,
+            unserved: all.unserved - before.unserved,
+            denied: all.denied - before.denied,
+        }
+    }
+
     /// Works out what it wants, and gives the time at which that might next change.
     fn look(&mut self, is_customer: bool, now: Micros) -> Micros {
         self.count_requests(now);
@@ -119,10 +127,6 @@ impl<'a> Autoscaler<'a> {
         self.wanted_time.set(self.wanted as i64, now);
         self.follow_ideal(before, now);
         self.ideal_starting.front().map_or(next_change, |(ready, _)| next_change.min(*ready))
-    }
-
-    fn serving_in_pool_of(&mut self, ticket: &Ticket<Life>) -> &mut u64 {
-        &mut self.serving_by_pool[self.plan.requests[ticket.request].routes[ticket.route].pool]
     }
 
     fn follow_ideal(&mut self, wanted_before: u64, now: Micros) {
@@ -156,17 +160,26 @@ impl<'a> Autoscaler<'a> {
         life.ready
     }
 
-    pub(super) fn make_ready(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
+    pub(super) fn make_ready(&mut self, id: Id, speed: f64, now: Micros) {
         self.count_requests(now);
-        self.serving.insert(id);
-        *self.serving_in_pool_of(ticket) += 1;
+        let speed = (speed * FULL_SPEED).ceil() as u128;
+        self.all_speeds = self.all_speeds + speed - self.serving.insert(id, speed).unwrap_or(0);
+    }
+
+    /// It has no effect on a replica that does not yet serve.
+    pub(super) fn set_speed(&mut self, id: Id, speed: f64, now: Micros) {
+        if self.serving.contains_key(&id) {
+            self.make_ready(id, speed, now);
+        }
+    }
+
+    pub(super) fn stop_serving(&mut self, id: Id, now: Micros) {
+        self.count_requests(now);
+        self.all_speeds -= self.serving.remove(&id).unwrap_or(0);
     }
 
     fn forget(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
-        self.count_requests(now);
-        if self.serving.remove(&id) {
-            *self.serving_in_pool_of(ticket) -= 1;
-        }
+        self.stop_serving(id, now);
         self.replicas.remove(&(Reverse(ticket.payload.ready), id));
     }
 
@@ -182,10 +195,11 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn close_services(&mut self) {
+        self.tallies.iter_mut().for_each(|tally| tally.used.requests = RequestCounts::default());
         for (service, customer) in self.services.iter_mut().zip(&self.plan.customers) {
             let Some(service) = service else { continue };
             service.count_requests(self.plan.horizon);
-            let (all, own) = (&mut self.tallies[customer.tenant].used.requests, std::mem::take(&mut service.counts));
+            let (all, own) = (&mut self.tallies[customer.tenant].used.requests, service.counts);
             *all = RequestCounts {
                 offered: all.offered + own.offered,
                 unserved: all.unserved + own.unserved,
@@ -209,7 +223,7 @@ impl Sim<'_> {
             let ticket = &self.scheduler.tickets[id];
             service.forget(id, ticket, self.now);
             if ticket.state == State::Running {
-                self.world.end(ticket, self.now);
+                self.world.end(id, ticket, self.now);
             }
             self.scheduler.retire(id, self.now);
         }

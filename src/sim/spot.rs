@@ -19,6 +19,7 @@ impl SpotRecord {
         Self { running: 0, job_hours: 0.0, evictions: 0.0, as_of: now }
     }
 
+    #[inline(never)]
     pub(super) fn note(&mut self, more_running: i64, is_eviction: bool, now: Micros) {
         let kept = libm::exp((self.as_of - now) as f64 / WEEK as f64);
         self.job_hours = self.job_hours * kept + self.running as f64 * hours(WEEK) * (1.0 - kept);
@@ -36,12 +37,19 @@ impl Sim<'_> {
     /// Starts a new job as spot, if it chooses to, and says whether it did.
     #[inline]
     pub(super) fn try_spot(&mut self, id: Id, job: &NewJob) -> bool {
+        self.plan.requests[job.request].spot.is_some() && self.weigh_spot(id, job)
+    }
+
+    #[inline(never)]
+    fn weigh_spot(&mut self, id: Id, job: &NewJob) -> bool {
         let request = &self.plan.requests[job.request];
         let (Some(twin), Some(choice)) = (request.spot, self.plan.tenants[request.tenant].custom.spot) else {
             return false;
         };
         let Some(route) = request.routes.first() else { return false };
         let length = self.scheduler.tickets[id].run_time(route).min(job.time_limit);
+        // An eviction costs no more than the work since the last checkpoint.
+        let length = route.checkpoints.map_or(length, |it| length.min(it.every + it.write));
         let is_cheaper =
             self.world.spot_records[request.tenant].evictions_in(length, self.now) < choice.bearable_evictions;
         if !is_cheaper || !job.is_interruptible(choice.share) || self.scheduler.is_covered(id) {

@@ -1,10 +1,12 @@
 //! All of a replication that answers to the scheduler: it meters each start and stop.
 
 use super::billing::Billing;
+use super::contention::Contention;
 use super::customers::Customers;
 use super::events::{Calendar, Event, Kind};
 use super::jobs::Tally;
 use super::meter::Meter;
+use super::pace::Pace;
 use super::services::Autoscaler;
 use super::spot::SpotRecord;
 use crate::demand::{Random, Stream};
@@ -23,6 +25,8 @@ pub(super) struct Life {
     pub(super) ready: Micros,
     /// How long it held cards before its present start.
     held: Micros,
+    /// The work that its checkpoints hold.
+    saved: Micros,
     pub(super) random: Random,
     pub(super) attempts: u32,
     pub(super) interruptions: u32,
@@ -37,6 +41,7 @@ impl Life {
             first_start: FOREVER,
             ready: FOREVER,
             held: 0,
+            saved: 0,
             random,
             attempts: 0,
             interruptions: 0,
@@ -96,6 +101,7 @@ pub(super) trait Observer {
     /// A ticket has just taken its claims, or is about to give them back.
     fn holds(&mut self, _ticket: &Ticket<Life>, _route: &Route, _holds: bool) {}
     fn job_ended(&mut self, _record: &JobRecord<'_>) {}
+    fn month_ended(&mut self, _customer: usize, _month: usize, _availability: f64) {}
 }
 
 pub(super) struct World<'a> {
@@ -109,7 +115,10 @@ pub(super) struct World<'a> {
     pub(super) spot_records: Vec<SpotRecord>,
     /// By customer.
     pub(super) services: Vec<Option<Autoscaler<'a>>>,
-    observer: Option<&'a mut dyn Observer>,
+    /// By ticket, for those on paced routes.
+    pub(super) paces: Vec<Pace>,
+    pub(super) contention: Contention,
+    pub(super) observer: Option<&'a mut dyn Observer>,
     last_wake: Micros,
 }
 
@@ -138,12 +147,14 @@ impl<'a> World<'a> {
             customers: Customers::new(plan, stream, demand_factor),
             spot_records: vec![SpotRecord::new(-plan.warmup); plan.tenants.len()],
             tallies: plan.tenants.iter().map(|_| Tally::new()).collect(),
+            paces: Vec::new(),
+            contention: Contention::default(),
             observer,
             last_wake: FOREVER,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn hold(&mut self, ticket: &Ticket<Life>, route: &Route, holds: bool, now: Micros) {
         let (request, step) = (&self.plan.requests[ticket.request], if holds { 1 } else { -1 });
         let slot = self.meter.slot(route.account, ticket.customer);
@@ -155,8 +166,8 @@ impl<'a> World<'a> {
     }
 
     /// Meters and bills the last holding of a job or replica.
-    #[inline]
-    pub(super) fn end(&mut self, ticket: &Ticket<Life>, now: Micros) {
+    #[inline(always)]
+    pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
         let request = &self.plan.requests[ticket.request];
         let (route, held) = (&request.routes[ticket.route], ticket.payload.held + now - ticket.started);
         if now >= 0 {
@@ -168,24 +179,32 @@ impl<'a> World<'a> {
                 held,
             );
         }
-        self.stop(ticket, ticket.payload.ready, now);
+        self.stop(id, ticket, false, now);
     }
 
-    /// Meters the end of a holding, which was of use only from `useful_from`.
-    #[inline]
-    fn stop(&mut self, ticket: &Ticket<Life>, useful_from: Micros, now: Micros) {
+    /// Meters the end of a holding, and gives the work that a checkpoint saves of it.
+    #[inline(always)]
+    fn stop(&mut self, id: Id, ticket: &Ticket<Life>, is_interrupted: bool, now: Micros) -> Micros {
         let request = &self.plan.requests[ticket.request];
         let route = &request.routes[ticket.route];
         self.hold(ticket, route, false, now);
-        self.meter.waste(route.account, request.count, ticket.started, useful_from.min(now));
+        let paced = route.is_paced.then(|| self.end_pace(id, ticket, route, is_interrupted, now)).flatten();
+        let (saved, useful_from) = match paced {
+            Some((saved, useful)) => (saved, now - useful),
+            // What a replica has served stays served.
+            None if is_interrupted && self.services[ticket.customer].is_none() => (0, now),
+            None => (0, ticket.payload.ready.min(now)),
+        };
+        self.meter.waste(route.account, request.count, ticket.started, useful_from);
         if let Some(observer) = &mut self.observer {
             observer.holds(ticket, route, false);
         }
+        saved
     }
 
-    pub(super) fn leave_unfinished(&mut self, ticket: &Ticket<Life>) {
+    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
         if ticket.state == State::Running {
-            self.stop(ticket, ticket.payload.ready, self.plan.horizon);
+            self.stop(id, ticket, false, self.plan.horizon);
         }
         let tenant = self.plan.requests[ticket.request].tenant;
         if self.services[ticket.customer].is_none() && ticket.payload.arrived >= 0 {
@@ -196,16 +215,25 @@ impl<'a> World<'a> {
 
     #[inline]
     pub(super) fn log(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
+        if self.observer.is_some() {
+            self.record(ticket, outcome, end);
+        }
+    }
+
+    #[cold]
+    fn record(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
         let Some(observer) = &mut self.observer else { return };
         let (life, request) = (&ticket.payload, &self.plan.requests[ticket.request]);
         let seconds = |time: Micros| time as f64 / SECOND as f64;
         let route = (life.first_start < FOREVER).then(|| &request.routes[ticket.route]);
         observer.job_ended(&JobRecord {
             tenant: &self.plan.tenants[request.tenant].name,
-            profile: &request.profile,
+            profile: route
+                .filter(|_| request.need.is_some())
+                .map_or(&request.profile, |it| &self.plan.cut(&self.plan.accounts[it.account]).name),
             count: request.count,
             submit_s: seconds(life.arrived),
-            duration_s: seconds(ticket.work),
+            duration_s: seconds(ticket.work + life.saved),
             start_s: route.map(|_| seconds(life.first_start)),
             end_s: (end < FOREVER).then(|| seconds(end)),
             outcome,
@@ -220,29 +248,28 @@ impl<'a> World<'a> {
 }
 
 impl Listener<Life> for World<'_> {
-    #[inline]
+    #[inline(always)]
     fn started(&mut self, id: Id, ticket: &mut Ticket<Life>, route: &Route, setup: Micros, now: Micros) {
         let request = &self.plan.requests[ticket.request];
         self.hold(ticket, route, true, now);
         let finish = match &mut self.services[ticket.customer] {
             Some(service) => service.start(id, &mut ticket.payload, setup, now),
             None => {
-                let life = &mut ticket.payload;
+                let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
                 if life.first_start == FOREVER && life.arrived >= 0 {
-                    self.tallies[request.tenant].note_wait(now - life.arrived);
-                    if let Some(churn) = self.plan.tenants[request.tenant]
-                        .custom
-                        .churn
-                        .as_ref()
-                        .filter(|it| now - life.arrived > it.long_wait)
-                    {
+                    let (wait, churn) = (now - life.arrived, &self.plan.tenants[request.tenant].custom.churn);
+                    self.tallies[request.tenant].note_wait(wait);
+                    if let Some(churn) = churn.as_ref().filter(|churn| wait > churn.long_wait) {
                         self.customers.upset(ticket.customer, churn.if_waiting, 1.0, now);
                     }
                 }
-                (life.first_start, life.ready) = (life.first_start.min(now), now + setup);
-                now + setup + ticket.run_time(route).min(ticket.time_limit)
+                (life.first_start, life.ready) = (life.first_start.min(now), ready);
+                ready + ticket.run_time(route).min(ticket.time_limit)
             }
         };
+        if route.is_paced {
+            self.begin_pace(id, ticket, route, now);
+        }
         ticket.payload.awaits = self.calendar.add(finish, Kind::Finish, id);
         if let Some(observer) = &mut self.observer {
             observer.holds(ticket, route, true);
@@ -251,8 +278,8 @@ impl Listener<Life> for World<'_> {
 
     fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, _: &Route, now: Micros) {
         let tenant = self.plan.requests[ticket.request].tenant;
-        // What a replica has served stays served. A job has no checkpoint, and loses all.
-        self.stop(ticket, if self.services[ticket.customer].is_some() { ticket.payload.ready } else { now }, now);
+        let saved = self.stop(id, ticket, true, now).min(ticket.work);
+        (ticket.work, ticket.payload.saved) = (ticket.work - saved, ticket.payload.saved + saved);
         if let Some(service) = &mut self.services[ticket.customer] {
             service.interrupt(id, ticket, now);
         }

@@ -34,6 +34,8 @@ pub(super) struct Answers(Arc<Mutex<HashMap<[u8; 32], Forecast>>>);
 struct Prices {
     list: Option<f64>,
     market: Option<f64>,
+    /// The card-hours that it is billed for each that it needs, as its profiles fit.
+    misfit: f64,
 }
 
 impl Answers {
@@ -73,12 +75,16 @@ impl Answers {
         let fault = |cause: &str, remedy: &str| {
             scenario.document.locate(entry.key().and("response").fault("elasticity", cause).help(remedy))
         };
-        let list = Prices::of(scenario, plan, tenant)
+        if plan.originals_of(tenant).all(|request| request.routes.is_empty()) {
+            return Ok(1.0);
+        }
+        let prices = Prices::of(scenario, plan, tenant);
+        let list = prices
             .list
             .ok_or_else(|| fault("there is no price for demand to answer", "give its pool a `price_per_card_hour`"))?;
         let choices = self.choices(scenario, plan, tenant, entry);
         let (bill, card_hours) = choices.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.bill, sum.1 + it.card_hours));
-        let price = list * if card_hours > 0.0 { bill / card_hours } else { 1.0 };
+        let price = list * prices.misfit * if card_hours > 0.0 { bill / card_hours } else { 1.0 };
         let volume = libm::pow(price / reference.0, -entry.elasticity());
         let remedy = "check `reference_price_per_card_hour` against the list price and the discounts";
         if volume <= 1e6 {
@@ -99,8 +105,9 @@ impl Answers {
         let rate = reserved_rate(scenario, plan, tenant, entry);
         // A locked price is worth less to one who expects prices to fall.
         let expected = own.custom.contract.map_or(1.0, |contract| plan.market.mean_list_level(contract.term));
-        let routes =
-            plan.originals_of(tenant).map(|it| expected_route(plan, it).map(|it| (it.shape.billed(), it.speed)));
+        let routes = plan
+            .originals_of(tenant)
+            .map(|it| expected_route(plan, it).map(|it| (it.shape.billed(), it.speed, it.checkpoints)));
         let inputs = (&own.name, &own.work, &own.pattern, &own.custom.delay, customers, routes.collect::<Vec<_>>());
         let terms = (metering, &rates, expected, chooses(entry), plan.warmup, plan.horizon);
         let key = Sha256::digest(format!("{inputs:?}{terms:?}{rate}")).into();
@@ -134,7 +141,16 @@ impl Prices {
             Some(held * cards(route.shape.billed()) * scenario.file.pools[route.pool].market_price_per_card_hour?.0)
         });
         let mean = |sum: Option<f64>| sum.map(|sum| sum / all).filter(|price| price.is_finite());
-        Self { list: mean(list.sum()), market: mean(market.sum()) }
+        let needed = mix().map(|(it, route, held)| {
+            let fit = plan.accounts[route.account].fit;
+            held * f64::from(it.count) * cards(fit.needed()) * cards(fit.speed)
+        });
+        let has_need = mix().any(|(request, ..)| request.need.is_some());
+        Self {
+            list: mean(list.sum()),
+            market: mean(market.sum()),
+            misfit: if has_need { all / needed.sum::<f64>() } else { 1.0 },
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::figures::Figures;
 use super::paths::each_figure;
 use super::{Estimate, Warning};
-use crate::plan::{Jobs, Plan, Source, Tenant, Work};
+use crate::plan::{Jobs, Plan, PoolPlan, Source, Tenant, Work};
 use crate::scenario::{Pool, Scenario, TenantKind};
 use crate::sim::Ledger;
 use crate::text::{grouped, in_words, listed};
@@ -21,7 +21,8 @@ pub(crate) const OMISSIONS: [(&str, &str); 4] = [
 pub(crate) const GROWING_QUEUE: &str = "growing_queue";
 pub(crate) const ASSUMED_BEHAVIOUR: &str = "assumed_behaviour";
 
-const NEED_A_PRICE: [&str; 16] = [
+const NEED_A_PRICE: [&str; 17] = [
+    "credits",
     "revenue",
     "profit",
     "loss_probability",
@@ -49,6 +50,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     warnings.extend(short_warmup(plan));
     traces(scenario, plan, &mut warnings);
     terms(scenario, plan, &mut warnings);
+    warnings.extend(plan.pools.iter().filter_map(|pool| outages_out_of_step(plan, pool)));
     let mut about_pools = |code: &str, applies: &dyn Fn(&Pool) -> bool, message: &dyn Fn(String) -> String| {
         let names: Vec<&String> =
             scenario.file.pools.iter().filter(|(_, pool)| applies(pool)).map(|(name, _)| name).collect();
@@ -74,9 +76,11 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     about_pools("no_failures", &|it| it.failures.is_none(), &|pools| {
         format!("No node of {pools} ever fails, which flatters the price. Add `failures`.")
     });
-    about_pools("no_support_cost", &|it| it.cost.support_per_node_month.0 == 0.0, &|pools| {
-        format!("Support for {pools} is free, which flatters the price. Add `support_per_node_month`.")
-    });
+    about_pools(
+        "no_support_cost",
+        &|it| it.cost.support_per_node_month.0 == 0.0 && scenario.file.support.is_none(),
+        &|pools| format!("Support for {pools} is free, which flatters the price. Add `support_per_node_month`."),
+    );
     if scenario.file.run.forecast_error.0 == 0.0 {
         let message = "Demand is taken as known, which hides the main risk in the price. Set `run.forecast_error`.";
         warnings.push(Warning::new("no_forecast_error", message));
@@ -113,6 +117,21 @@ fn short_warmup(plan: &Plan) -> Option<Warning> {
     ))
 }
 
+fn outages_out_of_step(plan: &Plan, pool: &PoolPlan) -> Option<Warning> {
+    let replay = pool.outages.as_ref()?.replay.as_ref()?;
+    let (first, last) = (replay.rows().next()?.down, replay.rows().map(|row| row.up).max()?);
+    let (code, problem) = match replay.rows().any(|row| row.down < plan.horizon && row.up >= 0) {
+        false => ("rows_outside_run", "none falls in the window"),
+        // A few rows are a what-if, and many a record with an end.
+        true if replay.rows().count() >= 20 && last.min(plan.horizon) - first.max(0) < plan.horizon / 4 * 3 => {
+            ("trace_ends_early", "they cover under three quarters of the window, and the calm rest flatters the price")
+        }
+        true => return None,
+    };
+    let remedy = "Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening.";
+    Some(Warning::new(code, format!("Of the recorded outages of {}, {problem}. {remedy}", listed([&pool.name]))))
+}
+
 /// For any that the results of a run, a comparison or a study rest on.
 pub(super) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) -> Option<Warning> {
     let kinds = [
@@ -120,6 +139,7 @@ pub(super) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) 
         (".reserve.", "that each reserves what is best on its forecast"),
         (".churn.", "when they leave"),
         ("market.", "how the market's price moves"),
+        ("support.", "how many tickets they open"),
     ];
     let keys: Vec<&String> = keys.into_iter().collect();
     let assumed = kinds.iter().filter(|(part, _)| keys.iter().any(|key| key.contains(part)));
@@ -151,8 +171,14 @@ fn terms(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
     let has_tiers = |tenant: &Tenant| {
         plan.accounts[tenant.custom.accounts.clone()].iter().any(|account| plan.tariffs[account.tariff].has_tiers())
     };
-    about_tenants("partial_month", &|it| plan.horizon % MONTH != 0 && has_tiers(it), &|names| {
-        format!("The last billing month is partial, so {names} reach fewer tiers in it. Use a horizon such as \"1mo\".")
+    let has_sla = |tenant: &Tenant| plan.tariffs[tenant.custom.sla].has_sla();
+    about_tenants("partial_month", &|it| plan.horizon % MONTH != 0 && (has_tiers(it) || has_sla(it)), &|names| {
+        format!(
+            "The last billing month is partial, and is judged alone for the tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
+        )
+    });
+    about_tenants("sla_without_service", &|it| has_sla(it) && matches!(it.work, Work::Jobs(_)), &|names| {
+        format!("An SLA goes by availability, which only a service has, so the jobs of {names} earn no credits.")
     });
     about_tenants(
         "term_outlasts_window",
@@ -229,7 +255,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> 
         let too_large = counts().map(|it| it.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
         if too_large > 0.0 {
             let message = format!(
-                "About {} jobs of `{name}` a run are larger than any pool or its quota, and count as refused.",
+                "About {} jobs of `{name}` a run are larger than any pool, any profile on sale or its quota, and count as refused.",
                 grouped(too_large.ceil())
             );
             warnings.push(Warning::new("never_fits", message));
@@ -296,7 +322,7 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             }
             "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
             "mean_wait_s" | "p99_wait_s" => "no job started",
-            "served_share" | "availability" => "no request came",
+            "served_share" | "availability" | "worst_month_availability" | "breach_share" => "no request came",
             "per_useful_card_hour" => "no useful work was done",
             _ if path.contains(&"refused_share") || path.contains(&"refused_share_by_cause") => "no job arrived",
             _ => "nothing was sold",

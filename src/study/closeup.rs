@@ -66,6 +66,17 @@ impl Run {
         ranked[ranked.len() / 2].1
     }
 
+    /// (nodes, the share of all the replications' time in which more than that many were down), by rising nodes.
+    pub(crate) fn time_with_more_down(&self, pool: usize) -> Vec<(f64, f64)> {
+        let (levels, mut above) = (super::figures::pooled_nodes_down(&self.ledgers, pool), 1.0);
+        let all_h: f64 = levels.iter().map(|level| level.1).sum();
+        let step = |(nodes, hours): (u32, f64)| {
+            above -= hours / all_h;
+            (nodes.into(), f64::max(above, 0.0))
+        };
+        levels.into_iter().map(step).collect()
+    }
+
     /// Whether there is room to keep every hour of every pool and tenant.
     pub(crate) fn can_keep_hours(&self) -> bool {
         let plan = &self.plan;

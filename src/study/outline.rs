@@ -78,7 +78,8 @@ impl Outline {
             }
         }
         let pools = plan.pools.iter().zip(captive).map(|(pool, (compute, memory))| {
-            let nodes = (f64::from(pool.owned_nodes()) * (1.0 - pool.down_share())).min(pool.hardware.nodes.into());
+            let nodes =
+                (f64::from(pool.owned_nodes()) * (1.0 - pool.down_share(plan.horizon))).min(pool.hardware.nodes.into());
             (
                 pool.name.clone(),
                 PoolOutline { cards: nodes * f64::from(pool.cards_per_node), captive_cards: f64::max(compute, memory) },

@@ -8,7 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::estimate::Sample;
-use super::figures::{CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, measure};
+use super::figures::{
+    CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
+};
 use super::{Estimate, Warning, cautions, paths, targets};
 use crate::economics::{Books, Economy};
 use crate::error::{Key, Result};
@@ -46,6 +48,9 @@ pub struct RunResult {
     /// Where there are tariffs, or a tenant has several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub customers: Vec<CustomerFigures>,
+    /// Where any work states a need, or writes checkpoints.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fits: Vec<SliceFit>,
     /// The inputs on how customers and competitors behave, by dotted key. None of them is measured.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) assumed_behaviour: IndexMap<String, Value>,
@@ -96,7 +101,12 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn figures(&self) -> Figures {
-        measure(&self.scenario, &self.plan, &self.ledgers, &|bounds, samples| bounds.estimate(&samples))
+        let mut figures =
+            measure(&self.scenario, &self.plan, &self.ledgers, &|bounds, samples| bounds.estimate(&samples));
+        for (index, (pool, planned)) in figures.pools.values_mut().zip(&self.plan.pools).enumerate() {
+            pool.p99_down_share = planned.outages.as_ref().map(|_| nodes_down_p99(&self.plan, &self.ledgers, index));
+        }
+        figures
     }
 
     pub(crate) fn result(&self) -> RunResult {
@@ -119,6 +129,7 @@ impl Run {
             discount_effect: None,
             months: Vec::new(),
             customers: Vec::new(),
+            fits: fits(&self.plan),
             assumed_behaviour: self.scenario.assumed_behaviour(),
             warnings: warnings.concat(),
             scenario,

@@ -3,7 +3,7 @@
 use super::Estimate;
 use super::figures::{Figures, Target, TenantFigures};
 use crate::scenario::{Scenario, TenantKind};
-use crate::units::Quantity;
+use crate::units::{Quantity, Share};
 
 /// Fills in each tenant's targets, and says whether all hold, if there are any.
 pub(super) fn judge(scenario: &Scenario, figures: &mut Figures) -> Option<bool> {
@@ -16,6 +16,9 @@ pub(super) fn judge(scenario: &Scenario, figures: &mut Figures) -> Option<bool> 
 }
 
 fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, Option<Target>)> {
+    let delivered = |limit: Option<Share>| {
+        ("delivered_share", limit.map(|it| check(tenant.delivery.delivered_share, it.0, -1.0, true)))
+    };
     match (kind, &tenant.jobs, &tenant.service) {
         (TenantKind::Jobs(written), Some(jobs), _) => {
             let Some(target) = &written.target else { return Vec::new() };
@@ -25,6 +28,7 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, O
                 ("refused_share", target.refused_share.map(|it| check(jobs.refused_share, it.0, 1.0, has_none))),
                 ("mean_wait_s", target.mean_wait.map(|it| check(jobs.mean_wait_s, it.value(), 1.0, has_none))),
                 ("p99_wait_s", target.p99_wait.map(|it| check(jobs.p99_wait_s, it.value(), 1.0, has_none))),
+                delivered(target.delivered_share),
             ]
         }
         (TenantKind::Service(written), _, Some(service)) => {
@@ -32,6 +36,7 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, O
             vec![
                 ("availability", target.availability.map(|it| check(service.availability, it.0, -1.0, true))),
                 ("served_share", target.served_share.map(|it| check(service.served_share, it.0, -1.0, true))),
+                delivered(target.delivered_share),
             ]
         }
         _ => Vec::new(),

@@ -25,6 +25,8 @@ pub(crate) struct Metering {
     increment: Micros,
     /// The monthly card-hours at which each tier after the first begins.
     tiers_from: Vec<f64>,
+    /// The availabilities below which a credit is due, falling.
+    sla_levels: Vec<f64>,
 }
 
 /// What it charges for what was metered.
@@ -32,6 +34,8 @@ pub(crate) struct Metering {
 pub(crate) struct Rates {
     pub(crate) by_band: Vec<f64>,
     pub(crate) by_tier: Vec<f64>,
+    /// The share of a bill that is credited, by the number of levels that availability fell below.
+    pub(crate) credit_by_breaches: Vec<f64>,
 }
 
 impl Metering {
@@ -41,6 +45,7 @@ impl Metering {
             minimum: tariff.minimum.unwrap_or_default().0,
             increment: tariff.increment.unwrap_or_default().0,
             tiers_from: tariff.tiers.iter().map(|tier| tier.above_card_hours.0).collect(),
+            sla_levels: sla_steps(tariff).iter().map(|step| step.0).collect(),
         }
     }
 
@@ -52,6 +57,15 @@ impl Metering {
     /// Whether every hour held pays one rate.
     pub(crate) fn is_flat(&self) -> bool {
         self.week.is_flat() && !self.rounds() && !self.has_tiers()
+    }
+
+    pub(crate) fn has_sla(&self) -> bool {
+        !self.sla_levels.is_empty()
+    }
+
+    /// How many of its levels a month's `availability` is below.
+    pub(crate) fn breaches(&self, availability: f64) -> usize {
+        self.sla_levels.partition_point(|level| availability < level - 1e-12)
     }
 
     pub(crate) fn has_tiers(&self) -> bool {
@@ -74,13 +88,24 @@ impl Metering {
 
 impl Rates {
     pub(crate) fn new(tariff: &Tariff) -> Self {
+        let steps = sla_steps(tariff);
         let bands = [tariff.discount].into_iter().chain(tariff.windows.iter().map(|window| window.discount));
         let tiers = [0.0].into_iter().chain(tariff.tiers.iter().map(|tier| tier.discount.0));
         Self {
             by_band: bands.map(|discount| 1.0 - discount.0).collect(),
             by_tier: tiers.map(|discount| 1.0 - discount).collect(),
+            credit_by_breaches: (0..=steps.len())
+                .map(|count| steps[..count].iter().map(|it| it.1).fold(0.0, f64::max))
+                .collect(),
         }
     }
+}
+
+/// (level, credit), by falling level.
+fn sla_steps(tariff: &Tariff) -> Vec<(f64, f64)> {
+    let mut steps: Vec<(f64, f64)> = tariff.sla.iter().map(|step| (step.below.0, step.credit.0)).collect();
+    steps.sort_by(|a, b| b.0.total_cmp(&a.0));
+    steps
 }
 
 /// The expected evictions in a job's length up to which spot is cheaper, if other work pays

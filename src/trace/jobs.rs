@@ -6,11 +6,11 @@ use std::path::Path;
 use jiff::civil::Date;
 use sha2::{Digest, Sha256};
 
+use super::clock::Clock;
 use super::header::{Kind, Role};
 use super::table::{self, Row, is_one_of};
-use super::{Fault, date, duration};
 use crate::error::{Error, Result};
-use crate::units::{DAY, Micros, SECOND};
+use crate::units::Micros;
 
 const SUBMIT: Role = Role {
     name: "submit",
@@ -102,7 +102,7 @@ pub(crate) fn read_jobs(path: &Path) -> Result<JobTrace> {
                 *set_aside.entry("held no job").or_insert(0) += 1;
                 return Ok(());
             }
-            let (submit, utc_offset) = clock.read(row)?;
+            let (submit, utc_offset) = clock.read(row, &SUBMIT)?;
             let duration = row.value(&DURATION).map(|_| row.duration(&DURATION)).transpose()?;
             let count = row.value(&COUNT).map(|_| row.whole(&COUNT, u32::MAX)).transpose()?;
             let time_limit = time_limit(row)?;
@@ -126,20 +126,11 @@ pub(crate) fn read_jobs(path: &Path) -> Result<JobTrace> {
                 .help("a job needs a duration and a count of at least 1"));
         }
         rows.sort_by_key(|row| row.submit);
-        let origin = clock.rebase(&mut rows);
-        if clock.form == Some(Form::Number) && !table.names_unit_of(&SUBMIT) && look_like_serial_dates(&rows) {
-            return Err(Error::new("the numbers in `submit` could be seconds or a spreadsheet's serial dates")
-                .help("format the column as dates before saving, or head it `submit (s)`"));
-        }
+        clock.refuse_serial_dates(table, &SUBMIT, rows.iter().map(|row| row.submit))?;
+        let (origin, midnight) = clock.origin().unzip();
+        rows.iter_mut().for_each(|row| row.submit -= midnight.unwrap_or(0));
         Ok(JobTrace { rows, origin, sha256: hex::encode(Sha256::digest(bytes)), set_aside, has_counts })
     })
-}
-
-/// A date cell that has lost its format shows days since 1900, with the time as a fraction. Read as
-/// seconds, a month of jobs would arrive within a minute.
-fn look_like_serial_dates(rows: &[JobRow]) -> bool {
-    let years_2009_to_2050 = 40_000 * SECOND..55_000 * SECOND;
-    rows.iter().all(|row| years_2009_to_2050.contains(&row.submit)) && rows.iter().any(|row| row.submit % SECOND != 0)
 }
 
 /// As in Slurm, a limit of zero is no limit.
@@ -147,60 +138,5 @@ fn time_limit(row: &Row) -> Result<Option<Micros>> {
     match row.value(&TIME_LIMIT) {
         Some(cell) if !is_one_of(cell, &NO_LIMIT) => Ok(Some(row.duration(&TIME_LIMIT)?).filter(|&limit| limit > 0)),
         _ => Ok(None),
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
-    Number,
-    LocalDate,
-    ZonedDate,
-}
-
-/// Puts the submit column on one time line.
-#[derive(Default)]
-struct Clock {
-    form: Option<Form>,
-    /// (instant, UTC offset) of the earliest job kept.
-    earliest: Option<(Micros, Micros)>,
-}
-
-impl Clock {
-    /// The row's instant, and the UTC offset that was taken off it.
-    fn read(&mut self, row: &Row) -> Result<(Micros, Micros)> {
-        let cell = row.cell(&SUBMIT);
-        let (form, instant, utc_offset) = if duration::is_signed(cell) {
-            (Form::Number, row.offset(&SUBMIT)?, 0)
-        } else {
-            let stamp = row.date(&SUBMIT)?;
-            let offset = stamp.utc_offset.unwrap_or(0);
-            (if stamp.utc_offset.is_some() { Form::ZonedDate } else { Form::LocalDate }, stamp.wall - offset, offset)
-        };
-        let cause = match (*self.form.get_or_insert(form), form) {
-            (first, this) if first == this => return Ok((instant, utc_offset)),
-            (Form::Number, _) => "is a date, but the rows above hold numbers",
-            (_, Form::Number) => "is a number, but the rows above hold dates",
-            (_, Form::ZonedDate) => "has a time zone, but the rows above have none",
-            (_, Form::LocalDate) => "has no time zone, but the rows above have one",
-        };
-        Err(row.refuse(&SUBMIT, Fault { cause, remedy: "write the whole column in one form" }))
-    }
-
-    fn keep(&mut self, instant: Micros, utc_offset: Micros) {
-        if self.earliest.is_none_or(|(earliest, _)| instant < earliest) {
-            self.earliest = Some((instant, utc_offset));
-        }
-    }
-
-    /// Counts dated rows from the earliest one's midnight, and returns that day. The fleet's clock has no
-    /// daylight saving, so that row's offset holds throughout.
-    fn rebase(&self, rows: &mut [JobRow]) -> Option<Date> {
-        let (instant, utc_offset) = self.earliest.filter(|_| self.form != Some(Form::Number))?;
-        let wall = instant + utc_offset;
-        let midnight = instant - wall.rem_euclid(DAY);
-        for row in rows {
-            row.submit -= midnight;
-        }
-        Some(date::day_of(wall))
     }
 }

@@ -1,13 +1,15 @@
-//! Recorded jobs, nodes and tasks, read from tables as people, spreadsheets and scripts save them.
+//! Recorded jobs, outages, nodes and tasks, read from tables as people, spreadsheets and scripts save them.
 //!
 //! `records` splits text into cells, `header` finds the columns, and `table` hands out checked rows.
-//! `number`, `duration` and `date` read one cell each; `jobs` and `packing` build the typed rows.
+//! `number`, `duration` and `date` read one cell each; `jobs`, `outages` and `packing` build the typed rows.
 
+mod clock;
 mod date;
 mod duration;
 mod header;
 mod jobs;
 mod number;
+mod outages;
 mod packing;
 mod records;
 mod table;
@@ -15,6 +17,7 @@ mod table;
 mod tests;
 
 pub(crate) use jobs::{JobRow, JobTrace, read_jobs};
+pub(crate) use outages::{OutageRow, OutageTrace, read_outages};
 pub(crate) use packing::{NodeRow, TaskRow, read_nodes, read_tasks};
 
 /// Why a cell cannot be read. The table adds the cell, its column and its line.

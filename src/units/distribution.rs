@@ -57,7 +57,7 @@ impl Distribution {
     }
 
     /// One draw. Transforms go through `libm`, which gives the same bits on every platform.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sample(&self, rng: &mut impl Rng) -> f64 {
         match *self {
             Self::Fixed(value) => value,

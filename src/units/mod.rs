@@ -8,7 +8,7 @@ mod varying;
 
 pub(crate) use distribution::Distribution;
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
-pub(crate) use terms::{Days, ReservedCards, ShareRate, TimeOfDay};
+pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};
 pub(crate) use time::{DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros};
 pub(crate) use varying::Varying;
 

@@ -1,4 +1,4 @@
-//! The values that tariffs are written in: days, times of day, shares in a unit of time, and reserved cards.
+//! The values that tariffs are written in: days, times of day, shares in a unit of time, and "best".
 
 use std::fmt;
 
@@ -171,6 +171,42 @@ impl serde::Serialize for ReservedCards {
         if *self == Self::Best { serializer.serialize_str("best") } else { serializer.serialize_f64(self.value()) }
     }
 }
+
+/// The time between checkpoints.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Interval {
+    Best,
+    Fixed(super::Duration),
+}
+
+impl Quantity for Interval {
+    const NAME: &str = "Interval";
+    const EXPECTED: &str = "a duration such as \"30min\", or \"best\"";
+    const JSON_TYPES: &[&str] = &["string"];
+
+    fn from_text(text: &str) -> Result<Self, String> {
+        match text.trim().eq_ignore_ascii_case("best") {
+            true => Ok(Self::Best),
+            false => super::Duration::from_text(text).map(Self::Fixed).map_err(|cause| format!("{cause}, or \"best\"")),
+        }
+    }
+
+    fn from_number(number: f64) -> Result<Self, String> {
+        super::Duration::from_number(number).map(Self::Fixed)
+    }
+
+    fn value(self) -> f64 {
+        if let Self::Fixed(time) = self { time.value() } else { 0.0 }
+    }
+}
+
+impl fmt::Display for Interval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Fixed(time) = self { time.fmt(f) } else { f.write_str("best") }
+    }
+}
+
+written_as_text!(Interval);
 
 #[cfg(test)]
 mod tests {

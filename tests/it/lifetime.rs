@@ -55,7 +55,7 @@ fn the_months_export_as_a_profit_and_loss() {
         folder.json("run s.toml --set run.horizon=2.5mo --set pools.main.cost.rent_per_card_hour=0.9 --out out");
     let table = folder.read("out/profit_and_loss.csv");
     let profits: Vec<f64> =
-        table.lines().skip(1).map(|row| row.split(',').nth(11).unwrap().parse::<f64>().unwrap().round()).collect();
+        table.lines().skip(1).map(|row| row.split(',').nth(12).unwrap().parse::<f64>().unwrap().round()).collect();
     assert_eq!(profits, [584.0, -584.0, -759.0]);
     assert_eq!(
         (result["worst_month_profit"]["mean"].as_f64().unwrap().round(), &result["losing_month_share"]["mean"]),

@@ -2,13 +2,18 @@
 
 mod bad_input;
 mod billing;
+mod catalog;
+mod checkpoints;
 mod command;
 mod compare;
 mod costs;
 mod customers;
 mod failures;
 mod intervals;
+mod isolation;
 mod lifetime;
+mod maintenance;
+mod outages;
 mod output;
 mod preemption;
 mod pricing;
@@ -19,6 +24,7 @@ mod reservations;
 mod resume;
 mod services;
 mod size;
+mod sla;
 mod slicing;
 mod support;
 mod warnings;

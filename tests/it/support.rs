@@ -46,6 +46,13 @@ pub(crate) fn run(text: &str, changes: &str) -> RunResult {
     Runner::new().run(&scenario(text, changes)).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// [`STEADY`] with recorded outages, which are `node,down,up` in hours, with spaces between them.
+pub(crate) fn run_with_outages(outages: &str, changes: &str) -> RunResult {
+    let folder = Folder::new();
+    folder.write("o.csv", &format!("node,down_h,up_h\n{}\n", outages.replace(' ', "\n")));
+    run(STEADY, &format!("pools.main.failures.trace='{}'; {changes}", folder.path().join("o.csv").display()))
+}
+
 /// Replays a day on one node of eight cards. Each tenant is a name, its jobs and its other keys.
 /// Jobs are `submit,duration,count` in hours, with spaces between them.
 pub(crate) fn replay(changes: &str, tenants: &[(&str, &str, &str)]) -> RunResult {

@@ -29,7 +29,7 @@ impl Promise<'_> {
     }
 
     fn is_floor(&self) -> bool {
-        matches!(self.key, "availability" | "served_share")
+        matches!(self.key, "availability" | "served_share" | "delivered_share")
     }
 
     fn limit(&self) -> String {
@@ -60,6 +60,7 @@ fn got(tenant: &TenantFigures, key: &str) -> Option<Estimate> {
         "p99_wait_s" => tenant.jobs.as_ref()?.p99_wait_s,
         "availability" => tenant.service.as_ref()?.availability,
         "served_share" => tenant.service.as_ref()?.served_share,
+        "delivered_share" => tenant.delivery.delivered_share,
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use super::{Screen, mean, plural, row};
 use crate::report::deal::{self, ListPrice};
 use crate::report::format::{UNDEFINED, figure, label, money, money_part, number, percent, seconds};
+use crate::report::promises;
 use crate::study::figures::{Causes, TenantFigures};
 use crate::study::{Estimate, GROWING_QUEUE, RunResult};
 use crate::text::in_words;
@@ -19,7 +20,7 @@ pub(crate) fn run(result: &RunResult) -> String {
     waterfall(&mut screen, result);
     price_lists(&mut screen, result);
     tenants(&mut screen, result);
-    tariffs(&mut screen, result);
+    deals_and_promises(&mut screen, result);
     screen.warnings(&result.warnings);
     screen.0
 }
@@ -175,7 +176,11 @@ fn price_lists(screen: &mut Screen, result: &RunResult) {
         }
     }
     let break_even = &result.figures.fleet.break_even;
-    if !result.scenario.has_terms() && cash(break_even.per_billed_card_hour) != cash(break_even.per_card_hour) {
+    let is_oversold =
+        result.scenario.pools.values().any(|pool| pool.oversubscription.is_some_and(|ratio| ratio.0 > 1.0));
+    if is_oversold {
+        screen.line("  Oversubscribed compute is billed in full, and counts in the ledger as the room that it takes.");
+    } else if !result.scenario.has_terms() && cash(break_even.per_billed_card_hour) != cash(break_even.per_card_hour) {
         screen.line(
             "  A slice pays for the larger of its compute and memory, so a whole card lists below the break-even.",
         );
@@ -213,12 +218,16 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
     more(screen, result.figures.tenants.len().saturating_sub(MOST_ROWS), "more tenant");
 }
 
-fn tariffs(screen: &mut Screen, result: &RunResult) {
+fn deals_and_promises(screen: &mut Screen, result: &RunResult) {
     fn table<const N: usize>(screen: &mut Screen, columns: [&str; N], rows: Vec<[String; N]>) {
         let rows =
             rows.into_iter().take(MOST_ROWS).map(|row| [row![format!("  {}", row[0])], row[1..].to_vec()].concat());
         screen.gap();
         screen.table("lr", [columns.map(String::from).to_vec()].into_iter().chain(rows));
+    }
+    let kept = promises::tenant_rows(result);
+    if !kept.is_empty() {
+        table(screen, promises::TENANT_COLUMNS, kept);
     }
     if result.scenario.has_terms() || !result.assumed_behaviour.is_empty() {
         table(screen, deal::TENANT_COLUMNS, deal::tenant_rows(result));
@@ -226,7 +235,7 @@ fn tariffs(screen: &mut Screen, result: &RunResult) {
     if result.scenario.has_terms() {
         table(screen, deal::TARIFF_COLUMNS, deal::tariff_rows(result));
     }
-    for (index, (label, text)) in deal::findings(result).into_iter().enumerate() {
+    for (index, (label, text)) in promises::findings(result).into_iter().chain(deal::findings(result)).enumerate() {
         if index == 0 {
             screen.gap();
         }

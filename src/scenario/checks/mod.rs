@@ -1,5 +1,6 @@
 //! The ranges of a scenario's values, and the keys that need or exclude each other.
 
+mod promises;
 mod terms;
 
 use super::file::{Cost, Pool, ScenarioFile, Slicing};
@@ -68,6 +69,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
     let root = Rules(Key::default());
     check_settings(&root, file)?;
     terms::check_tariffs(&root, file)?;
+    promises::check_support(&root.under("support"), file)?;
     for (name, card) in &file.cards {
         card.check(&Key::of(&["cards", name]))?;
     }
@@ -107,6 +109,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
         }
         check_shared(&rules, tenant.shared(), file)?;
         terms::check_tenant(&rules, tenant, file)?;
+        promises::check_tenant(&rules, tenant)?;
         match tenant.kind {
             TenantKind::Jobs(jobs) => check_jobs(&rules, jobs)?,
             TenantKind::Service(service) => check_service(&rules, service)?,
@@ -168,9 +171,7 @@ fn check_pool(rules: &Rules, pool: &Pool, scenario: &Scenario) -> Result<()> {
         "the pool has no list price for its other profiles",
         "add `price_per_card_hour`",
     )?;
-    if let Some(failures) = &pool.failures {
-        rules.under("failures").lasts("mtbf", failures.mtbf, Duration(SECOND), Duration(1000 * YEAR))?;
-    }
+    promises::check_pool(rules, pool)?;
     check_cost(&rules.under("cost"), &pool.cost)
 }
 

@@ -31,6 +31,12 @@ pub(super) fn check_tariffs(root: &Rules, file: &ScenarioFile) -> Result<()> {
         for (index, tier) in tariff.tiers.iter().enumerate() {
             rules.under("tiers").under(&index.to_string()).share("discount", Some(tier.discount), 1.0)?;
         }
+        rules.require(tariff.sla.len() <= 20, "sla", "this is past the limit of 20 levels", "merge some")?;
+        for (index, step) in tariff.sla.iter().enumerate() {
+            let rules = rules.under("sla").under(&index.to_string());
+            rules.share("below", Some(step.below), 1.0)?;
+            rules.share("credit", Some(step.credit), 1.0)?;
+        }
         let rises = tariff.tiers.is_sorted_by(|a, b| a.above_card_hours.0 < b.above_card_hours.0);
         rules.require(rises, "tiers", "the tiers are out of order", "list them by rising `above_card_hours`")?;
     }
@@ -117,7 +123,7 @@ fn check_reserve(rules: &Rules, reserve: &Reserve, tariff: &Tariff, file: &Scena
         is_flat,
         "tariff",
         "a reservation is paid at one rate for every hour",
-        "give it a tariff with only `discount`, `term` and `upfront`",
+        "give it a tariff with only `discount`, `term`, `upfront` and `sla`",
     )?;
     rules.between("cards", reserve.cards.value(), 0.0, 1e7)?;
     if let Some(pool) = &reserve.pool {

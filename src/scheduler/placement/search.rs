@@ -53,12 +53,12 @@ impl<'a> Placer<'a> {
 
     /// Takes a place for all of `shape` into `claims`, which is empty, or takes nothing.
     /// With `sparing`, only places that leave that outlook its room will do, and it takes them too.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place(
         &mut self,
         pool: &mut Pool<'_>,
         shape: &Shape,
-        mut sparing: Option<&mut Outlook>,
+        sparing: Option<&mut Outlook>,
         claims: &mut Claims,
         now: Micros,
     ) -> bool {
@@ -72,6 +72,18 @@ impl<'a> Placer<'a> {
             claims.push(claim);
             return true;
         }
+        self.place_gang(pool, shape, sparing, claims, now)
+    }
+
+    #[inline(never)]
+    fn place_gang(
+        &mut self,
+        pool: &mut Pool<'_>,
+        shape: &Shape,
+        mut sparing: Option<&mut Outlook>,
+        claims: &mut Claims,
+        now: Micros,
+    ) -> bool {
         for island in self.islands(pool, shape) {
             let is_placed = shape.pieces().all(|piece| {
                 let claim = self.find(pool, piece, island.clone(), sparing.as_deref_mut());
@@ -104,7 +116,7 @@ impl<'a> Placer<'a> {
         islands
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(
         &mut self,
         pool: &Pool<'_>,
@@ -119,6 +131,19 @@ impl<'a> Placer<'a> {
             _ => self.best_node(pool, piece, nodes.clone(), |_| true),
         }?;
         let Some(outlook) = sparing else { return Some(best) };
+        self.find_beside(pool, best, nodes, outlook)
+    }
+
+    /// `best`, or else the best place that leaves `outlook` its room.
+    #[inline(never)]
+    fn find_beside(
+        &mut self,
+        pool: &Pool<'_>,
+        best: Claim,
+        nodes: Range<usize>,
+        outlook: &mut Outlook,
+    ) -> Option<Claim> {
+        let piece = best.piece as usize;
         if outlook.try_take(pool, &[best]) {
             return Some(best);
         }
@@ -126,7 +151,7 @@ impl<'a> Placer<'a> {
         outlook.try_take(pool, &[other]).then_some(other)
     }
 
-    #[inline]
+    #[inline(always)]
     fn best_class(
         &mut self,
         policy: &dyn Placement,
@@ -141,12 +166,16 @@ impl<'a> Placer<'a> {
             if class.fits(wanted) { cheapest_position(policy, spot) } else { NO_OFFER }
         };
         if offers.len() < classes.all().len() {
+            std::hint::cold_path();
             let remembered = classes.all().len().min(self.rule.most_offers / pool.hardware.pieces.len());
             offers.extend(classes.all()[offers.len()..remembered].iter().map(work_out));
         }
         let offer = |class: u32| match offers.get(class as usize) {
             Some(&offer) => offer,
-            None => work_out(&classes.all()[class as usize]),
+            None => {
+                std::hint::cold_path();
+                work_out(&classes.all()[class as usize])
+            }
         };
         let key =
             |cost: u64, first: u32, class: u32| u128::from(cost) << 64 | u128::from(first) << 32 | u128::from(class);
@@ -156,6 +185,7 @@ impl<'a> Placer<'a> {
             .then(|| claim(pool, piece, (first / per_node) as usize, (first % per_node) as usize, offer.position))
     }
 
+    #[inline(never)]
     fn best_node(
         &mut self,
         pool: &Pool<'_>,
@@ -241,6 +271,7 @@ impl Rule {
 
 /// Takes capacity from a fluid pool, where claims have no place.
 #[cold]
+#[inline(never)]
 fn pour(pool: &mut Pool<'_>, shape: &Shape, sparing: Option<&mut Outlook>, claims: &mut Claims, now: Micros) -> bool {
     let wanted: Claims =
         shape.pieces().map(|piece| Claim { cards: 0, node: 0, piece: piece as u32, position: 0 }).collect();

@@ -118,7 +118,7 @@ fn hosts(nodes: &[(u32, u32, u64)], pieces: Vec<Piece>) -> (Hardware, Vec<Shape>
         host: Host { cpu_milli: cpus * 1000, memory_mb: 0 },
         model,
     };
-    let shape = |piece| Shape { piece, repeats: 1, remainder: None, compute: 0, memory: 0 };
+    let shape = |piece| Shape { piece, repeats: 1, remainder: None, compute: 0, memory: 0, sold_compute: 0 };
     let shapes = (0..pieces.len()).map(shape).collect();
     let (kinds, nodes) = (nodes.iter().map(kind).collect(), nodes.len() as u32);
     (

@@ -78,7 +78,7 @@ impl<'a> Books<'a> {
         let since = |time: Micros| cards(held.need.total()[0]) * hours((now - time.max(0)).max(0));
         book.allocated += since(held.started);
         book.useful += if is_lost { 0.0 } else { since(ready) };
-        if is_lost && plan.pools[held.pool].failures.is_none() {
+        if is_lost && plan.pools[held.pool].outages.is_none() {
             let (own, mut others) =
                 (&plan.requests[held.request], plan.requests.iter().filter(|it| it.tenant != held.tenant));
             let may_evict = others

@@ -2,6 +2,7 @@
 
 mod books;
 mod floor;
+mod outages;
 mod scenarios;
 mod terms;
 
@@ -35,6 +36,12 @@ proptest! {
 
     #[test]
     fn hold_under_any_tariffs(text in texts(Theme::Tariffs)) {
+        terms::check(&text.0);
+    }
+
+    #[test]
+    fn hold_through_any_outages_and_neighbours(text in texts(Theme::Promises)) {
+        outages::check(&text.0);
         terms::check(&text.0);
     }
 
@@ -128,7 +135,7 @@ fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut Poo
     let (planned, floor) = (&sim.plan.pools[pool], &mut books.floors[pool]);
     floor.is_up = sim.scheduler.pool(pool).nodes().iter().map(|node| node.is_up).collect();
     assert!((0..floor.is_up.len()).all(|node| floor.is_up[node] || floor.is_empty(node)), "work runs on a down node");
-    let down = sim.world.meter.down[pool].level() as usize;
+    let down = sim.world.meter.down[pool].level() as usize / floor.cards_per_node;
     let healthy = planned.owned_nodes() as usize - down;
     assert_eq!(floor.nodes_up(), healthy.min(planned.hardware.nodes as usize), "the wrong number are in service");
     book.down += (down * floor.cards_per_node) as f64 * span_h;

@@ -30,6 +30,14 @@ pub(super) enum Theme {
     PlainBackfill,
     /// Everything, with reservations, spot, windows and churn.
     Tariffs,
+    /// Those too, with every kind of outage, checkpoints and needs.
+    Promises,
+}
+
+impl Theme {
+    fn has_tariffs(self) -> bool {
+        matches!(self, Self::Tariffs | Self::Promises)
+    }
 }
 
 /// The text of a valid scenario.
@@ -42,7 +50,9 @@ pub(super) fn draw(seed: u64, theme: Theme) -> String {
         match Plan::compile(&Scenario::from_toml(&text).unwrap_or_else(|error| panic!("{error}"))) {
             Ok(_) => return text,
             Err(error) => assert!(
-                [" x `", "are reserved", "can run in pool"].iter().any(|it| error.message().contains(it)),
+                [" x `", "are reserved", "can run in pool", "covers a need"]
+                    .iter()
+                    .any(|it| error.message().contains(it)),
                 "{error}"
             ),
         }
@@ -79,7 +89,7 @@ impl Writer {
         let is_plain = self.theme == Theme::PlainBackfill;
         self.line("format = 1\n[run]");
         // Customers decide once a day.
-        self.line(if self.theme == Theme::Tariffs { "horizon = '54h'" } else { "horizon = '16h'" });
+        self.line(if self.theme.has_tariffs() { "horizon = '54h'" } else { "horizon = '16h'" });
         self.key("warmup", &["0s", "3h"]);
         let seed = self.random.random::<u32>();
         self.key("seed", &[seed]);
@@ -103,18 +113,27 @@ impl Writer {
                 self.jobs(tenant, offers[pool]);
             }
             self.terms(pool);
-            if self.theme == Theme::Tariffs {
+            if self.theme.has_tariffs() {
                 self.deal(is_service);
             }
         }
-        if self.theme == Theme::Tariffs {
+        if self.theme.has_tariffs() {
             self.line("[tariffs]\nspot = { discount = '60%', spot = true }\nheld = { discount = '30%', term = '1d' }");
             self.line("night.windows = [{ from = '03:00', to = '09:30', discount = '50%' }]\nnight.minimum = '45min'");
+            self.line("night.sla = [{ below = '99%', credit = '10%' }]");
             self.line("night.tiers = [{ above_card_hours = 3, discount = '10%' }]");
         }
     }
 
     fn deal(&mut self, is_service: bool) {
+        if self.theme == Theme::Promises && self.random.random_bool(0.6) {
+            let (compute, bandwidth) = (self.pick(&[10, 40, 100]), self.pick(&[0, 70]));
+            self.line(&format!("need = {{ compute = '{compute}%', memory_gb = 2, bandwidth = '{bandwidth}%' }}"));
+        }
+        if self.theme == Theme::Promises && !is_service && self.random.random_bool(0.5) {
+            let every = self.pick(&["10min", "best"]);
+            self.line(&format!("checkpoint = {{ every = '{every}', write = '1min', restart = '3min' }}"));
+        }
         self.key("customers", &[1, 2, 3]);
         let tariff = self.pick(&["list", "night", "night", "spot"]);
         self.key("tariff", &[tariff]);
@@ -141,7 +160,7 @@ impl Writer {
         self.sometimes(0.3, "nodes_per_island", &[1, 2, 3]);
         self.sometimes(0.25, "cpus_per_node", &[8, 16]);
         self.sometimes(0.15, "host_memory_gb_per_node", &[64]);
-        if matches!(self.theme, Theme::Everything | Theme::Tariffs) && self.random.random_bool(0.4) {
+        if matches!(self.theme, Theme::Everything | Theme::Tariffs | Theme::Promises) && self.random.random_bool(0.4) {
             self.key("failures.mtbf", &["4h", "20h"]);
             self.key("failures.repair", &["0s", "20min", "3h"]);
         }
@@ -155,7 +174,32 @@ impl Writer {
             ("card = 'h100-80gb'\nslicing = 'fraction'", &FRACTIONS),
         ]);
         self.line(lines);
+        if self.theme == Theme::Promises {
+            self.outages(lines);
+        }
         profiles
+    }
+
+    fn outages(&mut self, slicing: &str) {
+        for line in [
+            "failures.card = { mtbf = '30h', repair = '2h' }",
+            "failures.rack = { nodes = 2, mtbf = '20h', repair = '1h' }\nfailures.failover = '20min'\nfailures.storms = { factor = 5, share = '20%', duration = '3h' }",
+        ] {
+            if self.random.random_bool(0.5) {
+                self.line(line);
+            }
+        }
+        if self.random.random_bool(0.6) {
+            self.line("maintenance.every = '14h'");
+            self.key("maintenance.takes", &["10min", "2h"]);
+            self.key("maintenance.at_once", &[1, 2, 9]);
+            self.key("maintenance.drain", &["0s", "1h", "12h"]);
+            self.key("maintenance.live_migration", &[slicing.contains("vgpu")]);
+        }
+        if slicing.contains("vgpu") || slicing.contains("fraction") {
+            self.key("sharing", &["best-effort", "equal", "fixed"]);
+        }
+        self.sometimes(if slicing.contains("fraction") { 0.6 } else { 0.0 }, "oversubscription", &[1.5, 3.0]);
     }
 
     fn jobs(&mut self, tenant: usize, profiles: &[&str]) {

@@ -65,16 +65,13 @@ pub(super) fn check(text: &str) {
                 assert!(!is_there || plan.requests[request].class == Class::Spot, "only spot runs on spares");
                 is_there.then_some(route.shape.compute)
             });
-            let spares = pool.spare_nodes.saturating_sub(sim.world.meter.down[index].level() as u32);
-            assert!(
-                on_spares <= Units::from(spares * pool.cards_per_node) * CARD,
-                "at {now}, spot holds a spare in service"
-            );
+            let spares = sim.world.meter.spare[index].level() as u64;
+            assert!(on_spares <= spares * CARD, "at {now}, spot holds a spare in service");
             let firm = running.sum(|_, request, route| {
                 (route.pool == index && !plan.requests[request].preemptible).then_some(route.shape.compute)
             });
             // A failure, or a newcomer's contract, may find the cards already taken.
-            if pool.failures.is_none() && !has_churn {
+            if pool.outages.is_none() && !has_churn {
                 assert!(firm + unused[index] <= pool.in_service() + 10, "at {now}, firm work holds reserved cards");
             }
         }
@@ -90,10 +87,14 @@ fn check_ledger(plan: &Plan, ledger: &Ledger, covered_h: &[f64]) {
     };
     for (index, account) in ledger.accounts.iter().enumerate() {
         assert_close("the months", held(&mut ledger.months.iter().flat_map(|it| &it.lines), index), account.held_h);
-        assert_close("the customers", held(&mut ledger.customers.iter().flatten(), index), account.held_h);
+        assert_close(
+            "the customers",
+            held(&mut ledger.customers.iter().flat_map(|it| &it.lines), index),
+            account.held_h,
+        );
     }
-    for (lines, &own) in ledger.customers.iter().zip(covered_h) {
-        let covered = lines.iter().map(|line| match line.item {
+    for (customer, &own) in ledger.customers.iter().zip(covered_h) {
+        let covered = customer.lines.iter().map(|line| match line.item {
             Item::Covered { account } => line.hours.held * cards(plan.cut(&plan.accounts[account]).billed()),
             _ => 0.0,
         });

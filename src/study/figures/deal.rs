@@ -17,6 +17,8 @@ pub struct Deal<T = Option<Estimate>> {
     pub paid_per_card_hour: T,
     /// What its use would have paid on demand at list, less its bill.
     pub discounts: T,
+    /// What its SLA gave back.
+    pub credits: T,
     /// What its customers signed for as the window opened.
     pub reserved_cards: T,
     /// The share of its card-hours that reservations covered.
@@ -41,7 +43,7 @@ pub struct TariffFigures<T = Option<Estimate>> {
     pub card_hours: T,
     /// With what was paid for unused reservations.
     pub revenue: T,
-    /// What that use would have paid on demand at list, less the revenue.
+    /// What that use would have paid on demand at list, less the revenue and any credits.
     pub discounts: T,
 }
 
@@ -74,8 +76,10 @@ pub struct MonthFigures {
     pub hours: f64,
     /// Net of discounts. An upfront payment is spread over its term.
     pub revenue: Option<Estimate>,
-    /// What the same use would have paid on demand at list, less the revenue.
+    /// What the same use would have paid on demand at list, less the revenue and any credits.
     pub discounts: Option<Estimate>,
+    /// What SLAs gave back.
+    pub credits: Option<Estimate>,
     /// What it all cost.
     pub cost: Cost,
     /// Revenue less cost, before any subsidy.
@@ -106,6 +110,12 @@ pub struct CustomerFigures {
     pub coverage: Option<Estimate>,
     /// What it paid for reserved cards that it did not use.
     pub unused_commitment: Option<Estimate>,
+    /// For a customer of a service, over the whole window.
+    pub availability: Option<Estimate>,
+    /// The share of its months that fell below a level of its SLA.
+    pub breach_share: Option<Estimate>,
+    /// What that SLA gave back.
+    pub credits: Option<Estimate>,
 }
 
 /// The scenario against the same runs with all sold on demand at list, but for existing contracts.

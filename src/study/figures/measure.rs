@@ -3,14 +3,15 @@
 use indexmap::IndexMap;
 
 use super::{
-    BreakEven, Capacity, Causes, Cost, CustomerFigures, Deal, Figures, JobFigures, Lifetime, Memory, MonthFigures,
-    Parts, PoolFigures, Price, ServiceFigures, TariffFigures, TenantFigures, Totals,
+    BreakEven, Capacity, Causes, Cost, CustomerFigures, Deal, Delivery, Figures, JobFigures, Lifetime, Memory,
+    MonthFigures, OutageFigures, Parts, PoolFigures, Price, ServiceFigures, SupportCost, TariffFigures, TenantFigures,
+    Totals,
 };
 use crate::economics::{Bill, Books, Economy, Returns, Statement, TenantBooks, judged_months};
 use crate::plan::{Plan, Work};
 use crate::scenario::Scenario;
 use crate::scheduler::Cause;
-use crate::sim::{Ledger, TenantUse};
+use crate::sim::{Ledger, TenantUse, Uptime};
 use crate::study::estimate::{Estimate, Sample};
 use crate::units::{Units, cards};
 
@@ -44,7 +45,11 @@ struct Rows<'a, R, T> {
     summarize: Summarize<'a, T>,
 }
 
-impl<R: Copy, T> Rows<'_, R, T> {
+impl<'a, R: Copy, T> Rows<'a, R, T> {
+    fn map<S>(&self, part: impl Fn(R) -> S) -> Rows<'a, S, T> {
+        Rows { rows: self.rows.iter().copied().map(part).collect(), summarize: self.summarize }
+    }
+
     fn figure(&self, bounds: Bounds, sample: impl Fn(R) -> Sample) -> T {
         (self.summarize)(bounds, self.rows.iter().copied().map(sample).collect())
     }
@@ -82,13 +87,13 @@ pub(crate) fn measure<T>(
     let all = Rows { rows: ledgers.iter().zip(&books).collect(), summarize };
     let kept_share = 1.0 - scenario.file.business.target_margin.0;
     let pools = plan.pools.iter().enumerate().map(|(index, pool)| {
-        let statements = Rows { rows: books.iter().map(|books| &books.pools[index]).collect(), summarize };
+        let statements = all.map(|(_, books)| &books.pools[index]);
         let prices = pool.cuts.iter().zip(&economy.offers[index]).enumerate().map(|(cut_index, (cut, offer))| {
             let accounts = (0..plan.accounts.len())
                 .filter(|&it| (plan.accounts[it].pool, plan.accounts[it].cut) == (index, cut_index));
             let accounts: Vec<usize> = accounts.collect();
             let price = Price {
-                compute_share: cards(cut.compute),
+                compute_share: cards(cut.sold_compute),
                 memory_share: cards(cut.memory),
                 list_price_per_hour: offer.list_price_per_hour,
                 break_even_per_hour: statements
@@ -102,23 +107,35 @@ pub(crate) fn measure<T>(
             };
             (cut.name.clone(), price)
         });
-        (pool.name.clone(), PoolFigures { totals: totals(&statements, kept_share), price_list: prices.collect() })
+        (
+            pool.name.clone(),
+            PoolFigures { totals: totals(&statements, kept_share), price_list: prices.collect(), p99_down_share: None },
+        )
     });
     let tenants = plan.tenants.iter().zip(scenario.tenants()).enumerate().map(|(index, (tenant, entry))| {
-        let used = Rows { rows: ledgers.iter().map(|ledger| &ledger.tenants[index]).collect(), summarize };
-        let bills = Rows { rows: books.iter().map(|books| &books.tenants[index]).collect(), summarize };
+        let used = all.map(|(ledger, _)| &ledger.tenants[index]);
+        let bills = all.map(|(_, books)| &books.tenants[index]);
         let is_service = matches!(tenant.work, Work::Service(_));
         let figures = TenantFigures {
             kind: entry.table,
             targets_met: None,
             targets: IndexMap::new(),
             jobs: (!is_service).then(|| jobs(&used)),
-            service: is_service.then(|| service(&used)),
+            service: is_service
+                .then(|| service(&used, &all.map(|(ledger, _)| &ledger.customers[tenant.custom.customers.clone()]))),
             allocated: bills.amount(|it| it.allocated),
             useful: bills.amount(|it| it.useful),
             goodput: bills.share(|it| it.useful, |it| it.allocated),
             revenue: bills.if_known(Bounds::Amount, |it| it.bill.revenue),
             deal: deal(plan, index, &bills, &used),
+            delivery: Delivery {
+                delivered_share: all.share(
+                    |(ledger, books)| books.tenants[index].bill.held - ledger.tenants[index].shortfall,
+                    |(_, books)| books.tenants[index].bill.held,
+                ),
+                oversized_share: bills.share(|it| it.oversized, |it| it.bill.held),
+                undersized_share: bills.share(|it| it.undersized, |it| it.bill.held),
+            },
             interruptions: used.count(|it| it.interruptions),
             waiting_hours: causes(|cause| used.amount(|it| it.waiting_h[cause])),
         };
@@ -132,10 +149,10 @@ pub(crate) fn measure<T>(
         };
         (name.to_owned(), figures)
     });
-    let judged = Rows { rows: books.iter().map(|books| &books.months[..judged_months(plan)]).collect(), summarize };
-    let returns = || Rows { rows: ledgers.iter().map(|ledger| economy.returns(ledger)).collect(), summarize };
+    let judged = all.map(|(_, books)| &books.months[..judged_months(plan)]);
+    let returns = || all.map(|(ledger, _)| economy.returns(ledger));
     Figures {
-        fleet: totals(&Rows { rows: books.iter().map(|books| &books.fleet).collect(), summarize }, kept_share),
+        fleet: totals(&all.map(|(_, books)| &books.fleet), kept_share),
         pools: pools.collect(),
         tenants: tenants.collect(),
         tariffs: tariffs.collect(),
@@ -207,7 +224,32 @@ fn totals<T>(rows: &Rows<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
         loss_probability: loss_probability(rows),
         subsidy: rows.amount(|it| it.subsidy),
         nodes: rows.count(|it| it.nodes),
-        node_failures: rows.count(|it| it.used.failures),
+        node_failures: rows.count(|it| it.used.mishaps.node_failures),
+        outages: outages(rows),
+        support: SupportCost {
+            upkeep: rows.amount(|it| (it.cost.support - it.support.total()).max(0.0)),
+            on_call: rows.amount(|it| it.support.on_call),
+            monitoring: rows.amount(|it| it.support.monitoring),
+            incidents: rows.amount(|it| it.support.incidents),
+            tickets: rows.amount(|it| it.support.tickets),
+            catalog: rows.amount(|it| it.support.catalog),
+        },
+        tickets: rows.amount(|it| it.support.tickets_opened),
+        credits: rows.if_known(Bounds::Amount, |it| it.sold.credits),
+    }
+}
+
+fn outages<T>(rows: &Rows<'_, &Statement, T>) -> OutageFigures<T> {
+    let rows = rows.map(|it| it.used.mishaps);
+    let has_any = rows.rows.iter().any(|it| it.incidents > 0);
+    let incidents = |it: crate::sim::Mishaps| if has_any { it.incidents as f64 } else { 1.0 };
+    OutageFigures {
+        incidents: rows.count(|it| it.incidents),
+        customers_per_incident: rows.ratio(|it| it.customers_hit as f64, incidents),
+        work_per_incident: rows.ratio(|it| it.work_hit as f64, incidents),
+        most_customers_hit: rows.count(|it| it.most_customers_hit),
+        interruptions: rows.count(|it| it.interruptions),
+        migrations: rows.count(|it| it.migrations),
     }
 }
 
@@ -236,6 +278,7 @@ fn deal<T>(plan: &Plan, tenant: usize, books: &Rows<'_, &TenantBooks, T>, used: 
             it.bill.revenue.map_or(Sample::NONE, |paid| Sample::ratio(paid, it.bill.held))
         }),
         discounts: books.if_known(Bounds::Any, |it| it.bill.discounts()),
+        credits: books.if_known(Bounds::Amount, |it| it.bill.credits),
         reserved_cards: books.amount(|_| cards(reserved)),
         coverage: books.share(|it| it.bill.covered, |it| it.bill.held),
         unused_commitment: books.if_known(Bounds::Amount, |it| it.bill.unused_commitment()),
@@ -272,6 +315,7 @@ pub(crate) fn months(economy: &Economy<'_>, ledgers: &[Ledger]) -> Vec<MonthFigu
             hours: month.hours,
             revenue: rows.if_known(Bounds::Amount, |it| it.sold.revenue),
             discounts: rows.if_known(Bounds::Any, |it| it.sold.discounts()),
+            credits: rows.if_known(Bounds::Amount, |it| it.sold.credits),
             cost: costs(&rows),
             profit: rows.if_known(Bounds::Any, Statement::profit),
             loss_probability: loss_probability(&rows),
@@ -282,8 +326,10 @@ pub(crate) fn months(economy: &Economy<'_>, ledgers: &[Ledger]) -> Vec<MonthFigu
 
 pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) -> Vec<CustomerFigures> {
     let figures = |(index, customer): (usize, &crate::plan::Customer)| {
-        let bills: Vec<Bill> = ledgers.iter().map(|ledger| economy.bill(&ledger.customers[index])).collect();
+        let bills: Vec<Bill> = ledgers.iter().map(|ledger| economy.bill(&ledger.customers[index].lines)).collect();
         let (rows, tenant) = (Rows { rows: bills, summarize: &estimate }, &plan.tenants[customer.tenant]);
+        let uptime =
+            Rows { rows: ledgers.iter().map(|ledger| ledger.customers[index].uptime).collect(), summarize: &estimate };
         CustomerFigures {
             tenant: tenant.name.clone(),
             customer: index - tenant.custom.customers.start + 1,
@@ -294,6 +340,9 @@ pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) 
             discounts: rows.if_known(Bounds::Any, |it| it.discounts()),
             coverage: rows.share(|it| it.covered, |it| it.held),
             unused_commitment: rows.if_known(Bounds::Amount, |it| it.unused_commitment()),
+            availability: uptime.share(|it| it.offered - it.denied, |it| it.offered),
+            breach_share: uptime.share(|it| it.breached_months.into(), |it| it.months.into()),
+            credits: rows.if_known(Bounds::Amount, |it| it.credits),
         }
     };
     plan.customers.iter().enumerate().map(figures).collect()
@@ -319,12 +368,27 @@ fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
     }
 }
 
-fn service<T>(rows: &Rows<'_, &TenantUse, T>) -> ServiceFigures<T> {
+fn service<T>(
+    rows: &Rows<'_, &TenantUse, T>,
+    customers: &Rows<'_, &[crate::sim::CustomerUse], T>,
+) -> ServiceFigures<T> {
+    let months = customers.map(|all| {
+        all.iter().map(|it| it.uptime).fold(Uptime::default(), |sum, it| Uptime {
+            months: sum.months + it.months,
+            breached_months: sum.breached_months + it.breached_months,
+            worst_denied_share: sum.worst_denied_share.max(it.worst_denied_share),
+            ..sum
+        })
+    });
     let offered = |it: &TenantUse| it.requests.offered;
     ServiceFigures {
         requests: rows.amount(offered),
         served_share: rows.share(|it| offered(it) - it.requests.unserved, offered),
         availability: rows.share(|it| offered(it) - it.requests.denied, offered),
+        worst_month_availability: months
+            .if_known(Bounds::Share, |it| (it.months > 0).then_some(1.0 - it.worst_denied_share)),
+        breach_share: months.share(|it| it.breached_months.into(), |it| it.months.into()),
+        breach_probability: months.if_known(Bounds::Probability, |it| Some(f64::from(it.breached_months > 0))),
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod deal;
 mod measure;
+mod promises;
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -12,6 +13,8 @@ pub use deal::{
     CustomerFigures, Deal, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures,
 };
 pub(crate) use measure::{customers, measure, months};
+pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
+pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
 
 use super::Estimate;
 
@@ -73,6 +76,14 @@ pub struct Totals<T = Option<Estimate>> {
     pub nodes: T,
     /// How many times a node failed.
     pub node_failures: T,
+    /// What failures and maintenance did.
+    pub outages: OutageFigures<T>,
+    /// What `cost.support` is made of.
+    pub support: SupportCost<T>,
+    /// The tickets that customers opened.
+    pub tickets: T,
+    /// What SLAs gave back. The revenue is net of it.
+    pub credits: T,
 }
 
 /// Prices at which revenue would meet cost, if demand stayed as it is.
@@ -126,7 +137,7 @@ pub struct Capacity<T = Option<Estimate>> {
     pub owned: T,
     /// Held by a tenant.
     pub allocated: T,
-    /// The part of that not spent on start-up or lost work.
+    /// The part of that not spent on start-up, checkpoints or lost work.
     pub useful: T,
     /// Free, but unusable by the demand that the pool meets.
     pub stranded: T,
@@ -134,7 +145,7 @@ pub struct Capacity<T = Option<Estimate>> {
     pub idle: T,
     /// Healthy, held back and empty.
     pub spare: T,
-    /// Failed.
+    /// Failed, or in maintenance.
     pub down: T,
     /// Reserved, and not used by their holder. They are free, or lent to preemptible work.
     pub reserved_unused: T,
@@ -164,7 +175,7 @@ pub struct Cost<T = Option<Estimate>> {
     pub energy: T,
     /// Room for the nodes.
     pub space: T,
-    /// Their upkeep.
+    /// Their upkeep, and all of `[support]`.
     pub support: T,
     /// For rented cards.
     pub rent: T,
@@ -181,6 +192,10 @@ pub struct PoolFigures<T = Option<Estimate>> {
     pub totals: Totals<T>,
     /// By profile: the prices that together cover the pool's cost.
     pub price_list: IndexMap<String, Price<T>>,
+    /// The share of its owned nodes that are down at once, at the 99th percentile of all the replications' time.
+    /// It is there only for a pool with failures or maintenance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p99_down_share: Option<T>,
 }
 
 /// One slice of a profile, for an hour.
@@ -219,7 +234,7 @@ pub struct TenantFigures<T = Option<Estimate>> {
     pub service: Option<ServiceFigures<T>>,
     /// The card-hours that it held.
     pub allocated: T,
-    /// The part of those not spent on start-up or lost work.
+    /// The part of those not spent on start-up, checkpoints or lost work.
     pub useful: T,
     /// Useful over allocated.
     pub goodput: T,
@@ -228,6 +243,9 @@ pub struct TenantFigures<T = Option<Estimate>> {
     /// In JSON its keys stand with the tenant's.
     #[serde(flatten)]
     pub deal: Deal<T>,
+    /// Likewise.
+    #[serde(flatten)]
+    pub delivery: Delivery<T>,
     /// How often a failure or an eviction stopped one of its jobs or replicas.
     pub interruptions: T,
     /// The hours that its jobs or replicas spent in the queue, added up.
@@ -288,6 +306,12 @@ pub struct ServiceFigures<T = Option<Estimate>> {
     pub served_share: T,
     /// The same, counting only the shortfall that the operator caused.
     pub availability: T,
+    /// The lowest availability that any of its customers had in any billing month.
+    pub worst_month_availability: T,
+    /// The share of its customers' months that fell below a level of their SLA.
+    pub breach_share: T,
+    /// The share of replications in which any did.
+    pub breach_probability: T,
 }
 
 /// A figure split by why work could not start: the first of these that applied.

@@ -37,7 +37,8 @@ impl Packing {
         let unfit = unfit_tasks(&pieces, &kinds).map_err(in_tasks)?;
         let task = |(index, piece): (usize, &Piece)| {
             let size = piece.cut.compute * u64::from(piece.cards);
-            let shape = Shape { piece: index, repeats: 1, remainder: None, compute: size, memory: size };
+            let shape =
+                Shape { piece: index, repeats: 1, remainder: None, compute: size, memory: size, sold_compute: size };
             Task { routes: vec![(0, shape)], weight: piece.mean_held }
         };
         Ok(Self {

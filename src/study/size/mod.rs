@@ -53,7 +53,7 @@ pub struct Savings {
     pub idle: Option<Saving>,
     /// From holding no spares back.
     pub spare: Option<Saving>,
-    /// From nodes that never fail.
+    /// From nodes that never fail, and need no maintenance.
     pub down: Option<Saving>,
     /// From any free capacity being able to serve any request.
     pub stranded: Option<Saving>,
@@ -158,9 +158,12 @@ impl Runner {
     fn savings(&self, current: &Run, trimmed: Run, no_spares: Option<Run>) -> Result<Savings> {
         let resize = |from: &Option<Run>, is_fluid: bool| -> Result<Option<Run>> {
             let Some(from) = from else { return Ok(None) };
-            let failing = from.scenario.file.pools.iter().filter(|(_, pool)| pool.failures.is_some());
-            let changes: Vec<Override> =
-                failing.map(|(name, _)| Override::new(Key::of(&["pools", name, "failures"]), "none")).collect();
+            let outages = from.scenario.file.pools.iter().flat_map(|(name, pool)| {
+                let keys =
+                    [pool.failures.as_ref().map(|_| "failures"), pool.maintenance.as_ref().map(|_| "maintenance")];
+                keys.into_iter().flatten().map(|key| Override::new(Key::of(&["pools", name, key]), "none"))
+            });
+            let changes: Vec<Override> = outages.collect();
             let strands = from.ledgers.iter().flat_map(|ledger| &ledger.pools).any(|pool| pool.compute.stranded > 0.0);
             if changes.is_empty() && !(is_fluid && strands) {
                 return Ok(Some(from.clone()));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::Trial;
 use crate::economics::NodeCost;
 use crate::error::{Key, Result};
-use crate::plan::Plan;
+use crate::plan::{Plan, Unit};
 use crate::scenario::{Override, Scenario};
 use crate::study::figures::{Causes, TenantFigures};
 use crate::study::{Run, RunResult, Runner};
@@ -79,12 +79,18 @@ impl<'a> Search<'a> {
         let Some(with_written_spares) = self.fit_nodes(Fleet::of(self.scenario))? else { return Ok(None) };
         let mut best = with_written_spares.clone();
         for pool in 0..best.nodes.len() {
+            let mut misses = 0;
             for spares in self.spare_counts(&best, pool) {
                 // A split is of interest if it does with a node less or, having fewer spares, with as many.
                 let owned = best.owned(pool) - u32::from(spares >= best.spares[pool]);
                 let other = best.with(pool, owned.saturating_sub(spares), spares);
                 if spares != best.spares[pool] && self.is_adequate(&other)? {
-                    best = self.shrink(other, pool)?;
+                    (best, misses) = (self.shrink(other, pool)?, 0);
+                }
+                // Each further spare is a node less at work, so once two more have not helped, none will.
+                misses += u32::from(spares > best.spares[pool]);
+                if misses == 2 {
+                    break;
                 }
             }
         }
@@ -186,11 +192,12 @@ impl<'a> Search<'a> {
     /// Rising counts, up to where a further spare would hardly ever be used.
     fn spare_counts(&self, fleet: &Fleet, pool: usize) -> Vec<u32> {
         let plan = self.run(fleet).plan;
-        if plan.pools[pool].failures.is_none() {
-            return Vec::new();
-        }
-        let mean_down = plan.pools[pool].down_share() * f64::from(fleet.owned(pool));
-        let most = (mean_down + 4.0 * mean_down.sqrt()) as u32 + 1;
+        let Some(outages) = &plan.pools[pool].outages else { return Vec::new() };
+        let stormy = outages.storms.map_or(1.0, |storms| storms.factor);
+        let mean_down = plan.pools[pool].down_share(plan.horizon) * f64::from(fleet.owned(pool)) * stormy;
+        let racks = outages.faults.iter().map(|fault| if let Unit::Rack(size) = fault.unit { size } else { 1 });
+        let at_once = racks.chain(outages.maintenance.map(|it| it.at_once)).max().unwrap_or(1);
+        let most = ((mean_down + 4.0 * mean_down.sqrt()) as u32 + at_once).min(fleet.owned(pool));
         std::iter::successors(Some(0), |&spares| Some(spares + 1 + spares / 3).filter(|&next| next <= most)).collect()
     }
 
@@ -218,7 +225,7 @@ impl<'a> Search<'a> {
         let mut overrides = Vec::new();
         for (index, (name, pool)) in self.scenario.file.pools.iter().enumerate() {
             overrides.push(Override::new(Key::of(&["pools", name, "nodes"]), fleet.nodes[index]));
-            if pool.failures.is_some() || pool.spare_nodes != fleet.spares[index] {
+            if pool.failures.is_some() || pool.maintenance.is_some() || pool.spare_nodes != fleet.spares[index] {
                 overrides.push(Override::new(Key::of(&["pools", name, "spare_nodes"]), fleet.spares[index]));
             }
         }

@@ -12,7 +12,8 @@ const RANGE_KEYS: [&str; 3] = ["from", "to", "step"];
 /// Each value in `table` under its full key, whether that was written in quotes or bare.
 pub(super) fn by_key(table: &Table) -> Result<Vec<(Key, Value)>> {
     fn descend(key: Key, value: &Value, found: &mut Vec<(Key, Value)>) {
-        let is_one_value = |table: &Table| ["dist", "from", "to", "step"].iter().any(|mark| table.contains_key(*mark));
+        let is_one_value =
+            |table: &Table| ["dist", "from", "to", "step", "subsets_of"].iter().any(|mark| table.contains_key(*mark));
         match value.as_table().filter(|table| !is_one_value(table)) {
             Some(table) => table.iter().for_each(|(part, child)| descend(key.and(part), child, found)),
             None => found.push((key, value.clone())),
@@ -41,6 +42,7 @@ pub(super) fn from_text(text: &str) -> Result<(Key, Vec<Value>)> {
             Value::Table(parts.filter_map(|(name, part)| Some((name.to_owned(), parse_value(part?)))).collect())
         }
         None => match parse_value(&format!("[{values}]")) {
+            Value::Array(list) if list.len() == 1 && list[0].get("subsets_of").is_some() => list[0].clone(),
             list @ Value::Array(_) => list,
             _ => Value::Array(values.split(',').map(parse_value).collect()),
         },
@@ -56,10 +58,30 @@ pub(super) fn listed(written: &Value) -> Result<Vec<Value>> {
             Err(Error::new("the list is empty").help("give it a value at least"))
         }
         Value::Array(values) => Ok(values.clone()),
+        Value::Table(menu) if menu.contains_key("subsets_of") => subsets(menu),
         Value::Table(range) if range.keys().all(|key| RANGE_KEYS.contains(&key.as_str())) => steps(range),
         _ => Err(Error::new(format!("`{}` is not a list or a range", typed(written)))
             .help("write [40, 50] or { from = 40, to = 80, step = 4 }")),
     }
+}
+
+/// Every list that can be made of some items, shortest first, each with those that are `always` there.
+fn subsets(menu: &Table) -> Result<Vec<Value>> {
+    let usage = "write { subsets_of = [\"1g.10gb\", \"3g.40gb\"], always = [\"whole\"] }, where `always` is optional";
+    let list = |key: &str| menu.get(key).map_or(Some(&[][..]), |it| it.as_array().map(Vec::as_slice));
+    let (Some(items), Some(always), true) =
+        (list("subsets_of"), list("always"), menu.keys().all(|it| it == "subsets_of" || it == "always"))
+    else {
+        return Err(Error::new("cannot read these subsets").help(usage));
+    };
+    if !(1..=MOST_POINTS.ilog2() as usize).contains(&items.len()) {
+        return Err(Error::new("`subsets_of` takes 1 to 13 items, within the limit of 10,000 points")
+            .help("move some to `always`"));
+    }
+    let mut picks: Vec<u32> = (u32::from(always.is_empty())..1 << items.len()).collect();
+    picks.sort_by_key(|pick| pick.count_ones());
+    let subset = |pick: u32| items.iter().zip(0..).filter(move |(_, bit)| pick >> bit & 1 == 1).map(|(item, _)| item);
+    Ok(picks.into_iter().map(|pick| Value::Array(subset(pick).chain(always).cloned().collect())).collect())
 }
 
 fn steps(range: &Table) -> Result<Vec<Value>> {

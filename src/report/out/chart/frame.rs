@@ -144,7 +144,7 @@ impl Rows {
             all.iter().map(|row| pen(row).width(text(row))).fold(0.0, f64::max).min(most)
         };
         let (names, values) =
-            (column(|row| &row.name, 260.0).max(column(|row| &row.under, 260.0)), column(|row| &row.value, 170.0));
+            (column(|row| &row.name, 330.0).max(column(|row| &row.under, 260.0)), column(|row| &row.value, 170.0));
         let remarks = column(|row| &row.remark, 180.0);
         let values_end = WIDTH - MARGIN - if remarks > 0.0 { remarks + 14.0 } else { 0.0 };
         let names = names.min(values_end - values - LEAST_WIDTH);

@@ -87,7 +87,7 @@ pub(super) fn over_time(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup 
     }
 }
 
-fn table(rows: impl IntoIterator<Item = [String; 4]>) -> Table {
+pub(super) fn table(rows: impl IntoIterator<Item = [String; 4]>) -> Table {
     let mut table = Table::new(1, ESTIMATE_HEADER);
     rows.into_iter().for_each(|row| table.row(row));
     table

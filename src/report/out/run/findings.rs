@@ -4,6 +4,7 @@ use super::Report;
 use crate::report::deal::{self, ListPrice};
 use crate::report::format::{money_part, percent};
 use crate::report::out::page::{counted, loss_chance, mean, spread};
+use crate::report::promises;
 use crate::study::OMISSIONS;
 use crate::text::in_words;
 
@@ -11,10 +12,8 @@ pub(super) fn all(report: &Report<'_>) -> Vec<String> {
     let first = [usage, too_small, largest_part, whole_card, list_price, profit, asking]
         .into_iter()
         .filter_map(|it| it(report));
-    first
-        .chain(deal::findings(report.result).into_iter().map(|(label, text)| format!("{label}. {text}")))
-        .chain(omissions(report))
-        .collect()
+    let labelled = promises::findings(report.result).into_iter().chain(deal::findings(report.result));
+    first.chain(labelled.map(|(label, text)| format!("{label}. {text}"))).chain(omissions(report)).collect()
 }
 
 fn usage(report: &Report<'_>) -> Option<String> {

@@ -4,6 +4,7 @@ mod capacity;
 mod deal;
 mod findings;
 mod money;
+mod promises;
 mod slots;
 mod tables;
 mod tenants;
@@ -27,7 +28,10 @@ use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
-const FILES: [&str; 17] = [
+const FILES: [&str; 20] = [
+    "availability.csv",
+    "nodes_down.svg",
+    "misfit.svg",
     "profit_and_loss.csv",
     "customers.csv",
     "tariffs.svg",
@@ -104,6 +108,9 @@ pub(crate) fn write_run(
     };
     if let Some(detail) = &detail {
         folder.csv("hours.csv", |sheet| tables::hours(sheet, &report, &detail.hours))?;
+        if !detail.months.is_empty() {
+            folder.csv("availability.csv", |sheet| tables::availability(sheet, &report, &detail.months))?;
+        }
     }
     let body = html! {
         (service::headline(result))
@@ -123,6 +130,7 @@ pub(crate) fn write_run(
             p.note { "There are too many hours, pools and tenants to show hour by hour. Shorten the horizon for that." }
         }
         (tenants::section(result, &mut folder))
+        (promises::section(&report, &mut folder))
         (page::warnings(&result.warnings))
         (assumptions::of_scenario(&result.scenario, "the whole scenario"))
     };

@@ -50,7 +50,8 @@ pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot) -> Ch
     chart.legend(tenant_colours(report, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
     let free = [(0.0, "Free for all demand"), (0.5, "Stranded for half of it"), (1.0, "Stranded for all of it")];
-    let down = nodes().any(|(_, node)| !node.is_up).then_some((Sign::Block, DOWN, "Down"));
+    let down =
+        nodes().any(|(_, node)| node.cards.iter().any(|card| card.is_down)).then_some((Sign::Block, DOWN, "Down"));
     chart.legend(free.map(|(share, name)| (Sign::Block, free_colour(share), name)).into_iter().chain(down));
 
     let size = match nodes().map(|(_, node)| node.cards.len()).sum() {
@@ -89,7 +90,7 @@ impl Painter<'_> {
                 for (index, card) in node.cards.iter().enumerate() {
                     let left = MARGIN + width * place as f64 + self.size.0 * (index / rows) as f64;
                     let top = chart.bottom + 2.0 + self.size.1 * (index % rows) as f64;
-                    self.card(chart, pool, node.is_up.then_some(card), (left, top));
+                    self.card(chart, pool, (!card.is_down).then_some(card), (left, top));
                 }
             }
             chart.bottom += height;

@@ -54,12 +54,25 @@ pub(super) fn price_list(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Resul
 }
 
 pub(super) fn months(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()> {
-    let money = ["discounts", "revenue", "capital", "energy", "space", "support", "rent", "overhead", "cost", "profit"];
+    let money = [
+        "discounts",
+        "credits",
+        "revenue",
+        "capital",
+        "energy",
+        "space",
+        "support",
+        "rent",
+        "overhead",
+        "cost",
+        "profit",
+    ];
     sheet.header(["month", "hours"].iter().chain(&money).chain(&["profit_p05", "profit_p95", "loss_probability"]))?;
     result.months.iter().try_for_each(|it| {
         let cost = &it.cost;
         let means = [
             it.discounts,
+            it.credits,
             it.revenue,
             cost.capital,
             cost.energy,
@@ -78,16 +91,40 @@ pub(super) fn months(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()
 }
 
 pub(super) fn customers(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result<()> {
-    let means = ["card_hours", "coverage", "unused_commitment", "discounts", "bill"];
+    let means =
+        ["card_hours", "coverage", "unused_commitment", "availability", "breach_share", "discounts", "credits", "bill"];
     sheet.header(
         ["tenant", "customer", "demand_share", "reserved_cards"].iter().chain(&means).chain(&["bill_p05", "bill_p95"]),
     )?;
     result.customers.iter().try_for_each(|it| {
         sheet.text(&it.tenant).numbers([it.customer as f64, it.demand_share, it.reserved_cards]);
         sheet.numbers(
-            [it.card_hours, it.coverage, it.unused_commitment, it.discounts, it.bill].map(|it| Some(it?.mean)),
+            [
+                it.card_hours,
+                it.coverage,
+                it.unused_commitment,
+                it.availability,
+                it.breach_share,
+                it.discounts,
+                it.credits,
+                it.bill,
+            ]
+            .map(|it| Some(it?.mean)),
         );
         sheet.numbers([it.bill.map(|it| it.p05), it.bill.map(|it| it.p95)]).end_row()
+    })
+}
+
+pub(super) fn availability(
+    sheet: &mut Sheet<'_>,
+    report: &Report<'_>,
+    months: &[(usize, usize, f64)],
+) -> io::Result<()> {
+    sheet.header(["replication", "month", "tenant", "customer", "availability"])?;
+    months.iter().try_for_each(|&(customer, month, availability)| {
+        let tenant = &report.run.plan.tenants[report.run.plan.customers[customer].tenant];
+        sheet.numbers([report.typical.into(), (month + 1) as f64]).text(&tenant.name);
+        sheet.numbers([(customer - tenant.custom.customers.start + 1) as f64, availability]).end_row()
     })
 }
 

@@ -1,6 +1,7 @@
 //! A study's points as a grid, with a dimension for its variants and one for each varied key.
 
 use indexmap::IndexSet;
+use toml::Value;
 
 use super::inputs::input_name;
 use crate::report::format::{Unit, label, seconds};
@@ -71,7 +72,7 @@ impl<'a> Grid<'a> {
         let variants: IndexSet<String> = result.points.iter().filter_map(|point| point.variant.clone()).collect();
         let mut dimensions = vec![dimension("Variant", None, variants.into_iter().collect(), None)];
         for ((key, values), place) in result.vary.iter().zip(1..) {
-            dimensions.push(dimension(key, Some(place), values.iter().map(typed).collect(), amounts(key, values)));
+            dimensions.push(dimension(key, Some(place), values.iter().map(in_brief).collect(), amounts(key, values)));
         }
         dimensions.retain(|dimension| dimension.labels.len() > 1);
         let first = result.points.iter().find_map(|point| point.result.as_ref());
@@ -169,4 +170,10 @@ fn amounts(key: &str, values: &[toml::Value]) -> Option<(Vec<f64>, Axis)> {
     }
     axis.ticks.iter_mut().for_each(|(_, label)| label.push_str(suffix));
     Some((numbers, axis))
+}
+
+/// A list of names, such as a menu, goes without its brackets and quotes.
+fn in_brief(value: &Value) -> String {
+    let names = value.as_array().and_then(|items| items.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+    names.map_or_else(|| typed(value), |names| names.join(" "))
 }

@@ -3,7 +3,9 @@
 use crate::text::printable;
 
 /// The keys that do not explain themselves.
-const TERMS: [(&str, &str); 15] = [
+const TERMS: [(&str, &str); 17] = [
+    ("checkpoint.every", "time between checkpoints"),
+    ("profiles", "profiles on sale"),
     ("windows.0.discount", "discount in the window"),
     ("response.interruptible", "share of jobs that would take spot"),
     ("churn.rate", "rate of leaving"),

@@ -1,0 +1,178 @@
+//! Failures and repairs of cards, nodes and racks, drawn or replayed.
+
+use rand::RngExt;
+use rand_distr::Exp1;
+
+use super::Seat;
+use super::storms::Weather;
+use crate::demand::{Random, Stream};
+use crate::plan::{Fault, Outages, Unit};
+use crate::sim::Sim;
+use crate::sim::events::Kind;
+use crate::units::{Micros, YEAR, micros};
+
+/// An event's subject is its source, its pool and its unit, in 2, 6 and 24 bits.
+fn subject(source: usize, pool: usize, unit: usize) -> usize {
+    source << 30 | pool << 24 | unit
+}
+
+/// The source after the three that may be drawn.
+const REPLAY: usize = 3;
+
+#[derive(Default)]
+pub(super) struct Faults {
+    /// By source, then unit.
+    randoms: Vec<Vec<Random>>,
+    weather: Weather,
+    /// When the history of faults begins. Storms and relapses leave a mark that outlasts them.
+    since: Micros,
+    next_row: usize,
+}
+
+impl Faults {
+    pub(super) fn new(outages: &Outages, stream: Stream, (from, to): (Micros, Micros)) -> Self {
+        let memory_s = |fault: &Fault| match (outages.storms, &fault.relapse) {
+            (None, None) => 0.0,
+            (storms, relapse) => {
+                let others = storms.map_or(0.0, |it| it.mean_s) + relapse.as_ref().map_or(0.0, |it| it.1.mean());
+                (fault.repair_s.quantile(0.999) + 3.0 * others).min(30.0 * fault.cycle_s())
+            }
+        };
+        let since = from - micros(outages.faults.iter().map(memory_s).fold(0.0, f64::max)).min(5 * YEAR);
+        let randoms = outages.faults.iter().map(|fault| {
+            let stream = match fault.unit {
+                Unit::Node => stream,
+                Unit::Card => stream.named("cards"),
+                Unit::Rack(_) => stream.named("racks"),
+            };
+            (0..fault.count).map(|unit| stream.at(unit.into())).collect()
+        });
+        let weather = outages.storms.map(|storms| Weather::new(storms, (since, to), stream.named("storms").at(0)));
+        Self { randoms: randoms.collect(), weather: weather.unwrap_or_default(), since, next_row: 0 }
+    }
+
+    /// When a unit that has just gone down, or come up, next changes.
+    fn next_change(&mut self, fault: &Fault, (source, unit): (usize, usize), is_down: bool, now: Micros) -> Micros {
+        let random = &mut self.randoms[source][unit];
+        match &fault.relapse {
+            _ if is_down => now + micros(fault.repair_s.sample(random)),
+            Some((share, after)) if random.random::<f64>() < *share => now + micros(after.sample(random)),
+            _ => self.weather.after(now, fault.sound_uptime_s() * random.sample::<f64, _>(Exp1)),
+        }
+    }
+
+    /// Whether a unit is down as the run begins at `now`, and when that next changes.
+    fn first_state(&mut self, fault: &Fault, (source, unit): (usize, usize), now: Micros) -> (bool, Micros) {
+        let random = &mut self.randoms[source][unit];
+        let since = self.since.max(now - micros(30.0 * fault.cycle_s()));
+        let mut is_down = random.random::<f64>() < fault.down_share();
+        let mut next = match is_down {
+            true => since + micros(fault.repair_s.remainder(random.random())),
+            false => self.weather.after(since, fault.sound_uptime_s() * random.sample::<f64, _>(Exp1)),
+        };
+        while next < now {
+            is_down = !is_down;
+            next = self.next_change(fault, (source, unit), is_down, next);
+        }
+        (is_down, next)
+    }
+}
+
+impl<'a> Sim<'a> {
+    fn outages(&self, pool: usize) -> &'a Outages {
+        self.plan.pools[pool].outages.as_ref().expect("only a pool with outages has their events")
+    }
+
+    pub(super) fn begin_faults(&mut self, pool: usize) {
+        for (source, fault) in self.outages(pool).faults.iter().enumerate() {
+            for unit in 0..fault.count as usize {
+                let (is_down, next) = self.rosters[pool].faults.first_state(fault, (source, unit), self.now);
+                self.world.calendar.add(
+                    next,
+                    if is_down { Kind::Repair } else { Kind::Fail },
+                    subject(source, pool, unit),
+                );
+                if is_down {
+                    self.break_down(pool, fault.unit, unit, 0);
+                }
+            }
+        }
+        let Some(replay) = &self.outages(pool).replay else { return };
+        let opening = self.now;
+        for row in replay.rows().take_while(|row| row.down < opening) {
+            self.rosters[pool].faults.next_row += 1;
+            if row.up > opening {
+                self.break_down(pool, Unit::Node, row.node as usize, 0);
+                self.world.calendar.add(row.up, Kind::Repair, subject(REPLAY, pool, row.node as usize));
+            }
+        }
+        self.await_row(pool);
+    }
+
+    fn await_row(&mut self, pool: usize) {
+        let row = self.outages(pool).replay.as_ref().and_then(|replay| replay.row(self.rosters[pool].faults.next_row));
+        row.map(|row| self.world.calendar.add(row.down, Kind::Fail, subject(REPLAY, pool, row.node as usize)));
+    }
+
+    /// A unit fails, or is repaired.
+    pub(in crate::sim) fn change_health(&mut self, event: usize, fails: bool) {
+        let (source, pool, unit) = (event >> 30, event >> 24 & 0x3f, event % (1 << 24));
+        let (outages, faults) = (self.outages(pool), &mut self.rosters[pool].faults);
+        let drawn = outages.faults.get(source);
+        if let Some(fault) = drawn {
+            let next = faults.next_change(fault, (source, unit), fails, self.now);
+            self.world.calendar.add(next, if fails { Kind::Repair } else { Kind::Fail }, event);
+        } else if let Some(row) = outages.replay.as_ref().filter(|_| fails).and_then(|it| it.row(faults.next_row)) {
+            faults.next_row += 1;
+            self.world.calendar.add(row.up, Kind::Repair, event);
+            self.await_row(pool);
+        }
+        let kind = drawn.map_or(Unit::Node, |fault| fault.unit);
+        if fails {
+            return self.incident(pool, kind, unit);
+        }
+        let nodes = self.nodes_of(pool, kind, unit);
+        match kind {
+            Unit::Card => self.set_card(pool, nodes.start, self.card_of(pool, unit), false),
+            Unit::Node | Unit::Rack(_) => nodes.for_each(|node| self.bring_up(pool, node)),
+        }
+    }
+
+    fn incident(&mut self, pool: usize, kind: Unit, unit: usize) {
+        let were_up =
+            self.nodes_of(pool, kind, unit).filter(|&node| self.rosters[pool].nodes[node].seat != Seat::Down).count();
+        self.struck.clear();
+        self.break_down(pool, kind, unit, self.outages(pool).failover);
+        if self.now >= 0 {
+            let mishaps = &mut self.world.meter.mishaps[pool];
+            mishaps.incidents += 1;
+            mishaps.node_failures += if kind == Unit::Card { 0 } else { were_up as u64 };
+            mishaps.work_hit += self.struck.len() as u64;
+            self.struck.sort_unstable();
+            self.struck.dedup();
+            mishaps.customers_hit += self.struck.len() as u64;
+            mishaps.most_customers_hit = mishaps.most_customers_hit.max(self.struck.len() as u64);
+        }
+    }
+
+    fn break_down(&mut self, pool: usize, kind: Unit, unit: usize, failover: Micros) {
+        let nodes = self.nodes_of(pool, kind, unit);
+        match kind {
+            Unit::Card => self.set_card(pool, nodes.start, self.card_of(pool, unit), true),
+            Unit::Node | Unit::Rack(_) => self.take_down(pool, nodes, failover),
+        }
+    }
+
+    fn nodes_of(&self, pool: usize, kind: Unit, unit: usize) -> std::ops::Range<usize> {
+        let (first, count) = match kind {
+            Unit::Node => (unit, 1),
+            Unit::Card => (unit / self.plan.pools[pool].cards_per_node as usize, 1),
+            Unit::Rack(size) => (unit * size as usize, size as usize),
+        };
+        first..self.rosters[pool].nodes.len().min(first + count)
+    }
+
+    fn card_of(&self, pool: usize, unit: usize) -> crate::fleet::CardSet {
+        1 << (unit % self.plan.pools[pool].cards_per_node as usize)
+    }
+}
