@@ -115,6 +115,16 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
         TenantKind::Service(tenant) => Work::Service(builder.service(tenant, volume)?),
     };
     let custom = customers::custom(plan, scenario, entry, first_request, first_account)?;
+    if let Work::Service(service @ Service { max_replicas: 1.., .. }) = &work
+        && volume == 1.0
+        && plan.customers[custom.customers.clone()].iter().any(|customer| customer.part_of(service.max_replicas) == 0)
+    {
+        let cause = format!("of its {} replicas, some of these customers would get none", service.max_replicas);
+        return Err(entry
+            .key()
+            .fault("customers", cause)
+            .help("each has replicas of its own; allow more, or let them autoscale"));
+    }
     plan.tenants.push(Tenant {
         custom,
         name: entry.name.to_owned(),

@@ -48,7 +48,7 @@ pub(super) fn findings(result: &RunResult) -> Vec<(&'static str, String)> {
         ("Reserved", reserved(result)),
         ("Bad month", bad_month(result).filter(|_| has_terms)),
         ("Price range", price_range(result)),
-        ("Lifetime", lifetime(result).filter(|_| has_terms)),
+        ("Lifetime", lifetime(result)),
     ];
     all.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -65,7 +65,11 @@ fn discounts(result: &RunResult) -> Option<String> {
     let won = format!("demand {} {}", if won < 0.0 { "crowded out takes" } else { "won or kept brings" }, cash(won));
     let needed = result.figures.fleet.pays_if_retains_share.filter(|share| share.mean > 0.0);
     let test = needed.zip(effect.retained_share).map(|(needed, got)| {
-        format!(" They pay if they retain {} of volume, and retain {}.", percent(needed.mean), percent(got.mean))
+        format!(
+            " They pay if they retain {} of volume, valued at list, and they retain {}.",
+            percent(needed.mean),
+            percent(got.mean)
+        )
     });
     Some(format!(
         "Against selling all at list, {verdict}: demand that would have come anyway {given}, and {won}.{}",
@@ -79,7 +83,12 @@ fn reserved(result: &RunResult) -> Option<String> {
     let unused_h = result.figures.fleet.capacity.reserved_unused.filter(|_| cards > 0.0)?.mean;
     let paid = tenants().map(|it| Some(it.deal.unused_commitment?.mean)).sum::<Option<f64>>();
     let paid = paid.map(|paid| format!(", and pay {} for those", cash(result, paid))).unwrap_or_default();
-    Some(format!("Customers reserve {} cards. They leave {} card-hours unused{paid}.", number(cards), number(unused_h)))
+    let noun = if cards == 1.0 { "card" } else { "cards" };
+    Some(format!(
+        "Customers reserve {} {noun}. They leave {} card-hours unused{paid}.",
+        number(cards),
+        number(unused_h)
+    ))
 }
 
 fn bad_month(result: &RunResult) -> Option<String> {
@@ -95,7 +104,11 @@ fn bad_month(result: &RunResult) -> Option<String> {
 fn price_range(result: &RunResult) -> Option<String> {
     let response = result.price_response.as_ref()?;
     let missed = |is_adequate| if is_adequate == Some(false) { ", where the service falls short" } else { "" };
-    let best = response.best_profit.map(|profit| {
+    let is_in_range = response.market_scale.is_none_or(|market| market >= 0.1);
+    let best = response.best_profit.filter(|_| is_in_range).map(|profit| {
+        if response.best_scale >= 19.99 {
+            return " Profit still rises at 20 times, where the scan stops.".to_owned();
+        }
         let outcome = if profit.mean < 0.0 { "the smallest loss" } else { "the most profit" };
         let within =
             if response.market_scale.is_some() { "Within what the market bears" } else { "With no market to bound it" };
@@ -136,7 +149,11 @@ fn lifetime(result: &RunResult) -> Option<String> {
         };
         format!("NPV {}{range}{irr}; the hardware {payback}. ", cash(npv.mean))
     });
-    Some(format!("{}NPV is zero at {at_zero}.", returns.unwrap_or_default()))
+    // With one price for good, zero NPV is the break-even again.
+    match result.scenario.market {
+        Some(_) => Some(format!("{}NPV is zero at {at_zero}.", returns.unwrap_or_default())),
+        None => returns.map(|returns| format!("If prices never fall: {}", returns.trim_end())),
+    }
 }
 
 /// Empty where it is zero, so that a table drops a column that nobody uses.

@@ -19,7 +19,7 @@ fn failures(result: &RunResult) -> Option<String> {
         Some(percent(pool.p99_down_share??.mean) + &whose)
     });
     Some(format!(
-        "{} a run; one hits {} customers on average, and a run's worst {}. Up to {} of nodes are down 99% of the time.",
+        "{} a run. Customers hit by one: {} on average, and {} by a run's worst. For 99% of the time, at most {} of nodes are down.",
         number(incidents),
         number((outages.customers_per_incident?.mean * 10.0).round() / 10.0),
         number((outages.most_customers_hit?.mean * 10.0).round() / 10.0),

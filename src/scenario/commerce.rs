@@ -80,18 +80,25 @@ impl Scenario {
     pub(crate) fn without_discounts(&self) -> Option<Self> {
         let (mut plain, mut is_changed) = (self.clone(), false);
         let ScenarioFile { training, agents, inference, tariffs, .. } = &mut plain.file;
-        let mut strip =
-            |tariff: &mut Option<String>, reserve: &mut Option<Reserve>, response: &mut Option<Response>| {
-                is_changed |= reserve.take_if(|reserve| reserve.remaining.is_none()).is_some();
-                is_changed |= response.as_mut().and_then(|response| response.spot_tariff.take()).is_some();
-                let own = tariff.as_ref().and_then(|name| self.file.tariffs.get(name));
-                let Some(own) = own.filter(|own| own.has_discount()) else { return };
-                let (minimum, increment, sla) = (own.minimum, own.increment, own.sla.clone());
-                // Another tenant's existing contract may be on the original.
-                let name = format!("\0{}", tariffs.len());
-                tariffs.insert(name.clone(), Tariff { minimum, increment, sla, ..Tariff::default() });
-                (*tariff, is_changed) = (Some(name), true);
-            };
+        let mut strip = |tariff: &mut Option<String>,
+                         reserve: &mut Option<Reserve>,
+                         response: &mut Option<Response>| {
+            let find =
+                |name: Option<&String>| name.and_then(|name| self.file.tariffs.get(name)).cloned().unwrap_or_default();
+            let dropped = reserve.take_if(|reserve| reserve.remaining.is_none());
+            let own = find(tariff.as_ref());
+            is_changed |= response.as_mut().and_then(|response| response.spot_tariff.take()).is_some();
+            if dropped.is_none() && !own.has_discount() {
+                return;
+            }
+            let sla =
+                if own.sla.is_empty() { find(dropped.as_ref().map(|reserve| &reserve.tariff)).sla } else { own.sla };
+            let (minimum, increment) = (own.minimum, own.increment);
+            // Another tenant's existing contract may be on the original.
+            let name = format!("\0{}", tariffs.len());
+            tariffs.insert(name.clone(), Tariff { minimum, increment, sla, ..Tariff::default() });
+            (*tariff, is_changed) = (Some(name), true);
+        };
         for tenant in training.values_mut().chain(agents.values_mut()) {
             strip(&mut tenant.tariff, &mut tenant.reserve, &mut tenant.response);
         }

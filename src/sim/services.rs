@@ -31,11 +31,16 @@ pub(super) struct Autoscaler<'a> {
     wanted_time: Gauge,
     /// One more than the fleet could ever run. Further tickets would only fill memory.
     most_tickets: u64,
-    /// By the time that each is ready, latest first: the waiting, the starting and the newest are shed first.
+    /// By the time that each is ready, latest first.
     replicas: BTreeSet<(Reverse<Micros>, Id)>,
     /// The replicas that serve with their speeds, and the sum of those.
     serving: BTreeMap<Id, u128>,
     all_speeds: u128,
+    /// For each replica in a slower pool than its first, the part of a replica that it falls short by; and their sum.
+    lags: BTreeMap<Id, u128>,
+    all_lags: u128,
+    /// As its limit on replicas allows.
+    most_replicas: u64,
     /// What a faultless operator would have ready, and (time, replicas) of what it would be starting.
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
@@ -77,6 +82,9 @@ impl<'a> Autoscaler<'a> {
             replicas: BTreeSet::new(),
             serving: BTreeMap::new(),
             all_speeds: 0,
+            lags: BTreeMap::new(),
+            all_lags: 0,
+            most_replicas: plan.customers[customer].part_of(service.max_replicas),
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
@@ -148,8 +156,29 @@ impl<'a> Autoscaler<'a> {
         if now == self.opening { now } else { now + setup + self.service.cold_start }
     }
 
-    fn tickets_wanted(&self) -> usize {
-        self.wanted.min(self.most_tickets) as usize
+    /// Whether it has all the replicas that it wants or could use, leaving one aside if `without` says so.
+    fn has_enough(&self, without: Option<Id>) -> bool {
+        let count = (self.replicas.len() - usize::from(without.is_some())) as u64;
+        let lag = self.all_lags - without.and_then(|id| self.lags.get(&id)).unwrap_or(&0);
+        count >= self.most_tickets.min(self.most_replicas)
+            || count >= self.wanted + lag.div_ceil(FULL_SPEED as u128) as u64
+    }
+
+    /// One that waits, or else one in a slow pool, or else the newest.
+    fn next_to_shed(&self) -> Option<Id> {
+        let &(Reverse(ready), newest) = self.replicas.first()?;
+        Some(self.lags.keys().next_back().filter(|_| ready < FOREVER).map_or(newest, |&slow| slow))
+    }
+
+    /// Whether it wants more replicas, having just started one on `route`.
+    #[inline]
+    pub(super) fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
+        let lag = ((1.0 - route.speed / self.routes[0].speed) * FULL_SPEED) as u128;
+        if lag > 0 {
+            self.all_lags += lag;
+            self.lags.insert(id, lag);
+        }
+        lag > 0 && !self.has_enough(None)
     }
 
     /// Gives the time at which the replica will be ready.
@@ -180,6 +209,7 @@ impl<'a> Autoscaler<'a> {
 
     fn forget(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
         self.stop_serving(id, now);
+        self.all_lags -= self.lags.remove(&id).unwrap_or(0);
         self.replicas.remove(&(Reverse(ticket.payload.ready), id));
     }
 
@@ -218,8 +248,7 @@ impl Sim<'_> {
         self.world.service(customer).awaits = self.world.calendar.add(next, Kind::Tick, customer);
         loop {
             let service = self.world.service(customer);
-            let is_surplus = service.replicas.len() > service.tickets_wanted();
-            let Some(&(_, id)) = service.replicas.first().filter(|_| is_surplus) else { break };
+            let Some(id) = service.next_to_shed().filter(|&id| service.has_enough(Some(id))) else { break };
             let ticket = &self.scheduler.tickets[id];
             service.forget(id, ticket, self.now);
             if ticket.state == State::Running {
@@ -229,7 +258,7 @@ impl Sim<'_> {
         }
         // Growing comes later in the instant, so that it can use what other services shed in it.
         let service = self.world.service(customer);
-        if service.replicas.len() < service.tickets_wanted() {
+        if !service.has_enough(None) {
             self.world.calendar.add(self.now, Kind::Grow, customer);
         }
     }
@@ -237,7 +266,7 @@ impl Sim<'_> {
     pub(super) fn grow(&mut self, customer: usize) -> Result<()> {
         let service = self.world.service(customer);
         let (request, random) = (service.service.request, service.random.clone());
-        for _ in service.replicas.len()..service.tickets_wanted() {
+        while !self.world.service(customer).has_enough(None) {
             let id =
                 self.admit(Ticket::new(request, customer, FOREVER, FOREVER, Life::new(self.now, random.clone())))?;
             self.world.service(customer).replicas.insert((Reverse(FOREVER), id));

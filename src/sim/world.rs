@@ -253,7 +253,12 @@ impl Listener<Life> for World<'_> {
         let request = &self.plan.requests[ticket.request];
         self.hold(ticket, route, true, now);
         let finish = match &mut self.services[ticket.customer] {
-            Some(service) => service.start(id, &mut ticket.payload, setup, now),
+            Some(service) => {
+                if service.falls_short_on(id, route) {
+                    self.calendar.add(now, Kind::Grow, ticket.customer);
+                }
+                service.start(id, &mut ticket.payload, setup, now)
+            }
             None => {
                 let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
                 if life.first_start == FOREVER && life.arrived >= 0 {

@@ -164,8 +164,8 @@ fn reserved_rate(scenario: &Scenario, plan: &Plan, tenant: usize, entry: TenantE
         return 0.0;
     };
     let rate = 1.0 - scenario.tariff(Some(&reserve.tariff)).1.discount.0;
-    let on_tariff = scenario.file.pools[contract.pool].list_price(WHOLE, 1.0).map(|whole| whole * rate);
-    let price = reserve.price_per_card_hour.map(|price| price.0).or(on_tariff);
+    // An existing contract's own price is sunk: demand answers what is on offer today.
+    let price = scenario.file.pools[contract.pool].list_price(WHOLE, 1.0).map(|whole| whole * rate);
     let list = Prices::of(scenario, plan, tenant).list.filter(|&list| list > 0.0);
     // Rounding lets prices that differ only in scale share a forecast.
     price.zip(list).map_or(rate, |(price, list)| (price / list * 1e12).round() / 1e12)

@@ -196,21 +196,31 @@ impl Scan<'_> {
         Some(a.scale * libm::pow(b.scale / a.scale, share.clamp(0.0, 1.0)))
     }
 
+    /// A crossing that is itself a point of the scan, so that a probe there is set against a measured value.
+    fn settled_crossing(&mut self, threshold: f64, is_rising: bool) -> Result<Option<f64>> {
+        let mut added: Option<f64> = None;
+        for _ in 0..5 {
+            let Some(scale) = self.crossing(threshold, is_rising) else { return Ok(None) };
+            if added.is_some_and(|last| (scale / last - 1.0).abs() < 0.01) {
+                break;
+            }
+            added = Some(self.add(scale)?.map_or(scale, |point| point.scale));
+        }
+        Ok(added)
+    }
+
     /// A crossing, corrected until a probe with all the replications lies beside it, and that probe.
     fn root(&mut self, start: &Probe, is_rising: bool) -> Result<Option<(f64, Probe)>> {
         let mut last = Probe { ..*start };
         for _ in 0..6 {
-            let Some(scale) = self.crossing(self.threshold(&last), is_rising) else { return Ok(None) };
+            let Some(scale) = self.settled_crossing(self.threshold(&last), is_rising)? else { return Ok(None) };
             let step = (scale / last.scale - 1.0).abs();
             let is_close = (last.cover.mean - 1.0).abs() <= (last.cover.half_width() / 4.0).max(1e-3);
             // The curve errs by a small part of the last step.
             if step < 0.02 || step < 0.05 && is_close {
                 break;
             }
-            self.add(scale)?;
-            let Some(probe) = self.probe(self.crossing(self.threshold(&last), is_rising).unwrap_or(scale))? else {
-                break;
-            };
+            let Some(probe) = self.probe(scale)? else { break };
             last = probe;
         }
         Ok(self.crossing(self.threshold(&last), is_rising).map(|scale| (scale, last)))

@@ -25,7 +25,7 @@ const LARGEST: f64 = 1e18;
 
 fn sound(number: f64) -> Result<f64, String> {
     if number < 0.0 {
-        Err(format!("{number} is negative; write zero or more"))
+        Err(format!("{number} is negative; write zero or more, such as {}", -number))
     } else if number <= LARGEST {
         Ok(number.abs())
     } else {
@@ -236,7 +236,7 @@ impl Quantity for Growth {
         let size = number.strip_prefix('-');
         let percent = Rate::from_text(&format!("{}{unit}", size.unwrap_or(number))).map_err(|_| unreadable())?;
         if size.is_some() && percent.count >= 100.0 {
-            return Err("demand cannot fall by 100% or more".to_owned());
+            return Err("nothing can fall by 100% or more; write a smaller fall, such as \"-20%/y\"".to_owned());
         }
         Ok(Self { percent, falls: size.is_some() })
     }

@@ -82,10 +82,17 @@ fn terms_that_cannot_work_name_their_key() {
         ("inference.api.response.elasticity=1", "reference_price_per_card_hour"),
         ("inference.api.churn.if_undercut=5%/mo", "market_price_per_card_hour"),
         ("inference.api.churn.rate=5", "has no unit"),
+        ("inference.api.customers=5 --set inference.api.replicas=4", "would get none"),
         ("tariffs.year.discount=130%", "tariffs.year.discount"),
         ("tariffs.n.windows=[{from='10pm',to='06:00',discount='5%'}]", "not a time of day"),
     ] {
         let message = folder.error(&format!("run s.toml --set {change}"));
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_tariff_that_nobody_is_on_is_pointed_out() {
+    assert!(warns(&run(STEADY, "tariffs.half.discount=50%").warnings, "no_effect"));
+    assert!(!warns(&run(STEADY, "tariffs.half.discount=50%; inference.api.tariff=half").warnings, "no_effect"));
 }

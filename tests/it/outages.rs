@@ -39,6 +39,7 @@ fn recorded_outages_merge_and_may_begin_early_or_never_end() {
     let result = run_with_outages("b,-5,10 a,20,30 A,25,40 a,26,27 b,1400,", "pools.main.nodes=2");
     assert_exact(&result, "capacity.down", 8.0 * (10.0 + 20.0 + 60.0));
     assert_exact(&result, "outages.incidents", 2.0);
+    assert!(warns(&result.warnings, "open_outages"));
     assert!(warns(&run_with_outages("0,5000,5001", "").warnings, "rows_outside_run"));
 }
 

@@ -110,3 +110,12 @@ fn a_search_over_prices_stops_at_the_market_or_says_that_it_has_none() {
     let bounded = folder.json(&format!("{search} --set pools.main.market_price_per_card_hour=2.5"));
     assert_eq!(bounded["best"]["set"]["pools.main.price_per_card_hour"], 2);
 }
+
+#[test]
+fn a_cheap_old_contract_brings_no_demand_at_todays_prices() {
+    let contract =
+        "tariffs.year={}; inference.api.reserve={ tariff='year', cards=4, remaining='1y', price_per_card_hour=1 }";
+    let response = "inference.api.response={ reference_price_per_card_hour=2, elasticity=1 }";
+    let result = run(STEADY, &format!("{contract}; {response}; pools.main.price_per_card_hour=200"));
+    assert_exact(&result, "revenue", 4.0 * 1460.0);
+}

@@ -60,3 +60,13 @@ fn spikes_that_overlap_do_not_multiply() {
     let (result, surging) = (run(CHAT, &format!("{ONE_REPLICA}; {spikes}")), 1.0 - (-0.5_f64).exp());
     assert_agrees(&result, "tenants.chat.served_share", 1.0 / (1.0 + 2.0 * surging));
 }
+
+#[test]
+fn a_service_that_spills_into_a_slower_pool_makes_up_for_it() {
+    let slow = "pools.slow={ card='a100-80gb', nodes=2, cards_per_node=8 }; inference.api.speed.slow=0.5";
+    // Twelve hours of 12 requests a second, and twelve of 9.
+    let shape = format!("inference.api.load=10.5/s; inference.api.shape={:?}", [[12; 12], [9; 12]].concat());
+    let result = crate::support::run(crate::support::STEADY, &format!("{slow}; {shape}; run.horizon=2d"));
+    assert_exact(&result, "tenants.api.availability", 1.0);
+    assert_exact(&result, "pools.slow.capacity.allocated", 24.0 * (8.0 + 2.0));
+}

@@ -32,7 +32,11 @@ fn a_month_exactly_at_the_level_is_no_breach() {
 #[test]
 fn a_credit_covers_the_reservation_too() {
     let reserved = "tariffs.term={ discount='50%', sla=[{ below='99%', credit='10%' }] }; inference.api.reserve={ tariff='term', cards=4 }";
-    assert_exact(&run_with_outages("0,100,200", reserved), "credits", 4.0 * 730.0 * 0.1);
+    let result = run_with_outages("0,100,200", reserved);
+    assert_exact(&result, "credits", 4.0 * 730.0 * 0.1);
+    // Sold at list, the same month would have earned the same credit.
+    let at_list = 8.0 * (630.0 * 0.9 + 730.0);
+    assert!((result.discount_effect.unwrap().profit_gain.unwrap().mean - (4.0 * 730.0 * 1.9 - at_list)).abs() < 1e-6);
 }
 
 #[test]

@@ -39,6 +39,9 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     if let Some(price) = ListPrice::of(result) {
         let [mean, p05, p95] = [price.figure.mean, price.figure.p05, price.figure.p95].map(|it| price.show(it));
         let lead = match price.is_scale {
+            _ if price.figure.p95 == 0.0 && fleet.cost.total.is_some_and(|cost| cost.mean > 0.0) => {
+                "none is needed, since existing contracts cover the cost".to_owned()
+            }
             true => format!("{mean} of today's, in all pools, covers cost after discounts: {}", price.by_pool()),
             false => format!("{mean} a card-hour covers cost after discounts"),
         };
@@ -71,7 +74,12 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
             .then(|| format!("{} with a margin of {}", cash(asking.mean), business.target_margin));
         let prices: Vec<String> = subsidy.into_iter().chain(margin).collect();
         if !prices.is_empty() {
-            screen.labelled("Price to ask", &prices.join("; "));
+            let basis = if result.scenario.has_terms() {
+                ", as paid on average; the list prices for that are below"
+            } else {
+                ""
+            };
+            screen.labelled("Price to ask", &(prices.join("; ") + basis));
         }
     }
     let cost = mean("cost.total", &business.currency, fleet.cost.total);

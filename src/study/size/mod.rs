@@ -124,7 +124,7 @@ impl Runner {
         };
         let Some(found) = found else {
             let message = format!(
-                "No fleet that was tried meets {}. Nodes do not cure a quota, a cold start or the restart after a failure; loosen the target, or change those.",
+                "No fleet that was tried meets {}. Nobody lacked room, and nodes do not cure a quota, a limit on replicas, a noisy neighbour or the restart after a failure; loosen the target, or change those.",
                 listed(search.unmet_at_largest())
             );
             result.warnings.push(Warning::new("out_of_reach", message));

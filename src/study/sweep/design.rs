@@ -270,15 +270,15 @@ impl Study {
         self.show.iter().chain(self.goal.paths()).any(|path| path.starts_with("break_even.equilibrium_scale"))
     }
 
-    /// Whether its goal chooses among list prices.
-    pub(super) fn searches_prices(&self) -> bool {
+    /// Whether its goal chooses among values of this key of a pool.
+    pub(super) fn searches(&self, pool_key: &str) -> bool {
         let mut keys = self.vary.iter().map(|(key, _)| key).chain(self.variants.values().flatten().map(|it| &it.key));
-        let is_price = |key: &Key| matches!(&key.0[..], [pools, _, last, ..] if pools == "pools" && last.starts_with("price_per_"));
-        self.goal.objective().is_some() && keys.any(is_price)
+        let is_it = |key: &Key| matches!(&key.0[..], [pools, _, last, ..] if pools == "pools" && last == pool_key);
+        self.goal.objective().is_some() && keys.any(is_it)
     }
 
     pub(super) fn is_above_market(&self, point: &Scenario) -> bool {
-        self.searches_prices() && point.market_scale().is_some_and(|scale| scale < 1.0 - 1e-9)
+        self.searches("price_per_card_hour") && point.market_scale().is_some_and(|scale| scale < 1.0 - 1e-9)
     }
 
     /// Refuses, before anything is run, a figure that no variant's result would have.

@@ -208,7 +208,11 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
         );
     }
     warnings.extend(super::cautions::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
-    if study.searches_prices() {
+    if study.searches("price_per_slice_hour") {
+        let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";
+        warnings.push(Warning::new("no_market_price", message));
+    }
+    if study.searches("price_per_card_hour") {
         let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
         if !results().all(|it| it.scenario.pools.values().all(has_market)) {
             warnings.push(super::cautions::no_market_price());

@@ -1,15 +1,19 @@
 //! The warnings of one run: what its scenario leaves out, and where its figures cannot be trusted.
 
+mod terms;
+
 use indexmap::IndexMap;
+
+pub(super) use terms::{assumed_behaviour, no_market_price};
 
 use super::figures::Figures;
 use super::paths::each_figure;
 use super::{Estimate, Warning};
-use crate::plan::{Jobs, Plan, PoolPlan, Source, Tenant, Work};
+use crate::plan::{Jobs, Plan, PoolPlan, Source, Work};
 use crate::scenario::{Pool, Scenario, TenantKind};
 use crate::sim::Ledger;
-use crate::text::{grouped, in_words, listed};
-use crate::units::{Duration, MONTH, SECOND};
+use crate::text::{grouped, listed};
+use crate::units::{Duration, FOREVER, SECOND};
 
 /// The codes of the omissions that flatter the price, each with its name in a list.
 pub(crate) const OMISSIONS: [(&str, &str); 4] = [
@@ -49,8 +53,9 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     let mut warnings = Vec::new();
     warnings.extend(short_warmup(plan));
     traces(scenario, plan, &mut warnings);
-    terms(scenario, plan, &mut warnings);
+    terms::of_terms(scenario, plan, &mut warnings);
     warnings.extend(plan.pools.iter().filter_map(|pool| outages_out_of_step(plan, pool)));
+    warnings.extend(plan.pools.iter().filter_map(open_outages));
     let mut about_pools = |code: &str, applies: &dyn Fn(&Pool) -> bool, message: &dyn Fn(String) -> String| {
         let names: Vec<&String> =
             scenario.file.pools.iter().filter(|(_, pool)| applies(pool)).map(|(name, _)| name).collect();
@@ -117,6 +122,15 @@ fn short_warmup(plan: &Plan) -> Option<Warning> {
     ))
 }
 
+fn open_outages(pool: &PoolPlan) -> Option<Warning> {
+    let count = pool.outages.as_ref()?.replay.as_ref()?.rows().filter(|row| row.up == FOREVER).count();
+    let message = format!(
+        "The recorded outages of {} include {count} with no time in `up`, taken never to end.",
+        listed([&pool.name])
+    );
+    (count > 0).then(|| Warning::new("open_outages", message))
+}
+
 fn outages_out_of_step(plan: &Plan, pool: &PoolPlan) -> Option<Warning> {
     let replay = pool.outages.as_ref()?.replay.as_ref()?;
     let (first, last) = (replay.rows().next()?.down, replay.rows().map(|row| row.up).max()?);
@@ -130,69 +144,6 @@ fn outages_out_of_step(plan: &Plan, pool: &PoolPlan) -> Option<Warning> {
     };
     let remedy = "Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening.";
     Some(Warning::new(code, format!("Of the recorded outages of {}, {problem}. {remedy}", listed([&pool.name]))))
-}
-
-/// For any that the results of a run, a comparison or a study rest on.
-pub(super) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) -> Option<Warning> {
-    let kinds = [
-        (".response.", "how customers answer prices"),
-        (".reserve.", "that each reserves what is best on its forecast"),
-        (".churn.", "when they leave"),
-        ("market.", "how the market's price moves"),
-        ("support.", "how many tickets they open"),
-    ];
-    let keys: Vec<&String> = keys.into_iter().collect();
-    let assumed = kinds.iter().filter(|(part, _)| keys.iter().any(|key| key.contains(part)));
-    let assumed: Vec<String> = assumed.map(|(_, words)| (*words).to_owned()).collect();
-    (!assumed.is_empty()).then(|| {
-        let message = format!(
-            "Assumed, not measured: {}. Try other values with `cardhour study --sensitivity`.",
-            in_words(assumed)
-        );
-        Warning::new(ASSUMED_BEHAVIOUR, message)
-    })
-}
-
-pub(super) fn no_market_price() -> Warning {
-    let message = "A search over prices needs a market price to bound it, or it finds prices that nobody would pay. \
-                   Give each pool a `market_price_per_card_hour`.";
-    Warning::new("no_market_price", message)
-}
-
-fn terms(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
-    warnings.extend(assumed_behaviour(scenario.assumed_behaviour().keys()));
-    let mut about_tenants = |code: &str, applies: &dyn Fn(&Tenant) -> bool, message: &dyn Fn(String) -> String| {
-        let names: Vec<&String> = plan.tenants.iter().filter(|it| applies(it)).map(|it| &it.name).collect();
-        warnings.extend((!names.is_empty()).then(|| Warning::new(code, message(listed(names)))));
-    };
-    about_tenants("reservations_sold_out", &|it| it.custom.contract.is_some_and(|it| it.is_rationed), &|names| {
-        format!("The customers of {names} would reserve more than their pool has, so each gets a part. Add nodes.")
-    });
-    let has_tiers = |tenant: &Tenant| {
-        plan.accounts[tenant.custom.accounts.clone()].iter().any(|account| plan.tariffs[account.tariff].has_tiers())
-    };
-    let has_sla = |tenant: &Tenant| plan.tariffs[tenant.custom.sla].has_sla();
-    about_tenants("partial_month", &|it| plan.horizon % MONTH != 0 && (has_tiers(it) || has_sla(it)), &|names| {
-        format!(
-            "The last billing month is partial, and is judged alone for the tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
-        )
-    });
-    about_tenants("sla_without_service", &|it| has_sla(it) && matches!(it.work, Work::Jobs(_)), &|names| {
-        format!("An SLA goes by availability, which only a service has, so the jobs of {names} earn no credits.")
-    });
-    about_tenants(
-        "term_outlasts_window",
-        &|it| {
-            it.custom.churn.is_some()
-                && it.custom.contract.is_some_and(|it| it.remaining.unwrap_or(it.term) >= plan.horizon)
-        },
-        &|names| {
-            format!(
-                "No term of {names} ends in the window, so nobody who reserved leaves, there or in the lifetime \
-                 figures. Lengthen `run.horizon` to see renewals."
-            )
-        },
-    );
 }
 
 fn traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
