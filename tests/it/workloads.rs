@@ -1,6 +1,6 @@
 //! The scenarios that ship with the project.
 
-use cardhour::{Estimate, Runner, Scenario};
+use cardhour::{Estimate, PackOptions, Packing, Policy, Runner, Scenario};
 
 use crate::support::{figure, run, scenario};
 
@@ -51,4 +51,16 @@ fn the_default_policy_is_at_most_half_a_percent_dearer_than_best_fit() {
 fn the_default_policy_is_clearly_cheaper_than_first_fit() {
     let [default, first_fit] = prices_at_equal_service("fractions", "first-fit");
     assert!(1.02 * default.high < first_fit.low, "{default:?} against {first_fit:?}");
+}
+
+#[test]
+fn the_default_policy_packs_every_starter_within_a_point_of_best_fit_or_better() {
+    for workload in ["mixed", "mig", "fractions", "vgpu", "cloud"] {
+        let packing =
+            Packing::from_scenario(&Scenario::load(format!("workloads/{workload}.toml"), &[]).unwrap()).unwrap();
+        let mut options = PackOptions::default();
+        options.policies.push(Policy::BestFit);
+        let best_fits_lead = packing.run(&options).unwrap().policies[1].difference.unwrap();
+        assert!(best_fits_lead.mean < 0.01, "{workload}: {best_fits_lead:?}");
+    }
 }

@@ -137,9 +137,30 @@ impl Packing {
     }
 
     fn replicate(&self, policy: Policy, options: &PackOptions) -> Vec<Filling> {
-        let rules: Vec<Rule> = self.pools.iter().map(|pool| Rule::for_packing(policy, pool)).collect();
+        let rules = self.rules(policy, options.load);
         let fill = |replication| self.fill(&rules, options.load, Stream::of_replication(options.seed, replication));
         (0..options.replications).into_par_iter().map(fill).collect()
+    }
+
+    /// Least waste opens cards and waits for the slices that fit. Where those come too seldom, the open cards only
+    /// keep whole ones out, so it first rehearses the mix, and falls back on packing tight if that is clearly better.
+    fn rules(&self, policy: Policy, load: f64) -> Vec<Rule> {
+        const CLEAR_LEAD: f64 = 0.01;
+        let rules =
+            |make: fn(Policy, &Hardware) -> Rule| self.pools.iter().map(|pool| make(policy, pool)).collect::<Vec<_>>();
+        let patient = rules(Rule::for_packing);
+        if policy != Policy::LeastWaste {
+            return patient;
+        }
+        // A small fleet is noisy, and quick.
+        let (tight, rehearsals) = (rules(Rule::built_in), (4000 / self.cards()).clamp(1, 16) as u32);
+        let allocation = |rules: &[Rule]| {
+            let fill = |number| self.fill(rules, load, Stream::of_replication(0, number).named("rehearsal"));
+            (0..rehearsals).map(|number| fill(number).allocations[CURVE_POINTS - 1]).sum::<f64>()
+                / f64::from(rehearsals)
+        };
+        let (if_patient, if_tight) = rayon::join(|| allocation(&patient), || allocation(&tight));
+        if if_tight > if_patient + CLEAR_LEAD { tight } else { patient }
     }
 
     fn check(&self, options: &PackOptions, policies: impl Iterator<Item = Policy>) -> Result<()> {
