@@ -74,11 +74,7 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
             .then(|| format!("{} with a margin of {}", cash(asking.mean), business.target_margin));
         let prices: Vec<String> = subsidy.into_iter().chain(margin).collect();
         if !prices.is_empty() {
-            let basis = if result.scenario.has_terms() {
-                ", as paid on average; the list prices for that are below"
-            } else {
-                ""
-            };
+            let basis = if result.scenario.has_terms() { ", as paid on average after discounts" } else { "" };
             screen.labelled("Price to ask", &(prices.join("; ") + basis));
         }
     }

@@ -173,9 +173,11 @@ impl Runner {
             Ok(search.fit_nodes(Fleet::of(&scenario))?.map(|fleet| search.run(&fleet)))
         };
         let no_failures = resize(&no_spares, false)?;
-        let fluid = resize(&no_failures, true)?;
-        let sold = current.figures().fleet.capacity.allocated.map(|it| it.mean).filter(|&sold| sold > 0.0);
         let nodes = |plan: &Plan| plan.pools.iter().map(|pool| i64::from(pool.owned_nodes())).sum::<i64>();
+        // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.
+        let fluid =
+            resize(&no_failures, true)?.into_iter().chain(no_failures.clone()).min_by_key(|run| nodes(&run.plan));
+        let sold = current.figures().fleet.capacity.allocated.map(|it| it.mean).filter(|&sold| sold > 0.0);
         let saving = |from: Option<&Run>, to: Option<&Run>| {
             let (from, to) = (from?, to?);
             let cost = Estimate::of_difference(&to.samples()["cost.total"], &from.samples()["cost.total"])?;

@@ -81,7 +81,7 @@ fn list_price(report: &Report<'_>) -> Option<String> {
     let [mean, p95] = [price.figure.mean, price.figure.p95].map(|it| price.show(it));
     let of = if price.is_scale { " of today's" } else { "" };
     Some(format!(
-        "Tenants do not all pay list, so the list price to publish is {mean}{of}, or {p95} to cover cost in 95% of runs, \
+        "Allowing for discounts, credits and the market, the list price to publish is {mean}{of}, or {p95} to cover cost in 95% of runs, \
          if demand stays as it is."
     ))
 }
