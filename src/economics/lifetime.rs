@@ -4,7 +4,7 @@
 
 use super::{Bill, Economy, judged_months};
 use crate::sim::{Hours, Item, Ledger, Line};
-use crate::units::{MONTH, hours};
+use crate::units::{MONTH, bisect, hours};
 
 /// What one replication returns on the hardware.
 #[derive(Clone, Copy)]
@@ -160,13 +160,8 @@ impl Economy<'_> {
 /// At least a twelfth of -100%. Nothing, if the flows gain at any rate, as when upfront payments cover the purchase.
 fn monthly_irr(cash: &[f64]) -> Option<f64> {
     let value = |rate: f64| cash.iter().rev().fold(0.0, |later, flow| flow + later / (1.0 + rate));
-    let (mut low, mut high) = (-1.0 / 12.0, 100.0);
-    (value(high) < 0.0).then_some(())?;
-    for _ in 0..45 {
-        let middle = (low + high) / 2.0;
-        if value(middle) > 0.0 { low = middle } else { high = middle }
-    }
-    Some(low)
+    let (lowest, highest) = (-1.0 / 12.0, 100.0);
+    (value(highest) < 0.0).then(|| bisect((lowest, highest), 45, |rate| value(rate) > 0.0).0)
 }
 
 fn payback(cash: &[f64]) -> Option<f64> {

@@ -1,7 +1,7 @@
 //! A job's run as cycles of work and of writing a checkpoint.
 
 use crate::scenario::Checkpoint;
-use crate::units::{FOREVER, Interval, Micros, Quantity, SECOND, micros};
+use crate::units::{FOREVER, Interval, Micros, Quantity, SECOND, bisect, micros};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Checkpoints {
@@ -37,12 +37,7 @@ impl Checkpoints {
 /// In mean times between faults, as `write` is. By Daly's formula a cycle keeps t of work and takes a time
 /// proportional to e^(t + write) - 1, so the best t has 1 - t = e^-(t + write).
 fn best_interval(write: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 1.0);
-    for _ in 0..60 {
-        let middle: f64 = (low + high) / 2.0;
-        if middle + libm::expm1(-middle - write) < 0.0 { low = middle } else { high = middle }
-    }
-    high
+    bisect((0.0, 1.0), 60, |t| t + libm::expm1(-t - write) < 0.0).1
 }
 
 #[cfg(test)]

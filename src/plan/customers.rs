@@ -217,9 +217,8 @@ impl Plan {
 fn as_spot(plan: &mut Plan, request: usize, tariff: usize) -> Request {
     let mut routes = Vec::new();
     for route in plan.requests[request].routes.clone() {
-        for is_on_spares in
-            [true, false].into_iter().skip(usize::from(plan.pools[route.pool].spare_nodes == 0)).collect::<Vec<_>>()
-        {
+        let sites: &[bool] = if plan.pools[route.pool].spare_nodes > 0 { &[true, false] } else { &[false] };
+        for &is_on_spares in sites {
             let account = plan.account(Account {
                 tariff,
                 is_spot: true,

@@ -154,6 +154,15 @@ impl Plan {
         (!self.lent_spares.is_empty()).then_some(self.pools.len() + pool)
     }
 
+    pub(crate) fn pool_of_site(&self, site: usize) -> usize {
+        site % self.pools.len()
+    }
+
+    /// A customer's place among its tenant's, from 1, as users see it.
+    pub(crate) fn customer_number(&self, customer: usize) -> usize {
+        customer - self.tenants[self.customers[customer].tenant].custom.customers.start + 1
+    }
+
     pub(crate) fn customers_of(&self, tenant: usize) -> &[Customer] {
         &self.customers[self.tenants[tenant].custom.customers.clone()]
     }

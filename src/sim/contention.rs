@@ -124,7 +124,7 @@ impl Sim<'_> {
         let mut ids: SmallVec<[Id; 16]> = SmallVec::new();
         for card in contention.changed.drain(..) {
             let (Some(residents), Some(sharing)) =
-                (contention.residents.get_mut(&card), plan.pools[card.0 % plan.pools.len()].sharing)
+                (contention.residents.get_mut(&card), plan.pools[plan.pool_of_site(card.0)].sharing)
             else {
                 continue;
             };

@@ -206,3 +206,14 @@ pub(crate) struct RequestCounts {
     /// Those of the unserved that a faultless operator would have served.
     pub(crate) denied: f64,
 }
+
+impl RequestCounts {
+    /// This, with `other` added so many times.
+    pub(super) fn plus(self, other: Self, times: f64) -> Self {
+        Self {
+            offered: self.offered + other.offered * times,
+            unserved: self.unserved + other.unserved * times,
+            denied: self.denied + other.denied * times,
+        }
+    }
+}

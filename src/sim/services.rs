@@ -118,12 +118,8 @@ impl<'a> Autoscaler<'a> {
     /// Its requests in the billing month that ends `now`.
     pub(super) fn close_month(&mut self, now: Micros) -> RequestCounts {
         self.count_requests(now);
-        let (all, before) = (self.counts, std::mem::replace(&mut self.month_opened, self.counts));
-        RequestCounts {
-            offered: all.offered - before.offered,
-            unserved: all.unserved - before.unserved,
-            denied: all.denied - before.denied,
-        }
+        let before = std::mem::replace(&mut self.month_opened, self.counts);
+        self.counts.plus(before, -1.0)
     }
 
     /// Works out what it wants, and gives the time at which that might next change.
@@ -229,12 +225,8 @@ impl<'a> World<'a> {
         for (service, customer) in self.services.iter_mut().zip(&self.plan.customers) {
             let Some(service) = service else { continue };
             service.count_requests(self.plan.horizon);
-            let (all, own) = (&mut self.tallies[customer.tenant].used.requests, service.counts);
-            *all = RequestCounts {
-                offered: all.offered + own.offered,
-                unserved: all.unserved + own.unserved,
-                denied: all.denied + own.denied,
-            };
+            let all = &mut self.tallies[customer.tenant].used.requests;
+            *all = all.plus(service.counts, 1.0);
             self.meter.asked[service.service.request] +=
                 std::mem::take(&mut service.wanted_time).integral(self.plan.horizon);
         }

@@ -241,7 +241,7 @@ impl<'a> World<'a> {
             cards: route.map(|route| cards(route.shape.compute)),
             attempts: life.attempts,
             interruptions: life.interruptions,
-            customer: ticket.customer - self.plan.tenants[request.tenant].custom.customers.start + 1,
+            customer: self.plan.customer_number(ticket.customer),
             spot: request.class == Class::Spot,
         });
     }

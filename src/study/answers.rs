@@ -163,7 +163,7 @@ fn reserved_rate(scenario: &Scenario, plan: &Plan, tenant: usize, entry: TenantE
     let Some((reserve, contract)) = entry.shared().reserve.as_ref().zip(plan.tenants[tenant].custom.contract) else {
         return 0.0;
     };
-    let rate = 1.0 - scenario.tariff(Some(&reserve.tariff)).1.discount.0;
+    let rate = Rates::new(&scenario.tariff(Some(&reserve.tariff)).1).by_band[0];
     // An existing contract's own price is sunk: demand answers what is on offer today.
     let price = scenario.file.pools[contract.pool].list_price(WHOLE, 1.0).map(|whole| whole * rate);
     let list = Prices::of(scenario, plan, tenant).list.filter(|&list| list > 0.0);

@@ -22,6 +22,7 @@ struct Scan<'a> {
 }
 
 /// What all the replications gave at one scale.
+#[derive(Clone, Copy)]
 struct Probe {
     scale: f64,
     /// Revenue over cost.
@@ -130,8 +131,9 @@ impl Scan<'_> {
 
     /// From the top down, until not even a full fleet could cover cost or lose less. Low prices are slow to run.
     fn sweep(&mut self) -> Result<()> {
-        let (plan, books) = (&self.base.plan, self.base.books());
-        let (economy, fleet) = (Economy::new(&self.base.scenario, plan), &books[0].fleet);
+        let plan = &self.base.plan;
+        let economy = Economy::new(&self.base.scenario, plan);
+        let Books { fleet, pools, .. } = economy.books(&self.base.ledgers[0]);
         let at_dearest_profile = |(index, pool): (usize, &Statement)| {
             let accounts = plan.accounts.iter().filter(|it| it.pool == index);
             let prices = accounts.filter_map(|it| {
@@ -139,7 +141,7 @@ impl Scan<'_> {
             });
             prices.fold(0.0, f64::max) * pool.used.owned
         };
-        let dearest: f64 = books[0].pools.iter().enumerate().map(at_dearest_profile).sum();
+        let dearest: f64 = pools.iter().enumerate().map(at_dearest_profile).sum();
         for step in (0..=STEPS).rev() {
             let Some(found) = self.add(LOWEST * libm::pow(HIGHEST / LOWEST, f64::from(step) / f64::from(STEPS)))?
             else {
@@ -211,7 +213,7 @@ impl Scan<'_> {
 
     /// A crossing, corrected until a probe with all the replications lies beside it, and that probe.
     fn root(&mut self, start: &Probe, is_rising: bool) -> Result<Option<(f64, Probe)>> {
-        let mut last = Probe { ..*start };
+        let mut last = *start;
         for _ in 0..6 {
             let Some(scale) = self.settled_crossing(self.threshold(&last), is_rising)? else { return Ok(None) };
             let step = (scale / last.scale - 1.0).abs();

@@ -15,7 +15,7 @@ pub(crate) use newsvendor::Usage;
 pub(crate) use week::Week;
 
 use crate::scenario::Tariff;
-use crate::units::Micros;
+use crate::units::{Micros, bisect};
 
 /// What a run must know of a tariff in order to meter it.
 #[derive(Clone, Debug)]
@@ -112,12 +112,7 @@ fn sla_steps(tariff: &Tariff) -> Vec<(f64, f64)> {
 /// `price_ratio` times as much. With x of them, starting afresh each time, a job holds its cards
 /// (e^x - 1) / x times its length.
 pub(crate) fn bearable_evictions(price_ratio: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 50.0);
-    for _ in 0..50 {
-        let middle: f64 = (low + high) / 2.0;
-        if libm::expm1(middle) / middle < price_ratio { low = middle } else { high = middle }
-    }
-    low
+    bisect((0.0, 50.0), 50, |evictions| libm::expm1(evictions) / evictions < price_ratio).0
 }
 
 #[cfg(test)]

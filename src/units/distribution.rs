@@ -4,6 +4,8 @@ use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use super::bisect;
+
 /// A checked distribution over a quantity's base unit. Its mean is finite.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Distribution {
@@ -134,11 +136,7 @@ impl Distribution {
         while self.settled_share(high) < p && high < 1e12 {
             (low, high) = (high, high * 2.0);
         }
-        for _ in 0..40 {
-            let middle = (low + high) / 2.0;
-            if self.settled_share(middle) < p { low = middle } else { high = middle }
-        }
-        high
+        bisect((low, high), 40, |age| self.settled_share(age) < p).1
     }
 
     /// (value, probability) after rounding to whole numbers of at least 1. A continuous

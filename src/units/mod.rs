@@ -1,11 +1,13 @@
 //! Time, shares, rates and amounts, and how users write them.
 
+mod bisect;
 mod distribution;
 mod quantity;
 mod terms;
 mod time;
 mod varying;
 
+pub(crate) use bisect::bisect;
 pub(crate) use distribution::Distribution;
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};

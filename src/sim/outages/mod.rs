@@ -178,7 +178,7 @@ impl Sim<'_> {
     fn strike(&mut self, site: usize, ids: Vec<usize>) {
         self.struck.extend(ids.iter().map(|&id| self.scheduler.tickets[id].customer));
         if self.now >= 0 {
-            self.world.meter.mishaps[site % self.plan.pools.len()].interruptions += ids.len() as u64;
+            self.world.meter.mishaps[self.plan.pool_of_site(site)].interruptions += ids.len() as u64;
         }
         self.scheduler.interrupt(ids, self.now, &mut self.world);
     }

@@ -332,7 +332,7 @@ pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) 
             Rows { rows: ledgers.iter().map(|ledger| ledger.customers[index].uptime).collect(), summarize: &estimate };
         CustomerFigures {
             tenant: tenant.name.clone(),
-            customer: index - tenant.custom.customers.start + 1,
+            customer: plan.customer_number(index),
             demand_share: customer.share,
             reserved_cards: cards(customer.reserved),
             card_hours: rows.amount(|it| it.held),

@@ -124,7 +124,7 @@ pub(super) fn availability(
     months.iter().try_for_each(|&(customer, month, availability)| {
         let tenant = &report.run.plan.tenants[report.run.plan.customers[customer].tenant];
         sheet.numbers([report.typical.into(), (month + 1) as f64]).text(&tenant.name);
-        sheet.numbers([(customer - tenant.custom.customers.start + 1) as f64, availability]).end_row()
+        sheet.numbers([report.run.plan.customer_number(customer) as f64, availability]).end_row()
     })
 }
 
