@@ -34,17 +34,21 @@
 //! A result depends on the scenario and its seed, and never on the number of threads. `docs/scenario.md`
 //! lists the keys, and `docs/model.md` defines the figures.
 
+pub mod buyer;
 mod catalog;
 mod cli;
 mod demand;
 mod economics;
 mod error;
 mod files;
+mod fit;
 mod fleet;
+mod invoice;
 mod plan;
 mod report;
 mod scenario;
 mod scheduler;
+mod serving;
 mod sim;
 mod study;
 mod tariff;

@@ -1,4 +1,6 @@
-//! Cards and the profiles that they can be cut into.
+//! Cards, the profiles that they can be cut into, and the models that they can serve.
+
+mod models;
 
 use std::sync::LazyLock;
 
@@ -6,6 +8,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+
+pub(crate) use models::{MODELS, Model, Quantization, Status, Timing};
 
 use crate::error::{Key, Result};
 use crate::units::Amount;

@@ -33,6 +33,12 @@ pub(super) enum Command {
     Study(Study),
     /// Find how full a fleet can get under each placement policy
     Pack(Pack),
+    /// Find the cheapest place to run a team's tokens: an API, or servers of its own
+    Tokens(Box<super::tokens::Args>),
+    /// Turn a table of jobs, requests, outages or benchmarks into the keys of a scenario
+    Fit(Box<super::fit::Args>),
+    /// Bill a trace as it ran, account by account
+    Bill(super::bill::Args),
     /// Validate a scenario, and show its load against its capacity without simulating
     Check {
         /// A scenario file
@@ -54,6 +60,8 @@ pub(super) enum Command {
         /// One card, to show in full
         name: Option<String>,
     },
+    /// List the built-in served models, and what a replica of each delivers
+    Models(super::models::Args),
     /// Print the JSON Schema of a kind of file, for editors
     Schema {
         #[arg(default_value = "scenario")]

@@ -1,7 +1,13 @@
 //! The `cardhour` command: it parses, calls the library, and prints.
 
 mod args;
+mod bill;
+mod fit;
+mod fit_serving;
+mod models;
+mod reading;
 mod starters;
+mod tokens;
 
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -57,6 +63,10 @@ impl Front {
             Command::Compare(args) => self.compare(&args),
             Command::Study(args) => self.study(&args),
             Command::Pack(args) => self.pack(args),
+            Command::Tokens(args) => self.tokens(*args),
+            Command::Fit(args) => self.fit(*args),
+            Command::Bill(args) => self.bill(args),
+            Command::Models(args) => self.models(args),
             Command::Check { scenario, changes } => {
                 self.show(&Outline::of(&Scenario::load(scenario, &changes.overrides()?)?)?, terminal::outline)
             }

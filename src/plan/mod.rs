@@ -8,6 +8,7 @@ mod outages;
 mod pattern;
 mod requests;
 mod routes;
+mod service;
 mod tenants;
 mod volume;
 
@@ -20,7 +21,8 @@ pub(crate) use menu::Fit;
 pub(crate) use outages::{Fault, Maintenance, Outages, Storms, Unit};
 pub(crate) use pattern::Pattern;
 pub(crate) use requests::{Account, Class, Request, Route};
-pub(crate) use tenants::{Jobs, Service, Source, Tenant, Work};
+pub(crate) use service::Service;
+pub(crate) use tenants::{Jobs, Source, Tenant, Work};
 
 use crate::error::Result;
 use crate::scenario::{Scenario, Scheduler, Sharing};

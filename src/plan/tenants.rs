@@ -5,9 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::routes::Builder;
-use super::{Custom, Customer, Pattern, Plan, customers};
+use super::{Custom, Pattern, Plan, Service, customers};
 use crate::error::Result;
-use crate::scenario::{JobTenant, Scenario, ServiceTenant, TenantEntry, TenantKind};
+use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
 use crate::trace::{JobRow, JobTrace};
 use crate::units::{Distribution, FOREVER, Micros, Units, units};
 
@@ -59,37 +59,6 @@ pub(crate) struct Replay {
     pub(crate) requests: BTreeMap<u32, usize>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Service {
-    pub(crate) request: usize,
-    pub(crate) load_per_s: f64,
-    pub(crate) spikes: Option<Spikes>,
-    /// At speed 1.
-    pub(crate) replica_per_s: f64,
-    /// The load for which the autoscaler wants one replica.
-    pub(crate) load_per_replica: f64,
-    pub(crate) min_replicas: u64,
-    pub(crate) max_replicas: u64,
-    pub(crate) cold_start: Micros,
-    pub(crate) scale_down_after: Micros,
-}
-
-#[derive(Debug)]
-pub(crate) struct Spikes {
-    pub(crate) per_hour: f64,
-    pub(crate) factor: Distribution,
-    pub(crate) duration_s: Distribution,
-}
-
-impl Service {
-    /// What one customer wants, when the whole tenant meets this load.
-    pub(crate) fn replicas_for(&self, customer: &Customer, load_per_s: f64) -> u64 {
-        // Rounding in the load must not cost a replica.
-        let needed = (load_per_s * customer.share / self.load_per_replica * (1.0 - 1e-7)).ceil() as u64;
-        needed.min(customer.part_of(self.max_replicas)).max(customer.part_of(self.min_replicas))
-    }
-}
-
 impl Replay {
     /// The rows submitted in `from..to` on the run's clock.
     pub(crate) fn rows(&self, from: Micros, to: Micros) -> &[JobRow] {
@@ -109,10 +78,11 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
     let (first_request, first_account) = (plan.requests.len(), plan.accounts.len());
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
+    let mut pattern = Pattern::new(shared, scenario.start, volume);
     let mut builder = Builder { plan, scenario, entry, quota };
     let work = match entry.kind {
         TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant)?),
-        TenantKind::Service(tenant) => Work::Service(builder.service(tenant, volume)?),
+        TenantKind::Service(tenant) => Work::Service(builder.service(tenant, &mut pattern)?),
     };
     let custom = customers::custom(plan, scenario, entry, first_request, first_account)?;
     if let Work::Service(service @ Service { max_replicas: 1.., .. }) = &work
@@ -131,7 +101,7 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
         quota,
         guaranteed: shared.guaranteed_cards.map_or(0, |guaranteed| units(guaranteed.0)),
         fair_share_weight: shared.fair_share_weight.map_or(1.0, |weight| weight.0),
-        pattern: Pattern::new(shared, scenario.start, volume),
+        pattern,
         work,
     });
     Ok(())
@@ -225,28 +195,5 @@ impl Builder<'_> {
             }
         }
         Ok(Replay { trace: Arc::clone(trace), offset: self.scenario.offset_of(trace.origin), requests })
-    }
-
-    fn service(&mut self, tenant: &ServiceTenant, volume: f64) -> Result<Service> {
-        let fixed = tenant.replicas.map(|replicas| (f64::from(replicas) * volume).round() as u32);
-        let request = self
-            .fitting_request(&self.slice(), tenant.count)
-            .map_err(|error| error.at(self.entry.key().and("count")))?;
-        let replica_per_s = tenant.replica_capacity.per_second();
-        Ok(Service {
-            request,
-            load_per_s: tenant.load.per_second(),
-            spikes: tenant.spikes.as_ref().map(|spikes| Spikes {
-                per_hour: spikes.arrivals.per_hour(),
-                factor: spikes.factor.distribution.clone(),
-                duration_s: spikes.duration.distribution.clone(),
-            }),
-            replica_per_s,
-            load_per_replica: replica_per_s * self.plan.requests[request].routes[0].speed * tenant.target_utilization.0,
-            min_replicas: fixed.or(tenant.min_replicas).unwrap_or(0).into(),
-            max_replicas: fixed.or(tenant.max_replicas).unwrap_or(u32::MAX).into(),
-            cold_start: tenant.cold_start.0,
-            scale_down_after: tenant.scale_down_after.0,
-        })
     }
 }

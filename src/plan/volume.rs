@@ -140,10 +140,7 @@ impl Plan {
             Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
                 replay.trace.rows.first().map_or(0, |row| -(row.submit + replay.offset))
             }
-            Work::Service(service) => {
-                let spike = service.spikes.as_ref().map_or(0, |spikes| micros(spikes.duration_s.quantile(SETTLED)));
-                service.cold_start + service.scale_down_after + spike
-            }
+            Work::Service(service) => service.settling_time(SETTLED),
         });
         let delays =
             self.tenants.iter().filter_map(|tenant| tenant.custom.delay.as_ref()).map(|delay| delay.most.min(7 * DAY));
@@ -187,7 +184,8 @@ impl Plan {
                     (entry.key().and(key), tenant.jobs_between(jobs, -self.warmup, self.horizon))
                 }
                 Work::Service(service) => {
-                    (entry.key().and("spikes"), service.spikes.as_ref().map_or(0.0, |it| it.per_hour * run_h))
+                    let (key, events) = service.events(run_h);
+                    (entry.key().and(key), events)
                 }
             });
         }

@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 use super::promises::{Failures, Maintenance, Sharing, Support};
 use super::tenant::{JobTenant, Profile, ServiceTenant};
 use super::terms::{Market, Tariff};
-use crate::catalog::Card;
+use crate::catalog::{Card, Model};
 use crate::units::{Amount, DAY, Duration, Share, WEEK};
 
 /// A GPU fleet, its costs and the demand that it meets.
@@ -48,6 +48,9 @@ pub(crate) struct ScenarioFile {
     /// Cards that add to, or replace, those of the built-in catalog.
     #[serde(default)]
     pub(crate) cards: IndexMap<String, Card>,
+    /// Served models that add to, or replace, those of the built-in catalog.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) models: IndexMap<String, Model>,
 }
 
 /// What is simulated, and how often.

@@ -6,8 +6,10 @@ mod document;
 mod file;
 mod overrides;
 mod promises;
+pub(crate) mod served;
 mod tenant;
 mod terms;
+mod traces;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -22,15 +24,14 @@ pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, S
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
-pub(crate) use tenant::{JobTenant, Profile, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
+pub(crate) use tenant::{JobTenant, Profile, Resample, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
 
 use crate::catalog::{CARDS, Card};
 use crate::error::{Error, Key, Result};
 use crate::text::suggest;
-use crate::trace::{JobTrace, OutageTrace, read_jobs, read_outages};
-use crate::units::{DAY, Micros};
+use crate::trace::{JobTrace, OutageTrace, TrafficTrace};
 
 /// The window opens on this Monday unless the scenario says otherwise.
 const DEFAULT_START: Date = Date::constant(2027, 1, 4);
@@ -45,6 +46,8 @@ pub struct Scenario {
     /// By the path as written. Variants share them, so that a study reads each file once.
     pub(crate) traces: BTreeMap<String, Arc<JobTrace>>,
     pub(crate) outage_traces: BTreeMap<String, Arc<OutageTrace>>,
+    /// By the service's name.
+    pub(crate) traffic: BTreeMap<String, Arc<TrafficTrace>>,
 }
 
 /// A tenant of either kind.
@@ -168,9 +171,11 @@ impl Scenario {
             start: DEFAULT_START,
             traces: BTreeMap::new(),
             outage_traces: BTreeMap::new(),
+            traffic: BTreeMap::new(),
         };
         let resolved = (|| {
             scenario.resolve_cards()?;
+            scenario.resolve_models()?;
             checks::check(&scenario)?;
             scenario.read_traces(known)?;
             scenario.resolve_start()
@@ -199,62 +204,6 @@ impl Scenario {
         }
         Ok(())
     }
-
-    fn read_traces(&mut self, known: Option<&Self>) -> Result<()> {
-        for (table, tenants) in [("training", &mut self.file.training), ("agents", &mut self.file.agents)] {
-            for (name, tenant) in tenants {
-                let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
-                let read = self.traces.get(path).or(known.and_then(|it| it.traces.get(path))).cloned();
-                let trace = read.map_or_else(|| read_jobs(&self.document.beside(path)).map(Arc::new), Ok);
-                let trace = trace.map_err(|error| error.at(key.and("trace")))?;
-                check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
-                self.traces.insert(path.clone(), trace);
-            }
-        }
-        for (name, pool) in &mut self.file.pools {
-            let Some(Failures { trace: Some(path), trace_sha256, .. }) = &mut pool.failures else { continue };
-            let key = Key::of(&["pools", name, "failures"]);
-            let read = self.outage_traces.get(path).or(known.and_then(|it| it.outage_traces.get(path))).cloned();
-            let trace = read.map_or_else(|| read_outages(&self.document.beside(path)).map(Arc::new), Ok);
-            let trace = trace.map_err(|error| error.at(key.and("trace")))?;
-            check_hash(&key, path, trace_sha256, &trace.sha256)?;
-            self.outage_traces.insert(path.clone(), trace);
-        }
-        Ok(())
-    }
-
-    /// What is added to the times of a trace that begins on this day, to put them on the run's clock.
-    pub(crate) fn offset_of(&self, origin: Option<Date>) -> Micros {
-        origin.map_or(0, |origin| origin.duration_since(self.start).as_hours() / 24) * DAY
-    }
-
-    fn resolve_start(&mut self) -> Result<()> {
-        self.start = match &self.file.run.start {
-            Some(text) => Date::strptime("%Y-%m-%d", text.trim().replace('/', "-"))
-                .ok()
-                .filter(|date| (1900..=9000).contains(&date.year()))
-                .ok_or_else(|| {
-                    let error =
-                        Key::of(&["run"]).fault("start", format!("\"{text}\" is not a date with its year first"));
-                    error.help("write it as \"2027-01-04\"; the window opens at that midnight")
-                })?,
-            None => {
-                let of_jobs = self.traces.values().filter_map(|trace| trace.origin).min();
-                of_jobs.or(self.outage_traces.values().filter_map(|trace| trace.origin).min()).unwrap_or(DEFAULT_START)
-            }
-        };
-        self.file.run.start = Some(self.start.to_string());
-        Ok(())
-    }
-}
-
-/// Fills in a trace's hash, or holds it to the one that is written.
-fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
-    if written.get_or_insert_with(|| found.to_owned()).eq_ignore_ascii_case(found) {
-        return Ok(());
-    }
-    let error = table.fault("trace_sha256", format!("{path} is not the file that was hashed"));
-    Err(error.help(format!("restore it, or use it as it is with --set {table}.trace_sha256=none")))
 }
 
 /// In the draft that editors' TOML plug-ins read.

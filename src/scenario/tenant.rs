@@ -10,7 +10,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::promises::{Checkpoint, Need};
+use super::served::{Bursts, Caller, TokenPrice, Tokens};
 use super::terms::{Churn, Reserve, Response};
+use crate::catalog::Quantization;
+use crate::trace::Reading;
 use crate::units::{Amount, Duration, FOREVER, Growth, Patience, Rate, Share, Varying};
 
 /// Declares the kinds of tenant with the keys that they share. serde's `flatten` would do this,
@@ -143,11 +146,46 @@ tenants! {
     /// A service that keeps replicas running.
     ServiceTenant {
         /// The mean rate of requests.
-        pub(crate) load: Rate,
+        pub(crate) load: Option<Rate>,
+        /// A table of real requests, or of the load at each time, in place of `load`.
+        pub(crate) trace: Option<String>,
+        /// The trace's SHA-256. A file with another is refused.
+        pub(crate) trace_sha256: Option<String>,
+        pub(crate) read: Option<Reading>,
+        /// How many times the trace's load to offer. Default: 1.
+        pub(crate) scale: Option<Amount>,
+        /// How many times as fast to play the trace. Default: 1.
+        pub(crate) pace: Option<Amount>,
+        /// Each replication draws whole days or weeks of the trace at random. Default: it is played once, as it is.
+        pub(crate) resample: Option<Resample>,
+        /// What it serves: a name from `cardhour models`, or from this file's `models`.
+        pub(crate) model: Option<String>,
+        /// The precision of the weights. Default: that of the model's first timing.
+        pub(crate) quantization: Option<Quantization>,
+        /// The precision of the KV cache. Default: "fp16" beside fp16 weights, and else "fp8".
+        pub(crate) kv_cache: Option<Quantization>,
+        /// The most requests that a replica runs at once. Default: as many as were measured, if they fit.
+        pub(crate) max_batch: Option<u32>,
+        /// The longest time from one output token to the next. It caps the batch.
+        pub(crate) max_time_per_token: Option<Duration>,
+        /// The mean request of `load`. With this or `callers`, its traffic is counted in tokens and can queue.
+        pub(crate) tokens: Option<Tokens>,
+        /// Further traffic, each with its own requests, tier and patience.
+        #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+        pub(crate) callers: IndexMap<String, Caller>,
+        /// It is billed by the token, and not for its cards.
+        pub(crate) price: Option<TokenPrice>,
+        pub(crate) bursts: Option<Bursts>,
+        /// A request that would wait longer is turned away, and costs no work. Default: "10s".
+        pub(crate) queue_timeout: Option<Patience>,
+        /// The same, for the batch tier. Default: "24h".
+        pub(crate) batch_timeout: Option<Duration>,
+        /// A prefix that is not used again within this long must be prefilled again. Default: it is kept.
+        pub(crate) cache_lifetime: Option<Duration>,
         /// Sudden surges of load.
         pub(crate) spikes: Option<Spikes>,
-        /// The requests that one replica serves, at speed 1.
-        pub(crate) replica_capacity: Rate,
+        /// The requests that one replica serves, at speed 1, in place of a `model`.
+        pub(crate) replica_capacity: Option<Rate>,
         /// Slices in one replica.
         #[serde(default = "one")]
         pub(crate) count: u32,
@@ -183,6 +221,16 @@ fn yes() -> bool {
 
 fn all() -> Share {
     Share(1.0)
+}
+
+/// The pieces of a trace that are drawn at random.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Resample {
+    /// Whole days.
+    Days,
+    /// Whole weeks.
+    Weeks,
 }
 
 /// One kind of job among a tenant's.

@@ -11,14 +11,18 @@ mod jobs;
 mod number;
 mod outages;
 mod packing;
+mod reading;
 mod records;
 mod table;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 pub(crate) use jobs::{JobRow, JobTrace, read_jobs};
 pub(crate) use outages::{OutageRow, OutageTrace, read_outages};
 pub(crate) use packing::{NodeRow, TaskRow, read_nodes, read_tasks};
+pub(crate) use reading::Reading;
+pub(crate) use traffic::{LoadRow, RequestRow, Traffic, TrafficTrace, read_traffic};
 
 /// Why a cell cannot be read. The table adds the cell, its column and its line.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,10 @@
 mod assumptions;
 mod chart;
 mod comparison;
+pub(crate) mod fit;
+pub(crate) mod fit_serving;
 mod folder;
+pub(crate) mod invoice;
 mod packing;
 mod page;
 mod record;
@@ -11,6 +14,8 @@ mod run;
 mod service;
 mod sheet;
 mod size;
+pub(crate) mod tokens;
+
 mod study;
 mod waterfall;
 

@@ -2,10 +2,16 @@
 
 mod cards;
 mod compare;
+pub(crate) mod fit;
+pub(crate) mod fit_serving;
+pub(crate) mod invoice;
+pub(crate) mod models;
 mod outline;
 mod pack;
 mod run;
 mod size;
+pub(crate) mod tokens;
+
 mod study;
 
 use comfy_table::{CellAlignment, Table, presets};

@@ -1,10 +1,11 @@
 //! The ranges of a scenario's values, and the keys that need or exclude each other.
 
 mod promises;
+mod service;
 mod terms;
 
 use super::file::{Cost, Pool, ScenarioFile, Slicing};
-use super::tenant::{JobTenant, ServiceTenant, Shared};
+use super::tenant::{JobTenant, Shared};
 use super::{Scenario, TenantKind};
 use crate::error::{Error, Key, Result};
 use crate::text::{grouped, suggest};
@@ -112,7 +113,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
         promises::check_tenant(&rules, tenant)?;
         match tenant.kind {
             TenantKind::Jobs(jobs) => check_jobs(&rules, jobs)?,
-            TenantKind::Service(service) => check_service(&rules, service)?,
+            TenantKind::Service(service) => service::check_service(&rules, service, file)?,
         }
     }
     Ok(())
@@ -295,35 +296,4 @@ fn check_jobs(rules: &Rules, tenant: &JobTenant) -> Result<()> {
         return Err(missing("duration", "add one, such as duration = \"3h\""));
     }
     Ok(())
-}
-
-fn check_service(rules: &Rules, service: &ServiceTenant) -> Result<()> {
-    rules.require(
-        service.replica_capacity.per_second() > 0.0,
-        "replica_capacity",
-        "a replica serves nothing",
-        "give a rate above zero",
-    )?;
-    rules.require(
-        service.target_utilization.0 > 0.0,
-        "target_utilization",
-        "no number of replicas is enough",
-        "use a share such as \"70%\"",
-    )?;
-    rules.share("target_utilization", Some(service.target_utilization), 1.0)?;
-    rules.between("count", service.count, 1.0, MOST_CARDS as f64)?;
-    if service.replicas.is_some() {
-        let bounds =
-            [("min_replicas", service.min_replicas.is_some()), ("max_replicas", service.max_replicas.is_some())];
-        rules.exclude(&bounds, "beside `replicas`, which fixes their number")?;
-    }
-    rules.between(
-        "min_replicas",
-        service.min_replicas.unwrap_or(0),
-        0.0,
-        service.max_replicas.unwrap_or(u32::MAX).into(),
-    )?;
-    let target = service.target.as_ref();
-    rules.under("target").share("availability", target.and_then(|target| target.availability), 1.0)?;
-    rules.under("target").share("served_share", target.and_then(|target| target.served_share), 1.0)
 }

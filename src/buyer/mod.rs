@@ -1,0 +1,1 @@
+//! What a month of tokens costs a team, wherever it runs them.

@@ -1,0 +1,3 @@
+//! Turns measurements into the keys of a scenario.
+
+pub(crate) mod serving;

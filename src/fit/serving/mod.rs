@@ -1,0 +1,1 @@
+//! Fits a replica's timing to a benchmark.

@@ -1,0 +1,1 @@
+//! What really ran and what it really cost, beside the forecast.

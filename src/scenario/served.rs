@@ -1,0 +1,123 @@
+//! A service's tokens, callers and prices, as a file spells them. These comments are the schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Scenario, Shape};
+use crate::catalog::{CARDS, MODELS};
+use crate::error::{Key, Result};
+use crate::text::suggest;
+use crate::units::{Amount, Duration, Rate, Share, Varying};
+
+/// The tokens in a mean request.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tokens {
+    /// All of the prompt, cached or not.
+    pub(crate) input: Amount,
+    /// The part of that which repeats an earlier prompt.
+    #[serde(default)]
+    pub(crate) cached: Amount,
+    pub(crate) output: Amount,
+}
+
+/// One kind of traffic that a service meets.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Caller {
+    /// The mean rate of requests that each stand alone.
+    pub(crate) load: Option<Rate>,
+    /// For agents, in place of `load`: the mean rate at which their tasks begin.
+    pub(crate) arrivals: Option<Rate>,
+    /// The conversations that each task starts at once. Default: 1.
+    pub(crate) fan_out: Option<Varying<Amount>>,
+    /// The mean number of requests in a conversation. One that fails for good ends it.
+    pub(crate) steps: Option<Amount>,
+    /// From one answer to the next request.
+    pub(crate) tool_time: Option<Varying<Duration>>,
+    /// Default: the service's.
+    pub(crate) tokens: Option<Tokens>,
+    /// Default: the service's.
+    pub(crate) shape: Option<Shape>,
+    #[serde(default)]
+    pub(crate) tier: Tier,
+    /// It gives up on a request that has waited this long, which the service then answers for nobody.
+    pub(crate) timeout: Option<Duration>,
+    /// Further attempts after one has timed out or been turned away.
+    #[serde(default)]
+    pub(crate) retries: u32,
+    /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
+    #[serde(default)]
+    pub(crate) backoff: Duration,
+    /// Retries are held to this share of first attempts.
+    pub(crate) retry_budget: Option<Share>,
+}
+
+/// Replicas serve each tier only with what those above it leave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Tier {
+    /// Served first.
+    Priority,
+    /// At the list price.
+    #[default]
+    Standard,
+    /// Served last, within `batch_timeout`.
+    Batch,
+}
+
+/// List prices. The service's `tariff` can take discounts off them by the hour.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TokenPrice {
+    /// For input that is not cached.
+    pub(crate) input_per_million: Amount,
+    /// Default: as other input.
+    pub(crate) cached_per_million: Option<Amount>,
+    pub(crate) output_per_million: Amount,
+    /// What the priority tier pays, as a factor on these. Default: 1.
+    pub(crate) priority_factor: Option<Amount>,
+    /// Likewise, the batch tier. Default: 1.
+    pub(crate) batch_factor: Option<Amount>,
+}
+
+/// How requests bunch within a minute or so. Default: no more than Poisson arrivals do.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Bursts {
+    /// The variance of a minute's count of requests, over its mean.
+    pub(crate) variance_ratio: Amount,
+    /// The time in which the correlation of the rate falls to 1/e.
+    pub(crate) memory: Duration,
+}
+
+impl Scenario {
+    /// Copies the models in use from the catalog, with their timings' cards, so that a saved result does not depend on it.
+    pub(super) fn resolve_models(&mut self) -> Result<()> {
+        let file = &mut self.file;
+        for (name, service) in &mut file.inference {
+            let Some(written) = &mut service.model else { continue };
+            let known = || file.models.iter().chain(MODELS.iter());
+            let Some((found, model)) = known().find(|(model, _)| model.eq_ignore_ascii_case(written.trim())) else {
+                let hint = suggest(written, known().map(|(model, _)| model.as_str()));
+                let error = Key::of(&["inference", name]).fault("model", format!("unknown model `{written}`"));
+                return Err(
+                    error.help(format!("{hint} (`cardhour models` lists them, and a [models.NAME] table adds one)"))
+                );
+            };
+            *written = found.clone();
+            let model = model.clone();
+            file.models.entry(written.clone()).or_insert(model);
+        }
+        for (name, model) in &file.models {
+            model.check(&Key::of(&["models", name]))?;
+            for (name, card) in model.timings.iter().filter_map(|timing| CARDS.get_key_value(&timing.card)) {
+                file.cards.entry(name.clone()).or_insert_with(|| card.clone());
+            }
+        }
+        Ok(())
+    }
+}
