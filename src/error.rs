@@ -39,6 +39,12 @@ impl Error {
         self
     }
 
+    /// Puts what failed before the cause.
+    pub(crate) fn prefixed(mut self, what: &str) -> Self {
+        self.0.message = format!("{what}: {}", self.0.message);
+        self
+    }
+
     /// Names the key at fault, so that whoever holds the file can find its line.
     pub(crate) fn at(mut self, key: Key) -> Self {
         self.0.key.get_or_insert(key);

@@ -3,13 +3,17 @@
 use std::collections::VecDeque;
 
 use super::arrivals::{Arrivals, Intensity};
+use super::callers::Callers;
 use super::{Random, Stream};
-use crate::plan::{Customer, Plan, Service};
+use crate::plan::{Customer, Offer, Plan, Service};
 use crate::units::{FOREVER, HOUR, Micros, micros};
 
 /// What one customer's autoscaler asks for.
 pub(crate) struct Wants<'a> {
     load: Load<'a>,
+callers: Callers<'a>,
+/// On a recorded load.
+factor: f64,
     customer: &'a Customer,
     pub(crate) load_per_s: f64,
     pub(crate) replicas: u64,
@@ -29,8 +33,10 @@ impl<'a> Wants<'a> {
     ) -> Self {
         let load = Load::new(plan, customer, service, stream, demand_factor);
         Self {
-            load,
-            customer: &plan.customers[customer],
+ load,
+callers: Callers::new(service, stream.named("callers")),
+factor: demand_factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
+ customer: &plan.customers[customer],
             load_per_s: 0.0,
             replicas: 0,
             needed: 0,
@@ -38,9 +44,29 @@ impl<'a> Wants<'a> {
         }
     }
 
+    /// By caller, as of the last [`Self::advance`].
+    pub(crate) fn offers(&self) -> &[Offer] {
+        &self.callers.offers
+    }
+
+    /// The load to size for from `now`, and when that next changes.
+    fn look(&mut self, now: Micros) -> (f64, Micros) {
+        let service = self.load.service;
+        if let Some(record) = &service.record {
+            let (offer, load_per_s, next_change) = record.at(now);
+            self.callers.offers.fill(Offer { per_s: offer.per_s * self.factor, ..offer });
+            return (load_per_s * self.factor, next_change);
+        }
+        let (load_per_s, next_change) = self.load.at(now);
+        if service.traffic.is_none() {
+            return (load_per_s, next_change);
+        }
+        self.callers.look(load_per_s / service.load_per_s.max(f64::MIN_POSITIVE), now, next_change)
+    }
+
     /// Moves on to `now`, and gives the time of the next change.
     pub(crate) fn advance(&mut self, now: Micros) -> Micros {
-        let (service, (load_per_s, next_change)) = (self.load.service, self.load.at(now));
+        let (service, (load_per_s, next_change)) = (self.load.service, self.look(now));
         self.load_per_s = load_per_s * self.customer.share;
         let before = std::mem::replace(&mut self.needed, service.replicas_for(self.customer, load_per_s));
         if self.needed < before {

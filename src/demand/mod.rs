@@ -2,6 +2,7 @@
 //! scenario meet the same demand.
 
 mod arrivals;
+mod callers;
 mod forecast;
 mod jobs;
 mod load;

@@ -19,7 +19,9 @@ pub(crate) struct Bill {
     pub(crate) reserved: f64,
     /// The card-hours that, at the opening list price of a whole card, would earn the part that follows that price.
     pub(crate) weighted: f64,
-    /// The rest, which existing contracts have fixed.
+    /// The part of that which stands for the cards of services that are billed by the token.
+pub(crate) weighted_for_tokens: f64,
+/// The rest, which existing contracts have fixed.
     pub(crate) fixed: f64,
     /// Like the other money, it is unknown where any of it has no list price.
     pub(crate) revenue: Option<f64>,
@@ -40,6 +42,7 @@ impl Default for Bill {
             spot: 0.0,
             reserved: 0.0,
             weighted: 0.0,
+weighted_for_tokens: 0.0,
             fixed: 0.0,
             revenue: Some(0.0),
             list_value: Some(0.0),
@@ -58,6 +61,7 @@ impl Bill {
         self.spot += other.spot;
         self.reserved += other.reserved;
         self.weighted += other.weighted;
+self.weighted_for_tokens += other.weighted_for_tokens;
         self.fixed += other.fixed;
         self.revenue = sum(self.revenue, other.revenue);
         self.list_value = sum(self.list_value, other.list_value);
@@ -121,7 +125,7 @@ impl Economy<'_> {
         let bill = &mut charge.bill;
         bill.credits = bill.revenue.map(|revenue| revenue * credit);
         let known = [&mut bill.revenue, &mut bill.commitment].into_iter().flatten();
-        known.chain([&mut bill.weighted, &mut bill.fixed]).for_each(|money| *money *= 1.0 - credit);
+        known.chain([&mut bill.weighted, &mut bill.weighted_for_tokens, &mut bill.fixed]).for_each(|money| *money *= 1.0 - credit);
         charge
     }
 
@@ -134,6 +138,13 @@ impl Economy<'_> {
                 (account, Some(rates.by_band[band] * rates.by_tier[tier]))
             }
             Item::Covered { account } => (account, None),
+            Item::Tokens { account, band, caller, kind } => {
+                let account = &self.plan.accounts[account];
+                let value = self.token_prices[account.tenant].as_ref().map_or(0.0, |it| it[caller][kind] * hours.indexed);
+                let revenue = Some(value * self.rates[account.tariff].by_band[band]);
+                let bill = Bill { revenue, list_value: Some(value), ..Bill::default() };
+                return Charge { pool: account.pool, tenant: account.tenant, tariff: account.tariff, bill };
+            }
             Item::Reserved { tenant, is_existing } => {
                 let it = contract(tenant);
                 let fixed = it.own_price.filter(|_| is_existing).map(|price| price * hours.billed);
@@ -154,7 +165,10 @@ impl Economy<'_> {
         let (offer, held) =
             (&self.offers[account.pool][account.cut], hours.held * cards(self.plan.cut(account).billed()));
         let mut bill = Bill { held, spot: if account.is_spot { held } else { 0.0 }, ..Bill::default() };
-        if self.is_billed[account.tenant] {
+        if self.token_prices[account.tenant].is_some() {
+            let weighted = hours.indexed * offer.weight;
+            (bill.billed, bill.weighted, bill.weighted_for_tokens) = (held, weighted, weighted);
+        } else if self.is_billed[account.tenant] {
             let paying = hours.indexed * rate.unwrap_or(0.0);
             bill.billed = held;
             bill.covered = if rate.is_none() { held } else { 0.0 };

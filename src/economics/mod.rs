@@ -5,11 +5,13 @@ mod costs;
 mod lifetime;
 mod prices;
 mod support;
+mod tokens;
 
 pub(crate) use bills::Bill;
 pub(crate) use costs::{Costs, NodeCost};
 pub(crate) use lifetime::Returns;
 pub(crate) use prices::Offer;
+pub(crate) use tokens::TokenCosts;
 
 use crate::plan::Plan;
 use crate::scenario::Scenario;
@@ -34,6 +36,8 @@ pub(crate) struct Economy<'a> {
     /// By tenant.
     contracts: Vec<Option<ReservedPrice>>,
     is_billed: Vec<bool>,
+/// By tenant, for one that is billed by the token: by caller, the list price of a million of each kind.
+token_prices: Vec<Option<Vec<[f64; 3]>>>,
 }
 
 /// One replication's books.
@@ -73,6 +77,8 @@ pub(crate) struct TenantBooks {
     pub(crate) undersized: f64,
     /// Its share of each pool's, by what it held there or reserved and left unused.
     pub(crate) cost: f64,
+/// That, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
+pub(crate) cost_by_bucket: [f64; 5],
 }
 
 impl Statement {
@@ -118,8 +124,11 @@ impl<'a> Economy<'a> {
             .zip(&plan.pools)
             .map(|(pool, it)| it.cuts.iter().map(|cut| Offer::new(pool, &cut.name, cards(cut.billed()))).collect());
         let offers: Vec<Vec<Offer>> = offers.collect();
-        let is_unpriced =
-            |&it: &usize| offers[plan.accounts[it].pool][plan.accounts[it].cut].list_price_per_hour.is_none();
+        let token_prices = tokens::prices(scenario, plan);
+        let is_unpriced = |&it: &usize| {
+            let account = &plan.accounts[it];
+            offers[account.pool][account.cut].list_price_per_hour.is_none() && token_prices[account.tenant].is_none()
+        };
         let contracts = scenario
             .tenants()
             .zip(&plan.tenants)
@@ -133,6 +142,7 @@ impl<'a> Economy<'a> {
             rates: scenario.tariffs().map(|(_, tariff)| Rates::new(&tariff)).collect(),
             contracts: contracts.collect(),
             is_billed: scenario.tenants().map(|entry| *entry.shared().billed).collect(),
+token_prices,
         }
     }
 
@@ -162,9 +172,17 @@ impl<'a> Economy<'a> {
             tariffs[charge.tariff].add(&charge.bill);
             taken[charge.pool][charge.tenant] += charge.bill.held + charge.bill.reserved - charge.bill.covered;
         }
-        for (pool, taken) in pools.iter().zip(taken) {
-            let all = taken.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-            tenants.iter_mut().zip(taken).for_each(|(tenant, taken)| tenant.cost += pool.cost.total() * (taken / all));
+        for (pool, taken) in pools.iter_mut().zip(taken) {
+            let (all, used) = (taken.iter().sum::<f64>().max(f64::MIN_POSITIVE), &pool.used);
+            let buckets = [used.compute.allocated, used.spare, used.down, used.compute.stranded, used.compute.idle];
+            let mut token_cost = 0.0;
+            for ((tenant, taken), prices) in tenants.iter_mut().zip(taken).zip(&self.token_prices) {
+                let cost = pool.cost.total() * (taken / all);
+                tenant.cost += cost;
+                tenant.cost_by_bucket.iter_mut().zip(buckets).for_each(|(sum, it)| *sum += cost * it / used.owned);
+                token_cost += if prices.is_some() { cost } else { 0.0 };
+            }
+            pool.leave_to_tokens(token_cost);
         }
         let months = ledger.months.iter().map(|month| Statement::sum(&self.month(month))).collect();
         Books { fleet: Statement::sum(&pools), pools, tenants, tariffs, months }

@@ -10,7 +10,7 @@ use crate::units::{HOUR, Quantity, hours};
 #[derive(Debug)]
 pub(crate) struct Pattern {
     /// From the window's opening, with mean 1.
-    week: Vec<f64>,
+    pub(super) week: Vec<f64>,
     /// What its answer to prices multiplies its demand by.
     pub(crate) volume: f64,
     log_growth_per_hour: f64,
@@ -35,11 +35,8 @@ pub(crate) struct Swings {
 
 impl Pattern {
     pub(super) fn new(tenant: Shared<'_>, start: Date, volume: f64) -> Self {
-        let first_hour = start.weekday().to_monday_zero_offset() as usize * 24;
-        let steps: Vec<f64> = (0..168).map(|hour| step(tenant.shape, (first_hour + hour) % 168)).collect();
-        let mean = steps.iter().sum::<f64>() / 168.0;
         Self {
-            week: steps.iter().map(|step| step / mean).collect(),
+            week: week_of(tenant.shape, start),
             volume,
             log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
             quarter_end: tenant.quarter_end.as_ref().map(|it| Rush {
@@ -72,6 +69,14 @@ impl Rush {
         let hours_left = i64::from(last_day.day_of_year() - day.day_of_year() + 1) * 24 - hour.rem_euclid(24);
         if hours_left as f64 <= self.hours { self.factor } else { 1.0 }
     }
+}
+
+/// Hour by hour from the window's opening, with mean 1.
+pub(super) fn week_of(shape: &Shape, start: Date) -> Vec<f64> {
+    let first_hour = start.weekday().to_monday_zero_offset() as usize * 24;
+    let steps: Vec<f64> = (0..168).map(|hour| step(shape, (first_hour + hour) % 168)).collect();
+    let mean = steps.iter().sum::<f64>() / 168.0;
+    steps.iter().map(|step| step / mean).collect()
 }
 
 /// The height of `shape` in this hour of a week that begins on Monday.

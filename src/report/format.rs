@@ -126,7 +126,8 @@ pub(crate) fn unit(path: &str) -> Unit {
         key if key.starts_with("cost.") || key.starts_with("support.") || key.starts_with("break_even.parts.") => {
             Unit::Money
         }
-        key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
+        key if key.contains("per_million") || key.starts_with("tokens.break_even.parts.") => Unit::Money,
+key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
         _ => Unit::Number,
     }
 }
@@ -134,8 +135,9 @@ pub(crate) fn unit(path: &str) -> Unit {
 /// A dotted path in plain words, such as `Jobs refused (research)`. One that is not known stays as it is.
 pub(crate) fn label(path: &str) -> String {
     let Some(Name { words, owner, statistic, .. }) = Name::of(path) else { return printable(path) };
-    let owner = owner.replace(".price_list.", ", ");
-    let notes: Vec<&str> = [owner.as_str(), statistic].into_iter().filter(|note| !note.is_empty()).collect();
+    let owner = owner.replace(".price_list.", ", ").replace(".tokens.callers.", ", ");
+let owner = owner.strip_suffix(".tokens").unwrap_or(&owner);
+    let notes: Vec<&str> = [owner, statistic].into_iter().filter(|note| !note.is_empty()).collect();
     if notes.is_empty() { words.to_owned() } else { printable(&format!("{words} ({})", notes.join(", "))) }
 }
 
@@ -250,6 +252,30 @@ const OF_POOLS: &[(&str, &str)] = &[
 ];
 
 const OF_TENANTS: &[(&str, &str)] = &[
+    ("tokens.break_even.per_million_tokens", "Break-even per million tokens"),
+    ("tokens.break_even.per_million_output", "Break-even per million output tokens"),
+    ("tokens.break_even.list.scale", "Factor on token prices that covers cost"),
+    ("tokens.break_even.list.asking_scale", "Factor on token prices to ask"),
+    ("tokens.break_even.list.input_per_million", "Input price that covers cost"),
+    ("tokens.break_even.list.cached_per_million", "Cached price that covers cost"),
+    ("tokens.break_even.list.output_per_million", "Output price that covers cost"),
+    ("tokens.break_even.parts.base", "Cost per million tokens if fully used"),
+    ("tokens.break_even.parts.spare", "Tokens' part for spares"),
+    ("tokens.break_even.parts.down", "Tokens' part for downtime"),
+    ("tokens.break_even.parts.stranded", "Tokens' part for stranded cards"),
+    ("tokens.break_even.parts.idle", "Tokens' part for idle cards"),
+    ("tokens.break_even.parts.starting", "Tokens' part for cold starts"),
+    ("tokens.break_even.parts.headroom", "Tokens' part for headroom"),
+    ("tokens.break_even.parts.wasted", "Tokens' part for late answers"),
+    ("tokens.busy_share", "Replicas' time well used"),
+    ("tokens.wasted_share", "Replicas' time on late answers"),
+    ("attempts_per_request", "Attempts per request"),
+    ("time_per_token_s", "Time per token"),
+    ("input_tokens", "Input tokens"),
+    ("cached_tokens", "Cached tokens"),
+    ("output_tokens", "Output tokens"),
+    ("conversations", "Conversations"),
+    ("broken_share", "Conversations broken off"),
     ("arrived", "Jobs arrived"),
     ("completed", "Jobs completed"),
     ("gave_up", "Jobs that gave up"),

@@ -4,5 +4,6 @@ mod deal;
 pub(crate) mod format;
 pub(crate) mod out;
 mod promises;
+mod served;
 pub(crate) mod terminal;
 pub(crate) mod verdict;

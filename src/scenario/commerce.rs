@@ -8,10 +8,15 @@ use super::{Scenario, ScenarioFile, Tariff};
 use crate::units::Quantity;
 
 impl ScenarioFile {
-    /// Whether revenue can be anything but the time held at today's list prices.
+    /// Whether no tenant pays for card-hours, so that they need no price.
+    pub(crate) fn sells_only_tokens(&self) -> bool {
+        self.training.is_empty() && self.agents.is_empty() && self.inference.values().all(|it| it.price.is_some())
+    }
+
+    /// Whether card-hours can earn anything but the time held at today's list prices.
     pub(crate) fn has_terms(&self) -> bool {
         let jobs = self.training.values().chain(self.agents.values()).map(|it| it.shared());
-        let mut tenants = jobs.chain(self.inference.values().map(|it| it.shared()));
+        let mut tenants = jobs.chain(self.inference.values().filter(|it| it.price.is_none()).map(|it| it.shared()));
         self.market.is_some()
             || tenants.any(|it| {
                 let takes_spot = it.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
@@ -73,8 +78,9 @@ impl Scenario {
                 .chain(pool.price_per_slice_hour.values_mut())
                 .for_each(|it| it.0 *= scale);
         }
-        scaled
-    }
+scaled.file.inference.values_mut().filter_map(|it| it.price.as_mut()).for_each(|price| price.scale(scale));
+scaled
+}
 
     /// With everything sold on demand at list, but for the contracts that exist already. Nothing, if it is so now.
     pub(crate) fn without_discounts(&self) -> Option<Self> {

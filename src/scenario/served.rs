@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Scenario, Shape};
+use super::{Scenario, ServiceTenant, Shape};
 use crate::catalog::{CARDS, MODELS};
 use crate::error::{Key, Result};
 use crate::text::suggest;
-use crate::units::{Amount, Duration, Rate, Share, Varying};
+use crate::units::{Amount, DAY, Duration, Patience, Rate, SECOND, Share, Varying};
 
 /// The tokens in a mean request.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -94,11 +94,46 @@ pub(crate) struct Bursts {
     pub(crate) memory: Duration,
 }
 
+impl ServiceTenant {
+    /// Whether its requests flow through a queue and are counted in tokens, or are simply served or not.
+    pub(crate) fn has_queue(&self) -> bool {
+        let of_tokens = self.model.is_some() || self.tokens.is_some() || self.price.is_some();
+        of_tokens || !self.callers.is_empty() || self.bursts.is_some() || self.queue_timeout.is_some()
+    }
+
+    /// How long a request of `tier` may wait.
+    pub(crate) fn timeout_of(&self, tier: Tier) -> Duration {
+        match tier {
+            Tier::Batch => self.batch_timeout.unwrap_or(Duration(DAY)),
+            _ => Duration(self.queue_timeout.map_or(10 * SECOND, |it| it.0)),
+        }
+    }
+}
+
+impl TokenPrice {
+    /// For a million input, cached and output tokens.
+    pub(crate) fn per_million(&self, tier: Tier) -> [f64; 3] {
+        let factor = match tier {
+            Tier::Priority => self.priority_factor,
+            Tier::Standard => None,
+            Tier::Batch => self.batch_factor,
+        };
+        [self.input_per_million, self.cached_per_million.unwrap_or(self.input_per_million), self.output_per_million]
+            .map(|price| price.0 * factor.map_or(1.0, |it| it.0))
+    }
+
+    pub(super) fn scale(&mut self, scale: f64) {
+        let all = [&mut self.input_per_million, &mut self.output_per_million].into_iter();
+        all.chain(&mut self.cached_per_million).for_each(|price| price.0 *= scale);
+    }
+}
+
 impl Scenario {
     /// Copies the models in use from the catalog, with their timings' cards, so that a saved result does not depend on it.
     pub(super) fn resolve_models(&mut self) -> Result<()> {
         let file = &mut self.file;
         for (name, service) in &mut file.inference {
+            service.queue_timeout = service.has_queue().then(|| Patience(service.timeout_of(Tier::Standard).0));
             let Some(written) = &mut service.model else { continue };
             let known = || file.models.iter().chain(MODELS.iter());
             let Some((found, model)) = known().find(|(model, _)| model.eq_ignore_ascii_case(written.trim())) else {

@@ -68,6 +68,11 @@ impl Coefficients {
         self.output_per_s(batch, prompt) / prompt.steps()
     }
 
+    /// For a replica that meets this many requests, which must be within reach.
+    pub(crate) fn time_per_token_at(&self, requests_per_s: f64, prompt: Prompt) -> f64 {
+        self.time_per_token_s(self.batch_for(requests_per_s, prompt).max(1.0), prompt)
+    }
+
     /// The batch that keeps up with this many requests, which must be within reach.
     pub(crate) fn batch_for(&self, requests_per_s: f64, prompt: Prompt) -> f64 {
         let per_ms = requests_per_s * prompt.steps() / 1000.0;
@@ -84,6 +89,24 @@ impl Coefficients {
 }
 
 impl Prompt {
+    /// This, with `other` added so many times.
+    pub(crate) fn plus(self, other: Self, times: f64) -> Self {
+        Self {
+            input: self.input + other.input * times,
+            cached: self.cached + other.cached * times,
+            output: self.output + other.output * times,
+        }
+    }
+
+    pub(crate) fn times(self, times: f64) -> Self {
+        Self::default().plus(self, times)
+    }
+
+    /// Input that is not cached, cached input, and output: the kinds that have a price.
+    pub(crate) fn by_kind(self) -> [f64; 3] {
+        [self.input - self.cached, self.cached, self.output]
+    }
+
     /// Even an empty answer takes a step.
     fn steps(&self) -> f64 {
         self.output.max(1.0)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::ledger::{CustomerUse, Hours, Item, Line, Month, PoolUse, RequestCounts, Uptime};
 use super::meter::{Gauge, Meter, card_hours, in_hours};
 use crate::plan::{Plan, Request, Route};
+use crate::serving::Prompt;
 use crate::units::{MONTH, Micros, Units, cards, hours};
 
 /// By item, and the levels of an SLA that were breached.
@@ -98,6 +99,33 @@ impl<'a> Billing<'a> {
     pub(super) fn next_reading(&self) -> Micros {
         let edges = self.plan.accounts.iter().map(|account| self.plan.tariffs[account.tariff].week.at(self.read_to).1);
         edges.fold((self.read_to / MONTH + 1) * MONTH, Micros::min)
+    }
+
+    /// Bills each caller's tokens since the last reading, in the pools that held the replicas. It comes before [`Self::read`].
+    pub(super) fn read_tokens(
+        &mut self,
+        customer: usize,
+        tokens: impl Iterator<Item = Prompt>,
+        meter: &Meter,
+        level: f64,
+        now: Micros,
+    ) {
+        let (plan, tenant) = (self.plan, self.plan.customers[customer].tenant);
+        let routes = plan.originals_of(tenant).flat_map(|request| &request.routes).map(|route| {
+            let slot = meter.slot(route.account, customer);
+            (route.account, route.speed * in_hours(meter.held[slot].integral(now) - self.slots[slot].0))
+        });
+        let held: Vec<(usize, f64)> = routes.filter(|it| it.1 > 0.0).collect();
+        let all: f64 = held.iter().map(|it| it.1).sum();
+        for (caller, tokens) in tokens.enumerate() {
+            for (kind, count) in tokens.by_kind().into_iter().enumerate().filter(|it| it.1 > 0.0) {
+                for &(account, part) in &held {
+                    let band = plan.tariffs[plan.accounts[account].tariff].week.at(self.read_to).0;
+                    let line = self.tabs[customer].month.entry(Item::Tokens { account, band, caller, kind });
+                    line.or_default().add(Hours { held: 1.0, billed: 1.0, indexed: level }, count / 1e6 * part / all);
+                }
+            }
+        }
     }
 
     /// Bills all use since the last reading, when list prices were at `level`.

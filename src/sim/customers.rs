@@ -110,6 +110,13 @@ impl Sim<'_> {
 
     fn read_meters(&mut self, since: Micros) {
         let (plan, world) = (self.plan, &mut self.world);
+        for (customer, service) in world.services.iter_mut().enumerate() {
+            if let Some(service) = service.as_mut().filter(|it| it.tokens.is_some()) {
+                service.count_requests(self.now);
+                let tokens = service.tokens.iter_mut().flat_map(|it| it.unbilled());
+                world.billing.read_tokens(customer, tokens, &world.meter, world.customers.level(since).list, self.now);
+            }
+        }
         world.billing.read(&world.meter, world.customers.level(since).list, self.now);
         let present = world.customers.seats.iter().filter(|seat| seat.is_taken).count();
         world.customers.present_h += present as f64 * hours(self.now - since);

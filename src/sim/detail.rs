@@ -2,7 +2,7 @@
 
 use super::events::{Event, Kind};
 use super::world::{JobRecord, Observer};
-use super::{PoolUse, Sim};
+use super::{CallerUse, PoolUse, Sim};
 use crate::error::Result;
 use crate::fleet::{Card, each_card};
 use crate::plan::Plan;
@@ -14,6 +14,7 @@ const MOST_CARDS_SHOWN: u32 = 1024;
 
 pub(crate) struct Detail {
     pub(crate) hours: Vec<Hour>,
+pub(crate) traffic: Vec<TrafficHour>,
     pub(crate) snapshot: Snapshot,
     /// (customer, billing month from 0, availability), for the customers of services.
     pub(crate) months: Vec<(usize, usize, f64)>,
@@ -33,6 +34,16 @@ pub(crate) struct Hour {
     pub(crate) down: f64,
     /// `allocated`, by tenant.
     pub(crate) by_tenant: Vec<f64>,
+}
+
+/// One hour of a service that counts tokens.
+pub(crate) struct TrafficHour {
+    pub(crate) hour: i64,
+    pub(crate) tenant: usize,
+    pub(crate) used: CallerUse,
+    /// In seconds of one replica.
+    pub(crate) ready_s: f64,
+    pub(crate) wasted_s: f64,
 }
 
 /// The cards at the end of the hour at which most was allocated.
@@ -99,9 +110,10 @@ pub(crate) fn detail(
     let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
 
     let mut sim = Sim::open(plan, rules, replication, None)?;
-    let mut detail = Detail { hours: Vec::new(), snapshot: Snapshot::default(), months: log.months };
+    let mut detail = Detail { hours: Vec::new(), traffic: Vec::new(), snapshot: Snapshot::default(), months: log.months };
     let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
     let mut most_allocated = -1.0;
+let mut flowed = vec![(CallerUse::default(), 0.0, 0.0); plan.tenants.len()];
     for hour in 0..=(plan.horizon - 1) / HOUR {
         let end = plan.horizon.min((hour + 1) * HOUR);
         sim.run_until(Event::new(end, Kind::Finish, 0))?;
@@ -120,6 +132,16 @@ pub(crate) fn detail(
                 by_tenant: after.1.iter().zip(&before.1).map(|(after, before)| (after - before).max(0.0)).collect(),
             });
             *before = after;
+        }
+        for (service, customer) in sim.world.services.iter_mut().zip(&plan.customers) {
+            let Some(service) = service.as_mut().filter(|it| it.tokens.is_some()) else { continue };
+            service.count_requests(end);
+            detail.traffic.extend(service.tokens.as_ref().map(|tokens| {
+                let now = (tokens.used.all(), tokens.used.ready_s, tokens.used.wasted_s);
+                let before = std::mem::replace(&mut flowed[customer.tenant], now);
+                let (used, ready_s, wasted_s) = (now.0.plus(before.0, -1.0), now.1 - before.1, now.2 - before.2);
+                TrafficHour { hour, tenant: customer.tenant, used, ready_s, wasted_s }
+            }));
         }
         let allocated = sim.allocated_cards();
         if allocated > most_allocated {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::scheduler::Cause;
+use crate::serving::Prompt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ledger {
@@ -67,6 +68,8 @@ pub(crate) enum Item {
     Covered { account: usize },
     /// Cards under contract, used or not.
     Reserved { tenant: usize, is_existing: bool },
+/// Millions of tokens, in place of hours, of one of the kinds that have a price.
+Tokens { account: usize, band: usize, caller: usize, kind: usize },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -171,6 +174,8 @@ pub(crate) struct TenantUse {
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
     pub(crate) requests: RequestCounts,
+/// For a service that counts tokens.
+pub(crate) traffic: Option<TrafficUse>,
     /// The billed card-hours that were promised and not delivered, and those that idle time made up.
     pub(crate) shortfall: f64,
     pub(crate) windfall: f64,
@@ -214,6 +219,60 @@ impl RequestCounts {
             offered: self.offered + other.offered * times,
             unserved: self.unserved + other.unserved * times,
             denied: self.denied + other.denied * times,
+        }
+    }
+}
+
+/// Times are those of a replica at speed 1.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TrafficUse {
+    pub(crate) callers: Vec<CallerUse>,
+    pub(crate) ready_s: f64,
+    /// The part of that spent on requests whose caller had given up.
+    pub(crate) wasted_s: f64,
+}
+
+/// The requests of one caller that ended in the window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CallerUse {
+    pub(crate) served: f64,
+    /// After all their retries.
+    pub(crate) failed: f64,
+    pub(crate) attempts: f64,
+    /// Added up over attempts.
+    pub(crate) queued_s: f64,
+    /// Those of the served, with a replica's time that they took and the time that their output took to come.
+    pub(crate) tokens: Prompt,
+    pub(crate) work_s: f64,
+    pub(crate) generating_s: f64,
+    /// Those that began.
+    pub(crate) conversations: f64,
+}
+
+impl TrafficUse {
+    pub(crate) fn all(&self) -> CallerUse {
+        self.callers.iter().fold(CallerUse::default(), |all, it| all.plus(*it, 1.0))
+    }
+
+    /// All the requests, and those that failed.
+    pub(super) fn ended(&self) -> (f64, f64) {
+        self.callers.iter().fold((0.0, 0.0), |all, it| (all.0 + it.served + it.failed, all.1 + it.failed))
+    }
+}
+
+impl CallerUse {
+    /// This, with `other` added so many times.
+    pub(crate) fn plus(self, other: Self, times: f64) -> Self {
+        let sum = |of: fn(&Self) -> f64| of(&self) + of(&other) * times;
+        Self {
+            served: sum(|it| it.served),
+            failed: sum(|it| it.failed),
+            attempts: sum(|it| it.attempts),
+            queued_s: sum(|it| it.queued_s),
+            tokens: self.tokens.plus(other.tokens, times),
+            work_s: sum(|it| it.work_s),
+            generating_s: sum(|it| it.generating_s),
+            conversations: sum(|it| it.conversations),
         }
     }
 }

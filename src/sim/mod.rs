@@ -5,6 +5,7 @@ mod contention;
 mod customers;
 mod detail;
 mod events;
+mod flow;
 #[cfg(test)]
 mod invariants;
 mod jobs;
@@ -15,14 +16,15 @@ mod pace;
 mod progress;
 mod services;
 mod spot;
+mod tokens;
 mod world;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(crate) use detail::{CardView, Hour, NodeView, Snapshot};
+pub(crate) use detail::{CardView, Hour, TrafficHour, NodeView, Snapshot};
 pub(crate) use detail::{Detail, detail};
-pub(crate) use ledger::{CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, Uptime};
+pub(crate) use ledger::{CallerUse, TrafficUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, Uptime};
 pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};

@@ -7,6 +7,7 @@ use super::Sim;
 use super::events::{Event, Kind};
 use super::ledger::RequestCounts;
 use super::meter::Gauge;
+use super::tokens::TokenMeter;
 use super::world::{Life, World};
 use crate::demand::{Random, Stream, Wants};
 use crate::error::Result;
@@ -45,6 +46,7 @@ pub(super) struct Autoscaler<'a> {
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
     counts: RequestCounts,
+pub(super) tokens: Option<Box<TokenMeter<'a>>>,
     month_opened: RequestCounts,
     counted_to: Micros,
     /// The denied requests that have been held against the operator.
@@ -88,6 +90,7 @@ impl<'a> Autoscaler<'a> {
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
+tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, -plan.warmup))),
             month_opened: RequestCounts::default(),
             counted_to: 0,
             resented: 0.0,
@@ -96,8 +99,12 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Counts the requests up to `now`. It comes before every change of load or of capacity.
-    fn count_requests(&mut self, now: Micros) {
-        if now <= self.counted_to {
+    pub(super) fn count_requests(&mut self, now: Micros) {
+        if let Some(tokens) = &mut self.tokens {
+            let (replicas, ideal) = (self.all_speeds as f64 / FULL_SPEED, self.routes[0].speed * self.ideal_ready as f64);
+            self.counts = self.counts.plus(tokens.advance(self.wants.offers(), replicas, ideal, now), 1.0);
+            return;
+        } else if now <= self.counted_to {
             return;
         }
         let seconds = (now - std::mem::replace(&mut self.counted_to, now)) as f64 / SECOND as f64;
@@ -227,6 +234,7 @@ impl<'a> World<'a> {
             service.count_requests(self.plan.horizon);
             let all = &mut self.tallies[customer.tenant].used.requests;
             *all = all.plus(service.counts, 1.0);
+self.tallies[customer.tenant].used.traffic = service.tokens.as_ref().map(|tokens| tokens.used.clone());
             self.meter.asked[service.service.request] +=
                 std::mem::take(&mut service.wanted_time).integral(self.plan.horizon);
         }

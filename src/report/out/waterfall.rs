@@ -31,6 +31,11 @@ pub(super) fn steps(parts: &Parts) -> [Step; 5] {
 
 /// Draws the `steps` that add or save anything, and then their total.
 pub(super) fn draw(chart: &mut Chart, steps: &[Step], total: f64, currency: &str) {
+draw_per("Per allocated card-hour", chart, steps, total, currency);
+}
+
+/// The same, for a price per any `unit`.
+pub(super) fn draw_per(unit: &str, chart: &mut Chart, steps: &[Step], total: f64, currency: &str) {
     let steps: Vec<&Step> = steps.iter().filter(|it| it.amount.max(it.saving) > 1e-9 * total).collect();
     let words = steps.iter().enumerate().map(|(index, step)| {
         let amount = money_part(currency, step.amount, total);
@@ -40,7 +45,7 @@ pub(super) fn draw(chart: &mut Chart, steps: &[Step], total: f64, currency: &str
     let starts = steps.iter().scan(0.0, |reached, step| Some(std::mem::replace(reached, *reached + step.amount)));
     let placed: Vec<(f64, &Step)> = starts.zip(steps.iter().copied()).collect();
     let ends = placed.iter().map(|(start, step)| start + step.saving.max(0.0)).chain([total]);
-    let rows = Rows::new(chart, &words, Axis::from_zero("Per allocated card-hour", Unit::Money, currency, ends));
+    let rows = Rows::new(chart, &words, Axis::from_zero(unit, Unit::Money, currency, ends));
     for (index, (start, step)) in placed.into_iter().enumerate() {
         rows.bar(chart, index, start, start + step.amount, step.colour);
         let (x, y) = rows.at(index, start + step.amount);

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::rows::{Bounds, Rows, Summarize};
 use super::{
     BreakEven, Capacity, Causes, Cost, CustomerFigures, Deal, Delivery, Figures, JobFigures, Lifetime, Memory,
     MonthFigures, OutageFigures, Parts, PoolFigures, Price, ServiceFigures, SupportCost, TariffFigures, TenantFigures,
@@ -14,66 +15,6 @@ use crate::scheduler::Cause;
 use crate::sim::{Ledger, TenantUse, Uptime};
 use crate::study::estimate::{Estimate, Sample};
 use crate::units::{Units, cards};
-
-/// The values that a figure can take.
-#[derive(Clone, Copy)]
-pub(crate) enum Bounds {
-    Any,
-    Amount,
-    Share,
-    /// Each replication gives 0 or 1.
-    Probability,
-}
-
-impl Bounds {
-    pub(crate) fn estimate(self, samples: &[Sample]) -> Option<Estimate> {
-        let estimate = Estimate::of(samples)?;
-        Some(match self {
-            Self::Any => estimate,
-            Self::Amount => estimate.within(0.0, f64::MAX),
-            Self::Share => estimate.within(0.0, 1.0),
-            Self::Probability => estimate.as_probability(samples.len()),
-        })
-    }
-}
-
-type Summarize<'a, T> = &'a dyn Fn(Bounds, Vec<Sample>) -> T;
-
-/// One row for each replication, and the way to make a figure of them.
-struct Rows<'a, R, T> {
-    rows: Vec<R>,
-    summarize: Summarize<'a, T>,
-}
-
-impl<'a, R: Copy, T> Rows<'a, R, T> {
-    fn map<S>(&self, part: impl Fn(R) -> S) -> Rows<'a, S, T> {
-        Rows { rows: self.rows.iter().copied().map(part).collect(), summarize: self.summarize }
-    }
-
-    fn figure(&self, bounds: Bounds, sample: impl Fn(R) -> Sample) -> T {
-        (self.summarize)(bounds, self.rows.iter().copied().map(sample).collect())
-    }
-
-    fn amount(&self, value: impl Fn(R) -> f64) -> T {
-        self.figure(Bounds::Amount, |row| Sample::plain(value(row)))
-    }
-
-    fn count(&self, value: impl Fn(R) -> u64) -> T {
-        self.amount(|row| value(row) as f64)
-    }
-
-    fn ratio(&self, numerator: impl Fn(R) -> f64, denominator: impl Fn(R) -> f64) -> T {
-        self.figure(Bounds::Amount, |row| Sample::ratio(numerator(row), denominator(row)))
-    }
-
-    fn share(&self, part: impl Fn(R) -> f64, whole: impl Fn(R) -> f64) -> T {
-        self.figure(Bounds::Share, |row| Sample::ratio(part(row), whole(row)))
-    }
-
-    fn if_known(&self, bounds: Bounds, value: impl Fn(R) -> Option<f64>) -> T {
-        self.figure(bounds, |row| value(row).map_or(Sample::NONE, Sample::plain))
-    }
-}
 
 /// Every figure of a run, each made by `summarize` from one sample a replication.
 pub(crate) fn measure<T>(
@@ -123,7 +64,8 @@ pub(crate) fn measure<T>(
             jobs: (!is_service).then(|| jobs(&used)),
             service: is_service
                 .then(|| service(&used, &all.map(|(ledger, _)| &ledger.customers[tenant.custom.customers.clone()]))),
-            allocated: bills.amount(|it| it.allocated),
+            tokens: super::tokens::measure(scenario, plan, &economy, index, &all),
+allocated: bills.amount(|it| it.allocated),
             useful: bills.amount(|it| it.useful),
             goodput: bills.share(|it| it.useful, |it| it.allocated),
             revenue: bills.if_known(Bounds::Amount, |it| it.bill.revenue),

@@ -5,6 +5,8 @@
 mod deal;
 mod measure;
 mod promises;
+mod rows;
+mod tokens;
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -15,6 +17,8 @@ pub use deal::{
 pub(crate) use measure::{customers, measure, months};
 pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
 pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
+
+pub use tokens::{CallerFigures, ReplicaFit, TokenBreakEven, TokenFigures, TokenParts, TokenPrices};
 
 use super::Estimate;
 
@@ -232,7 +236,10 @@ pub struct TenantFigures<T = Option<Estimate>> {
     /// For a service, likewise.
     #[serde(flatten)]
     pub service: Option<ServiceFigures<T>>,
-    /// The card-hours that it held.
+    /// For a service that counts tokens.
+#[serde(skip_serializing_if = "Option::is_none")]
+pub tokens: Option<TokenFigures<T>>,
+/// The card-hours that it held.
     pub allocated: T,
     /// The part of those not spent on start-up, checkpoints or lost work.
     pub useful: T,
