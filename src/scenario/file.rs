@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::origins::Origin;
 use super::promises::{Failures, Maintenance, Sharing, Support};
 use super::tenant::{JobTenant, Profile, ServiceTenant};
 use super::terms::{Market, Tariff};
@@ -158,6 +159,7 @@ pub(crate) enum Order {
 }
 
 /// Money that belongs to no one pool.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Business {
@@ -169,12 +171,20 @@ pub(crate) struct Business {
     pub(crate) subsidy_per_month: Amount,
     /// Profit as a share of revenue, which raises the price asked.
     pub(crate) target_margin: Share,
+    /// Where these sums came from, for reports. Default: "assumed".
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Default for Business {
     fn default() -> Self {
         let zero = Amount(0.0);
-        Self { currency: "$".to_owned(), overhead_per_month: zero, subsidy_per_month: zero, target_margin: Share(0.0) }
+        Self {
+            currency: "$".to_owned(),
+            overhead_per_month: zero,
+            subsidy_per_month: zero,
+            target_margin: Share(0.0),
+            origin: None,
+        }
     }
 }
 
@@ -282,6 +292,8 @@ pub(crate) struct Cost {
     pub(crate) support_per_node_month: Amount,
     /// For rented hardware, in place of capex.
     pub(crate) rent_per_card_hour: Amount,
+    /// Where these costs came from, for reports. Default: "assumed".
+    pub(crate) origin: Option<Origin>,
 }
 
 impl Default for Cost {
@@ -299,6 +311,7 @@ impl Default for Cost {
             space_per_node_month: zero,
             support_per_node_month: zero,
             rent_per_card_hour: zero,
+            origin: None,
         }
     }
 }

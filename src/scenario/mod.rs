@@ -4,6 +4,7 @@ mod checks;
 mod commerce;
 mod document;
 mod file;
+mod origins;
 mod overrides;
 mod promises;
 pub(crate) mod served;

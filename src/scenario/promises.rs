@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::origins::Origin;
+use crate::trace::Reading;
 use crate::units::{Amount, Duration, Interval, Rate, Share, Varying};
 
 /// How a pool's hardware fails, spares too.
@@ -21,6 +23,7 @@ pub(crate) struct Failures {
     pub(crate) trace: Option<String>,
     /// The trace's SHA-256. A file with another is refused.
     pub(crate) trace_sha256: Option<String>,
+    pub(crate) read: Option<Reading>,
     /// Faults of one card, which leave the rest of its node in service.
     pub(crate) card: Option<CardFailures>,
     /// Faults that take down several nodes at once.
@@ -29,6 +32,8 @@ pub(crate) struct Failures {
     pub(crate) relapse: Option<Relapse>,
     /// The time until a spare takes a failed node's place. Default: none.
     pub(crate) failover: Option<Duration>,
+    /// Where these rates came from, for reports. Default: "measured" with a trace, and else "assumed".
+    pub(crate) origin: Option<Origin>,
 }
 
 /// Faults of one card.

@@ -9,6 +9,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::origins::Origin;
 use super::promises::{Checkpoint, Need};
 use super::served::{Bursts, Caller, TokenPrice, Tokens};
 use super::terms::{Churn, Reserve, Response};
@@ -108,6 +109,9 @@ tenants! {
         response: Option<Response>,
         #[serde(skip_serializing_if = "Option::is_none")]
         churn: Option<Churn>,
+        /// Where its demand came from, for reports. Default: "measured" with a trace, and else "assumed".
+        #[serde(skip_serializing_if = "Option::is_none")]
+        origin: Option<Origin>,
     }
 
     /// A tenant that submits jobs.
@@ -126,6 +130,11 @@ tenants! {
         pub(crate) trace: Option<String>,
         /// The trace's SHA-256. A file with another is refused.
         pub(crate) trace_sha256: Option<String>,
+        pub(crate) read: Option<Reading>,
+        /// How many times the trace's jobs to offer. Default: 1.
+        pub(crate) scale: Option<Amount>,
+        /// Each replication draws whole days or weeks of the trace at random. Default: it is played once, as it is.
+        pub(crate) resample: Option<Resample>,
         /// How long an attempt waits to start.
         #[serde(default = "forever")]
         pub(crate) patience: Varying<Patience>,
