@@ -9,9 +9,10 @@ use crate::study::figures::Figures;
 use crate::text::{grouped, listed};
 use crate::trace::Traffic;
 
-
-
-fn services<'a>(scenario: &'a Scenario, plan: &'a Plan) -> impl Iterator<Item = (&'a str, &'a ServiceTenant, &'a Service)> {
+fn services<'a>(
+    scenario: &'a Scenario,
+    plan: &'a Plan,
+) -> impl Iterator<Item = (&'a str, &'a ServiceTenant, &'a Service)> {
     plan.tenants.iter().filter_map(|tenant| match &tenant.work {
         Work::Service(service) => Some((tenant.name.as_str(), &scenario.file.inference[&tenant.name], service)),
         Work::Jobs(_) => None,
@@ -38,9 +39,12 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
 }
 
 fn out_of_step(plan: &Plan, written: &ServiceTenant, service: &Service) -> Option<Warning> {
-    let ((from, to), path) = (service.record.as_ref().filter(|_| written.resample.is_none())?.span(), written.trace.as_ref()?);
+    let ((from, to), path) =
+        (service.record.as_ref().filter(|_| written.resample.is_none())?.span(), written.trace.as_ref()?);
     let inside = (to.min(plan.horizon) - from.max(0)).max(0) as f64;
-    let (code, problem) = if inside < 0.99 * (to - from.max(-plan.warmup).min(to - 1)) as f64 && to > plan.horizon || to <= 0 {
+    let (code, problem) = if inside < 0.99 * (to - from.max(-plan.warmup).min(to - 1)) as f64 && to > plan.horizon
+        || to <= 0
+    {
         ("rows_outside_run", format!("only {:.0}% of it falls in the window", inside / (to - from) as f64 * 100.0))
     } else if inside < 0.9 * plan.horizon as f64 {
         let share = inside / plan.horizon as f64 * 100.0;
@@ -54,11 +58,13 @@ fn out_of_step(plan: &Plan, written: &ServiceTenant, service: &Service) -> Optio
 
 fn storm_risk(name: &str, service: &Service) -> Option<Warning> {
     let most_attempts = |it: &crate::plan::Caller| 1.0 + (it.pauses_s.len() as f64).min(it.retry_budget);
-    let prone = || service.callers().iter().filter(|it| it.abandons && !it.pauses_s.is_empty() && it.conversations.is_none());
+    let prone =
+        || service.callers().iter().filter(|it| it.abandons && !it.pauses_s.is_empty() && it.conversations.is_none());
     let work = |it: &crate::plan::Caller| it.requests_per_s() * it.mean.work_s;
     let busy: f64 = service.callers().iter().filter(|it| it.tier != Tier::Batch).map(work).sum();
     let stormy = busy + prone().map(|it| work(it) * (most_attempts(it) - 1.0)).sum::<f64>();
-    let replicas = (busy / service.target_utilization).ceil().clamp(service.min_replicas as f64, service.max_replicas as f64);
+    let replicas =
+        (busy / service.target_utilization).ceil().clamp(service.min_replicas as f64, service.max_replicas as f64);
     let message = format!(
         "If every request of {} timed out, their retries alone would keep {} overloaded, so one stall can start a storm that lasts. Bursts could start one too, which the flow does not follow. Set `queue_timeout` below their `timeout`, or add a `retry_budget`.",
         listed(prone().map(|it| &it.name)),
@@ -67,7 +73,13 @@ fn storm_risk(name: &str, service: &Service) -> Option<Warning> {
     (stormy > busy && stormy > replicas).then(|| Warning::new("retry_storm_risk", message))
 }
 
-fn unmeasured(scenario: &Scenario, plan: &Plan, name: &str, written: &ServiceTenant, service: &Service) -> Vec<Warning> {
+fn unmeasured(
+    scenario: &Scenario,
+    plan: &Plan,
+    name: &str,
+    written: &ServiceTenant,
+    service: &Service,
+) -> Vec<Warning> {
     let Some(model) = &written.model else { return Vec::new() };
     let timings = &scenario.file.models[model].timings;
     let estimated: Vec<_> = service.served.iter().filter(|it| it.replica.status == Status::Estimated).collect();

@@ -32,7 +32,10 @@ pub(super) fn tiles(report: &Report<'_>) -> Markup {
     let tiles = served::services(report.result).filter_map(|(service, tokens)| {
         let (break_even, show) = (tokens.break_even.as_ref()?, |value| report.money(value));
         let lines = [
-            format!("Input and output together; {} in nine runs of ten.", page::spread(break_even.per_million_tokens, show)),
+            format!(
+                "Input and output together; {} in nine runs of ten.",
+                page::spread(break_even.per_million_tokens, show)
+            ),
             format!("With input free, {} a million output tokens.", page::shown(break_even.per_million_output, show)),
         ];
         let title = format!("Break-even per million tokens of {}", name(service));
@@ -83,7 +86,8 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
     let own = || all.iter().filter(|it| report.run.plan.tenants[it.tenant].name == service);
     let first = own().rev().max_by(|a, b| a.used.failed.total_cmp(&b.used.failed))?.hour / HOURS_SHOWN * HOURS_SHOWN;
     let hours: Vec<&TrafficHour> = own().filter(|it| (first..first + HOURS_SHOWN).contains(&it.hour)).collect();
-    let note = format!("Hourly means in run {}, in the week with its worst hour. Attempts include retries.", report.typical);
+    let note =
+        format!("Hourly means in run {}, in the week with its worst hour. Attempts include retries.", report.typical);
     let mut chart = Chart::new(file, &format!("What {} was asked for, and what it served", name(service)), &note);
     let series: [(&str, _, f64, fn(&TrafficHour) -> f64); 3] = [
         ("Attempts", ALERT, 1.5, |it| it.used.attempts),
@@ -93,11 +97,13 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
     chart.legend(series.map(|it| (Sign::Line, it.1, it.0)));
     let length_s = |hour: i64| (crate::units::hours(report.run.plan.horizon) - hour as f64).min(1.0) * 3600.0;
     let ends = [first as f64, (hours.last()?.hour + 1) as f64];
-    let x = Axis::from_zero(&format!("Hours from {}", report.time(ends[0]).date()), Unit::Number, "", [ends[1] - ends[0]]);
+    let x =
+        Axis::from_zero(&format!("Hours from {}", report.time(ends[0]).date()), Unit::Number, "", [ends[1] - ends[0]]);
     let rates = hours.iter().flat_map(|&hour| series.map(|it| it.3(hour) / length_s(hour.hour)));
     let plot = Plot::new(&mut chart, x, Axis::from_zero("A second", Unit::Number, "", rates), 180.0);
     for (_, colour, width, of) in series {
-        let level = |it: &TrafficHour| [0, 1].map(|edge| plot.at((it.hour + edge - first) as f64, of(it) / length_s(it.hour)));
+        let level =
+            |it: &TrafficHour| [0, 1].map(|edge| plot.at((it.hour + edge - first) as f64, of(it) / length_s(it.hour)));
         chart.line(hours.iter().flat_map(|it| level(it)), colour, width);
     }
     Some(chart)
@@ -110,7 +116,14 @@ pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Traffic
     hours.iter().try_for_each(|it| {
         let (used, tokens) = (it.used, it.used.tokens);
         sheet.integer(report.typical.into()).integer(it.hour).text(&report.run.plan.tenants[it.tenant].name);
-        sheet.numbers([used.served + used.failed, used.attempts, used.served, tokens.input, tokens.cached, tokens.output]);
+        sheet.numbers([
+            used.served + used.failed,
+            used.attempts,
+            used.served,
+            tokens.input,
+            tokens.cached,
+            tokens.output,
+        ]);
         sheet.numbers([it.ready_s, used.work_s, it.wasted_s].map(|time_s| time_s / 3600.0)).end_row()
     })
 }

@@ -1,0 +1,154 @@
+//! The flow against simulations that follow every request.
+
+use cardhour::RunResult;
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Exp1, Gamma};
+use rand_xoshiro::SplitMix64;
+
+use super::engine::{self, Request};
+use super::line::{Counts, Line};
+use super::{LLAMA, STATED, of_tokens, storm};
+use crate::support::{Folder, run};
+
+/// Tokens of a length that makes prefill most of the work.
+const CODE: &str = "inference.api.tokens={input=2000,output=30}";
+
+/// A rate that is gamma-distributed, and drawn afresh after exponential times.
+fn bursty(mean_per_s: f64, spread: f64, memory_s: f64, length_s: f64) -> Vec<Request> {
+    let (mut random, mut requests, mut now) = (SplitMix64::seed_from_u64(1), Vec::new(), 0.0);
+    while now < length_s {
+        let per_s: f64 = random.sample(Gamma::new(spread.powi(-2), mean_per_s * spread * spread).unwrap());
+        let until = now + memory_s * random.sample::<f64, _>(Exp1);
+        loop {
+            now = until.min(now + random.sample::<f64, _>(Exp1) / per_s);
+            if now == until {
+                break;
+            }
+            requests.push((now, random.random_range(200..=3800), random.random_range(5..=55)));
+        }
+    }
+    requests
+}
+
+/// The keys that describe such traffic: the variance of a minute's count over its mean, and its memory.
+fn described(requests: &[Request], memory_s: f64) -> String {
+    let minutes = (requests[requests.len() - 1].0 / 60.0) as usize + 1;
+    let (mut counts, mean) = (vec![0.0; minutes], requests.len() as f64 / minutes as f64);
+    requests.iter().for_each(|it| counts[(it.0 / 60.0) as usize] += 1.0);
+    let ratio = counts.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / minutes as f64 / mean;
+    format!(
+        "inference.api.load='{}/s'; inference.api.bursts={{variance_ratio={ratio},memory='{memory_s}s'}}",
+        mean / 60.0
+    )
+}
+
+fn replayed(path: &std::path::Path, pace: f64) -> f64 {
+    let drawn = "inference.api.load=none; inference.api.tokens=none; inference.api.bursts=none";
+    let recorded = format!("inference.api.trace='{}'; inference.api.pace={pace}", path.display());
+    of_tokens(&run(LLAMA, &format!("{drawn}; {recorded}")), "served_share")
+}
+
+#[test]
+fn a_trace_is_served_as_an_engine_would_serve_it() {
+    let (requests, folder) = (bursty(3.0, 1.5, 15.0, 7200.0), Folder::new());
+    let rows: String = requests.iter().map(|it| format!("{:.6},{},{}\n", it.0, it.1, it.2)).collect();
+    folder.write("r.csv", &format!("timestamp,input_tokens,output_tokens\n{rows}"));
+    for pace in [1.0, 3.0] {
+        let faster: Vec<Request> = requests.iter().map(|it| (it.0 / pace, it.1, it.2)).collect();
+        let (flow, truth) = (replayed(&folder.path().join("r.csv"), pace), engine::served_share(&faster, 10.0));
+        assert!((flow - truth).abs() < 0.02 && truth < 0.95, "{flow} against {truth} at pace {pace}");
+    }
+}
+
+#[test]
+fn bursts_within_an_hour_cost_what_they_cost_an_engine() {
+    for (mean_per_s, spread, memory_s) in [(3.0, 1.5, 15.0), (6.0, 0.5, 30.0), (8.0, 1.0, 10.0), (2.0, 3.0, 5.0)] {
+        let requests = bursty(mean_per_s, spread, memory_s, 100_000.0);
+        let flow = of_tokens(&run(LLAMA, &format!("{CODE}; {}", described(&requests, memory_s))), "served_share");
+        let truth = engine::served_share(&requests, 10.0);
+        println!("{mean_per_s}/s: flow {flow:.3}, engine {truth:.3}");
+        assert!((flow - truth).abs() < 0.02 && truth < 0.98, "{flow} against {truth} at {mean_per_s}/s");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_azure_traces_are_served_within_two_points_of_an_engine() {
+    for name in ["code", "chat"] {
+        let path = format!("{}/../shared/data/requests/azure-2023-{name}.csv", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(&path).unwrap();
+        let requests = text.lines().skip(1).map(|line| {
+            let cells: Vec<f64> = line[11..].split([':', ',']).map(|cell| cell.trim().parse().unwrap()).collect();
+            (cells[0] * 3600.0 + cells[1] * 60.0 + cells[2], cells[3] as u64, cells[4] as u64)
+        });
+        let requests: Vec<Request> = requests.collect();
+        for pace in [1.0, 2.0, 4.0] {
+            let faster: Vec<Request> = requests.iter().map(|it| (it.0 / pace, it.1, it.2)).collect();
+            let (flow, truth) = (replayed(path.as_ref(), pace), engine::served_share(&faster, 10.0));
+            println!("{name} x {pace}: flow {flow:.3}, engine {truth:.3}");
+            assert!((flow - truth).abs() < 0.02, "{flow} against {truth} for {name} at pace {pace}");
+        }
+    }
+}
+
+const WEB: Line = Line {
+    capacity_per_s: 300.0,
+    queue_timeout: 60.0,
+    arrivals_per_s: 280.0,
+    steps: 1.0,
+    tool_time: 0.0,
+    timeout: 1.0,
+    retries: 1,
+    backoff: 0.0,
+    outage: (600.0, 610.0),
+    window: (0.0, 3600.0),
+};
+
+#[track_caller]
+fn assert_alike(result: &RunResult, truth: &Counts) {
+    let requests = truth.served + truth.failed;
+    let flow = ["served_share", "attempts_per_request", "requests", "mean_wait_s"].map(|it| of_tokens(result, it));
+    let truth = [truth.served / requests, truth.attempts / requests, requests, truth.waited / truth.attempts];
+    println!("flow {flow:.3?}, line {truth:.3?}");
+    let slack = [0.01, 0.02 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
+    assert!((0..4).all(|it| (flow[it] - truth[it]).abs() <= slack[it]), "{flow:?} against {truth:?}");
+}
+
+#[test]
+fn timeouts_and_retries_do_what_they_do_attempt_by_attempt() {
+    assert_alike(&storm::after_outage(&[280.0], ""), &WEB.run());
+    assert_alike(&storm::after_outage(&[140.0], ""), &Line { arrivals_per_s: 140.0, ..WEB }.run());
+    let patient = "inference.api.callers.web.retries=0";
+    assert_alike(&storm::after_outage(&[280.0], patient), &Line { retries: 0, ..WEB }.run());
+    let shedding =
+        "inference.api.queue_timeout=0.5s; inference.api.callers.web.retries=3; inference.api.callers.web.backoff=2s";
+    let overloaded = Line { arrivals_per_s: 360.0, queue_timeout: 0.5, retries: 3, backoff: 2.0, ..WEB };
+    assert_alike(&storm::after_outage(&[360.0], shedding), &overloaded.run());
+}
+
+#[test]
+fn conversations_slow_down_and_break_off_as_they_do_step_by_step() {
+    let agents = Line { queue_timeout: 5.0, timeout: 600.0, steps: 20.0, tool_time: 10.0, backoff: 1.0, ..WEB };
+    for arrivals_per_s in [10.0, 17.0, 30.0] {
+        let caller = format!("arrivals='{arrivals_per_s}/s',steps=20,tool_time='10s',retries=1,backoff='1s'");
+        let changes =
+            format!("inference.api.callers.coders={{{caller}}}; inference.api.queue_timeout=5s; run.warmup=1h");
+        let text = STATED.replace("replicas = 1", "replicas = 1, callers.coders.load = '1/s'");
+        let truth = Line { arrivals_per_s, outage: (0.0, 0.0), window: (3600.0, 7200.0), ..agents }.run();
+        assert_alike(&run(&text, &changes), &truth);
+    }
+}
+
+#[test]
+fn a_million_times_the_requests_are_served_alike_by_a_million_times_the_capacity() {
+    let at = |scale: f64| {
+        let changes = format!(
+            "inference.api.replica_capacity='{}/s'; inference.api.bursts={{variance_ratio=0,memory='1s'}}",
+            300.0 * scale
+        );
+        storm::after_outage(&[140.0 * scale], &changes)
+    };
+    let (small, large) = (at(1.0), at(1e6));
+    assert!((of_tokens(&large, "requests") / of_tokens(&small, "requests") / 1e6 - 1.0).abs() < 1e-4);
+    assert!((of_tokens(&large, "served_share") - of_tokens(&small, "served_share")).abs() < 1e-4);
+}
