@@ -1,16 +1,24 @@
 //! Instants in a table, which are all numbers or all dates.
 
+use std::ops::Range;
+
 use jiff::civil::Date;
 
-use super::header::Role;
-use super::table::{Row, Table};
-use super::{Fault, date, duration};
+use super::role::Role;
+use super::row::Row;
+use super::table::Table;
+use super::{Fault, date, duration, number};
 use crate::error::{Error, Result};
 use crate::units::{DAY, Micros, SECOND};
+
+/// Unix times from 2001 to 2096. No window is long enough to reach them as offsets.
+pub(super) const UNIX_TIMES: Range<Micros> = 1_000_000_000 * SECOND..4_000_000_000 * SECOND;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
     Number,
+    /// Unix time in a unit finer than seconds, which only its size shows.
+    FineUnixTime,
     LocalDate,
     ZonedDate,
 }
@@ -27,7 +35,11 @@ impl Clock {
     /// The row's instant, and the UTC offset that was taken off it.
     pub(super) fn read(&mut self, row: &Row, role: &Role) -> Result<(Micros, Micros)> {
         let cell = row.cell(role);
-        let (form, instant, utc_offset) = if duration::is_signed(cell) {
+        let (form, instant, utc_offset) = if let Some(instant) =
+            fine_unix_time(cell).filter(|_| !row.table.names_unit_of(role))
+        {
+            (Form::FineUnixTime, instant, 0)
+        } else if duration::is_signed(cell) {
             (Form::Number, row.offset(role)?, 0)
         } else {
             let stamp = row.date(role)?;
@@ -36,6 +48,8 @@ impl Clock {
         };
         let cause = match (*self.form.get_or_insert(form), form) {
             (first, this) if first == this => return Ok((instant, utc_offset)),
+            (Form::FineUnixTime, _) => "is not a Unix time in the unit of the rows above",
+            (_, Form::FineUnixTime) => "is a Unix time in a finer unit than seconds, but the rows above are not",
             (Form::Number, _) => "is a date, but the rows above hold numbers",
             (_, Form::Number) => "is a number, but the rows above hold dates",
             (_, Form::ZonedDate) => "has a time zone, but the rows above have none",
@@ -50,10 +64,11 @@ impl Clock {
         }
     }
 
-    /// For dates: the earliest row's day, and its midnight as an instant. The fleet's clock has no daylight
+    /// For dates and Unix times: the earliest row's day, and its midnight as an instant. The fleet's clock has no daylight
     /// saving, so that row's offset holds throughout.
     pub(super) fn origin(&self) -> Option<(Date, Micros)> {
-        let (instant, utc_offset) = self.earliest.filter(|_| self.form != Some(Form::Number))?;
+        let (instant, utc_offset) =
+            self.earliest.filter(|(instant, _)| self.form != Some(Form::Number) || UNIX_TIMES.contains(instant))?;
         let wall = instant + utc_offset;
         Some((date::day_of(wall), instant - wall.rem_euclid(DAY)))
     }
@@ -77,4 +92,9 @@ impl Clock {
         Err(Error::new(format!("the numbers in `{}` could be seconds or a spreadsheet's serial dates", role.name))
             .help(format!("format the column as dates before saving, or head it `{} (s)`", role.name)))
     }
+}
+
+fn fine_unix_time(cell: &str) -> Option<Micros> {
+    let number = number::plain(cell).filter(|&number| number >= 1e12)?;
+    [1e3, 1.0, 1e-3].into_iter().map(|unit| (number * unit) as Micros).find(|instant| UNIX_TIMES.contains(instant))
 }

@@ -2,8 +2,8 @@
 
 use jiff::civil::{Date, date};
 
-use super::Fault;
 use super::duration::sexagesimal_seconds;
+use super::{DateOrder, Fault};
 use crate::units::{DAY, HOUR, Micros, micros};
 
 const EPOCH: Date = date(1970, 1, 1);
@@ -17,20 +17,16 @@ const NOT_A_DATE: Fault = Fault {
     cause: "is neither a number nor a date",
     remedy: "write seconds from the window's opening, or a date such as 2027-01-04 09:30",
 };
+const SAY_THE_ORDER: &str = "say which comes first, with `read.dates = \"day-first\"` or `\"month-first\"` in a scenario or \
+    with --dates; or save the dates year first, as in 2027-01-04 09:30";
 const NO_SUCH_DAY: Fault = Fault { cause: "is not a day in the calendar", remedy: AS_ISO };
-const SHORT_YEAR: Fault = Fault { cause: "is ambiguous: it has no four-digit year", remedy: AS_ISO };
+const SHORT_YEAR: Fault = Fault { cause: "is ambiguous: it has no four-digit year", remedy: SAY_THE_ORDER };
 const AMBIGUOUS: Fault = Fault {
     cause: "is ambiguous: the day or the month could come first, and the other rows do not settle which",
-    remedy: AS_ISO,
+    remedy: SAY_THE_ORDER,
 };
 const UNKNOWN_ZONE: Fault =
     Fault { cause: "ends in an unknown time zone", remedy: "write Z, UTC or an offset such as +01:00, or no zone" };
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum DateOrder {
-    DayFirst,
-    MonthFirst,
-}
 
 /// A date and time as written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,16 +41,24 @@ pub(super) fn day_of(wall: Micros) -> Date {
     EPOCH.saturating_add(jiff::SignedDuration::from_hours(wall.div_euclid(DAY) * 24))
 }
 
-/// `column_order` is asked about dates such as 01/02/2027, whose order varies by country.
-pub(super) fn parse(cell: &str, column_order: &dyn Fn() -> Option<DateOrder>) -> Result<Stamp, Fault> {
+/// The order of a date such as 01/02/2027 varies by country. It is the `stated` one, or else `column_order` is asked.
+pub(super) fn parse(
+    cell: &str,
+    stated: Option<DateOrder>,
+    column_order: &dyn Fn() -> Option<DateOrder>,
+) -> Result<Stamp, Fault> {
     use Part::{Month, Number, Year};
     let (day_text, clock) = split_clock(cell);
-    let (year, month, day) = match date_parts(day_text).ok_or(NOT_A_DATE)? {
+    let mut parts = iso_parts(day_text).or_else(|| date_parts(day_text)).ok_or(NOT_A_DATE)?;
+    if let ([Number(_) | Month(_), _, Number(year)], Some(_)) = (parts, stated) {
+        parts[2] = Year(2000 + i16::from(year));
+    }
+    let (year, month, day) = match parts {
         [Year(year), Number(month) | Month(month), Number(day)]
         | [Number(day), Month(month), Year(year)]
         | [Month(month), Number(day), Year(year)] => (year, month, day),
-        [Number(day), Number(month), Year(year)] if day_text.contains('.') => (year, month, day),
-        [Number(first), Number(second), Year(year)] => match column_order() {
+        [Number(day), Number(month), Year(year)] if stated.is_none() && day_text.contains('.') => (year, month, day),
+        [Number(first), Number(second), Year(year)] => match stated.or_else(column_order) {
             Some(DateOrder::DayFirst) => (year, second, first),
             Some(DateOrder::MonthFirst) => (year, first, second),
             None if first == second => (year, first, second),
@@ -71,7 +75,7 @@ pub(super) fn parse(cell: &str, column_order: &dyn Fn() -> Option<DateOrder>) ->
 
 /// The order under which alone `cell` is a date.
 pub(super) fn implied_order(cell: &str) -> Option<DateOrder> {
-    let fits = |order| parse(cell, &|| Some(order)).is_ok();
+    let fits = |order| parse(cell, None, &|| Some(order)).is_ok();
     match (fits(DateOrder::DayFirst), fits(DateOrder::MonthFirst)) {
         (true, false) => Some(DateOrder::DayFirst),
         (false, true) => Some(DateOrder::MonthFirst),
@@ -91,6 +95,16 @@ enum Part {
     Year(i16),
     Month(i8),
     Number(i8),
+}
+
+/// The usual form, read quickly.
+fn iso_parts(text: &str) -> Option<[Part; 3]> {
+    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text.as_bytes().trim_ascii_end() else { return None };
+    let pair = |tens: u8, ones: u8| {
+        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
+    };
+    let year = i16::from(pair(y0, y1)?) * 100 + i16::from(pair(y2, y3)?);
+    Some([Part::Year(year), Part::Number(pair(m0, m1)?), Part::Number(pair(d0, d1)?)])
 }
 
 fn date_parts(text: &str) -> Option<[Part; 3]> {
@@ -175,7 +189,7 @@ mod tests {
             "4-Jan-2027 21:30",
             "Monday, January 4th, 2027 at 9:30:00\u{202f}PM",
         ] {
-            let Stamp { wall, utc_offset } = parse(cell, &|| None).unwrap();
+            let Stamp { wall, utc_offset } = parse(cell, None, &|| None).unwrap();
             assert_eq!((day_of(wall), wall % DAY, utc_offset), (date(2027, 1, 4), 43 * HOUR / 2, None), "{cell}");
         }
     }
@@ -203,7 +217,7 @@ mod tests {
             ("2027-01-04 25:00", NOT_A_DATE),
             ("09:00:00", NOT_A_DATE),
         ] {
-            assert_eq!(parse(cell, &|| None), Err(fault), "{cell}");
+            assert_eq!(parse(cell, None, &|| None), Err(fault), "{cell}");
         }
     }
 }

@@ -11,9 +11,9 @@ const NOT_A_DURATION: Fault = Fault {
     remedy: "write a number, a number with a unit (s, min, h or d) such as 1.5h, or [D-]HH:MM:SS",
 };
 const NEGATIVE: Fault = Fault { cause: "is negative", remedy: "correct or delete the row" };
-const TWO_FIELDS: Fault =
+pub(super) const TWO_FIELDS: Fault =
     Fault { cause: "is ambiguous: it could be hours and minutes, or minutes and seconds", remedy: "write HH:MM:SS" };
-const TOO_LONG: Fault = Fault {
+pub(super) const TOO_LONG: Fault = Fault {
     cause: "is over the limit of 1,000 years",
     remedy: "if the column is not in seconds, add its unit to the heading, such as `(ms)`",
 };
@@ -23,7 +23,11 @@ pub(super) fn unit_micros(name: &str) -> Option<f64> {
     match name {
         "ns" | "nanoseconds" => Some(1e-3),
         "us" | "µs" | "μs" | "microseconds" => Some(1.0),
-        "msec" | "millis" | "milliseconds" => Some(1e3),
+        "ms" | "msec" | "millis" | "milliseconds" => Some(1e3),
+        // The usual ones, without the cost of the last arm.
+        "s" => Some(SECOND as f64),
+        "min" => Some(60.0 * SECOND as f64),
+        "h" => Some(HOUR as f64),
         _ if !name.starts_with(char::is_alphabetic) => None,
         _ => Duration::from_text(&format!("1 {name}")).ok().map(|unit| unit.0 as f64),
     }
@@ -37,8 +41,10 @@ pub(super) fn split_unit(cell: &str) -> (&str, &str) {
 
 /// A length of zero or more, in any form. A bare number counts in `column_unit_micros`.
 pub(super) fn parse(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, Fault> {
+    if cell.contains(':') {
+        return bounded(clock_micros(cell)?);
+    }
     let length = match parse_signed(cell, column_unit_micros, file_mark) {
-        Err(NOT_A_DURATION) if cell.contains(':') => bounded(clock_micros(cell)?)?,
         Err(NOT_A_DURATION) => bounded(compound_micros(cell).ok_or(NOT_A_DURATION)?)?,
         plain => plain?,
     };
@@ -47,6 +53,9 @@ pub(super) fn parse(cell: &str, column_unit_micros: f64, file_mark: FileMark) ->
 
 /// A number of either sign, with or without a unit of its own.
 pub(super) fn parse_signed(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, Fault> {
+    if let Some(number) = number::plain(cell) {
+        return bounded(number * column_unit_micros);
+    }
     let (number, unit) = split_unit(cell);
     let unit = if unit.is_empty() { column_unit_micros } else { unit_micros(unit).ok_or(NOT_A_DURATION)? };
     match number::parse(number, file_mark) {

@@ -1,136 +1,296 @@
-//! Job traces: when each job arrived, how long it ran, and on how many cards.
+//! Job traces: when each job arrived, how long it ran, on how many cards, and for whom.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use jiff::civil::Date;
-use sha2::{Digest, Sha256};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::clock::Clock;
-use super::header::{Kind, Role};
-use super::table::{self, Row, is_one_of};
-use crate::error::{Error, Result};
+use super::clock::{Clock, UNIX_TIMES};
+use super::role::{Kind, Layout, Role};
+use super::row::{Row, is_one_of};
+use super::sacct::{self, Cards};
+use super::source::Source;
+use super::table::{self, Fate, Table};
+use super::{Fault, Reading};
+use crate::error::Result;
+use crate::text::grouped;
 use crate::units::Micros;
 
-const SUBMIT: Role = Role {
+pub(super) static SUBMIT: Role = Role {
     name: "submit",
-    aliases: &[
-        "submission",
-        "submissiontime",
-        "submittime",
-        "submitdate",
-        "submitted",
-        "submittedat",
-        "submittedtime",
-        "arrival",
-        "arrivaltime",
-        "arrived",
-        "arrivedat",
-    ],
     kind: Kind::Time,
-    required: true,
+    aliases: "submission submissiontime submittime submitdate submitted submittedat submittedtime arrival arrivaltime \
+        arrived arrivedat",
+    fallbacks: "timesubmit creationtime createdat created queuedat queued timestamp",
 };
-const DURATION: Role = Role {
+static DURATION: Role = Role {
     name: "duration",
-    aliases: &["elapsed", "elapsedtime", "elapsedraw", "runtime", "jobduration"],
     kind: Kind::Time,
-    required: true,
+    aliases: "elapsed elapsedtime runtime jobduration",
+    fallbacks: "elapsedraw",
 };
-const COUNT: Role = Role {
+static START: Role = Role {
+    name: "start",
+    kind: Kind::Time,
+    aliases: "",
+    fallbacks: "started starttime startedat startdate timestart begin scheduledtime",
+};
+static END: Role = Role {
+    name: "end",
+    kind: Kind::Time,
+    aliases: "",
+    fallbacks: "ended endtime endedat enddate timeend finish finished finishtime finishedat completedat completiontime \
+        deletiontime",
+};
+pub(super) static COUNT: Role = Role {
     name: "count",
-    aliases: &[
-        "gpu",
-        "gpus",
-        "numgpu",
-        "numgpus",
-        "ngpu",
-        "ngpus",
-        "gpunum",
-        "gpucount",
-        "numberofgpus",
-        "reqgpus",
-        "allocgpus",
-        "gpusrequested",
-        "requestedgpus",
-        "cards",
-        "numcards",
-        "cardcount",
-    ],
-    kind: Kind::Whole,
-    required: false,
+    kind: Kind::Number,
+    aliases: "gpu gpus numgpu numgpus ngpu ngpus gpunum gpucount numberofgpus reqgpus allocgpus gpusrequested \
+        requestedgpus cards numcards cardcount",
+    fallbacks: "",
 };
-const TIME_LIMIT: Role =
-    Role { name: "time_limit", aliases: &["walltimelimit", "requestedtime"], kind: Kind::Time, required: false };
+pub(super) static RESOURCES: Role =
+    Role { name: "tres", kind: Kind::Text, aliases: "", fallbacks: "alloctres tresalloc allocgres reqtres gres" };
+static TIME_LIMIT: Role =
+    Role { name: "time_limit", kind: Kind::Time, aliases: "walltimelimit requestedtime", fallbacks: "timelimitraw" };
+static CUSTOMER: Role = Role {
+    name: "customer",
+    kind: Kind::Text,
+    aliases: "",
+    fallbacks: "customerid tenant account project team client group user username userid",
+};
+static PROFILE: Role =
+    Role { name: "profile", kind: Kind::Text, aliases: "", fallbacks: "migprofile gputype gpumodel" };
+pub(super) static ID: Role = Role { name: "job", kind: Kind::Text, aliases: "", fallbacks: "jobid jobidraw" };
+static STATE: Role = Role { name: "state", kind: Kind::Text, aliases: "", fallbacks: "" };
+static CARD_SHARE: Role = Role { name: "gpu_milli", kind: Kind::Text, aliases: "", fallbacks: "" };
 
-const NO_LIMIT: [&str; 5] = ["unlimited", "infinite", "inf", "forever", "partition_limit"];
+pub(super) static JOBS: Layout = Layout {
+    holds: "jobs",
+    roles: &[
+        &SUBMIT,
+        &DURATION,
+        &START,
+        &END,
+        &COUNT,
+        &RESOURCES,
+        &TIME_LIMIT,
+        &CUSTOMER,
+        &PROFILE,
+        &ID,
+        &STATE,
+        &CARD_SHARE,
+    ],
+    needs: &[&[&SUBMIT, &START], &[&DURATION, &END], &[&DURATION, &START]],
+};
+
+const NO_LIMIT: [&str; 6] = ["unlimited", "infinite", "inf", "forever", "partition_limit", "invalid"];
+/// The customer of a row that names none.
+const NOBODY: &str = "(none)";
 
 /// The jobs of one file. Every data row is in `rows` or counted in `set_aside`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct JobTrace {
     /// At least one, by rising `submit`; ties keep the file's order.
     pub(crate) rows: Vec<JobRow>,
-    /// The day of the earliest of `rows`, if the file gives dates rather than numbers.
+    /// The day of the earliest of `rows`, if the file gives dates or Unix times.
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
     pub(crate) sha256: String,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
-    /// Whether the file has a count column. Without one, every count is 1.
+    /// What the user should be warned of about the rows kept, each a sentence without its full stop.
+    pub(crate) notes: Vec<String>,
+    /// Whether the file gives counts of cards. Without them, every count is 1.
     pub(crate) has_counts: bool,
+    /// Sorted. Empty if the file has no such column.
+    pub(crate) customers: Vec<String>,
+    /// Sorted, and as written: `whole`, `a100` or `a100_3g.20gb`.
+    pub(crate) profiles: Vec<String>,
 }
 
 /// One recorded job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct JobRow {
     /// From the midnight of the trace's `origin`, or else the file's own number, which may be negative.
     pub(crate) submit: Micros,
+    /// On the same clock.
+    pub(crate) start: Option<Micros>,
     /// Zero or more.
     pub(crate) duration: Micros,
     /// At least 1.
     pub(crate) count: u32,
     /// Above zero.
     pub(crate) time_limit: Option<Micros>,
+    /// Its place in the trace's `customers`, or 0 if there are none.
+    pub(crate) customer: u32,
+    /// Its place in the trace's `profiles`.
+    pub(crate) profile: Option<u16>,
 }
 
 /// Reads a job trace.
 pub(crate) fn read_jobs(path: &Path) -> Result<JobTrace> {
-    table::open(path, &[&SUBMIT, &DURATION, &COUNT, &TIME_LIMIT], |table, bytes| {
-        let has_counts = table.has(&COUNT);
-        let (mut rows, mut set_aside, mut clock) = (Vec::new(), BTreeMap::new(), Clock::default());
-        table.each_row(|row| {
-            if [&SUBMIT, &DURATION, &COUNT].iter().all(|role| row.cell(role).is_empty()) {
-                *set_aside.entry("held no job").or_insert(0) += 1;
-                return Ok(());
-            }
-            let (submit, utc_offset) = clock.read(row, &SUBMIT)?;
-            let duration = row.value(&DURATION).map(|_| row.duration(&DURATION)).transpose()?;
-            let count = row.value(&COUNT).map(|_| row.whole(&COUNT, u32::MAX)).transpose()?;
-            let time_limit = time_limit(row)?;
-            let reason = match (duration, if has_counts { count } else { Some(1) }) {
-                (_, Some(0)) => "asked for no card",
-                (_, None) => "had no count",
-                (None, _) => "had no duration",
-                (Some(duration), Some(count)) => {
-                    clock.keep(submit, utc_offset);
-                    rows.push(JobRow { submit, duration, count, time_limit });
-                    return Ok(());
-                }
-            };
-            *set_aside.entry(reason).or_insert(0) += 1;
-            Ok(())
-        })?;
-        let set_aside: Vec<(String, u64)> = set_aside.into_iter().map(|(why, rows)| (why.to_owned(), rows)).collect();
-        if rows.is_empty() {
-            let reasons: Vec<String> = set_aside.iter().map(|(why, rows)| format!("{rows} {why}")).collect();
-            return Err(Error::new(format!("no row can be replayed: {}", reasons.join(", ")))
-                .help("a job needs a duration and a count of at least 1"));
-        }
+    read_jobs_with(path, &Reading::default())
+}
+
+/// Reads a job trace.
+pub(crate) fn read_jobs_with(path: &Path, reading: &Reading) -> Result<JobTrace> {
+    jobs_in(&Source::open(path)?, reading)
+}
+
+pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
+    table::open(source, &JOBS, reading, |table| {
+        let mut jobs = Jobs::default();
+        let set_aside = table.each_row("a job needs a duration and a count of at least 1", |row| jobs.add(row))?;
+        let notes = jobs.notes(table);
+        let Jobs { mut rows, clock, customers, profiles, .. } = jobs;
         rows.sort_by_key(|row| row.submit);
-        clock.refuse_serial_dates(table, &SUBMIT, rows.iter().map(|row| row.submit))?;
+        clock.refuse_serial_dates(table, arrival_in(table), rows.iter().map(|row| row.submit))?;
         let (origin, midnight) = clock.origin().unzip();
-        rows.iter_mut().for_each(|row| row.submit -= midnight.unwrap_or(0));
-        Ok(JobTrace { rows, origin, sha256: hex::encode(Sha256::digest(bytes)), set_aside, has_counts })
+        let ((customers, customer_places), (profiles, profile_places)) = (sorted(&customers), sorted(&profiles));
+        for row in &mut rows {
+            row.submit -= midnight.unwrap_or(0);
+            row.start = row.start.map(|start| start - midnight.unwrap_or(0));
+            row.customer = customer_places.get(row.customer as usize).map_or(0, |&place| place as u32);
+            row.profile = row.profile.map(|profile| profile_places[usize::from(profile)] as u16);
+        }
+        let (sha256, has_counts) = (source.sha256.clone(), table.has(&COUNT) || table.has(&RESOURCES));
+        Ok(JobTrace { rows, origin, sha256, set_aside, notes, has_counts, customers, profiles })
     })
+}
+
+fn arrival_in(table: &Table) -> &'static Role {
+    if table.has(&SUBMIT) { &SUBMIT } else { &START }
+}
+
+type Names<'a> = IndexSet<&'a str, FxBuildHasher>;
+
+/// The names in order, and the place there of each.
+fn sorted(names: &Names) -> (Vec<String>, Vec<usize>) {
+    let mut sorted = names.clone();
+    sorted.sort_unstable();
+    let places = names.iter().filter_map(|name| sorted.get_index_of(name)).collect();
+    (sorted.iter().map(|name| name.replace("\"\"", "\"")).collect(), places)
+}
+
+#[derive(Default)]
+struct Jobs<'a> {
+    rows: Vec<JobRow>,
+    clock: Clock,
+    customers: Names<'a>,
+    profiles: Names<'a>,
+    /// The row of each run that `sacct` gave, by id and start. A requeued job has several runs.
+    runs: FxHashMap<(&'a str, Micros), u32>,
+    /// The rows whose duration is only the time so far.
+    running: IndexSet<u32, FxBuildHasher>,
+    unreadable_starts: usize,
+    shares: usize,
+}
+
+impl<'a> Jobs<'a> {
+    fn add(&mut self, row: &Row<'_, 'a>) -> Result<Fate> {
+        let (table, arrival) = (row.table, arrival_in(row.table));
+        if [arrival, &DURATION, &COUNT, &END].iter().all(|role| row.cell(role).is_empty()) {
+            return Ok(Fate::SetAside("held no job"));
+        } else if table.is_sacct() && sacct::is_step(row.cell(&ID)) {
+            return Ok(Fate::SetAside("were steps within a job"));
+        }
+        let relies_on_start = table.is_sacct() || !table.has(&DURATION) || !table.has(&SUBMIT);
+        if relies_on_start && table.has(&START) && row.value(&START).is_none()
+            || table.is_sacct() && row.cell(&STATE) == "PENDING"
+        {
+            return Ok(Fate::SetAside("never started"));
+        }
+        let (submit, utc_offset) = self.clock.read(row, arrival)?;
+        // Databases write a time that never came as zero.
+        let is_real = |time: &Micros| *time != 0 || !UNIX_TIMES.contains(&submit);
+        let mut instant =
+            |role| Ok(row.optional(role, |row, role| self.clock.read(row, role))?.map(|it| it.0).filter(is_real));
+        let (start, is_start_unreadable) = match instant(&START) {
+            Err(_) if !relies_on_start => (None, true),
+            start => (start?, false),
+        };
+        let duration = match start {
+            _ if table.has(&DURATION) && !(table.is_sacct() && row.cell(&DURATION) == "INVALID") => {
+                row.optional(&DURATION, Row::duration)?
+            }
+            Some(start) => instant(&END)?.map(|end| end - start),
+            None => return Ok(Fate::SetAside("never started")),
+        };
+        let (count, card_type) = match sacct::cards(row.value(&RESOURCES).unwrap_or("")) {
+            _ if table.has(&COUNT) => (row.optional(&COUNT, |row, role| row.whole(role, u32::MAX))?, None),
+            _ if !table.has(&RESOURCES) => (Some(1), None),
+            Ok(Cards::Alike(count, card_type)) => (Some(count), card_type),
+            Ok(Cards::Mixed) => return Ok(Fate::SetAside("held slices of several sizes")),
+            Err(fault) => return Err(row.refuse(&RESOURCES, fault)),
+        };
+        let time_limit = time_limit(row)?;
+        let (duration, count) = match (duration, count) {
+            // Older versions of Slurm give a job cancelled in the queue a start, at its end.
+            (Some(0), _) if table.is_sacct() && row.cell(&STATE).starts_with("CANCELLED") => {
+                return Ok(Fate::SetAside("never started"));
+            }
+            (_, Some(0)) => return Ok(Fate::SetAside("asked for no card")),
+            (_, None) => return Ok(Fate::SetAside("had no count")),
+            (None, _) if table.has(&DURATION) => return Ok(Fate::SetAside("had no duration")),
+            (None, _) => return Ok(Fate::SetAside("had not ended")),
+            (Some(..0), _) => return Ok(Fate::SetAside("ended before they started")),
+            (Some(duration), Some(count)) => (duration, count),
+        };
+        if table.is_sacct() && self.repeats(row, start.unwrap_or(submit), duration) {
+            return Ok(Fate::SetAside("repeated an earlier row"));
+        }
+        let name =
+            table.has(&CUSTOMER).then(|| row.cell(&CUSTOMER)).map(|name| if name.is_empty() { NOBODY } else { name });
+        let customer = name.map_or(0, |name| self.customers.insert_full(name).0 as u32);
+        let profile = row.value(&PROFILE).or(card_type).map(|name| u16::try_from(self.profiles.insert_full(name).0));
+        let too_many = Fault {
+            cause: "is past the limit of 65,536 different profiles",
+            remedy: "check that the column holds profiles",
+        };
+        let profile = profile.transpose().map_err(|_| row.refuse(&PROFILE, too_many))?;
+        self.unreadable_starts += usize::from(is_start_unreadable);
+        self.shares += usize::from(row.value(&CARD_SHARE).is_some_and(|milli| !milli.starts_with("1000")));
+        self.clock.keep(submit, utc_offset);
+        self.rows.push(JobRow { submit, start, duration, count, time_limit, customer, profile });
+        Ok(Fate::Used)
+    }
+
+    /// Exports that overlap in time both list a job. The later one saw more of it.
+    fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
+        let next = self.rows.len() as u32;
+        let place = row.value(&ID).map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
+        let earlier = self.rows.get_mut(place as usize);
+        if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
+            if row.cell(&STATE) == "RUNNING" || row.table.has(&END) && row.value(&END).is_none() {
+                self.running.insert(place);
+            } else {
+                self.running.swap_remove(&place);
+            }
+        }
+        earlier.map(|earlier| earlier.duration = earlier.duration.max(duration)).is_some()
+    }
+
+    fn notes(&self, table: &Table) -> Vec<String> {
+        let mut notes = Vec::new();
+        if !table.has(&SUBMIT) {
+            notes.push("there is no `submit` column, so each job arrives when it started".to_owned());
+        }
+        if table.is_sacct() && !table.has(&ID) {
+            notes.push(
+                "there is no `JobID` column, so any steps count as jobs; export with -X or with JobID".to_owned(),
+            );
+        }
+        for (jobs, what) in [
+            (self.running.len(), "had not ended, and count for the time that they had run"),
+            (self.unreadable_starts, "have a start time that cannot be read on the clock of `submit`"),
+            (self.shares, "asked for part of a card, and count as asking for all of it"),
+        ] {
+            notes.extend((jobs > 0).then(|| format!("{} of the jobs {what}", grouped(jobs as f64))));
+        }
+        notes
+    }
 }
 
 /// As in Slurm, a limit of zero is no limit.

@@ -25,6 +25,9 @@ pub(super) type FileMark<'a> = &'a dyn Fn() -> Option<DecimalMark>;
 
 /// A finite number. `file_mark` is asked only about a cell that has two readings.
 pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, Fault> {
+    if let Some(value) = plain(cell) {
+        return Ok(value);
+    }
     match (reading(cell, '.', ','), reading(cell, ',', '.')) {
         (None, None) => Err(NOT_A_NUMBER),
         (Some(point), Some(comma)) if point != comma => match file_mark() {
@@ -34,6 +37,18 @@ pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, Fault> {
             _ => Err(AMBIGUOUS),
         },
         (Some(value), _) | (_, Some(value)) => Ok(value),
+    }
+}
+
+/// The usual cell, read quickly: digits, with a point that cannot mark thousands.
+pub(super) fn plain(cell: &str) -> Option<f64> {
+    match cell.bytes().position(|byte| !byte.is_ascii_digit()) {
+        None => cell.parse::<u64>().ok().map(|whole| whole as f64),
+        Some(point) => {
+            let places = cell[point..].strip_prefix('.')?;
+            let is_plain = (places.len() != 3 || point > 3) && places.bytes().all(|byte| byte.is_ascii_digit());
+            cell.parse().ok().filter(|value: &f64| is_plain && value.is_finite())
+        }
     }
 }
 

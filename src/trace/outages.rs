@@ -4,33 +4,32 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 use jiff::civil::Date;
-use sha2::{Digest, Sha256};
 
-use super::Fault;
 use super::clock::Clock;
-use super::header::{Kind, Role};
-use super::table;
+use super::role::{Kind, Layout, Role};
+use super::source::Source;
+use super::table::{self, Fate};
+use super::{Fault, Reading};
 use crate::error::Result;
 use crate::units::{FOREVER, Micros};
 
-const NODE: Role = Role {
-    name: "node",
-    aliases: &["nodeid", "nodename", "host", "hostname", "server", "machine"],
-    kind: Kind::Text,
-    required: true,
-};
-const DOWN: Role = Role {
+static NODE: Role =
+    Role { name: "node", aliases: "nodeid nodename host hostname server machine", kind: Kind::Text, fallbacks: "" };
+static DOWN: Role = Role {
     name: "down",
-    aliases: &["downat", "downsince", "failed", "failedat", "start", "starttime", "timestart", "from", "faultstart"],
+    aliases: "downat downsince failed failedat start starttime timestart from faultstart",
     kind: Kind::Time,
-    required: true,
+    fallbacks: "",
 };
-const UP: Role = Role {
+static UP: Role = Role {
     name: "up",
-    aliases: &["upat", "repaired", "repairedat", "restored", "end", "endtime", "timeend", "to", "faultend"],
+    aliases: "upat repaired repairedat restored end endtime timeend to faultend",
     kind: Kind::Time,
-    required: true,
+    fallbacks: "",
 };
+
+pub(super) static OUTAGES: Layout =
+    Layout { holds: "outages", roles: &[&NODE, &DOWN, &UP], needs: &[&[&NODE], &[&DOWN], &[&UP]] };
 
 /// The outages of one file.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +44,8 @@ pub(crate) struct OutageTrace {
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
     pub(crate) sha256: String,
+    /// (reason, rows). A reason completes "3 rows …".
+    pub(crate) set_aside: Vec<(String, u64)>,
 }
 
 /// Times count from the midnight of the trace's `origin`, or else are the file's own numbers.
@@ -59,9 +60,21 @@ pub(crate) struct OutageRow {
 
 /// Reads an outage trace.
 pub(crate) fn read_outages(path: &Path) -> Result<OutageTrace> {
-    table::open(path, &[&NODE, &DOWN, &UP], |table, bytes| {
+    read_outages_with(path, &Reading::default())
+}
+
+/// Reads an outage trace.
+pub(crate) fn read_outages_with(path: &Path, reading: &Reading) -> Result<OutageTrace> {
+    outages_in(&Source::open(path)?, reading)
+}
+
+pub(super) fn outages_in(source: &Source, reading: &Reading) -> Result<OutageTrace> {
+    table::open(source, &OUTAGES, reading, |table| {
         let (mut rows, mut names, mut clock) = (Vec::new(), IndexSet::new(), Clock::default());
-        table.each_row(|row| {
+        let set_aside = table.each_row("an outage needs a node, and the time at which it went down", |row| {
+            if row.value(&NODE).is_none() && row.value(&DOWN).is_none() && row.value(&UP).is_none() {
+                return Ok(Fate::SetAside("held no outage"));
+            }
             let nameless = Fault { cause: "names no node", remedy: "give the node's name or number" };
             let name = row.value(&NODE).ok_or_else(|| row.refuse(&NODE, nameless))?;
             // A spreadsheet may turn 7 into 7.0, or 007 into 7.
@@ -75,7 +88,7 @@ pub(crate) fn read_outages(path: &Path) -> Result<OutageTrace> {
             }
             clock.keep(down, utc_offset);
             rows.push(OutageRow { node: names.insert_full(name).0 as u32, down, up });
-            Ok(())
+            Ok(Fate::Used)
         })?;
         clock.refuse_serial_dates(table, &DOWN, rows.iter().map(|row| row.down))?;
         let (origin, midnight) = clock.origin().unzip();
@@ -91,7 +104,8 @@ pub(crate) fn read_outages(path: &Path) -> Result<OutageTrace> {
             nodes: sorted.len() as u32,
             numbers: sorted.into_iter().map(std::result::Result::ok).collect(),
             origin,
-            sha256: hex::encode(Sha256::digest(bytes)),
+            sha256: source.sha256.clone(),
+            set_aside,
         })
     })
 }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::Fault;
-use super::header::{Kind, Role};
-use super::table::{self, Row};
+use super::role::{Kind, Layout, Role};
+use super::row::Row;
+use super::source::Source;
+use super::table::{self, Fate};
+use super::{Fault, Reading};
 use crate::error::Result;
 
 const MOST_NODE_CARDS: u32 = 64;
@@ -12,15 +14,26 @@ const MOST_NODE_CARDS: u32 = 64;
 const MOST_TASK_CARDS: u32 = 1_000_000;
 const WHOLE_CARD_MILLI: u32 = 1000;
 
-const CARD_ALIASES: &[&str] = &["gpu", "gpus", "numgpu", "numgpus", "gpucount", "cards"];
+const CARD_ALIASES: &str = "gpu gpus numgpu numgpus gpucount cards";
 
-const CPU: Role = Role { name: "cpu_milli", aliases: &["millicpu"], kind: Kind::Whole, required: true };
-const MEMORY: Role = Role { name: "memory_mib", aliases: &["memmib"], kind: Kind::Whole, required: true };
-const NODE_CARDS: Role = Role { name: "gpu", aliases: CARD_ALIASES, kind: Kind::Whole, required: true };
-const MODEL: Role = Role { name: "model", aliases: &["gpumodel", "gputype"], kind: Kind::Text, required: true };
-const TASK_CARDS: Role = Role { name: "num_gpu", aliases: CARD_ALIASES, kind: Kind::Whole, required: true };
-const CARD_SHARE: Role = Role { name: "gpu_milli", aliases: &["cardmilli"], kind: Kind::Whole, required: true };
-const MODELS: Role = Role { name: "gpu_spec", aliases: &["models"], kind: Kind::Text, required: false };
+static CPU: Role = Role { name: "cpu_milli", aliases: "millicpu", kind: Kind::Number, fallbacks: "" };
+static MEMORY: Role = Role { name: "memory_mib", aliases: "memmib", kind: Kind::Number, fallbacks: "" };
+static NODE_CARDS: Role = Role { name: "gpu", aliases: CARD_ALIASES, kind: Kind::Number, fallbacks: "" };
+static MODEL: Role = Role { name: "model", aliases: "gpumodel gputype", kind: Kind::Text, fallbacks: "" };
+static TASK_CARDS: Role = Role { name: "num_gpu", aliases: CARD_ALIASES, kind: Kind::Number, fallbacks: "" };
+static CARD_SHARE: Role = Role { name: "gpu_milli", aliases: "cardmilli", kind: Kind::Number, fallbacks: "" };
+static MODELS: Role = Role { name: "gpu_spec", aliases: "models", kind: Kind::Text, fallbacks: "" };
+
+static NODES: Layout = Layout {
+    holds: "nodes",
+    roles: &[&CPU, &MEMORY, &NODE_CARDS, &MODEL],
+    needs: &[&[&CPU], &[&MEMORY], &[&NODE_CARDS], &[&MODEL]],
+};
+static TASKS: Layout = Layout {
+    holds: "tasks",
+    roles: &[&CPU, &MEMORY, &TASK_CARDS, &CARD_SHARE, &MODELS],
+    needs: &[&[&CPU], &[&MEMORY], &[&TASK_CARDS], &[&CARD_SHARE]],
+};
 
 /// One machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +60,11 @@ pub(crate) struct TaskRow {
 
 /// Reads a node list, in the file's order.
 pub(crate) fn read_nodes(path: &Path) -> Result<Vec<NodeRow>> {
-    read_all(path, &[&CPU, &MEMORY, &NODE_CARDS, &MODEL], |row| {
+    nodes_in(&Source::open(path)?)
+}
+
+pub(super) fn nodes_in(source: &Source) -> Result<Vec<NodeRow>> {
+    read_all(source, &NODES, |row| {
         Ok(NodeRow {
             cpu_milli: row.whole(&CPU, u32::MAX)?,
             memory_mib: row.whole(&MEMORY, u32::MAX)?,
@@ -59,7 +76,11 @@ pub(crate) fn read_nodes(path: &Path) -> Result<Vec<NodeRow>> {
 
 /// Reads a task list, in the file's order.
 pub(crate) fn read_tasks(path: &Path) -> Result<Vec<TaskRow>> {
-    read_all(path, &[&CPU, &MEMORY, &TASK_CARDS, &CARD_SHARE, &MODELS], |row| {
+    tasks_in(&Source::open(path)?)
+}
+
+pub(super) fn tasks_in(source: &Source) -> Result<Vec<TaskRow>> {
+    read_all(source, &TASKS, |row| {
         let (cpu_milli, memory_mib) = (row.whole(&CPU, u32::MAX)?, row.whole(&MEMORY, u32::MAX)?);
         let cards = row.whole(&TASK_CARDS, MOST_TASK_CARDS)?;
         let card_milli = if cards == 0 { 0 } else { row.whole(&CARD_SHARE, WHOLE_CARD_MILLI)? };
@@ -75,10 +96,13 @@ pub(crate) fn read_tasks(path: &Path) -> Result<Vec<TaskRow>> {
     })
 }
 
-fn read_all<T>(path: &Path, roles: &[&'static Role], read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
-    table::open(path, roles, |table, _| {
+fn read_all<T>(source: &Source, layout: &Layout, read: impl Fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    table::open(source, layout, &Reading::default(), |table| {
         let mut rows = Vec::new();
-        table.each_row(|row| read(row).map(|item| rows.push(item)))?;
+        table.each_row("add a row", |row| {
+            rows.push(read(row)?);
+            Ok(Fate::Used)
+        })?;
         Ok(rows)
     })
 }

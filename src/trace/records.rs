@@ -3,6 +3,8 @@
 //! The `csv` crate takes a quote after padding as text, counts no lines in a CR file, and lets an
 //! unclosed quote swallow the rows below it without a word.
 
+use super::json;
+
 /// More than any spreadsheet holds. It bounds the memory that one line can take.
 const MOST_CELLS: usize = 100_000;
 
@@ -12,12 +14,26 @@ pub(super) struct Records<'a> {
     rest: &'a str,
     separator: u8,
     next_line: usize,
+    quoting: Quoting,
+}
+
+/// What a pair of quotes can enclose.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quoting {
+    Lines,
+    /// `sacct` quotes nothing, so quotes on two lines belong to two jobs' names.
+    PartOfALine,
+    Nothing,
 }
 
 impl<'a> Records<'a> {
     /// `separator` must be ASCII.
     pub(super) fn new(text: &'a str, separator: u8) -> Self {
-        Self { rest: text, separator, next_line: 1 }
+        Self { rest: text, separator, next_line: 1, quoting: Quoting::Lines }
+    }
+
+    pub(super) fn quoting(self, quoting: Quoting) -> Self {
+        Self { quoting, ..self }
     }
 
     pub(super) fn separator(&self) -> u8 {
@@ -33,16 +49,20 @@ impl<'a> Records<'a> {
             loop {
                 let cell = self.quoted_cell().unwrap_or_else(|| self.bare_cell());
                 if cells.len() < MOST_CELLS {
-                    cells.push(cell.trim_matches(is_padding));
+                    cells.push(unpadded(cell));
                 }
                 if self.rest.as_bytes().first() != Some(&self.separator) {
                     break;
                 }
                 self.rest = &self.rest[1..];
             }
-            self.rest = self.rest.strip_prefix('\r').unwrap_or(self.rest);
-            self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
-            self.next_line += 1;
+            if let Some(rest) = self.rest.strip_prefix(char::from(json::ROW_END)) {
+                self.rest = rest;
+            } else {
+                self.rest = self.rest.strip_prefix('\r').unwrap_or(self.rest);
+                self.rest = self.rest.strip_prefix('\n').unwrap_or(self.rest);
+                self.next_line += 1;
+            }
             if cells.iter().any(|cell| !cell.is_empty()) {
                 return Some(line);
             }
@@ -59,6 +79,9 @@ impl<'a> Records<'a> {
 
     /// A quote that does not close at the end of a cell is plain text, so it hides no rows.
     fn quoted_cell(&mut self) -> Option<&'a str> {
+        if self.quoting == Quoting::Nothing || self.rest.as_bytes().first()?.is_ascii_alphanumeric() {
+            return None;
+        }
         let start = self.after_padding(self.rest);
         // `="8"` is how exports keep a spreadsheet from reformatting a cell.
         let inside = start.strip_prefix('=').unwrap_or(start).strip_prefix('"')?;
@@ -71,6 +94,9 @@ impl<'a> Records<'a> {
             return None;
         }
         if cell.contains(['\r', '\n']) {
+            if self.quoting == Quoting::PartOfALine {
+                return None;
+            }
             self.next_line += cell.matches(['\r', '\n']).count() - cell.matches("\r\n").count();
         }
         self.rest = rest;
@@ -82,7 +108,17 @@ impl<'a> Records<'a> {
     }
 
     fn ends_cell(&self, byte: u8) -> bool {
-        byte == self.separator || byte == b'\n' || byte == b'\r'
+        byte == self.separator
+            || byte == b'\n'
+            || byte == b'\r'
+            || byte == json::ROW_END && self.quoting == Quoting::Nothing
+    }
+}
+
+fn unpadded(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => cell.trim_matches(is_padding),
     }
 }
 

@@ -1,51 +1,64 @@
-//! The rows under a header, checked for shape, and their cells read by role.
+//! The rows under a header: checked for shape, filtered, and each used or counted under a reason.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use super::Fault;
-use super::date::{self, DateOrder, Stamp};
-use super::duration;
-use super::header::{Column, Header, Kind, Role};
+use super::header::{Column, Header};
 use super::number::{self, DecimalMark};
+use super::only::Filter;
+use super::records::{Quoting, Records};
+use super::role::{Kind, Layout, Role};
+use super::row::{Row, is_one_of};
+use super::source::Source;
+use super::{DateOrder, Reading, date, duration, sacct};
 use crate::error::{Error, Result};
-use crate::text::{self, grouped, shortened};
-use crate::units::{Micros, SECOND};
+use crate::text::{grouped, shortened};
 
-const MOST_BYTES: u64 = 4_000_000_000;
 const MOST_ROWS: usize = 20_000_000;
 
 const TOTAL_LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"];
-/// How R, pandas, databases and spreadsheets write a missing value.
-const MISSING: [&str; 9] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"];
 
-/// Opens the table at `path` and passes it, with the file's bytes, to `read`.
-pub(super) fn open<T>(
-    path: &Path,
-    roles: &[&'static Role],
-    read: impl FnOnce(&Table, &[u8]) -> Result<T>,
+/// Finds the table in `source` and passes it to `read`.
+pub(super) fn open<'a, T>(
+    source: &'a Source,
+    layout: &Layout,
+    reading: &Reading,
+    read: impl FnOnce(&Table<'a>) -> Result<T>,
 ) -> Result<T> {
-    let bytes = text::read_bytes(path, MOST_BYTES)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let file = path.display().to_string();
-    let header = Header::find(&text, roles).ok_or_else(|| {
-        Error::new("the file is empty").help("give a table with a header and at least one row").within(&file)
-    })?;
-    let columns = header.columns(roles).map_err(|error| error.within(format!("{file}, line {}", header.line)))?;
-    let table = Table { file, header, columns, decimal_mark: OnceCell::new(), date_order: OnceCell::new() };
-    read(&table, &bytes).map_err(|error| error.within(&table.file))
+    let mut header = Header::find(source, layout, reading)?;
+    let in_header = |error: Error| error.within(format!("{}, line {}", source.file, header.line));
+    let columns = header.columns(layout, reading).map_err(in_header)?;
+    let filters = Filter::all(reading, &header.headings, &columns).map_err(in_header)?;
+    let sacct = sacct::Export::of(&header, &columns);
+    if sacct.is_some() && header.body.separator() == b'|' {
+        header.body = header.body.quoting(Quoting::PartOfALine);
+    }
+    let (decimal_mark, date_order) = (OnceCell::new(), OnceCell::new());
+    let table =
+        Table { source, header, columns, filters, sacct, stated_order: reading.dates, decimal_mark, date_order };
+    read(&table).map_err(|error| error.within(&source.file))
+}
+
+/// What became of a row.
+pub(super) enum Fate {
+    Used,
+    /// The reason completes "3 rows …".
+    SetAside(&'static str),
 }
 
 pub(super) struct Table<'a> {
-    file: String,
-    header: Header<'a>,
+    source: &'a Source,
+    pub(super) header: Header<'a>,
     columns: Vec<Column>,
+    filters: Vec<Filter>,
+    sacct: Option<sacct::Export>,
+    pub(super) stated_order: Option<DateOrder>,
     // Each costs a pass over the file, so it waits until a cell turns out to be ambiguous.
     decimal_mark: OnceCell<Option<DecimalMark>>,
     date_order: OnceCell<Option<DateOrder>>,
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
     pub(super) fn has(&self, role: &Role) -> bool {
         self.column(role).is_some()
     }
@@ -54,11 +67,29 @@ impl Table<'_> {
         self.column(role).is_some_and(|column| column.unit_micros.is_some())
     }
 
-    /// Visits every data row. There is at least one, and an error gains its line.
-    pub(super) fn each_row(&self, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+    pub(super) fn column(&self, role: &Role) -> Option<&Column> {
+        self.columns.iter().find(|column| std::ptr::eq(column.role, role))
+    }
+
+    /// As the file writes it.
+    pub(super) fn heading(&self, role: &Role) -> &'a str {
+        self.column(role).map_or(role.name, |column| self.header.headings[column.index])
+    }
+
+    pub(super) fn is_sacct(&self) -> bool {
+        self.sacct.is_some()
+    }
+
+    /// Visits every data row that `only` keeps, and returns (reason, rows) for those not used. At least one is
+    /// used, or else the error says what a row `needs`. An error of `visit` gains its line.
+    pub(super) fn each_row(
+        &self,
+        needs: &str,
+        mut visit: impl FnMut(&Row<'_, 'a>) -> Result<Fate>,
+    ) -> Result<Vec<(String, u64)>> {
         let (mut records, mut cells) = (self.header.body, Vec::new());
-        let (mut rows, mut first_width) = (0, None);
-        while let Some(line) = records.read(&mut cells) {
+        let (mut rows, mut first_width, mut set_aside) = (0, None, BTreeMap::new());
+        while let Some(line) = self.read(&mut records, &mut cells) {
             if self.is_decoration(&cells) {
                 continue;
             }
@@ -67,18 +98,48 @@ impl Table<'_> {
                 let message = format!("the table has more than the limit of {} rows", grouped(MOST_ROWS as f64));
                 return Err(Error::new(message).help("cut it down to the period that you simulate"));
             }
-            self.check_shape(&cells, *first_width.get_or_insert(cells.len()))
-                .and_then(|()| visit(&Row { table: self, cells: &cells }))
-                .map_err(|error| error.within(format!("{}, line {line}", self.file)))?;
+            let on_line = |error: Error| error.within(format!("{}, line {line}", self.source.file));
+            let reason = if self.sacct.as_ref().is_some_and(|export| export.is_overflow(&cells)) {
+                "continued the text of the row above"
+            } else {
+                self.check_shape(&cells, *first_width.get_or_insert(cells.len())).map_err(on_line)?;
+                match self.filters.iter().find(|filter| !filter.keeps(&cells)) {
+                    Some(filter) => filter.reason.as_str(),
+                    None => match visit(&Row { table: self, cells: &cells, line }).map_err(on_line)? {
+                        Fate::Used => continue,
+                        Fate::SetAside(reason) => reason,
+                    },
+                }
+            };
+            *set_aside.entry(reason).or_insert(0) += 1;
         }
         if rows == 0 {
             return Err(Error::new("the table has a header but no rows").help("add at least one row below the header"));
         }
-        Ok(())
+        if set_aside.values().sum::<u64>() == rows as u64 {
+            let reasons: Vec<String> = set_aside.iter().map(|(why, rows)| format!("{rows} {why}")).collect();
+            let remedy = self.filters.iter().find_map(|filter| filter.remedy(&self.values_in(filter.index)));
+            return Err(Error::new(format!("no row can be used: {}", reasons.join(", ")))
+                .help(remedy.unwrap_or_else(|| needs.to_owned())));
+        }
+        Ok(set_aside.into_iter().map(|(why, rows)| (why.to_owned(), rows)).collect())
     }
 
-    fn column(&self, role: &Role) -> Option<&Column> {
-        self.columns.iter().find(|column| column.role.name == role.name)
+    /// The first distinct values of a column, for a remedy to choose from.
+    fn values_in(&self, index: usize) -> Vec<&'a str> {
+        let (mut records, mut cells, mut values) = (self.header.body, Vec::new(), Vec::new());
+        while values.len() < 100 && self.read(&mut records, &mut cells).is_some() {
+            values.extend(cells.get(index).filter(|cell| !values.contains(*cell) && !self.is_decoration(&cells)));
+        }
+        values
+    }
+
+    fn read(&self, records: &mut Records<'a>, cells: &mut Vec<&'a str>) -> Option<usize> {
+        let line = records.read(cells)?;
+        if let Some(export) = &self.sacct {
+            export.mend(records, cells);
+        }
+        Some(line)
     }
 
     /// A repeated header, a ruled line or a comment. A row that starts with an id such as `#17` is data.
@@ -92,20 +153,22 @@ impl Table<'_> {
             let alone = cells[1..].iter().all(|cell| cell.is_empty());
             cells[0].starts_with('#') && (alone || cells[0].starts_with("# ") && cells.len() != headings.len())
         };
-        self.columns.iter().all(repeats) || is_rule() || is_comment()
+        !self.header.is_json() && (self.columns.iter().all(repeats) || is_rule() || is_comment())
     }
 
     /// A cell too many or too few shifts the others into the wrong columns. Only a trailing separator
     /// on the header, or on every row, is harmless.
     fn check_shape(&self, cells: &[&str], first_width: usize) -> Result<()> {
         let label = cells.iter().find(|cell| !cell.is_empty()).map_or("", |cell| cell.trim_end_matches(':'));
-        if is_one_of(label, &TOTAL_LABELS) {
+        if !self.header.is_json() && !self.is_sacct() && is_one_of(label, &TOTAL_LABELS) {
             return Err(Error::new(format!("the row labelled \"{label}\" looks like a row of totals"))
                 .help("delete the row, or rename it if it is data"));
         }
         let headings = &self.header.headings;
         let named = headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
-        let (other, width) = if cells.len() < named || cells.iter().skip(headings.len()).any(|cell| !cell.is_empty()) {
+        let (other, width) = if self.header.is_json() {
+            return Ok(());
+        } else if cells.len() < named || cells.iter().skip(headings.len()).any(|cell| !cell.is_empty()) {
             ("the header", named)
         } else if cells.len() != first_width {
             ("the first row", first_width)
@@ -114,14 +177,19 @@ impl Table<'_> {
         };
         let separator = char::from(self.header.body.separator());
         let row = shortened(&cells.join(&separator.to_string().replace('\t', " ")), 60);
-        Err(Error::new(format!("{other} has {width} cells, but the row \"{row}\" has {}", cells.len()))
-            .help(format!("give it one cell a column, quoting any that holds {separator:?}, or delete it")))
+        let error = Error::new(format!("{other} has {width} cells, but the row \"{row}\" has {}", cells.len()));
+        Err(match self.is_sacct() {
+            true => error.help(format!("delete the row, or export again without free text: {}", sacct::COMMAND)),
+            false => {
+                error.help(format!("give it one cell a column, quoting any that holds {separator:?}, or delete it"))
+            }
+        })
     }
 
     /// What the cells of the columns `among` imply, each distinct finding once.
     fn evidence<T: PartialEq>(&self, among: impl Fn(Kind) -> bool, implied: impl Fn(&str) -> Option<T>) -> Vec<T> {
         let (mut records, mut cells, mut findings) = (self.header.body, Vec::new(), Vec::new());
-        while records.read(&mut cells).is_some() {
+        while self.read(&mut records, &mut cells).is_some() {
             if self.is_decoration(&cells) {
                 continue;
             }
@@ -133,8 +201,11 @@ impl Table<'_> {
         findings
     }
 
-    fn decimal_mark(&self) -> Option<DecimalMark> {
+    pub(super) fn decimal_mark(&self) -> Option<DecimalMark> {
         *self.decimal_mark.get_or_init(|| {
+            if self.header.is_json() {
+                return Some(DecimalMark::PointIfAny);
+            }
             let implied = |cell: &str| number::implied_mark(duration::split_unit(cell).0);
             match self.evidence(|kind| kind != Kind::Text, implied)[..] {
                 [mark] => Some(mark),
@@ -144,73 +215,10 @@ impl Table<'_> {
         })
     }
 
-    fn date_order(&self) -> Option<DateOrder> {
+    pub(super) fn date_order(&self) -> Option<DateOrder> {
         *self.date_order.get_or_init(|| match self.evidence(|kind| kind == Kind::Time, date::implied_order)[..] {
             [order] => Some(order),
             _ => None,
         })
-    }
-}
-
-pub(super) fn is_one_of(cell: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
-/// One data row. Its errors name the column and quote the cell.
-pub(super) struct Row<'a> {
-    table: &'a Table<'a>,
-    cells: &'a [&'a str],
-}
-
-impl Row<'_> {
-    /// The cell as written; empty if the table has no such column.
-    pub(super) fn cell(&self, role: &Role) -> &str {
-        self.table.column(role).and_then(|column| self.cells.get(column.index)).map_or("", |cell| cell)
-    }
-
-    /// The cell, unless it is empty or marks a missing value.
-    pub(super) fn value(&self, role: &Role) -> Option<&str> {
-        Some(self.cell(role)).filter(|cell| !is_one_of(cell, &MISSING))
-    }
-
-    pub(super) fn whole(&self, role: &Role, most: u32) -> Result<u32> {
-        let value = number::parse(self.cell(role), &|| self.table.decimal_mark());
-        let value = value.map_err(|fault| self.refuse(role, fault))?;
-        if value.fract() == 0.0 && (0.0..=f64::from(most)).contains(&value) {
-            return Ok(value as u32);
-        }
-        let cause = if value.fract() == 0.0 { "is out of range" } else { "is not a whole number" };
-        Err(self.error(role, cause).help(format!("write a whole number from 0 to {}", grouped(most.into()))))
-    }
-
-    pub(super) fn duration(&self, role: &Role) -> Result<Micros> {
-        duration::parse(self.cell(role), self.unit_micros(role), &|| self.table.decimal_mark())
-            .map_err(|fault| self.refuse(role, fault))
-    }
-
-    /// A time given as a signed number.
-    pub(super) fn offset(&self, role: &Role) -> Result<Micros> {
-        duration::parse_signed(self.cell(role), self.unit_micros(role), &|| self.table.decimal_mark())
-            .map_err(|fault| self.refuse(role, fault))
-    }
-
-    pub(super) fn date(&self, role: &Role) -> Result<Stamp> {
-        date::parse(self.cell(role), &|| self.table.date_order()).map_err(|fault| self.refuse(role, fault))
-    }
-
-    pub(super) fn refuse(&self, role: &Role, fault: Fault) -> Error {
-        self.error(role, fault.cause).help(fault.remedy)
-    }
-
-    fn error(&self, role: &Role, cause: &str) -> Error {
-        let heading = self.table.column(role).map_or(role.name, |column| self.table.header.headings[column.index]);
-        Error::new(match self.cell(role) {
-            "" => format!("the cell in the column `{heading}` is empty"),
-            cell => format!("\"{}\" in the column `{heading}` {cause}", shortened(cell, 60)),
-        })
-    }
-
-    fn unit_micros(&self, role: &Role) -> f64 {
-        self.table.column(role).and_then(|column| column.unit_micros).unwrap_or(SECOND as f64)
     }
 }

@@ -60,7 +60,7 @@ fn every_row_is_kept_or_counted() {
         read(read_jobs, "submit,duration,count,note\n0,1,0,\n1,1,2,\n2,,1,\n3,1,NA,\n4,1,0,\n,,,seen\n").unwrap();
     let reasons: Vec<_> = trace.set_aside.iter().map(|(reason, rows)| (reason.as_str(), *rows)).collect();
     assert_eq!(reasons, [("asked for no card", 2), ("had no count", 1), ("had no duration", 1), ("held no job", 1)]);
-    assert_eq!(trace.rows, [JobRow { submit: SECOND, duration: SECOND, count: 2, time_limit: None }]);
+    assert_eq!(trace.rows, [JobRow { submit: SECOND, duration: SECOND, count: 2, ..JobRow::default() }]);
 }
 
 #[test]
