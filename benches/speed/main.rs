@@ -3,6 +3,7 @@
 //! `cargo bench -- peers scale` runs only those parts. `PYTHON` names an interpreter that has SimPy.
 
 mod measure;
+mod tables;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -12,7 +13,7 @@ use measure::{best_of, cardhour, rust_peer};
 const TRIES: u32 = 3;
 const ERLANG: &str = "benches/speed/erlang.toml";
 const MIXED: &str = "workloads/mixed.toml";
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("peers", peers),
     ("mixed", mixed),
     ("scale", scale),
@@ -20,6 +21,7 @@ const PARTS: [(&str, fn()); 7] = [
     ("costs", costs),
     ("unused", unused),
     ("pack", pack),
+    ("tables", tables::tables),
 ];
 
 fn main() -> ExitCode {

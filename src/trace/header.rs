@@ -50,8 +50,8 @@ impl<'a> Header<'a> {
             let body = Records::new(&source.text, json::SEPARATOR).quoting(Quoting::Nothing);
             return Ok(Self::new(keys.iter().map(String::as_str).collect(), 1, body, layout, reading));
         }
-        let candidates =
-            SEPARATORS.iter().filter_map(|&it| Self::best_in(Records::new(&source.text, it), layout, reading));
+        let separators = SEPARATORS.into_iter().filter(|&it| it == b',' || source.text.as_bytes().contains(&it));
+        let candidates = separators.filter_map(|it| Self::best_in(Records::new(&source.text, it), layout, reading));
         let best = candidates.min_by_key(|header| {
             let shortfall = (!header.complete).then_some(Reverse(header.roles_named()));
             (shortfall, header.line, Reverse(header.roles_named()), Reverse(header.headings.len()))

@@ -9,6 +9,8 @@ mod benchmarks;
 mod clock;
 mod date;
 mod duration;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod header;
 mod jobs;
 mod json;

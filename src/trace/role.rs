@@ -89,16 +89,17 @@ impl Role {
         if heading.spoken == name || heading.whole == name && self.kind == Kind::Time {
             return Some(IMPLIED_UNITS.iter().find(|(it, _)| *it == name).map_or("", |(_, unit)| unit).to_owned());
         }
+        let bracketed =
+            || heading.bracketed.as_ref().filter(|(before, _)| before == name).map(|(_, note)| note.clone());
         match self.kind {
             Kind::Time => {
                 let note = heading.whole.strip_prefix(name).map(|note| note.strip_prefix("in").unwrap_or(note));
                 // A bare `m` matches so that it can be refused as minutes or months.
                 let is_note = |note: &&str| *note == "m" || unit_micros(note).is_some() || FORMAT_NOTES.contains(note);
-                let bracketed = heading.bracketed.as_ref().filter(|(before, _)| before == name);
-                note.filter(is_note).map(str::to_owned).or_else(|| bracketed.map(|(_, note)| note.clone()))
+                note.filter(is_note).map(str::to_owned).or_else(bracketed)
             }
             Kind::Rate => {
-                let (counted, unit) = heading.spoken.rsplit_once("per")?;
+                let Some((counted, unit)) = heading.spoken.rsplit_once("per") else { return bracketed() };
                 let counted = counted.strip_prefix(name).or(Some(counted).filter(|it| it.len() > 1))?;
                 COUNTED.contains(&counted).then(|| unit.to_owned())
             }

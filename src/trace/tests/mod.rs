@@ -1,4 +1,7 @@
-//! Whole files through the three readers.
+//! Whole files through the readers.
+
+mod exports;
+mod serving;
 
 use std::path::Path;
 
@@ -8,16 +11,35 @@ use super::*;
 use crate::error::Result;
 use crate::units::{HOUR, SECOND};
 
-fn read<T>(reader: fn(&Path) -> Result<T>, bytes: impl AsRef<[u8]>) -> Result<T> {
+fn read<T>(reader: impl Fn(&Path) -> Result<T>, bytes: impl AsRef<[u8]>) -> Result<T> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("table.csv");
     std::fs::write(&path, bytes).unwrap();
     reader(&path)
 }
 
+/// With `reading` as a scenario's `read` table holds it.
+fn read_as<T>(reader: fn(&Path, &Reading) -> Result<T>, reading: &str, bytes: impl AsRef<[u8]>) -> Result<T> {
+    read(|path| reader(path, &toml::from_str(reading).unwrap()), bytes)
+}
+
+fn plain_jobs(path: &Path) -> Result<JobTrace> {
+    read_jobs_with(path, &Reading::default())
+}
+
+fn reasons(set_aside: &[(String, u64)]) -> Vec<(&str, u64)> {
+    set_aside.iter().map(|(reason, rows)| (reason.as_str(), *rows)).collect()
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
+    let shown = result.unwrap_err().to_string();
+    assert!(shown.contains("help: ") && words.iter().all(|it| shown.contains(it)), "{words:?} are not all in: {shown}");
+}
+
 /// (submit, duration, count), in seconds.
 fn jobs(bytes: impl AsRef<[u8]>) -> Vec<(i64, i64, u32)> {
-    let rows = read(read_jobs, bytes).unwrap().rows;
+    let rows = read(plain_jobs, bytes).unwrap().rows;
     rows.iter().map(|row| (row.submit / SECOND, row.duration / SECOND, row.count)).collect()
 }
 
@@ -49,7 +71,7 @@ fn ties_keep_the_order_of_the_file() {
 
 #[test]
 fn reports_the_hash_and_a_missing_count_column() {
-    let trace = read(read_jobs, "submit,duration\n0,1\n").unwrap();
+    let trace = read(plain_jobs, "submit,duration\n0,1\n").unwrap();
     assert_eq!(trace.sha256, "2e39f1bb6d56c1f769c8a0306ecd7924a590f2669d11be7aa4e9ad85e9b8a660");
     assert_eq!((trace.has_counts, trace.origin), (false, None));
 }
@@ -57,15 +79,17 @@ fn reports_the_hash_and_a_missing_count_column() {
 #[test]
 fn every_row_is_kept_or_counted() {
     let trace =
-        read(read_jobs, "submit,duration,count,note\n0,1,0,\n1,1,2,\n2,,1,\n3,1,NA,\n4,1,0,\n,,,seen\n").unwrap();
-    let reasons: Vec<_> = trace.set_aside.iter().map(|(reason, rows)| (reason.as_str(), *rows)).collect();
-    assert_eq!(reasons, [("asked for no card", 2), ("had no count", 1), ("had no duration", 1), ("held no job", 1)]);
+        read(plain_jobs, "submit,duration,count,note\n0,1,0,\n1,1,2,\n2,,1,\n3,1,NA,\n4,1,0,\n,,,seen\n").unwrap();
+    assert_eq!(
+        reasons(&trace.set_aside),
+        [("asked for no card", 2), ("had no count", 1), ("had no duration", 1), ("held no job", 1)]
+    );
     assert_eq!(trace.rows, [JobRow { submit: SECOND, duration: SECOND, count: 2, ..JobRow::default() }]);
 }
 
 #[test]
 fn reads_time_limits() {
-    let trace = read(read_jobs, "submit,duration,Timelimit\n0,1,1-00:00:00\n0,1,UNLIMITED\n0,1,\n0,1,0\n").unwrap();
+    let trace = read(plain_jobs, "submit,duration,Timelimit\n0,1,1-00:00:00\n0,1,UNLIMITED\n0,1,\n0,1,0\n").unwrap();
     let limits: Vec<_> = trace.rows.iter().map(|row| row.time_limit).collect();
     assert_eq!(limits, [Some(24 * HOUR), None, None, None]);
 }
@@ -85,7 +109,7 @@ fn dates_count_from_the_earliest_midnight() {
         // The clocks go forward between these two, which are three hours apart.
         ("2027-03-28T04:00+02:00", "2027-03-28T00:00+01:00", date(2027, 3, 28), [0, 3]),
     ] {
-        let trace = read(read_jobs, format!("submit,duration\n{later},1\n{earlier},1\n")).unwrap();
+        let trace = read(plain_jobs, format!("submit,duration\n{later},1\n{earlier},1\n")).unwrap();
         assert_eq!(trace.origin, Some(origin));
         assert_eq!([trace.rows[0].submit, trace.rows[1].submit], hours.map(|hour| hour * HOUR));
     }
@@ -116,7 +140,7 @@ fn a_refusal_names_its_cause_and_place() {
         ("submit,duration,count\n0,1\n", "header has 3 cells", "line 2"),
         ("submit,duration,count,note\n0,1,8,\n0,1,5,8,\n", "first row has 4 cells", "line 3"),
     ] {
-        let shown = read(read_jobs, text).unwrap_err().to_string();
+        let shown = read(plain_jobs, text).unwrap_err().to_string();
         assert!(shown.contains(cause) && shown.contains(place) && shown.contains("help: "), "{text:?}: {shown}");
     }
 }
@@ -145,8 +169,29 @@ proptest::proptest! {
         submit in "(2027-01-04|9999-12-31 23:|1/2/2027 )?[-+0-9:.,eTZ éh\"]{0,9}",
         duration in "[-0-9:.,e µsd\"\r]{1,7}",
     ) {
-        if let Ok(trace) = read(read_jobs, format!("submit;duration\n{submit};{duration}\n")) {
+        if let Ok(trace) = read(plain_jobs, format!("submit;duration\n{submit};{duration}\n")) {
             proptest::prop_assert!(trace.rows.len() == 1 && trace.rows[0].duration >= 0);
         }
     }
+
+    #[test]
+    fn no_cell_breaks_a_parser(cell in "(2027-01-04|1/2/27 |gres/gpu|1-)?[-+0-9:.,=eTZ éh(]{0,12}") {
+        fuzzing::cell(&cell);
+    }
+
+    #[test]
+    fn no_change_to_a_table_breaks_a_reader(seed in 0..SEEDS.len(), place in 0.0..1.0, cut in 0..9_usize, text in "[-0-9,;|.:\"\n{}a]{0,3}") {
+        let mut bytes = SEEDS[seed].to_vec();
+        let start = (place * bytes.len() as f64) as usize;
+        bytes.splice(start..bytes.len().min(start + cut), text.bytes());
+        fuzzing::table(&bytes);
+    }
 }
+
+const SEEDS: [&[u8]; 5] = [
+    include_bytes!("../../../fuzz/seeds/tables/spreadsheet.csv"),
+    include_bytes!("../../../fuzz/seeds/tables/sacct.txt"),
+    include_bytes!("../../../fuzz/seeds/tables/requests.jsonl"),
+    include_bytes!("../../../fuzz/seeds/tables/benchmark.json"),
+    include_bytes!("../../../fuzz/seeds/tables/load.tsv"),
+];
