@@ -36,6 +36,7 @@ pub(super) struct Header<'a> {
     namings: Vec<(&'static Role, Vec<(usize, Naming)>)>,
     /// Whether it names all that the table needs.
     pub(super) complete: bool,
+    heads_data: bool,
 }
 
 impl<'a> Header<'a> {
@@ -54,7 +55,14 @@ impl<'a> Header<'a> {
         let candidates = separators.filter_map(|it| Self::best_in(Records::new(&source.text, it), layout, reading));
         let best = candidates.min_by_key(|header| {
             let shortfall = (!header.complete).then_some(Reverse(header.roles_named()));
-            (shortfall, header.line, Reverse(header.roles_named()), Reverse(header.headings.len()))
+            (
+                shortfall,
+                !header.heads_data,
+                header.headings.len() == 1,
+                header.line,
+                Reverse(header.roles_named()),
+                Reverse(header.headings.len()),
+            )
         });
         let error = match best {
             Some(header) if header.complete => return Ok(header),
@@ -92,7 +100,7 @@ impl<'a> Header<'a> {
             namings
         };
         let namings = layout.roles.iter().map(|&role| (role, namings_of(role))).collect();
-        let mut header = Self { headings, line, body, above: Vec::new(), namings, complete: false };
+        let mut header = Self { headings, line, body, above: Vec::new(), namings, complete: false, heads_data: false };
         header.complete = layout.needs.iter().all(|group| group.iter().any(|role| header.names(role)));
         header
     }
@@ -102,22 +110,32 @@ impl<'a> Header<'a> {
         let (mut cells, mut above, mut cells_seen) = (Vec::new(), Vec::new(), 0);
         for _ in 0..=MOST_TITLE_ROWS {
             let Some(line) = body.read(&mut cells) else { break };
+            if let Some(best) = best.as_mut().filter(|best| best.complete && best.could_head(&cells)) {
+                best.heads_data = true;
+                break;
+            }
+            // A title such as "Date" or a comment may name enough. But NumPy writes its true header as a comment.
             let header = Self::new(cells.clone(), line, body, layout, reading);
-            if header.complete
-                || best.as_ref().is_none_or(|best| !best.complete && header.roles_named() > best.roles_named())
-            {
+            let merit = |it: &Self| (it.complete, it.roles_named());
+            let is_later_comment = header.complete && best.as_ref().is_some_and(|it| it.headings[0].starts_with('#'));
+            if is_later_comment || best.as_ref().is_none_or(|best| merit(&header) > merit(best)) {
                 best = Some(Self { above: above.clone(), ..header });
             }
             cells_seen += cells.len();
-            // NumPy writes its header as a comment, but a comment may also describe the header below it.
-            if cells_seen > MOST_TITLE_CELLS
-                || !cells[0].starts_with('#') && best.as_ref().is_some_and(|best| best.complete)
-            {
+            if cells_seen > MOST_TITLE_CELLS {
                 break;
             }
             std::mem::swap(&mut cells, &mut above);
         }
         best
+    }
+
+    /// Whether `cells` have a figure where this header wants one.
+    fn could_head(&self, cells: &[&str]) -> bool {
+        let of_figures = self.namings.iter().filter(|(role, _)| role.kind != Kind::Text);
+        let mut below = of_figures.filter_map(|(_, namings)| cells.get(namings.first()?.0));
+        let is_figure = |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+        below.any(|cell| is_figure(cell) && !cell.contains([';', '\t', '|']))
     }
 
     pub(super) fn is_json(&self) -> bool {
@@ -190,7 +208,12 @@ impl<'a> Header<'a> {
 
     fn missing(&self, role: &Role, layout: &Layout) -> Error {
         let found = shortened(&self.headings.join(", "), 200);
-        if self.roles_named() > 0 || self.is_json() {
+        if self.is_json() && self.roles_named() == 0 {
+            return Error::new(format!("no object has a `{}`; their keys are: {found}", role.name)).help(format!(
+                "write one object a row, not a list within an object (for sacct, use -P); or name the key, {}",
+                how_to_map(role, "NAME")
+            ));
+        } else if self.roles_named() > 0 {
             return Error::new(format!("there is no `{}` column among: {found}", role.name))
                 .help(format!("add one, or name the column that holds it, {}", how_to_map(role, "NAME")));
         }

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::clock::{Clock, UNIX_TIMES};
+use super::names::Names;
 use super::role::{Kind, Layout, Role};
 use super::row::{Row, is_one_of};
 use super::sacct::{self, Cards};
@@ -14,8 +15,8 @@ use super::source::Source;
 use super::table::{self, Fate, Table};
 use super::{Fault, Reading};
 use crate::error::Result;
-use crate::text::grouped;
-use crate::units::Micros;
+use crate::text::{grouped, listed};
+use crate::units::{HOUR, Micros};
 
 pub(super) static SUBMIT: Role = Role {
     name: "submit",
@@ -148,7 +149,7 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
         rows.sort_by_key(|row| row.submit);
         clock.refuse_serial_dates(table, arrival_in(table), rows.iter().map(|row| row.submit))?;
         let (origin, midnight) = clock.origin().unzip();
-        let ((customers, customer_places), (profiles, profile_places)) = (sorted(&customers), sorted(&profiles));
+        let ((customers, customer_places), (profiles, profile_places)) = (customers.sorted(), profiles.sorted());
         for row in &mut rows {
             row.submit -= midnight.unwrap_or(0);
             row.start = row.start.map(|start| start - midnight.unwrap_or(0));
@@ -162,16 +163,6 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
 
 fn arrival_in(table: &Table) -> &'static Role {
     if table.has(&SUBMIT) { &SUBMIT } else { &START }
-}
-
-type Names<'a> = IndexSet<&'a str, FxBuildHasher>;
-
-/// The names in order, and the place there of each.
-fn sorted(names: &Names) -> (Vec<String>, Vec<usize>) {
-    let mut sorted = names.clone();
-    sorted.sort_unstable();
-    let places = names.iter().filter_map(|name| sorted.get_index_of(name)).collect();
-    (sorted.iter().map(|name| name.replace("\"\"", "\"")).collect(), places)
 }
 
 #[derive(Default)]
@@ -207,7 +198,14 @@ impl<'a> Jobs<'a> {
         let is_real = |time: &Micros| *time != 0 || !UNIX_TIMES.contains(&submit);
         let mut instant =
             |role| Ok(row.optional(role, |row, role| self.clock.read(row, role))?.map(|it| it.0).filter(is_real));
-        let (start, is_start_unreadable) = match instant(&START) {
+        // An hour allows for the clocks going back. Slurm moves a requeued job's `submit`.
+        let is_too_early = |start: Micros| start < submit - HOUR && !table.is_sacct();
+        let too_early = Fault { cause: "is before the job was submitted", remedy: "give both columns in one unit" };
+        let start = instant(&START).and_then(|start| match start {
+            Some(start) if is_too_early(start) => Err(row.refuse(&START, too_early)),
+            start => Ok(start),
+        });
+        let (start, is_start_unreadable) = match start {
             Err(_) if !relies_on_start => (None, true),
             start => (start?, false),
         };
@@ -243,8 +241,8 @@ impl<'a> Jobs<'a> {
         }
         let name =
             table.has(&CUSTOMER).then(|| row.cell(&CUSTOMER)).map(|name| if name.is_empty() { NOBODY } else { name });
-        let customer = name.map_or(0, |name| self.customers.insert_full(name).0 as u32);
-        let profile = row.value(&PROFILE).or(card_type).map(|name| u16::try_from(self.profiles.insert_full(name).0));
+        let customer = name.map_or(0, |name| self.customers.place_of(name) as u32);
+        let profile = row.value(&PROFILE).or(card_type).map(|name| u16::try_from(self.profiles.place_of(name)));
         let too_many = Fault {
             cause: "is past the limit of 65,536 different profiles",
             remedy: "check that the column holds profiles",
@@ -282,6 +280,12 @@ impl<'a> Jobs<'a> {
                 "there is no `JobID` column, so any steps count as jobs; export with -X or with JobID".to_owned(),
             );
         }
+        if table.is_sacct() && !table.has(&RESOURCES) && !table.has(&COUNT) {
+            notes.push("there is no `AllocTRES` column, so jobs with no GPU count as the others do".to_owned());
+        }
+        notes.extend(
+            self.customers.look_alikes().map(|names| format!("{} count as different customers", listed(names))),
+        );
         for (jobs, what) in [
             (self.running.len(), "had not ended, and count for the time that they had run"),
             (self.unreadable_starts, "have a start time that cannot be read on the clock of `submit`"),

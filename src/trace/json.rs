@@ -20,7 +20,9 @@ const MOST_DEPTH: usize = 4;
 
 /// Whether `text` opens with an object, or a list of them, rather than a title in brackets.
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    // A comment or a fence makes it bad JSON, which says more than that it is a table with no header.
+    let is_aside = |line: &&str| ["#", "//", "```"].iter().any(|mark| line.starts_with(mark));
+    let text = text[text.split_inclusive('\n').take_while(is_aside).map(str::len).sum::<usize>()..].trim_start();
     let object = text.strip_prefix('[').unwrap_or(text).trim_start().strip_prefix('{');
     object.is_some_and(|inside| inside.trim_start().starts_with(['"', '}']))
 }

@@ -15,6 +15,7 @@ mod header;
 mod jobs;
 mod json;
 mod kind;
+mod names;
 mod number;
 mod only;
 mod outages;

@@ -61,6 +61,16 @@ pub(super) fn implied_mark(cell: &str) -> Option<DecimalMark> {
     }
 }
 
+/// The decimal mark under which alone `cell` is a whole number.
+pub(super) fn implied_mark_if_whole(cell: &str) -> Option<DecimalMark> {
+    let is_whole = |decimal, thousands| reading(cell, decimal, thousands).is_some_and(|value| value.fract() == 0.0);
+    match (is_whole('.', ','), is_whole(',', '.')) {
+        (true, false) => Some(DecimalMark::Point),
+        (false, true) => Some(DecimalMark::Comma),
+        _ => None,
+    }
+}
+
 fn reading(cell: &str, decimal: char, thousands: char) -> Option<f64> {
     let (sign, digits) = match cell.strip_prefix(['-', '−']) {
         Some(digits) => (-1.0, digits),

@@ -86,8 +86,9 @@ impl Role {
     }
 
     fn note_after(&self, name: &str, heading: &Heading) -> Option<String> {
+        let implied_unit = || IMPLIED_UNITS.iter().find(|(it, _)| *it == name).map(|(_, unit)| *unit);
         if heading.spoken == name || heading.whole == name && self.kind == Kind::Time {
-            return Some(IMPLIED_UNITS.iter().find(|(it, _)| *it == name).map_or("", |(_, unit)| unit).to_owned());
+            return Some(implied_unit().unwrap_or("").to_owned());
         }
         let bracketed =
             || heading.bracketed.as_ref().filter(|(before, _)| before == name).map(|(_, note)| note.clone());
@@ -96,7 +97,11 @@ impl Role {
                 let note = heading.whole.strip_prefix(name).map(|note| note.strip_prefix("in").unwrap_or(note));
                 // A bare `m` matches so that it can be refused as minutes or months.
                 let is_note = |note: &&str| *note == "m" || unit_micros(note).is_some() || FORMAT_NOTES.contains(note);
-                note.filter(is_note).map(str::to_owned).or_else(bracketed)
+                note.filter(is_note)
+                    .map(str::to_owned)
+                    .or_else(bracketed)
+                    // `hours` is not `hour` in seconds.
+                    .map(|note| implied_unit().map_or(note, str::to_owned))
             }
             Kind::Rate => {
                 let Some((counted, unit)) = heading.spoken.rsplit_once("per") else { return bracketed() };

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 use crate::text::{grouped, shortened};
 use crate::units::{Micros, SECOND};
 
+/// Three such counts add up within a `u32`.
+const MOST_TOKENS: u32 = 1_000_000_000;
 const MOST_AMOUNT: f64 = 1e15;
 /// How R, pandas, databases, spreadsheets and Slurm write a missing value.
 const MISSING: [&str; 11] = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "unknown"];
@@ -54,7 +56,16 @@ impl<'a> Row<'_, 'a> {
     }
 
     pub(super) fn whole(&self, role: &Role, most: u32) -> Result<u32> {
-        let value = number::parse(self.cell(role), &|| self.table.decimal_mark());
+        self.whole_by(role, most, &|| self.table.decimal_mark())
+    }
+
+    /// A request's tokens run to thousands, and never have a fraction.
+    pub(super) fn tokens(&self, role: &Role) -> Result<u32> {
+        self.whole_by(role, MOST_TOKENS, &|| self.table.mark_of_wholes())
+    }
+
+    fn whole_by(&self, role: &Role, most: u32, file_mark: number::FileMark) -> Result<u32> {
+        let value = number::parse(self.cell(role), file_mark);
         let value = value.map_err(|fault| self.refuse(role, fault))?;
         if value.fract() == 0.0 && (0.0..=f64::from(most)).contains(&value) {
             return Ok(value as u32);

@@ -64,6 +64,10 @@ impl Export {
             if ahead.read(&mut more).is_none() || more.len() >= self.width && self.is_sound(&more) {
                 return;
             }
+            let is_in_free_text = self.free_text.contains(&(cells.len() - 1));
+            if cells.len() + more.len() - 1 == self.width && !is_in_free_text {
+                return;
+            }
             cells.extend(&more[1..]);
             *records = ahead;
         }
@@ -104,7 +108,7 @@ pub(super) fn is_fixed_width(text: &str) -> bool {
 
 /// A step, such as `101.batch` or `102_1.0`, runs on its job's cards.
 pub(super) fn is_step(id: &str) -> bool {
-    id.contains('.')
+    id.starts_with(|c: char| c.is_ascii_digit()) && id.contains('.')
 }
 
 /// The cards in a list of resources.

@@ -33,9 +33,18 @@ pub(super) fn open<'a, T>(
     if sacct.is_some() && header.body.separator() == b'|' {
         header.body = header.body.quoting(Quoting::PartOfALine);
     }
-    let (decimal_mark, date_order) = (OnceCell::new(), OnceCell::new());
-    let table =
-        Table { source, header, columns, filters, sacct, stated_order: reading.dates, decimal_mark, date_order };
+    let (decimal_mark, mark_of_wholes, date_order) = (OnceCell::new(), OnceCell::new(), OnceCell::new());
+    let table = Table {
+        source,
+        header,
+        columns,
+        filters,
+        sacct,
+        stated_order: reading.dates,
+        decimal_mark,
+        mark_of_wholes,
+        date_order,
+    };
     read(&table).map_err(|error| error.within(&source.file))
 }
 
@@ -55,6 +64,7 @@ pub(super) struct Table<'a> {
     pub(super) stated_order: Option<DateOrder>,
     // Each costs a pass over the file, so it waits until a cell turns out to be ambiguous.
     decimal_mark: OnceCell<Option<DecimalMark>>,
+    mark_of_wholes: OnceCell<Option<DecimalMark>>,
     date_order: OnceCell<Option<DateOrder>>,
 }
 
@@ -211,6 +221,16 @@ impl<'a> Table<'a> {
                 [mark] => Some(mark),
                 [] if self.header.body.separator() == b',' => Some(DecimalMark::PointIfAny),
                 _ => None,
+            }
+        })
+    }
+
+    /// For a table whose numbers are all whole, where 4,808 can only be thousands.
+    pub(super) fn mark_of_wholes(&self) -> Option<DecimalMark> {
+        *self.mark_of_wholes.get_or_init(|| {
+            match self.evidence(|kind| kind == Kind::Number, number::implied_mark_if_whole)[..] {
+                [mark] if !self.header.is_json() => Some(mark),
+                _ => self.decimal_mark(),
             }
         })
     }

@@ -175,7 +175,7 @@ fn request(row: &Row, time: Micros) -> Result<Option<RequestRow>> {
     if !row.table.has(&INPUT) {
         return Ok(Some(RequestRow { time, input: 0, cached: 0, output: 0 }));
     }
-    let tokens = |role| row.optional(role, |row, role| row.whole(role, 1_000_000_000));
+    let tokens = |role| row.optional(role, Row::tokens);
     let (Some(mut input), Some(output)) = (tokens(&INPUT)?, tokens(&OUTPUT)?) else { return Ok(None) };
     let (role, reads) =
         if row.table.has(&CACHED) { (&CACHED, tokens(&CACHED)?) } else { (&CACHE_READS, tokens(&CACHE_READS)?) };

@@ -84,6 +84,7 @@ fn says_what_it_made_of_an_odd_start() {
     assert!(read(plain_jobs, "start,duration\n5,1\n").unwrap().notes[0].contains("arrives when it started"));
     let trace = read(plain_jobs, "submit,duration,start\n5,1,cold\n").unwrap();
     assert!(trace.rows[0].start.is_none() && trace.notes[0].contains("cannot be read"));
+    assert_refused(read(plain_jobs, "submit (h),start,end\n5,5,7\n"), &["before the job was submitted", "one unit"]);
 }
 
 #[test]
@@ -112,6 +113,7 @@ fn refuses_a_damaged_or_foreign_file() {
     assert_refused(read(plain_jobs, &packed[..packed.len() - 6]), &["cut short"]);
     assert_refused(read(plain_jobs, gzipped(&vec![b' '; 1_000_000]).repeat(30)), &["unpacks to more"]);
     assert_refused(read(plain_jobs, b"PK\x03\x04"), &["workbook", "CSV"]);
+    assert_refused(read(plain_jobs, "{\"jobs\": [{\"submit\": 0}]}"), &["one object a row"]);
     let first = "{\"submit\": 0, \"duration\": 1}\n\n";
     assert_refused(read(plain_jobs, format!("{first}{{\"submit\": 1,")), &["JSON", "line 3"]);
     assert_refused(read(plain_jobs, format!("{first}{{\"submit\": 1, \"duration\": \"soon\"}}")), &["soon", "line 3"]);
@@ -122,6 +124,14 @@ fn refuses_a_damaged_or_foreign_file() {
 fn names_in_a_code_page_stay_apart() {
     let trace = read(plain_jobs, b"submit,duration,user\n0,1,M\xfcller\n0,1,M\xf6ller\n0,1,\n").unwrap();
     assert_eq!(trace.customers, ["(none)", "Möller", "Müller"]);
+}
+
+#[test]
+fn warns_of_one_customer_spelled_two_ways() {
+    for other in ["müller.", "Mu\u{308}ller"] {
+        let trace = read(plain_jobs, format!("submit,duration,user\n0,1,Müller\n0,1,{other}\n")).unwrap();
+        assert_eq!(trace.notes, [format!("`Müller` and `{other}` count as different customers")]);
+    }
 }
 
 #[test]

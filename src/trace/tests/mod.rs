@@ -1,6 +1,7 @@
 //! Whole files through the readers.
 
 mod exports;
+mod real_data;
 mod serving;
 
 use std::path::Path;

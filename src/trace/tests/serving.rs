@@ -20,6 +20,15 @@ fn one_request_reads_the_same_from_each_log() {
 }
 
 #[test]
+fn tokens_have_thousands_and_no_decimals() {
+    let expected = Traffic::Requests(vec![RequestRow { time: 0, input: 4808, cached: 0, output: 1000 }]);
+    for text in ["time,input,output\n0,\"4,808\",\"1,000\"\n", "time;input;output\n0;4.808;1.000\n"] {
+        assert_eq!(read_as(read_traffic, "", text).unwrap().rows, expected, "{text}");
+    }
+    assert_refused(read_as(read_traffic, "", "time;input;output\n0;4.000;1.000\n"), &["decimals or thousands"]);
+}
+
+#[test]
 fn rates_come_in_the_unit_of_their_heading() {
     for (heading, low, high) in [
         ("req_per_s", 2, 3),
@@ -35,6 +44,20 @@ fn rates_come_in_the_unit_of_their_heading() {
         assert_eq!(rates("", &format!("hour,{heading}\n1,{high}\n0,{low}\n")), [(0, 2.0), (3600, 3.0)], "{heading}");
     }
     assert_eq!(rates("columns.rate = { name = 'x', unit = '/min' }", "time,x\n0,60\n9,0\n"), [(0, 1.0), (9, 0.0)]);
+}
+
+#[test]
+fn a_heading_that_is_a_unit_counts_in_it() {
+    for heading in ["hour", "Hours", "hour (UTC)"] {
+        assert_eq!(rates("", &format!("{heading},rate\n0,1\n1,2\n")), [(0, 1.0), (3600, 2.0)], "{heading}");
+    }
+}
+
+#[test]
+fn a_title_that_names_a_role_is_not_the_header() {
+    for text in ["Date;2027-01-04\nServer;a\n\ntime;rate\n0;1\n9;2\n", "Day\ntime\trate\n0\t1\n9\t2\n"] {
+        assert_eq!(rates("", text), [(0, 1.0), (9, 2.0)], "{text}");
+    }
 }
 
 #[test]
