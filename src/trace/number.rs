@@ -25,6 +25,9 @@ pub(super) type FileMark<'a> = &'a dyn Fn() -> Option<DecimalMark>;
 
 /// A finite number. `file_mark` is asked only about a cell that has two readings.
 pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, Fault> {
+    if let Some(value) = plain(cell) {
+        return Ok(value);
+    }
     match (reading(cell, '.', ','), reading(cell, ',', '.')) {
         (None, None) => Err(NOT_A_NUMBER),
         (Some(point), Some(comma)) if point != comma => match file_mark() {
@@ -37,11 +40,33 @@ pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, Fault> {
     }
 }
 
+/// The usual cell, read quickly: digits, with a point that cannot mark thousands.
+pub(super) fn plain(cell: &str) -> Option<f64> {
+    match cell.bytes().position(|byte| !byte.is_ascii_digit()) {
+        None => cell.parse::<u64>().ok().map(|whole| whole as f64),
+        Some(point) => {
+            let places = cell[point..].strip_prefix('.')?;
+            let is_plain = (places.len() != 3 || point > 3) && places.bytes().all(|byte| byte.is_ascii_digit());
+            cell.parse().ok().filter(|value: &f64| is_plain && value.is_finite())
+        }
+    }
+}
+
 /// The decimal mark under which alone `cell` is a number.
 pub(super) fn implied_mark(cell: &str) -> Option<DecimalMark> {
     match (reading(cell, '.', ','), reading(cell, ',', '.')) {
         (Some(_), None) => Some(DecimalMark::Point),
         (None, Some(_)) => Some(DecimalMark::Comma),
+        _ => None,
+    }
+}
+
+/// The decimal mark under which alone `cell` is a whole number.
+pub(super) fn implied_mark_if_whole(cell: &str) -> Option<DecimalMark> {
+    let is_whole = |decimal, thousands| reading(cell, decimal, thousands).is_some_and(|value| value.fract() == 0.0);
+    match (is_whole('.', ','), is_whole(',', '.')) {
+        (true, false) => Some(DecimalMark::Point),
+        (false, true) => Some(DecimalMark::Comma),
         _ => None,
     }
 }
