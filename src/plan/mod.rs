@@ -21,7 +21,7 @@ pub(crate) use menu::Fit;
 pub(crate) use outages::{Fault, Maintenance, Outages, Storms, Unit};
 pub(crate) use pattern::Pattern;
 pub(crate) use requests::{Account, Class, Request, Route};
-pub(crate) use service::{Caller, Conversations, Offer, Record, Served, Service, Traffic};
+pub(crate) use service::{Caller, Conversations, Offer, Served, Service, Traffic};
 pub(crate) use tenants::{Jobs, Source, Tenant, Work};
 
 use crate::error::Result;

@@ -37,6 +37,8 @@ fn split(with: &Books, without: &Books) -> (f64, f64) {
             [with.bill.revenue, with.bill.list_value, without.bill.revenue, without.bill.list_value]
                 .map(|it| it.unwrap_or(0.0));
         let paid_anyway = if value > 0.0 { paid * value_before / value } else { paid_before };
-        (given + paid_before - paid_anyway, won + paid - paid_anyway)
+        // Where use has not changed, a rounding error must not pass for demand that was won.
+let paid_anyway = if (paid_anyway - paid).abs() <= 1e-12 * paid { paid } else { paid_anyway };
+(given + paid_before - paid_anyway, won + paid - paid_anyway)
     })
 }

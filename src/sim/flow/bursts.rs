@@ -46,15 +46,21 @@ impl Spells {
         if !(shape.is_normal() && level > 0.0 && apart > -7.0 && level < shape + 7.0 * shape.sqrt() + 25.0) {
             return None;
         }
-        let (over_share, excess) = if shape > 1000.0 {
+        // The share of the time over capacity, and the mean of the excess and of its square.
+        let (over_share, excess, squared) = if shape > 1000.0 {
             let over_share = libm::erfc(apart / std::f64::consts::SQRT_2) / 2.0;
-            let density = libm::exp(-apart * apart / 2.0) / std::f64::consts::TAU.sqrt();
-            (over_share, variance.sqrt() * (density - apart * over_share))
+            let excess = libm::exp(-apart * apart / 2.0) / std::f64::consts::TAU.sqrt() - apart * over_share;
+            (over_share, variance.sqrt() * excess, variance * (over_share - apart * excess))
         } else {
             let over_share = checked_gamma_ur(shape, level).ok()?;
-            (over_share, mean * checked_gamma_ur(shape + 1.0, level).ok()? - replicas * over_share)
+            let excess = mean * checked_gamma_ur(shape + 1.0, level).ok()? - replicas * over_share;
+            (over_share, excess, (mean - replicas + variance / mean) * excess + replicas * variance / mean * over_share)
         };
-        let (slack, cycle_s) = (excess + replicas - mean, memory_s / (over_share * (1.0 - over_share)));
+        let (slack, slack_squared) = (excess + replicas - mean, variance + (mean - replicas).powi(2) - squared);
+        // Lumping hides how spells of one kind differ. Longer spells put that variance back.
+        let mixing = over_share * (1.0 - over_share);
+        let stretch = mixing * (squared / (excess * excess) + slack_squared / (slack * slack));
+        let cycle_s = memory_s * stretch.max(1.0) / mixing;
         let is_crossed = excess.min(slack) > 1e-12 * mean && cycle_s.is_normal();
         is_crossed.then_some(Self { mean, replicas, over_share, excess, slack, cycle_s })
     }

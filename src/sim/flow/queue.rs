@@ -60,10 +60,20 @@ impl Queue {
         if age_s <= step_s { inflow * age_s } else { inflow * step_s + self.came_within(age_s - step_s) }
     }
 
+    /// The most by which the work that has grown too old runs ahead of service, at any time within a step.
+    fn expiring(&self, replicas: f64, step_s: f64) -> f64 {
+        let Some(&(now, all)) = self.arrivals.back() else { return 0.0 };
+        let expiries = self.arrivals.iter().map(|&(time, came)| (time + self.timeout_s - now, came));
+        let ahead = |(after_s, came): (f64, f64)| self.backlog_s - (all - came) - replicas * after_s.max(0.0);
+        expiries.take_while(|it| it.0 < step_s).map(ahead).fold(0.0, f64::max)
+    }
+
     pub(super) fn course(&self, inflow: f64, replicas: f64, step_s: f64) -> Course<'_> {
         let all_s = self.backlog_s + inflow * step_s;
-        let served_s = all_s.min(replicas * step_s);
-        let backlog_s = (all_s - served_s).min(self.younger(self.timeout_s, inflow, step_s));
+        let young_s = self.younger(self.timeout_s, inflow, step_s);
+        let dropped_s = self.expiring(replicas, step_s).max(all_s - replicas * step_s - young_s);
+        let served_s = (all_s - dropped_s).clamp(0.0, replicas * step_s);
+        let backlog_s = (all_s - dropped_s - served_s).max(0.0);
         Course { queue: self, inflow, replicas, step_s, backlog_s, served_s }
     }
 

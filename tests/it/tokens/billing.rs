@@ -141,7 +141,7 @@ proptest::proptest! {
     })]
     #[test]
     fn whatever_goes_wrong_the_books_add_up(
-        load in 0.0..12.0, arrivals in 0.0..400.0, timeout_s in 0.2..20.0, retries in 0..4, ratio in 0.0..100.0, mtbf_h in 2.0..50.0,
+        load in 0.0..12.0_f64, arrivals in 0.0..400.0, timeout_s in 0.2..20.0, retries in 0..4, ratio in 0.0..100.0, mtbf_h in 2.0..50.0,
     ) {
         let habits = format!("timeout='{timeout_s}s',retries={retries}");
         let callers = format!(
