@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rand::{Rng, RngExt, SeedableRng};
 
 use super::arrivals::Arrivals;
+use super::rows::Rows;
 use super::{Random, Stream};
 use crate::plan::{Customer, Jobs, Plan, Source};
 use crate::tariff::Delay;
@@ -106,10 +107,10 @@ struct DueJobs<'a> {
 
 enum Feed<'a> {
     Drawn(Arrivals<'a>),
-    /// `rows[0]` is the present one.
     Rows {
-        rows: &'a [JobRow],
-        stream: Stream,
+        rows: Rows<'a>,
+        /// The present one.
+        row: &'a JobRow,
         demand_factor: f64,
     },
 }
@@ -122,7 +123,8 @@ impl<'a> DueJobs<'a> {
                 Feed::Drawn(Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span))
             }
             Source::Trace(replay) => {
-                Feed::Rows { rows: replay.rows(span.0, span.1), stream, demand_factor: demand_factor * pattern.volume }
+                let demand_factor = demand_factor * pattern.volume * replay.scale;
+                Feed::Rows { rows: Rows::new(replay, stream, span), row: &replay.trace.rows[0], demand_factor }
             }
         };
         let (customers, first_customer) = (plan.customers_of(tenant), plan.tenants[tenant].custom.customers.start);
@@ -149,11 +151,7 @@ impl<'a> DueJobs<'a> {
                 let size = &sizes[pick.sample(&mut random) as usize];
                 (size.request, micros(size.duration_s.sample(&mut random)), None)
             }
-            (Source::Trace(replay), Feed::Rows { rows, .. }) => {
-                let row = &rows[0];
-                *rows = &rows[usize::from(self.left == 0)..];
-                (replay.requests[&row.count], row.duration, row.time_limit)
-            }
+            (Source::Trace(replay), Feed::Rows { row, .. }) => (replay.request(row), row.duration, row.time_limit),
             (Source::Trace(_), Feed::Drawn(_)) => unreachable!("a trace is fed by rows"),
         };
         let customer = self.customer;
@@ -167,8 +165,15 @@ impl<'a> DueJobs<'a> {
     fn advance(&mut self) {
         self.draw_arrival();
         if self.customers.len() > 1 {
-            let place: f64 = aside(&self.random, 3).random();
-            self.customer = self.first_customer + self.customers.partition_point(|it| it.share_before <= place) - 1;
+            let named = match &self.feed {
+                Feed::Rows { rows, row, .. } => rows.replay.clientele.as_ref().map(|clientele| clientele.seat(row)),
+                Feed::Drawn(_) => None,
+            };
+            let drawn = || {
+                let place: f64 = aside(&self.random, 3).random();
+                self.customers.partition_point(|it| it.share_before <= place) - 1
+            };
+            self.customer = self.first_customer + named.unwrap_or_else(drawn);
         }
     }
 
@@ -179,15 +184,14 @@ impl<'a> DueJobs<'a> {
                 (self.time, self.random) = arrivals.next();
                 self.left = (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MOST_FAN_OUT) as u32;
             }
-            (Source::Trace(replay), Feed::Rows { rows, stream, demand_factor }) => {
-                // Forecast error drops or repeats rows, so that each comes `demand_factor` times on average.
-                while let Some(row) = rows.first() {
-                    (self.time, self.random) = (row.submit + replay.offset, stream.at(rows.len() as i64));
+            (_, Feed::Rows { rows, row, demand_factor }) => {
+                // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
+                while let Some(next) = rows.next() {
+                    (*row, self.time, self.random) = next;
                     self.left = (*demand_factor + self.random.random::<f32>() as f64) as u32;
                     if self.left > 0 {
                         return;
                     }
-                    *rows = &rows[1..];
                 }
                 self.time = FOREVER;
             }

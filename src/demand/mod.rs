@@ -6,6 +6,7 @@ mod callers;
 mod forecast;
 mod jobs;
 mod load;
+mod rows;
 mod stream;
 
 pub(crate) use forecast::{expected_route, forecast};

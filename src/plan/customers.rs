@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::{Account, Class, Plan, Request, Route};
+use super::{Account, Class, Jobs, Plan, Replay, Request, Route, Source, Work};
 use crate::error::Result;
 use crate::scenario::{Scenario, TenantEntry};
 use crate::tariff::{Delay, Rates, bearable_evictions};
 use crate::text::grouped;
 use crate::units::{Distribution, Micros, Quantity, Units, cards, units};
 
-const MOST_CUSTOMERS: usize = 20_000;
+pub(super) const MOST_CUSTOMERS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Customer {
@@ -83,6 +83,7 @@ pub(super) fn custom(
     plan: &mut Plan,
     scenario: &Scenario,
     entry: TenantEntry<'_>,
+    work: &Work,
     first_request: usize,
     first_account: usize,
 ) -> Result<Custom> {
@@ -143,12 +144,12 @@ pub(super) fn custom(
 
             replaced_after_h: churn.replaced_after.map_or(f64::INFINITY, |time| time.value() / 3600.0),
         }),
-        customers: add_customers(plan, entry)?,
+        customers: add_customers(plan, entry, work)?,
     })
 }
 
-/// Sizes are evenly spaced quantiles, largest first, so every replication has the same customers.
-fn add_customers(plan: &mut Plan, entry: TenantEntry<'_>) -> Result<Range<usize>> {
+/// Sizes are a trace's, or evenly spaced quantiles, largest first, so every replication has the same customers.
+fn add_customers(plan: &mut Plan, entry: TenantEntry<'_>, work: &Work) -> Result<Range<usize>> {
     let (written, first) = (entry.shared(), plan.customers.len());
     let count = *written.customers;
     if first + count as usize > MOST_CUSTOMERS {
@@ -161,7 +162,12 @@ fn add_customers(plan: &mut Plan, entry: TenantEntry<'_>) -> Result<Range<usize>
             .as_ref()
             .map_or(1.0, |it| it.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
     };
-    let sizes: Vec<f64> = (0..count).rev().map(size).collect();
+    let sizes: Vec<f64> = match work {
+        Work::Jobs(Jobs { source: Source::Trace(Replay { clientele: Some(named), .. }), .. }) => {
+            named.customers.iter().map(|customer| customer.card_hours).collect()
+        }
+        _ => (0..count).rev().map(size).collect(),
+    };
     let (total, mut before) = (sizes.iter().sum::<f64>(), 0.0);
     for size in sizes {
         let reserved = written.reserve.as_ref().map_or(0, |reserve| units(reserve.cards.value() * size / total));

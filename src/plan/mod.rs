@@ -1,11 +1,14 @@
 //! A scenario with the money compiled out: all that a replication needs, and nothing else.
 
+mod blocks;
 mod checkpoints;
+mod clientele;
 mod customers;
 mod hardware;
 mod menu;
 mod outages;
 mod pattern;
+mod replay;
 mod requests;
 mod routes;
 mod service;
@@ -14,12 +17,14 @@ mod volume;
 
 use sha2::{Digest, Sha256};
 
+pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
 pub(crate) use customers::{Churn, Custom, Customer};
 pub(crate) use hardware::{Cut, Hardware, Host, NodeKind, Piece, Shape};
 pub(crate) use menu::Fit;
 pub(crate) use outages::{Fault, Maintenance, Outages, Storms, Unit};
 pub(crate) use pattern::Pattern;
+pub(crate) use replay::{Overruled, Replay};
 pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use service::{Caller, Conversations, Offer, Record, Served, Service, Traffic};
 pub(crate) use tenants::{Jobs, Source, Tenant, Work};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Shape;
 use crate::error::{Key, Result};
 use crate::scenario::{Failures, Pool, Scenario};
-use crate::trace::{OutageRow, OutageTrace};
+use crate::trace::{OutageRow, OutageTrace, Reading};
 use crate::units::{CARD, Distribution, Duration, FOREVER, Micros, Quantity, SECOND, Varying};
 
 /// VMware's vSphere 7 manual gives 6, 12, 22 and 39 s for V100 guests of 4, 8, 16 and 32 GB.
@@ -51,6 +51,7 @@ pub(crate) struct Storms {
 
 pub(crate) struct OutageReplay {
     trace: Arc<OutageTrace>,
+    reading: Option<Reading>,
     /// Added to a row's times to put it on the run's clock.
     offset: Micros,
     /// Whether the trace's own numbers are all nodes of the pool.
@@ -97,10 +98,10 @@ impl OutageReplay {
     }
 }
 
-/// The hash stands for the rows in a plan's fingerprint.
+/// The hash and the reading stand for the rows in a plan's fingerprint.
 impl fmt::Debug for OutageReplay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (&self.trace.sha256, self.offset, self.keeps_numbers).fmt(f)
+        (&self.trace.sha256, &self.reading, self.offset, self.keeps_numbers).fmt(f)
     }
 }
 
@@ -144,7 +145,7 @@ impl Outages {
                 .as_ref()
                 .map(|it| fault(Unit::Rack(it.nodes), owned.div_ceil(it.nodes), it.mtbf, Some(&it.repair))),
         ];
-        let trace = failures.trace.as_ref().map(|path| &scenario.outage_traces[path]);
+        let trace = scenario.outage_trace(failures);
         if let Some(trace) = trace.filter(|trace| trace.nodes > owned) {
             let cause = format!("the trace names {} nodes, and the pool owns {owned}", trace.nodes);
             let error = Key::of(&["pools", name, "failures"]).fault("trace", cause);
@@ -156,6 +157,7 @@ impl Outages {
             storms: storms.map(|it| Storms { factor: it.factor.0, share: it.share.0, mean_s: it.duration.value() }),
             replay: trace.map(|trace| OutageReplay {
                 trace: Arc::clone(trace),
+                reading: failures.read.clone(),
                 offset: scenario.offset_of(trace.origin),
                 keeps_numbers: trace.numbers.iter().flatten().all(|&number| number < owned),
             }),

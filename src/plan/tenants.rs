@@ -1,14 +1,9 @@
 //! Tenants compiled: what each asks for, and how often.
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::sync::Arc;
-
 use super::routes::Builder;
-use super::{Custom, Pattern, Plan, Service, customers};
+use super::{Custom, Pattern, Plan, Replay, Service, customers};
 use crate::error::Result;
 use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
-use crate::trace::{JobRow, JobTrace};
 use crate::units::{Distribution, FOREVER, Micros, Units, units};
 
 #[derive(Debug)]
@@ -51,29 +46,6 @@ pub(crate) struct Size {
     pub(crate) duration_s: Distribution,
 }
 
-pub(crate) struct Replay {
-    pub(crate) trace: Arc<JobTrace>,
-    /// Added to a row's `submit` to put it on the run's clock.
-    pub(crate) offset: Micros,
-    /// By the row's count.
-    pub(crate) requests: BTreeMap<u32, usize>,
-}
-
-impl Replay {
-    /// The rows submitted in `from..to` on the run's clock.
-    pub(crate) fn rows(&self, from: Micros, to: Micros) -> &[JobRow] {
-        let index = |time: Micros| self.trace.rows.partition_point(|row| row.submit + self.offset < time);
-        &self.trace.rows[index(from)..index(to)]
-    }
-}
-
-/// The hash stands for the rows in a plan's fingerprint.
-impl fmt::Debug for Replay {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (&self.trace.sha256, self.offset, &self.requests).fmt(f)
-    }
-}
-
 pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, volume: f64) -> Result<()> {
     let (first_request, first_account) = (plan.requests.len(), plan.accounts.len());
     let shared = entry.shared();
@@ -84,7 +56,7 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
         TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant)?),
         TenantKind::Service(tenant) => Work::Service(builder.service(tenant, &mut pattern)?),
     };
-    let custom = customers::custom(plan, scenario, entry, first_request, first_account)?;
+    let custom = customers::custom(plan, scenario, entry, &work, first_request, first_account)?;
     if let Work::Service(service @ Service { max_replicas: 1.., .. }) = &work
         && volume == 1.0
         && plan.customers[custom.customers.clone()].iter().any(|customer| customer.part_of(service.max_replicas) == 0)
@@ -109,8 +81,8 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
 
 impl Builder<'_> {
     fn jobs(&mut self, tenant: &JobTenant) -> Result<Jobs> {
-        let source = match &tenant.trace {
-            Some(path) => Source::Trace(self.replay(tenant, &self.scenario.traces[path])?),
+        let source = match self.scenario.job_trace(tenant) {
+            Some(trace) => Source::Trace(self.replay(tenant, trace)?),
             None => {
                 let sizes = self.sizes(tenant)?;
                 Source::Poisson {
@@ -168,32 +140,5 @@ impl Builder<'_> {
             });
         }
         Ok(sizes)
-    }
-
-    fn replay(&mut self, tenant: &JobTenant, trace: &Arc<JobTrace>) -> Result<Replay> {
-        let key = self.entry.key();
-        let count = match (tenant.count.as_ref().map(|it| &it.distribution), trace.has_counts) {
-            (None, true) => None,
-            (Some(&Distribution::Fixed(count)), false) if count >= 1.0 && count.fract() == 0.0 => Some(count as u32),
-            (Some(_), true) => {
-                return Err(key.fault("count", "the trace has a count for each job").help("remove `count`"));
-            }
-            (_, false) => {
-                let error = key.fault("trace", "the trace has no column of counts");
-                return Err(
-                    error.help("name that column `count`, or say here that every job has one size, as in count = 1")
-                );
-            }
-        };
-        let mut requests = BTreeMap::new();
-        for row in &trace.rows {
-            if let std::collections::btree_map::Entry::Vacant(slot) = requests.entry(row.count) {
-                slot.insert(
-                    self.request(&self.slice(), count.unwrap_or(row.count))
-                        .map_err(|error| error.at(key.and("trace")))?,
-                );
-            }
-        }
-        Ok(Replay { trace: Arc::clone(trace), offset: self.scenario.offset_of(trace.origin), requests })
     }
 }

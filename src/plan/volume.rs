@@ -1,16 +1,16 @@
 //! What can be known of a plan's demand without simulating: its load, its settling time and its size.
 
-use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
+use super::{Customer, Jobs, Plan, Replay, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
 use crate::units::{DAY, Distribution, HOUR, MONTH, Micros, SECOND, YEAR, cards, hours, micros};
 
 /// Jobs, failures and other events, expected over all replications.
-const MOST_EVENTS: f64 = 1e10;
+pub(super) const MOST_EVENTS: f64 = 1e10;
 const MOST_REPLICAS: u64 = 10_000_000;
 /// A bill is kept for each customer and each month of each replication.
-const MOST_BILLS: u64 = 5_000_000;
+pub(super) const MOST_BILLS: u64 = 5_000_000;
 /// Jobs that one tenant may have put off at once, which are held in memory.
 const MOST_DEFERRED: f64 = 1e7;
 /// An automatic warm-up fills the fleet to this share of its long-run load.
@@ -32,7 +32,9 @@ impl Tenant {
     /// The jobs expected to arrive in `from..to`.
     fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
         match &jobs.source {
-            Source::Trace(replay) => replay.rows(from, to).len() as f64 * self.pattern.volume,
+            Source::Trace(replay) => {
+                replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.volume
+            }
             Source::Poisson { per_hour, fan_out, .. } => {
                 per_hour
                     * mean_fan_out(fan_out)
@@ -67,9 +69,9 @@ pub(super) fn forecast_requests(plan: &mut Plan) {
                 }
             }
             Work::Jobs(Jobs { source: Source::Trace(replay), time_limit, .. }) => {
-                for row in replay.rows(0, plan.horizon) {
+                for (row, times) in replay.expected(0, plan.horizon) {
                     let held_h = hours(row.duration.min(row.time_limit.unwrap_or(*time_limit)));
-                    add(replay.requests[&row.count], tenant.pattern.volume, tenant.pattern.volume * held_h);
+                    add(replay.request(row), times * tenant.pattern.volume, times * tenant.pattern.volume * held_h);
                 }
             }
             Work::Jobs(jobs @ Jobs { source: Source::Poisson { sizes, .. }, .. }) => {
@@ -112,6 +114,13 @@ impl Plan {
         let all: f64 = (0..self.requests.len()).map(|request| self.offered_cards(request)).sum();
         let mut missing = 0.0;
         for tenant in &self.tenants {
+            if let Work::Jobs(Jobs { source: Source::Trace(replay), .. }) = &tenant.work {
+                for it in &replay.lengths {
+                    let speed = self.requests[it.request].routes.first().map_or(1.0, |route| route.speed);
+                    let short = 1.0 - age as f64 * speed / it.mean.max(1.0);
+                    missing += self.offered_cards(it.request) * it.share * short.max(0.0);
+                }
+            }
             let Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) = &tenant.work else {
                 continue;
             };
@@ -136,6 +145,11 @@ impl Plan {
             // A queue takes several job lengths to build.
             Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) => {
                 10 * micros(sizes.iter().map(|size| size.probability * size.duration_s.mean()).sum()).min(*time_limit)
+            }
+            Work::Jobs(Jobs { source: Source::Trace(Replay { blocks: Some(_), lengths, .. }), .. }) => {
+                let (jobs, held) =
+                    lengths.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.jobs, sum.1 + it.jobs * it.mean));
+                (10.0 * held / f64::max(jobs, 1.0)) as Micros
             }
             Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
                 replay.trace.rows.first().map_or(0, |row| -(row.submit + replay.offset))
@@ -176,6 +190,7 @@ impl Plan {
             events.push(match &tenant.work {
                 Work::Jobs(jobs) => {
                     let key = match &jobs.source {
+                        Source::Trace(replay) if replay.scale > 1.0 => "scale",
                         Source::Trace(_) => "trace",
                         Source::Poisson { fan_out, .. } if fan_out.mean() > 1e6 => "fan_out",
                         Source::Poisson { .. } if tenant.pattern.expected(self.horizon / HOUR) > 1e3 => "growth",

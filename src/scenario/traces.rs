@@ -1,44 +1,95 @@
 //! Reads the tables that a scenario names, and puts them on its clock.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{DEFAULT_START, Failures, Scenario};
+use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
 use crate::error::{Key, Result};
-use crate::trace::{read_jobs, read_outages, read_traffic};
+use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs_with, read_outages_with, read_traffic};
 use crate::units::{DAY, Micros};
 
+/// One file, read in one way.
+struct Table<'a> {
+    path: &'a str,
+    reading: &'a Option<Reading>,
+}
+
+impl Table<'_> {
+    /// Tenants may read one file in different ways, as when each takes some of its rows.
+    fn key(&self) -> String {
+        format!("{}\0{:?}", self.path, self.reading)
+    }
+
+    /// Reads it, unless it is among `own` or `known` already.
+    fn read<T>(
+        &self,
+        document: &Document,
+        (own, known): (&mut BTreeMap<String, Arc<T>>, Option<&BTreeMap<String, Arc<T>>>),
+        read: fn(&Path, &Reading) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let key = self.key();
+        let trace = match own.get(&key).or(known.and_then(|known| known.get(&key))) {
+            Some(trace) => Arc::clone(trace),
+            None => Arc::new(read(&document.beside(self.path), &self.reading.clone().unwrap_or_default())?),
+        };
+        own.insert(key, Arc::clone(&trace));
+        // The bare path says that the file is in use.
+        own.entry(self.path.to_owned()).or_insert_with(|| Arc::clone(&trace));
+        Ok(trace)
+    }
+}
+
 impl Scenario {
+    /// The rows that this tenant reads, if it has a trace.
+    pub(crate) fn job_trace(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
+        self.traces.get(&Table { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())
+    }
+
+    pub(crate) fn outage_trace(&self, failures: &Failures) -> Option<&Arc<OutageTrace>> {
+        self.outage_traces.get(&Table { path: failures.trace.as_ref()?, reading: &failures.read }.key())
+    }
+
     pub(super) fn read_traces(&mut self, known: Option<&Self>) -> Result<()> {
         for (table, tenants) in [("training", &mut self.file.training), ("agents", &mut self.file.agents)] {
             for (name, tenant) in tenants {
                 let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
-                let read = self.traces.get(path).or(known.and_then(|it| it.traces.get(path))).cloned();
-                let trace = read.map_or_else(|| read_jobs(&self.document.beside(path)).map(Arc::new), Ok);
+                let read = (&mut self.traces, known.map(|it| &it.traces));
+                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs_with);
                 let trace = trace.map_err(|error| error.at(key.and("trace")))?;
                 check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
-                self.traces.insert(path.clone(), trace);
             }
         }
+        let (mut traffic, known_traffic) = (BTreeMap::new(), known.map(Self::traffic_by_table));
         for (name, service) in &mut self.file.inference {
             let (key, Some(path)) = (Key::of(&["inference", name]), &service.trace) else { continue };
-            let reading = service.read.clone().unwrap_or_default();
-            let trace =
-                read_traffic(&self.document.beside(path), &reading).map_err(|error| error.at(key.and("trace")))?;
+            let read = (&mut traffic, known_traffic.as_ref());
+            let trace = Table { path, reading: &service.read }.read(&self.document, read, read_traffic);
+            let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, &mut service.trace_sha256, &trace.sha256)?;
-            self.traffic.insert(name.clone(), Arc::new(trace));
+            self.traffic.insert(name.clone(), trace);
         }
         for (name, pool) in &mut self.file.pools {
-            let Some(Failures { trace: Some(path), trace_sha256, .. }) = &mut pool.failures else { continue };
+            let Some(Failures { trace: Some(path), trace_sha256, read: reading, .. }) = &mut pool.failures else {
+                continue;
+            };
             let key = Key::of(&["pools", name, "failures"]);
-            let read = self.outage_traces.get(path).or(known.and_then(|it| it.outage_traces.get(path))).cloned();
-            let trace = read.map_or_else(|| read_outages(&self.document.beside(path)).map(Arc::new), Ok);
+            let read = (&mut self.outage_traces, known.map(|it| &it.outage_traces));
+            let trace = Table { path, reading }.read(&self.document, read, read_outages_with);
             let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, trace_sha256, &trace.sha256)?;
-            self.outage_traces.insert(path.clone(), trace);
         }
         Ok(())
+    }
+
+    fn traffic_by_table(&self) -> BTreeMap<String, Arc<TrafficTrace>> {
+        let read = self.file.inference.iter().filter_map(|(name, service)| {
+            let table = Table { path: service.trace.as_ref()?, reading: &service.read };
+            Some((table.key(), Arc::clone(self.traffic.get(name)?)))
+        });
+        read.collect()
     }
 
     /// What is added to the times of a trace that begins on this day, to put them on the run's clock.
@@ -67,6 +118,23 @@ impl Scenario {
     }
 }
 
+impl Profile {
+    /// What a trace's name for a profile asks for: the MIG or vGPU profile in it, as in `a100_3g.20gb` or
+    /// `GRID V100-8C`, or else a whole card, as for a bare `a100`.
+    pub(crate) fn of_trace(name: &str) -> Self {
+        let name = name.to_lowercase();
+        let after_number = |word: &str| {
+            let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
+            (rest.len() < word.len()).then(|| rest.to_owned())
+        };
+        let profile = name.rsplit(['_', '-', ' ', ':', '/']).find_map(|word| match after_number(word)? {
+            rest if rest.starts_with("g.") => Some(word.trim_end_matches("+me").to_owned()),
+            rest => (rest == "c").then(|| word.to_uppercase()),
+        });
+        Self::Named(profile.unwrap_or_else(|| WHOLE.to_owned()))
+    }
+}
+
 /// Fills in a trace's hash, or holds it to the one that is written.
 fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
     if written.get_or_insert_with(|| found.to_owned()).eq_ignore_ascii_case(found) {
@@ -74,4 +142,24 @@ fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str
     }
     let error = table.fault("trace_sha256", format!("{path} is not the file that was hashed"));
     Err(error.help(format!("restore it, or use it as it is with --set {table}.trace_sha256=none")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_is_found_in_what_schedulers_call_it() {
+        let cases = [
+            ("3g.40gb", "3g.40gb"),
+            ("a100_3g.20gb", "3g.20gb"),
+            ("nvidia.com/mig-1G.10GB", "1g.10gb"),
+            ("GRID V100-8C", "8C"),
+            ("NVIDIA A100-SXM4-80GB", WHOLE),
+            ("a100_80g", WHOLE),
+        ];
+        for (name, profile) in cases {
+            assert_eq!(Profile::of_trace(name).to_string(), profile);
+        }
+    }
 }

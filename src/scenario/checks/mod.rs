@@ -268,9 +268,16 @@ fn check_jobs(rules: &Rules, tenant: &JobTenant) -> Result<()> {
             ("quarter_end", tenant.quarter_end.is_some()),
             ("growth", tenant.growth.is_some()),
         ];
+        rules.optional("scale", tenant.scale, 0.0, 1e9)?;
         return rules.exclude(&drawn, "beside a `trace`, which is replayed as it is");
     }
-    rules.exclude(&[("trace_sha256", tenant.trace_sha256.is_some())], "without a `trace`")?;
+    let of_traces = [
+        ("trace_sha256", tenant.trace_sha256.is_some()),
+        ("read", tenant.read.is_some()),
+        ("scale", tenant.scale.is_some()),
+        ("resample", tenant.resample.is_some()),
+    ];
+    rules.exclude(&of_traces, "without a `trace`")?;
     let missing =
         |key: &str, remedy: &str| Error::new(format!("the key `{key}` is missing")).at(rules.0.clone()).help(remedy);
     if tenant.arrivals.is_none() {

@@ -38,7 +38,8 @@ fn check_failures(pool: &Rules, failures: &Failures) -> Result<()> {
     let of_nodes = [("repair", repair.is_some()), ("relapse", relapse.is_some())]
         .map(|(key, is_set)| (key, is_set && mtbf.is_none()));
     rules.exclude(&of_nodes, "without `mtbf`")?;
-    rules.exclude(&[("trace_sha256", failures.trace_sha256.is_some() && trace.is_none())], "without a `trace`")?;
+    let of_traces = [("trace_sha256", failures.trace_sha256.is_some()), ("read", failures.read.is_some())];
+    rules.exclude(&of_traces.map(|(key, is_set)| (key, is_set && trace.is_none())), "without a `trace`")?;
     rules.exclude(&[("storms", storms.is_some() && !is_drawn)], "on a trace, which has its own")?;
     rules.lasts("mtbf", mtbf.unwrap_or(LONGEST), SHORTEST, LONGEST)?;
     card.iter().try_for_each(|card| rules.under("card").lasts("mtbf", card.mtbf, SHORTEST, LONGEST))?;

@@ -1,6 +1,7 @@
 //! The warnings of one run: what its scenario leaves out, and where its figures cannot be trusted.
 
 mod terms;
+mod traces;
 
 use indexmap::IndexMap;
 
@@ -9,8 +10,8 @@ pub(super) use terms::{assumed_behaviour, no_market_price};
 use super::figures::Figures;
 use super::paths::each_figure;
 use super::{Estimate, Warning};
-use crate::plan::{Jobs, Plan, PoolPlan, Source, Work};
-use crate::scenario::{Pool, Scenario, TenantKind};
+use crate::plan::{Plan, PoolPlan, Work};
+use crate::scenario::{Pool, Scenario};
 use crate::sim::Ledger;
 use crate::text::{grouped, listed};
 use crate::units::{Duration, FOREVER, SECOND};
@@ -52,7 +53,8 @@ const REPLICATIONS_FOR_TAILS: usize = 20;
 pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     let mut warnings = Vec::new();
     warnings.extend(short_warmup(plan));
-    traces(scenario, plan, &mut warnings);
+    traces::of_job_traces(scenario, plan, &mut warnings);
+    warnings.extend(traces::of_outage_traces(scenario));
     terms::of_terms(scenario, plan, &mut warnings);
     warnings.extend(plan.pools.iter().filter_map(|pool| outages_out_of_step(plan, pool)));
     warnings.extend(plan.pools.iter().filter_map(open_outages));
@@ -144,40 +146,6 @@ fn outages_out_of_step(plan: &Plan, pool: &PoolPlan) -> Option<Warning> {
     };
     let remedy = "Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening.";
     Some(Warning::new(code, format!("Of the recorded outages of {}, {problem}. {remedy}", listed([&pool.name]))))
-}
-
-fn traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
-    for (tenant, entry) in plan.tenants.iter().zip(scenario.tenants()) {
-        let (Work::Jobs(Jobs { source: Source::Trace(replay), .. }), TenantKind::Jobs(written)) =
-            (&tenant.work, entry.kind)
-        else {
-            continue;
-        };
-        let (path, rows) = (written.trace.as_deref().unwrap_or_default(), &replay.trace.rows);
-        for (reason, count) in &replay.trace.set_aside {
-            let noun = if *count == 1 { "row" } else { "rows" };
-            warnings.push(Warning::new(
-                "rows_set_aside",
-                format!("Not replayed from {path}: {} {noun} {reason}.", grouped(*count as f64)),
-            ));
-        }
-        let outside = rows.len() - replay.rows(-plan.warmup, plan.horizon).len();
-        if outside > 0 {
-            let (outside, all) = (grouped(outside as f64), grouped(rows.len() as f64));
-            let message = format!(
-                "{outside} of the {all} jobs in {path} fall outside the run. Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening."
-            );
-            warnings.push(Warning::new("rows_outside_run", message));
-        }
-        let end = replay.rows(0, plan.horizon).iter().map(|row| row.submit + replay.offset + row.duration).max();
-        if let Some(end) = end.filter(|&end| outside == 0 && end < plan.horizon / 10 * 9) {
-            let message = format!(
-                "The jobs in {path} cover only {:.0}% of the window, and the idle rest raises the price. Shorten `run.horizon`.",
-                end as f64 / plan.horizon as f64 * 100.0
-            );
-            warnings.push(Warning::new("trace_ends_early", message));
-        }
-    }
 }
 
 /// What the replications show.

@@ -1,0 +1,181 @@
+//! A job trace compiled: what each row asks for, whose it is, and when it is played.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::blocks::Blocks;
+use super::clientele::Clientele;
+use super::routes::Builder;
+use crate::error::{Error, Result};
+use crate::scenario::{JobTenant, Profile, Resample, Slicing};
+use crate::trace::{JobRow, JobTrace, Reading};
+use crate::units::{DAY, Distribution, Duration, FOREVER, HOUR, Micros};
+
+pub(crate) struct Replay {
+    pub(crate) trace: Arc<JobTrace>,
+    reading: Option<Reading>,
+    /// Added to a row's `submit` to put it on the run's clock.
+    pub(crate) offset: Micros,
+    /// How many times each row is offered, on average.
+    pub(crate) scale: f64,
+    /// If each replication draws from the trace.
+    pub(crate) blocks: Option<Blocks>,
+    /// By the row's count and profile.
+    requests: BTreeMap<(u32, Option<u16>), usize>,
+    /// Why the profiles that its rows name are not what they ask for, if they are not.
+    pub(crate) overruled: Option<Overruled>,
+    /// If its rows name the tenant's customers.
+    pub(crate) clientele: Option<Clientele>,
+    /// Of resampled jobs, for the warm-up.
+    pub(super) lengths: Vec<Length>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Overruled {
+    /// It has a `profile` or a `need` of its own.
+    ByTenant,
+    /// None that it may use is sliced.
+    ByPools,
+}
+
+/// Jobs of one request and about one length.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Length {
+    pub(super) request: usize,
+    pub(super) jobs: f64,
+    pub(super) mean: f64,
+    /// Of the time that its request is held.
+    pub(super) share: f64,
+}
+
+impl Replay {
+    /// The rows that the trace itself has in `times`, on the run's clock.
+    pub(crate) fn rows(&self, times: Range<Micros>) -> &[JobRow] {
+        let index = |time: Micros| self.trace.rows.partition_point(|row| row.submit + self.offset < time);
+        &self.trace.rows[index(times.start)..index(times.end)]
+    }
+
+    /// Each row that may be submitted in `from..to`, with the number of times that it is expected to be.
+    pub(crate) fn expected(&self, from: Micros, to: Micros) -> impl Iterator<Item = (&JobRow, f64)> {
+        let rows = self.rows(self.blocks.as_ref().map_or(from..to, Blocks::whole_span));
+        rows.iter().map(move |row| {
+            let plays = self.blocks.as_ref().map_or(1.0, |it| it.expected_plays(row.submit + self.offset, from, to));
+            (row, self.scale * plays)
+        })
+    }
+
+    pub(crate) fn request(&self, row: &JobRow) -> usize {
+        self.requests[&(row.count, row.profile)]
+    }
+
+    fn lengths(&self, time_limit: Micros) -> Vec<Length> {
+        let Some(blocks) = &self.blocks else { return Vec::new() };
+        let (mut bins, mut held) = (BTreeMap::<_, (f64, f64)>::new(), BTreeMap::<_, f64>::new());
+        for row in self.rows(blocks.whole_span()) {
+            let (request, length) = (self.request(row), row.duration.min(row.time_limit.unwrap_or(time_limit)) as f64);
+            let bin = bins.entry((request, (libm::log2(length) * 8.0) as i32)).or_default();
+            *bin = (bin.0 + 1.0, bin.1 + length);
+            *held.entry(request).or_default() += length;
+        }
+        let length = |((request, _), (jobs, total)): ((usize, i32), (f64, f64))| Length {
+            request,
+            jobs,
+            mean: total / jobs,
+            share: total / held[&request].max(1.0),
+        };
+        bins.into_iter().map(length).collect()
+    }
+}
+
+/// The hash and the reading stand for the rows in a plan's fingerprint.
+impl fmt::Debug for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let blocks = self.blocks.as_ref().map(|it| (it.whole_span(), it.length, it.first_weekday));
+        let seats = self.clientele.as_ref().map(|it| &it.seats);
+        (&self.trace.sha256, &self.reading, self.offset, self.scale, blocks, &self.requests, seats).fmt(f)
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn replay(&mut self, tenant: &JobTenant, trace: &Arc<JobTrace>) -> Result<Replay> {
+        let key = self.entry.key();
+        let count = match (tenant.count.as_ref().map(|it| &it.distribution), trace.has_counts) {
+            (None, true) => None,
+            (Some(&Distribution::Fixed(count)), false) if count >= 1.0 && count.fract() == 0.0 => Some(count as u32),
+            (Some(_), true) => {
+                return Err(key.fault("count", "the trace has a count for each job").help("remove `count`"));
+            }
+            (_, false) => {
+                let error = key.fault("trace", "the trace has no column of counts");
+                return Err(
+                    error.help("name that column `count`, or say here that every job has one size, as in count = 1")
+                );
+            }
+        };
+        let (profiles, overruled) = self.profiles(trace);
+        let mut requests = BTreeMap::new();
+        for row in &trace.rows {
+            if let std::collections::btree_map::Entry::Vacant(slot) = requests.entry((row.count, row.profile)) {
+                let own = row.profile.and_then(|index| profiles.get(usize::from(index)));
+                let slice = own.map_or_else(|| self.slice(), |profile| (profile.clone(), None));
+                let request = self.request(&slice, count.unwrap_or(row.count));
+                slot.insert(request.map_err(|error| error.at(key.and("trace")))?);
+            }
+        }
+        let offset = self.scenario.offset_of(trace.origin);
+        let blocks = tenant.resample.map(|resample| self.blocks(trace, offset, resample)).transpose()?;
+        let mut replay = Replay {
+            trace: Arc::clone(trace),
+            reading: tenant.read.clone(),
+            offset,
+            scale: tenant.scale.map_or(1.0, |scale| scale.0),
+            blocks,
+            requests,
+            overruled,
+            clientele: None,
+            lengths: Vec::new(),
+        };
+        replay.lengths = replay.lengths(tenant.time_limit.map_or(FOREVER, |limit| limit.0));
+        replay.clientele = self.clientele(&replay);
+        Ok(replay)
+    }
+
+    /// What each of the trace's profiles asks for. Where there are none, every row asks for the tenant's.
+    fn profiles(&self, trace: &JobTrace) -> (Vec<Profile>, Option<Overruled>) {
+        let (shared, pools) = (self.entry.shared(), self.scenario.file.pools.iter().zip(&self.plan.pools));
+        let usable = pools.filter(|((name, _), _)| shared.pools.as_ref().is_none_or(|allowed| allowed.contains(name)));
+        // A card of the user's own may name its profiles in any way.
+        let profile = |name: &String| {
+            let as_written = Profile::Named(name.clone());
+            let sold = usable.clone().find_map(|(_, pool)| Some(pool.cuts[pool.find(&as_written)?].name.clone()));
+            sold.map_or_else(|| Profile::of_trace(name), Profile::Named)
+        };
+        let profiles: Vec<Profile> = trace.profiles.iter().map(profile).collect();
+        let overruled = if shared.profile.is_some() || shared.need.is_some() {
+            Overruled::ByTenant
+        } else if usable.clone().all(|((_, pool), _)| pool.slicing == Slicing::Whole) {
+            Overruled::ByPools
+        } else {
+            return (profiles, None);
+        };
+        let (own, whole) = (self.slice().0, Profile::or_default(None, None));
+        (Vec::new(), profiles.iter().any(|profile| *profile != own && *profile != whole).then_some(overruled))
+    }
+
+    fn blocks(&self, trace: &JobTrace, offset: Micros, resample: Resample) -> Result<Blocks> {
+        let times: Vec<Micros> = trace.rows.iter().map(|row| row.submit + offset).collect();
+        Blocks::of(&times, resample, self.scenario.start).ok_or_else(|| {
+            let span = times[times.len() - 1] - times[0];
+            let (block, remedy) = match resample {
+                Resample::Weeks if span >= 2 * DAY => ("week", "use resample = \"days\", or a longer trace"),
+                Resample::Weeks => ("week", "use a longer trace, or remove `resample`"),
+                Resample::Days => ("day", "use a longer trace, or remove `resample`"),
+            };
+            let span = Duration(span / HOUR * HOUR);
+            let cause = format!("the trace's jobs arrive over {span}, and cover no whole {block} from a midnight");
+            Error::new(cause).at(self.entry.key().and("resample")).help(remedy)
+        })
+    }
+}

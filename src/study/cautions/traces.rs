@@ -1,0 +1,115 @@
+//! Warnings about traces: the rows that are not played, and what is played otherwise than it was written.
+
+use crate::plan::{Blocks, Jobs, Overruled, Plan, Replay, Source, Work};
+use crate::scenario::{JobTenant, Scenario, TenantKind};
+use crate::study::Warning;
+use crate::text::{grouped, listed};
+use crate::units::{DAY, FOREVER};
+
+/// With fewer to draw from, the replications differ much less than real months would.
+const ENOUGH_DAYS: usize = 14;
+const ENOUGH_WEEKS: usize = 6;
+
+pub(super) fn of_job_traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
+    for (tenant, entry) in plan.tenants.iter().zip(scenario.tenants()) {
+        let (Work::Jobs(Jobs { source: Source::Trace(replay), .. }), TenantKind::Jobs(written)) =
+            (&tenant.work, entry.kind)
+        else {
+            continue;
+        };
+        let path = written.trace.as_deref().unwrap_or_default();
+        warnings.extend(set_aside(path, &replay.trace.set_aside));
+        warnings
+            .extend(replay.trace.notes.iter().map(|note| Warning::new("trace_note", format!("In {path}: {note}."))));
+        match &replay.blocks {
+            Some(blocks) => of_blocks(path, replay, blocks, warnings),
+            None => of_span(path, replay, plan, warnings),
+        }
+        of_names(path, replay, written, warnings);
+    }
+}
+
+pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warning> {
+    let failures = scenario.file.pools.values().filter_map(|pool| pool.failures.as_ref());
+    let traces = failures.filter_map(|it| it.trace.as_ref().zip(scenario.outage_trace(it)));
+    traces.flat_map(|(path, trace)| set_aside(path, &trace.set_aside))
+}
+
+fn set_aside(path: &str, reasons: &[(String, u64)]) -> impl Iterator<Item = Warning> {
+    reasons.iter().map(move |(reason, count)| {
+        let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
+        Warning::new("rows_set_aside", format!("Not replayed from {path}: {count} {noun} {reason}."))
+    })
+}
+
+fn of_span(path: &str, replay: &Replay, plan: &Plan, warnings: &mut Vec<Warning>) {
+    let all = replay.trace.rows.len();
+    let outside = all - replay.rows(-plan.warmup..plan.horizon).len();
+    if outside > 0 {
+        let (outside, all) = (grouped(outside as f64), grouped(all as f64));
+        let message = format!(
+            "{outside} of the {all} jobs in {path} fall outside the run. Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening."
+        );
+        warnings.push(Warning::new("rows_outside_run", message));
+    }
+    let end = replay.rows(0..plan.horizon).iter().map(|row| row.submit + replay.offset + row.duration).max();
+    if let Some(end) = end.filter(|&end| outside == 0 && end < plan.horizon / 10 * 9) {
+        let message = format!(
+            "The jobs in {path} cover only {:.0}% of the window, and the idle rest raises the price. Shorten `run.horizon`, or set `resample`.",
+            end as f64 / plan.horizon as f64 * 100.0
+        );
+        warnings.push(Warning::new("trace_ends_early", message));
+    }
+}
+
+fn of_blocks(path: &str, replay: &Replay, blocks: &Blocks, warnings: &mut Vec<Warning>) {
+    let (noun, enough) = if blocks.length == DAY { ("day", ENOUGH_DAYS) } else { ("week", ENOUGH_WEEKS) };
+    let count = format!("{} whole {noun}{}", grouped(blocks.count as f64), if blocks.count == 1 { "" } else { "s" });
+    let outside = replay.rows(-FOREVER..FOREVER).len() - replay.rows(blocks.whole_span()).len();
+    if outside > 0 {
+        let reason = format!("fell outside its {count}");
+        warnings.extend(set_aside(path, &[(reason, outside as u64)]));
+    }
+    if blocks.count < enough {
+        let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
+        let message = format!(
+            "With only {count} of {path} to draw from, the spread between runs understates the risk.{mixed} Use {enough} or more, or set `run.forecast_error`."
+        );
+        warnings.push(Warning::new("few_blocks", message));
+    }
+    let empty = (0..blocks.count as i64).filter(|&block| replay.rows(blocks.span(block)).is_empty()).count();
+    if empty * 2 > blocks.count {
+        let message = format!(
+            "Of the {count} of {path}, {} have no job, and are drawn as often as any. Check for a stray date or a gap in the record.",
+            grouped(empty as f64)
+        );
+        warnings.push(Warning::new("empty_blocks", message));
+    }
+}
+
+fn of_names(path: &str, replay: &Replay, written: &JobTenant, warnings: &mut Vec<Warning>) {
+    if let Some(overruled) = replay.overruled {
+        let effect = match overruled {
+            Overruled::ByTenant => "gets the tenant's own. Remove its `profile` or `need` to use them",
+            Overruled::ByPools => "takes whole cards, since no pool that it may use is sliced. Set a pool's `slicing`",
+        };
+        let message = format!("The rows of {path} name {}, but each job {effect}.", listed(&replay.trace.profiles));
+        warnings.push(Warning::new("trace_profiles_unused", message));
+    }
+    let named = grouped(replay.trace.customers.len() as f64);
+    match &replay.clientele {
+        Some(clientele) if clientele.merged > 0 => {
+            let merged = grouped(clientele.merged as f64);
+            let message = format!("The smallest {merged} of the {named} customers in {path} are billed as one.");
+            warnings.push(Warning::new("customers_merged", message));
+        }
+        None if !replay.trace.customers.is_empty() => {
+            let message = format!(
+                "The rows of {path} name {named} customers, but are dealt at random among {}. Remove `customers` to use the names.",
+                written.customers
+            );
+            warnings.push(Warning::new("trace_customers_unused", message));
+        }
+        _ => {}
+    }
+}
