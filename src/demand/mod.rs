@@ -11,3 +11,9 @@ pub(crate) use forecast::{expected_route, forecast};
 pub(crate) use jobs::{JobStream, NewJob};
 pub(crate) use load::Wants;
 pub(crate) use stream::{Random, Stream};
+
+/// A tenant's factor on demand in each hour from the window's opening.
+pub(crate) fn hourly_factors(pattern: &crate::plan::Pattern, stream: Stream) -> impl Iterator<Item = f64> {
+    let mut intensity = arrivals::Intensity::new(pattern, stream, 0);
+    (0..).map(move |hour| intensity.in_hour(hour))
+}

@@ -1,3 +1,58 @@
 //! Turns measurements into the keys of a scenario.
+//!
+//! `jobs`, `load` and `outages` each estimate their keys, write them as a `table`, and then set what the simulator makes
+//! of that very text beside the data.
 
+mod jobs;
+mod load;
+mod outages;
+mod result;
+mod rhythm;
+mod search;
 pub(crate) mod serving;
+mod spread;
+mod table;
+mod window;
+
+use std::path::Path;
+
+pub(crate) use jobs::fit_jobs;
+pub(crate) use load::fit_load;
+pub(crate) use outages::fit_outages;
+pub(crate) use result::{Check, Curve, Figure, FitResult, Kind, MISSES, Point, Tolerance, View};
+
+use crate::trace::Reading;
+
+/// A file to fit, and what the user says of it.
+pub(crate) struct Subject<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) reading: Reading,
+    /// Of the tenant, or of the pool that fails.
+    pub(crate) name: Option<String>,
+    /// Those of the fleet that the file comes from.
+    pub(crate) nodes: Option<u32>,
+    pub(crate) cards_per_node: u32,
+    pub(crate) card: Option<String>,
+}
+
+impl Subject<'_> {
+    /// As given, or else after the file.
+    fn tenant_name(&self) -> String {
+        let stem = self.path.file_prefix().unwrap_or_default().to_string_lossy();
+        let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        self.name.clone().unwrap_or_else(|| if words.is_empty() { "fitted".to_owned() } else { words.join("-") })
+    }
+
+    /// The keys that replay the file in a scenario.
+    fn replay_keys(&self) -> Vec<String> {
+        let reading = toml::Value::try_from(&self.reading).ok().filter(|_| self.reading != Reading::default());
+        let trace = format!("trace = {}", table::quoted(&self.path.to_string_lossy()));
+        [trace].into_iter().chain(reading.map(|reading| format!("read = {reading}"))).collect()
+    }
+}
+// TEMP
+impl crate::scenario::Profile {
+    pub(crate) fn of_trace(name: &str) -> Self {
+        Self::Named(name.rsplit("_").next().filter(|it| it.contains("g.")).unwrap_or("whole").to_owned())
+    }
+}
