@@ -6,9 +6,10 @@ use super::result::{Check, Figure};
 use super::rhythm::Swings;
 use crate::error::Result;
 
-/// Estimates that come within this factor of the data are left alone.
-const CLOSE: f64 = 1.2;
-/// A step away from the estimates must lower the logarithm of the worst ratio by this much.
+/// Estimates are left alone if they come within this factor of the data, and chance could explain the rest.
+const CLOSE: f64 = 1.3;
+/// Leaving the estimates must lower the logarithm of the worst ratio by this much, and each step by this much more.
+const PRICE_OF_LEAVING: f64 = 0.05;
 const PRICE_OF_A_STEP: f64 = 0.025;
 
 /// The swings to try, each with its steps from the estimate.
@@ -34,12 +35,13 @@ pub(super) fn best<T: Copy + Send + Sync>(
 ) -> Result<T> {
     candidates.sort_by_key(|(steps, _)| *steps);
     candidates.truncate(most.max(1));
-    let mut best = (miss(&checks(candidates[0].1)?), candidates[0].1);
-    if best.0 <= libm::log(CLOSE) {
+    let first = checks(candidates[0].1)?;
+    let mut best = (miss(&first), candidates[0].1);
+    if best.0 <= libm::log(CLOSE) && first.iter().all(|(_, it)| (it.p05..=it.p95).contains(&it.data)) {
         return Ok(best.1);
     }
     for ring in candidates[1..].chunk_by(|a, b| a.0 == b.0) {
-        let price = f64::from(ring[0].0) * PRICE_OF_A_STEP;
+        let price = PRICE_OF_LEAVING + f64::from(ring[0].0) * PRICE_OF_A_STEP;
         if best.0 <= price {
             break;
         }

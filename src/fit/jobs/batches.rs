@@ -22,17 +22,21 @@ pub(super) struct Batches {
 impl Batches {
     /// The likeliest way to group the jobs, and then others, each with its steps from the first.
     pub(super) fn candidates(jobs: &[Job], window: &Window) -> Vec<(u32, Self)> {
-        let gap = ((window.length() as f64 / jobs.len() as f64 * CLOSE) as Micros).min(HOUR / 6) / SECOND * SECOND;
+        let mean_gap = window.length() as f64 / jobs.len() as f64;
+        let gap = ((mean_gap * CLOSE) as Micros).min(HOUR / 6) / SECOND * SECOND;
         let (close, alone) = (Self::new(jobs, Some(gap)), Self::new(jobs, None));
-        let mut all =
-            if close.are_real(jobs, window) { vec![(0, close), (4, alone)] } else { vec![(0, alone), (2, close)] };
-        let others =
-            [(1, gap / 5), (2, 0), (1, gap.max(SECOND) * 4), (2, gap.max(SECOND) * 16), (3, gap.max(SECOND) * 64)];
-        let first = if all[0].1.gap.is_some() { 0 } else { 2 };
-        for (steps, gap) in others.into_iter().filter(|it| it.1 <= 2 * HOUR) {
+        let (first, mut all) = match close.beat_chance(mean_gap) && close.show_by_the_hour(jobs, window) {
+            true => (0, vec![(0, close), (4, alone)]),
+            false => (2, vec![(0, alone)]),
+        };
+        let longer = [(1, 4), (2, 16), (3, 64)].map(|(steps, times)| (steps, gap.max(SECOND) * times));
+        for (steps, gap) in [(1, gap / 5), (2, 0)].into_iter().chain(longer).filter(|it| it.1 <= 2 * HOUR) {
             let batches = Self::new(jobs, Some(gap / SECOND * SECOND));
             // A gap that joins most of the trace leaves too few arrivals to fit.
-            if batches.count() >= 20 && all.iter().all(|it| it.1.sizes != batches.sizes) {
+            if batches.count() >= 20
+                && batches.beat_chance(mean_gap)
+                && all.iter().all(|it| it.1.sizes != batches.sizes)
+            {
                 all.push((first + steps, batches));
             }
         }
@@ -56,14 +60,19 @@ impl Batches {
         self.sizes.iter().map(|(size, count)| size * count).sum::<usize>() as f64 / self.count() as f64
     }
 
-    /// Whether more jobs are joined than chance would join, and the hours differ as much as such batches would make them.
+    /// Whether they are a tenth larger than those that the same gap would make of Poisson arrivals.
+    fn beat_chance(&self, mean_gap: f64) -> bool {
+        self.mean_size() > 1.1 * libm::exp(self.gap.unwrap_or(0) as f64 / mean_gap)
+    }
+
+    /// Whether the hours differ as much as such batches would make them.
     /// They do not where a coarse clock gives a steady stream of jobs the same few times.
-    fn are_real(&self, jobs: &[Job], window: &Window) -> bool {
+    fn show_by_the_hour(&self, jobs: &[Job], window: &Window) -> bool {
         let rates = window.rates(&window.counts(jobs.iter().map(|job| job.submit)));
         let steps: Vec<f64> = rates.windows(2).map(|pair| (pair[1] - pair[0]).powi(2) / 2.0).collect();
         let squares: f64 = self.sizes.iter().map(|&(size, count)| (size as f64).powi(2) * count as f64).sum();
         let variance = squares / jobs.len() as f64 * mean(&rates);
-        self.mean_size() > 1.0 + 4.0 * CLOSE && (steps.is_empty() || mean(&steps) > variance / 4.0)
+        steps.is_empty() || mean(&steps) > variance / 4.0
     }
 
     pub(super) fn hourly<'a>(&self, jobs: &[Job], window: &'a Window) -> Hourly<'a> {

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::Job;
 use crate::catalog::{CARDS, Card};
-use crate::error::{Error, Key, Result};
+use crate::error::{Error, Result};
 use crate::fit::Subject;
 use crate::fit::result::{Check, Figure};
 use crate::fit::table::{Pool, Table, USUAL_CARD};
@@ -18,7 +18,7 @@ use crate::units::{Duration, Micros};
 /// Without a number of nodes, the fleet is one that the trace keeps this busy.
 const UTILIZATION: f64 = 0.7;
 /// The jobs and hours that are simulated for the fit's wait.
-const WORK_OF_THE_WAITS: usize = 1_000_000;
+const WORK_OF_THE_WAITS: usize = 500_000;
 /// Waits that differ by more than this factor, and by more than this many seconds, earn a warning.
 const UNLIKE_WAITS: (f64, f64) = (2.0, 60.0);
 
@@ -102,13 +102,7 @@ fn offered(card: &Card, slicing: &str, name: &str) -> Option<(String, f64)> {
 }
 
 /// The mean wait of the trace, replayed by these keys, and of the fit. Both begin with an empty fleet.
-pub(super) fn waits(
-    pool: &Pool,
-    window: &Window,
-    (name, replay): (&str, &[String]),
-    fitted: &Table,
-    work: usize,
-) -> Result<Check> {
+pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Table, work: usize) -> Result<Check> {
     let wait = |tenant: String, runs: usize, horizon: Option<Micros>| -> Result<Estimate> {
         let mut scenario = Scenario::from_toml(&(pool.scenario(window, runs) + &tenant))?;
         let run = &mut scenario.file.run;
@@ -116,7 +110,7 @@ pub(super) fn waits(
             Some(horizon) => run.horizon = Duration(horizon),
             None => run.warmup = Some(Duration(0)),
         }
-        let wait = Runner::new().run(&scenario)?.figure(&format!("tenants.{}.mean_wait_s", Key::of(&[name])));
+        let wait = Runner::new().run(&scenario)?.figures.tenants[0].jobs.as_ref().and_then(|jobs| jobs.mean_wait_s);
         wait.ok_or_else(|| Error::new("no job could start on the fleet"))
     };
     // Bare numbers are replayed where they stand, however late the first.

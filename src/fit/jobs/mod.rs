@@ -24,7 +24,7 @@ use sizes::Sizes;
 /// The jobs and hours that are drawn to judge a candidate, all the candidates, and the fit that is kept.
 const WORK_OF_A_TRY: usize = 250_000;
 const WORK_OF_THE_SEARCH: usize = 25_000_000;
-const WORK_OF_THE_CHECK: usize = 3_000_000;
+const WORK_OF_THE_CHECK: usize = 2_000_000;
 /// Fewer say little about the tails.
 const FEW_JOBS: usize = 100;
 /// The scenario's limit.
@@ -74,7 +74,7 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
     let work = count + window.hours();
     let (batches, swings) = tenant.search(&jobs, &batchings, &data, work)?;
     let runs = tenant.draw(batches, swings, (WORK_OF_THE_CHECK / work).clamp(5, 400), 1, true)?;
-    let (table, Tenant { shape, pool, name, .. }) = (tenant.table(batches, swings), tenant);
+    let (table, Tenant { shape, pool, .. }) = (tenant.table(batches, swings), tenant);
     let scenario = format!("{}{table}", pool.scenario(&window, 100));
 
     let mut result = FitResult::new(Kind::Jobs, source, &window, &table, scenario);
@@ -88,7 +88,7 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
     let more_keys = if trace.has_counts { Vec::new() } else { vec!["count = 1".to_owned()] };
     let remedy = resampling(subject, &window, &more_keys);
     let replay = [subject.replay_keys(), more_keys].concat();
-    match fleet::waits(&pool, &window, (&name, &replay), &table, work) {
+    match fleet::waits(&pool, &window, &replay, &table, work) {
         Ok(wait) => {
             result.checks.insert(Figure::MeanWaitS, wait);
             result

@@ -37,7 +37,7 @@ pub(crate) fn write_fit(directory: &Path, result: &FitResult) -> Result<()> {
     let verdict = format!("{} of {}", judged.iter().filter(|holds| **holds).count(), judged.len());
     let body = html! {
         div.tiles { (page::tile("Figures on which the fit is close to the data", &verdict, tone(result.holds), &[])) }
-        (page::alarms(&result.warnings, &[(MISSES, "Do not rely on this fit alone."), ("fleet_size_unknown", "Give the fleet's size.")]))
+        (page::alarms(&result.warnings, &[(MISSES, "Do not rely on this fit alone."), ("waits_differ", "The waits differ."), ("fleet_size_unknown", "Give the fleet's size.")]))
         p { (words::method(result)) " The fit was chosen to match these figures, so they show that it describes the data, and not that it foretells other weeks." }
         (table)
         @if let Some(fleet) = words::fleet(result) { p.note { (fleet) } }
