@@ -50,9 +50,3 @@ impl Subject<'_> {
         [trace].into_iter().chain(reading.map(|reading| format!("read = {reading}"))).collect()
     }
 }
-// TEMP
-impl crate::scenario::Profile {
-    pub(crate) fn of_trace(name: &str) -> Self {
-        Self::Named(name.rsplit("_").next().filter(|it| it.contains("g.")).unwrap_or("whole").to_owned())
-    }
-}
