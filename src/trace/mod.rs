@@ -9,10 +9,13 @@ mod benchmarks;
 mod clock;
 mod date;
 mod duration;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod header;
 mod jobs;
 mod json;
 mod kind;
+mod names;
 mod number;
 mod only;
 mod outages;
