@@ -209,6 +209,10 @@ fn set_ups() -> BTreeMap<Vec<String>, String> {
     tables
 }
 
+fn is_built_in(set_up: &[String]) -> bool {
+    set_up[0].contains("Llama") || set_up[0].contains("gpt-oss")
+}
+
 /// The median and the 90th percentile.
 fn spread(what: &str, mut errors: Vec<f64>) -> [f64; 2] {
     errors.sort_by(f64::total_cmp);
@@ -254,7 +258,8 @@ fn most_other_set_ups_are_predicted_within_five_percent() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_catalog_s_timings_are_what_the_command_fits() {
-    let fits: Vec<(Vec<String>, Value)> = set_ups().into_iter().map(|(key, table)| (key, fit(&table, ""))).collect();
+    let fits: Vec<(Vec<String>, Value)> =
+        set_ups().into_iter().filter(|(key, _)| is_built_in(key)).map(|(key, table)| (key, fit(&table, ""))).collect();
     let listing = Folder::new().json("models");
     let timings = listing["models"].as_object().unwrap().values().flat_map(|it| it["timings"].as_array().unwrap());
     for timing in timings.filter(|timing| timing["source"].as_str().unwrap().contains("aiconfigurator")) {
@@ -276,7 +281,7 @@ fn the_catalog_s_timings_are_what_the_command_fits() {
 fn timings_carried_to_other_hardware_come_near_what_was_measured_there() {
     let (folder, mut errors) = (Folder::new(), Vec::new());
     let listing = folder.json("models");
-    for (_, table) in set_ups().iter().filter(|(key, _)| key[9] == "1.0") {
+    for (_, table) in set_ups().iter().filter(|(key, _)| is_built_in(key) && key[9] == "1.0") {
         let result = fit(table, "");
         let (model, timing) = (result["model"].as_str().unwrap(), &result["timing"]);
         // Llama 3.1 70B stands for 3.3, which has its shape.

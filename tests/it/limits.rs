@@ -108,10 +108,10 @@ fn names_in_a_scenario_and_its_trace_stay_text_in_every_output() {
                 !(which.ends_with(".html") || which.ends_with(".svg")) || !text.contains("<script"),
                 "{name} in {which}"
             );
-            assert!(
-                !which.ends_with(".csv") || !text.split([',', '\n', '"']).any(|cell| cell.starts_with('=')),
-                "{which}"
-            );
+            if which.ends_with(".csv") {
+                let rows = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes()).into_records();
+                assert!(rows.map(Result::unwrap).all(|row| !row.iter().any(|cell| cell.starts_with('='))), "{which}");
+            }
         }
         assert!(!folder.output("run s.toml --json").contains('\x1b'));
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3, "a file was written outside the directory");

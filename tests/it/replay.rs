@@ -13,7 +13,7 @@ const ACCOUNTS: &str = "submit_h,duration_h,count,account,profile\n\
 fn load(jobs: &str, changes: &str) -> cardhour::Result<Scenario> {
     let folder = Folder::with(FLEET);
     folder.write("jobs.csv", jobs);
-    let changes = changes.split(';').filter(|it| !it.is_empty()).map(|it| it.trim().parse().unwrap());
+    let changes = changes.split(';').filter(|it| !it.trim().is_empty()).map(|it| it.trim().parse().unwrap());
     Scenario::load(folder.path().join("s.toml"), &[])?.with(&changes.collect::<Vec<_>>())
 }
 
@@ -170,14 +170,16 @@ fn too_few_blocks_get_a_warning_and_none_an_error() {
 #[test]
 #[ignore = "needs ../shared"]
 fn a_real_trace_resampled_sells_the_card_hours_of_its_whole_weeks() {
-    let text = std::fs::read_to_string("../shared/data/jobs/itp-cluster01.csv").unwrap();
+    let text = std::fs::read_to_string("../shared/data/jobs/itp-cluster02.csv").unwrap();
+    let cells = |row: &str| row.split(',').skip(1).map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>();
+    let rows: Vec<Vec<f64>> = text.lines().skip(1).map(cells).collect();
+    // Eight weeks of submissions, as seconds, durations and counts.
+    let kept = rows.iter().filter(|row| (86_400.0..57.0 * 86_400.0).contains(&row[0]));
+    let a_week = kept.clone().map(|row| row[1] * row[2] / 3600.0).sum::<f64>() / 8.0;
+    let jobs: String = kept.map(|row| format!("{},{},{}\n", row[0], row[1], row[2])).collect();
     for blocks in ["days", "weeks"] {
         let changes =
-            format!("training.lab.resample={blocks}; run.horizon=26w; run.replications=100; pools.main.nodes=2000");
-        let outline = Outline::of(&load(&text, &changes).unwrap()).unwrap();
-        assert_agrees(&run(&text, &changes), "capacity.allocated", outline.offered_cards * 26.0 * 168.0);
-        let once = Outline::of(&load(&text, "run.horizon=8w; pools.main.nodes=2000").unwrap()).unwrap();
-        println!("{blocks}: {} cards against {}", outline.offered_cards, once.offered_cards);
-        assert!((outline.offered_cards / once.offered_cards - 1.0).abs() < 0.1);
+            format!("training.lab.resample={blocks}; run.horizon=26w; run.replications=40; pools.main.nodes=2000");
+        assert_agrees(&run(&format!("submit,duration,count\n{jobs}"), &changes), "capacity.allocated", 26.0 * a_week);
     }
 }

@@ -97,7 +97,7 @@ fn solve(points: &[Point], kv_tokens: f64, growth: Growth) -> Coefficients {
     let rows: Vec<Vector5<f64>> = points.iter().map(terms).collect();
     let (mut weights, mut found) = (vec![1.0; rows.len()], Vector5::zeros());
     for _ in 0..ROUNDS {
-        found = least_squares(&rows, &weights);
+        found = least_squares(&rows, &weights, found);
         let errors: Vec<f64> = rows.iter().map(|row| libm::log(row.dot(&found)).abs()).collect();
         let scale = median(errors.iter().copied()).map_or(ORDINARY_ERROR, |usual| ORDINARY_ERROR.max(2.0 * usual));
         weights = errors.iter().map(|error| 1.0 / (1.0 + (error / scale).powi(2))).collect();
@@ -111,24 +111,28 @@ fn solve(points: &[Point], kv_tokens: f64, growth: Growth) -> Coefficients {
     }
 }
 
-/// The non-negative x that brings each row . x nearest to 1. With five terms, every set of them can be tried.
-/// Every set has the first, since a step takes some time, and of two that fit alike the earlier is kept.
-fn least_squares(rows: &[Vector5<f64>], weights: &[f64]) -> Vector5<f64> {
+/// The non-negative x that brings each row . x nearest to 1. With five terms, every set of them can be tried, and
+/// that of `last` usually ends the search. Every set has the first, since a step takes some time.
+fn least_squares(rows: &[Vector5<f64>], weights: &[f64], last: Vector5<f64>) -> Vector5<f64> {
     let weighted = || rows.iter().zip(weights);
     let gram: Matrix5<f64> = weighted().map(|(row, &weight)| row * row.transpose() * weight).sum();
     let target: Vector5<f64> = weighted().map(|(row, &weight)| row * weight).sum();
-    let mut best = (0.0, Vector5::zeros());
-    for set in (1..32).step_by(2) {
+    let solve_with = |set: usize| {
         let has = |term: usize| set >> term & 1 == 1;
         let gram = Matrix5::from_fn(|i, j| if has(i) && has(j) { gram[(i, j)] } else { f64::from(i == j) });
-        let target = Vector5::from_fn(|i, _| if has(i) { target[i] } else { 0.0 });
         let is_independent = |factor: &Matrix5<f64>| (0..5).all(|i| factor[(i, i)].powi(2) > 1e-9 * gram[(i, i)]);
-        let Some(factors) = gram.cholesky().filter(|it| is_independent(it.l_dirty())) else { continue };
-        let found = factors.solve(&target);
-        let explained = found.dot(&target);
-        if found.min() >= 0.0 && explained > best.0 * (1.0 + 1e-12) {
-            best = (explained, found);
+        let factors = gram.cholesky().filter(|it| is_independent(it.l_dirty()))?;
+        Some(factors.solve(&Vector5::from_fn(|i, _| if has(i) { target[i] } else { 0.0 })))
+    };
+    let likeliest = (1..5).filter(|&term| last[term] > 0.0).fold(1, |set, term| set | 1 << term);
+    let sets = [likeliest].into_iter().chain((1..32).step_by(2));
+    let mut best = Vector5::zeros();
+    for found in sets.filter_map(solve_with).filter(|found| found.min() >= 0.0) {
+        if (target - gram * found).iter().zip(&target).all(|(gain, scale)| *gain <= 1e-10 * scale) {
+            return found;
+        } else if found.dot(&target) > best.dot(&target) {
+            best = found;
         }
     }
-    best.1
+    best
 }
