@@ -99,6 +99,9 @@ pub(super) struct Run {
     /// Run until simulation noise in the break-even is this small, as in 1%
     #[arg(long, value_name = "SHARE", value_parser = Share::from_text, conflicts_with = "replications")]
     pub(super) precision: Option<Share>,
+    /// Set a real month beside the forecast: a TOML file of card_hours, revenue and cost, or the JSON of `bill`
+    #[arg(long, value_name = "FILE")]
+    pub(super) actual: Option<PathBuf>,
     /// Also write JSON, CSVs, charts and report.html here
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,

@@ -1,13 +1,31 @@
 //! `cardhour bill`.
 
-use super::Front;
+use std::path::PathBuf;
+
+use super::{Front, parsed, prepare, save};
 use crate::error::Result;
+use crate::invoice::Invoice;
+use crate::report::{out, terminal};
+use crate::scenario::Scenario;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A scenario file whose tenants have traces with start times
+    scenario: PathBuf,
+    /// Change a key of the scenario, as in run.start=2027-02-01; the value `none` removes it
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Also write JSON, CSVs, charts and report.html here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
 
 impl Front {
-    pub(super) fn bill(&self, _args: Args) -> Result<()> {
-        Ok(())
+    pub(super) fn bill(&self, args: Args) -> Result<()> {
+        let scenario = Scenario::load(&args.scenario, &parsed(&args.set)?)?;
+        prepare(args.out.as_deref(), out::invoice::FILES)?;
+        let invoice = Invoice::of(&scenario)?;
+        self.show(&invoice, terminal::invoice::invoice)?;
+        save(args.out.as_deref(), |directory| out::invoice::write(directory, &invoice))
     }
 }

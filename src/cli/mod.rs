@@ -22,6 +22,7 @@ use serde_json::json;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
 use crate::files::unwritable;
+use crate::invoice::{Actuals, Packed, Reviewed};
 use crate::report::{out, terminal};
 use crate::scenario::{Override, Scenario};
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
@@ -101,11 +102,15 @@ impl Front {
 
     fn run(&self, args: &args::Run) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
+        let actuals = args.actual.as_ref().map(Actuals::load).transpose()?;
+        actuals.as_ref().map(|actuals| actuals.basis(&scenario)).transpose()?;
         if let Some(directory) = &args.out {
             out::prepare_run(directory, &scenario, args.jobs)?;
         }
         let runner = self.runner();
-        let (run, result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
+        let (run, mut result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
+        let actual = actuals.map(|actuals| actuals.against(&run, &mut result.warnings)).transpose()?;
+        let result = Reviewed { result: &result, actual: actual.as_ref() };
         self.show(&result, terminal::run)?;
         save(args.out.as_deref(), |directory| out::write_run(directory, &runner, &run, &result, args.jobs))
     }
@@ -161,9 +166,10 @@ impl Front {
     }
 
     fn pack(&self, args: args::Pack) -> Result<()> {
-        let packing = match (&args.nodes, &args.tasks) {
-            (Some(nodes), Some(tasks)) => Packing::from_tables(nodes, tasks),
-            _ => Packing::from_scenario(&Scenario::load(args.scenario.unwrap_or_default(), &parsed(&args.set)?)?),
+        let scenario = args.scenario.map(|path| Scenario::load(path, &parsed(&args.set)?)).transpose()?;
+        let packing = match &scenario {
+            Some(scenario) => Packing::from_scenario(scenario),
+            None => Packing::from_tables(args.nodes.unwrap_or_default(), args.tasks.unwrap_or_default()),
         }?;
         prepare(args.out.as_deref(), out::PACKING_FILES)?;
         let result = packing.run(&PackOptions {
@@ -172,6 +178,7 @@ impl Front {
             seed: args.seed,
             policies: args.policy,
         })?;
+        let result = Packed::new(result, scenario.as_ref())?;
         self.show(&result, terminal::packing)?;
         save(args.out.as_deref(), |directory| out::write_packing(directory, &result))
     }

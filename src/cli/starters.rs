@@ -6,13 +6,14 @@ use crate::error::Result;
 use crate::files::write_new;
 
 /// The first is the default.
-pub(super) const STARTERS: [(&str, &str); 6] = [
+pub(super) const STARTERS: [(&str, &str); 7] = [
     ("mixed", include_str!("../../workloads/mixed.toml")),
     ("classroom", include_str!("../../workloads/classroom.toml")),
     ("cloud", include_str!("../../workloads/cloud.toml")),
     ("vgpu", include_str!("../../workloads/vgpu.toml")),
     ("mig", include_str!("../../workloads/mig.toml")),
     ("fractions", include_str!("../../workloads/fractions.toml")),
+    ("university", include_str!("../../workloads/university.toml")),
 ];
 
 /// Gives the file that it wrote, and the starter that it copied.

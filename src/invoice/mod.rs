@@ -1,1 +1,14 @@
-//! What really ran and what it really cost, beside the forecast.
+//! What really happened: a trace billed as it ran, and a real month set against its forecast.
+
+mod actual;
+mod bill;
+mod doubts;
+mod meter;
+mod packed;
+mod record;
+mod result;
+
+pub(crate) use actual::Reviewed;
+pub use actual::{Actuals, Basis, Forecast, Miss, Outturn, Variance};
+pub(crate) use packed::Packed;
+pub use result::{AccountBill, BilledPeriod, Invoice, RecoveringRate};

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::funding::Balance;
 use super::origins::Origin;
 use super::promises::{Failures, Maintenance, Sharing, Support};
 use super::tenant::{JobTenant, Profile, ServiceTenant};
@@ -169,6 +170,10 @@ pub(crate) struct Business {
     pub(crate) overhead_per_month: Amount,
     /// Lowers the price asked. It is not revenue.
     pub(crate) subsidy_per_month: Amount,
+    /// Carried from earlier years. A surplus lowers the price asked, and a deficit, written negative, raises it.
+    pub(crate) carried_balance: Option<Balance>,
+    /// The time in which the price gives that balance back, or recovers it. Default: "1y".
+    pub(crate) balance_spread_over: Option<Duration>,
     /// Profit as a share of revenue, which raises the price asked.
     pub(crate) target_margin: Share,
     /// Where these sums came from, for reports. Default: "assumed".
@@ -182,6 +187,8 @@ impl Default for Business {
             currency: "$".to_owned(),
             overhead_per_month: zero,
             subsidy_per_month: zero,
+            carried_balance: None,
+            balance_spread_over: None,
             target_margin: Share(0.0),
             origin: None,
         }
@@ -281,6 +288,8 @@ pub(crate) struct Cost {
     pub(crate) life: Option<Duration>,
     /// A yearly rate, compounded monthly. At 0%, straight-line depreciation.
     pub(crate) cost_of_capital: Share,
+    /// How many of the owned nodes a grant paid for. Their capital is left out, and their other costs count.
+    pub(crate) grant_funded_nodes: Option<u32>,
     /// What a healthy, empty node draws.
     pub(crate) power_idle_kw: Amount,
     /// What a fully allocated node draws. Default: its idle power.
@@ -304,6 +313,7 @@ impl Default for Cost {
             residual_per_node: zero,
             life: None,
             cost_of_capital: Share(0.0),
+            grant_funded_nodes: None,
             power_idle_kw: zero,
             power_peak_kw: None,
             pue: Amount(1.0),

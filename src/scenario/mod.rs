@@ -4,6 +4,7 @@ mod checks;
 mod commerce;
 mod document;
 mod file;
+mod funding;
 mod origins;
 mod overrides;
 mod promises;
@@ -22,6 +23,7 @@ pub(crate) use checks::MOST_REPLICATIONS;
 pub(crate) use document::{Document, FORMAT};
 pub use file::Policy;
 pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
+pub use origins::{Input, Origin, TraceUse};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
@@ -178,6 +180,7 @@ impl Scenario {
             scenario.resolve_cards()?;
             scenario.resolve_models()?;
             checks::check(&scenario)?;
+            scenario.check_funding()?;
             scenario.read_traces(known)?;
             scenario.resolve_start()
         })();

@@ -1,7 +1,17 @@
 //! Where a scenario's inputs came from.
 
+use std::fmt;
+use std::ops::Range;
+
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Failures, JobTenant, Resample, Scenario, ServiceTenant, TenantEntry, TenantKind};
+use crate::error::Key;
+use crate::trace::Traffic;
+use crate::units::{Amount, Micros};
 
 /// Where the values of a table came from. It is reported, and changes no figure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,4 +24,157 @@ pub enum Origin {
     Fitted,
     /// A guess or a plan.
     Assumed,
+}
+
+/// The word that files use.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One table of a scenario, and what its values rest on.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Input {
+    /// Its dotted key, such as `pools.main.cost`.
+    pub key: String,
+    /// What its `origin` says. Without one, a trace is measured and all else is assumed.
+    pub origin: Origin,
+    /// The file that it reads, if any.
+    pub trace: Option<TraceUse>,
+}
+
+/// What became of a trace's rows. Each is used, or set aside under one reason.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TraceUse {
+    /// As it was written.
+    pub path: String,
+    /// Those that were played or billed, or that a resampling draws from.
+    pub rows_used: u64,
+    /// The others, by a reason that completes "3 rows …".
+    pub rows_set_aside: IndexMap<String, u64>,
+    /// How many times its demand was offered, if not once.
+    pub scale: Option<f64>,
+    /// How many times as fast it was played, if not as recorded.
+    pub pace: Option<f64>,
+    /// `days` or `weeks`, if those were drawn from it at random.
+    pub resample: Option<&'static str>,
+}
+
+impl Input {
+    fn new(key: &Key, written: Option<Origin>, trace: Option<TraceUse>) -> Self {
+        let origin = written.unwrap_or(if trace.is_some() { Origin::Measured } else { Origin::Assumed });
+        Self { key: key.to_string(), origin, trace }
+    }
+
+    /// A table that is not part of a scenario.
+    pub(crate) fn of_table(name: &str, rows: Option<TraceUse>) -> Self {
+        Self::new(&Key::of(&[name]), Some(Origin::Measured), rows)
+    }
+}
+
+impl TraceUse {
+    pub(crate) fn new(path: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
+        let (path, rows_set_aside) = (path.to_owned(), set_aside.iter().cloned().collect());
+        Self { path, rows_used: rows as u64, rows_set_aside, scale: None, pace: None, resample: None }
+    }
+
+    /// With so many of the rows that could be read set aside after all.
+    pub(crate) fn less(mut self, rows: usize, reason: &str) -> Self {
+        if rows > 0 {
+            self.rows_used -= rows as u64;
+            *self.rows_set_aside.entry(reason.to_owned()).or_default() += rows as u64;
+        }
+        self
+    }
+
+    fn played(self, scale: Option<Amount>, pace: Option<Amount>, resample: Option<Resample>) -> Self {
+        let [scale, pace] = [scale, pace].map(|factor| factor.map(|it| it.0).filter(|&it| it != 1.0));
+        let resample = resample.map(|pieces| match pieces {
+            Resample::Days => "days",
+            Resample::Weeks => "weeks",
+        });
+        Self { scale, pace, resample, ..self }
+    }
+}
+
+impl Scenario {
+    /// What a run rests on beside its demand. `run` is its span on its own clock, with the warm-up.
+    pub(crate) fn other_inputs(&self, run: &Range<Micros>) -> Vec<Input> {
+        let mut inputs = Vec::new();
+        for (name, pool) in &self.file.pools {
+            let key = Key::of(&["pools", name]);
+            if let Some(failures) = &pool.failures {
+                let (key, trace) = (key.and("failures"), self.outage_rows(failures, run));
+                // A trace tells only of whole nodes.
+                let beside = [("card", failures.card.is_some()), ("rack", failures.rack.is_some())];
+                let beside = beside.into_iter().filter(|it| it.1 && failures.trace.is_some());
+                inputs.push(Input::new(&key, failures.origin, trace));
+                inputs.extend(beside.map(|(part, _)| Input::new(&key.and(part), None, None)));
+            }
+            inputs.extend(pool.maintenance.as_ref().map(|_| Input::new(&key.and("maintenance"), None, None)));
+        }
+        for entry in self.tenants() {
+            let tables = [("response", entry.shared().response.is_some()), ("churn", entry.shared().churn.is_some())];
+            inputs
+                .extend(tables.into_iter().filter(|it| it.1).map(|it| Input::new(&entry.key().and(it.0), None, None)));
+        }
+        inputs.extend(self.money_inputs());
+        inputs
+    }
+
+    /// One for each tenant, with every row that could be read counted as used.
+    pub(crate) fn demand_inputs(&self) -> Vec<Input> {
+        let rows = |entry: TenantEntry<'_>| match entry.kind {
+            TenantKind::Jobs(tenant) => self.job_rows(tenant),
+            TenantKind::Service(service) => self.traffic_rows(entry.name, service),
+        };
+        self.tenants().map(|entry| entry.input(rows(entry))).collect()
+    }
+
+    /// The costs, and the path of prices.
+    pub(crate) fn money_inputs(&self) -> Vec<Input> {
+        let (file, business) = (&self.file, &self.file.business);
+        let costs =
+            file.pools.iter().map(|(name, it)| Input::new(&Key::of(&["pools", name, "cost"]), it.cost.origin, None));
+        let has_sums = business.overhead_per_month.0 > 0.0 || !business.adjustments().is_empty();
+        let others = [
+            ("business", has_sums, business.origin),
+            ("support", file.support.is_some(), None),
+            ("market", file.market.is_some(), None),
+        ];
+        costs.chain(others.into_iter().filter(|it| it.1).map(|it| Input::new(&Key::of(&[it.0]), it.2, None))).collect()
+    }
+
+    fn job_rows(&self, tenant: &JobTenant) -> Option<TraceUse> {
+        let (path, trace) = (tenant.trace.as_ref()?, self.job_trace(tenant)?);
+        Some(TraceUse::new(path, trace.rows.len(), &trace.set_aside).played(tenant.scale, None, tenant.resample))
+    }
+
+    fn traffic_rows(&self, name: &str, service: &ServiceTenant) -> Option<TraceUse> {
+        let (path, trace) = (service.trace.as_ref()?, self.traffic.get(name)?);
+        let count = match &trace.rows {
+            Traffic::Requests(rows) => rows.len(),
+            Traffic::Load(rows) => rows.len(),
+        };
+        Some(TraceUse::new(path, count, &trace.set_aside).played(service.scale, service.pace, service.resample))
+    }
+
+    fn outage_rows(&self, failures: &Failures, run: &Range<Micros>) -> Option<TraceUse> {
+        let (path, trace) = (failures.trace.as_ref()?, self.outage_trace(failures)?);
+        let offset = self.offset_of(trace.origin);
+        let outside = trace.rows.iter().filter(|row| row.down + offset >= run.end || row.up + offset < run.start);
+        Some(TraceUse::new(path, trace.rows.len(), &trace.set_aside).less(outside.count(), "fell outside the run"))
+    }
+}
+
+impl TenantEntry<'_> {
+    /// Its demand, of which `trace` says what was used.
+    pub(crate) fn input(&self, trace: Option<TraceUse>) -> Input {
+        Input::new(&self.key(), *self.shared().origin, trace)
+    }
 }

@@ -7,7 +7,7 @@ use super::run::VERSION;
 use super::{Runner, Warning, cautions};
 use crate::error::Result;
 use crate::plan::Work;
-use crate::scenario::{FORMAT, Scenario, ScenarioFile};
+use crate::scenario::{FORMAT, Input, Scenario, ScenarioFile};
 use crate::text::listed;
 use crate::units::{Duration, hours};
 
@@ -31,6 +31,8 @@ pub struct Outline {
     pub pools: IndexMap<String, PoolOutline>,
     /// By name.
     pub tenants: IndexMap<String, TenantOutline>,
+    /// Which were measured, fitted or assumed, and what became of each trace's rows.
+    pub inputs: Vec<Input>,
     /// Those that need no simulation.
     pub warnings: Vec<Warning>,
     pub(crate) scenario: ScenarioFile,
@@ -94,7 +96,8 @@ impl Outline {
             offered_memory_cards: tenants.iter().map(|tenant| tenant.offered_memory_cards).sum(),
             pools,
             tenants: plan.tenants.iter().map(|tenant| tenant.name.clone()).zip(tenants).collect(),
-            warnings: cautions::of_inputs(scenario, &plan),
+            inputs: plan.inputs(scenario),
+            warnings: [cautions::of_inputs(scenario, &plan), Warning::of_funding(scenario)].concat(),
             scenario: scenario.file.clone(),
         };
         outline.scenario.run.warmup = Some(Duration(plan.warmup));

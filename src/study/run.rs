@@ -14,9 +14,10 @@ use super::figures::{
 use super::{Estimate, Warning, cautions, paths, targets};
 use crate::economics::{Books, Economy};
 use crate::error::{Key, Result};
-use crate::plan::Plan;
-use crate::scenario::{FORMAT, Override, Scenario, ScenarioFile};
+use crate::plan::{Jobs, Plan, Source, Work};
+use crate::scenario::{FORMAT, Input, Override, Scenario, ScenarioFile};
 use crate::sim::Ledger;
+use crate::text::listed;
 use crate::units::Duration;
 
 /// The release that wrote a result.
@@ -54,6 +55,8 @@ pub struct RunResult {
     /// The inputs on how customers and competitors behave, by dotted key. None of them is measured.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) assumed_behaviour: IndexMap<String, Value>,
+    /// Which were measured, fitted or assumed, and what became of each trace's rows.
+    pub inputs: Vec<Input>,
     /// The most serious first.
     pub warnings: Vec<Warning>,
     /// With the warm-up and the number of replications as they were run.
@@ -69,6 +72,43 @@ impl RunResult {
     /// Whether the fleet gives the service asked of it, and could go on doing so.
     pub(crate) fn is_adequate(&self) -> bool {
         self.targets_met != Some(false) && self.warnings.iter().all(|warning| warning.code != cautions::GROWING_QUEUE)
+    }
+}
+
+impl Plan {
+    /// What its runs rest on.
+    pub(super) fn inputs(&self, scenario: &Scenario) -> Vec<Input> {
+        [self.demand_inputs(scenario), scenario.other_inputs(&(-self.warmup..self.horizon))].concat()
+    }
+
+    /// One for each tenant, with the jobs that no run plays set aside.
+    pub(crate) fn demand_inputs(&self, scenario: &Scenario) -> Vec<Input> {
+        let mut inputs = scenario.demand_inputs();
+        for (input, tenant) in inputs.iter_mut().zip(&self.tenants) {
+            let Work::Jobs(Jobs { source: Source::Trace(replay), .. }) = &tenant.work else { continue };
+            input.trace = input.trace.take().map(|rows| {
+                let (span, reason) = match replay.blocks.as_ref().zip(rows.resample) {
+                    Some((blocks, pieces)) => (blocks.whole_span(), format!("fell outside its whole {pieces}")),
+                    None => (-self.warmup..self.horizon, "fell outside the run".to_owned()),
+                };
+                rows.less(replay.trace.rows.len() - replay.rows(span).len(), &reason)
+            });
+        }
+        inputs
+    }
+}
+
+impl Warning {
+    /// It is no error, since a search for the cheapest fleet tries smaller ones.
+    pub(crate) fn of_funding(scenario: &Scenario) -> Vec<Self> {
+        let pools = Some(scenario.overfunded_pools()).filter(|pools| !pools.is_empty());
+        let message = |pools| {
+            format!(
+                "`grant_funded_nodes` is more than the nodes of {}, so none of their capital is counted.",
+                listed(pools)
+            )
+        };
+        pools.map(|pools| Self::new("grant_exceeds_fleet", message(pools))).into_iter().collect()
     }
 }
 
@@ -115,6 +155,7 @@ impl Run {
         let warnings = [
             cautions::of_results(&self.plan, &self.ledgers, &figures),
             cautions::of_inputs(&self.scenario, &self.plan),
+            Warning::of_funding(&self.scenario),
             cautions::of_undefined(&self.scenario, &figures),
         ];
         let mut scenario = self.scenario.file.clone();
@@ -131,6 +172,7 @@ impl Run {
             customers: Vec::new(),
             fits: fits(&self.plan),
             assumed_behaviour: self.scenario.assumed_behaviour(),
+            inputs: self.plan.inputs(&self.scenario),
             warnings: warnings.concat(),
             scenario,
         }

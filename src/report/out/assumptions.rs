@@ -5,12 +5,46 @@ use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::page::{Table, name};
-use crate::scenario::ScenarioFile;
-use crate::text::{grouped, printable};
+use super::page::{Table, counted, name};
+use crate::report::terminal::origins::{set_aside, treatment};
+use crate::scenario::{Input, ScenarioFile};
+use crate::text::{grouped, printable, shortened};
 
 /// The tables of a scenario that hold one table for each name.
 const NAMED: [&str; 6] = ["pools", "tariffs", "training", "agents", "inference", "cards"];
+
+/// Which inputs were measured, fitted or assumed, and what became of each trace's rows.
+pub(super) fn origins(inputs: &[Input]) -> Markup {
+    let (mut origins, mut traces) =
+        (Table::new(4, ["Input", "Origin", "Trace", "How it was changed"]), IndexMap::new());
+    for input in inputs {
+        let trace = input.trace.as_ref();
+        let path = trace.map(|it| printable(&shortened(&it.path, 120))).unwrap_or_default();
+        origins.row([
+            name(&input.key),
+            input.origin.to_string(),
+            path.clone(),
+            trace.map(treatment).unwrap_or_default(),
+        ]);
+        traces.extend(trace.map(|it| ((path, printable(&set_aside(it))), it.rows_used)));
+    }
+    html! {
+        @if !inputs.is_empty() {
+            h2 { "Where the inputs came from" }
+            p {
+                "A trace counts as measured. Any other input is measured or fitted only where its "
+                code { "origin" } " says so, and is else assumed. Intervals do not cover an error in an input."
+            }
+            (origins)
+            @for ((path, set_aside), used) in traces {
+                p {
+                    (path) ": " (counted(used as f64, "row")) " used"
+                    @if set_aside.is_empty() { ", and none set aside." } @else { ". Set aside: " (set_aside) "." }
+                }
+            }
+        }
+    }
+}
 
 /// `which` says whose scenario it is, such as "the base's scenario".
 pub(super) fn of_scenario(scenario: &ScenarioFile, which: &str) -> Markup {

@@ -13,6 +13,7 @@ use super::sheet::{ESTIMATE, Sheet};
 use super::{assumptions, service};
 use crate::error::Result;
 use crate::report::format::{figure, label, money, number, unit};
+use crate::report::terminal::origins::inputs_of;
 use crate::report::verdict::{change, verdict};
 use crate::study::{Comparison, Difference, RunResult, Variant};
 use crate::text::{printable, shortened};
@@ -50,6 +51,7 @@ pub(crate) fn write_comparison(directory: &Path, comparison: &Comparison) -> Res
             @for variant in others { (details(comparison, variant)) }
         }
         (page::warnings(comparison.warnings.iter().chain(runs.iter().flat_map(|(_, run)| &run.warnings))))
+        (assumptions::origins(&inputs_of(runs.iter().map(|(_, run)| *run))))
         @if let Some(run) = &base.result {
             h2 { "What the variants change" }
             (assumptions::changes(&runs.iter().map(|(name, run)| (*name, &run.scenario)).collect::<Vec<_>>()))

@@ -52,7 +52,7 @@ pub(super) fn whole(heading: &Heading<'_>, body: &Markup, files: &[String]) -> M
                 header { p.kind { (heading.kind) } h1 { (title) } p.note { (heading.about) } }
                 main { (body) }
                 footer.note {
-                    "Simulated by cardhour " (env!("CARGO_PKG_VERSION")) ". Written with this page: "
+                    "Made by cardhour " (env!("CARGO_PKG_VERSION")) ". Written with this page: "
                     (files.join(", ")) "."
                 }
             }

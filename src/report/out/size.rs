@@ -14,6 +14,7 @@ use super::waterfall::{self, Step};
 use super::{assumptions, service};
 use crate::error::Result;
 use crate::report::format::{Unit, money, money_part, number, percent, seconds};
+use crate::report::terminal::origins::inputs_of;
 use crate::scenario::Override;
 use crate::study::{RunResult, Saving, SizeResult, Trial};
 use crate::text::in_words;
@@ -51,6 +52,7 @@ pub(crate) fn write_size(directory: &Path, result: &SizeResult) -> Result<()> {
             (service::targets(run))
         }
         (page::warnings(result.warnings.iter().chain(sized.or(any).iter().flat_map(|run| &run.warnings))))
+        (assumptions::origins(&inputs_of(any.into_iter().chain(sized))))
         @if let Some(run) = any {
             @let which = if result.current.is_some() { "the present fleet's scenario" } else { "the sized scenario" };
             (assumptions::of_scenario(&run.scenario, which))

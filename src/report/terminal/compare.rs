@@ -1,5 +1,6 @@
 //! Each variant against the base, with the real differences in words.
 
+use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
 use crate::report::format::label;
 use crate::report::verdict::{change, verdict};
@@ -40,6 +41,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
     }
     let of_base = base.result.iter().flat_map(|result| result.warnings.clone());
     let of_base = of_base.filter(|warning| warning.code != ASSUMED_BEHAVIOUR);
-    screen.warnings(&comparison.warnings.iter().cloned().chain(of_base).collect::<Vec<_>>());
+    let inputs = inputs_of(comparison.variants.iter().flat_map(|variant| &variant.result));
+    screen.close(&inputs, &comparison.warnings.iter().cloned().chain(of_base).collect::<Vec<_>>());
     screen.0
 }

@@ -1,11 +1,13 @@
 //! Results as text for a terminal, a screen each.
 
+pub(super) mod actual;
 mod cards;
 mod compare;
 pub(crate) mod fit;
 pub(crate) mod fit_serving;
 pub(crate) mod invoice;
 pub(crate) mod models;
+pub(super) mod origins;
 mod outline;
 mod pack;
 mod run;

@@ -47,6 +47,6 @@ pub(crate) fn outline(outline: &Outline) -> String {
         screen.gap();
         screen.table("lr", [row!["Pool", "Cards in service", "Load with no other pool"]].into_iter().chain(pools));
     }
-    screen.warnings(&outline.warnings);
+    screen.close(&outline.inputs, &outline.warnings);
     screen.0
 }

@@ -1,6 +1,7 @@
 //! One run: the price, the service that it buys, and how it builds up.
 
-use super::{Screen, mean, plural, row};
+use super::{Screen, actual, mean, plural, row};
+use crate::invoice::Reviewed;
 use crate::report::deal::{self, ListPrice};
 use crate::report::format::{UNDEFINED, figure, label, money, money_part, number, percent, seconds};
 use crate::report::promises;
@@ -12,7 +13,7 @@ const BAR_WIDTH: f64 = 40.0;
 /// More would not fit a screen. The JSON and the report have them all.
 const MOST_ROWS: usize = 24;
 
-pub(crate) fn run(result: &RunResult) -> String {
+pub(crate) fn run(&Reviewed { result, actual }: &Reviewed<'_>) -> String {
     let mut screen = Screen::default();
     screen.line(&title(result));
     screen.gap();
@@ -21,7 +22,10 @@ pub(crate) fn run(result: &RunResult) -> String {
     price_lists(&mut screen, result);
     tenants(&mut screen, result);
     deals_and_promises(&mut screen, result);
-    screen.warnings(&result.warnings);
+    if let Some(variance) = actual {
+        actual::variance(&mut screen, variance, &result.scenario.business.currency);
+    }
+    screen.close(&result.inputs, &result.warnings);
     screen.0
 }
 
@@ -68,8 +72,8 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     if let (Some(asking), Some(subsidized)) =
         (fleet.break_even.asking_per_card_hour, fleet.break_even.after_subsidy_per_card_hour)
     {
-        let subsidy =
-            (business.subsidy_per_month.0 > 0.0).then(|| format!("{} after the subsidy", cash(subsidized.mean)));
+        let adjustments = Some(business.adjustments()).filter(|all| !all.is_empty());
+        let subsidy = adjustments.map(|all| format!("{} after {}", cash(subsidized.mean), in_words(all)));
         let margin = (business.target_margin.0 > 0.0)
             .then(|| format!("{} with a margin of {}", cash(asking.mean), business.target_margin));
         let prices: Vec<String> = subsidy.into_iter().chain(margin).collect();
@@ -267,7 +271,7 @@ fn main_cause(tenant: &TenantFigures) -> String {
         .unwrap_or_default()
 }
 
-fn more(screen: &mut Screen, count: usize, noun: &str) {
+pub(super) fn more(screen: &mut Screen, count: usize, noun: &str) {
     if count > 0 {
         screen.line(&format!("  and {}, which --out and --json give", plural(count as f64, noun)));
     }

@@ -1,5 +1,6 @@
 //! The cheapest adequate fleet, beside the present one.
 
+use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
 use crate::report::format::{UNDEFINED, money_part, number};
 use crate::study::{Estimate, RunResult, Saving, SizeResult};
@@ -47,7 +48,8 @@ pub(crate) fn size(result: &SizeResult) -> String {
         savings(&mut screen, result, current);
     }
     let of_best = result.best.iter().flat_map(|best| best.result.warnings.clone());
-    screen.warnings(&result.warnings.iter().cloned().chain(of_best).collect::<Vec<_>>());
+    let inputs = inputs_of(result.current.iter().chain(result.best.iter().map(|best| &best.result)));
+    screen.close(&inputs, &result.warnings.iter().cloned().chain(of_best).collect::<Vec<_>>());
     screen.0
 }
 

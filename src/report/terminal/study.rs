@@ -1,5 +1,6 @@
 //! A study's points as a table, its best point, and its tornado.
 
+use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
 use crate::report::format::{figure, label};
 use crate::report::verdict::change;
@@ -35,7 +36,7 @@ pub(crate) fn study(result: &StudyResult) -> String {
     }
     points(&mut screen, result, currency);
     tornado(&mut screen, result, currency);
-    screen.warnings(&result.warnings);
+    screen.close(&inputs_of(result.points.iter().flat_map(|point| &point.result)), &result.warnings);
     screen.0
 }
 

@@ -18,8 +18,9 @@ use maud::html;
 use super::chart::colour::TENANTS;
 use super::folder::Folder;
 use super::page::{self, Heading, counted, name};
-use super::{assumptions, prepare, service};
+use super::{assumptions, invoice, prepare, service};
 use crate::error::{Error, Result};
+use crate::invoice::Reviewed;
 use crate::report::format::{money, seconds};
 use crate::scenario::Scenario;
 use crate::sim::Detail;
@@ -28,7 +29,9 @@ use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
-const FILES: [&str; 20] = [
+const FILES: [&str; 22] = [
+    "actual.svg",
+    "miss.svg",
     "availability.csv",
     "nodes_down.svg",
     "misfit.svg",
@@ -82,9 +85,10 @@ pub(crate) fn write_run(
     directory: &Path,
     runner: &Runner,
     run: &Run,
-    result: &RunResult,
+    reviewed: &Reviewed<'_>,
     with_jobs: bool,
 ) -> Result<()> {
+    let result = reviewed.result;
     if with_jobs && !run.can_keep_hours() {
         return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
             .help("shorten `run.horizon`, or do without the jobs"));
@@ -92,7 +96,7 @@ pub(crate) fn write_run(
     let replication = run.typical_replication();
     let currency = &result.scenario.business.currency;
     let report = Report { run, result, currency, curve: PriceCurve::of(run, result), typical: replication + 1 };
-    let mut folder = Folder::open(directory, result)?;
+    let mut folder = Folder::open(directory, reviewed)?;
     let samples = run.samples();
     folder.csv("replications.csv", |sheet| tables::replications(sheet, &samples, run.ledgers.len()))?;
     folder.csv("price_list.csv", |sheet| tables::price_list(sheet, result))?;
@@ -115,6 +119,7 @@ pub(crate) fn write_run(
     let body = html! {
         (service::headline(result))
         (page::findings(&findings::all(&report)))
+        @if let Some(variance) = reviewed.actual { (invoice::actual::section(variance, currency, &mut folder)) }
         (money::price(&report, &mut folder))
         (money::cost_and_profit(&report, &samples, &mut folder))
         (deal::over_time(&report, &mut folder))
@@ -132,6 +137,7 @@ pub(crate) fn write_run(
         (tenants::section(result, &mut folder))
         (promises::section(&report, &mut folder))
         (page::warnings(&result.warnings))
+        (assumptions::origins(&result.inputs))
         (assumptions::of_scenario(&result.scenario, "the whole scenario"))
     };
     folder.finish(&Heading { kind: "Break-even report", title: run.scenario.name(), about: about(result) }, &body)

@@ -19,6 +19,7 @@ use super::page::{self, Heading, Tone, counted};
 use super::{assumptions, service};
 use crate::error::Result;
 use crate::report::format::{figure, label};
+use crate::report::terminal::origins::inputs_of;
 use crate::report::verdict::in_a_sentence;
 use crate::study::{GROWING_QUEUE, OMISSIONS, StudyResult};
 use crate::text::{in_words, printable, shortened};
@@ -62,6 +63,7 @@ pub(crate) fn write_study(directory: &Path, result: &StudyResult) -> Result<()> 
         }
         (tables::on_page(&grid))
         (page::warnings(result.warnings.iter().chain(omissions)))
+        (assumptions::origins(&inputs_of(result.points.iter().flat_map(|point| &point.result))))
         @if let Some(run) = anchor {
             @let which = if result.best_point.is_some() { "best" } else { "first" };
             (assumptions::of_scenario(&run.scenario, &format!("the {which} point's scenario")))

@@ -1,0 +1,274 @@
+//! What a month really sold and cost, set beside the forecast.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::economics::{Economy, Statement};
+use crate::error::{Error, Key, Result};
+use crate::scenario::{Document, Origin, Scenario};
+use crate::study::{Estimate, Run, RunResult, Runner, Sample, Warning};
+use crate::text::read_bytes;
+use crate::units::{Amount, Duration, HOUR, MONTH, Micros, hours, micros};
+
+const LARGEST_BILL_BYTES: u64 = 1_000_000_000;
+/// A range that is stretched or shrunk by more than this factor no longer shows the period's own risk.
+const MOST_STRETCH: f64 = 1.25;
+
+/// The real card-hours, revenue and cost of one period.
+#[derive(Clone, Debug)]
+pub struct Actuals {
+    file: ActualsFile,
+    /// For errors.
+    document: Document,
+    cost_origin: Origin,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ActualsFile {
+    #[serde(rename = "format")]
+    _format: u32,
+    name: Option<String>,
+    period: Option<Duration>,
+    /// The billing month of the window that it stands for, from 1.
+    month: Option<u32>,
+    card_hours: Amount,
+    revenue: Amount,
+    cost: Amount,
+}
+
+/// A real period against its forecast. `cardhour run --actual` prints it under `actual`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Variance {
+    /// The period's `name`, or else that of its file.
+    pub name: String,
+    /// The length of the period.
+    pub hours: f64,
+    /// The stretches of the simulation that the forecast is taken from.
+    pub basis: Basis,
+    /// The period's length over that of those stretches, by which the forecast's figures are multiplied.
+    pub scale: f64,
+    /// Those held, with each slice counted at the larger of its compute and memory.
+    pub card_hours: Outturn,
+    /// Net of discounts and credits.
+    pub revenue: Outturn,
+    /// All of it.
+    pub cost: Outturn,
+    /// Revenue less cost, before any subsidy.
+    pub profit: Outturn,
+    /// Assumed where the cost is a bill's, which prices the real use at its scenario's costs.
+    pub cost_origin: Origin,
+    /// `None` where the scenario has no list price.
+    pub miss: Option<Miss>,
+}
+
+/// Which stretches of each replication a forecast is taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// The whole window.
+    Window,
+    /// Every full billing month, as one sample each.
+    Months,
+    /// One billing month.
+    Month {
+        /// From 1.
+        month: u32,
+    },
+}
+
+/// One real figure beside its forecast.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outturn {
+    /// What happened.
+    pub actual: f64,
+    /// `None` for money, where the scenario has no list price.
+    pub forecast: Option<Forecast>,
+}
+
+/// What the replications expected of a figure, in a period of the real one's length.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// Their mean.
+    pub mean: f64,
+    /// Their 5th percentile.
+    pub p05: f64,
+    /// Their 95th.
+    pub p95: f64,
+    /// The real figure less the mean.
+    pub difference: f64,
+    /// Whether the real figure lies from `p05` to `p95`.
+    pub is_within: bool,
+}
+
+/// The real profit less the forecast's mean. Each part is positive where it raised the profit.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Miss {
+    /// The sum of the three parts.
+    pub total: f64,
+    /// The card-hours beyond the forecast, at the revenue that it expected of each.
+    pub volume: f64,
+    /// The rest of the change in revenue: other prices, discounts and credits, or another mix of them.
+    pub price: f64,
+    /// The forecast's cost less the real one.
+    pub cost: f64,
+}
+
+/// A result as `cardhour run` prints it.
+#[derive(Serialize)]
+pub(crate) struct Reviewed<'a> {
+    #[serde(flatten)]
+    pub(crate) result: &'a RunResult,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) actual: Option<&'a Variance>,
+}
+
+impl Actuals {
+    /// Reads a TOML file of `card_hours`, `revenue` and `cost`, or the JSON that `cardhour bill` wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Self::from_bill(path);
+        }
+        let document = Document::read(path)?;
+        let actuals = Self { file: document.deserialize()?, document, cost_origin: Origin::Measured };
+        if actuals.period() < HOUR {
+            return Err(actuals.fault("period", "this is shorter than an hour", "give its length, such as \"31d\""));
+        }
+        Ok(actuals)
+    }
+
+    fn from_bill(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Saved {
+            hours: Amount,
+            card_hours: Amount,
+            revenue: Option<Amount>,
+            cost: SavedCost,
+        }
+        #[derive(Deserialize)]
+        struct SavedCost {
+            total: Amount,
+        }
+        let refuse = |cause: &str, remedy: &str| Error::new(cause).within(path.to_string_lossy()).help(remedy);
+        let saved = serde_json::from_slice::<Saved>(&read_bytes(path, LARGEST_BILL_BYTES)?).ok();
+        let saved = saved.filter(|it| it.hours.0 > 0.0).ok_or_else(|| {
+            let remedy =
+                "give the JSON that `cardhour bill` wrote, or a TOML file of `card_hours`, `revenue` and `cost`";
+            refuse("this is not a saved bill", remedy)
+        })?;
+        let file = ActualsFile {
+            _format: crate::scenario::FORMAT,
+            name: None,
+            period: Some(Duration(micros(saved.hours.0 * 3600.0))),
+            month: None,
+            card_hours: saved.card_hours,
+            revenue: saved.revenue.ok_or_else(|| {
+                refuse("this bill has no revenue", "give its pools a `price_per_card_hour`, and bill them again")
+            })?,
+            cost: saved.cost.total,
+        };
+        Ok(Self { file, document: Document::parse(path, "")?, cost_origin: Origin::Assumed })
+    }
+
+    fn period(&self) -> Micros {
+        self.file.period.map_or(MONTH, |period| period.0)
+    }
+
+    fn fault(&self, key: &str, cause: &str, remedy: &str) -> Error {
+        self.document.locate(Key::default().fault(key, cause).help(remedy))
+    }
+
+    /// The stretch of a run of `scenario` that is nearest in length to the period, and that length.
+    pub(crate) fn basis(&self, scenario: &Scenario) -> Result<(Basis, Micros)> {
+        let horizon = scenario.file.run.horizon;
+        let stretch = |length: Micros| libm::log(self.period() as f64 / length as f64).abs();
+        match self.file.month {
+            Some(month) if (1..=horizon.0 / MONTH).contains(&month.into()) => Ok((Basis::Month { month }, MONTH)),
+            Some(month) => Err(self.fault(
+                "month",
+                &format!("a window of {horizon} has no full billing month {month}"),
+                "months count from 1 and last 730 h; lengthen `run.horizon`, or remove `month`",
+            )),
+            None if horizon.0 > MONTH && stretch(MONTH) < stretch(horizon.0) => Ok((Basis::Months, MONTH)),
+            None => Ok((Basis::Window, horizon.0)),
+        }
+    }
+
+    /// Sets the period against `run`, and adds to `warnings` what weakens the comparison.
+    pub(crate) fn against(&self, run: &Run, warnings: &mut Vec<Warning>) -> Result<Variance> {
+        let ((basis, length), economy) = (self.basis(&run.scenario)?, Economy::new(&run.scenario, &run.plan));
+        let stretches = run.ledgers.iter().map(|ledger| economy.books(ledger)).flat_map(|books| match basis {
+            Basis::Window => vec![books.fleet],
+            Basis::Months => books.months[..(run.plan.horizon / MONTH) as usize].to_vec(),
+            Basis::Month { month } => vec![books.months[month as usize - 1]],
+        });
+        let (stretches, scale) = (stretches.collect::<Vec<_>>(), self.period() as f64 / length as f64);
+        let outturn = |actual: f64, figure: fn(&Statement) -> Option<f64>| {
+            let samples = stretches.iter().map(|it| Some(Sample::plain(figure(it)? * scale)));
+            let estimate = samples.collect::<Option<Vec<_>>>().and_then(|samples| Estimate::of(&samples));
+            Outturn { actual, forecast: estimate.map(|estimate| Forecast::new(estimate, actual)) }
+        };
+        let ActualsFile { card_hours, revenue, cost, .. } = self.file;
+        let stem = || self.document.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let mut variance = Variance {
+            name: self.file.name.clone().unwrap_or_else(stem),
+            hours: hours(self.period()),
+            basis,
+            scale,
+            card_hours: outturn(card_hours.0, |it| Some(it.sold.held)),
+            revenue: outturn(revenue.0, |it| it.sold.revenue),
+            cost: outturn(cost.0, |it| Some(it.cost.total())),
+            profit: outturn(revenue.0 - cost.0, Statement::profit),
+            cost_origin: self.cost_origin,
+            miss: None,
+        };
+        variance.miss = Miss::of(&variance);
+        if scale.max(1.0 / scale) > MOST_STRETCH {
+            let (length, period) = (Duration(length), Duration(self.period()));
+            let message = format!(
+                "The forecast's range is that of {length}, brought to {period} in proportion, and risk does not grow in proportion to time. Set `run.horizon` to \"{period}\"."
+            );
+            warnings.insert(0, Warning::new("unlike_periods", message));
+        }
+        Ok(variance)
+    }
+}
+
+impl Forecast {
+    fn new(Estimate { mean, p05, p95, .. }: Estimate, actual: f64) -> Self {
+        let rounding = 1e-9 * mean.abs().max(1.0);
+        let difference = if (actual - mean).abs() <= 1e-3 * rounding { 0.0 } else { actual - mean };
+        Self { mean, p05, p95, difference, is_within: (p05 - rounding..=p95 + rounding).contains(&actual) }
+    }
+}
+
+impl Miss {
+    fn of(variance: &Variance) -> Option<Self> {
+        let (card_hours, revenue) = (variance.card_hours.forecast?, variance.revenue.forecast?);
+        // A forecast of no work has no price, and then all that was sold is volume.
+        let volume = match card_hours.mean > 0.0 {
+            true => card_hours.difference * revenue.mean / card_hours.mean,
+            false => revenue.difference,
+        };
+        let (price, cost) = (revenue.difference - volume, 0.0 - variance.cost.forecast?.difference);
+        let price = if price.abs() <= 1e-12 * revenue.mean { 0.0 } else { price };
+        Some(Self { total: volume + price + cost, volume, price, cost })
+    }
+}
+
+impl Runner {
+    /// As [`Self::run`], with a real period set against the result.
+    pub fn run_against(&self, scenario: &Scenario, actuals: &Actuals) -> Result<(RunResult, Variance)> {
+        actuals.basis(scenario)?;
+        let (run, mut result) = self.run_with(scenario, None)?;
+        let variance = actuals.against(&run, &mut result.warnings)?;
+        Ok((result, variance))
+    }
+}

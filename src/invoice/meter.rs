@@ -1,0 +1,123 @@
+//! Reads recorded jobs into the lines of each account's monthly bills, as the simulator's meters would.
+
+use std::collections::BTreeMap;
+
+use super::record::{Job, Record};
+use crate::plan::Plan;
+use crate::sim::{AccountUse, Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
+use crate::units::{MONTH, Micros, cards, hours};
+
+/// A tenant, and a customer of its trace.
+pub(super) type Payer = (usize, u32);
+
+/// What one account used in a period.
+#[derive(Clone, Default)]
+pub(super) struct Tab {
+    pub(super) jobs: u64,
+    pub(super) lines: Vec<Line>,
+}
+
+pub(super) type Tabs = BTreeMap<Payer, Tab>;
+
+/// The same, before tiers: slice-hours held and billed, by meter and band.
+#[derive(Default)]
+struct OpenTab {
+    jobs: u64,
+    used: BTreeMap<(usize, usize), (f64, f64)>,
+}
+
+/// The tabs of the window, and those of each billing month.
+pub(super) fn read(plan: &Plan, records: &[Record<'_>]) -> (Tabs, Vec<Tabs>) {
+    let mut months: Vec<BTreeMap<Payer, OpenTab>> = (0..=(plan.horizon - 1) / MONTH).map(|_| BTreeMap::new()).collect();
+    let mut window = Tabs::new();
+    for (tenant, record) in records.iter().enumerate() {
+        for job in &record.jobs {
+            let payer = (tenant, job.customer);
+            window.entry(payer).or_default().jobs += 1;
+            let (from, to) = (job.start.max(0), job.end.min(plan.horizon));
+            // A job that ends as a month or a band does belongs to the one that is closing.
+            let last = (to - 1).max(from);
+            for month in from / MONTH..=last / MONTH {
+                let tab = months[month as usize].entry(payer).or_default();
+                tab.hold(plan, job, from.max(month * MONTH), to.min((month + 1) * MONTH));
+                if month == last / MONTH && job.rounding > 0 {
+                    tab.at(plan, job, last).0.1 += f64::from(job.count) * hours(job.rounding);
+                }
+            }
+        }
+    }
+    let close = |(month, level): (BTreeMap<Payer, OpenTab>, crate::tariff::PriceLevel)| -> Tabs {
+        month.into_iter().map(|(payer, tab)| (payer, tab.close(plan, payer.0, level.list))).collect()
+    };
+    let months: Vec<Tabs> = months.into_iter().zip(plan.market.levels(0)).map(close).collect();
+    for (payer, tab) in months.iter().flatten() {
+        window.entry(*payer).or_default().lines.extend(&tab.lines);
+    }
+    (window, months)
+}
+
+impl OpenTab {
+    /// The job's entry for the band in force at `time`, and when that band might change.
+    fn at(&mut self, plan: &Plan, job: &Job, time: Micros) -> (&mut (f64, f64), Micros) {
+        let (band, until) = plan.tariffs[plan.accounts[job.meter].tariff].week.at(time);
+        (self.used.entry((job.meter, band)).or_default(), until)
+    }
+
+    fn hold(&mut self, plan: &Plan, job: &Job, mut from: Micros, to: Micros) {
+        self.jobs += 1;
+        while from < to {
+            let ((held, billed), until) = self.at(plan, job, from);
+            let slice_hours = f64::from(job.count) * hours(until.min(to) - from);
+            (*held, *billed, from) = (*held + slice_hours, *billed + slice_hours, until);
+        }
+    }
+
+    /// Puts the month's use in its tiers. List prices were at `level`.
+    fn close(self, plan: &Plan, tenant: usize, level: f64) -> Tab {
+        let size = |meter: usize| cards(plan.cut(&plan.accounts[meter]).billed());
+        let volume = self.used.iter().map(|(&(meter, _), &(_, billed))| billed * size(meter)).sum();
+        let tiers = plan.tariffs[plan.tenants[tenant].custom.tariff].tier_shares(volume).enumerate();
+        let lines = tiers.filter(|tier| tier.1 > 0.0).flat_map(|(tier, share)| {
+            self.used.iter().map(move |(&(account, band), &(held, billed))| Line {
+                item: Item::Metered { account, band, tier },
+                breaches: 0,
+                hours: Hours { held: held * share, billed: billed * share, indexed: billed * share * level },
+            })
+        });
+        Tab { jobs: self.jobs, lines: lines.collect() }
+    }
+}
+
+/// The ledger of a fleet that did this work, and in which no node was ever down.
+pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
+    let empty = |length_h: f64| -> Vec<PoolUse> {
+        let owned =
+            |pool: &crate::plan::PoolPlan| f64::from(pool.owned_nodes()) * f64::from(pool.cards_per_node) * length_h;
+        plan.pools.iter().map(|pool| PoolUse { owned: owned(pool), ..PoolUse::default() }).collect()
+    };
+    let mut ledger = Ledger {
+        demand_factor: 1.0,
+        pools: empty(hours(plan.horizon)),
+        accounts: vec![AccountUse { held_h: 0.0, useful_h: 0.0 }; plan.accounts.len()],
+        tenants: vec![TenantUse::default(); plan.tenants.len()],
+        months: Vec::new(),
+        customers: Vec::new(),
+        nodes_down: Vec::new(),
+        market_seed: 0,
+    };
+    for (index, tabs) in (0..).zip(months) {
+        let length_h = hours((plan.horizon - index * MONTH).min(MONTH));
+        let (mut pools, lines) = (empty(length_h), tabs.values().flat_map(|tab| &tab.lines));
+        for line in lines.clone() {
+            let Item::Metered { account: meter, .. } = line.item else { continue };
+            let account = &plan.accounts[meter];
+            let card_hours = line.hours.held * cards(plan.cut(account).compute);
+            pools[account.pool].compute.allocated += card_hours;
+            ledger.pools[account.pool].compute.allocated += card_hours;
+            ledger.accounts[meter].held_h += line.hours.held;
+        }
+        let customer_hours = plan.customers.len() as f64 * length_h;
+        ledger.months.push(Month { hours: length_h, customer_hours, pools, lines: lines.copied().collect() });
+    }
+    ledger
+}

@@ -1,0 +1,83 @@
+//! Money that tenants are not asked for: grants, a subsidy, and the balance of earlier years.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::Scenario;
+use super::file::{Business, Pool};
+use crate::error::{Key, Result};
+use crate::units::{MONTH, YEAR};
+
+/// Money that is negative for a deficit.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub(crate) struct Balance(pub(crate) f64);
+
+// By hand, so that the message says which sign is which.
+impl<'de> Deserialize<'de> for Balance {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let amount = f64::deserialize(deserializer).ok().filter(|amount| amount.abs() <= 1e18);
+        amount.map(Self).ok_or_else(|| {
+            de::Error::custom(
+                "this is not a sum of money; write a plain number: 25000 for a surplus, -25000 for a deficit",
+            )
+        })
+    }
+}
+
+impl Business {
+    /// The part of the carried balance that one month gives back or, if negative, recovers.
+    pub(crate) fn balance_per_month(&self) -> f64 {
+        let spread_over = self.balance_spread_over.map_or(YEAR, |it| it.0);
+        self.carried_balance.map_or(0.0, |balance| balance.0 * MONTH as f64 / spread_over as f64)
+    }
+
+    /// What sets the sum to recover apart from the cost, in words.
+    pub(crate) fn adjustments(&self) -> Vec<String> {
+        let balance = self.balance_per_month();
+        let all = [
+            (self.subsidy_per_month.0 > 0.0, "the subsidy"),
+            (balance > 0.0, "the carried surplus"),
+            (balance < 0.0, "the carried deficit"),
+        ];
+        all.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
+    }
+}
+
+impl Pool {
+    /// The share of its nodes whose capital the price must recover. A search may try fewer than a grant bought.
+    pub(crate) fn self_funded_share(&self) -> f64 {
+        let owned = f64::from(self.nodes + self.spare_nodes);
+        (1.0 - f64::from(self.cost.grant_funded_nodes.unwrap_or(0)) / owned).max(0.0)
+    }
+}
+
+impl Scenario {
+    pub(super) fn check_funding(&self) -> Result<()> {
+        let (business, key) = (&self.file.business, Key::of(&["business"]));
+        if let Some(spread_over) = business.balance_spread_over {
+            let fault = |cause: String| key.fault("balance_spread_over", cause);
+            if business.carried_balance.is_none() {
+                return Err(
+                    fault("there is no balance to spread".to_owned()).help("add `carried_balance`, or remove this")
+                );
+            } else if spread_over.0 < MONTH {
+                return Err(fault(format!("\"{spread_over}\" is out of range")).help("use \"1mo\" or more"));
+            }
+        }
+        for (name, pool) in &self.file.pools {
+            if pool.cost.grant_funded_nodes.is_some_and(|nodes| nodes > 0) && pool.cost.rent_per_card_hour.0 > 0.0 {
+                let error = Key::of(&["pools", name, "cost"])
+                    .fault("grant_funded_nodes", "a grant pays for capital, and these nodes are rented");
+                return Err(error.help("give a grant that pays rent as `business.subsidy_per_month`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The pools that own fewer nodes than grants are said to have bought.
+    pub(crate) fn overfunded_pools(&self) -> Vec<&String> {
+        let is_over = |pool: &Pool| pool.cost.grant_funded_nodes.unwrap_or(0) > pool.nodes + pool.spare_nodes;
+        self.file.pools.iter().filter(|(_, pool)| is_over(pool)).map(|(name, _)| name).collect()
+    }
+}
