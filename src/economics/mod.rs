@@ -60,6 +60,7 @@ pub(crate) struct Statement {
     /// The part of its support that is not upkeep.
     pub(crate) support: SupportCosts,
     pub(crate) subsidy: f64,
+    pub(crate) carried_balance: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,6 +88,7 @@ impl Statement {
             all.marginal_cost += pool.marginal_cost;
             all.support.add(&pool.support);
             all.subsidy += pool.subsidy;
+            all.carried_balance += pool.carried_balance;
         }
         all
     }
@@ -102,7 +104,7 @@ impl Statement {
 
     /// What tenants must pay between them, once the subsidy is spent.
     pub(crate) fn unsubsidized_cost(&self) -> f64 {
-        (self.cost.total() - self.subsidy).max(0.0)
+        (self.cost.total() - self.subsidy - self.carried_balance).max(0.0)
     }
 
     /// The part of `amount` that existing contracts leave for list prices to bring in.
@@ -198,6 +200,7 @@ impl<'a> Economy<'a> {
             let share = key(pool) / all;
             (pool.cost.overhead, pool.subsidy) =
                 (business.overhead_per_month.0 * months * share, business.subsidy_per_month.0 * months * share);
+            pool.carried_balance = business.balance_per_month() * months * share;
             if let Some(support) = &self.scenario.file.support {
                 pool.support = SupportCosts::of(support, planned, &pool.used, months, customer_hours, share);
                 pool.cost.support += pool.support.total();
