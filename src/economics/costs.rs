@@ -37,6 +37,7 @@ pub(crate) struct NodeCost {
     idle: Costs,
     /// The further energy of a node that is fully allocated.
     load_energy: f64,
+    self_funded_share: f64,
 }
 
 impl NodeCost {
@@ -56,6 +57,7 @@ impl NodeCost {
                 overhead: 0.0,
             },
             load_energy: cost.power_peak_kw.map_or(0.0, |peak| peak.0 - cost.power_idle_kw.0) * per_kw,
+            self_funded_share: pool.self_funded_share(),
         }
     }
 
@@ -72,7 +74,7 @@ impl NodeCost {
     pub(super) fn of(&self, used: &PoolUse) -> Costs {
         let (owned_h, healthy_h) = (used.owned / self.cards, (used.owned - used.down) / self.cards);
         Costs {
-            capital: self.idle.capital * owned_h,
+            capital: self.idle.capital * owned_h * self.self_funded_share,
             energy: self.idle.energy * healthy_h + self.load_energy_per_card_hour() * used.compute.allocated,
             space: self.idle.space * owned_h,
             support: self.idle.support * owned_h,

@@ -83,7 +83,7 @@ impl Economy<'_> {
             weighted: 0.0,
         };
         for (index, (pool, planned)) in self.scenario.file.pools.values().zip(&self.plan.pools).enumerate() {
-            let nodes = f64::from(planned.owned_nodes());
+            let nodes = f64::from(planned.owned_nodes()) * pool.self_funded_share();
             book.pay(index, 0, pool.cost.capex_per_node.0 * nodes);
             book.pay(index, spans[index].months.ceil() as usize, -pool.cost.residual_per_node.0 * nodes);
         }
