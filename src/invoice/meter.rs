@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::record::{Job, Record};
 use crate::plan::Plan;
-use crate::sim::{AccountUse, Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
+use crate::sim::{Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
 use crate::units::{MONTH, Micros, cards, hours};
 
 /// A tenant, and a customer of its trace.
@@ -88,7 +88,7 @@ impl OpenTab {
     }
 }
 
-/// The ledger of a fleet that did this work, and in which no node was ever down.
+/// As much of a ledger as the fleet's books need, for one that did this work and had no node down.
 pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
     let empty = |length_h: f64| -> Vec<PoolUse> {
         let owned =
@@ -98,7 +98,7 @@ pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
     let mut ledger = Ledger {
         demand_factor: 1.0,
         pools: empty(hours(plan.horizon)),
-        accounts: vec![AccountUse { held_h: 0.0, useful_h: 0.0 }; plan.accounts.len()],
+        accounts: Vec::new(),
         tenants: vec![TenantUse::default(); plan.tenants.len()],
         months: Vec::new(),
         customers: Vec::new(),
@@ -114,7 +114,6 @@ pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
             let card_hours = line.hours.held * cards(plan.cut(account).compute);
             pools[account.pool].compute.allocated += card_hours;
             ledger.pools[account.pool].compute.allocated += card_hours;
-            ledger.accounts[meter].held_h += line.hours.held;
         }
         let customer_hours = plan.customers.len() as f64 * length_h;
         ledger.months.push(Month { hours: length_h, customer_hours, pools, lines: lines.copied().collect() });

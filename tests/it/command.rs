@@ -33,7 +33,7 @@ fn another_seed_gives_another_run() {
 #[test]
 fn a_saved_result_repeats_its_run() {
     let folder = Folder::new();
-    for starter in ["mixed", "vgpu", "mig", "fractions", "classroom"] {
+    for starter in ["mixed", "vgpu", "mig", "fractions", "classroom", "university"] {
         folder.output(&format!("init {starter}"));
         let first = folder.output(&format!("run {starter}.toml --set run.horizon=1d --replications 2 --seed 7 --json"));
         folder.write("result.json", &first);
