@@ -12,8 +12,9 @@ use crate::units::{FOREVER, HOUR, Micros, micros};
 pub(crate) struct Wants<'a> {
     load: Load<'a>,
     callers: Callers<'a>,
-    /// On a recorded load.
+    /// For a recorded load: a factor on it, and the draws of its blocks.
     factor: f64,
+    blocks: Stream,
     customer: &'a Customer,
     pub(crate) load_per_s: f64,
     pub(crate) replicas: u64,
@@ -36,6 +37,7 @@ impl<'a> Wants<'a> {
             load,
             callers: Callers::new(service, stream.named("callers")),
             factor: demand_factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
+            blocks: stream.named("blocks"),
             customer: &plan.customers[customer],
             load_per_s: 0.0,
             replicas: 0,
@@ -53,9 +55,11 @@ impl<'a> Wants<'a> {
     fn look(&mut self, now: Micros) -> (f64, Micros) {
         let service = self.load.service;
         if let Some(record) = &service.record {
-            let (offer, load_per_s, next_change) = record.at(now);
+            let drawn = record.blocks.as_ref().map(|blocks| super::rows::draw(blocks, self.blocks, now));
+            let (moved, slot_end) = drawn.unwrap_or((0, FOREVER));
+            let (offer, load_per_s, next_change) = record.at(now - moved);
             self.callers.offers.fill(Offer { per_s: offer.per_s * self.factor, ..offer });
-            return (load_per_s * self.factor, next_change);
+            return (load_per_s * self.factor, (next_change + moved).min(slot_end));
         }
         let (load_per_s, next_change) = self.load.at(now);
         if service.traffic.is_none() {

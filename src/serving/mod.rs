@@ -68,6 +68,10 @@ impl Coefficients {
         self.output_per_s(batch, prompt) / prompt.steps()
     }
 
+    pub(crate) fn prefill_s(&self, prompt: Prompt) -> f64 {
+        self.prefill_ms * (prompt.input - prompt.cached) / 1000.0
+    }
+
     /// For a replica that meets this many requests, which must be within reach.
     pub(crate) fn time_per_token_at(&self, requests_per_s: f64, prompt: Prompt) -> f64 {
         self.time_per_token_s(self.batch_for(requests_per_s, prompt).max(1.0), prompt)
@@ -84,7 +88,7 @@ impl Coefficients {
     fn each_ms(&self, prompt: Prompt) -> f64 {
         self.per_request_ms
             + self.per_thousand_tokens_ms * (prompt.input + prompt.output / 2.0) / 1000.0
-            + self.prefill_ms * (prompt.input - prompt.cached) / prompt.steps()
+            + self.prefill_s(prompt) * 1000.0 / prompt.steps()
     }
 }
 

@@ -238,7 +238,7 @@ pub(crate) struct CallerUse {
     pub(crate) served: f64,
     /// After all their retries.
     pub(crate) failed: f64,
-    pub(crate) attempts: f64,
+pub(crate) retries: f64,
     /// Added up over attempts.
     pub(crate) queued_s: f64,
     /// Those of the served, with a replica's time that they took and the time that their output took to come.
@@ -256,18 +256,26 @@ impl TrafficUse {
 
     /// All the requests, and those that failed.
     pub(super) fn ended(&self) -> (f64, f64) {
-        self.callers.iter().fold((0.0, 0.0), |all, it| (all.0 + it.served + it.failed, all.1 + it.failed))
+        self.callers.iter().fold((0.0, 0.0), |all, it| (all.0 + it.requests(), all.1 + it.failed))
     }
 }
 
 impl CallerUse {
+pub(crate) fn requests(self) -> f64 {
+self.served + self.failed
+}
+
+pub(crate) fn attempts(self) -> f64 {
+self.requests() + self.retries
+}
+
     /// This, with `other` added so many times.
     pub(crate) fn plus(self, other: Self, times: f64) -> Self {
         let sum = |of: fn(&Self) -> f64| of(&self) + of(&other) * times;
         Self {
             served: sum(|it| it.served),
             failed: sum(|it| it.failed),
-            attempts: sum(|it| it.attempts),
+            retries: sum(|it| it.retries),
             queued_s: sum(|it| it.queued_s),
             tokens: self.tokens.plus(other.tokens, times),
             work_s: sum(|it| it.work_s),

@@ -5,6 +5,7 @@ use std::fmt;
 use super::traffic::prompt_of;
 use super::{Offer, Service};
 use crate::error::Result;
+use crate::plan::Blocks;
 use crate::plan::routes::Builder;
 use crate::scenario::ServiceTenant;
 use crate::serving::Prompt;
@@ -17,6 +18,8 @@ const MINUTE: Micros = 60 * SECOND;
 pub(crate) struct Record {
     /// By rising time. The last is empty.
     steps: Vec<Step>,
+    /// If each replication draws from the trace.
+    pub(crate) blocks: Option<Blocks>,
     /// It stands for the steps in a plan's fingerprint.
     identity: String,
 }
@@ -36,7 +39,7 @@ impl fmt::Debug for Record {
 }
 
 impl Record {
-    /// What is offered at `time`, the load to size for, and when they next change.
+    /// What the trace itself offers at `time`, the load to size for, and when they next change.
     pub(crate) fn at(&self, time: Micros) -> (Offer, f64, Micros) {
         let next = self.steps.partition_point(|step| step.from <= time);
         let step = next.checked_sub(1).map(|index| self.steps[index]).unwrap_or_default();
@@ -49,11 +52,13 @@ impl Record {
     }
 
     pub(super) fn steps_in(&self, run_h: f64) -> f64 {
-        self.steps.len() as f64 * (run_h / hours(self.span().1 - self.span().0)).min(1.0)
+        let plays = run_h / hours(self.span().1 - self.span().0);
+        self.steps.len() as f64 * if self.blocks.is_some() { plays } else { plays.min(1.0) }
     }
 
     pub(super) fn mean_load(&self, horizon: Micros) -> f64 {
-        let inside = |time: Micros| time.clamp(0, horizon) as f64 / horizon as f64;
+        let span = self.blocks.as_ref().map_or(0..horizon, Blocks::whole_span);
+        let inside = |time: Micros| time.clamp(span.start, span.end) as f64 / (span.end - span.start) as f64;
         self.steps.windows(2).map(|pair| pair[0].load_per_s * (inside(pair[1].from) - inside(pair[0].from))).sum()
     }
 }
@@ -84,10 +89,8 @@ impl Builder<'_> {
     pub(super) fn record(&self, tenant: &ServiceTenant, trace: &TrafficTrace, service: &Service) -> Result<Record> {
         let (scale, pace) = (tenant.scale.map_or(1.0, |it| it.0), tenant.pace.map_or(1.0, |it| it.0));
         let offset = self.scenario.offset_of(trace.origin);
-        let first = match &trace.rows {
-            Traffic::Requests(rows) => rows[0].time,
-            Traffic::Load(rows) => rows[0].time,
-        };
+        let times = trace.rows.times();
+        let first = times[0];
         let on_clock = |time: Micros| first + offset + ((time - first) as f64 / pace) as Micros;
         let plain = Offer { work_s: 1.0 / service.replica_per_s, ..Offer::default() };
         let usual = service.callers().first().map_or(plain, |caller| caller.mean);
@@ -107,8 +110,11 @@ impl Builder<'_> {
         steps
             .iter_mut()
             .for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
-        let identity = format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace));
-        Ok(Record { steps, identity })
+        let identity =
+            format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace, tenant.resample, self.scenario.start));
+        let times: Vec<Micros> = times.iter().map(|time| time + offset).collect();
+        let blocks = tenant.resample.map(|resample| self.blocks(&times, resample)).transpose()?;
+        Ok(Record { steps, blocks, identity })
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Caller {
     pub(crate) name: String,
     pub(crate) tier: Tier,
     pub(crate) mean: Offer,
+    /// For a model: the largest batch of such requests.
+    pub(crate) batch: f64,
     /// By hour of the week: its factor over that of the service's pattern.
     pub(crate) week: Vec<f64>,
     pub(crate) conversations: Option<Conversations>,
@@ -91,6 +93,7 @@ impl Traffic {
         self.coefficients = served.map(|it| it.replica.coefficients);
         for caller in &mut self.callers {
             let prompt = caller.mean.prompt;
+            caller.batch = served.map_or(0.0, |it| it.replica.batch(prompt, it.caps).0);
             caller.mean.work_s = served.map_or(1.0 / replica_per_s, |it| it.work_s(prompt, prompt));
             if let Some((conversations, it)) = caller.conversations.as_mut().zip(self.coefficients) {
                 conversations.cycle_s += prompt.output * it.time_per_token_at(utilization / caller.mean.work_s, prompt);
@@ -127,6 +130,7 @@ impl Builder<'_> {
             name: name.to_owned(),
             tier,
             mean: Offer { per_s, prompt, work_s: 0.0 },
+            batch: 0.0,
             week: week_of(shape, self.scenario.start),
             conversations: None,
             patience_s: tenant.timeout_of(tier).value(),

@@ -25,8 +25,22 @@ pub(super) struct Spells {
     over_share: f64,
     excess: f64,
     slack: f64,
-    /// One spell of each kind.
+    /// One spell of each kind, and how much longer they would have to be to vary as much as the unlumped ones do.
     cycle_s: f64,
+    stretch: f64,
+    /// The backlog that batches take in before anything waits.
+    absorbed_s: f64,
+}
+
+/// The steady state of a queue that is fed by such spells.
+struct Dam {
+    /// How fast the chance of a backlog falls with its size, in seconds of waiting.
+    decay: f64,
+    /// How often it rises from empty.
+    crossings_per_s: f64,
+    /// The work turned away, beyond what a steady flow would lose. Past capacity that is the time that replicas
+    /// stand idle, which is the same sum with the two kinds of spell swapped.
+    overflow: f64,
 }
 
 /// The mean of x^n e^(-rate x) over 0..1, for n = 0 and 1.
@@ -39,8 +53,15 @@ fn moments(rate: f64) -> [f64; 2] {
 }
 
 impl Spells {
-    /// Nothing, where the rate as good as never crosses capacity.
-    pub(super) fn new(mean: f64, variance: f64, memory_s: f64, replicas: f64) -> Option<Self> {
+    /// Nothing, where the rate as good as never crosses capacity. `absorbs_s` gives the work that a replica
+    /// takes into its batch at once, having been busy for some share of its time.
+    pub(super) fn new(
+        mean: f64,
+        variance: f64,
+        memory_s: f64,
+        replicas: f64,
+        absorbs_s: impl Fn(f64) -> f64,
+    ) -> Option<Self> {
         let (shape, level) = (mean * mean / variance, replicas * mean / variance);
         let apart = (level - shape) / shape.sqrt();
         if !(shape.is_normal() && level > 0.0 && apart > -7.0 && level < shape + 7.0 * shape.sqrt() + 25.0) {
@@ -57,25 +78,25 @@ impl Spells {
             (over_share, excess, (mean - replicas + variance / mean) * excess + replicas * variance / mean * over_share)
         };
         let (slack, slack_squared) = (excess + replicas - mean, variance + (mean - replicas).powi(2) - squared);
-        // Lumping hides how spells of one kind differ. Longer spells put that variance back.
         let mixing = over_share * (1.0 - over_share);
-        let stretch = mixing * (squared / (excess * excess) + slack_squared / (slack * slack));
-        let cycle_s = memory_s * stretch.max(1.0) / mixing;
+        let stretch = (mixing * (squared / (excess * excess) + slack_squared / (slack * slack))).max(1.0);
+        let cycle_s = memory_s / mixing;
         let is_crossed = excess.min(slack) > 1e-12 * mean && cycle_s.is_normal();
-        is_crossed.then_some(Self { mean, replicas, over_share, excess, slack, cycle_s })
+        is_crossed.then(|| {
+            let absorbed_s = absorbs_s((1.0 - slack / (1.0 - over_share) / replicas).clamp(0.0, 1.0));
+            Self { mean, replicas, over_share, excess, slack, cycle_s, stretch, absorbed_s }
+        })
     }
 
-    /// How fast the chance of a backlog falls with its size in seconds of waiting.
-    fn decay(&self) -> f64 {
-        self.replicas * (1.0 / self.excess - 1.0 / self.slack) / self.cycle_s
-    }
-
-    /// The work that a queue of `room_s` turns away, beyond what a steady flow would. Past capacity, it is the time
-    /// that replicas stand idle, which is the same sum with the two kinds of spell swapped.
-    fn overflow(&self, room_s: f64) -> f64 {
-        let (less, rate) = (self.excess.min(self.slack), self.decay().abs() * room_s);
-        let spells = self.replicas * room_s / (self.excess.max(self.slack) * self.cycle_s);
-        less * libm::exp(-rate) / (1.0 + spells * moments(rate)[0])
+    /// With no room, only the spells' mean matters, and with much, their variance. Between the two this interpolates.
+    fn dam(&self, room_s: f64) -> Dam {
+        let (depth_s, (less, more)) =
+            (room_s + self.absorbed_s, (self.excess.min(self.slack), self.excess.max(self.slack)));
+        let spells = self.replicas * depth_s / (less * self.cycle_s);
+        let cycle_s = self.cycle_s * libm::pow(self.stretch, spells / (1.0 + spells));
+        let decay = self.replicas * (1.0 / less - 1.0 / more) / cycle_s;
+        let total = 1.0 + self.replicas * depth_s / (more * cycle_s) * moments(decay * depth_s)[0];
+        Dam { decay, crossings_per_s: 1.0 / (cycle_s * total), overflow: less * libm::exp(-decay * depth_s) / total }
     }
 
     /// Below capacity, in a queue of `room_s`: the work that arrives to find a wait of over `late_s`, and the mean wait.
@@ -83,15 +104,14 @@ impl Spells {
         if self.mean >= self.replicas {
             return (0.0, 0.0);
         }
-        let (rise, fall, decay) = (self.excess / self.over_share, self.slack / (1.0 - self.over_share), self.decay());
-        let spells = self.replicas * room_s / (self.slack * self.cycle_s);
+        let (rise, fall) = (self.excess / self.over_share, self.slack / (1.0 - self.over_share));
+        let (Dam { decay, crossings_per_s, overflow }, beyond_s) = (self.dam(room_s), room_s - late_s);
         // The work that arrives in each second of waiting near none, and that which finds the queue full.
-        let density = self.replicas.powi(2) * (1.0 / rise + 1.0 / fall)
-            / (self.cycle_s * (1.0 + spells * moments(decay * room_s)[0]));
-        let (lost, beyond_s) = (self.overflow(room_s), room_s - late_s);
-        let at_brim = lost * self.replicas / rise;
-        let late = density * libm::exp(-decay * late_s) * beyond_s * moments(decay * beyond_s)[0] + at_brim + lost;
-        let waited = density * room_s * room_s * moments(decay * room_s)[1] + (at_brim + lost) * room_s;
+        let density =
+            self.replicas.powi(2) * (1.0 / rise + 1.0 / fall) * crossings_per_s * libm::exp(-decay * self.absorbed_s);
+        let at_brim = overflow * (1.0 + self.replicas / rise);
+        let late = density * libm::exp(-decay * late_s) * beyond_s * moments(decay * beyond_s)[0] + at_brim;
+        let waited = density * room_s * room_s * moments(decay * room_s)[1] + at_brim * room_s;
         (late, waited / self.mean)
     }
 
@@ -101,7 +121,7 @@ impl Spells {
         let failing = |patience_s: f64| {
             let lost = |it: &Self| match caller.abandons && patience_s < room_s {
                 true => it.delays(patience_s, room_s).0,
-                false => it.overflow(patience_s),
+                false => it.dam(patience_s).overflow,
             };
             let (all, theirs) = (self.mean.min(self.replicas), higher.map_or(0.0, |it| it.mean.min(it.replicas)));
             ((lost(self) - higher.map_or(0.0, lost)) / (all - theirs).max(1e-9 * all)).clamp(0.0, 1.0)
@@ -128,9 +148,9 @@ mod tests {
     #[test]
     fn with_no_room_all_the_excess_is_lost_and_with_endless_room_none() {
         // An exponential rate with mean 1 exceeds 2 by e^-2 on average.
-        let spells = Spells::new(1.0, 1.0, 10.0, 2.0).unwrap();
-        assert!((spells.overflow(0.0) - (-2.0_f64).exp()).abs() < 1e-9);
-        assert!(spells.overflow(1e4) < 1e-12);
+        let spells = Spells::new(1.0, 1.0, 10.0, 2.0, |_| 0.0).unwrap();
+        assert!((spells.dam(0.0).overflow - (-2.0_f64).exp()).abs() < 1e-9);
+        assert!(spells.dam(1e4).overflow < 1e-12);
     }
 
     proptest::proptest! {
@@ -140,8 +160,8 @@ mod tests {
             mean in 0.1..20.0, spread in 0.01..3.0, replicas in 1.0..10.0, room_s in 0.0..100.0,
         ) {
             let variance: f64 = mean * mean * spread * spread;
-            let Some(spells) = Spells::new(mean, variance, 5.0, replicas) else { return Ok(()) };
-            proptest::prop_assert!(spells.overflow(room_s + 1.0) <= spells.overflow(room_s));
+            let Some(spells) = Spells::new(mean, variance, 5.0, replicas, |_| 0.0) else { return Ok(()) };
+            proptest::prop_assert!(spells.dam(room_s + 1.0).overflow <= spells.dam(room_s).overflow);
             let (late, wait_s) = spells.delays(0.0, room_s);
             proptest::prop_assert!((0.0..=mean * (1.0 + 1e-6)).contains(&late) && (0.0..=room_s + 1e-9).contains(&wait_s));
         }

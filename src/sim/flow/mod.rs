@@ -96,6 +96,18 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// The decoding that a replica so busy takes on as it fills its batch, with requests half done on average.
+    fn absorbs_s(&self, tier: Tier, busy_share: f64) -> f64 {
+        let Some(coefficients) = self.traffic.coefficients else { return 0.0 };
+        let callers = || self.callers.iter().filter(|it| it.terms.tier <= tier);
+        let each = callers().map(|it| {
+            let Offer { prompt, work_s, .. } = it.terms.mean;
+            let free = (it.terms.batch - coefficients.batch_for(busy_share / work_s, prompt)).max(0.0);
+            it.busy_replicas() * free * (work_s - coefficients.prefill_s(prompt)) / 2.0
+        });
+        each.sum::<f64>() / callers().map(Calls::busy_replicas).sum::<f64>()
+    }
+
     /// Gives the replicas that the tier keeps busy.
     fn step_tier(&mut self, tier: Tier, replicas: f64, step_s: f64, ahead: &mut Ahead, used: &mut TrafficUse) -> f64 {
         let queue = &self.queues[tier as usize];
@@ -105,7 +117,10 @@ impl<'a> Flow<'a> {
             ahead.busy_replicas += caller.busy_replicas();
             ahead.variance += caller.burst_weight() * self.traffic.burst_variance;
         }
-        let spells = |it: Ahead| Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas);
+        let absorbs_s = |busy_share: f64| self.absorbs_s(tier, busy_share);
+        let spells = |it: Ahead| {
+            Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas, absorbs_s)
+        };
         let (all, higher) = (spells(*ahead).filter(|_| tier != Tier::Batch), spells(ahead_before));
         let bursts: SmallVec<[_; 4]> = callers()
             .map(|(_, it)| {

@@ -96,6 +96,9 @@ pub struct CustomerFigures {
     pub tenant: String,
     /// From 1 for that tenant's largest.
     pub customer: usize,
+    /// As its tenant's trace names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Of its tenant's demand.
     pub demand_share: f64,
     /// What it signed for.

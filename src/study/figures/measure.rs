@@ -275,6 +275,7 @@ pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) 
         CustomerFigures {
             tenant: tenant.name.clone(),
             customer: plan.customer_number(index),
+            name: plan.customer_name(index).map(String::from),
             demand_share: customer.share,
             reserved_cards: cards(customer.reserved),
             card_hours: rows.amount(|it| it.held),

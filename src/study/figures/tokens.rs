@@ -158,13 +158,13 @@ pub(super) fn measure<T>(
     let traffic = |ledger| traffic_of(ledger, tenant);
     let of = |only: Option<usize>| {
         let own = rows.map(|(ledger, _)| only.map_or_else(|| traffic(ledger).all(), |it| traffic(ledger).callers[it]));
-        let requests = |it: CallerUse| it.served + it.failed;
+        let requests = CallerUse::requests;
         let talks = only.is_some_and(|it| service.callers()[it].conversations.is_some());
         CallerFigures {
             requests: own.amount(requests),
             served_share: own.share(|it| it.served, requests),
-            attempts_per_request: own.ratio(|it| it.attempts, requests),
-            mean_wait_s: own.ratio(|it| it.queued_s, |it| it.attempts),
+            attempts_per_request: own.ratio(CallerUse::attempts, requests),
+            mean_wait_s: own.ratio(|it| it.queued_s, CallerUse::attempts),
             time_per_token_s: service.served.first().map(|_| own.ratio(|it| it.generating_s, |it| it.tokens.output)),
             input_tokens: own.amount(|it| it.tokens.input),
             cached_tokens: own.amount(|it| it.tokens.cached),

@@ -10,11 +10,12 @@ use super::line::{Counts, Line};
 use super::{LLAMA, STATED, of_tokens, storm};
 use crate::support::{Folder, run};
 
-/// Tokens of a length that makes prefill most of the work.
-const CODE: &str = "inference.api.tokens={input=2000,output=30}";
+/// Input and output tokens: mostly prefill, and mostly decoding.
+const CODE: (u64, u64) = (2000, 30);
+const CHAT: (u64, u64) = (1000, 600);
 
 /// A rate that is gamma-distributed, and drawn afresh after exponential times.
-fn bursty(mean_per_s: f64, spread: f64, memory_s: f64, length_s: f64) -> Vec<Request> {
+fn bursty((input, output): (u64, u64), mean_per_s: f64, spread: f64, memory_s: f64, length_s: f64) -> Vec<Request> {
     let (mut random, mut requests, mut now) = (SplitMix64::seed_from_u64(1), Vec::new(), 0.0);
     while now < length_s {
         let per_s: f64 = random.sample(Gamma::new(spread.powi(-2), mean_per_s * spread * spread).unwrap());
@@ -24,7 +25,8 @@ fn bursty(mean_per_s: f64, spread: f64, memory_s: f64, length_s: f64) -> Vec<Req
             if now == until {
                 break;
             }
-            requests.push((now, random.random_range(200..=3800), random.random_range(5..=55)));
+            let mut around = |mean: u64| random.random_range(mean / 5..=mean * 9 / 5);
+            requests.push((now, around(input), around(output)));
         }
     }
     requests
@@ -50,7 +52,7 @@ fn replayed(path: &std::path::Path, pace: f64) -> f64 {
 
 #[test]
 fn a_trace_is_served_as_an_engine_would_serve_it() {
-    let (requests, folder) = (bursty(3.0, 1.5, 15.0, 7200.0), Folder::new());
+    let (requests, folder) = (bursty(CODE, 3.0, 1.5, 15.0, 7200.0), Folder::new());
     let rows: String = requests.iter().map(|it| format!("{:.6},{},{}\n", it.0, it.1, it.2)).collect();
     folder.write("r.csv", &format!("timestamp,input_tokens,output_tokens\n{rows}"));
     for pace in [1.0, 3.0] {
@@ -62,9 +64,12 @@ fn a_trace_is_served_as_an_engine_would_serve_it() {
 
 #[test]
 fn bursts_within_an_hour_cost_what_they_cost_an_engine() {
-    for (mean_per_s, spread, memory_s) in [(3.0, 1.5, 15.0), (6.0, 0.5, 30.0), (8.0, 1.0, 10.0), (2.0, 3.0, 5.0)] {
-        let requests = bursty(mean_per_s, spread, memory_s, 100_000.0);
-        let flow = of_tokens(&run(LLAMA, &format!("{CODE}; {}", described(&requests, memory_s))), "served_share");
+    let of_code = [(3.0, 1.5, 15.0), (6.0, 0.5, 30.0), (8.0, 1.0, 10.0), (2.0, 3.0, 5.0)].map(|it| (CODE, it));
+    let of_chat = [(4.0, 1.0, 20.0), (6.0, 0.5, 40.0), (2.5, 2.0, 8.0)].map(|it| (CHAT, it));
+    for (tokens, (mean_per_s, spread, memory_s)) in of_code.into_iter().chain(of_chat) {
+        let requests = bursty(tokens, mean_per_s, spread, memory_s, 100_000.0);
+        let own = format!("inference.api.tokens={{input={},output={}}}", tokens.0, tokens.1);
+        let flow = of_tokens(&run(LLAMA, &format!("{own}; {}", described(&requests, memory_s))), "served_share");
         let truth = engine::served_share(&requests, 10.0);
         println!("{mean_per_s}/s: flow {flow:.3}, engine {truth:.3}");
         assert!((flow - truth).abs() < 0.02 && truth < 0.98, "{flow} against {truth} at {mean_per_s}/s");
@@ -111,7 +116,7 @@ fn assert_alike(result: &RunResult, truth: &Counts) {
     let truth = [truth.served / requests, truth.attempts / requests, requests, truth.waited / truth.attempts];
     println!("flow {flow:.3?}, line {truth:.3?}");
     // A retry meets the same long queue more often than a fluid allows, which shows in the attempts.
-let slack = [0.01, 0.03 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
+    let slack = [0.01, 0.03 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
     assert!((0..4).all(|it| (flow[it] - truth[it]).abs() <= slack[it]), "{flow:?} against {truth:?}");
 }
 
@@ -152,4 +157,19 @@ fn a_million_times_the_requests_are_served_alike_by_a_million_times_the_capacity
     let (small, large) = (at(1.0), at(1e6));
     assert!((of_tokens(&large, "requests") / of_tokens(&small, "requests") / 1e6 - 1.0).abs() < 1e-4);
     assert!((of_tokens(&large, "served_share") - of_tokens(&small, "served_share")).abs() < 1e-4);
+}
+
+#[test]
+fn a_table_of_load_is_scaled_and_resampled_by_whole_days() {
+    let folder = Folder::new();
+    let rows: String = (0..48).map(|hour| format!("{},{}\n", hour * 3600, if hour < 24 { 100 } else { 200 })).collect();
+    folder.write("l.csv", &format!("t_s,req_per_s\n{rows}"));
+    let text =
+        STATED.replace("replicas = 1", &format!("replicas = 1, trace = '{}'", folder.path().join("l.csv").display()));
+    let doubled =
+        run(&text, "run.horizon=2d; inference.api.scale=2; inference.api.bursts={variance_ratio=0,memory='1s'}");
+    assert!((of_tokens(&doubled, "served_share") - 500.0 / 600.0).abs() < 0.001);
+    let drawn = run(&text, "run.horizon=10d; run.replications=100; inference.api.resample=days");
+    crate::support::assert_agrees(&drawn, "tenants.api.requests", 150.0 * 864_000.0);
+    assert!(crate::support::figure(&drawn, "tenants.api.requests").half_width() > 0.0);
 }

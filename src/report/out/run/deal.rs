@@ -103,7 +103,7 @@ fn customers(report: &Report<'_>) -> Table {
         let if_reserved = |text: String| if it.reserved_cards > 0.0 { text } else { String::new() };
         table.row([
             name(&it.tenant),
-            it.customer.to_string(),
+            it.name.as_deref().map_or_else(|| it.customer.to_string(), name),
             shown(it.card_hours, number),
             if_reserved(number(it.reserved_cards)),
             if_reserved(shown(it.coverage, percent)),

@@ -90,8 +90,8 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
         format!("Hourly means in run {}, in the week with its worst hour. Attempts include retries.", report.typical);
     let mut chart = Chart::new(file, &format!("What {} was asked for, and what it served", name(service)), &note);
     let series: [(&str, _, f64, fn(&TrafficHour) -> f64); 3] = [
-        ("Attempts", ALERT, 1.5, |it| it.used.attempts),
-        ("Requests", INK, 3.0, |it| it.used.served + it.used.failed),
+        ("Attempts", ALERT, 1.5, |it| it.used.attempts()),
+        ("Requests", INK, 3.0, |it| it.used.requests()),
         ("Served", SKY, 1.5, |it| it.used.served),
     ];
     chart.legend(series.map(|it| (Sign::Line, it.1, it.0)));
@@ -117,8 +117,8 @@ pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Traffic
         let (used, tokens) = (it.used, it.used.tokens);
         sheet.integer(report.typical.into()).integer(it.hour).text(&report.run.plan.tenants[it.tenant].name);
         sheet.numbers([
-            used.served + used.failed,
-            used.attempts,
+            used.requests(),
+            used.attempts(),
             used.served,
             tokens.input,
             tokens.cached,

@@ -94,7 +94,10 @@ pub(super) fn customers(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result
     let means =
         ["card_hours", "coverage", "unused_commitment", "availability", "breach_share", "discounts", "credits", "bill"];
     sheet.header(
-        ["tenant", "customer", "demand_share", "reserved_cards"].iter().chain(&means).chain(&["bill_p05", "bill_p95"]),
+        ["tenant", "customer", "demand_share", "reserved_cards"]
+            .iter()
+            .chain(&means)
+            .chain(&["bill_p05", "bill_p95", "name"]),
     )?;
     result.customers.iter().try_for_each(|it| {
         sheet.text(&it.tenant).numbers([it.customer as f64, it.demand_share, it.reserved_cards]);
@@ -111,7 +114,8 @@ pub(super) fn customers(sheet: &mut Sheet<'_>, result: &RunResult) -> io::Result
             ]
             .map(|it| Some(it?.mean)),
         );
-        sheet.numbers([it.bill.map(|it| it.p05), it.bill.map(|it| it.p95)]).end_row()
+        sheet.numbers([it.bill.map(|it| it.p05), it.bill.map(|it| it.p95)]);
+        sheet.text(it.name.as_deref().unwrap_or_default()).end_row()
     })
 }
 
