@@ -38,7 +38,7 @@ fn split(with: &Books, without: &Books) -> (f64, f64) {
                 .map(|it| it.unwrap_or(0.0));
         let paid_anyway = if value > 0.0 { paid * value_before / value } else { paid_before };
         // Where use has not changed, a rounding error must not pass for demand that was won.
-let paid_anyway = if (paid_anyway - paid).abs() <= 1e-12 * paid { paid } else { paid_anyway };
-(given + paid_before - paid_anyway, won + paid - paid_anyway)
+        let paid_anyway = if (paid_anyway - paid).abs() <= 1e-12 * paid { paid } else { paid_anyway };
+        (given + paid_before - paid_anyway, won + paid - paid_anyway)
     })
 }

@@ -131,11 +131,6 @@ pub(crate) struct JobRow {
 }
 
 /// Reads a job trace.
-pub(crate) fn read_jobs(path: &Path) -> Result<JobTrace> {
-    read_jobs_with(path, &Reading::default())
-}
-
-/// Reads a job trace.
 pub(crate) fn read_jobs_with(path: &Path, reading: &Reading) -> Result<JobTrace> {
     jobs_in(&Source::open(path)?, reading)
 }

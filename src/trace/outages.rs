@@ -59,11 +59,6 @@ pub(crate) struct OutageRow {
 }
 
 /// Reads an outage trace.
-pub(crate) fn read_outages(path: &Path) -> Result<OutageTrace> {
-    read_outages_with(path, &Reading::default())
-}
-
-/// Reads an outage trace.
 pub(crate) fn read_outages_with(path: &Path, reading: &Reading) -> Result<OutageTrace> {
     outages_in(&Source::open(path)?, reading)
 }

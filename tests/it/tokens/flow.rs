@@ -111,7 +111,7 @@ fn assert_alike(result: &RunResult, truth: &Counts) {
     let truth = [truth.served / requests, truth.attempts / requests, requests, truth.waited / truth.attempts];
     println!("flow {flow:.3?}, line {truth:.3?}");
     // A retry meets the same long queue more often than a fluid allows, which shows in the attempts.
-let slack = [0.01, 0.03 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
+    let slack = [0.01, 0.03 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
     assert!((0..4).all(|it| (flow[it] - truth[it]).abs() <= slack[it]), "{flow:?} against {truth:?}");
 }
 
