@@ -1,6 +1,7 @@
 //! Time, shares, rates and amounts, and how users write them.
 
 mod bisect;
+mod count;
 mod distribution;
 mod quantity;
 mod terms;
@@ -8,6 +9,7 @@ mod time;
 mod varying;
 
 pub(crate) use bisect::bisect;
+pub(crate) use count::Count;
 pub(crate) use distribution::Distribution;
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};

@@ -1,0 +1,157 @@
+//! Each input as it is stated or else built in, with a record of where it came from.
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use indexmap::{IndexMap, IndexSet};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
+
+use super::file::TokensFile;
+use super::result::{Basis, Input};
+use crate::error::{Error, Key, Result};
+use crate::units::Quantity;
+
+/// By when a figure applies, and then by its key. `prices.toml` explains it.
+pub(super) type PriceList = IndexMap<String, IndexMap<String, Figure>>;
+
+pub(super) const DOLLAR: &str = "$";
+
+static BUILT_IN: LazyLock<PriceList> =
+    LazyLock::new(|| toml::from_str(include_str!("prices.toml")).expect("the embedded prices are tested"));
+
+/// A built-in figure.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Figure {
+    value: Value,
+    date: Option<String>,
+    /// Without one, it is an assumption.
+    source: Option<String>,
+    note: Option<String>,
+}
+
+pub(super) struct Book<'a> {
+    file: &'a TokensFile,
+    /// The tables of the price list that apply.
+    scopes: Vec<&'a str>,
+    pub(super) used: PriceList,
+    pub(super) inputs: IndexMap<String, Input>,
+    /// Costs that have no figure at all, and so count as nothing.
+    pub(super) left_out: Vec<String>,
+}
+
+/// The key and the value that a field of the file has: `entry!(file.server.cards)`.
+macro_rules! entry {
+    ($file:ident . $table:ident . $name:ident) => {
+        ($crate::error::Key::of(&[stringify!($table), stringify!($name)]), $file.$table.$name.clone())
+    };
+}
+pub(super) use entry;
+
+impl<'a> Book<'a> {
+    /// Its `card` and `model` must be spelt as the catalogs spell them.
+    pub(super) fn new(file: &'a TokensFile, card: Option<&'a str>) -> Self {
+        let mut scopes = vec!["any"];
+        if file.currency.as_deref().is_none_or(|it| [DOLLAR, "USD", "US$"].contains(&it.trim())) {
+            scopes.extend([Some(DOLLAR), card, file.server.model.as_deref()].into_iter().flatten());
+        }
+        Self { file, scopes, used: PriceList::new(), inputs: IndexMap::new(), left_out: Vec::new() }
+    }
+
+    /// The names of the APIs that have built-in prices for the model.
+    pub(super) fn apis(&self) -> IndexSet<&'a str> {
+        let tables = self.scopes.iter().filter_map(|&scope| self.file.built_in.get(scope).or(BUILT_IN.get(scope)));
+        tables.flat_map(IndexMap::keys).filter_map(|key| Some(key.strip_prefix("apis.")?.split_once('.')?.0)).collect()
+    }
+
+    pub(super) fn get<T: Serialize + DeserializeOwned>(
+        &mut self,
+        (key, stated): (Key, Option<T>),
+    ) -> Result<Option<T>> {
+        if let Some(value) = &stated {
+            let api = self.file.apis.get(&key.0[1]).filter(|_| key.0[0] == "apis");
+            let date = api.and_then(|it| it.date.clone()).or(self.file.date.clone()).filter(|_| key.0[0] != "traffic");
+            let source = api.and_then(|it| it.source.clone());
+            let input = Input { value: json!(value), basis: Basis::Stated, date, source, note: None };
+            self.inputs.insert(key.to_string(), input);
+            return Ok(stated);
+        }
+        let name = key.to_string();
+        let mut places = [&self.file.built_in, &BUILT_IN]
+            .into_iter()
+            .flat_map(|list| self.scopes.iter().map(move |&scope| (scope, list.get(scope))));
+        let Some((scope, figure)) = places.find_map(|(scope, table)| Some((scope, table?.get(&name)?))) else {
+            return Ok(None);
+        };
+        let read = T::deserialize(&figure.value).map_err(|cause| {
+            let error = Key::of(&["built_in", scope]).fault(&name, cause.to_string());
+            error.help(format!("restore the saved result, or give `{name}`"))
+        })?;
+        self.used.entry(scope.to_owned()).or_default().insert(name.clone(), figure.clone());
+        let Figure { value, date, source, note } = figure.clone();
+        let basis = if source.is_some() { Basis::Published } else { Basis::Assumed };
+        self.inputs.insert(name, Input { value, basis, date, source, note });
+        Ok(Some(read))
+    }
+
+    /// In its base unit, and within the range that its key allows.
+    pub(super) fn number<Q>(&mut self, (key, stated): (Key, Option<Q>)) -> Result<Option<f64>>
+    where
+        Q: Quantity + Serialize + DeserializeOwned,
+    {
+        let value = self.get((key.clone(), stated))?.map(Q::value);
+        match value.zip(key.0.last().and_then(|name| range_of(name))) {
+            Some((value, (range, remedy))) if !range.contains(&value) => {
+                Err(Error::new("this is out of range").at(key).help(remedy))
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// For a cost or a time, which is nothing where there is no figure for it.
+    pub(super) fn or_zero<Q>(&mut self, entry: (Key, Option<Q>)) -> Result<f64>
+    where
+        Q: Quantity + Serialize + DeserializeOwned,
+    {
+        let name = entry.0.to_string();
+        let value = self.number(entry)?;
+        self.left_out.extend(value.is_none().then_some(name));
+        Ok(value.unwrap_or(0.0))
+    }
+
+    /// Records an input that was worked out from a trace or a model.
+    pub(super) fn record(&mut self, key: &str, value: impl Serialize, basis: Basis, source: &str) -> &mut Input {
+        let source = Some(source.to_owned()).filter(|it| !it.is_empty());
+        self.inputs.entry(key.to_owned()).or_insert(Input {
+            value: json!(value),
+            basis,
+            date: None,
+            source,
+            note: None,
+        })
+    }
+}
+
+fn range_of(name: &str) -> Option<(RangeInclusive<f64>, &'static str)> {
+    const DAY_S: f64 = 86_400.0;
+    Some(match name {
+        "cached_share" | "batch_share" | "discount" | "cost_of_capital" => (0.0..=1.0, "give 0% to 100%"),
+        "failure_share" => (0.0..=0.99, "give 0% to 99%"),
+        "target_utilization" => (0.01..=1.0, "give 1% to 100%"),
+        "batch_factor" => (0.0..=1.0, "give 0 to 1, such as 0.5 for half price"),
+        "output_per_month" | "requests_per_month" | "output_per_request" | "tokens_per_request" => {
+            (1.0..=f64::MAX, "give 1 or more")
+        }
+        "output_tokens_per_s" => (0.001..=1e12, "give what one server makes at full load, which is above zero"),
+        "peak_to_mean" | "pue" => (1.0..=f64::MAX, "give 1 or more"),
+        "cold_start" | "scale_down_after" | "lost_work" => (0.0..=DAY_S, "give a day at most"),
+        "step" => (1.0..=DAY_S, "give a second to a day"),
+        "life" => (DAY_S..=f64::MAX, "give a time such as \"5y\""),
+        _ => return None,
+    })
+}

@@ -1,0 +1,268 @@
+//! The sentences and tables that the screen and the page share.
+
+use indexmap::IndexMap;
+
+use crate::buyer::{Basis, Input, Kind, Quote, Verdict};
+use crate::report::format::{money, number, percent, seconds};
+use crate::report::out::assumptions::in_line;
+use crate::report::out::page::{counted, name};
+use crate::text::{in_words, printable};
+use crate::units::Count;
+
+/// The crossovers that a sentence names.
+const MOST_CROSSOVERS: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Words<'a>(pub(crate) &'a Verdict);
+
+pub(crate) fn value(input: &Input) -> String {
+    printable(&in_line(&input.value))
+}
+
+/// Its source and date, where it has them.
+pub(crate) fn origin(input: &Input) -> String {
+    printable(&[&input.source, &input.date].into_iter().flatten().cloned().collect::<Vec<_>>().join(", "))
+}
+
+impl Words<'_> {
+    pub(super) fn cash(self, amount: f64) -> String {
+        money(&self.0.currency, amount)
+    }
+
+    pub(super) fn name(self, key: &str) -> String {
+        name(&self.0.options[key].name)
+    }
+
+    pub(crate) fn traffic(self) -> String {
+        let it = &self.0.traffic;
+        let cached = match it.cached_per_month {
+            0.0 => String::new(),
+            cached => format!(" ({} cached)", percent(cached / it.input_per_month)),
+        };
+        let peak = match it.peak_to_mean {
+            ..1.001 => "the load is flat".to_owned(),
+            peak => format!(
+                "the busiest {} has {} times the mean load",
+                seconds(it.step_s).replace("1 h", "hour"),
+                number(peak)
+            ),
+        };
+        let batch =
+            if it.batch_share > 0.0 { format!("; {} can wait a day", percent(it.batch_share)) } else { String::new() };
+        format!(
+            "{} input{cached} and {} output tokens a month; {peak}{batch}",
+            Count(it.input_per_month),
+            Count(it.output_per_month)
+        )
+    }
+
+    pub(crate) fn answer(self) -> String {
+        let Some(key) = &self.0.cheapest else { return "none: every option that has a price is ruled out".to_owned() };
+        format!("{}, at {} a month. {}", self.name(key), self.cash(self.0.options[key].monthly), self.runner_up())
+    }
+
+    pub(super) fn runner_up(self) -> String {
+        match self.0.options.values().filter(|it| it.ruled_out.is_empty()).nth(1) {
+            Some(next) => format!("Next: {}, at {}.", name(&next.name), self.cash(next.monthly)),
+            None => "No other option is open to you.".to_owned(),
+        }
+    }
+
+    /// A header, and a row for each option. Those that are ruled out come last.
+    pub(crate) fn options(self) -> Vec<Vec<String>> {
+        let header = ["Option", "A month", "1,000 requests", "Servers", "Busy", "Beats APIs from", ""];
+        let row = |quote: &Quote| {
+            let beats = match quote.beats_apis_from {
+                _ if quote.kind == Kind::Api || self.0.apis.is_empty() || !quote.ruled_out.is_empty() => String::new(),
+                Some(0.0) => "the start".to_owned(),
+                Some(output) => format!("{} out", Count(output)),
+                None => format!("not by {}", Count(self.0.curves.output_per_month.last().copied().unwrap_or(0.0))),
+            };
+            let remark = match &quote.rest_to {
+                _ if !quote.ruled_out.is_empty() => "ruled out".to_owned(),
+                Some(key) if quote.rest_share > 0.0 => format!("{} to {}", percent(quote.rest_share), self.name(key)),
+                _ if quote.delayed_share >= 0.001 => format!("{} start cold", percent(quote.delayed_share)),
+                _ => String::new(),
+            };
+            let (servers, busy) =
+                (quote.servers.map(number).unwrap_or_default(), quote.utilization.map(percent).unwrap_or_default());
+            vec![
+                name(&quote.name),
+                self.cash(quote.monthly),
+                self.cash(quote.per_request * 1e3),
+                servers,
+                busy,
+                beats,
+                remark,
+            ]
+        };
+        let mut quotes: Vec<&Quote> = self.0.options.values().collect();
+        quotes.sort_by_key(|it| !it.ruled_out.is_empty());
+        [header.map(String::from).to_vec()].into_iter().chain(quotes.into_iter().map(row)).collect()
+    }
+
+    /// A header, and a row for each API. It is empty where no always-on server has a price.
+    pub(crate) fn break_evens(self) -> Vec<Vec<String>> {
+        let Some(first) = self.0.apis.values().next().filter(|it| !it.break_even.is_empty()) else { return Vec::new() };
+        let terms = first.break_even.keys().map(|kind| kind.terms());
+        let header = ["One server's hardware pays against".to_owned()].into_iter().chain(terms).collect();
+        let rows = self.0.apis.iter().map(|(api, cost)| {
+            let cells = cost.break_even.values().map(|point| match point {
+                Some(it) => format!("{} out, {:.0}% busy", Count(it.output_per_month), it.utilization * 100.0),
+                None => "never, even if full".to_owned(),
+            });
+            [format!("API {}", name(api))].into_iter().chain(cells).collect()
+        });
+        [header].into_iter().chain(rows).collect()
+    }
+
+    /// Each with its label, which is empty where it goes on from the last.
+    pub(crate) fn findings(self) -> Vec<(&'static str, String)> {
+        let mut by_reason: IndexMap<&String, Vec<String>> = IndexMap::new();
+        for quote in self.0.options.values() {
+            quote.ruled_out.iter().for_each(|reason| by_reason.entry(reason).or_default().push(name(&quote.name)));
+        }
+        let ruled_out = by_reason.into_iter().enumerate().map(|(index, (reason, names))| {
+            (if index == 0 { "Ruled out" } else { "" }, format!("{}: {reason}.", in_words(names)))
+        });
+        let others = [
+            ("Not priced", self.not_priced()),
+            ("One server", self.server()),
+            ("Usual sum", self.usual_sum()),
+            ("By volume", self.crossovers()),
+            ("Would change", self.what_ifs()),
+        ];
+        ruled_out.chain(others.into_iter().filter_map(|(label, text)| Some((label, text?)))).collect()
+    }
+
+    fn not_priced(self) -> Option<String> {
+        let mut by_key: IndexMap<&String, Vec<String>> = IndexMap::new();
+        self.0.not_priced.iter().for_each(|(kind, key)| by_key.entry(key).or_default().push(kind.name().to_owned()));
+        let each = by_key.into_iter().map(|(key, names)| match key.as_str() {
+            "server.model" => format!("Servers (give {key})"),
+            _ => format!("{} (give {key})", in_words(names)),
+        });
+        Some(each.collect::<Vec<_>>().join("; ") + ".").filter(|_| !self.0.not_priced.is_empty())
+    }
+
+    fn server(self) -> Option<String> {
+        let (it, traffic) = (self.0.server.as_ref()?, &self.0.traffic);
+        let cards = it.card.as_ref().map_or(counted(it.cards, "card"), |card| format!("{} x {}", it.cards, name(card)));
+        let model = it.model.as_ref().map(|model| format!("{} on ", name(model))).unwrap_or_default();
+        let [input, output] =
+            [traffic.input_per_month, traffic.output_per_month].map(|it| number(it / traffic.requests_per_month));
+        let basis = match it.basis {
+            Basis::Stated => "as stated".to_owned(),
+            Basis::Measured => format!("with requests of {input} in and {output} out, by a fit to measurements"),
+            _ => format!("with requests of {input} in and {output} out, by estimate"),
+        };
+        Some(format!(
+            "{model}{cards}: {} output tokens a month {basis}. You need {} of a server on average, and {} at the peak.",
+            Count(it.capacity_per_month),
+            percent(it.mean_load),
+            percent(it.peak_load)
+        ))
+    }
+
+    fn usual_sum(self) -> Option<String> {
+        let it = self.0.always_on.as_ref()?;
+        let terms = Kind::ALWAYS_ON.into_iter().zip([it.monthly, it.reserved_monthly, it.owned_monthly]);
+        let costs: Vec<String> =
+            terms.filter_map(|(kind, cost)| Some(format!("{} {}", self.cash(cost?), kind.terms()))).collect();
+        let flaw = match it.unserved_share {
+            0.0 => "That is hardware alone, with no spare.".to_owned(),
+            share => format!("That could not carry the peak: {} of the load would find no room.", percent(share)),
+        };
+        (!costs.is_empty())
+            .then(|| format!("{} for the average load: {}. {flaw}", counted(it.servers, "server"), costs.join(", ")))
+    }
+
+    /// Each option where it first takes the lead, since whole servers make the lead go back and forth.
+    fn crossovers(self) -> Option<String> {
+        let (all, volumes) = (&self.0.crossovers, &self.0.curves.output_per_month);
+        let Some(first) = all.first() else {
+            let (key, [least, most]) =
+                (self.0.cheapest.as_ref()?, [volumes.first()?, volumes.last()?].map(|&it| Count(it)));
+            return Some(format!(
+                "{} is cheapest all the way from {least} to {most} output tokens a month.",
+                self.name(key)
+            ));
+        };
+        let mut leaders: IndexMap<&String, f64> = first.from.iter().map(|key| (key, 0.0)).collect();
+        for (key, output) in all.iter().filter_map(|it| Some((it.to.as_ref()?, it.output_per_month))) {
+            leaders.entry(key).or_insert(output);
+        }
+        let named = leaders.iter().take(MOST_CROSSOVERS + 1).map(|(key, &output)| match output {
+            0.0 => format!("{} leads at first", self.name(key)),
+            _ => format!("{} from {}", self.name(key), Count(output)),
+        });
+        let more = if all.len() >= leaders.len().min(MOST_CROSSOVERS + 1) {
+            " The lead also changes as servers are added."
+        } else {
+            ""
+        };
+        Some(format!("{} output tokens a month.{more}", named.collect::<Vec<_>>().join("; ")))
+    }
+
+    fn what_ifs(self) -> Option<String> {
+        let mut by_winner: IndexMap<&String, Vec<&str>> = IndexMap::new();
+        for it in self.0.what_ifs.iter().filter(|it| Some(&it.cheapest) != self.0.cheapest.as_ref()) {
+            by_winner.entry(&it.cheapest).or_default().push(&it.change);
+        }
+        let each: Vec<String> = by_winner
+            .iter()
+            .map(|(key, changes)| format!("to {} if {}", self.name(key), changes.join(", or if ")))
+            .collect();
+        (!each.is_empty()).then(|| each.join("; ") + ".")
+    }
+
+    pub(crate) fn parts(self, quote: &Quote) -> String {
+        let parts: Vec<String> =
+            quote.parts.iter().map(|(part, cost)| format!("{} {}", part.name(), self.cash(*cost))).collect();
+        if parts.is_empty() { "nothing".to_owned() } else { parts.join(", ") }
+    }
+
+    /// A built-in input in a few words, if it is one of the main prices.
+    pub(crate) fn price(self, key: &str) -> Option<String> {
+        let cash = |key: &str| Some(self.cash(self.0.inputs.get(key)?.value.as_f64()?));
+        Some(match key.rsplit_once('.')? {
+            ("server", "rent_per_card_hour") => format!("{} a card-hour on demand", cash(key)?),
+            (table, "rent_per_card_hour") => format!("{table} {} a card-hour", cash(key)?),
+            (table, "discount") => format!("{table} {} off", value(&self.0.inputs[key])),
+            (_, "capex_per_card") => format!("{} to buy a card", cash(key)?),
+            (table, "input_per_million") => format!("{} {} in", name(table.strip_prefix("apis.")?), cash(key)?),
+            (table, "output_per_million") => {
+                let has_input = self.0.inputs[&format!("{table}.input_per_million")].basis == Basis::Published;
+                let api = if has_input { String::new() } else { name(table.strip_prefix("apis.")?) + " " };
+                format!("{api}{} out", cash(key)?)
+            }
+            _ => return None,
+        })
+    }
+
+    /// How many there are of each basis, and the assumptions that matter most.
+    pub(crate) fn inputs(self) -> String {
+        let inputs = &self.0.inputs;
+        let counts = [Basis::Stated, Basis::Measured, Basis::Estimated, Basis::Published, Basis::Assumed]
+            .into_iter()
+            .filter_map(|basis| {
+                let count = inputs.values().filter(|it| it.basis == basis).count();
+                (count > 0).then(|| format!("{count} {basis}"))
+            });
+        let chief = [
+            ("traffic.tokens_per_request", "{} tokens a request"),
+            ("traffic.shape", "a {} shape"),
+            ("server.spares", "{} spare"),
+            ("reserved.discount", "{} off if reserved"),
+            ("extras.engineer_hours_per_month", "{} engineer-hours a month"),
+            ("extras.engineer_per_hour", "${} an engineer-hour"),
+        ];
+        let chief: Vec<String> = (chief.into_iter())
+            .filter_map(|(key, words)| {
+                inputs.get(key).filter(|it| it.basis == Basis::Assumed).map(|it| words.replace("{}", &value(it)))
+            })
+            .collect();
+        let among = if chief.is_empty() { String::new() } else { format!(", such as {}", in_words(chief)) };
+        format!("{}{among}.", in_words(counts.collect()))
+    }
+}
