@@ -67,6 +67,22 @@ pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
             format!("With the cheapest option, {share} of requests wait for a server to start. {remedy}"),
         );
     }
+    match winner.map(|it| it.kind) {
+        Some(Kind::Owned) => {
+            let life = inputs["owned.life"].value.as_str().unwrap_or_default();
+            let message = format!(
+                "Owning costs this only if the load lasts the servers' life of {life}, and API prices hold. Cards are priced as a share of a node, which you may have to buy whole."
+            );
+            warn("commitment", message);
+        }
+        Some(Kind::Reserved | Kind::Overflow) => {
+            warn(
+                "commitment",
+                "A reservation is paid to the end of its term, even if the load or API prices fall.".to_owned(),
+            );
+        }
+        _ => {}
+    }
     warnings.extend(stated_throughput(purchase, verdict).or_else(|| modelled_throughput(purchase, verdict)));
     warnings
 }

@@ -106,6 +106,25 @@ impl Market {
         bills
     }
 
+    /// The cheapest that is not ruled out. It follows a long trace only for options that might yet be that.
+    pub(super) fn winner(&self, work: Work<'_>) -> Option<Choice> {
+        let mut bills: Vec<Bill> =
+            (0..self.apis.len()).map(|api| self.api(api, work.output, work.batch_share)).collect();
+        if let Some(offers) = &self.servers {
+            let load = work.output / offers.server.useful_per_month();
+            let (scaled, others): (Vec<_>, Vec<_>) =
+                Kind::OF_SERVERS.iter().partition(|kind| offers.scalers.contains_key(*kind));
+            bills.extend(others.into_iter().filter_map(|kind| self.on_servers(kind, work)));
+            for kind in scaled {
+                let least = offers.scalers[&kind].fewest(load) * offers.hires[&kind].rent + offers.engineers_for(kind);
+                if cheapest(&bills).is_none_or(|best| least < best.monthly()) {
+                    bills.extend(self.on_servers(kind, work));
+                }
+            }
+        }
+        cheapest(&bills).map(|it| it.choice)
+    }
+
     pub(super) fn bill(&self, choice: Choice, work: Work<'_>) -> Option<Bill> {
         match choice {
             Choice::Api(api) => Some(self.api(api, work.output, work.batch_share)),
@@ -153,7 +172,7 @@ impl Market {
             _ => (always(whole(load * work.levelled.peak() / offers.target_utilization)), offers.spares, None),
         };
         let own_share = 1.0 - rest.as_ref().map_or(0.0, |(_, share)| *share);
-        let (servers, is_hosted) = (held.ready_h / MONTH_H, matches!(kind, Kind::Serverless | Kind::Managed));
+        let (servers, is_hosted) = (held.ready_h / MONTH_H, kind.is_hosted());
         let tokens = work.output * own_share * (1.0 + self.prompt.input / self.prompt.output);
         for (part, cost) in [
             (Part::Rent, servers * hire.rent),
@@ -165,15 +184,15 @@ impl Market {
             (Part::Interruptions, held.interrupted_h / MONTH_H * hire.rent),
             (Part::Storage, offers.storage),
             (Part::Transfer, tokens / (1.0 - offers.server.failure_share) * offers.transfer_per_token),
-            (Part::Engineers, if is_hosted { offers.hosted_engineers } else { offers.engineers }),
+            (Part::Engineers, offers.engineers_for(kind)),
         ] {
             bill.add(part, cost);
         }
-        bill.busy_h = load * own_share * MONTH_H;
+        bill.busy_h = held.ready_h.min(load * own_share * MONTH_H);
         bill.held = Some(Held { ready_h: held.ready_h + spares * MONTH_H, most: held.most + spares, ..held });
         let is_batch = kind == Kind::SpotBatch;
         bill.rule_out([
-            (is_batch && work.batch_share == 0.0, "none of the work can wait for a batch"),
+            (is_batch && work.batch_share == 0.0, "none of the work can wait, and the cost shown is if it all could"),
             (needs.nobody_on_call && !is_hosted && !is_batch, "nobody is on call for servers that you run"),
             (needs.data_residency && is_hosted && !self.resident.contains(&kind), NOT_RESIDENT),
             (

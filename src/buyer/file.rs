@@ -68,7 +68,7 @@ pub(super) struct Traffic {
     pub(super) trace: Option<String>,
     pub(super) trace_sha256: Option<String>,
     pub(super) read: Option<Reading>,
-    /// A trace is counted in steps of this length, and its peak is the busiest. Default: a minute.
+    /// A trace is counted in steps of this length, and its peak is the busiest. Default: a minute, or a row of rates.
     pub(super) step: Option<Duration>,
 }
 

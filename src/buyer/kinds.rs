@@ -80,14 +80,19 @@ impl Kind {
         match self {
             Self::Api => ["api", "API", "apis"],
             Self::OnDemand => ["on_demand", "Servers on demand", "server.rent_per_card_hour"],
-            Self::Reserved => ["reserved", "Reserved servers", "reserved.rent_per_card_hour"],
+            Self::Reserved => ["reserved", "Reserved servers", "server.rent_per_card_hour"],
             Self::Owned => ["owned", "Owned servers", "owned.capex_per_card"],
             Self::Autoscaled => ["autoscaled", "Autoscaled servers", "server.rent_per_card_hour"],
             Self::Serverless => ["serverless", "Serverless", "serverless.rent_per_card_hour"],
-            Self::SpotBatch => ["spot_batch", "Daily batch on spot", "spot.rent_per_card_hour"],
-            Self::Overflow => ["overflow", "Reserved base + API", "reserved.rent_per_card_hour"],
+            Self::SpotBatch => ["spot_batch", "Daily batch on spot", "server.rent_per_card_hour"],
+            Self::Overflow => ["overflow", "Reserved base + API", "server.rent_per_card_hour"],
             Self::Managed => ["managed", "Managed endpoint", "managed.rent_per_card_hour"],
         }
+    }
+
+    /// A provider runs its servers.
+    pub(super) fn is_hosted(self) -> bool {
+        matches!(self, Self::Serverless | Self::Managed)
     }
 
     pub(super) fn key(self) -> &'static str {

@@ -106,6 +106,10 @@ impl ApiOffer {
 }
 
 impl ServerOffers {
+    pub(super) fn engineers_for(&self, kind: Kind) -> f64 {
+        if kind.is_hosted() { self.hosted_engineers } else { self.engineers }
+    }
+
     pub(super) fn read(file: &TokensFile, book: &mut Book<'_>, server: Server) -> Result<Self> {
         let on_demand = book.number(entry!(file.server.rent_per_card_hour))?;
         let reserved =

@@ -178,7 +178,7 @@ pub struct Quote {
     pub rest_to: Option<String>,
     /// That share of the work.
     pub rest_share: f64,
-    /// The lowest volume searched at which it costs no more than the cheapest API.
+    /// The lowest volume at which it costs no more than the cheapest API. None where it never does.
     pub beats_apis_from: Option<f64>,
 }
 

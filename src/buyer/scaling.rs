@@ -41,6 +41,11 @@ pub(super) struct Demand {
 }
 
 impl Scaler {
+    /// However this mean load is spread, it holds no fewer servers on average, spares included.
+    pub(super) fn fewest(&self, load: f64) -> f64 {
+        if self.reaches_zero { load } else { (load / self.target_utilization).max(1.0) + self.spares }
+    }
+
     pub(super) fn follow(&self, profile: &Profile, demand: Demand) -> Held {
         let (steps, step_s, count) = (&profile.steps, profile.step_s, profile.steps.len());
         let kept = self.scale_down_after_s / step_s;

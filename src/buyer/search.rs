@@ -38,6 +38,8 @@ impl<'a> Scan<'a> {
             let filled = offers.server.useful_per_month() * offers.target_utilization / work.levelled.peak();
             volumes.extend((1..=FILLED_SERVERS).map(|servers| filled * f64::from(servers)));
         }
+        // By a million servers, fixed costs and rounding are nothing: what is dearer there is dearer for good.
+        volumes.extend((1..=4).map(|decade| libm::pow(10.0, high + f64::from(decade))));
         volumes.push(work.output);
         volumes.sort_by(f64::total_cmp);
         volumes.dedup();
@@ -58,7 +60,7 @@ impl<'a> Scan<'a> {
             let (from, to) = (winner(&self.points[index - 1].1), winner(&self.points[index].1));
             let key = |choice: Option<Choice>| choice.map(|it| self.market.key(it));
             (from != to).then(|| Crossover {
-                output_per_month: self.refine(index, |work| winner(&self.market.bills(work)) != to),
+                output_per_month: self.refine(index, |work| self.market.winner(work) != to),
                 from: key(from),
                 to: key(to),
             })
@@ -90,9 +92,8 @@ pub(super) fn map(market: &Market, work: Work<'_>) -> Map {
     let row = |&peak: &f64| {
         let arrivals = &work.arrivals.with_peak(peak);
         let levelled = &arrivals.levelled(work.batch_share);
-        let winner = |&output: &f64| {
-            cheapest(&market.bills(Work { output, arrivals, levelled, ..work })).map(|it| market.key(it.choice))
-        };
+        let winner =
+            |&output: &f64| market.winner(Work { output, arrivals, levelled, ..work }).map(|choice| market.key(choice));
         output_per_month.iter().map(winner).collect()
     };
     Map { cheapest: peak_to_mean.par_iter().map(row).collect(), output_per_month, peak_to_mean }

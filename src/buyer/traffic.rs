@@ -2,7 +2,7 @@
 
 use super::book::{Book, entry};
 use super::file::TokensFile;
-use super::profile::{DAY_S, MONTH_S, Profile};
+use super::profile::{DAY_S, HOUR_S, MONTH_S, Profile};
 use super::result::Basis;
 use crate::error::{Key, Result};
 use crate::serving::Prompt;
@@ -213,7 +213,9 @@ pub(super) fn arrivals(
             return Err(error.help(format!("give \"{}s\" or more", (trace.span_s / MOST_STEPS).ceil())));
         }
         book.record("traffic.shape", "the trace's", Basis::Measured, trace.path);
-        trace.profile(step_s.unwrap_or(60.0), work)
+        // A table of rates says nothing of what happens within a row.
+        let shortest_s = trace.stretches().map(|(from, to, _)| to - from).filter(|it| *it > 0.0).reduce(f64::min);
+        trace.profile(step_s.unwrap_or(shortest_s.unwrap_or(0.0).clamp(60.0, HOUR_S)), work)
     } else {
         let of_trace =
             [("step", it.step.is_some()), ("read", it.read.is_some()), ("trace_sha256", it.trace_sha256.is_some())];
@@ -241,9 +243,9 @@ pub(super) fn cautions(trace: &Recording<'_>, set_aside: &[(String, u64)], volum
     }
     if trace.span_s < 6.5 * DAY_S {
         let message = format!(
-            "The trace covers {} h, and is taken to repeat all month. It may miss the week's peak and its quiet \
+            "The trace covers {} hours, and is taken to repeat all month. It may miss the week's peak and its quiet \
              hours: give a week of it, or state the month's volume.",
-            Count(trace.span_s / 3600.0)
+            Count(trace.span_s / HOUR_S)
         );
         warnings.push(Warning::new("short_trace", message));
     }

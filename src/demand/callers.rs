@@ -41,7 +41,7 @@ impl<'a> Callers<'a> {
             let (mut offered_per_s, mut requests_per_s) = (mean_per_s, mean_per_s);
             if let Some(it) = &caller.conversations {
                 // The first offer sets the level at which conversations start the run.
-offered_per_s *= self.talking[index].map_or(1.0, |_| luck(mean_per_s, it, self.streams[index], period));
+                offered_per_s *= self.talking[index].map_or(1.0, |_| luck(mean_per_s, it, self.streams[index], period));
                 let talking = self.talking[index].get_or_insert(mean_per_s * it.length_s());
                 let lengths = (until - now) as f64 / SECOND as f64 / it.length_s();
                 *talking = (*talking + offered_per_s * it.length_s() * lengths) / (1.0 + lengths);

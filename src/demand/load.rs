@@ -11,9 +11,9 @@ use crate::units::{FOREVER, HOUR, Micros, micros};
 /// What one customer's autoscaler asks for.
 pub(crate) struct Wants<'a> {
     load: Load<'a>,
-callers: Callers<'a>,
-/// On a recorded load.
-factor: f64,
+    callers: Callers<'a>,
+    /// On a recorded load.
+    factor: f64,
     customer: &'a Customer,
     pub(crate) load_per_s: f64,
     pub(crate) replicas: u64,
@@ -33,10 +33,10 @@ impl<'a> Wants<'a> {
     ) -> Self {
         let load = Load::new(plan, customer, service, stream, demand_factor);
         Self {
- load,
-callers: Callers::new(service, stream.named("callers")),
-factor: demand_factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
- customer: &plan.customers[customer],
+            load,
+            callers: Callers::new(service, stream.named("callers")),
+            factor: demand_factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
+            customer: &plan.customers[customer],
             load_per_s: 0.0,
             replicas: 0,
             needed: 0,

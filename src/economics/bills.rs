@@ -20,8 +20,8 @@ pub(crate) struct Bill {
     /// The card-hours that, at the opening list price of a whole card, would earn the part that follows that price.
     pub(crate) weighted: f64,
     /// The part of that which stands for the cards of services that are billed by the token.
-pub(crate) weighted_for_tokens: f64,
-/// The rest, which existing contracts have fixed.
+    pub(crate) weighted_for_tokens: f64,
+    /// The rest, which existing contracts have fixed.
     pub(crate) fixed: f64,
     /// Like the other money, it is unknown where any of it has no list price.
     pub(crate) revenue: Option<f64>,
@@ -42,7 +42,7 @@ impl Default for Bill {
             spot: 0.0,
             reserved: 0.0,
             weighted: 0.0,
-weighted_for_tokens: 0.0,
+            weighted_for_tokens: 0.0,
             fixed: 0.0,
             revenue: Some(0.0),
             list_value: Some(0.0),
@@ -61,7 +61,7 @@ impl Bill {
         self.spot += other.spot;
         self.reserved += other.reserved;
         self.weighted += other.weighted;
-self.weighted_for_tokens += other.weighted_for_tokens;
+        self.weighted_for_tokens += other.weighted_for_tokens;
         self.fixed += other.fixed;
         self.revenue = sum(self.revenue, other.revenue);
         self.list_value = sum(self.list_value, other.list_value);
@@ -125,7 +125,9 @@ impl Economy<'_> {
         let bill = &mut charge.bill;
         bill.credits = bill.revenue.map(|revenue| revenue * credit);
         let known = [&mut bill.revenue, &mut bill.commitment].into_iter().flatten();
-        known.chain([&mut bill.weighted, &mut bill.weighted_for_tokens, &mut bill.fixed]).for_each(|money| *money *= 1.0 - credit);
+        known
+            .chain([&mut bill.weighted, &mut bill.weighted_for_tokens, &mut bill.fixed])
+            .for_each(|money| *money *= 1.0 - credit);
         charge
     }
 
@@ -140,7 +142,8 @@ impl Economy<'_> {
             Item::Covered { account } => (account, None),
             Item::Tokens { account, band, caller, kind } => {
                 let account = &self.plan.accounts[account];
-                let value = self.token_prices[account.tenant].as_ref().map_or(0.0, |it| it[caller][kind] * hours.indexed);
+                let value =
+                    self.token_prices[account.tenant].as_ref().map_or(0.0, |it| it[caller][kind] * hours.indexed);
                 let revenue = Some(value * self.rates[account.tariff].by_band[band]);
                 let bill = Bill { revenue, list_value: Some(value), ..Bill::default() };
                 return Charge { pool: account.pool, tenant: account.tenant, tariff: account.tariff, bill };

@@ -36,8 +36,8 @@ pub(crate) struct Economy<'a> {
     /// By tenant.
     contracts: Vec<Option<ReservedPrice>>,
     is_billed: Vec<bool>,
-/// By tenant, for one that is billed by the token: by caller, the list price of a million of each kind.
-token_prices: Vec<Option<Vec<[f64; 3]>>>,
+    /// By tenant, for one that is billed by the token: by caller, the list price of a million of each kind.
+    token_prices: Vec<Option<Vec<[f64; 3]>>>,
 }
 
 /// One replication's books.
@@ -77,8 +77,8 @@ pub(crate) struct TenantBooks {
     pub(crate) undersized: f64,
     /// Its share of each pool's, by what it held there or reserved and left unused.
     pub(crate) cost: f64,
-/// That, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
-pub(crate) cost_by_bucket: [f64; 5],
+    /// That, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
+    pub(crate) cost_by_bucket: [f64; 5],
 }
 
 impl Statement {
@@ -142,7 +142,7 @@ impl<'a> Economy<'a> {
             rates: scenario.tariffs().map(|(_, tariff)| Rates::new(&tariff)).collect(),
             contracts: contracts.collect(),
             is_billed: scenario.tenants().map(|entry| *entry.shared().billed).collect(),
-token_prices,
+            token_prices,
         }
     }
 

@@ -34,7 +34,8 @@ impl Statement {
     pub(super) fn leave_to_tokens(&mut self, token_cost: f64) {
         let (cards, cost) = (self.sold.weighted - self.sold.weighted_for_tokens, self.cost.total());
         if token_cost > 0.0 && cards > 1e-9 * self.sold.weighted {
-            self.sold.weighted = cards * self.left_to_list(cost) / self.left_to_list(cost - token_cost).max(1e-12 * cost);
+            self.sold.weighted =
+                cards * self.left_to_list(cost) / self.left_to_list(cost - token_cost).max(1e-12 * cost);
         }
     }
 }

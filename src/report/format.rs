@@ -127,7 +127,7 @@ pub(crate) fn unit(path: &str) -> Unit {
             Unit::Money
         }
         key if key.contains("per_million") || key.starts_with("tokens.break_even.parts.") => Unit::Money,
-key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
+        key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
         _ => Unit::Number,
     }
 }
@@ -136,7 +136,7 @@ key if key.ends_with("_hour") || MONEY.contains(&key) => Unit::Money,
 pub(crate) fn label(path: &str) -> String {
     let Some(Name { words, owner, statistic, .. }) = Name::of(path) else { return printable(path) };
     let owner = owner.replace(".price_list.", ", ").replace(".tokens.callers.", ", ");
-let owner = owner.strip_suffix(".tokens").unwrap_or(&owner);
+    let owner = owner.strip_suffix(".tokens").unwrap_or(&owner);
     let notes: Vec<&str> = [owner, statistic].into_iter().filter(|note| !note.is_empty()).collect();
     if notes.is_empty() { words.to_owned() } else { printable(&format!("{words} ({})", notes.join(", "))) }
 }

@@ -71,11 +71,16 @@ pub(super) fn findings(result: &RunResult, name: &str, tokens: &TokenFigures) ->
 fn prices(result: &RunResult, tokens: &TokenFigures) -> Option<String> {
     let (break_even, cash) = (tokens.break_even.as_ref()?, |it: Option<Estimate>| Some(cash(result, it?.mean)));
     let Some(list) = &break_even.list else {
-        return Some(format!("With input free, output would have to fetch {} a million.", cash(break_even.per_million_output)?));
+        return Some(format!(
+            "With input free, output would have to fetch {} a million.",
+            cash(break_even.per_million_output)?
+        ));
     };
     let (scale, asking) = (list.scale?, list.asking_scale?);
-    let safe = (percent(scale.p95) != percent(scale.mean)).then(|| format!("; {} does so in 95% of runs", percent(scale.p95)));
-    let ask = (percent(asking.mean) != percent(scale.mean)).then(|| format!(" The price to ask is {}.", percent(asking.mean)));
+    let safe =
+        (percent(scale.p95) != percent(scale.mean)).then(|| format!("; {} does so in 95% of runs", percent(scale.p95)));
+    let ask = (percent(asking.mean) != percent(scale.mean))
+        .then(|| format!(" The price to ask is {}.", percent(asking.mean)));
     Some(format!(
         "{} input, {} cached and {} output a million cover its cost after tiers and discounts. That is {} of its list{}.{}",
         cash(list.input_per_million)?,
@@ -121,7 +126,8 @@ fn replica(result: &RunResult, name: &str, tokens: &TokenFigures) -> Option<Stri
 }
 
 pub(super) fn caller_rows(result: &RunResult, name: &str, tokens: &TokenFigures) -> Vec<[String; 10]> {
-    let shown = |it: Option<Estimate>, show: &dyn Fn(f64) -> String| it.map_or(UNDEFINED.to_owned(), |it| show(it.mean));
+    let shown =
+        |it: Option<Estimate>, show: &dyn Fn(f64) -> String| it.map_or(UNDEFINED.to_owned(), |it| show(it.mean));
     let (cash, written) = (|value: f64| cash(result, value), &result.scenario.inference[name].callers);
     let retries = written.values().any(|it| it.retries > 0);
     let row = |(caller, it): (&String, &CallerFigures)| {

@@ -78,9 +78,9 @@ impl Scenario {
                 .chain(pool.price_per_slice_hour.values_mut())
                 .for_each(|it| it.0 *= scale);
         }
-scaled.file.inference.values_mut().filter_map(|it| it.price.as_mut()).for_each(|price| price.scale(scale));
-scaled
-}
+        scaled.file.inference.values_mut().filter_map(|it| it.price.as_mut()).for_each(|price| price.scale(scale));
+        scaled
+    }
 
     /// With everything sold on demand at list, but for the contracts that exist already. Nothing, if it is so now.
     pub(crate) fn without_discounts(&self) -> Option<Self> {

@@ -14,7 +14,7 @@ const MOST_CARDS_SHOWN: u32 = 1024;
 
 pub(crate) struct Detail {
     pub(crate) hours: Vec<Hour>,
-pub(crate) traffic: Vec<TrafficHour>,
+    pub(crate) traffic: Vec<TrafficHour>,
     pub(crate) snapshot: Snapshot,
     /// (customer, billing month from 0, availability), for the customers of services.
     pub(crate) months: Vec<(usize, usize, f64)>,
@@ -110,10 +110,11 @@ pub(crate) fn detail(
     let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
 
     let mut sim = Sim::open(plan, rules, replication, None)?;
-    let mut detail = Detail { hours: Vec::new(), traffic: Vec::new(), snapshot: Snapshot::default(), months: log.months };
+    let mut detail =
+        Detail { hours: Vec::new(), traffic: Vec::new(), snapshot: Snapshot::default(), months: log.months };
     let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
     let mut most_allocated = -1.0;
-let mut flowed = vec![(CallerUse::default(), 0.0, 0.0); plan.tenants.len()];
+    let mut flowed = vec![(CallerUse::default(), 0.0, 0.0); plan.tenants.len()];
     for hour in 0..=(plan.horizon - 1) / HOUR {
         let end = plan.horizon.min((hour + 1) * HOUR);
         sim.run_until(Event::new(end, Kind::Finish, 0))?;

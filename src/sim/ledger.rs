@@ -68,8 +68,8 @@ pub(crate) enum Item {
     Covered { account: usize },
     /// Cards under contract, used or not.
     Reserved { tenant: usize, is_existing: bool },
-/// Millions of tokens, in place of hours, of one of the kinds that have a price.
-Tokens { account: usize, band: usize, caller: usize, kind: usize },
+    /// Millions of tokens, in place of hours, of one of the kinds that have a price.
+    Tokens { account: usize, band: usize, caller: usize, kind: usize },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -174,8 +174,8 @@ pub(crate) struct TenantUse {
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
     pub(crate) requests: RequestCounts,
-/// For a service that counts tokens.
-pub(crate) traffic: Option<TrafficUse>,
+    /// For a service that counts tokens.
+    pub(crate) traffic: Option<TrafficUse>,
     /// The billed card-hours that were promised and not delivered, and those that idle time made up.
     pub(crate) shortfall: f64,
     pub(crate) windfall: f64,

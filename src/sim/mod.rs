@@ -22,9 +22,11 @@ mod world;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(crate) use detail::{CardView, Hour, TrafficHour, NodeView, Snapshot};
+pub(crate) use detail::{CardView, Hour, NodeView, Snapshot, TrafficHour};
 pub(crate) use detail::{Detail, detail};
-pub(crate) use ledger::{CallerUse, TrafficUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, Uptime};
+pub(crate) use ledger::{
+    CallerUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, TrafficUse, Uptime,
+};
 pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};

@@ -46,7 +46,7 @@ pub(super) struct Autoscaler<'a> {
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
     counts: RequestCounts,
-pub(super) tokens: Option<Box<TokenMeter<'a>>>,
+    pub(super) tokens: Option<Box<TokenMeter<'a>>>,
     month_opened: RequestCounts,
     counted_to: Micros,
     /// The denied requests that have been held against the operator.
@@ -90,7 +90,7 @@ impl<'a> Autoscaler<'a> {
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
-tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, -plan.warmup))),
+            tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, -plan.warmup))),
             month_opened: RequestCounts::default(),
             counted_to: 0,
             resented: 0.0,
@@ -101,7 +101,8 @@ tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic,
     /// Counts the requests up to `now`. It comes before every change of load or of capacity.
     pub(super) fn count_requests(&mut self, now: Micros) {
         if let Some(tokens) = &mut self.tokens {
-            let (replicas, ideal) = (self.all_speeds as f64 / FULL_SPEED, self.routes[0].speed * self.ideal_ready as f64);
+            let (replicas, ideal) =
+                (self.all_speeds as f64 / FULL_SPEED, self.routes[0].speed * self.ideal_ready as f64);
             self.counts = self.counts.plus(tokens.advance(self.wants.offers(), replicas, ideal, now), 1.0);
             return;
         } else if now <= self.counted_to {
@@ -234,7 +235,7 @@ impl<'a> World<'a> {
             service.count_requests(self.plan.horizon);
             let all = &mut self.tallies[customer.tenant].used.requests;
             *all = all.plus(service.counts, 1.0);
-self.tallies[customer.tenant].used.traffic = service.tokens.as_ref().map(|tokens| tokens.used.clone());
+            self.tallies[customer.tenant].used.traffic = service.tokens.as_ref().map(|tokens| tokens.used.clone());
             self.meter.asked[service.service.request] +=
                 std::mem::take(&mut service.wanted_time).integral(self.plan.horizon);
         }

@@ -20,11 +20,23 @@ pub(super) struct TokenMeter<'a> {
 impl<'a> TokenMeter<'a> {
     pub(super) fn new(traffic: &'a Traffic, opening: Micros) -> Self {
         let used = TrafficUse { callers: vec![Default::default(); traffic.callers.len()], ..TrafficUse::default() };
-        Self { flow: Flow::new(traffic), ideal: None, flowed_to: opening, billed: vec![Prompt::default(); used.callers.len()], used }
+        Self {
+            flow: Flow::new(traffic),
+            ideal: None,
+            flowed_to: opening,
+            billed: vec![Prompt::default(); used.callers.len()],
+            used,
+        }
     }
 
     /// Runs up to `now` on `replicas`, where there should be `ideal_replicas`, and gives the window's requests in that time.
-    pub(super) fn advance(&mut self, offers: &[Offer], replicas: f64, ideal_replicas: f64, now: Micros) -> RequestCounts {
+    pub(super) fn advance(
+        &mut self,
+        offers: &[Offer],
+        replicas: f64,
+        ideal_replicas: f64,
+        now: Micros,
+    ) -> RequestCounts {
         if self.flowed_to < 0 && now > 0 {
             self.advance(offers, replicas, ideal_replicas, 0);
         } else if now <= self.flowed_to {

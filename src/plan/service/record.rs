@@ -104,7 +104,9 @@ impl Builder<'_> {
                 of_requests(&rows.iter().map(each).collect::<Vec<_>>(), step, service.replica_per_s)
             }
         };
-        steps.iter_mut().for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
+        steps
+            .iter_mut()
+            .for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
         let identity = format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace));
         Ok(Record { steps, identity })
     }
@@ -127,7 +129,8 @@ fn of_requests(requests: &[(Micros, Prompt, f64)], step: Micros, replica_per_s: 
         steps.pop_if(|last| last.from == step.from);
         steps.push(step);
     };
-    let together = |length: Micros| move |a: &(Micros, _, _), b: &(Micros, _, _)| a.0.div_euclid(length) == b.0.div_euclid(length);
+    let together =
+        |length: Micros| move |a: &(Micros, _, _), b: &(Micros, _, _)| a.0.div_euclid(length) == b.0.div_euclid(length);
     let work_s = |requests: &[(Micros, Prompt, f64)]| requests.iter().map(|it| it.2).sum::<f64>();
     for minute in requests.chunk_by(together(MINUTE)) {
         let (start, load_per_s) = (minute[0].0.div_euclid(MINUTE) * MINUTE, work_s(minute) * replica_per_s / 60.0);

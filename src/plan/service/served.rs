@@ -99,11 +99,18 @@ impl Served {
             (_, Limit::Latency) => {
                 let alone_ms = self.replica.coefficients.time_per_token_s(1.0, prompt) * 1000.0;
                 let cause = format!("even alone, a request of `{name}` takes {alone_ms:.1} ms a token on {place}");
-                Err(("max_time_per_token", Error::new(cause).help("allow longer, or give a replica more or faster cards")))
+                Err((
+                    "max_time_per_token",
+                    Error::new(cause).help("allow longer, or give a replica more or faster cards"),
+                ))
             }
             _ => {
                 let cause = format!("{request}, and the KV cache on {place} holds {}", grouped(self.replica.kv_tokens));
-                Err(("model", Error::new(cause).help("give a replica more cards or a larger profile, or lower the `quantization`")))
+                Err((
+                    "model",
+                    Error::new(cause)
+                        .help("give a replica more cards or a larger profile, or lower the `quantization`"),
+                ))
             }
         }
     }

@@ -31,7 +31,7 @@ pub(super) fn steps(parts: &Parts) -> [Step; 5] {
 
 /// Draws the `steps` that add or save anything, and then their total.
 pub(super) fn draw(chart: &mut Chart, steps: &[Step], total: f64, currency: &str) {
-draw_per("Per allocated card-hour", chart, steps, total, currency);
+    draw_per("Per allocated card-hour", chart, steps, total, currency);
 }
 
 /// The same, for a price per any `unit`.

@@ -60,7 +60,12 @@ fn check_load(rules: &Rules, service: &ServiceTenant) -> Result<()> {
     rules.require(service.callers.len() <= MOST_CALLERS, "callers", cause, "merge like ones")?;
     for (name, caller) in &service.callers {
         let is_free = service.load.is_none() || name != "load";
-        rules.under("callers").require(is_free, name, "results use this name for the service's own `load`", "choose another")?;
+        rules.under("callers").require(
+            is_free,
+            name,
+            "results use this name for the service's own `load`",
+            "choose another",
+        )?;
         let rules = rules.under("callers").under(name);
         if needs_tokens && caller.tokens.or(service.tokens).is_none() {
             return Err(missing(&rules, "tokens", remedy));
@@ -74,7 +79,9 @@ fn check_caller(rules: &Rules, caller: &Caller) -> Result<()> {
     check_tokens(&rules.under("tokens"), caller.tokens)?;
     if caller.arrivals.is_some() {
         rules.exclude(&[("load", caller.load.is_some())], "beside `arrivals`")?;
-        let steps = caller.steps.ok_or_else(|| missing(rules, "steps", "add the mean number in a conversation, as in steps = 40"))?;
+        let steps = caller
+            .steps
+            .ok_or_else(|| missing(rules, "steps", "add the mean number in a conversation, as in steps = 40"))?;
         rules.between("steps", steps.0, 1.0, 1e6)?;
         let tool_time = caller.tool_time.as_ref();
         let tool_time = tool_time.ok_or_else(|| missing(rules, "tool_time", "add one, such as tool_time = \"10s\""))?;
@@ -83,7 +90,11 @@ fn check_caller(rules: &Rules, caller: &Caller) -> Result<()> {
         let is_sane = caller.fan_out.as_ref().is_none_or(|it| it.distribution.mean() <= 1e6);
         rules.require(is_sane, "fan_out", "its mean is out of range", "use at most a million")?;
     } else if caller.load.is_none() {
-        return Err(missing(rules, "load", "add a rate of requests, or for agents `arrivals`, `steps` and `tool_time`"));
+        return Err(missing(
+            rules,
+            "load",
+            "add a rate of requests, or for agents `arrivals`, `steps` and `tool_time`",
+        ));
     } else {
         let of_agents = [
             ("steps", caller.steps.is_some()),
@@ -116,7 +127,12 @@ fn check_capacity(rules: &Rules, service: &ServiceTenant) -> Result<()> {
     }
     let remedy = "add the requests that one replica serves, as in replica_capacity = \"10/s\", or a `model`";
     let capacity = service.replica_capacity.ok_or_else(|| missing(rules, "replica_capacity", remedy))?;
-    rules.require(capacity.per_second() > 0.0, "replica_capacity", "a replica serves nothing", "give a rate above zero")?;
+    rules.require(
+        capacity.per_second() > 0.0,
+        "replica_capacity",
+        "a replica serves nothing",
+        "give a rate above zero",
+    )?;
     let of_models = [
         ("quantization", service.quantization.is_some()),
         ("kv_cache", service.kv_cache.is_some()),
@@ -147,7 +163,12 @@ fn check_queue(rules: &Rules, service: &ServiceTenant) -> Result<()> {
     let unused = service.cache_lifetime.is_some() && !has(|it| it.arrivals.is_some());
     rules.exclude(&[("cache_lifetime", unused)], "without a caller that has `tool_time`")?;
     let is_bounded = service.queue_timeout.is_none_or(|it| it.0 <= DAY);
-    rules.require(is_bounded, "queue_timeout", "a request that waits so long is as good as lost", "use at most \"1d\"")?;
+    rules.require(
+        is_bounded,
+        "queue_timeout",
+        "a request that waits so long is as good as lost",
+        "use at most \"1d\"",
+    )?;
     rules.lasts("batch_timeout", service.batch_timeout.unwrap_or_default(), Duration(0), Duration(WEEK))?;
     if let Some(bursts) = service.bursts {
         rules.under("bursts").between("variance_ratio", bursts.variance_ratio.0, 0.0, 1e9)?;
@@ -157,7 +178,12 @@ fn check_queue(rules: &Rules, service: &ServiceTenant) -> Result<()> {
         return Ok(());
     }
     let cause = "the callers of a service that counts tokens share its replicas";
-    rules.require(service.customers == 1, "customers", cause, "remove it, and list kinds of traffic under `callers`")?;
+    rules.require(
+        service.customers == 1,
+        "customers",
+        cause,
+        "remove it, and list kinds of traffic under `callers`",
+    )?;
     rules.exclude(&[("churn", service.churn.is_some())], "on a service that counts tokens")
 }
 

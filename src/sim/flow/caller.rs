@@ -5,8 +5,8 @@ use smallvec::{SmallVec, smallvec};
 use super::bursts::Toll;
 use super::queue::Fate;
 use crate::plan::{Caller, Conversations, Offer};
-use crate::units::SECOND;
 use crate::sim::ledger::CallerUse;
+use crate::units::SECOND;
 
 /// By attempt, from the first.
 type Counts = SmallVec<[f64; 4]>;

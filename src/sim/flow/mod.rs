@@ -108,11 +108,15 @@ impl<'a> Flow<'a> {
         let spells = |it: Ahead| Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas);
         let (all, higher) = (spells(*ahead).filter(|_| tier != Tier::Batch), spells(ahead_before));
         let bursts: SmallVec<[_; 4]> = callers()
-            .map(|(_, it)| all.as_ref().map(|all| all.toll(it.terms, queue.timeout_s, higher.as_ref())).unwrap_or_default())
+            .map(|(_, it)| {
+                all.as_ref().map(|all| all.toll(it.terms, queue.timeout_s, higher.as_ref())).unwrap_or_default()
+            })
             .collect();
         let passages = |inflow: f64| {
             let course = queue.course(inflow, replicas, step_s);
-            callers().zip(&bursts).map(move |((index, it), toll)| (index, it.pass(course.fate(it.terms), *toll, step_s)))
+            callers()
+                .zip(&bursts)
+                .map(move |((index, it), toll)| (index, it.pass(course.fate(it.terms), *toll, step_s)))
         };
         let brought_about = |inflow: f64| passages(inflow).map(|(_, it)| it.entering_work_s).sum::<f64>() / step_s;
         let inflow = fixed_point(queue.inflow, brought_about);
@@ -162,7 +166,10 @@ mod tests {
     #[test]
     fn of_several_fixed_points_the_nearest_is_kept() {
         let storm = |inflow: f64| 280.0 + 280.0 * ((inflow - 300.0) / 20.0).clamp(0.0, 1.0);
-        assert_eq!([0.0, 295.0, 310.0, 900.0].map(|start| fixed_point(start, storm).round()), [280.0, 280.0, 560.0, 560.0]);
+        assert_eq!(
+            [0.0, 295.0, 310.0, 900.0].map(|start| fixed_point(start, storm).round()),
+            [280.0, 280.0, 560.0, 560.0]
+        );
         assert!((fixed_point(0.0, |value| 100.0 - 50.0 * value) - 100.0 / 51.0).abs() < 1e-6);
     }
 }

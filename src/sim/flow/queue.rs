@@ -92,7 +92,8 @@ impl Course<'_> {
     pub(super) fn fate(&self, caller: &Caller) -> Fate {
         let (queue, rise) = (self.queue, (self.inflow - self.replicas) * self.step_s);
         let young_s = queue.younger(caller.patience_s, self.inflow, self.step_s);
-        let (before_s, after_s) = (queue.backlog_s.min(queue.came_within(caller.patience_s)), self.backlog_s.min(young_s));
+        let (before_s, after_s) =
+            (queue.backlog_s.min(queue.came_within(caller.patience_s)), self.backlog_s.min(young_s));
         let all_s = before_s + self.inflow * self.step_s;
         if all_s == 0.0 {
             return Fate { ending: 1.0, answered: f64::from(self.replicas > 0.0), waiting: 0.0 };
@@ -108,7 +109,11 @@ impl Course<'_> {
         let unanswered_s = (all_s - after_s - (self.served_s - late_s)).max(0.0);
         Fate {
             ending: 1.0 - after_s / all_s,
-            answered: if unanswered_s > 1e-12 * all_s { (1.0 - unanswered_s / (all_s - after_s)).max(0.0) } else { 1.0 },
+            answered: if unanswered_s > 1e-12 * all_s {
+                (1.0 - unanswered_s / (all_s - after_s)).max(0.0)
+            } else {
+                1.0
+            },
             waiting: (full * young_s + partly * ends_s / 2.0) / all_s,
         }
     }

@@ -65,7 +65,7 @@ pub(crate) fn measure<T>(
             service: is_service
                 .then(|| service(&used, &all.map(|(ledger, _)| &ledger.customers[tenant.custom.customers.clone()]))),
             tokens: super::tokens::measure(scenario, plan, &economy, index, &all),
-allocated: bills.amount(|it| it.allocated),
+            allocated: bills.amount(|it| it.allocated),
             useful: bills.amount(|it| it.useful),
             goodput: bills.share(|it| it.useful, |it| it.allocated),
             revenue: bills.if_known(Bounds::Amount, |it| it.bill.revenue),

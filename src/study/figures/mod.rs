@@ -237,9 +237,9 @@ pub struct TenantFigures<T = Option<Estimate>> {
     #[serde(flatten)]
     pub service: Option<ServiceFigures<T>>,
     /// For a service that counts tokens.
-#[serde(skip_serializing_if = "Option::is_none")]
-pub tokens: Option<TokenFigures<T>>,
-/// The card-hours that it held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<TokenFigures<T>>,
+    /// The card-hours that it held.
     pub allocated: T,
     /// The part of those not spent on start-up, checkpoints or lost work.
     pub useful: T,

@@ -61,4 +61,3 @@ impl<'a, R: Copy, T> Rows<'a, R, T> {
         self.figure(bounds, |row| value(row).map_or(Sample::NONE, Sample::plain))
     }
 }
-

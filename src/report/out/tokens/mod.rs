@@ -48,7 +48,7 @@ pub(crate) fn write_tokens(directory: &Path, verdict: &Verdict) -> Result<()> {
     let body = html! {
         @if let Some(key) = &verdict.cheapest {
             @let quote = &verdict.options[key];
-            @let unit = format!("{} for 1,000 successful requests", words.cash(quote.per_request * 1e3));
+            @let unit = format!("{} for {}", words.cash(quote.monthly / words.unit().1), words.unit().0);
             div.tiles {
                 (page::tile("The cheapest option", &words.name(key), Tone::Plain, &[words.runner_up()]))
                 (page::tile("What it costs a month", &words.cash(quote.monthly), Tone::Plain, &[unit]))

@@ -7,7 +7,7 @@ use crate::report::format::{money, number, percent, seconds};
 use crate::report::out::assumptions::in_line;
 use crate::report::out::page::{counted, name};
 use crate::text::{in_words, printable};
-use crate::units::Count;
+use crate::units::{Count, Quantity};
 
 /// The crossovers that a sentence names.
 const MOST_CROSSOVERS: usize = 3;
@@ -16,7 +16,10 @@ const MOST_CROSSOVERS: usize = 3;
 pub(crate) struct Words<'a>(pub(crate) &'a Verdict);
 
 pub(crate) fn value(input: &Input) -> String {
-    printable(&in_line(&input.value))
+    match input.value.as_f64().map(Count) {
+        Some(count) if count.0 >= 1e6 && Count::from_text(&count.to_string()) == Ok(count) => count.to_string(),
+        _ => printable(&in_line(&input.value)),
+    }
 }
 
 /// Its source and date, where it has them.
@@ -43,7 +46,11 @@ impl Words<'_> {
             ..1.001 => "the load is flat".to_owned(),
             peak => format!(
                 "the busiest {} has {} times the mean load",
-                seconds(it.step_s).replace("1 h", "hour"),
+                match seconds(it.step_s).as_str() {
+                    "1 h" => "hour",
+                    "1 min" => "minute",
+                    other => other,
+                },
                 number(peak)
             ),
         };
@@ -68,19 +75,29 @@ impl Words<'_> {
         }
     }
 
+    /// What to give a cost for, and how many a month has. Requests of an assumed size would mean nothing.
+    pub(super) fn unit(self) -> (&'static str, f64) {
+        match self.0.inputs.get("traffic.tokens_per_request") {
+            Some(size) if size.basis == Basis::Assumed => ("1M tokens out", self.0.traffic.output_per_month / 1e6),
+            _ => ("1,000 requests", self.0.traffic.requests_per_month / 1e3),
+        }
+    }
+
     /// A header, and a row for each option. Those that are ruled out come last.
     pub(crate) fn options(self) -> Vec<Vec<String>> {
-        let header = ["Option", "A month", "1,000 requests", "Servers", "Busy", "Beats APIs from", ""];
+        let has_api = self.0.options.values().any(|it| it.kind == Kind::Api && it.ruled_out.is_empty());
+        let header = ["Option", "A month", self.unit().0, "Servers", "Busy", "Beats APIs from", ""];
         let row = |quote: &Quote| {
             let beats = match quote.beats_apis_from {
-                _ if quote.kind == Kind::Api || self.0.apis.is_empty() || !quote.ruled_out.is_empty() => String::new(),
+                _ if quote.kind == Kind::Api || !has_api || !quote.ruled_out.is_empty() => String::new(),
                 Some(0.0) => "the start".to_owned(),
                 Some(output) => format!("{} out", Count(output)),
-                None => format!("not by {}", Count(self.0.curves.output_per_month.last().copied().unwrap_or(0.0))),
+                None => "never".to_owned(),
             };
             let remark = match &quote.rest_to {
                 _ if !quote.ruled_out.is_empty() => "ruled out".to_owned(),
                 Some(key) if quote.rest_share > 0.0 => format!("{} to {}", percent(quote.rest_share), self.name(key)),
+                Some(_) => "the API is its spare".to_owned(),
                 _ if quote.delayed_share >= 0.001 => format!("{} start cold", percent(quote.delayed_share)),
                 _ => String::new(),
             };
@@ -89,7 +106,7 @@ impl Words<'_> {
             vec![
                 name(&quote.name),
                 self.cash(quote.monthly),
-                self.cash(quote.per_request * 1e3),
+                self.cash(quote.monthly / self.unit().1),
                 servers,
                 busy,
                 beats,
@@ -105,7 +122,7 @@ impl Words<'_> {
     pub(crate) fn break_evens(self) -> Vec<Vec<String>> {
         let Some(first) = self.0.apis.values().next().filter(|it| !it.break_even.is_empty()) else { return Vec::new() };
         let terms = first.break_even.keys().map(|kind| kind.terms());
-        let header = ["One server's hardware pays against".to_owned()].into_iter().chain(terms).collect();
+        let header = ["Hardware alone breaks even with".to_owned()].into_iter().chain(terms).collect();
         let rows = self.0.apis.iter().map(|(api, cost)| {
             let cells = cost.break_even.values().map(|point| match point {
                 Some(it) => format!("{} out, {:.0}% busy", Count(it.output_per_month), it.utilization * 100.0),
@@ -157,10 +174,10 @@ impl Words<'_> {
             _ => format!("with requests of {input} in and {output} out, by estimate"),
         };
         Some(format!(
-            "{model}{cards}: {} output tokens a month {basis}. You need {} of a server on average, and {} at the peak.",
+            "{model}{cards}: {} output tokens a month {basis}. Your load fills {} servers on average, and {} at the peak.",
             Count(it.capacity_per_month),
-            percent(it.mean_load),
-            percent(it.peak_load)
+            number(it.mean_load),
+            number(it.peak_load)
         ))
     }
 
@@ -179,14 +196,11 @@ impl Words<'_> {
 
     /// Each option where it first takes the lead, since whole servers make the lead go back and forth.
     fn crossovers(self) -> Option<String> {
-        let (all, volumes) = (&self.0.crossovers, &self.0.curves.output_per_month);
+        self.0.server.as_ref()?;
+        let (all, least) = (&self.0.crossovers, Count(*self.0.curves.output_per_month.first()?));
         let Some(first) = all.first() else {
-            let (key, [least, most]) =
-                (self.0.cheapest.as_ref()?, [volumes.first()?, volumes.last()?].map(|&it| Count(it)));
-            return Some(format!(
-                "{} is cheapest all the way from {least} to {most} output tokens a month.",
-                self.name(key)
-            ));
+            let name = self.name(self.0.cheapest.as_ref()?);
+            return Some(format!("{name} is cheapest at every volume from {least} output tokens a month up."));
         };
         let mut leaders: IndexMap<&String, f64> = first.from.iter().map(|key| (key, 0.0)).collect();
         for (key, output) in all.iter().filter_map(|it| Some((it.to.as_ref()?, it.output_per_month))) {
@@ -225,16 +239,24 @@ impl Words<'_> {
     /// A built-in input in a few words, if it is one of the main prices.
     pub(crate) fn price(self, key: &str) -> Option<String> {
         let cash = |key: &str| Some(self.cash(self.0.inputs.get(key)?.value.as_f64()?));
+        let is_built_in = |key: &str| self.0.inputs[key].basis != Basis::Stated;
         Some(match key.rsplit_once('.')? {
             ("server", "rent_per_card_hour") => format!("{} a card-hour on demand", cash(key)?),
             (table, "rent_per_card_hour") => format!("{table} {} a card-hour", cash(key)?),
             (table, "discount") => format!("{table} {} off", value(&self.0.inputs[key])),
             (_, "capex_per_card") => format!("{} to buy a card", cash(key)?),
-            (table, "input_per_million") => format!("{} {} in", name(table.strip_prefix("apis.")?), cash(key)?),
             (table, "output_per_million") => {
-                let has_input = self.0.inputs[&format!("{table}.input_per_million")].basis == Basis::Published;
-                let api = if has_input { String::new() } else { name(table.strip_prefix("apis.")?) + " " };
-                format!("{api}{} out", cash(key)?)
+                let input = cash(&format!("{table}.input_per_million"))
+                    .filter(|_| is_built_in(&format!("{table}.input_per_million")));
+                format!(
+                    "{} {}{} out",
+                    name(table.strip_prefix("apis.")?),
+                    input.map(|it| it + " in / ").unwrap_or_default(),
+                    cash(key)?
+                )
+            }
+            (table, "input_per_million") if !is_built_in(&format!("{table}.output_per_million")) => {
+                format!("{} {} in", name(table.strip_prefix("apis.")?), cash(key)?)
             }
             _ => return None,
         })
