@@ -24,6 +24,7 @@ impl Purchase {
             bills.iter().map(|it| (market.key(it.choice), self.quote(it, &scan))).collect();
         options.sort_by(|_, a, _, b| a.monthly.total_cmp(&b.monthly));
         let curve = |at: usize| scan.points.iter().map(|(_, bills)| bills[at].monthly()).collect();
+        let crossovers = scan.crossovers();
         let mut verdict = Verdict {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -53,13 +54,14 @@ impl Purchase {
                 .collect(),
             options,
             not_priced: self.not_priced(&bills),
-            crossovers: scan.crossovers(),
+
             what_ifs: search::what_ifs(market, work),
             curves: Curves {
                 output_per_month: scan.points.iter().map(|(output, _)| *output).collect(),
                 monthly: bills.iter().enumerate().map(|(at, bill)| (market.key(bill.choice), curve(at))).collect(),
             },
-            map: search::map(market, work),
+            map: search::map(market, work, &crossovers),
+            crossovers,
             inputs: self.inputs.clone(),
             scenario: serde_json::json!(self.file),
             warnings: Vec::new(),

@@ -1,5 +1,8 @@
 //! How load spreads over time.
 
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex};
+
 use crate::scenario::{Shape, ShapeName};
 use crate::units::bisect;
 
@@ -15,6 +18,8 @@ pub(super) struct Profile {
     pub(super) step_s: f64,
     /// The steps from the highest down, each with the sum of those so far.
     ranked: Vec<(f64, f64)>,
+    /// By window. A search asks for the same few at every volume.
+    highs: Arc<Mutex<BTreeMap<usize, Arc<[f64]>>>>,
 }
 
 impl Profile {
@@ -28,7 +33,7 @@ impl Profile {
             *so_far = sum + *step;
             *so_far
         });
-        Self { steps, step_s, ranked }
+        Self { steps, step_s, ranked, highs: Arc::default() }
     }
 
     pub(super) fn of_shape(shape: &Shape) -> Self {
@@ -37,6 +42,12 @@ impl Profile {
 
     pub(super) fn peak(&self) -> f64 {
         self.ranked[0].0
+    }
+
+    /// For each step, the highest of the `window` that end with it.
+    pub(super) fn recent_highs(&self, window: usize) -> Arc<[f64]> {
+        let mut known = self.highs.lock().expect("nothing panics while it is held");
+        known.entry(window).or_insert_with(|| highest_of_last(&self.steps, window).collect()).clone()
     }
 
     /// The share of the load that lies above this multiple of its mean.
@@ -91,6 +102,20 @@ impl Profile {
         let days = self.steps.chunks((DAY_S / self.step_s).round().max(1.0) as usize);
         Self::new(&days.flat_map(level_day).collect::<Vec<_>>(), self.step_s)
     }
+}
+
+fn highest_of_last(steps: &[f64], window: usize) -> impl Iterator<Item = f64> {
+    let window = window.min(steps.len());
+    let mut falling: VecDeque<(usize, f64)> = VecDeque::new();
+    let around = steps[steps.len() + 1 - window..].iter().chain(steps).enumerate();
+    around
+        .map(move |(at, &step)| {
+            while falling.pop_back_if(|(_, last)| *last <= step).is_some() {}
+            falling.push_back((at, step));
+            falling.pop_front_if(|(first, _)| *first + window <= at);
+            falling[0].1
+        })
+        .skip(window - 1)
 }
 
 /// The height of `shape` in this hour of a week that begins on Monday.

@@ -1,7 +1,5 @@
 //! Servers that follow the load, and what starting and stopping them costs.
 
-use std::collections::VecDeque;
-
 use super::profile::{DAY_S, HOUR_S, MONTH_H, MONTH_S, Profile};
 
 /// The whole servers that carry this load: one at least.
@@ -49,7 +47,9 @@ impl Scaler {
     pub(super) fn follow(&self, profile: &Profile, demand: Demand) -> Held {
         let (steps, step_s, count) = (&profile.steps, profile.step_s, profile.steps.len());
         let kept = self.scale_down_after_s / step_s;
-        let wanted: Vec<f64> = highest_of_last(steps, kept as usize + 1)
+        let wanted: Vec<f64> = profile
+            .recent_highs(kept as usize + 1)
+            .iter()
             .map(|step| whole(step * demand.load / self.target_utilization))
             .collect();
         let lag = ((self.cold_start_s / step_s).ceil() as usize).clamp(1, count);
@@ -100,21 +100,6 @@ impl Scaler {
         }
         (asleep, wakings, delayed / (demand.requests_per_s * step_s * count as f64))
     }
-}
-
-/// For each step, the highest of the `window` that end with it.
-fn highest_of_last(steps: &[f64], window: usize) -> impl Iterator<Item = f64> {
-    let window = window.min(steps.len());
-    let mut falling: VecDeque<(usize, f64)> = VecDeque::new();
-    let around = steps[steps.len() + 1 - window..].iter().chain(steps).enumerate();
-    around
-        .map(move |(at, &step)| {
-            while falling.pop_back_if(|(_, last)| *last <= step).is_some() {}
-            falling.push_back((at, step));
-            falling.pop_front_if(|(first, _)| *first + window <= at);
-            falling[0].1
-        })
-        .skip(window - 1)
 }
 
 /// A run a day at full load, on the fewest servers that finish within the day. Interruptions take `lost_share`

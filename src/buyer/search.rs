@@ -82,8 +82,10 @@ impl<'a> Scan<'a> {
     }
 }
 
-pub(super) fn map(market: &Market, work: Work<'_>) -> Map {
+/// It reaches down past the first of `crossovers`.
+pub(super) fn map(market: &Market, work: Work<'_>, crossovers: &[Crossover]) -> Map {
     let (low, high) = decades(market, work, (2e-3, 100.0));
+    let low = crossovers.first().map_or(low, |first| low.min(libm::log10(first.output_per_month / 2.0).floor()));
     let middle = |column: u32| low + (high - low) * (f64::from(column) + 0.5) / f64::from(MAP_COLUMNS);
     let output_per_month: Vec<f64> = (0..MAP_COLUMNS).map(|column| libm::pow(10.0, middle(column))).collect();
     let top = work.arrivals.sharpest().min(MAP_PEAK).max(work.arrivals.peak());

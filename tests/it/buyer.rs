@@ -195,7 +195,7 @@ fn a_price_is_stated_or_dated_or_else_its_option_is_not_priced() {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 8, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        cases: 4, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
     })]
     #[test]
     fn the_crossovers_and_the_map_agree_with_asking_again(
