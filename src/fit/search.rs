@@ -1,0 +1,63 @@
+//! Moves estimates until runs of the fit are as uneven as the data.
+
+use rayon::prelude::*;
+
+use super::result::{Check, Figure};
+use super::rhythm::Swings;
+use crate::error::Result;
+
+/// Estimates are left alone if they come within this factor of the data, and chance could explain the rest.
+const CLOSE: f64 = 1.3;
+/// Leaving the estimates must lower the logarithm of the worst ratio by this much, and each step by this much more.
+const PRICE_OF_LEAVING: f64 = 0.05;
+const PRICE_OF_A_STEP: f64 = 0.025;
+
+/// The swings to try, each with its steps from the estimate.
+pub(super) fn swings_near(estimate: Option<Swings>, hours: usize) -> Vec<(u32, Option<Swings>)> {
+    let mut all = vec![(0, estimate)];
+    let (first, base) = estimate.map_or((2, Swings { sigma: 0.4, memory_h: 9.0 }), |it| (0, it));
+    all.extend(estimate.map(|_| (4, None)));
+    for (size, memory) in (-4..=4_i32).flat_map(|size| (-2..=3_i32).map(move |memory| (size, memory))) {
+        let memory_h = base.memory_h * 3_f64.powi(memory);
+        let swings = Swings::new(base.sigma * 1.25_f64.powi(size), memory_h);
+        if (1.0..=Swings::longest_h(hours)).contains(&memory_h) && all.iter().all(|it| it.1 != swings) {
+            all.push((first + size.unsigned_abs() + memory.unsigned_abs(), swings));
+        }
+    }
+    all
+}
+
+/// The best of `candidates`, each with its steps from the first, among the nearest `most`.
+pub(super) fn best<T: Copy + Send + Sync>(
+    mut candidates: Vec<(u32, T)>,
+    most: usize,
+    checks: impl Fn(T) -> Result<Vec<(Figure, Check)>> + Sync,
+) -> Result<T> {
+    candidates.sort_by_key(|(steps, _)| *steps);
+    candidates.truncate(most.max(1));
+    let first = checks(candidates[0].1)?;
+    let mut best = (miss(&first), candidates[0].1);
+    if best.0 <= libm::log(CLOSE) && first.iter().all(|(_, it)| (it.p05..=it.p95).contains(&it.data)) {
+        return Ok(best.1);
+    }
+    for ring in candidates[1..].chunk_by(|a, b| a.0 == b.0) {
+        let price = PRICE_OF_LEAVING + f64::from(ring[0].0) * PRICE_OF_A_STEP;
+        if best.0 <= price {
+            break;
+        }
+        let scores: Vec<f64> = ring.par_iter().map(|it| Ok(price + miss(&checks(it.1)?))).collect::<Result<_>>()?;
+        for (score, (_, candidate)) in scores.into_iter().zip(ring) {
+            if score < best.0 {
+                best = (score, *candidate);
+            }
+        }
+    }
+    Ok(best.1)
+}
+
+/// The logarithm of the worst ratio.
+fn miss(checks: &[(Figure, Check)]) -> f64 {
+    let of =
+        |(figure, check): &(Figure, Check)| libm::log((check.fit + figure.grain()) / (check.data + figure.grain()));
+    checks.iter().map(|it| of(it).abs()).fold(0.0, f64::max)
+}
