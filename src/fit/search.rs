@@ -6,8 +6,10 @@ use super::result::{Check, Figure};
 use super::rhythm::Swings;
 use crate::error::Result;
 
-/// Estimates are left alone if they come within this factor of the data, and chance could explain the rest.
-const CLOSE: f64 = 1.3;
+/// Estimates are left alone if they come within the first factor of the data, or within the second by chance.
+const CLOSE: (f64, f64) = (1.2, 1.35);
+/// They are judged on this many times the runs of the other candidates.
+const FIRST_LOOK: usize = 4;
 /// Leaving the estimates must lower the logarithm of the worst ratio by this much, and each step by this much more.
 const PRICE_OF_LEAVING: f64 = 0.05;
 const PRICE_OF_A_STEP: f64 = 0.025;
@@ -27,17 +29,20 @@ pub(super) fn swings_near(estimate: Option<Swings>, hours: usize) -> Vec<(u32, O
     all
 }
 
-/// The best of `candidates`, each with its steps from the first, among the nearest `most`.
+/// The best of `candidates`, each with its steps from the first, among the nearest `most`. `checks` takes a number of runs.
 pub(super) fn best<T: Copy + Send + Sync>(
     mut candidates: Vec<(u32, T)>,
-    most: usize,
-    checks: impl Fn(T) -> Result<Vec<(Figure, Check)>> + Sync,
+    (most, runs): (usize, usize),
+    checks: impl Fn(T, usize) -> Result<Vec<(Figure, Check)>> + Sync,
 ) -> Result<T> {
     candidates.sort_by_key(|(steps, _)| *steps);
     candidates.truncate(most.max(1));
-    let first = checks(candidates[0].1)?;
+    let first = checks(candidates[0].1, FIRST_LOOK * runs)?;
     let mut best = (miss(&first), candidates[0].1);
-    if best.0 <= libm::log(CLOSE) && first.iter().all(|(_, it)| (it.p05..=it.p95).contains(&it.data)) {
+    let is_close = |it: &(Figure, Check)| {
+        miss(&[*it]) <= libm::log(if (it.1.p05..=it.1.p95).contains(&it.1.data) { CLOSE.1 } else { CLOSE.0 })
+    };
+    if first.iter().all(is_close) {
         return Ok(best.1);
     }
     for ring in candidates[1..].chunk_by(|a, b| a.0 == b.0) {
@@ -45,7 +50,8 @@ pub(super) fn best<T: Copy + Send + Sync>(
         if best.0 <= price {
             break;
         }
-        let scores: Vec<f64> = ring.par_iter().map(|it| Ok(price + miss(&checks(it.1)?))).collect::<Result<_>>()?;
+        let scores: Vec<f64> =
+            ring.par_iter().map(|it| Ok(price + miss(&checks(it.1, runs)?))).collect::<Result<_>>()?;
         for (score, (_, candidate)) in scores.into_iter().zip(ring) {
             if score < best.0 {
                 best = (score, *candidate);

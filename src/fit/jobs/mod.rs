@@ -151,8 +151,8 @@ impl Tenant<'_> {
             let near = search::swings_near(hourly.swings(&self.shape), hourly.rates.len());
             candidates.extend(near.into_iter().map(|(more, swings)| (steps + more, (batches, swings))));
         }
-        let runs = (WORK_OF_A_TRY / work).clamp(3, 60);
-        search::best(candidates, WORK_OF_THE_SEARCH / (runs * work), |(batches, swings)| {
+        let runs = (WORK_OF_A_TRY / work).clamp(5, 60);
+        search::best(candidates, (WORK_OF_THE_SEARCH / (runs * work), runs), |(batches, swings), runs| {
             Ok(data.unevenness(&self.draw(batches, swings, runs, 2, false)?, self.window))
         })
     }

@@ -80,8 +80,8 @@ pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
     };
 
     let (candidates, tries) = (search::swings_near(estimate, hourly.rates.len()), WORK_OF_A_TRY / window.hours());
-    let swings = search::best(candidates, usize::MAX, |swings| {
-        Ok(unevenness(&amounts, &service.draw(swings, 2, tries.clamp(5, 100))?, &window))
+    let swings = search::best(candidates, (usize::MAX, tries.clamp(5, 100)), |swings, runs| {
+        Ok(unevenness(&amounts, &service.draw(swings, 2, runs)?, &window))
     })?;
     let runs = service.draw(swings, 1, (WORK_OF_THE_CHECK / window.hours()).clamp(20, 400))?;
     let (table, scenario, shape) = (service.table(swings), service.scenario(swings), service.shape);

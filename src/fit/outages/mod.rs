@@ -64,9 +64,11 @@ pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
         (scenario.file.run.seed, scenario.file.run.replications) = (seed, runs as u32);
         Ok((table, text, Runner::new().run_with(&scenario, None).map_err(table::unusable)?.0))
     };
-    let storms = search::best(Storms::candidates(&relapses.fresh_failures, &window), usize::MAX, |storms| {
-        Ok(vec![p99_down(&levels, &simulate(storms, 2, runs / 8 + 2)?.2.ledgers, nodes.into())])
-    })?;
+    let storms = search::best(
+        Storms::candidates(&relapses.fresh_failures, &window),
+        (usize::MAX, runs / 8 + 2),
+        |storms, runs| Ok(vec![p99_down(&levels, &simulate(storms, 2, runs)?.2.ledgers, nodes.into())]),
+    )?;
     let (table, text, run) = simulate(storms, 1, runs)?;
 
     let mut result = FitResult::new(Kind::Outages, source, &window, &table, text);
