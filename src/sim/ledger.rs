@@ -238,7 +238,7 @@ pub(crate) struct CallerUse {
     pub(crate) served: f64,
     /// After all their retries.
     pub(crate) failed: f64,
-pub(crate) retries: f64,
+    pub(crate) retries: f64,
     /// Added up over attempts.
     pub(crate) queued_s: f64,
     /// Those of the served, with a replica's time that they took and the time that their output took to come.
@@ -261,13 +261,13 @@ impl TrafficUse {
 }
 
 impl CallerUse {
-pub(crate) fn requests(self) -> f64 {
-self.served + self.failed
-}
+    pub(crate) fn requests(self) -> f64 {
+        self.served + self.failed
+    }
 
-pub(crate) fn attempts(self) -> f64 {
-self.requests() + self.retries
-}
+    pub(crate) fn attempts(self) -> f64 {
+        self.requests() + self.retries
+    }
 
     /// This, with `other` added so many times.
     pub(crate) fn plus(self, other: Self, times: f64) -> Self {

@@ -136,6 +136,10 @@ impl<'a> Autoscaler<'a> {
         let (next_change, before) = (self.wants.advance(now), self.wanted);
         (self.load_per_s, self.wanted) =
             if is_customer { (self.wants.load_per_s, self.wants.replicas) } else { (0.0, 0) };
+        if let Some(tokens) = &self.tokens {
+            let catching_up = tokens.flow.replicas_to_catch_up(self.wants.offers()) / self.routes[0].speed;
+            self.wanted = self.wanted.max((catching_up.ceil() as u64).min(self.most_replicas));
+        }
         self.wanted_time.set(self.wanted as i64, now);
         self.follow_ideal(before, now);
         self.ideal_starting.front().map_or(next_change, |(ready, _)| next_change.min(*ready))

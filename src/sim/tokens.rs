@@ -7,7 +7,7 @@ use crate::serving::Prompt;
 use crate::units::{Micros, SECOND};
 
 pub(super) struct TokenMeter<'a> {
-    flow: Flow<'a>,
+    pub(super) flow: Flow<'a>,
     /// What would flow under a faultless operator, while that differs.
     ideal: Option<Flow<'a>>,
     flowed_to: Micros,

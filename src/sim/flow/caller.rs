@@ -53,8 +53,12 @@ impl<'a> Calls<'a> {
 
     /// What its first attempts would keep busy now.
     pub(super) fn busy_replicas(&self) -> f64 {
+        self.busy_replicas_at(&self.offer)
+    }
+
+    pub(super) fn busy_replicas_at(&self, offer: &Offer) -> f64 {
         let talking = self.terms.conversations.as_ref().zip(self.thinking);
-        self.offer.work_s * talking.map_or(self.offer.per_s, |(it, thinking)| thinking / it.cycle_s)
+        offer.work_s * talking.map_or(offer.per_s, |(it, thinking)| thinking / it.cycle_s)
     }
 
     /// The most that they could, before its next offer.

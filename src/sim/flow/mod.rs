@@ -50,6 +50,14 @@ impl<'a> Flow<'a> {
         self.queues.iter().all(|queue| queue.backlog_s == 0.0) && self.callers.iter().all(Calls::is_clear)
     }
 
+    /// The replicas that would keep up with `offers` and clear the batch tier's backlog in a quarter of its timeout.
+    /// None, if there is no such backlog.
+    pub(super) fn replicas_to_catch_up(&self, offers: &[Offer]) -> f64 {
+        let queue = &self.queues[Tier::Batch as usize];
+        let busy: f64 = self.callers.iter().zip(offers).map(|(caller, offer)| caller.busy_replicas_at(offer)).sum();
+        if queue.backlog_s > 0.0 { busy + 4.0 * queue.backlog_s / queue.timeout_s } else { 0.0 }
+    }
+
     /// Runs for `seconds` on so many `replicas`, and adds what happens to `used`.
     pub(super) fn advance(&mut self, offers: &[Offer], replicas: f64, mut seconds: f64, used: &mut TrafficUse) {
         let mut is_disturbed = std::mem::replace(&mut self.replicas, replicas) != replicas;

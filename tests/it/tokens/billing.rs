@@ -84,6 +84,16 @@ fn lower_tiers_get_what_is_left_and_batch_work_waits_for_the_night() {
 }
 
 #[test]
+fn batch_work_that_a_full_fleet_put_off_gets_more_replicas_later() {
+    let (full, days) = (capacity(1000.0, 0.0, 1000.0), (0..24).map(|hour| u8::from(hour >= 12)).collect::<Vec<_>>());
+    let batch = format!("inference.api.callers.slow={{tier='batch',load='{full}/s',shape='flat'}}");
+    let by_day = format!("inference.api.shape={days:?}; inference.api.load='{}/s'", 2.0 * full);
+    let result = run(LLAMA, &format!("{batch}; {by_day}; inference.api.replicas=none; run.horizon=1w"));
+    assert_exact(&result, "tenants.api.served_share", 1.0);
+    assert!(of_tokens(&result, "callers.slow.mean_wait_s") > 3600.0);
+}
+
+#[test]
 fn a_queue_that_outlasts_a_cold_start_loses_nothing() {
     let days: Vec<u8> = (0..24).map(|hour| u8::from(hour == 12)).collect();
     let cold = format!(

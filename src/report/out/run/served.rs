@@ -96,14 +96,20 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
     ];
     chart.legend(series.map(|it| (Sign::Line, it.1, it.0)));
     let length_s = |hour: i64| (crate::units::hours(report.run.plan.horizon) - hour as f64).min(1.0) * 3600.0;
-    let ends = [first as f64, (hours.last()?.hour + 1) as f64];
-    let x =
-        Axis::from_zero(&format!("Hours from {}", report.time(ends[0]).date()), Unit::Number, "", [ends[1] - ends[0]]);
+    let length_h = (hours.last()?.hour + 1 - first) as f64;
+    let (unit, unit_h) = if length_h > 48.0 { ("Days", 24.0) } else { ("Hours", 1.0) };
+    let x = Axis::from_zero(
+        &format!("{unit} from {}", report.time(first as f64).date()),
+        Unit::Number,
+        "",
+        [length_h / unit_h],
+    );
     let rates = hours.iter().flat_map(|&hour| series.map(|it| it.3(hour) / length_s(hour.hour)));
     let plot = Plot::new(&mut chart, x, Axis::from_zero("A second", Unit::Number, "", rates), 180.0);
     for (_, colour, width, of) in series {
-        let level =
-            |it: &TrafficHour| [0, 1].map(|edge| plot.at((it.hour + edge - first) as f64, of(it) / length_s(it.hour)));
+        let level = |it: &TrafficHour| {
+            [0, 1].map(|edge| plot.at((it.hour + edge - first) as f64 / unit_h, of(it) / length_s(it.hour)))
+        };
         chart.line(hours.iter().flat_map(|it| level(it)), colour, width);
     }
     Some(chart)
@@ -116,14 +122,7 @@ pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Traffic
     hours.iter().try_for_each(|it| {
         let (used, tokens) = (it.used, it.used.tokens);
         sheet.integer(report.typical.into()).integer(it.hour).text(&report.run.plan.tenants[it.tenant].name);
-        sheet.numbers([
-            used.requests(),
-            used.attempts(),
-            used.served,
-            tokens.input,
-            tokens.cached,
-            tokens.output,
-        ]);
+        sheet.numbers([used.requests(), used.attempts(), used.served, tokens.input, tokens.cached, tokens.output]);
         sheet.numbers([it.ready_s, used.work_s, it.wasted_s].map(|time_s| time_s / 3600.0)).end_row()
     })
 }
