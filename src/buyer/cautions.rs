@@ -71,7 +71,8 @@ pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
         Some(Kind::Owned) => {
             let life = inputs["owned.life"].value.as_str().unwrap_or_default();
             let message = format!(
-                "Owning costs this only if the load lasts the servers' life of {life}, and API prices hold. Cards are priced as a share of a node, which you may have to buy whole."
+                "Owning costs this only if the load lasts the servers' life of {life}, and API prices hold. \
+                 Cards are priced as a share of a node, which you may have to buy whole."
             );
             warn("commitment", message);
         }

@@ -122,7 +122,8 @@ impl Kind {
                 "Whole servers for each step's load, and none after a quiet spell. Each start is billed."
             }
             Self::SpotBatch => {
-                "A run a day at full load for the work that can wait, with interruptions. The rest goes to the cheapest other option."
+                "A run a day at full load for the work that can wait, with interruptions. \
+                 The rest goes to the cheapest other option."
             }
             Self::Overflow => {
                 "The number of reserved servers that costs least, and the cheapest API for the load above them."

@@ -251,6 +251,7 @@ fn flags_are_short_for_keys_and_a_saved_result_repeats() {
     assert!(folder.json("tokens o/result.json --card a100-80gb")["always_on"]["monthly"].is_null());
     let screen = folder.output("tokens s.toml");
     assert!(screen.contains("API deepinfra, at $62.00 a month") && screen.contains("never"), "{screen}");
+    assert!(folder.output("tokens s.toml --model llama-3.1-8b").contains("No API was compared"));
     assert!(folder.output("tokens s.toml --details").contains("spot.interrupted_every"));
 
     let screen = folder.output("tokens s.toml --api <script>\x1b[2J=1/2 --out o");

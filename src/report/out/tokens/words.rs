@@ -69,10 +69,11 @@ impl Words<'_> {
     }
 
     pub(super) fn runner_up(self) -> String {
-        match self.0.options.values().filter(|it| it.ruled_out.is_empty()).nth(1) {
+        let next = match self.0.options.values().filter(|it| it.ruled_out.is_empty()).nth(1) {
             Some(next) => format!("Next: {}, at {}.", name(&next.name), self.cash(next.monthly)),
             None => "No other option is open to you.".to_owned(),
-        }
+        };
+        next + if self.0.apis.is_empty() { " No API was compared, and one may well cost less." } else { "" }
     }
 
     /// What to give a cost for, and how many a month has. Requests of an assumed size would mean nothing.
@@ -157,6 +158,7 @@ impl Words<'_> {
         self.0.not_priced.iter().for_each(|(kind, key)| by_key.entry(key).or_default().push(kind.name().to_owned()));
         let each = by_key.into_iter().map(|(key, names)| match key.as_str() {
             "server.model" => format!("Servers (give {key})"),
+            "apis" => "APIs, and overflow to one (give --api NAME=IN/OUT, or an [apis.NAME] table)".to_owned(),
             _ => format!("{} (give {key})", in_words(names)),
         });
         Some(each.collect::<Vec<_>>().join("; ") + ".").filter(|_| !self.0.not_priced.is_empty())
@@ -174,7 +176,8 @@ impl Words<'_> {
             _ => format!("with requests of {input} in and {output} out, by estimate"),
         };
         Some(format!(
-            "{model}{cards}: {} output tokens a month {basis}. Your load fills {} servers on average, and {} at the peak.",
+            "{model}{cards}: {} output tokens a month {basis}. \
+             Your load fills {} servers on average, and {} at the peak.",
             Count(it.capacity_per_month),
             number(it.mean_load),
             number(it.peak_load)
