@@ -150,7 +150,8 @@ mod tests {
         let (replica, prompt) = (llama(), Prompt { input: 3000.0, cached: 0.0, output: 1000.0 });
         assert_eq!(replica.batch(prompt, Caps::default()), (128.0, Limit::KvCache));
         let a_month = replica.coefficients.output_per_s(128.0, prompt) * 730.0 * 3600.0;
-        assert!((a_month / 5.157e9 - 1.0).abs() < 0.01, "{a_month}");
+        // A step takes 39.48 ms and a cycle 63.48 s. The calculator breaks even at 5.887 billion.
+assert!((a_month / (128_000.0 / 63.483 * 730.0 * 3600.0) - 1.0).abs() < 1e-4 && a_month < 5.887e9, "{a_month}");
     }
 
     proptest::proptest! {
