@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::{Random, Stream};
-use crate::plan::Replay;
+use crate::plan::{Blocks, Replay};
 use crate::trace::JobRow;
 use crate::units::Micros;
 
@@ -38,17 +38,23 @@ impl<'a> Rows<'a> {
         Some((row, row.submit + self.shift, random))
     }
 
-    /// A slot's draw depends on its place in the calendar alone, so a longer run begins with the same days.
     #[inline(never)]
     fn fill_slot(&mut self) -> Option<()> {
         let (from, to) = self.unfilled;
         let blocks = self.replay.blocks.as_ref().filter(|_| from < to)?;
-        let slot = blocks.slot_at(from);
-        let (choices, end) = (blocks.choices(slot), blocks.span(slot).end.min(to));
-        let block = choices[self.draws.0.at(slot).random_range(0..choices.len() as u64) as usize];
-        let moved = (slot - block as i64) * blocks.length;
+        let (slot, (moved, end)) = (blocks.slot_at(from), draw(blocks, self.draws.0, from));
+        let end = end.min(to);
         (self.rows, self.shift) = (self.replay.rows(from - moved..end - moved), self.replay.offset + moved);
         (self.stream, self.unfilled.0) = (self.draws.1.named(&slot.to_string()), end);
         Some(())
     }
+}
+
+/// How far the block that fills the slot at `time` is moved, and when that slot ends. The draw depends on the slot's
+/// place in the calendar alone, so a longer run begins with the same days.
+pub(super) fn draw(blocks: &Blocks, stream: Stream, time: Micros) -> (Micros, Micros) {
+    let slot = blocks.slot_at(time);
+    let choices = blocks.choices(slot);
+    let block = choices[stream.at(slot).random_range(0..choices.len() as u64) as usize];
+    ((slot - block as i64) * blocks.length, blocks.span(slot).end)
 }

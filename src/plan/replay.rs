@@ -125,7 +125,8 @@ impl Builder<'_> {
             }
         }
         let offset = self.scenario.offset_of(trace.origin);
-        let blocks = tenant.resample.map(|resample| self.blocks(trace, offset, resample)).transpose()?;
+        let times = || trace.rows.iter().map(|row| row.submit + offset).collect::<Vec<_>>();
+        let blocks = tenant.resample.map(|resample| self.blocks(&times(), resample)).transpose()?;
         let mut replay = Replay {
             trace: Arc::clone(trace),
             reading: tenant.read.clone(),
@@ -164,9 +165,9 @@ impl Builder<'_> {
         (Vec::new(), profiles.iter().any(|profile| *profile != own && *profile != whole).then_some(overruled))
     }
 
-    fn blocks(&self, trace: &JobTrace, offset: Micros, resample: Resample) -> Result<Blocks> {
-        let times: Vec<Micros> = trace.rows.iter().map(|row| row.submit + offset).collect();
-        Blocks::of(&times, resample, self.scenario.start).ok_or_else(|| {
+    /// For rows at these `times` of the run's clock.
+    pub(super) fn blocks(&self, times: &[Micros], resample: Resample) -> Result<Blocks> {
+        Blocks::of(times, resample, self.scenario.start).ok_or_else(|| {
             let span = times[times.len() - 1] - times[0];
             let (block, remedy) = match resample {
                 Resample::Weeks if span >= 2 * DAY => ("week", "use resample = \"days\", or a longer trace"),
@@ -174,7 +175,7 @@ impl Builder<'_> {
                 Resample::Days => ("day", "use a longer trace, or remove `resample`"),
             };
             let span = Duration(span / HOUR * HOUR);
-            let cause = format!("the trace's jobs arrive over {span}, and cover no whole {block} from a midnight");
+            let cause = format!("the trace's rows run over {span}, and cover no whole {block} from a midnight");
             Error::new(cause).at(self.entry.key().and("resample")).help(remedy)
         })
     }

@@ -229,3 +229,12 @@ fn load_of(table: &Table, mut rows: Vec<LoadRow>) -> Result<Traffic> {
     }
     Ok(Traffic::Load(rows))
 }
+
+impl Traffic {
+    pub(crate) fn times(&self) -> Vec<Micros> {
+        match self {
+            Self::Requests(rows) => rows.iter().map(|row| row.time).collect(),
+            Self::Load(rows) => rows.iter().map(|row| row.time).collect(),
+        }
+    }
+}

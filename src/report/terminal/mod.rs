@@ -11,6 +11,7 @@ pub(super) mod origins;
 mod outline;
 mod pack;
 mod run;
+mod served;
 mod size;
 pub(crate) mod tokens;
 

@@ -1,6 +1,6 @@
 //! One run: the price, the service that it buys, and how it builds up.
 
-use super::{Screen, actual, mean, plural, row};
+use super::{Screen, actual, mean, plural, row, served};
 use crate::invoice::Reviewed;
 use crate::report::deal::{self, ListPrice};
 use crate::report::format::{UNDEFINED, figure, label, money, money_part, number, percent, seconds};
@@ -22,6 +22,7 @@ pub(crate) fn run(&Reviewed { result, actual }: &Reviewed<'_>) -> String {
     price_lists(&mut screen, result);
     tenants(&mut screen, result);
     deals_and_promises(&mut screen, result);
+    served::sections(&mut screen, result);
     if let Some(variance) = actual {
         actual::variance(&mut screen, variance, &result.scenario.business.currency);
     }
@@ -68,6 +69,7 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
         ),
         None => screen.labelled("Break-even", "none, since nothing was sold"),
     }
+    served::headline(screen, result);
     screen.labelled("Service", &service(result));
     if let (Some(asking), Some(subsidized)) =
         (fleet.break_even.asking_per_card_hour, fleet.break_even.after_subsidy_per_card_hour)
@@ -118,6 +120,17 @@ pub(super) fn service(result: &RunResult) -> String {
     if is_overloaded { format!("OVERLOADED, with a queue that keeps growing; {verdict}") } else { verdict }
 }
 
+/// One for each of `parts`, starting where the one before it ended.
+pub(super) fn bars(parts: &[f64], total: f64) -> Vec<String> {
+    let cells = |price: f64| (price / total * BAR_WIDTH).round() as usize;
+    let bars = parts.iter().scan(0.0, |reached, &part| {
+        let from = cells(std::mem::replace(reached, *reached + part));
+        let width = cells(*reached) - from;
+        Some(" ".repeat(from) + &if width == 0 && part > 0.0 { "▏".to_owned() } else { "█".repeat(width) })
+    });
+    bars.collect()
+}
+
 fn waterfall(screen: &mut Screen, result: &RunResult) {
     let (fleet, currency) = (&result.figures.fleet, &result.scenario.business.currency);
     let (parts, capacity) = (&fleet.break_even.parts, &fleet.capacity);
@@ -130,16 +143,11 @@ fn waterfall(screen: &mut Screen, result: &RunResult) {
         ("+ fragmentation", parts.stranded, capacity.stranded, "stranded"),
         ("+ idleness", parts.idle, capacity.idle, "idle"),
     ];
-    let cells = |price: f64| (price / total.mean * BAR_WIDTH).round() as usize;
-    let mut reached = 0.0;
+    let bars = bars(&steps.map(|it| value(it.1)), total.mean);
     let mut rows = vec![row!["How it builds up", "", "(shares of cost, not savings)", "Owned", "card-hours"]];
-    for (name, part, bucket, bucket_name) in steps {
-        let (from, width) = (cells(reached), cells(reached + value(part)) - cells(reached));
-        let bar =
-            " ".repeat(from) + &if width == 0 && value(part) > 0.0 { "▏".to_owned() } else { "█".repeat(width) };
+    for ((name, part, bucket, bucket_name), bar) in steps.into_iter().zip(bars) {
         let price = money_part(currency, value(part), total.mean);
         rows.push(row![format!("  {name}"), price, bar, percent(value(bucket) / owned), bucket_name]);
-        reached += value(part);
     }
     screen.gap();
     screen.table("lrlrl", rows);

@@ -1,6 +1,7 @@
 //! The warnings of one run: what its scenario leaves out, and where its figures cannot be trusted.
 
 mod terms;
+mod tokens;
 mod traces;
 
 use indexmap::IndexMap;
@@ -56,6 +57,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     traces::of_job_traces(scenario, plan, &mut warnings);
     warnings.extend(traces::of_outage_traces(scenario));
     terms::of_terms(scenario, plan, &mut warnings);
+    warnings.extend(tokens::of_inputs(scenario, plan));
     warnings.extend(plan.pools.iter().filter_map(|pool| outages_out_of_step(plan, pool)));
     warnings.extend(plan.pools.iter().filter_map(open_outages));
     let mut about_pools = |code: &str, applies: &dyn Fn(&Pool) -> bool, message: &dyn Fn(String) -> String| {
@@ -180,6 +182,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> 
             warnings.push(Warning::new("never_fits", message));
         }
     }
+    warnings.extend(tokens::of_results(figures));
     if !growing.is_empty() {
         let message = format!(
             "The queue of {} grows through the window, so its waits read low and depend on the horizon. The fleet is too small for the demand; try `cardhour size`.",
@@ -217,13 +220,14 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
         .file
         .pools
         .iter()
-        .filter(|(_, pool)| pool.price_per_card_hour.is_none())
+        .filter(|(_, pool)| pool.price_per_card_hour.is_none() && !scenario.file.sells_only_tokens())
         .map(|(name, _)| name)
         .collect();
     let mut by_reason: IndexMap<&str, Vec<String>> = IndexMap::new();
     each_figure(&serde_json::json!(figures), &|value| value.is_null(), &mut |path, _| {
         let reason = match path.last().copied().unwrap_or_default() {
             "targets_met" | "list_price_per_hour" => return,
+            _ if path.get(2) == Some(&"tokens") => "no request came, or none was served and paid for",
             key if NEED_A_PRICE.contains(&key) && !unpriced.is_empty() => return,
             "list_scale" | "zero_npv_scale" => "nothing was earned at list prices",
             "pays_if_retains_share" => "list prices do not cover the energy that work adds",

@@ -5,6 +5,7 @@ mod deal;
 mod findings;
 mod money;
 mod promises;
+mod served;
 mod slots;
 mod tables;
 mod tenants;
@@ -29,7 +30,8 @@ use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
-const FILES: [&str; 22] = [
+const FILES: [&str; 23] = [
+    "traffic.csv",
     "actual.svg",
     "miss.svg",
     "availability.csv",
@@ -67,8 +69,9 @@ struct Report<'a> {
 
 /// As [`prepare`], for the files of [`write_run`].
 pub(crate) fn prepare_run(directory: &Path, scenario: &Scenario, with_jobs: bool) -> Result<()> {
+    let files = [&FILES[..], served::CHARTS.as_flattened()].concat();
     if !with_jobs {
-        return prepare(directory, &FILES);
+        return prepare(directory, &files);
     }
     // Even the jobs that an earlier run wrote may since have become this one's trace.
     let target = directory.join(JOBS_FILE);
@@ -77,7 +80,7 @@ pub(crate) fn prepare_run(directory: &Path, scenario: &Scenario, with_jobs: bool
         return Err(Error::new(format!("--out would replace {}, a trace that this scenario reads", target.display()))
             .help("give --out another directory"));
     }
-    prepare(directory, &[&FILES[..], &[JOBS_FILE]].concat())
+    prepare(directory, &[&files[..], &[JOBS_FILE]].concat())
 }
 
 /// Writes the result, its tables, its charts and its page, and with `with_jobs` a row for each job of one replication.
@@ -112,15 +115,20 @@ pub(crate) fn write_run(
     };
     if let Some(detail) = &detail {
         folder.csv("hours.csv", |sheet| tables::hours(sheet, &report, &detail.hours))?;
+        if !detail.traffic.is_empty() {
+            folder.csv("traffic.csv", |sheet| served::hours(sheet, &report, &detail.traffic))?;
+        }
         if !detail.months.is_empty() {
             folder.csv("availability.csv", |sheet| tables::availability(sheet, &report, &detail.months))?;
         }
     }
     let body = html! {
         (service::headline(result))
+        (served::tiles(&report))
         (page::findings(&findings::all(&report)))
         @if let Some(variance) = reviewed.actual { (invoice::actual::section(variance, currency, &mut folder)) }
         (money::price(&report, &mut folder))
+        (served::sections(&report, detail.as_ref(), &mut folder))
         (money::cost_and_profit(&report, &samples, &mut folder))
         (deal::over_time(&report, &mut folder))
         (deal::tariffs(&report, &mut folder))
