@@ -147,6 +147,7 @@ impl Actuals {
     fn from_bill(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Saved {
+            from: String,
             hours: Amount,
             card_hours: Amount,
             revenue: Option<Amount>,
@@ -165,7 +166,7 @@ impl Actuals {
         })?;
         let file = ActualsFile {
             _format: crate::scenario::FORMAT,
-            name: None,
+            name: saved.from.split('T').next().map(|day| format!("The bill from {day}")),
             period: Some(Duration(micros(saved.hours.0 * 3600.0))),
             month: None,
             card_hours: saved.card_hours,
@@ -216,9 +217,9 @@ impl Actuals {
             Outturn { actual, forecast: estimate.map(|estimate| Forecast::new(estimate, actual)) }
         };
         let ActualsFile { card_hours, revenue, cost, .. } = self.file;
-        let stem = || self.document.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file_name = || self.document.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let mut variance = Variance {
-            name: self.file.name.clone().unwrap_or_else(stem),
+            name: self.file.name.clone().unwrap_or_else(file_name),
             hours: hours(self.period()),
             basis,
             scale,

@@ -105,8 +105,8 @@ impl<'a> Record<'a> {
         for row in &trace.rows {
             let Some(start) = row.start.map(|start| start + replay.offset) else { continue };
             let (end, index) = (start + row.duration, replay.request(row));
-            let rounding = if (0..plan.horizon).contains(&end) { metering.rounding(row.duration) } else { 0 };
-            if start < plan.horizon && (start >= 0 || end > 0 || rounding > 0) {
+            let rounding = if end <= plan.horizon { metering.rounding(row.duration) } else { 0 };
+            if start < plan.horizon && (start >= 0 || end > 0) {
                 let request = &plan.requests[index];
                 let meter = meters[index].map_or_else(|| meter_of(scenario, plan, entry, request), Ok)?;
                 meters[index] = Some(meter);

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::page::{Table, counted, name};
+use super::page::{Table, counted, name, with_code};
 use crate::report::terminal::origins::{set_aside, treatment};
 use crate::scenario::{Input, ScenarioFile};
 use crate::text::{grouped, printable, shortened};
@@ -26,7 +26,7 @@ pub(super) fn origins(inputs: &[Input]) -> Markup {
             path.clone(),
             trace.map(treatment).unwrap_or_default(),
         ]);
-        traces.extend(trace.map(|it| ((path, printable(&set_aside(it))), it.rows_used)));
+        traces.extend(trace.map(|it| ((path, set_aside(it)), it.rows_used)));
     }
     html! {
         @if !inputs.is_empty() {
@@ -39,7 +39,7 @@ pub(super) fn origins(inputs: &[Input]) -> Markup {
             @for ((path, set_aside), used) in traces {
                 p {
                     (path) ": " (counted(used as f64, "row")) " used"
-                    @if set_aside.is_empty() { ", and none set aside." } @else { ". Set aside: " (set_aside) "." }
+                    @if set_aside.is_empty() { ", and none set aside." } @else { ". Set aside: " (with_code(&set_aside)) "." }
                 }
             }
         }

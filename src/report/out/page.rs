@@ -94,7 +94,7 @@ pub(super) fn warnings<'a>(all: impl IntoIterator<Item = &'a Warning>) -> Markup
 }
 
 /// Sets what a message has in backticks as code.
-fn with_code(message: &str) -> Markup {
+pub(super) fn with_code(message: &str) -> Markup {
     html! {
         @for (index, part) in printable(message).split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }

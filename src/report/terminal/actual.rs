@@ -23,7 +23,7 @@ pub(crate) fn lines(variance: &Variance) -> [(&'static str, &'static str, Outtur
     [
         ("Card-hours", "card_hours", variance.card_hours),
         ("Revenue", "revenue", variance.revenue),
-        ("Cost", "cost", variance.cost),
+        ("Cost", "cost.total", variance.cost),
         ("Profit", "profit", variance.profit),
     ]
 }
@@ -64,7 +64,8 @@ pub(crate) fn basis(variance: &Variance) -> String {
 
 pub(crate) fn miss(variance: &Variance, currency: &str) -> String {
     let Some(miss) = variance.miss else {
-        return "it cannot be split, since the scenario has no list price; set `price_per_card_hour`".to_owned();
+        return "the miss in profit is unknown, since the scenario has no list price; set `price_per_card_hour`"
+            .to_owned();
     };
     let [volume, price, cost] = [miss.volume, miss.price, miss.cost].map(|part| change("profit", currency, part));
     let side = if miss.total < 0.0 { "below" } else { "above" };

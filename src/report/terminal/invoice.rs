@@ -2,7 +2,7 @@
 
 use super::{Screen, plural, row};
 use crate::invoice::{AccountBill, BilledPeriod, Invoice};
-use crate::report::format::{money, number, percent};
+use crate::report::format::{money, number, percent, symbol};
 use crate::text::{grouped, in_words, printable, shortened};
 
 /// More would not fit a screen. The JSON and the CSV have them all.
@@ -103,7 +103,11 @@ fn outcome(invoice: &Invoice, amount: f64) -> String {
 
 pub(crate) fn balance(invoice: &Invoice) -> Option<String> {
     let [opening, closing] = [invoice.scenario.business.carried_balance?.0, invoice.closing_balance?];
-    Some(format!("{} was carried in, so {} is left to carry on", outcome(invoice, opening), outcome(invoice, closing)))
+    Some(format!(
+        "if the window opened with {}, it leaves {} to carry on",
+        outcome(invoice, opening),
+        outcome(invoice, closing)
+    ))
 }
 
 pub(crate) fn used(window: &BilledPeriod) -> String {
@@ -143,7 +147,12 @@ pub(crate) fn worksheet(invoice: &Invoice) -> Vec<[String; 2]> {
             Some(revenue) => ["÷ Billed at today's prices".to_owned(), cash(invoice, revenue)],
             None => ["÷ Paying card-hours, after discounts".to_owned(), number(rate.paying_card_hours)],
         });
-        rows.push(["= Rate".to_owned(), asking]);
+        // Cents are too coarse for a price that is multiplied by so many hours.
+        let exact = rate.asking_per_card_hour.filter(|rate| !is_scale(invoice) && *rate < 100.0);
+        rows.push([
+            "= Rate".to_owned(),
+            exact.map_or(asking, |rate| format!("{}{rate:.4}", symbol(&business.currency))),
+        ]);
     }
     rows
 }
@@ -178,7 +187,7 @@ pub(crate) fn month_rows(invoice: &Invoice) -> impl Iterator<Item = [String; 8]>
     invoice.months.iter().zip(1_u32..).map(move |(month, place)| {
         [
             place.to_string(),
-            month.from.replace('T', " ").trim_end_matches(|c| c != ':').trim_end_matches(':').to_owned(),
+            month.from[.."2027-01-04T00:00".len()].replace('T', " "),
             if has_partial { number(month.hours) } else { String::new() },
             grouped(month.jobs as f64),
             number(month.card_hours),

@@ -19,7 +19,8 @@ pub(in crate::report::out) fn section(variance: &Variance, currency: &str, folde
     }
     html! {
         h2 { "Actual against forecast" }
-        p { (name(&variance.name)) " is set against " (basis(variance)) ". As for the miss, " (miss(variance, currency)) "." }
+        p { (name(&variance.name)) " is set against " (basis(variance)) "." }
+        p { (super::sentence(miss(variance, currency))) }
         (table)
         (folder.figure(ranges(variance, currency)))
         (folder.figure(variance.miss.and_then(|miss| bridge(variance, miss, currency))))
