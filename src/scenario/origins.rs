@@ -164,6 +164,20 @@ impl Scenario {
         Some(TraceUse::new(path, count, &trace.set_aside).played(service.scale, service.pace, service.resample))
     }
 
+    /// How many rows of a service's trace bear on `span` of the run's clock, when it is played at `pace`.
+    pub(crate) fn traffic_rows_in(&self, service: &str, span: &Range<Micros>, pace: f64) -> usize {
+        let trace = &self.traffic[service];
+        let (times, offset) = (trace.rows.times(), self.offset_of(trace.origin));
+        let on_clock = |time: Micros| times[0] + offset + ((time - times[0]) as f64 / pace) as Micros;
+        let before = |edge: Micros| times.partition_point(|&time| on_clock(time) < edge);
+        // A load holds until the next row, so the last one to begin by the opening may still be in force.
+        let first = match trace.rows {
+            Traffic::Load(_) if before(span.start) < times.len() => before(span.start + 1).saturating_sub(1),
+            _ => before(span.start),
+        };
+        before(span.end) - first
+    }
+
     fn outage_rows(&self, failures: &Failures, run: &Range<Micros>) -> Option<TraceUse> {
         let (path, trace) = (failures.trace.as_ref()?, self.outage_trace(failures)?);
         let offset = self.offset_of(trace.origin);

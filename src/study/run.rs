@@ -14,7 +14,7 @@ use super::figures::{
 use super::{Estimate, Warning, cautions, paths, targets};
 use crate::economics::{Books, Economy};
 use crate::error::{Key, Result};
-use crate::plan::{Jobs, Plan, Source, Work};
+use crate::plan::{Blocks, Jobs, Plan, Service, Source, Work};
 use crate::scenario::{FORMAT, Input, Override, Scenario, ScenarioFile};
 use crate::sim::Ledger;
 use crate::text::listed;
@@ -81,18 +81,24 @@ impl Plan {
         [self.demand_inputs(scenario), scenario.other_inputs(&(-self.warmup..self.horizon))].concat()
     }
 
-    /// One for each tenant, with the jobs that no run plays set aside.
+    /// One for each tenant, with the rows that no run plays set aside.
     pub(crate) fn demand_inputs(&self, scenario: &Scenario) -> Vec<Input> {
         let mut inputs = scenario.demand_inputs();
         for (input, tenant) in inputs.iter_mut().zip(&self.tenants) {
-            let Work::Jobs(Jobs { source: Source::Trace(replay), .. }) = &tenant.work else { continue };
-            input.trace = input.trace.take().map(|rows| {
-                let (span, reason) = match replay.blocks.as_ref().zip(rows.resample) {
-                    Some((blocks, pieces)) => (blocks.whole_span(), format!("fell outside its whole {pieces}")),
-                    None => (-self.warmup..self.horizon, "fell outside the run".to_owned()),
-                };
-                rows.less(replay.trace.rows.len() - replay.rows(span).len(), &reason)
-            });
+            let Some(rows) = input.trace.take() else { continue };
+            let span = |blocks: Option<&Blocks>| blocks.map_or(-self.warmup..self.horizon, Blocks::whole_span);
+            let played = match &tenant.work {
+                Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
+                    replay.rows(span(replay.blocks.as_ref())).len()
+                }
+                Work::Service(Service { record: Some(record), .. }) => {
+                    scenario.traffic_rows_in(&tenant.name, &span(record.blocks.as_ref()), rows.pace.unwrap_or(1.0))
+                }
+                _ => unreachable!("a tenant with a trace plays it"),
+            };
+            let reason = rows.resample.map_or("the run".to_owned(), |pieces| format!("its whole {pieces}"));
+            let outside = rows.rows_used as usize - played;
+            input.trace = Some(rows.less(outside, &format!("fell outside {reason}")));
         }
         inputs
     }

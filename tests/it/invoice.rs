@@ -357,6 +357,19 @@ fn every_output_says_what_its_inputs_rest_on() {
 }
 
 #[test]
+fn the_rows_of_load_and_of_outages_are_counted_too() {
+    let folder = Folder::with(&STEADY.replace("load = \"4/s\"", "trace = 'load.csv'"));
+    folder.write("load.csv", "time_h,load_per_s\n-9,1\n-5,1\n1,2\n9,3\n30,1\n");
+    folder.write("down.csv", "node,down_h,up_h\n0,1,2\n0,50,51\n");
+    let run = "--set run.horizon=1d --set run.warmup=0s --set pools.main.failures.trace=down.csv";
+    let inputs = &folder.json(&format!("check s.toml {run}"))["inputs"];
+    for (index, (path, used, outside)) in [("load.csv", 3, 2), ("down.csv", 1, 1)].into_iter().enumerate() {
+        let rows = json!({ "path": path, "rows_used": used, "rows_set_aside": { "fell outside the run": outside } });
+        assert_eq!(inputs[index]["trace"], rows);
+    }
+}
+
+#[test]
 fn a_carried_balance_moves_the_price_asked_and_not_the_cost() {
     for (changes, per_month) in [
         ("business.carried_balance=12000", 1000.0),
