@@ -359,7 +359,7 @@ fn every_output_says_what_its_inputs_rest_on() {
 #[test]
 fn the_rows_of_load_and_of_outages_are_counted_too() {
     let folder = Folder::with(&STEADY.replace("load = \"4/s\"", "trace = 'load.csv'"));
-    folder.write("load.csv", "time_h,load_per_s\n-9,1\n-5,1\n1,2\n9,3\n30,1\n");
+    folder.write("load.csv", "time_h,rps\n-9,1\n-5,1\n1,2\n9,3\n30,1\n");
     folder.write("down.csv", "node,down_h,up_h\n0,1,2\n0,50,51\n");
     let run = "--set run.horizon=1d --set run.warmup=0s --set pools.main.failures.trace=down.csv";
     let inputs = &folder.json(&format!("check s.toml {run}"))["inputs"];
