@@ -13,20 +13,25 @@ run = { warmup = '0s', horizon = '1h', replications = 2 }
 pools.main = { card = 'h100-80gb', nodes = 8, cards_per_node = 8 }
 ";
 
+/// The start of 4 January 2027.
+const FIRST_UNIX_S: u64 = 1_799_020_800;
+
 type Row = fn(u64) -> String;
 
-/// (name, header, row).
+/// (name, header, row). Rows keep their width, so ten times the rows are ten times the bytes.
 const FORMS: [(&str, &str, Row); 3] = [
-    ("CSV", "job_id,submit,duration,count\n", |id| format!("{id},{},{},{}", id * 7, seconds(id), 1 + id % 8)),
+    ("CSV", "job_id,submit,duration,count\n", |id| {
+        format!("{id:08},{},{},{}", FIRST_UNIX_S + id * 7, seconds(id), 1 + id % 8)
+    }),
     ("JSON Lines", "", |id| {
-        format!(r#"{{"submit": {}, "duration": {}, "count": {}}}"#, id * 7, seconds(id), 1 + id % 8)
+        format!(r#"{{"submit": {}, "duration": {}, "count": {}}}"#, FIRST_UNIX_S + id * 7, seconds(id), 1 + id % 8)
     }),
     ("sacct", "JobID|Account|Submit|Start|End|Elapsed|State|AllocTRES\n", |id| {
         let at =
             |later: u64| jiff::civil::date(2027, 1, 4).at(0, 0, 0, 0) + std::time::Duration::from_secs(id * 7 + later);
         let (length, cards) = (seconds(id), 1 + id % 8);
         let times = format!("{}|{}|{}|00:{:02}:{:02}", at(0), at(5), at(5 + length), length / 60, length % 60);
-        format!("{id}|lab{}|{times}|COMPLETED|cpu=8,gres/gpu={cards},mem=64G,node=1", id % 20)
+        format!("{id:08}|lab{}|{times}|COMPLETED|cpu=8,gres/gpu={cards},mem=64G,node=1", id % 20)
     }),
 ];
 

@@ -107,7 +107,8 @@ pub(super) fn benchmarks_in(source: &Source, reading: &Reading) -> Result<Benchm
             return Err(unclear_unit(role, table.heading(role)));
         }
         let has_totals = [&COMPLETED, &TOTAL_INPUT, &TOTAL_OUTPUT].iter().all(|role| table.has(role));
-        if !has_totals && !(table.has(&INPUT) && table.has(&OUTPUT)) {
+        let has_lengths = table.has(&INPUT) && table.has(&OUTPUT);
+        if !has_totals && !has_lengths {
             return Err(Error::new("there are totals of tokens, but no count of the requests that made them")
                 .help(format!("name its column, {}", how_to_map(&COMPLETED, "NAME"))));
         }

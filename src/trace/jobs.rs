@@ -1,5 +1,6 @@
 //! Job traces: when each job arrived, how long it ran, on how many cards, and for whom.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -166,8 +167,9 @@ struct Jobs<'a> {
     clock: Clock,
     customers: Names<'a>,
     profiles: Names<'a>,
-    /// The row of each run that `sacct` gave, by id and start. A requeued job has several runs.
-    runs: FxHashMap<(&'a str, Micros), u32>,
+    /// The row of each run that `sacct` gave, by its id's hash and its start. A requeued job has several runs.
+    /// With the ids themselves, the map would read all over the file each time that it grew.
+    runs: FxHashMap<(u64, Micros), u32>,
     /// The rows whose duration is only the time so far.
     running: IndexSet<u32, FxBuildHasher>,
     unreadable_starts: usize,
@@ -253,7 +255,8 @@ impl<'a> Jobs<'a> {
     /// Exports that overlap in time both list a job. The later one saw more of it.
     fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
         let next = self.rows.len() as u32;
-        let place = row.value(&ID).map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
+        let id = row.value(&ID).map(|id| BuildHasherDefault::<DefaultHasher>::new().hash_one(id));
+        let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
         let earlier = self.rows.get_mut(place as usize);
         if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
             if row.cell(&STATE) == "RUNNING" || row.table.has(&END) && row.value(&END).is_none() {
