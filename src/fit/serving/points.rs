@@ -109,6 +109,11 @@ impl Benchmark {
             files.push(InputFile { path: path.to_string_lossy().into_owned(), sha256: Some(table.sha256.clone()) });
             warnings.extend(table.set_aside.iter().map(|(reason, count)| {
                 let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
+                let reason = if noun == "row" {
+                    reason.replace("were held back by their", "was held back by its")
+                } else {
+                    reason.clone()
+                };
                 Warning::new("rows_set_aside", format!("Not used from {}: {count} {noun} {reason}.", path.display()))
             }));
         }

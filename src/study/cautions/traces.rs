@@ -37,9 +37,15 @@ pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warn
 
 fn set_aside(path: &str, reasons: &[(String, u64)]) -> impl Iterator<Item = Warning> {
     reasons.iter().map(move |(reason, count)| {
-        let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
-        Warning::new("rows_set_aside", format!("Not replayed from {path}: {count} {noun} {reason}."))
+        Warning::new("rows_set_aside", format!("Not replayed from {path}: {}.", rows_that(*count, reason)))
     })
+}
+
+fn rows_that(count: u64, reason: &str) -> String {
+    match count {
+        1 => format!("1 row {}", reason.replace("were steps", "was a step")),
+        _ => format!("{} rows {reason}", grouped(count as f64)),
+    }
 }
 
 fn of_span(path: &str, replay: &Replay, plan: &Plan, warnings: &mut Vec<Warning>) {
