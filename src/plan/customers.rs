@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Account, Class, Jobs, Plan, Replay, Request, Route, Source, Work};
+use super::{Account, Class, Jobs, Plan, Request, Route, Source, Work};
 use crate::error::Result;
 use crate::scenario::{Scenario, TenantEntry};
 use crate::tariff::{Delay, Rates, bearable_evictions};
@@ -163,7 +163,7 @@ fn add_customers(plan: &mut Plan, entry: TenantEntry<'_>, work: &Work) -> Result
             .map_or(1.0, |it| it.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
     };
     let sizes: Vec<f64> = match work {
-        Work::Jobs(Jobs { source: Source::Trace(Replay { clientele: Some(named), .. }), .. }) => {
+        Work::Jobs(Jobs { source: Source::Trace(replay), .. }) if let Some(named) = &replay.clientele => {
             named.customers.iter().map(|customer| customer.card_hours).collect()
         }
         _ => (0..count).rev().map(size).collect(),

@@ -18,6 +18,7 @@ pub(crate) struct Tenant {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a plan has one for each tenant")]
 pub(crate) enum Work {
     Jobs(Jobs),
     Service(Service),
@@ -35,7 +36,7 @@ pub(crate) struct Jobs {
 #[derive(Debug)]
 pub(crate) enum Source {
     Poisson { per_hour: f64, fan_out: Distribution, pick: Distribution, sizes: Vec<Size> },
-    Trace(Replay),
+    Trace(Box<Replay>),
 }
 
 /// One kind of job. `Source::Poisson::pick` draws an index into these.
@@ -82,7 +83,7 @@ pub(super) fn add(plan: &mut Plan, scenario: &Scenario, entry: TenantEntry<'_>, 
 impl Builder<'_> {
     fn jobs(&mut self, tenant: &JobTenant) -> Result<Jobs> {
         let source = match self.scenario.job_trace(tenant) {
-            Some(trace) => Source::Trace(self.replay(tenant, trace)?),
+            Some(trace) => Source::Trace(Box::new(self.replay(tenant, trace)?)),
             None => {
                 let sizes = self.sizes(tenant)?;
                 Source::Poisson {

@@ -1,6 +1,6 @@
 //! What can be known of a plan's demand without simulating: its load, its settling time and its size.
 
-use super::{Customer, Jobs, Plan, Replay, Service, Source, Tenant, Unit, Work};
+use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
@@ -146,9 +146,9 @@ impl Plan {
             Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) => {
                 10 * micros(sizes.iter().map(|size| size.probability * size.duration_s.mean()).sum()).min(*time_limit)
             }
-            Work::Jobs(Jobs { source: Source::Trace(Replay { blocks: Some(_), lengths, .. }), .. }) => {
+            Work::Jobs(Jobs { source: Source::Trace(replay), .. }) if replay.blocks.is_some() => {
                 let (jobs, held) =
-                    lengths.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.jobs, sum.1 + it.jobs * it.mean));
+                    replay.lengths.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.jobs, sum.1 + it.jobs * it.mean));
                 (10.0 * held / f64::max(jobs, 1.0)) as Micros
             }
             Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {

@@ -11,6 +11,9 @@ use crate::error::{Key, Result};
 use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs_with, read_outages_with, read_traffic};
 use crate::units::{DAY, Micros};
 
+/// By [`Table::key`].
+type Cache<T> = BTreeMap<String, Arc<T>>;
+
 /// One file, read in one way.
 struct Table<'a> {
     path: &'a str,
@@ -27,7 +30,7 @@ impl Table<'_> {
     fn read<T>(
         &self,
         document: &Document,
-        (own, known): (&mut BTreeMap<String, Arc<T>>, Option<&BTreeMap<String, Arc<T>>>),
+        (own, known): (&mut Cache<T>, Option<&Cache<T>>),
         read: fn(&Path, &Reading) -> Result<T>,
     ) -> Result<Arc<T>> {
         let key = self.key();
@@ -84,7 +87,7 @@ impl Scenario {
         Ok(())
     }
 
-    fn traffic_by_table(&self) -> BTreeMap<String, Arc<TrafficTrace>> {
+    fn traffic_by_table(&self) -> Cache<TrafficTrace> {
         let read = self.file.inference.iter().filter_map(|(name, service)| {
             let table = Table { path: service.trace.as_ref()?, reading: &service.read };
             Some((table.key(), Arc::clone(self.traffic.get(name)?)))
