@@ -120,13 +120,6 @@ pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Ta
     Ok(Figure::MeanWaitS.check_of(data.mean, fit.mean, (fit.p05, fit.p95)))
 }
 
-pub(super) fn too_small(pool: &Pool, jobs: &[Job]) -> Option<Warning> {
-    let cards = f64::from(pool.nodes) * f64::from(pool.cards_per_node);
-    let count = jobs.iter().filter(|job| job.cards > cards).count();
-    let message = format!("The fleet's {cards} cards are too few for {count} of the jobs, which the waits leave out.");
-    (count > 0).then(|| Warning::new("fleet_too_small", message))
-}
-
 pub(super) fn waits_differ(wait: &Check, remedy: &str) -> Option<Warning> {
     let (short, long) = (wait.data.min(wait.fit), wait.data.max(wait.fit));
     let message = format!(

@@ -91,9 +91,7 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
     match fleet::waits(&pool, &window, &replay, &table, work) {
         Ok(wait) => {
             result.checks.insert(Figure::MeanWaitS, wait);
-            result
-                .warnings
-                .extend(fleet::waits_differ(&wait, &remedy).into_iter().chain(fleet::too_small(&pool, &jobs)));
+            result.warnings.extend(fleet::waits_differ(&wait, &remedy));
         }
         Err(error) => {
             let message = format!("The waits could not be compared: {}.", error.message());

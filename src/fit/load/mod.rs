@@ -127,7 +127,8 @@ fn by_the_hour(subject: &Subject<'_>, trace: &TrafficTrace) -> Result<(Window, A
 fn mean_tokens(requests: &[RequestRow]) -> Option<[f64; 3]> {
     let parts: [fn(&RequestRow) -> u32; 3] = [|it| it.input, |it| it.cached, |it| it.output];
     let means = parts.map(|of| requests.iter().map(|row| f64::from(of(row))).sum::<f64>() / requests.len() as f64);
-    (means[0] + means[2] > 0.0).then_some(means)
+    // A scenario's request reads a token and writes one, even for an embedding.
+    (means[0] + means[2] > 0.0).then_some([means[0].max(1.0), means[1], means[2].max(1.0)])
 }
 
 impl Service<'_> {
@@ -145,12 +146,17 @@ impl Service<'_> {
     }
 
     fn scenario(&self, swings: Option<Swings>) -> String {
+        // It leaves room for a minute that is three standard deviations above the mean.
+        let ratio = self.bursts.map_or(0.0, |bursts| bursts.variance_ratio(60.0));
+        let utilization = table::rounded(1.0 / (1.0 + 3.0 * (ratio / (60.0 * self.per_s)).sqrt()));
         format!(
-            "{}{}# An assumption, to suit the fleet above. Put in your own{}.\nreplica_capacity = {}\n",
+            "{}{}# These two are assumptions, to suit the fleet above. Put in your own{}.\n\
+             replica_capacity = {}\ntarget_utilization = {}\n",
             self.pool.scenario(self.window, 100),
             self.table(swings),
-            if self.tokens.is_some() { ", or name a `model` in its place" } else { "" },
-            table::rate(self.replica_per_s)
+            if self.tokens.is_some() { ", or a `model` for the first" } else { "" },
+            table::rate(self.replica_per_s / utilization),
+            table::share(utilization)
         )
     }
 
