@@ -50,6 +50,14 @@ impl<'a> Flow<'a> {
         self.queues.iter().all(|queue| queue.backlog_s == 0.0) && self.callers.iter().all(Calls::is_clear)
     }
 
+    /// The replicas that would keep up with `offers` and clear the batch tier's backlog in a quarter of its timeout.
+    /// None, if there is no such backlog.
+    pub(super) fn replicas_to_catch_up(&self, offers: &[Offer]) -> f64 {
+        let queue = &self.queues[Tier::Batch as usize];
+        let busy: f64 = self.callers.iter().zip(offers).map(|(caller, offer)| caller.busy_replicas_at(offer)).sum();
+        if queue.backlog_s > 0.0 { busy + 4.0 * queue.backlog_s / queue.timeout_s } else { 0.0 }
+    }
+
     /// Runs for `seconds` on so many `replicas`, and adds what happens to `used`.
     pub(super) fn advance(&mut self, offers: &[Offer], replicas: f64, mut seconds: f64, used: &mut TrafficUse) {
         let mut is_disturbed = std::mem::replace(&mut self.replicas, replicas) != replicas;
@@ -96,6 +104,18 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// The decoding that a replica so busy takes on as it fills its batch, with requests half done on average.
+    fn absorbs_s(&self, tier: Tier, busy_share: f64) -> f64 {
+        let Some(coefficients) = self.traffic.coefficients else { return 0.0 };
+        let callers = || self.callers.iter().filter(|it| it.terms.tier <= tier);
+        let each = callers().map(|it| {
+            let Offer { prompt, work_s, .. } = it.terms.mean;
+            let free = (it.terms.batch - coefficients.batch_for(busy_share / work_s, prompt)).max(0.0);
+            it.busy_replicas() * free * (work_s - coefficients.prefill_s(prompt)) / 2.0
+        });
+        each.sum::<f64>() / callers().map(Calls::busy_replicas).sum::<f64>()
+    }
+
     /// Gives the replicas that the tier keeps busy.
     fn step_tier(&mut self, tier: Tier, replicas: f64, step_s: f64, ahead: &mut Ahead, used: &mut TrafficUse) -> f64 {
         let queue = &self.queues[tier as usize];
@@ -105,7 +125,10 @@ impl<'a> Flow<'a> {
             ahead.busy_replicas += caller.busy_replicas();
             ahead.variance += caller.burst_weight() * self.traffic.burst_variance;
         }
-        let spells = |it: Ahead| Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas);
+        let absorbs_s = |busy_share: f64| self.absorbs_s(tier, busy_share);
+        let spells = |it: Ahead| {
+            Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas, absorbs_s)
+        };
         let (all, higher) = (spells(*ahead).filter(|_| tier != Tier::Batch), spells(ahead_before));
         let bursts: SmallVec<[_; 4]> = callers()
             .map(|(_, it)| {
