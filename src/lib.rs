@@ -1,4 +1,4 @@
-//! Simulates a sliced GPU fleet and reports what a card-hour must cost to break even.
+//! Simulates a sliced GPU fleet and reports what a card-hour, or a million tokens, must cost to break even.
 //!
 //! A [`Scenario`] describes the fleet, its costs and its tenants. A [`Runner`] simulates it many times and
 //! gives a [`RunResult`], in which each figure is an [`Estimate`] with its 95% interval.
@@ -29,6 +29,8 @@
 //! | tell real differences from noise | [`Runner::compare`] |
 //! | run a grid, or find its best point | [`Study`] and [`Runner::study`] |
 //! | find how full a fleet can get | [`Packing`] |
+//! | bill a trace as it ran, or set a real month beside a forecast | [`Invoice`] and [`Runner::run_against`] |
+//! | find where a team's tokens cost least | [`buyer::Purchase`] |
 //! | place work by your own policy | [`Placement`] and [`Runner::placement`] |
 //!
 //! A result depends on the scenario and its seed, and never on the number of threads. `docs/scenario.md`
@@ -58,7 +60,10 @@ mod units;
 
 pub use cli::run_command;
 pub use error::{Error, Result};
-pub use scenario::{Override, Policy, Scenario};
+pub use invoice::{
+    AccountBill, Actuals, Basis, BilledPeriod, Forecast, Invoice, Miss, Outturn, RecoveringRate, Variance,
+};
+pub use scenario::{Input, Origin, Override, Policy, Scenario, TraceUse};
 pub use scheduler::{Placement, Spot};
 pub use study::{
     Best, Comparison, CurvePoint, Difference, Estimate, IdleSplit, InputFile, Outline, PackInput, PackOptions,

@@ -9,6 +9,7 @@ use super::profile::MONTH_H;
 use super::scaling::Scaler;
 use super::server::Server;
 use super::traffic::Volume;
+use crate::economics::annuity;
 use crate::error::{Key, Result};
 use crate::text::suggest;
 use crate::units::{Amount, Share};
@@ -183,7 +184,6 @@ fn owned(file: &TokensFile, book: &mut Book<'_>, cards: f64) -> Result<Option<Hi
     let Some(capex) = book.number(entry!(file.owned.capex_per_card))? else { return Ok(None) };
     let months = book.or_zero(entry!(file.owned.life))? / (MONTH_H * 3600.0);
     let rate = book.or_zero(entry!(file.owned.cost_of_capital))? / 12.0;
-    let annuity = if rate == 0.0 { 1.0 / months } else { rate / -libm::expm1(-months * libm::log1p(rate)) };
     let idle_kw = book.or_zero(entry!(file.owned.idle_kw_per_card))?;
     let peak_kw = book.or_zero(entry!(file.owned.peak_kw_per_card))?;
     if peak_kw < idle_kw {
@@ -194,7 +194,7 @@ fn owned(file: &TokensFile, book: &mut Book<'_>, cards: f64) -> Result<Option<Hi
         cards * MONTH_H * book.or_zero(entry!(file.owned.pue))? * book.or_zero(entry!(file.owned.energy_per_kwh))?;
     Ok(Some(Hire {
         rent: 0.0,
-        capital: cards * capex * annuity,
+        capital: annuity(cards * capex, 0.0, rate, months),
         hosting: cards * book.or_zero(entry!(file.owned.hosting_per_card_month))?,
         idle_energy: idle_kw * per_kw,
         load_energy: (peak_kw - idle_kw) * per_kw,

@@ -37,7 +37,7 @@ impl Profile {
     }
 
     pub(super) fn of_shape(shape: &Shape) -> Self {
-        Self::new(&(0..168).map(|hour| step(shape, hour)).collect::<Vec<_>>(), HOUR_S)
+        Self::new(&(0..168).map(|hour| shape.height(hour)).collect::<Vec<_>>(), HOUR_S)
     }
 
     pub(super) fn peak(&self) -> f64 {
@@ -77,7 +77,7 @@ impl Profile {
         let mut other = vec![1.0; count];
         if peak > own {
             // Among equal steps, afternoons come first, so that a flat load gets a rush on each day.
-            let daily = |at: usize| step(&Shape::Named(ShapeName::Daily), (at as f64 * self.step_s / HOUR_S) as usize);
+            let daily = |at: usize| Shape::Named(ShapeName::Daily).height((at as f64 * self.step_s / HOUR_S) as usize);
             let mut order: Vec<usize> = (0..count).collect();
             order.sort_by(|&a, &b| self.steps[b].total_cmp(&self.steps[a]).then_with(|| daily(b).total_cmp(&daily(a))));
             other.fill(0.0);
@@ -116,22 +116,6 @@ fn highest_of_last(steps: &[f64], window: usize) -> impl Iterator<Item = f64> {
             falling[0].1
         })
         .skip(window - 1)
-}
-
-/// The height of `shape` in this hour of a week that begins on Monday.
-fn step(shape: &Shape, hour_of_week: usize) -> f64 {
-    let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
-    let night = !(8..20).contains(&hour);
-    let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
-    match shape {
-        Shape::Steps(steps) => steps[hour_of_week % steps.len()].0,
-        Shape::Named(ShapeName::Flat) => 1.0,
-        Shape::Named(ShapeName::Daily) => 1.75 + 0.75 * libm::cos((hour as f64 - 15.0) / 24.0 * std::f64::consts::TAU),
-        Shape::Named(ShapeName::OfficeHours) => times(3.0, !weekend && (9..18).contains(&hour)),
-        Shape::Named(ShapeName::Nights) => times(2.0, night),
-        Shape::Named(ShapeName::Weekends) => times(2.0, weekend),
-        Shape::Named(ShapeName::NightsAndWeekends) => times(2.0, night || weekend),
-    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::scenario::Policy;
 use crate::units::{Quantity, Share};
 
-/// What must a card-hour cost to break even, and why?
+/// What must a card-hour, or a million tokens, cost to break even, and why?
 #[derive(Parser)]
 #[command(name = "cardhour", version, after_help = "To begin: cardhour init && cardhour run mixed.toml")]
 pub(super) struct Cli {
@@ -75,6 +75,7 @@ pub(super) enum Command {
 pub(super) enum FileKind {
     Scenario,
     Study,
+    Tokens,
 }
 
 #[derive(Args)]

@@ -19,10 +19,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::buyer::Purchase;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
 use crate::files::unwritable;
-use crate::invoice::{Actuals, Packed, Reviewed};
+use crate::invoice::{Actuals, Reviewed};
 use crate::report::{out, terminal};
 use crate::scenario::{Override, Scenario};
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
@@ -75,8 +76,9 @@ impl Front {
                 let (path, starter) = starters::write(&name, from.as_deref())?;
                 let (file, others) =
                     (printable(&path.to_string_lossy()), starters::STARTERS.map(|(name, _)| name).join(", "));
+                let next = if starter == "tokens" { "tokens" } else { "run" };
                 let text = format!(
-                    "Wrote {file}, from the starter `{starter}` (--from takes {others}).\nNext: cardhour run {file}\n"
+                    "Wrote {file}, from the starter `{starter}` (--from takes {others}).\nNext: cardhour {next} {file}\n"
                 );
                 self.show(&json!({ "path": path, "starter": starter }), |_| text)
             }
@@ -92,6 +94,7 @@ impl Front {
             }
             Command::Schema { kind: FileKind::Scenario } => print((Scenario::json_schema() + "\n").as_bytes()),
             Command::Schema { kind: FileKind::Study } => print((Study::json_schema() + "\n").as_bytes()),
+            Command::Schema { kind: FileKind::Tokens } => print((Purchase::json_schema() + "\n").as_bytes()),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "cardhour", &mut script);
@@ -166,9 +169,8 @@ impl Front {
     }
 
     fn pack(&self, args: args::Pack) -> Result<()> {
-        let scenario = args.scenario.map(|path| Scenario::load(path, &parsed(&args.set)?)).transpose()?;
-        let packing = match &scenario {
-            Some(scenario) => Packing::from_scenario(scenario),
+        let packing = match args.scenario {
+            Some(path) => Packing::from_scenario(&Scenario::load(path, &parsed(&args.set)?)?),
             None => Packing::from_tables(args.nodes.unwrap_or_default(), args.tasks.unwrap_or_default()),
         }?;
         prepare(args.out.as_deref(), out::PACKING_FILES)?;
@@ -178,7 +180,7 @@ impl Front {
             seed: args.seed,
             policies: args.policy,
         })?;
-        let result = Packed::new(result, scenario.as_ref())?;
+
         self.show(&result, terminal::packing)?;
         save(args.out.as_deref(), |directory| out::write_packing(directory, &result))
     }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::files::write_new;
 
 /// The first is the default.
-pub(super) const STARTERS: [(&str, &str); 7] = [
+pub(super) const STARTERS: [(&str, &str); 9] = [
     ("mixed", include_str!("../../workloads/mixed.toml")),
     ("classroom", include_str!("../../workloads/classroom.toml")),
     ("cloud", include_str!("../../workloads/cloud.toml")),
@@ -14,6 +14,8 @@ pub(super) const STARTERS: [(&str, &str); 7] = [
     ("mig", include_str!("../../workloads/mig.toml")),
     ("fractions", include_str!("../../workloads/fractions.toml")),
     ("university", include_str!("../../workloads/university.toml")),
+    ("serving", include_str!("../../workloads/serving.toml")),
+    ("tokens", include_str!("../../workloads/tokens.toml")),
 ];
 
 /// Gives the file that it wrote, and the starter that it copied.

@@ -85,7 +85,7 @@ impl NodeCost {
 }
 
 /// The level payment, at the end of each period, that repays `price` less the discounted `residual`.
-fn annuity(price: f64, residual: f64, rate: f64, periods: f64) -> f64 {
+pub(crate) fn annuity(price: f64, residual: f64, rate: f64, periods: f64) -> f64 {
     if rate == 0.0 {
         return (price - residual) / periods;
     }

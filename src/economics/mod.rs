@@ -8,7 +8,7 @@ mod support;
 mod tokens;
 
 pub(crate) use bills::Bill;
-pub(crate) use costs::{Costs, NodeCost};
+pub(crate) use costs::{Costs, NodeCost, annuity};
 pub(crate) use lifetime::Returns;
 pub(crate) use prices::Offer;
 pub(crate) use tokens::TokenCosts;

@@ -108,7 +108,7 @@ fn of_record(plan: &Plan, Record { entry, path, replay, jobs, .. }: &Record<'_>,
     let sells =
         |name: &&String| jobs.iter().any(|job| plan.cut(&plan.accounts[job.meter]).name.eq_ignore_ascii_case(name));
     let models: Vec<&String> = models.into_iter().take(64).filter(|it| !is_one_model(it) && !sells(it)).collect();
-    if replay.overruled == Some(Overruled::ByTenant) {
+    if replay.overruled == Some(Overruled::Tenant) {
         let message = format!(
             "The rows of {path} name {}, but each job is billed for the tenant's own. Remove its `profile` or `need` to use them.",
             listed(&trace.profiles)

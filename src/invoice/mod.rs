@@ -4,11 +4,11 @@ mod actual;
 mod bill;
 mod doubts;
 mod meter;
-mod packed;
+
 mod record;
 mod result;
 
 pub(crate) use actual::Reviewed;
 pub use actual::{Actuals, Basis, Forecast, Miss, Outturn, Variance};
-pub(crate) use packed::Packed;
+
 pub use result::{AccountBill, BilledPeriod, Invoice, RecoveringRate};

@@ -96,9 +96,11 @@ impl<'a> Record<'a> {
             return Err(fault(format!("{path} has no start times, so it does not say when its jobs ran")).help(
                 "export a column `start`, or name yours in `read.columns.start`; `cardhour run` schedules jobs that have none",
             ));
-        } else if replay.overruled == Some(Overruled::ByPools) {
-            return Err(fault(format!("{path} names {}, and no pool is sliced", listed(&trace.profiles)))
-                .help("set the pool's `slicing`, or bill every slice as a card with `profile = \"whole\"`"));
+        } else if matches!(replay.overruled, Some(Overruled::Slicing | Overruled::Menu)) {
+            return Err(fault(format!("{path} names {}, and its pools do not sell them all", listed(&trace.profiles)))
+                .help(
+                    "set the pool's `card` and `slicing`, or bill every slice as a card with `profile = \"whole\"`",
+                ));
         }
         let (mut jobs, mut meters) = (Vec::new(), vec![None; plan.requests.len()]);
         let metering = &plan.tariffs[scenario.tariff(entry.shared().tariff.as_deref()).0];

@@ -3,7 +3,7 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use crate::scenario::{Shape, ShapeName, Shared};
+use crate::scenario::{Shape, Shared};
 use crate::units::{HOUR, Quantity, hours};
 
 /// Factors on a tenant's mean demand, constant within each hour.
@@ -74,23 +74,7 @@ impl Rush {
 /// Hour by hour from the window's opening, with mean 1.
 pub(super) fn week_of(shape: &Shape, start: Date) -> Vec<f64> {
     let first_hour = start.weekday().to_monday_zero_offset() as usize * 24;
-    let steps: Vec<f64> = (0..168).map(|hour| step(shape, (first_hour + hour) % 168)).collect();
+    let steps: Vec<f64> = (0..168).map(|hour| shape.height((first_hour + hour) % 168)).collect();
     let mean = steps.iter().sum::<f64>() / 168.0;
     steps.iter().map(|step| step / mean).collect()
-}
-
-/// The height of `shape` in this hour of a week that begins on Monday.
-fn step(shape: &Shape, hour_of_week: usize) -> f64 {
-    let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
-    let night = !(8..20).contains(&hour);
-    let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
-    match shape {
-        Shape::Steps(steps) => steps[hour_of_week % steps.len()].0,
-        Shape::Named(ShapeName::Flat) => 1.0,
-        Shape::Named(ShapeName::Daily) => 1.75 + 0.75 * libm::cos((hour as f64 - 15.0) / 24.0 * std::f64::consts::TAU),
-        Shape::Named(ShapeName::OfficeHours) => times(3.0, !weekend && (9..18).contains(&hour)),
-        Shape::Named(ShapeName::Nights) => times(2.0, night),
-        Shape::Named(ShapeName::Weekends) => times(2.0, weekend),
-        Shape::Named(ShapeName::NightsAndWeekends) => times(2.0, night || weekend),
-    }
 }

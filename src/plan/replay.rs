@@ -35,9 +35,11 @@ pub(crate) struct Replay {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Overruled {
     /// It has a `profile` or a `need` of its own.
-    ByTenant,
+    Tenant,
     /// None that it may use is sliced.
-    ByPools,
+    Slicing,
+    /// Some profile that they name is on sale in none of those.
+    Menu,
 }
 
 /// Jobs of one request and about one length.
@@ -155,9 +157,11 @@ impl Builder<'_> {
         };
         let profiles: Vec<Profile> = trace.profiles.iter().map(profile).collect();
         let overruled = if shared.profile.is_some() || shared.need.is_some() {
-            Overruled::ByTenant
+            Overruled::Tenant
         } else if usable.clone().all(|((_, pool), _)| pool.slicing == Slicing::Whole) {
-            Overruled::ByPools
+            Overruled::Slicing
+        } else if profiles.iter().any(|profile| usable.clone().all(|(_, pool)| pool.find(profile).is_none())) {
+            Overruled::Menu
         } else {
             return (profiles, None);
         };

@@ -147,7 +147,8 @@ fn lifetime(result: &RunResult) -> Option<String> {
         } else {
             String::new()
         };
-        format!("NPV {}{range}{irr}; the hardware {payback}. ", cash(npv.mean))
+        let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
+        format!("NPV {}{range}{irr}; the hardware {payback}{basis}. ", cash(npv.mean))
     });
     // With one price for good, zero NPV is the break-even again.
     match result.scenario.market {

@@ -35,7 +35,7 @@ impl fmt::Display for Origin {
 
 /// One table of a scenario, and what its values rest on.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Input {
     /// Its dotted key, such as `pools.main.cost`.
@@ -48,7 +48,7 @@ pub struct Input {
 
 /// What became of a trace's rows. Each is used, or set aside under one reason.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TraceUse {
     /// As it was written.
@@ -62,7 +62,7 @@ pub struct TraceUse {
     /// How many times as fast it was played, if not as recorded.
     pub pace: Option<f64>,
     /// `days` or `weeks`, if those were drawn from it at random.
-    pub resample: Option<&'static str>,
+    pub resample: Option<String>,
 }
 
 impl Input {
@@ -95,8 +95,8 @@ impl TraceUse {
     fn played(self, scale: Option<Amount>, pace: Option<Amount>, resample: Option<Resample>) -> Self {
         let [scale, pace] = [scale, pace].map(|factor| factor.map(|it| it.0).filter(|&it| it != 1.0));
         let resample = resample.map(|pieces| match pieces {
-            Resample::Days => "days",
-            Resample::Weeks => "weeks",
+            Resample::Days => "days".to_owned(),
+            Resample::Weeks => "weeks".to_owned(),
         });
         Self { scale, pace, resample, ..self }
     }
@@ -162,20 +162,6 @@ impl Scenario {
             Traffic::Load(rows) => rows.len(),
         };
         Some(TraceUse::new(path, count, &trace.set_aside).played(service.scale, service.pace, service.resample))
-    }
-
-    /// How many rows of a service's trace bear on `span` of the run's clock, when it is played at `pace`.
-    pub(crate) fn traffic_rows_in(&self, service: &str, span: &Range<Micros>, pace: f64) -> usize {
-        let trace = &self.traffic[service];
-        let (times, offset) = (trace.rows.times(), self.offset_of(trace.origin));
-        let on_clock = |time: Micros| times[0] + offset + ((time - times[0]) as f64 / pace) as Micros;
-        let before = |edge: Micros| times.partition_point(|&time| on_clock(time) < edge);
-        // A load holds until the next row, so the last one to begin by the opening may still be in force.
-        let first = match trace.rows {
-            Traffic::Load(_) if before(span.start) < times.len() => before(span.start + 1).saturating_sub(1),
-            _ => before(span.start),
-        };
-        before(span.end) - first
     }
 
     fn outage_rows(&self, failures: &Failures, run: &Range<Micros>) -> Option<TraceUse> {

@@ -414,6 +414,26 @@ pub(crate) enum ShapeName {
     NightsAndWeekends,
 }
 
+impl Shape {
+    /// Its height in this hour of a week that begins on Monday.
+    pub(crate) fn height(&self, hour_of_week: usize) -> f64 {
+        let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
+        let night = !(8..20).contains(&hour);
+        let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
+        match self {
+            Self::Steps(steps) => steps[hour_of_week % steps.len()].0,
+            Self::Named(ShapeName::Flat) => 1.0,
+            Self::Named(ShapeName::Daily) => {
+                1.75 + 0.75 * libm::cos((hour as f64 - 15.0) / 24.0 * std::f64::consts::TAU)
+            }
+            Self::Named(ShapeName::OfficeHours) => times(3.0, !weekend && (9..18).contains(&hour)),
+            Self::Named(ShapeName::Nights) => times(2.0, night),
+            Self::Named(ShapeName::Weekends) => times(2.0, weekend),
+            Self::Named(ShapeName::NightsAndWeekends) => times(2.0, night || weekend),
+        }
+    }
+}
+
 impl Default for Shape {
     fn default() -> Self {
         Self::Named(ShapeName::Flat)

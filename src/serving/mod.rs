@@ -151,7 +151,7 @@ mod tests {
         assert_eq!(replica.batch(prompt, Caps::default()), (128.0, Limit::KvCache));
         let a_month = replica.coefficients.output_per_s(128.0, prompt) * 730.0 * 3600.0;
         // A step takes 39.48 ms and a cycle 63.48 s. The calculator breaks even at 5.887 billion.
-assert!((a_month / (128_000.0 / 63.483 * 730.0 * 3600.0) - 1.0).abs() < 1e-4 && a_month < 5.887e9, "{a_month}");
+        assert!((a_month / (128_000.0 / 63.483 * 730.0 * 3600.0) - 1.0).abs() < 1e-4 && a_month < 5.887e9, "{a_month}");
     }
 
     proptest::proptest! {

@@ -44,9 +44,9 @@ impl Customers {
                     Work::Jobs(_) => plan.originals_of(index).map(|request| request.starts_per_hour).sum(),
                     Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.volume,
                 };
-            plan.customers_of(index).iter().zip(0..).map(move |(customer, number)| {
+            tenant.custom.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
-                let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * customer.share) } else { 0.0 };
+                let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * plan.arrival_share(customer)) } else { 0.0 };
                 Seat {
                     is_taken: true,
                     until: FOREVER,

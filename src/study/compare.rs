@@ -77,7 +77,9 @@ fn headline(result: &RunResult) -> Vec<String> {
         let usual: &[&str] = if tenant.jobs.is_some() { &["refused_share", "p99_wait_s"] } else { &["availability"] };
         let figures: Vec<&str> =
             if tenant.targets.is_empty() { usual.to_vec() } else { tenant.targets.keys().copied().collect() };
-        figures.into_iter().map(move |figure| format!("tenants.{name}.{figure}"))
+        let has_price = tenant.tokens.as_ref().is_some_and(|it| it.break_even.is_some());
+        let price = has_price.then_some("tokens.break_even.per_million_tokens");
+        price.into_iter().chain(figures).map(move |figure| format!("tenants.{name}.{figure}"))
     });
     fleet.map(String::from).into_iter().chain(tenants).collect()
 }

@@ -1,6 +1,7 @@
 //! One scenario's replications, and the result that is made of them.
 
 use std::cell::RefCell;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,10 +13,11 @@ use super::figures::{
     CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
 };
 use super::{Estimate, Warning, cautions, paths, targets};
+use crate::catalog::Status;
 use crate::economics::{Books, Economy};
 use crate::error::{Key, Result};
 use crate::plan::{Blocks, Jobs, Plan, Service, Source, Work};
-use crate::scenario::{FORMAT, Input, Override, Scenario, ScenarioFile};
+use crate::scenario::{FORMAT, Input, Origin, Override, Scenario, ScenarioFile};
 use crate::sim::Ledger;
 use crate::text::listed;
 use crate::units::Duration;
@@ -78,11 +80,18 @@ impl RunResult {
 impl Plan {
     /// What its runs rest on.
     pub(super) fn inputs(&self, scenario: &Scenario) -> Vec<Input> {
-        [self.demand_inputs(scenario), scenario.other_inputs(&(-self.warmup..self.horizon))].concat()
+        let timings = self.tenants.iter().filter_map(|tenant| {
+            let Work::Service(service) = &tenant.work else { return None };
+            let is_measured = service.served.iter().all(|it| it.replica.status == Status::Measured);
+            let key = Key::of(&["inference", &tenant.name, "model"]).to_string();
+            let origin = if is_measured { Origin::Fitted } else { Origin::Assumed };
+            (!service.served.is_empty()).then_some(Input { key, origin, trace: None })
+        });
+        [self.demand_inputs(scenario), timings.collect(), scenario.other_inputs(&(-self.warmup..self.horizon))].concat()
     }
 
     /// One for each tenant, with the rows that no run plays set aside.
-    pub(crate) fn demand_inputs(&self, scenario: &Scenario) -> Vec<Input> {
+    pub(super) fn demand_inputs(&self, scenario: &Scenario) -> Vec<Input> {
         let mut inputs = scenario.demand_inputs();
         for (input, tenant) in inputs.iter_mut().zip(&self.tenants) {
             let Some(rows) = input.trace.take() else { continue };
@@ -91,12 +100,10 @@ impl Plan {
                 Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
                     replay.rows(span(replay.blocks.as_ref())).len()
                 }
-                Work::Service(Service { record: Some(record), .. }) => {
-                    scenario.traffic_rows_in(&tenant.name, &span(record.blocks.as_ref()), rows.pace.unwrap_or(1.0))
-                }
+                Work::Service(Service { record: Some(record), .. }) => record.rows_in(span(record.blocks.as_ref())),
                 _ => unreachable!("a tenant with a trace plays it"),
             };
-            let reason = rows.resample.map_or("the run".to_owned(), |pieces| format!("its whole {pieces}"));
+            let reason = rows.resample.as_ref().map_or("the run".to_owned(), |pieces| format!("its whole {pieces}"));
             let outside = rows.rows_used as usize - played;
             input.trace = Some(rows.less(outside, &format!("fell outside {reason}")));
         }

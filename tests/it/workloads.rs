@@ -7,7 +7,9 @@ use crate::support::{figure, run, scenario};
 #[test]
 fn every_workload_runs_and_adds_up() {
     let files = std::fs::read_dir("workloads").unwrap().map(|entry| entry.unwrap().path());
-    let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|it| it == "toml")).collect();
+    let files: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|it| it == "toml") && !path.ends_with("tokens.toml"))
+        .collect();
     assert!(files.len() >= 3);
     for file in files {
         let scenario = Scenario::load(&file, &["run.replications=2".parse().unwrap()]).unwrap();

@@ -1,6 +1,7 @@
 //! A service's recorded traffic, as a step function on the run's clock.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::traffic::prompt_of;
 use super::{Offer, Service};
@@ -18,6 +19,9 @@ const MINUTE: Micros = 60 * SECOND;
 pub(crate) struct Record {
     /// By rising time. The last is empty.
     steps: Vec<Step>,
+    /// Those of the trace's rows, on the run's clock.
+    times: Vec<Micros>,
+    is_load: bool,
     /// If each replication draws from the trace.
     pub(crate) blocks: Option<Blocks>,
     /// It stands for the steps in a plan's fingerprint.
@@ -44,6 +48,13 @@ impl Record {
         let next = self.steps.partition_point(|step| step.from <= time);
         let step = next.checked_sub(1).map(|index| self.steps[index]).unwrap_or_default();
         (step.offer, step.load_per_s, self.steps.get(next).map_or(FOREVER, |step| step.from))
+    }
+
+    pub(crate) fn rows_in(&self, span: Range<Micros>) -> usize {
+        let before = |edge: Micros| self.times.partition_point(|&time| time < edge);
+        // A load holds until the next row, so the last one to begin by the opening may still be in force.
+        let is_in_force = self.is_load && span.start < self.span().1;
+        before(span.end) - if is_in_force { before(span.start + 1).saturating_sub(1) } else { before(span.start) }
     }
 
     /// When it begins and ends.
@@ -112,9 +123,9 @@ impl Builder<'_> {
             .for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
         let identity =
             format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace, tenant.resample, self.scenario.start));
-        let times: Vec<Micros> = times.iter().map(|time| time + offset).collect();
+        let times: Vec<Micros> = times.into_iter().map(on_clock).collect();
         let blocks = tenant.resample.map(|resample| self.blocks(&times, resample)).transpose()?;
-        Ok(Record { steps, blocks, identity })
+        Ok(Record { steps, times, is_load: matches!(trace.rows, Traffic::Load(_)), blocks, identity })
     }
 }
 

@@ -13,7 +13,7 @@ use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted};
 use super::sheet::{ESTIMATE, Sheet};
 use crate::error::Result;
-use crate::invoice::Packed;
+
 use crate::report::format::{Unit, percent};
 use crate::study::{CurvePoint, Estimate, PackResult};
 
@@ -24,8 +24,8 @@ pub(crate) const PACKING_FILES: &[&str] =
 const CLOSER_BY: f64 = 0.04;
 
 /// Writes the result, each policy's curve, their charts and their page.
-pub(crate) fn write_packing(directory: &Path, packed: &Packed) -> Result<()> {
-    let (mut folder, result) = (Folder::open(directory, packed)?, &packed.result);
+pub(crate) fn write_packing(directory: &Path, result: &PackResult) -> Result<()> {
+    let mut folder = Folder::open(directory, result)?;
     folder.csv("allocation.csv", |sheet| curves(sheet, result))?;
     let fullest = result.policies.iter().rev().max_by(|a, b| a.1.allocation.mean.total_cmp(&b.1.allocation.mean));
     let inputs = json!({
@@ -43,7 +43,7 @@ pub(crate) fn write_packing(directory: &Path, packed: &Packed) -> Result<()> {
         (folder.figure(differences(result)))
         (folder.figure(lines(result, "allocation", "Allocation against offered load", "", 0)))
         (page::warnings(&result.warnings))
-        (assumptions::origins(&packed.inputs))
+        (assumptions::origins(&result.inputs))
         h2 { "Inputs" }
         (assumptions::tables(&inputs))
     };

@@ -64,7 +64,7 @@ pub(crate) fn treatment(trace: &TraceUse) -> String {
     let all = [
         trace.scale.map(|scale| format!("scaled by {scale}")),
         trace.pace.map(|pace| format!("played {pace} times as fast")),
-        trace.resample.map(|pieces| format!("resampled by {pieces}")),
+        trace.resample.as_ref().map(|pieces| format!("resampled by {pieces}")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -1,10 +1,10 @@
 //! How full each policy gets the fleet.
 
 use super::{Screen, plural, row};
-use crate::invoice::Packed;
 use crate::report::format::percent;
+use crate::study::PackResult;
 
-pub(crate) fn packing(Packed { result, inputs }: &Packed) -> String {
+pub(crate) fn packing(result: &PackResult) -> String {
     let mut screen = Screen::default();
     let (nodes, cards) = (plural(result.nodes as f64, "node"), plural(result.cards as f64, "card"));
     screen.line(&format!(
@@ -32,6 +32,6 @@ pub(crate) fn packing(Packed { result, inputs }: &Packed) -> String {
             .into_iter()
             .chain(rows),
     );
-    screen.close(inputs, &result.warnings);
+    screen.close(&result.inputs, &result.warnings);
     screen.0
 }

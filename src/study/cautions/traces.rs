@@ -1,6 +1,6 @@
 //! Warnings about traces: the rows that are not played, and what is played otherwise than it was written.
 
-use crate::plan::{Blocks, Jobs, Overruled, Plan, Replay, Source, Work};
+use crate::plan::{Blocks, Jobs, Overruled, Plan, Replay, Service, Source, Work};
 use crate::scenario::{JobTenant, Scenario, TenantKind};
 use crate::study::Warning;
 use crate::text::{grouped, listed};
@@ -18,15 +18,29 @@ pub(super) fn of_job_traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec
             continue;
         };
         let path = written.trace.as_deref().unwrap_or_default();
-        warnings.extend(set_aside(path, &replay.trace.set_aside));
-        warnings
-            .extend(replay.trace.notes.iter().map(|note| Warning::new("trace_note", format!("In {path}: {note}."))));
+        warnings.extend(set_aside(path, &replay.trace.set_aside).chain(notes(path, &replay.trace.notes)));
         match &replay.blocks {
             Some(blocks) => of_blocks(path, replay, blocks, warnings),
             None => of_span(path, replay, plan, warnings),
         }
         of_names(path, replay, written, warnings);
     }
+}
+
+pub(super) fn of_traffic(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warning>) {
+    for tenant in &plan.tenants {
+        let Work::Service(Service { record: Some(record), .. }) = &tenant.work else { continue };
+        let (path, trace) = (
+            scenario.file.inference[&tenant.name].trace.as_deref().unwrap_or_default(),
+            &scenario.traffic[&tenant.name],
+        );
+        warnings.extend(set_aside(path, &trace.set_aside).chain(notes(path, &trace.notes)));
+        warnings.extend(record.blocks.as_ref().and_then(|blocks| too_few(path, blocks)));
+    }
+}
+
+fn notes(path: &str, notes: &[String]) -> impl Iterator<Item = Warning> {
+    notes.iter().map(move |note| Warning::new("trace_note", format!("In {path}: {note}.")))
 }
 
 pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warning> {
@@ -68,21 +82,29 @@ fn of_span(path: &str, replay: &Replay, plan: &Plan, warnings: &mut Vec<Warning>
     }
 }
 
+/// Such as `3 whole days`.
+fn counted(blocks: &Blocks) -> String {
+    let noun = if blocks.length == DAY { "day" } else { "week" };
+    format!("{} whole {noun}{}", grouped(blocks.count as f64), if blocks.count == 1 { "" } else { "s" })
+}
+
+fn too_few(path: &str, blocks: &Blocks) -> Option<Warning> {
+    let (count, enough) = (counted(blocks), if blocks.length == DAY { ENOUGH_DAYS } else { ENOUGH_WEEKS });
+    let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
+    let message = format!(
+        "With only {count} of {path} to draw from, the spread between runs understates the risk.{mixed} Use {enough} or more, or set `run.forecast_error`."
+    );
+    (blocks.count < enough).then(|| Warning::new("few_blocks", message))
+}
+
 fn of_blocks(path: &str, replay: &Replay, blocks: &Blocks, warnings: &mut Vec<Warning>) {
-    let (noun, enough) = if blocks.length == DAY { ("day", ENOUGH_DAYS) } else { ("week", ENOUGH_WEEKS) };
-    let count = format!("{} whole {noun}{}", grouped(blocks.count as f64), if blocks.count == 1 { "" } else { "s" });
+    let count = counted(blocks);
     let outside = replay.rows(-FOREVER..FOREVER).len() - replay.rows(blocks.whole_span()).len();
     if outside > 0 {
         let reason = format!("fell outside its {count}");
         warnings.extend(set_aside(path, &[(reason, outside as u64)]));
     }
-    if blocks.count < enough {
-        let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
-        let message = format!(
-            "With only {count} of {path} to draw from, the spread between runs understates the risk.{mixed} Use {enough} or more, or set `run.forecast_error`."
-        );
-        warnings.push(Warning::new("few_blocks", message));
-    }
+    warnings.extend(too_few(path, blocks));
     let empty = (0..blocks.count as i64).filter(|&block| replay.rows(blocks.span(block)).is_empty()).count();
     if empty * 2 > blocks.count {
         let message = format!(
@@ -96,8 +118,11 @@ fn of_blocks(path: &str, replay: &Replay, blocks: &Blocks, warnings: &mut Vec<Wa
 fn of_names(path: &str, replay: &Replay, written: &JobTenant, warnings: &mut Vec<Warning>) {
     if let Some(overruled) = replay.overruled {
         let effect = match overruled {
-            Overruled::ByTenant => "gets the tenant's own. Remove its `profile` or `need` to use them",
-            Overruled::ByPools => "takes whole cards, since no pool that it may use is sliced. Set a pool's `slicing`",
+            Overruled::Tenant => "gets the tenant's own. Remove its `profile` or `need` to use them",
+            Overruled::Slicing => "takes whole cards, since no pool that it may use is sliced. Set a pool's `slicing`",
+            Overruled::Menu => {
+                "takes whole cards, since its pools do not sell all of those. Check their `card` and `profiles`"
+            }
         };
         let message = format!("The rows of {path} name {}, but each job {effect}.", listed(&replay.trace.profiles));
         warnings.push(Warning::new("trace_profiles_unused", message));

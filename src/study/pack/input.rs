@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::{InputFile, PackInput, Packing, Task};
 use crate::error::{Error, Result};
 use crate::plan::{Cut, Hardware, Host, NodeKind, Piece, Plan, Shape};
-use crate::scenario::{Policy, Scenario};
+use crate::scenario::{Input, Policy, Scenario, TraceUse};
 use crate::study::Warning;
 use crate::text::{grouped, printable, shortened, suggest};
 use crate::trace::{NodeRow, TaskRow, read_nodes, read_tasks};
@@ -41,8 +41,12 @@ impl Packing {
                 Shape { piece: index, repeats: 1, remainder: None, compute: size, memory: size, sold_compute: size };
             Task { routes: vec![(0, shape)], weight: piece.mean_held }
         };
+        let table = |name: &str, path: &Path, rows: usize| {
+            Input::of_table(name, Some(TraceUse::new(&path.to_string_lossy(), rows, &[])))
+        };
         Ok(Self {
             input: PackInput { nodes: Some(hashed(nodes_path)), tasks: Some(hashed(tasks_path)), scenario: None },
+            inputs: vec![table("nodes", nodes_path, nodes.len()), table("tasks", tasks_path, rows.len())],
             tasks: pieces.iter().enumerate().map(task).collect(),
             rows: indexes,
             pools: vec![Hardware {
@@ -63,7 +67,7 @@ impl Packing {
     /// Each request tries its pools in file order. Time, failures, priorities and money play no part.
     pub fn from_scenario(scenario: &Scenario) -> Result<Self> {
         let plan = Plan::compile(scenario)?;
-        let (mut tasks, mut unfit) = (Vec::new(), IndexSet::new());
+        let (mut tasks, mut unfit, inputs) = (Vec::new(), IndexSet::new(), plan.demand_inputs(scenario));
         for request in plan.requests.iter().filter(|request| request.mean_held > 0.0) {
             let routes: Vec<(usize, Shape)> = request.regular_routes().map(|route| (route.pool, route.shape)).collect();
             if routes.is_empty() {
@@ -88,6 +92,7 @@ impl Packing {
         });
         Ok(Self {
             input: PackInput { scenario: Some(scenario.name().to_owned()), ..PackInput::default() },
+            inputs,
             pools,
             tasks,
             rows: Vec::new(),

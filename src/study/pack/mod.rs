@@ -55,6 +55,7 @@ const CURVE_POINTS: usize = 26;
 #[derive(Clone, Debug)]
 pub struct Packing {
     input: PackInput,
+    inputs: Vec<crate::scenario::Input>,
     pools: Vec<Hardware>,
     tasks: Vec<Task>,
     /// A table's rows, as indexes into `tasks`. A scenario has only weights.
@@ -127,6 +128,7 @@ impl Packing {
             policy: policies[0],
             allocation: summaries[0].allocation,
             policies: summaries,
+            inputs: self.inputs.clone(),
             warnings: self.warnings.clone(),
         })
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::Policy;
+use crate::scenario::{Input, Policy};
 use crate::study::{Estimate, Warning};
 
 /// How full each policy got the fleet, with all that is needed to repeat the study.
@@ -32,6 +32,9 @@ pub struct PackResult {
     pub allocation: Estimate,
     /// Every policy by name, in the order asked for.
     pub policies: IndexMap<String, PolicyPacking>,
+    /// What the nodes and tasks rest on.
+    #[serde(default)]
+    pub inputs: Vec<Input>,
     /// What in the input bears on these figures.
     pub warnings: Vec<Warning>,
 }

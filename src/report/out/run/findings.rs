@@ -112,9 +112,9 @@ fn profit(report: &Report<'_>) -> Option<String> {
 
 fn asking(report: &Report<'_>) -> Option<String> {
     let (business, prices) = (&report.result.scenario.business, &report.result.figures.fleet.break_even);
-    let subsidy = (business.subsidy_per_month.0 > 0.0).then(|| "the subsidy".to_owned());
+
     let margin = (business.target_margin.0 != 0.0).then(|| format!("a margin of {}", business.target_margin));
-    let reasons: Vec<String> = subsidy.into_iter().chain(margin).collect();
+    let reasons: Vec<String> = business.adjustments().into_iter().chain(margin).collect();
     let price = report.money(prices.asking_per_card_hour?.mean);
     (!reasons.is_empty())
         .then(|| format!("With {}, the price to ask is {price} per allocated card-hour.", in_words(reasons)))

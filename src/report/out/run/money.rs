@@ -80,6 +80,7 @@ fn prices(report: &Report<'_>) -> Table {
     let differs = |figure| shown(figure, |it| report.money(it)) != shown(prices.per_card_hour, |it| report.money(it));
     let (useful, billed) = (prices.per_useful_card_hour, prices.per_billed_card_hour);
     let margin = format!("To ask per allocated card-hour, for a margin of {}", business.target_margin);
+    let adjusted = format!("Per allocated card-hour, after {}", crate::text::in_words(business.adjustments()));
     let rows = [
         (
             ListPrice::of(report.result).is_some_and(|it| !it.is_scale),
@@ -89,11 +90,7 @@ fn prices(report: &Report<'_>) -> Table {
         (true, "Break-even per allocated card-hour", prices.per_card_hour),
         (differs(useful), "Per useful card-hour, without start-up and lost work", useful),
         (differs(billed), "Per billed card-hour", billed),
-        (
-            business.subsidy_per_month.0 > 0.0,
-            "Per allocated card-hour, after the subsidy",
-            prices.after_subsidy_per_card_hour,
-        ),
+        (!business.adjustments().is_empty(), &adjusted, prices.after_subsidy_per_card_hour),
         (business.target_margin.0 != 0.0, &margin, prices.asking_per_card_hour),
     ];
     let mut table = Table::new(1, ESTIMATE_HEADER);

@@ -89,7 +89,8 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
     let note =
         format!("Hourly means in run {}, in the week with its worst hour. Attempts include retries.", report.typical);
     let mut chart = Chart::new(file, &format!("What {} was asked for, and what it served", name(service)), &note);
-    let series: [(&str, _, f64, fn(&TrafficHour) -> f64); 3] = [
+    type Count = fn(&TrafficHour) -> f64;
+    let series: [(&str, _, f64, Count); 3] = [
         ("Attempts", ALERT, 1.5, |it| it.used.attempts()),
         ("Requests", INK, 3.0, |it| it.used.requests()),
         ("Served", SKY, 1.5, |it| it.used.served),
