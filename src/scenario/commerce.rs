@@ -10,7 +10,11 @@ use crate::units::Quantity;
 impl ScenarioFile {
     /// Whether no tenant pays for card-hours, so that they need no price.
     pub(crate) fn sells_only_tokens(&self) -> bool {
-        self.training.is_empty() && self.agents.is_empty() && self.inference.values().all(|it| it.price.is_some())
+        let mut jobs = self.training.values().chain(self.agents.values());
+        let mut by_the_card = self.inference.values().filter(|it| it.price.is_none());
+        self.inference.values().any(|it| it.price.is_some())
+            && jobs.all(|it| !it.billed)
+            && by_the_card.all(|it| !it.billed)
     }
 
     /// Whether card-hours can earn anything but the time held at today's list prices.
@@ -18,10 +22,11 @@ impl ScenarioFile {
         let jobs = self.training.values().chain(self.agents.values()).map(|it| it.shared());
         let mut tenants = jobs.chain(self.inference.values().filter(|it| it.price.is_none()).map(|it| it.shared()));
         self.market.is_some()
-            || tenants.any(|it| {
-                let takes_spot = it.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
-                it.tariff.is_some() || it.reserve.is_some() || !it.billed || takes_spot
-            })
+            || !self.sells_only_tokens()
+                && tenants.any(|it| {
+                    let takes_spot = it.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
+                    it.tariff.is_some() || it.reserve.is_some() || !it.billed || takes_spot
+                })
     }
 }
 

@@ -9,8 +9,9 @@ use serde_with::skip_serializing_none;
 
 use super::funding::Balance;
 use super::origins::Origin;
+use super::profile::Profile;
 use super::promises::{Failures, Maintenance, Sharing, Support};
-use super::tenant::{JobTenant, Profile, ServiceTenant};
+use super::tenant::{JobTenant, ServiceTenant};
 use super::terms::{Market, Tariff};
 use crate::catalog::{Card, Model};
 use crate::units::{Amount, DAY, Duration, Share, WEEK};

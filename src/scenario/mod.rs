@@ -7,8 +7,10 @@ mod file;
 mod funding;
 mod origins;
 mod overrides;
+mod profile;
 mod promises;
 pub(crate) mod served;
+mod shape;
 mod tenant;
 mod terms;
 mod traces;
@@ -26,8 +28,10 @@ pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, S
 pub use origins::{Input, Origin, TraceUse};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
+pub(crate) use profile::{Profile, WHOLE};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
-pub(crate) use tenant::{JobTenant, Profile, Resample, ServiceTenant, Shape, ShapeName, Shared, WHOLE};
+pub(crate) use shape::{Shape, ShapeName};
+pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
 

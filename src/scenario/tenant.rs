@@ -1,17 +1,15 @@
 //! Tenants as a file spells them. These comments are the schema's descriptions.
 
-use std::fmt;
-
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::origins::Origin;
+use super::profile::Profile;
 use super::promises::{Checkpoint, Need};
 use super::served::{Bursts, Caller, TokenPrice, Tokens};
+use super::shape::Shape;
 use super::terms::{Churn, Reserve, Response};
 use crate::catalog::Quantization;
 use crate::trace::Reading;
@@ -308,167 +306,10 @@ pub(crate) struct ServiceTarget {
     pub(crate) delivered_share: Option<Share>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(untagged)]
-pub(crate) enum Profile {
-    Named(String),
-    Fraction(Fraction),
-}
-
-/// Part of a card, in a pool with `slicing = "fraction"`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Fraction {
-    pub(crate) compute: Share,
-    pub(crate) memory_gb: Amount,
-}
-
-/// The profile that takes a whole card.
-pub(crate) const WHOLE: &str = "whole";
-
-/// Stands for the least profile that covers a need.
-const SMALLEST: &str = "smallest";
-
-impl Profile {
-    /// What work asks for, given what it says.
-    pub(crate) fn or_default(written: Option<&Self>, need: Option<Need>) -> Self {
-        written.cloned().unwrap_or_else(|| Self::Named(if need.is_some() { SMALLEST } else { WHOLE }.to_owned()))
-    }
-
-    /// The least fraction that covers `need`.
-    pub(crate) fn made_to_measure(need: Need) -> Self {
-        let compute = (need.compute.0 * need.least_speed.map_or(1.0, |speed| speed.0) * 1e4 - 1e-6).ceil() / 1e4;
-        Self::Fraction(Fraction { compute: Share(compute), memory_gb: need.memory_gb })
-    }
-
-    pub(crate) fn is_smallest(&self) -> bool {
-        matches!(self, Self::Named(name) if name.eq_ignore_ascii_case(SMALLEST))
-    }
-}
-
 impl Size {
     /// With what it takes from its tenant.
     pub(crate) fn slice(&self, tenant: Shared<'_>) -> (Profile, Option<Need>) {
         let (written, need) = (self.profile.as_ref().or(tenant.profile.as_ref()), self.need.or(*tenant.need));
         (Profile::or_default(written, need), need)
-    }
-}
-
-/// Its name in price lists.
-impl fmt::Display for Profile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Named(name) => f.write_str(name),
-            Self::Fraction(Fraction { compute, memory_gb }) => write!(f, "{compute}/{}gb", memory_gb.0),
-        }
-    }
-}
-
-// By hand, because an untagged enum would replace every message with "did not match any variant".
-impl<'de> Deserialize<'de> for Profile {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct NameOrTable;
-
-        impl<'de> Visitor<'de> for NameOrTable {
-            type Value = Profile;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a profile such as \"whole\", \"3g.40gb\", \"8C\" or { compute = \"25%\", memory_gb = 20 }")
-            }
-
-            fn visit_str<E: de::Error>(self, name: &str) -> Result<Profile, E> {
-                Ok(Profile::Named(name.trim().to_owned()))
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Profile, A::Error> {
-                Fraction::deserialize(MapAccessDeserializer::new(map)).map(Profile::Fraction)
-            }
-        }
-
-        deserializer.deserialize_any(NameOrTable)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(untagged)]
-pub(crate) enum Shape {
-    Named(ShapeName),
-    Steps(Vec<Amount>),
-}
-
-/// A built-in weekly shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum ShapeName {
-    /// The same at all hours.
-    Flat,
-    /// A smooth curve with its peak at 15:00, 2.5 times its trough.
-    Daily,
-    /// Three times as high from 09:00 to 18:00, Monday to Friday.
-    OfficeHours,
-    /// Twice as high from 20:00 to 08:00.
-    Nights,
-    /// Twice as high on Saturday and Sunday.
-    Weekends,
-    /// Twice as high from 20:00 to 08:00, and all of Saturday and Sunday.
-    NightsAndWeekends,
-}
-
-impl Shape {
-    /// Its height in this hour of a week that begins on Monday.
-    pub(crate) fn height(&self, hour_of_week: usize) -> f64 {
-        let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
-        let night = !(8..20).contains(&hour);
-        let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
-        match self {
-            Self::Steps(steps) => steps[hour_of_week % steps.len()].0,
-            Self::Named(ShapeName::Flat) => 1.0,
-            Self::Named(ShapeName::Daily) => {
-                1.75 + 0.75 * libm::cos((hour as f64 - 15.0) / 24.0 * std::f64::consts::TAU)
-            }
-            Self::Named(ShapeName::OfficeHours) => times(3.0, !weekend && (9..18).contains(&hour)),
-            Self::Named(ShapeName::Nights) => times(2.0, night),
-            Self::Named(ShapeName::Weekends) => times(2.0, weekend),
-            Self::Named(ShapeName::NightsAndWeekends) => times(2.0, night || weekend),
-        }
-    }
-}
-
-impl Default for Shape {
-    fn default() -> Self {
-        Self::Named(ShapeName::Flat)
-    }
-}
-
-impl<'de> Deserialize<'de> for Shape {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct NameOrList;
-
-        impl<'de> Visitor<'de> for NameOrList {
-            type Value = Shape;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a name such as \"daily\", or a list of 24 or 168 numbers")
-            }
-
-            fn visit_str<E: de::Error>(self, name: &str) -> Result<Shape, E> {
-                ShapeName::deserialize(de::value::StrDeserializer::new(name)).map(Shape::Named)
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Shape, A::Error> {
-                let steps = Vec::<Amount>::deserialize(SeqAccessDeserializer::new(list))?;
-                if ![24, 168].contains(&steps.len()) {
-                    return Err(de::Error::custom(format!(
-                        "{} steps; give 24 for a day or 168 for a week",
-                        steps.len()
-                    )));
-                } else if steps.iter().all(|step| step.0 == 0.0) {
-                    return Err(de::Error::custom("every step is zero; at least one must be above it"));
-                }
-                Ok(Shape::Steps(steps))
-            }
-        }
-
-        deserializer.deserialize_any(NameOrList)
     }
 }

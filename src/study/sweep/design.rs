@@ -263,7 +263,10 @@ impl Study {
             };
             shown.extend([price, if self.equal_service { "nodes" } else { "utilization" }]);
         }
-        shown.into_iter().map(String::from).collect()
+        let services = self.scenario.file.inference.iter().filter(|_| self.show.is_empty());
+        let of_tokens = services.filter(|(_, it)| it.model.is_some() || it.price.is_some());
+        let of_tokens = of_tokens.map(|(name, _)| format!("tenants.{name}.tokens.break_even.per_million_tokens"));
+        shown.into_iter().map(String::from).chain(of_tokens).collect::<IndexSet<_>>().into_iter().collect()
     }
 
     pub(super) fn needs_price_response(&self) -> bool {
