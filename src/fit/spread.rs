@@ -37,11 +37,24 @@ pub(super) fn distribution(sorted: &[f64], write: impl Fn(f64) -> String) -> Str
         [only] => write(only[0]),
         _ if runs.len() < 9 => choice(runs.iter().map(|run| (write(run[0]), run.len()))),
         _ => {
-            let at = points(sorted).into_iter().map(share_of);
-            let values = list(at.clone().map(|p| write(quantile(sorted, p))));
-            format!("{{ dist = \"quantiles\", at = {}, values = {values} }}", list(at.map(share)))
+            let at: Vec<f64> = points(sorted).into_iter().map(share_of).collect();
+            let values = list(values_at(sorted, &at).into_iter().map(write));
+            format!("{{ dist = \"quantiles\", at = {}, values = {values} }}", list(at.into_iter().map(share)))
         }
     }
+}
+
+/// The sample's quantiles. Where so few cannot follow its tail, those above the median are stretched to keep its mean.
+fn values_at(sorted: &[f64], at: &[f64]) -> Vec<f64> {
+    let (median, mean) = (quantile(sorted, 0.5), mean(sorted));
+    let stretched = |factor: f64| {
+        let values = at.iter().map(|&p| quantile(sorted, p));
+        values.map(move |value| value.min(median) + factor * (value - median).max(0.0))
+    };
+    let mean_at = |factor: f64| Distribution::Quantiles(at.iter().copied().zip(stretched(factor)).collect()).mean();
+    let (none, whole) = (mean_at(0.0), mean_at(1.0));
+    let is_out = (whole - mean).abs() > ERROR * mean && whole > none;
+    stretched(if is_out { ((mean - none) / (whole - none)).max(0.0) } else { 1.0 }).collect()
 }
 
 pub(super) fn choice(weighted: impl IntoIterator<Item = (String, usize)>) -> String {
