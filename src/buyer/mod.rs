@@ -130,8 +130,7 @@ impl Purchase {
         check_priced(&file, &market)?;
 
         let Book { used, inputs, left_out, .. } = book;
-        let traced =
-            recording.iter().zip(&trace).flat_map(|(it, (_, trace))| traffic::cautions(it, &trace.set_aside, &volume));
+        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| traffic::cautions(it, trace, &volume));
         let mut warnings: Vec<Warning> = traced.collect();
         if !left_out.is_empty() {
             let message = format!("Counted as nothing, which flatters servers: {}.", listed(left_out));

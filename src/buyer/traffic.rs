@@ -8,7 +8,7 @@ use crate::error::{Key, Result};
 use crate::serving::Prompt;
 use crate::study::Warning;
 use crate::text::{grouped, in_words};
-use crate::trace::{RequestRow, Traffic};
+use crate::trace::{RequestRow, Traffic, TrafficTrace};
 use crate::units::{Count, Micros, SECOND};
 
 /// A little over a month of minutes. It bounds the time that the map takes.
@@ -234,8 +234,13 @@ pub(super) fn arrivals(
 }
 
 /// What makes a trace a doubtful picture of the month.
-pub(super) fn cautions(trace: &Recording<'_>, set_aside: &[(String, u64)], volume: &Volume) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+pub(super) fn cautions(
+    trace: &Recording<'_>,
+    TrafficTrace { set_aside, notes, .. }: &TrafficTrace,
+    volume: &Volume,
+) -> Vec<Warning> {
+    let mut warnings: Vec<Warning> =
+        notes.iter().map(|note| Warning::new("trace_note", format!("In the trace: {note}."))).collect();
     if !set_aside.is_empty() {
         let reasons = set_aside.iter().map(|(reason, rows)| format!("{} rows {reason}", grouped(*rows as f64)));
         warnings

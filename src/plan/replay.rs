@@ -178,7 +178,7 @@ impl Builder<'_> {
                 Resample::Weeks => ("week", "use a longer trace, or remove `resample`"),
                 Resample::Days => ("day", "use a longer trace, or remove `resample`"),
             };
-            let span = Duration(span / HOUR * HOUR);
+            let span = Duration(span - span % if span < DAY { HOUR / 60 } else { HOUR });
             let cause = format!("the trace's rows run over {span}, and cover no whole {block} from a midnight");
             Error::new(cause).at(self.entry.key().and("resample")).help(remedy)
         })

@@ -18,11 +18,14 @@ fn failures(result: &RunResult) -> Option<String> {
         let whose = if result.figures.pools.len() > 1 { format!(" ({})", named(name)) } else { String::new() };
         Some(percent(pool.p99_down_share??.mean) + &whose)
     });
+    // Runs with no failure can bring the mean of the worst below the mean.
+    let [mean, worst] =
+        [outages.customers_per_incident?, outages.most_customers_hit?].map(|it| (it.mean * 10.0).round() / 10.0);
     Some(format!(
-        "{} a run. Customers hit by one: {} on average, and {} by a run's worst. For 99% of the time, at most {} of nodes are down.",
+        "{} a run. Customers hit by one: {} on average{}. For 99% of the time, at most {} of nodes are down.",
         number(incidents),
-        number((outages.customers_per_incident?.mean * 10.0).round() / 10.0),
-        number((outages.most_customers_hit?.mean * 10.0).round() / 10.0),
+        number(mean),
+        if worst > mean { format!(", and {} by a run's worst", number(worst)) } else { String::new() },
         in_words(pools.collect())
     ))
 }

@@ -101,7 +101,10 @@ impl Replica {
         let bandwidth = against(|card| Some(card.bandwidth_gb_per_s?.0));
         let compute = against(|card| Some(card.fp16_tflops?.0));
         let Some((bandwidth, compute)) = bandwidth.zip(compute) else {
-            let cause = format!("its timing on `{}` cannot be carried over to `{}`", timing.card, host.name);
+            let cause = format!(
+                "its timing on `{}` cannot be carried over to `{}` without both cards' bandwidth and TFLOPS",
+                timing.card, host.name
+            );
             return Err(Error::new(cause).help(
                 "give both cards `bandwidth_gb_per_s` and `fp16_tflops`, or give the model a timing on this one",
             ));

@@ -239,6 +239,8 @@ pub(crate) struct CallerUse {
     /// After all their retries.
     pub(crate) failed: f64,
     pub(crate) retries: f64,
+    /// Those that began in it.
+    pub(crate) arrived: f64,
     /// Added up over attempts.
     pub(crate) queued_s: f64,
     /// Those of the served, with a replica's time that they took and the time that their output took to come.
@@ -276,6 +278,7 @@ impl CallerUse {
             served: sum(|it| it.served),
             failed: sum(|it| it.failed),
             retries: sum(|it| it.retries),
+            arrived: sum(|it| it.arrived),
             queued_s: sum(|it| it.queued_s),
             tokens: self.tokens.plus(other.tokens, times),
             work_s: sum(|it| it.work_s),

@@ -38,9 +38,11 @@ pub(super) struct Autoscaler<'a> {
     serving: BTreeMap<Id, u128>,
     all_speeds: u128,
     /// For each replica in a slower pool than its first, the part of a replica that it falls short by; and their sum.
-    lags: BTreeMap<Id, u128>,
-    all_lags: u128,
-    /// As its limit on replicas allows.
+    /// A model in a faster pool has a negative one.
+    lags: BTreeMap<Id, i128>,
+    all_lags: i128,
+    /// As its limits on replicas allow.
+    least_replicas: u64,
     most_replicas: u64,
     /// What a faultless operator would have ready, and (time, replicas) of what it would be starting.
     ideal_ready: u64,
@@ -86,6 +88,7 @@ impl<'a> Autoscaler<'a> {
             all_speeds: 0,
             lags: BTreeMap::new(),
             all_lags: 0,
+            least_replicas: plan.customers[customer].part_of(service.min_replicas),
             most_replicas: plan.customers[customer].part_of(service.max_replicas),
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
@@ -169,20 +172,21 @@ impl<'a> Autoscaler<'a> {
         let count = (self.replicas.len() - usize::from(without.is_some())) as u64;
         let lag = self.all_lags - without.and_then(|id| self.lags.get(&id)).unwrap_or(&0);
         count >= self.most_tickets.min(self.most_replicas)
-            || count >= self.wanted + lag.div_ceil(FULL_SPEED as u128) as u64
+            || count >= self.least_replicas && (i128::from(count) - i128::from(self.wanted)) * FULL_SPEED as i128 >= lag
     }
 
     /// One that waits, or else one in a slow pool, or else the newest.
     fn next_to_shed(&self) -> Option<Id> {
         let &(Reverse(ready), newest) = self.replicas.first()?;
-        Some(self.lags.keys().next_back().filter(|_| ready < FOREVER).map_or(newest, |&slow| slow))
+        let slow = self.lags.iter().rfind(|(_, lag)| **lag > 0).filter(|_| ready < FOREVER);
+        Some(slow.map_or(newest, |(&slow, _)| slow))
     }
 
     /// Whether it wants more replicas, having just started one on `route`.
     #[inline]
     pub(super) fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
-        let lag = ((1.0 - route.speed / self.routes[0].speed) * FULL_SPEED) as u128;
-        if lag > 0 {
+        let lag = ((1.0 - route.speed / self.routes[0].speed) * FULL_SPEED) as i128;
+        if lag > 0 || lag < 0 && !self.service.served.is_empty() {
             self.all_lags += lag;
             self.lags.insert(id, lag);
         }

@@ -74,7 +74,11 @@ fn headline(result: &RunResult) -> Vec<String> {
     let price = result.figures.fleet.break_even.leading(&result.scenario).0;
     let fleet = [price, "cost.total", "profit", "nodes", "utilization", "fragmentation"];
     let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
-        let usual: &[&str] = if tenant.jobs.is_some() { &["refused_share", "p99_wait_s"] } else { &["availability"] };
+        let usual: &[&str] = match (&tenant.jobs, &tenant.tokens) {
+            (Some(_), _) => &["refused_share", "p99_wait_s"],
+            (None, Some(_)) => &["served_share", "availability"],
+            (None, None) => &["availability"],
+        };
         let figures: Vec<&str> =
             if tenant.targets.is_empty() { usual.to_vec() } else { tenant.targets.keys().copied().collect() };
         let has_price = tenant.tokens.as_ref().is_some_and(|it| it.break_even.is_some());

@@ -4,7 +4,7 @@ use crate::fit::result::{Curve, Point, View};
 use crate::fit::table::{self, Table};
 use crate::fit::window::Window;
 use crate::trace::RequestRow;
-use crate::units::{HOUR, Micros, SECOND};
+use crate::units::{HOUR, Micros, SECOND, bisect};
 
 pub(super) const MINUTE: Micros = 60 * SECOND;
 pub(super) const SHORTEST: Micros = 10 * MINUTE;
@@ -12,7 +12,9 @@ pub(super) const SHORTEST: Micros = 10 * MINUTE;
 const MOST_HOURS: usize = 1000;
 /// The lengths, in seconds, over which requests are counted.
 const SCALES_S: [usize; 11] = [1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300];
-const LONGEST_MEMORY_S: usize = 900;
+const LONGEST_MEMORY_S: f64 = 900.0;
+/// About as long as requests will wait.
+const QUEUE_S: usize = 15;
 
 pub(super) struct Bursts {
     /// (seconds, the variance of the count in that long over its mean).
@@ -55,11 +57,12 @@ impl Bursts {
         let ratio = |seconds: usize| variance_ratio(&stretches, seconds / step_s);
         let scales =
             SCALES_S.into_iter().filter(|it| it % step_s == 0 && *it as Micros * 10 * SECOND <= window.length());
+        let queue_s = QUEUE_S.next_multiple_of(step_s);
         Some(Self {
             seen: scales.map(|seconds| (seconds as f64, ratio(seconds))).collect(),
             of_a_minute: ratio(60),
             minutes: stretches.iter().map(|it| it.excess.len() * step_s / 60).sum(),
-            memory_s: memory_steps(&stretches, LONGEST_MEMORY_S / step_s) * step_s as f64,
+            memory_s: memory_s(queue_s as f64, ratio(queue_s), ratio(60)),
         })
     }
 
@@ -70,7 +73,7 @@ impl Bursts {
 
     /// Of the count in this many seconds, for a rate whose correlation falls exponentially.
     pub(super) fn variance_ratio(&self, seconds: f64) -> f64 {
-        let built_up = |seconds: f64| 1.0 + libm::expm1(-seconds / self.memory_s) * self.memory_s / seconds;
+        let built_up = |seconds: f64| built_up(seconds, self.memory_s);
         if self.are_real() { 1.0 + (self.of_a_minute - 1.0) * built_up(seconds) / built_up(60.0) } else { 1.0 }
     }
 
@@ -110,21 +113,14 @@ fn variance_ratio(stretches: &[Stretch], steps: usize) -> f64 {
     if expected > 0.0 { squares / expected } else { 1.0 }
 }
 
-/// The lag at which the rate's covariance has fallen to 1/e of its variance, which is the counts' less their Poisson noise.
-fn memory_steps(stretches: &[Stretch], most: usize) -> f64 {
-    let covariance = |lag: usize| {
-        let products = |it: &Stretch| it.excess.iter().zip(it.excess.iter().skip(lag)).map(|(a, b)| a * b).sum::<f64>();
-        stretches.iter().map(products).sum::<f64>()
-    };
-    let noise: f64 = stretches.iter().map(|it| it.mean * it.excess.len() as f64).sum();
-    let mut before = (0.0, (covariance(0) - noise).max(covariance(1)).max(f64::MIN_POSITIVE));
-    let goal = before.1 / std::f64::consts::E;
-    for lag in std::iter::successors(Some(1_usize), |lag| Some(lag + lag.div_ceil(4))).take_while(|lag| *lag <= most) {
-        let now = (lag as f64, covariance(lag));
-        if now.1 <= goal {
-            return (before.0 + (now.0 - before.0) * (before.1 - goal) / (before.1 - now.1)).max(0.5);
-        }
-        before = now;
-    }
-    most as f64
+/// The share of its long-run excess that the variance ratio has reached after `seconds`.
+fn built_up(seconds: f64, memory_s: f64) -> f64 {
+    1.0 + libm::expm1(-seconds / memory_s) * memory_s / seconds
+}
+
+/// Real traffic has many memories. A queue feels those near its own timeout, so this one is chosen to give the variance
+/// ratio over such a time as well as over a minute.
+fn memory_s(seconds: f64, ratio: f64, of_a_minute: f64) -> f64 {
+    let reached = (ratio - 1.0) / (of_a_minute - 1.0);
+    bisect((0.5, LONGEST_MEMORY_S), 30, |memory_s| built_up(seconds, memory_s) / built_up(60.0, memory_s) > reached).0
 }

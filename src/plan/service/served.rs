@@ -64,6 +64,10 @@ impl Builder<'_> {
             bandwidth_share: if pool.slicing == Slicing::Mig { memory_share } else { compute_share },
         };
         let place = format!("{} x `{}` of `{}`", tenant.count, cut.name, pool.card);
+        if tenant.count > 1 && memory_share < 1.0 {
+            let error = key.fault("count", format!("one replica cannot be spread over {place}"));
+            return Err(error.help("use one slice of a larger profile, or whole cards"));
+        }
         let build = Build { quantization: tenant.quantization, kv_cache: tenant.kv_cache };
         let replica = Replica::place(model, host, build, |name| file.cards.get(name))
             .map_err(|error| error.prefixed(&format!("it cannot be served on {place}")).at(key.and("model")))?;

@@ -83,7 +83,8 @@ impl Caller {
 impl Traffic {
     pub(super) fn settling_time(&self) -> Micros {
         let each = self.callers.iter().map(|it| {
-            self.queue_timeouts_s[it.tier as usize] + it.conversations.as_ref().map_or(0.0, |it| 2.0 * it.length_s())
+            3.0 * self.queue_timeouts_s[it.tier as usize]
+                + it.conversations.as_ref().map_or(0.0, |it| 2.0 * it.length_s())
         });
         micros(each.fold(0.0, f64::max))
     }

@@ -115,6 +115,16 @@ impl Spells {
         (late, waited / self.mean)
     }
 
+    /// The share of served work that is done while a backlog keeps the batches full.
+    pub(super) fn crowded_share(&self, room_s: f64) -> f64 {
+        let dam = self.dam(room_s);
+        let served = self.mean.min(self.replicas) - dam.overflow;
+        // Replicas fall short of full speed only while there is no backlog, and then by the mean slack of such a spell.
+        let backlogged = 1.0 - (self.replicas - served) * (1.0 - self.over_share) / self.slack;
+        let decay = if self.mean < self.replicas { dam.decay } else { 0.0 };
+        (backlogged * self.replicas / served * libm::exp(-decay * self.absorbed_s)).clamp(0.0, 1.0)
+    }
+
     /// For a caller in the lowest tier of these spells. `higher` has those of the tiers above it.
     pub(super) fn toll(&self, caller: &Caller, room_s: f64, higher: Option<&Self>) -> Toll {
         // Retries meet the same burst, so they count as waiting longer, and not as fresh chances.

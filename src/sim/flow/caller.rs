@@ -114,7 +114,7 @@ impl<'a> Calls<'a> {
             (pausing[attempt], allowed) = (paused - due, allowed - entering);
             used.failed += due - entering;
         }
-        used.retries = entered - first + answered * toll.retries;
+        (used.arrived, used.retries) = (first, entered - first + answered * toll.retries);
         (used.served, used.failed) = (answered * (1.0 - toll.failed), used.failed + answered * toll.failed);
         used.queued_s = used.queued_s.max(used.attempts() * toll.wait_s);
         Passage { entering_work_s: entered * self.offer.work_s, answered, waiting, pausing, thinking: 0.0, used }

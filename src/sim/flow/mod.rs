@@ -98,8 +98,12 @@ impl<'a> Flow<'a> {
         }
         let Some(coefficients) = self.traffic.coefficients.filter(|_| self.replicas > 0.0) else { return };
         let busy_share = 1.0 - left / self.replicas;
+        let full_share = busy_share * ahead.crowded_share;
+        let between_bursts = (busy_share - full_share) / (1.0 - full_share).max(f64::MIN_POSITIVE);
         for ((caller, used), before) in self.traffic.callers.iter().zip(&mut used.callers).zip(first_counts) {
-            let each_s = coefficients.time_per_token_at(busy_share / caller.mean.work_s, caller.mean.prompt);
+            let at =
+                |busy_share: f64| coefficients.time_per_token_at(busy_share / caller.mean.work_s, caller.mean.prompt);
+            let each_s = ahead.crowded_share * at(1.0) + (1.0 - ahead.crowded_share) * at(between_bursts);
             used.generating_s += (used.tokens.output - before) * each_s;
         }
     }
@@ -130,6 +134,7 @@ impl<'a> Flow<'a> {
             Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas, absorbs_s)
         };
         let (all, higher) = (spells(*ahead).filter(|_| tier != Tier::Batch), spells(ahead_before));
+        ahead.crowded_share = all.as_ref().map_or(ahead.crowded_share, |all| all.crowded_share(queue.timeout_s));
         let bursts: SmallVec<[_; 4]> = callers()
             .map(|(_, it)| {
                 all.as_ref().map(|all| all.toll(it.terms, queue.timeout_s, higher.as_ref())).unwrap_or_default()
@@ -161,6 +166,8 @@ impl<'a> Flow<'a> {
 struct Ahead {
     busy_replicas: f64,
     variance: f64,
+    /// The share of it that is served in a batch which a burst has filled.
+    crowded_share: f64,
 }
 
 /// The first value that `next` leaves as it is, going from `start` in the way that it points. There can be

@@ -183,7 +183,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> 
             warnings.push(Warning::new("never_fits", message));
         }
     }
-    warnings.extend(tokens::of_results(figures));
+    warnings.extend(tokens::of_results(figures).into_iter().chain(tokens::growing_backlog(plan, ledgers)));
     if !growing.is_empty() {
         let message = format!(
             "The queue of {} grows through the window, so its waits read low and depend on the horizon. The fleet is too small for the demand; try `cardhour size`.",

@@ -1,9 +1,10 @@
 //! The warnings of services that serve a model, have callers or replay a trace.
 
 use crate::catalog::Status;
-use crate::plan::{Plan, Service, Work};
+use crate::plan::{Plan, Service, Tenant, Work};
 use crate::scenario::served::Tier;
 use crate::scenario::{Scenario, ServiceTenant};
+use crate::sim::{CallerUse, Ledger};
 use crate::study::Warning;
 use crate::study::figures::Figures;
 use crate::text::{grouped, listed};
@@ -30,7 +31,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
             );
             Warning::new("no_bursts", message)
         });
-        [smooth, out_of_step(plan, written, service), storm_risk(name, service)]
+        [overloaded(plan, name, service), smooth, out_of_step(plan, written, service), storm_risk(name, service)]
             .into_iter()
             .flatten()
             .chain(unmeasured(scenario, plan, name, written, service))
@@ -54,6 +55,33 @@ fn out_of_step(plan: &Plan, written: &ServiceTenant, service: &Service) -> Optio
     };
     let remedy = "Check `run.start` and `run.horizon`, or use `resample` or `cardhour fit`.";
     Some(Warning::new(code, format!("Of the traffic in {path}, {problem}. {remedy}")))
+}
+
+fn overloaded(plan: &Plan, name: &str, service: &Service) -> Option<Warning> {
+    let busy: f64 = service.callers().iter().map(|it| it.requests_per_s() * it.mean.work_s).sum();
+    let fastest = plan.requests[service.request].routes.iter().map(|route| route.speed).fold(0.0, f64::max);
+    let message = format!(
+        "The mean load of {} is the work of {:.1} replicas, and it may have {}, so much of it is lost. Allow more.",
+        listed([name]),
+        busy / fastest,
+        service.max_replicas
+    );
+    let is_short = service.record.is_none() && busy / fastest > service.max_replicas as f64 * (1.0 + 1e-9);
+    is_short.then(|| Warning::new("too_few_replicas", message))
+}
+
+pub(super) fn growing_backlog(plan: &Plan, ledgers: &[Ledger]) -> Option<Warning> {
+    let grows = |&(tenant, _): &(usize, &Tenant)| {
+        let used = ledgers.iter().filter_map(|ledger| ledger.tenants[tenant].traffic.as_ref());
+        let all = used.fold(CallerUse::default(), |all, it| all.plus(it.all(), 1.0));
+        all.requests() < 0.95 * all.arrived
+    };
+    let names: Vec<&String> = plan.tenants.iter().enumerate().filter(grows).map(|it| &it.1.name).collect();
+    let message = format!(
+        "Over 5% of the requests of {} still wait when the window closes, and count as neither served nor lost. Lengthen `run.warmup` or `run.horizon`, or add replicas.",
+        listed(&names)
+    );
+    (!names.is_empty()).then(|| Warning::new("growing_backlog", message))
 }
 
 fn storm_risk(name: &str, service: &Service) -> Option<Warning> {

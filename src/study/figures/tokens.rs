@@ -164,7 +164,7 @@ pub(super) fn measure<T>(
             requests: own.amount(requests),
             served_share: own.share(|it| it.served, requests),
             attempts_per_request: own.ratio(CallerUse::attempts, requests),
-            mean_wait_s: own.ratio(|it| it.queued_s, CallerUse::attempts),
+            mean_wait_s: own.ratio(|it| it.queued_s, |it| it.requests().max(it.arrived) + it.retries),
             time_per_token_s: service.served.first().map(|_| own.ratio(|it| it.generating_s, |it| it.tokens.output)),
             input_tokens: own.amount(|it| it.tokens.input),
             cached_tokens: own.amount(|it| it.tokens.cached),

@@ -265,7 +265,9 @@ impl Study {
         }
         let services = self.scenario.file.inference.iter().filter(|_| self.show.is_empty());
         let of_tokens = services.filter(|(_, it)| it.model.is_some() || it.price.is_some());
-        let of_tokens = of_tokens.map(|(name, _)| format!("tenants.{name}.tokens.break_even.per_million_tokens"));
+        let of_tokens = of_tokens.flat_map(|(name, _)| {
+            ["tokens.break_even.per_million_tokens", "served_share"].map(|key| format!("tenants.{name}.{key}"))
+        });
         shown.into_iter().map(String::from).chain(of_tokens).collect::<IndexSet<_>>().into_iter().collect()
     }
 

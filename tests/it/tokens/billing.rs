@@ -106,6 +106,23 @@ fn a_queue_that_outlasts_a_cold_start_loses_nothing() {
 }
 
 #[test]
+fn a_replica_in_a_faster_pool_counts_for_more() {
+    let full = capacity(1000.0, 0.0, 1000.0);
+    let fast = "pools.fast={card='h100-80gb',nodes=4,cards_per_node=8}; inference.api.speed.fast=2; scheduler.placement=first-fit";
+    let result = run(LLAMA, &format!("{fast}; inference.api.replicas=none; inference.api.load='{}/s'", 9.5 * full));
+    assert_exact(&result, "capacity.allocated", (4.0 + 3.0) * 2.0 * 24.0);
+    assert_exact(&result, "tenants.api.served_share", 1.0);
+    assert_exact(&run(LLAMA, &format!("{fast}; inference.api.replicas=10")), "capacity.allocated", 10.0 * 2.0 * 24.0);
+}
+
+#[test]
+fn a_service_that_cannot_keep_up_says_so() {
+    let result = run(LLAMA, "inference.api.callers.slow={tier='batch',load='9/s'}; run.warmup=0s");
+    assert!(warns(&result.warnings, "too_few_replicas") && warns(&result.warnings, "growing_backlog"));
+    assert!(of_tokens(&result, "callers.slow.mean_wait_s") < 86_400.0);
+}
+
+#[test]
 fn memory_and_latency_cap_the_batch() {
     let fit = |changes: &str| {
         let it = run(LLAMA, changes).figures.tenants["api"].tokens.clone().unwrap().replicas["main"].clone();

@@ -173,3 +173,17 @@ fn a_table_of_load_is_scaled_and_resampled_by_whole_days() {
     crate::support::assert_agrees(&drawn, "tenants.api.requests", 150.0 * 864_000.0);
     assert!(crate::support::figure(&drawn, "tenants.api.requests").half_width() > 0.0);
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_fit_of_a_bursty_trace_is_served_much_as_the_trace_is() {
+    let path = format!("{}/../shared/data/requests/azure-2023-code.csv", env!("CARGO_MANIFEST_DIR"));
+    let fitted = &Folder::new().json(&format!("fit {path}"))["fitted"];
+    let keys = ["load", "tokens.input", "tokens.output", "bursts.variance_ratio", "bursts.memory"];
+    let keys =
+        keys.map(|key| format!("inference.api.{key}={}", key.split('.').fold(fitted, |table, part| &table[part])));
+    let result = run(LLAMA, &format!("{}; run.horizon=1mo", keys.join("; ")));
+    let (served, each_s) = (of_tokens(&result, "served_share"), of_tokens(&result, "time_per_token_s"));
+    println!("{keys:?}: {served:.3} served, at {each_s:.3} s a token");
+    assert!((served - replayed(path.as_ref(), 1.0)).abs() < 0.05, "{served}");
+}
