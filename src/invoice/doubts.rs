@@ -8,7 +8,10 @@ use crate::text::{grouped, listed};
 use crate::units::{CARD, DAY, Duration, HOUR, MONTH, Micros, cards};
 
 pub(super) fn all(scenario: &Scenario, plan: &Plan, records: &[Record<'_>]) -> Vec<Warning> {
-    let mut warnings: Vec<Warning> = [coverage(plan, records), overfull(plan, records)].into_iter().flatten().collect();
+    let mut warnings: Vec<Warning> = [Warning::of_shared_rows(plan), coverage(plan, records), overfull(plan, records)]
+        .into_iter()
+        .flatten()
+        .collect();
     records.iter().for_each(|record| of_record(plan, record, &mut warnings));
     let mut about = |code: &str, names: Vec<String>, message: &dyn Fn(String) -> String| {
         warnings.extend((!names.is_empty()).then(|| Warning::new(code, message(listed(names)))));

@@ -127,7 +127,7 @@ impl Builder<'_> {
             }
         }
         let offset = self.scenario.offset_of(trace.origin);
-        let times = || trace.rows.iter().map(|row| row.submit + offset).collect::<Vec<_>>();
+        let times = || trace.since_opening().iter().map(|row| row.submit + offset).collect::<Vec<_>>();
         let blocks = tenant.resample.map(|resample| self.blocks(&times(), resample)).transpose()?;
         let mut replay = Replay {
             trace: Arc::clone(trace),

@@ -112,7 +112,7 @@ pub(crate) fn parse_value(text: &str) -> Value {
 /// A value as [`parse_value`] reads it back.
 pub(crate) fn typed(value: &Value) -> String {
     match value {
-        Value::String(text) if parse_value(text) == *value => text.clone(),
+        Value::String(text) if !text.is_empty() && parse_value(text) == *value => text.clone(),
         _ => value.to_string(),
     }
 }
@@ -171,5 +171,11 @@ mod tests {
             let error = changed("a = { b = 1, c = [1, 2] }", change).unwrap_err();
             assert!(error.message().contains(cause), "{change}: {error}");
         }
+    }
+
+    #[test]
+    fn empty_text_reads_back() {
+        let change: Override = "a=\"\"".parse().unwrap();
+        assert_eq!(change.to_string().parse::<Override>().unwrap(), change);
     }
 }

@@ -15,9 +15,9 @@ use super::sacct::{self, Cards};
 use super::source::Source;
 use super::table::{self, Fate, Table};
 use super::{Fault, Reading};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::text::{grouped, listed};
-use crate::units::{HOUR, Micros};
+use crate::units::{DAY, HOUR, Micros};
 
 pub(super) static SUBMIT: Role = Role {
     name: "submit",
@@ -60,7 +60,8 @@ static CUSTOMER: Role = Role {
     name: "customer",
     kind: Kind::Text,
     aliases: "",
-    fallbacks: "customerid tenant account project team client group user username userid",
+    fallbacks: "customerid customername tenant account accountname accountid project projectname projectid team \
+        teamname client group groupname user username userid",
 };
 static PROFILE: Role =
     Role { name: "profile", kind: Kind::Text, aliases: "", fallbacks: "migprofile gputype gpumodel" };
@@ -88,6 +89,8 @@ pub(super) static JOBS: Layout = Layout {
 };
 
 const NO_LIMIT: [&str; 6] = ["unlimited", "infinite", "inf", "forever", "partition_limit", "invalid"];
+/// So many show whether durations are in the unit that they are read in.
+const TIMED_ROWS: usize = 200;
 /// The customer of a row that names none.
 const NOBODY: &str = "(none)";
 
@@ -131,6 +134,17 @@ pub(crate) struct JobRow {
     pub(crate) profile: Option<u16>,
 }
 
+impl JobTrace {
+    /// Its rows from the day on which the record began. An export lists the jobs that were still there when it began,
+    /// however long before they came. None of those can have ended by then.
+    pub(crate) fn since_opening(&self) -> &[JobRow] {
+        let first_end = self.rows.iter().map(|row| row.start.map(|start| start + row.duration)).min().flatten();
+        let earlier =
+            first_end.map_or(0, |end| self.rows.partition_point(|row| row.submit < end.div_euclid(DAY) * DAY));
+        &self.rows[if earlier * 2 < self.rows.len() { earlier } else { 0 }..]
+    }
+}
+
 /// Reads a job trace.
 pub(crate) fn read_jobs_with(path: &Path, reading: &Reading) -> Result<JobTrace> {
     jobs_in(&Source::open(path)?, reading)
@@ -140,6 +154,11 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
     table::open(source, &JOBS, reading, |table| {
         let mut jobs = Jobs::default();
         let set_aside = table.each_row("a job needs a duration and a count of at least 1", |row| jobs.add(row))?;
+        if jobs.timed.1 * 10 > jobs.timed.0 * 9 {
+            let (duration, start, end) = (table.heading(&DURATION), table.heading(&START), table.heading(&END));
+            return Err(Error::new(format!("`{duration}` is far shorter than the time from `{start}` to `{end}`"))
+                .help("bare numbers are seconds; give their unit, as in `duration (h)` or in `read.columns`, or remove the column"));
+        }
         let notes = jobs.notes(table);
         let Jobs { mut rows, clock, customers, profiles, .. } = jobs;
         rows.sort_by_key(|row| row.submit);
@@ -174,6 +193,9 @@ struct Jobs<'a> {
     running: IndexSet<u32, FxBuildHasher>,
     unreadable_starts: usize,
     shares: usize,
+    last_id: Option<&'a str>,
+    /// Of the first rows with a start, an end and a duration: all, and those whose duration is far too short for the two.
+    timed: (usize, usize),
 }
 
 impl<'a> Jobs<'a> {
@@ -181,9 +203,10 @@ impl<'a> Jobs<'a> {
         let (table, arrival) = (row.table, arrival_in(row.table));
         if [arrival, &DURATION, &COUNT, &END].iter().all(|role| row.cell(role).is_empty()) {
             return Ok(Fate::SetAside("held no job"));
-        } else if table.is_sacct() && sacct::is_step(row.cell(&ID)) {
+        } else if sacct::is_step(row.cell(&ID)) && (table.is_sacct() || self.follows_its_job(row)) {
             return Ok(Fate::SetAside("were steps within a job"));
         }
+        self.last_id = row.value(&ID);
         let relies_on_start = table.is_sacct() || !table.has(&DURATION) || !table.has(&SUBMIT);
         if relies_on_start && table.has(&START) && row.value(&START).is_none()
             || table.is_sacct() && row.cell(&STATE) == "PENDING"
@@ -213,6 +236,14 @@ impl<'a> Jobs<'a> {
             Some(start) => instant(&END)?.map(|end| end - start),
             None => return Ok(Fate::SetAside("never started")),
         };
+        if let Some((start, duration)) =
+            start.zip(duration).filter(|_| table.has(&DURATION) && self.timed.0 < TIMED_ROWS)
+        {
+            // The end plays no other part, so one that cannot be read is passed over.
+            let span = instant(&END).ok().flatten().map(|end| end - start).filter(|&span| span > HOUR / 60);
+            self.timed.0 += usize::from(span.is_some());
+            self.timed.1 += usize::from(span.is_some_and(|span| duration < span / 50));
+        }
         let (count, card_type) = match sacct::cards(row.value(&RESOURCES).unwrap_or("")) {
             _ if table.has(&COUNT) => (row.optional(&COUNT, |row, role| row.whole(role, u32::MAX))?, None),
             _ if !table.has(&RESOURCES) => (Some(1), None),
@@ -252,10 +283,16 @@ impl<'a> Jobs<'a> {
         Ok(Fate::Used)
     }
 
+    /// Outside an export of `sacct`, `7.0` is a step only after job `7`, since scripts write whole numbers so too.
+    fn follows_its_job(&self, row: &Row<'_, 'a>) -> bool {
+        row.cell(&ID).split('.').next() == self.last_id
+    }
+
     /// Exports that overlap in time both list a job. The later one saw more of it.
     fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
         let next = self.rows.len() as u32;
-        let id = row.value(&ID).map(|id| BuildHasherDefault::<DefaultHasher>::new().hash_one(id));
+        let id =
+            row.value(&ID).map(|id| BuildHasherDefault::<DefaultHasher>::new().hash_one((id, row.cell(&CUSTOMER))));
         let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
         let earlier = self.rows.get_mut(place as usize);
         if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {

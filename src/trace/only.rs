@@ -13,24 +13,27 @@ pub(super) struct Filter {
     heading: String,
     /// As [`plain`] gives them.
     wanted: Vec<String>,
+    /// Whether those are the values to leave out.
+    excludes: bool,
 }
 
 impl Filter {
     /// A column is named by its heading, or else by its role.
     pub(super) fn all(reading: &Reading, headings: &[&str], columns: &[Column]) -> Result<Vec<Self>> {
         let mut filters = Vec::new();
-        for (name, wanted) in &reading.only {
+        let all = reading.only.iter().map(|it| (it, false)).chain(reading.except.iter().map(|it| (it, true)));
+        for ((name, wanted), excludes) in all {
             let by_role = || columns.iter().find(|column| column.role.name == name).map(|column| column.index);
             let index = position_of(name, headings).or_else(by_role).ok_or_else(|| no_such_column(name, headings))?;
             let wanted = wanted.values().iter().map(|value| plain(value.to_string().trim()).to_lowercase()).collect();
             let heading = shortened(headings[index], 60);
-            filters.push(Self { index, reason: format!("had another `{heading}`"), heading, wanted });
+            filters.push(Self { index, reason: format!("had another `{heading}`"), heading, wanted, excludes });
         }
         Ok(filters)
     }
 
     pub(super) fn keeps(&self, cells: &[&str]) -> bool {
-        self.wants(cells.get(self.index).unwrap_or(&""))
+        self.wants(cells.get(self.index).unwrap_or(&"")) != self.excludes
     }
 
     fn wants(&self, cell: &str) -> bool {
@@ -43,7 +46,7 @@ impl Filter {
 
     /// What to do if none of the column's `values` is wanted.
     pub(super) fn remedy(&self, values: &[&str]) -> Option<String> {
-        let is_at_fault = !values.iter().any(|value| self.wants(value));
+        let is_at_fault = !self.excludes && !values.iter().any(|value| self.wants(value));
         is_at_fault.then(|| format!("give `only` a value that `{}` holds: {}", self.heading, listed(values)))
     }
 }

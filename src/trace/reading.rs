@@ -21,6 +21,9 @@ pub(crate) struct Reading {
     /// Keeps the rows with this value, or one of these, in each column named: `{ partition = "gpu" }`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) only: IndexMap<String, Wanted>,
+    /// Leaves out such rows.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) except: IndexMap<String, Wanted>,
     /// How to read a date such as 01/02/2027. Default: as the other rows show.
     pub(crate) dates: Option<DateOrder>,
 }

@@ -18,7 +18,7 @@ const IMPLIED_UNITS: [(&str, &str); 9] = [
     ("rph", "h"),
 ];
 /// What may stand before the "per" of a rate, as in `Rate (req/s)`.
-const COUNTED: [&str; 8] = ["", "1", "req", "reqs", "request", "requests", "queries", "calls"];
+const COUNTED: [&str; 9] = ["", "1", "load", "req", "reqs", "request", "requests", "queries", "calls"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -113,13 +113,19 @@ impl Role {
     }
 }
 
-/// The unit that ends a heading of the user's choosing, as in `Laufzeit (min)` or `dauer_h`; or else nothing.
+/// The unit in a heading of the user's choosing, as in `Laufzeit (min)`, `dauer_h` or `Hours used`; or else nothing.
 pub(super) fn last_note(heading: &str) -> String {
     if let Some((_, note)) = heading.split_once(['(', '[']) {
         return squashed(note.rsplit(['/']).next().unwrap_or(note));
     }
-    let last = heading.rsplit(['_', ' ', '/', '-', '.']).next().unwrap_or("").to_lowercase();
-    if last == "m" || unit_micros(&last).is_some() { last } else { String::new() }
+    // `WallHours` has two words.
+    let spaced: String = heading.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect();
+    let words = |text: &str| text.split(['_', ' ', '/', '-', '.']).map(str::to_lowercase).collect::<Vec<_>>();
+    let last = words(heading).pop().filter(|last| last == "m" || unit_micros(last).is_some());
+    // Only the last may be a letter or two, which elsewhere could stand for anything.
+    let spelt_out =
+        || words(&spaced).into_iter().chain(words(heading)).find(|it| it.len() > 2 && unit_micros(it).is_some());
+    last.or_else(spelt_out).unwrap_or_default()
 }
 
 /// In lower case, without spaces and punctuation.

@@ -209,7 +209,7 @@ fn what_a_bill_cannot_honour_is_refused_by_name() {
     folder.write("jobs.csv", "submit,duration,count\n0,1h,1\n");
     assert!(folder.error("bill s.toml").contains("no start times"));
     folder.write("jobs.csv", "submit,start,duration,count,profile\n0,0,1h,1,a100_3g.20gb\n");
-    assert!(folder.error("bill s.toml").contains("no pool is sliced"));
+    assert!(folder.error("bill s.toml").contains("do not sell them all"));
 }
 
 #[test]

@@ -76,3 +76,23 @@ fn an_empty_trace_ends_in_a_message() {
         assert!(error.contains(cause) && error.contains("help: "), "{error}");
     }
 }
+
+#[test]
+fn tenants_that_take_the_same_rows_are_warned_of_until_one_leaves_them_out() {
+    let folder = crate::support::Folder::new();
+    folder.write("j.csv", "submit,duration,count,account\n0,3600,1,labs\n60,3600,2,teaching\n");
+    let tenants = format!(
+        "training.jobs=none; training.all.trace='{0}'; training.free.trace='{0}'",
+        folder.path().join("j.csv").display()
+    );
+    let run = |more: &str| {
+        crate::support::run(
+            crate::support::LOSS_MODEL,
+            &format!("{tenants}; training.free.read.only.account=teaching; {more}"),
+        )
+    };
+    assert!(crate::support::warns(&run("").warnings, "rows_shared"));
+    let parted = run("training.all.read.except.account=teaching");
+    assert!(!crate::support::warns(&parted.warnings, "rows_shared"));
+    crate::support::assert_exact(&parted, "capacity.allocated", 3.0);
+}

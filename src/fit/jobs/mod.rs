@@ -53,7 +53,10 @@ struct Tenant<'a> {
 }
 
 pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
-    let trace = read_jobs_with(subject.path, &subject.reading)?;
+    let mut trace = read_jobs_with(subject.path, &subject.reading)?;
+    let earlier = trace.rows.len() - trace.since_opening().len();
+    trace.rows.drain(..earlier);
+    trace.set_aside.extend((earlier > 0).then(|| ("came before the record began".to_owned(), earlier as u64)));
     let (count, ends) = (trace.rows.len(), (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit));
     let (window, slices) = (Window::of_events(subject, ends, count, trace.origin)?, Slices::of(subject, &trace)?);
     let jobs = slices.jobs(&trace, &window);

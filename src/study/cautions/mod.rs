@@ -57,6 +57,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     traces::of_job_traces(scenario, plan, &mut warnings);
     warnings.extend(traces::of_outage_traces(scenario));
     terms::of_terms(scenario, plan, &mut warnings);
+    warnings.extend(Warning::of_shared_rows(plan));
     traces::of_traffic(scenario, plan, &mut warnings);
     warnings.extend(tokens::of_inputs(scenario, plan));
     warnings.extend(plan.pools.iter().filter_map(|pool| outages_out_of_step(plan, pool)));

@@ -4,6 +4,7 @@ use crate::plan::{Blocks, Jobs, Overruled, Plan, Replay, Service, Source, Work};
 use crate::scenario::{JobTenant, Scenario, TenantKind};
 use crate::study::Warning;
 use crate::text::{grouped, listed};
+use crate::trace::{JobRow, JobTrace};
 use crate::units::{DAY, FOREVER};
 
 /// With fewer to draw from, the replications differ much less than real months would.
@@ -24,6 +25,42 @@ pub(super) fn of_job_traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec
             None => of_span(path, replay, plan, warnings),
         }
         of_names(path, replay, written, warnings);
+    }
+}
+
+impl Warning {
+    /// Where two tenants take the same rows of one file, as a sample of each shows.
+    pub(crate) fn of_shared_rows(plan: &Plan) -> Option<Self> {
+        let replays = plan.tenants.iter().filter_map(|tenant| match &tenant.work {
+            Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => Some((&tenant.name, &*replay.trace)),
+            _ => None,
+        });
+        let replays: Vec<_> = replays.collect();
+        let shares = |a: &JobTrace, b: &JobTrace| {
+            let shift = a.origin.zip(b.origin).map_or(0, |(a, b)| a.duration_since(b).as_hours() / 24 * DAY);
+            let is_in_b = |row: &JobRow| {
+                let later = &b.rows[b.rows.partition_point(|it| it.submit < row.submit + shift)..];
+                let mut twins = later.iter().take_while(|it| it.submit == row.submit + shift);
+                let job = |trace: &JobTrace, it: &JobRow| {
+                    (
+                        it.duration,
+                        it.count,
+                        it.profile.map(|at| trace.profiles[usize::from(at)].clone()),
+                        trace.customers.get(it.customer as usize).cloned(),
+                    )
+                };
+                twins.any(|it| job(b, it) == job(a, row))
+            };
+            let sample = || a.rows.iter().step_by(a.rows.len().div_ceil(100));
+            a.sha256 == b.sha256 && sample().filter(|row| is_in_b(row)).count() * 2 > sample().count()
+        };
+        let pairs = replays.iter().flat_map(|a| replays.iter().map(move |b| (a, b)));
+        let (a, b) = pairs.filter(|(a, b)| a.0 != b.0).find(|(a, b)| shares(a.1, b.1))?;
+        let message = format!(
+            "{} take the same rows of one file, so those jobs count twice. If that is not meant, part them with `read.only` and `read.except`.",
+            listed([a.0, b.0])
+        );
+        Some(Self::new("rows_shared", message))
     }
 }
 
@@ -65,7 +102,12 @@ fn rows_that(count: u64, reason: &str) -> String {
 fn of_span(path: &str, replay: &Replay, plan: &Plan, warnings: &mut Vec<Warning>) {
     let all = replay.trace.rows.len();
     let outside = all - replay.rows(-plan.warmup..plan.horizon).len();
-    if outside > 0 {
+    if replay.rows(0..plan.horizon).is_empty() && replay.trace.rows[0].submit + replay.offset < 0 {
+        let message = format!(
+            "No job in {path} arrives in the window. Check `run.start`, or set `resample` to draw the window from them."
+        );
+        warnings.push(Warning::new("rows_outside_run", message));
+    } else if outside > 0 {
         let (outside, all) = (grouped(outside as f64), grouped(all as f64));
         let message = format!(
             "{outside} of the {all} jobs in {path} fall outside the run. Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening."

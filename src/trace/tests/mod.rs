@@ -196,3 +196,26 @@ const SEEDS: [&[u8]; 5] = [
     include_bytes!("../../../fuzz/seeds/tables/benchmark.json"),
     include_bytes!("../../../fuzz/seeds/tables/load.tsv"),
 ];
+
+#[test]
+fn hours_that_would_pass_for_seconds_are_refused_where_the_times_show_it() {
+    let table = |heading: &str| format!("start,end,{heading},gpus\n2027-01-04 09:00,2027-01-04 11:00,2,4\n");
+    assert_refused(read(plain_jobs, table("duration")), &["far shorter", "`duration (h)`"]);
+    assert_eq!(jobs(table("duration (h)")), [(9 * 3600, 7200, 4)]);
+    for heading in ["WallHours", "Hours used", "dauer_h"] {
+        assert_eq!(super::duration::unit_micros(&super::role::last_note(heading)), Some(3.6e9), "{heading}");
+    }
+}
+
+#[test]
+fn steps_follow_their_job_and_an_account_outranks_a_user() {
+    let rows = ["1", "1.batch", "1.0", "2.0"].map(|id| format!("{id},ann,physics,0,60,1\n")).concat();
+    let trace = read(plain_jobs, format!("JobID,User,Account Name,Start,Elapsed,GPUs\n{rows}")).unwrap();
+    assert_eq!((trace.rows.len(), &trace.customers[..]), (2, &["physics".to_owned()][..]));
+}
+
+#[test]
+fn a_record_begins_on_the_day_that_a_job_first_ends() {
+    let trace = read(plain_jobs, "submit_d,start_d,duration_d\n-90,1,0.5\n0.25,0.25,0.5\n2,2,0.5\n").unwrap();
+    assert_eq!(trace.since_opening(), &trace.rows[1..]);
+}
