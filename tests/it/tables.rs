@@ -49,7 +49,7 @@ fn the_report_shows_why_rows_were_set_aside() {
     let folder = Folder::with(REPLAY);
     folder.write("jobs", SACCT);
     let warnings = folder.json("run s.toml")["warnings"].to_string();
-    assert!(warnings.contains("steps within a job") && warnings.contains("never started"), "{warnings}");
+    assert!(warnings.contains("1 row was a step within a job") && warnings.contains("never started"), "{warnings}");
 }
 
 #[test]
