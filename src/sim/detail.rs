@@ -2,7 +2,7 @@
 
 use super::events::{Event, Kind};
 use super::world::{JobRecord, Observer};
-use super::{CallerUse, PoolUse, Sim};
+use super::{CallerUse, PoolUse, Sim, Stop};
 use crate::error::Result;
 use crate::fleet::{Card, each_card};
 use crate::plan::Plan;
@@ -101,15 +101,16 @@ pub(crate) fn detail(
     plan: &Plan,
     rules: &[Rule],
     replication: u32,
+    stop: &Stop,
     on_job: impl FnMut(&JobRecord<'_>),
 ) -> Result<Detail> {
     // Stranding is weighted by the whole window's demand, which only a first pass can tell.
     let mut log = Log { on_job, months: Vec::new() };
-    let mut sim = Sim::open(plan, rules, replication, Some(&mut log))?;
+    let mut sim = Sim::open(plan, rules, replication, stop, Some(&mut log))?;
     sim.run_out()?;
     let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
 
-    let mut sim = Sim::open(plan, rules, replication, None)?;
+    let mut sim = Sim::open(plan, rules, replication, stop, None)?;
     let mut detail =
         Detail { hours: Vec::new(), traffic: Vec::new(), snapshot: Snapshot::default(), months: log.months };
     let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
@@ -117,6 +118,7 @@ pub(crate) fn detail(
     let mut flowed = vec![(CallerUse::default(), 0.0, 0.0); plan.tenants.len()];
     for hour in 0..=(plan.horizon - 1) / HOUR {
         let end = plan.horizon.min((hour + 1) * HOUR);
+        stop.check()?;
         sim.run_until(Event::new(end, Kind::Finish, 0))?;
         for (pool, before) in before.iter_mut().enumerate() {
             let after = sim.so_far(pool, &weights[pool], end);

@@ -16,6 +16,7 @@ mod pace;
 mod progress;
 mod services;
 mod spot;
+mod stop;
 mod tokens;
 mod world;
 
@@ -27,6 +28,7 @@ pub(crate) use detail::{Detail, detail};
 pub(crate) use ledger::{
     CallerUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, TrafficUse, Uptime,
 };
+pub(crate) use stop::Stop;
 pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};
@@ -38,9 +40,12 @@ use events::{Event, Kind};
 use outages::Roster;
 use world::{Life, Observer, World};
 
+/// How often a warm-up, or a window, looks for a request to stop.
+const LOOKS: Micros = 1024;
+
 /// Runs one replication of `plan`, placing by one of `rules` in each pool.
-pub(crate) fn replicate(plan: &Plan, rules: &[Rule], replication: u32) -> Result<Ledger> {
-    Sim::open(plan, rules, replication, None)?.close()
+pub(crate) fn replicate(plan: &Plan, rules: &[Rule], replication: u32, stop: &Stop) -> Result<Ledger> {
+    Sim::open(plan, rules, replication, stop, None)?.close()
 }
 
 struct Sim<'a> {
@@ -57,6 +62,7 @@ struct Sim<'a> {
     struck: Vec<usize>,
     demand_factor: f64,
     now: Micros,
+    stop: Stop,
 }
 
 impl<'a> Sim<'a> {
@@ -65,6 +71,7 @@ impl<'a> Sim<'a> {
         plan: &'a Plan,
         rules: &'a [Rule],
         replication: u32,
+        stop: &Stop,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self> {
         let stream = Stream::of_replication(plan.seed, replication);
@@ -92,12 +99,23 @@ impl<'a> Sim<'a> {
             struck: Vec::new(),
             demand_factor,
             now: -plan.warmup,
+            stop: stop.clone(),
         };
         sim.begin_outages();
         sim.begin_contracts();
-        sim.run_until(Event::new(0, Kind::Finish, 0))?;
+        sim.run_to(Event::new(0, Kind::Finish, 0))?;
         sim.count_queue(-1);
         Ok(sim)
+    }
+
+    /// As [`Self::run_until`], in stretches, so that no event pays for a look at `stop`.
+    fn run_to(&mut self, limit: Event) -> Result<()> {
+        let stretch = ((limit.time() - self.now) / LOOKS).max(1);
+        for time in (self.now + stretch..limit.time()).step_by(stretch as usize) {
+            self.stop.check()?;
+            self.run_until(Event::new(time, Kind::Finish, 0))?;
+        }
+        self.run_until(limit)
     }
 
     /// Handles every event before `limit`.
@@ -157,7 +175,7 @@ impl<'a> Sim<'a> {
 
     /// Runs to the horizon. A job that ends exactly there has completed.
     fn run_out(&mut self) -> Result<()> {
-        self.run_until(Event::new(self.plan.horizon, Kind::Repair, 0))?;
+        self.run_to(Event::new(self.plan.horizon, Kind::Repair, 0))?;
         self.now = self.plan.horizon;
         self.count_queue(1);
         for (id, ticket) in &self.scheduler.tickets {

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::scenario::{MOST_REPLICATIONS, Scenario};
 use crate::scheduler::{Placement, Rule};
-use crate::sim::{self, Detail, JobRecord, Ledger};
+use crate::sim::{self, Detail, JobRecord, Ledger, Stop};
 use crate::units::Share;
 
 /// An interval from fewer is too unsteady to stop on.
@@ -40,6 +40,7 @@ pub struct Runner {
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     store: Option<Store>,
     answers: Answers,
+    stop: Stop,
 }
 
 impl Runner {
@@ -148,7 +149,7 @@ impl Runner {
 
     /// One replication again, looked at closely.
     pub(crate) fn detail(&self, run: &Run, replication: u32, on_job: impl FnMut(&JobRecord<'_>)) -> Result<Detail> {
-        sim::detail(&run.plan, &self.rules(&run.plan), replication, on_job)
+        sim::detail(&run.plan, &self.rules(&run.plan), replication, &self.stop, on_job)
     }
 
     fn refine(&self, scenario: &Scenario, plan: Plan, precision: f64) -> Result<(Run, Option<Warning>)> {
@@ -196,7 +197,9 @@ impl Runner {
 
     fn replicate(&self, plan: &Plan, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
         let rules = self.rules(plan);
-        let one = |replication| sim::replicate(plan, &rules, replication).inspect(|_| self.tell(Progress::Finished(1)));
+        let one = |replication| {
+            sim::replicate(plan, &rules, replication, &self.stop).inspect(|_| self.tell(Progress::Finished(1)))
+        };
         replications.into_par_iter().with_max_len(1).map(one).collect()
     }
 

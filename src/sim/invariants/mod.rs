@@ -99,7 +99,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     });
     let mut pool_books = vec![PoolBook { unusable: vec![[0.0; 2]; needs.len()], ..PoolBook::default() }; pools.len()];
     let mut observer = &books;
-    let mut sim = Sim::open(plan, &rules, 0, Some(&mut observer)).unwrap();
+    let mut sim = Sim::open(plan, &rules, 0, &Default::default(), Some(&mut observer)).unwrap();
     let (mut now, mut promise) = (0, None);
     while now < plan.horizon {
         books.borrow_mut().now = Some(now);
@@ -128,7 +128,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     assert!(books.held.is_empty(), "some work was never closed");
     pool_books.iter().enumerate().for_each(|(pool, book)| check_pool_ledger(&ledger, &books, pool, book));
     (0..plan.tenants.len()).for_each(|tenant| check_tenant_ledger(&ledger, &books, tenant));
-    assert_eq!(ledger, replicate(plan, &rules, 0).unwrap(), "watching changed the run");
+    assert_eq!(ledger, replicate(plan, &rules, 0, &Default::default()).unwrap(), "watching changed the run");
 }
 
 fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut PoolBook, span_h: f64) {
