@@ -47,9 +47,12 @@ mod fit;
 mod fleet;
 mod invoice;
 mod plan;
+#[cfg(feature = "python")]
+mod python;
 mod report;
 mod scenario;
 mod scheduler;
+mod serve;
 mod serving;
 mod sim;
 mod study;

@@ -95,7 +95,7 @@ impl Purchase {
         Self::resolve(empty.with(&[Override::new(Key::of(&["name"]), "Where to run tokens")])?.with(overrides)?)
     }
 
-    fn resolve(document: Document) -> Result<Self> {
+    pub(crate) fn resolve(document: Document) -> Result<Self> {
         if document.table().contains_key("pools") {
             let error = Error::new("this is a fleet's scenario, not a buyer's file").help("give it to `cardhour run`");
             return Err(document.locate(error));

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::scenario::Policy;
+use crate::scenario::{Policy, STARTERS};
+use crate::study::Shard;
 use crate::units::{Quantity, Share};
 
 /// What must a card-hour, or a million tokens, cost to break even, and why?
@@ -25,6 +26,8 @@ pub(super) struct Cli {
 pub(super) enum Command {
     /// Simulate a scenario, and report its break-even price
     Run(Run),
+    /// Explore a scenario with sliders, on a page that only this machine can open
+    Serve(Serve),
     /// Find the cheapest fleet that meets every tenant's target
     Size(Size),
     /// Set variants against a base, and say which differences are real
@@ -52,7 +55,7 @@ pub(super) enum Command {
         #[arg(default_value = "mixed")]
         name: String,
         /// The starter to copy [default: NAME if it is one, or else mixed]
-        #[arg(long, value_name = "STARTER", value_parser = super::starters::STARTERS.map(|(name, _)| name))]
+        #[arg(long, value_name = "STARTER", value_parser = STARTERS.map(|(name, _)| name))]
         from: Option<String>,
     },
     /// List the built-in cards and their profiles
@@ -112,6 +115,17 @@ pub(super) struct Run {
 }
 
 #[derive(Args)]
+pub(super) struct Serve {
+    /// A scenario file, or a saved result.json [default: the starter `mixed`]
+    pub(super) scenario: Option<PathBuf>,
+    /// The port on 127.0.0.1; 0 takes any that is free
+    #[arg(long, value_name = "N", default_value_t = 8642)]
+    pub(super) port: u16,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+}
+
+#[derive(Args)]
 pub(super) struct Size {
     /// A scenario file whose tenants have targets
     pub(super) scenario: PathBuf,
@@ -168,6 +182,9 @@ pub(super) struct Study {
     /// First give each point the cheapest fleet that meets its targets
     #[arg(long)]
     pub(super) equal_service: bool,
+    /// Only save one share of the points in --out, as in 3/16; the command without it then gathers them
+    #[arg(long, value_name = "I/N", requires = "out")]
+    pub(super) shard: Option<Shard>,
     #[command(flatten)]
     pub(super) changes: Changes,
     /// Also write JSON, CSV, charts and report.html here; the same command resumes from it

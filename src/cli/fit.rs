@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::reading::ReadingFlags;
 use super::{Front, prepare, save};
-use crate::error::{Error, Result};
-use crate::fit::{Subject, fit_jobs, fit_load, fit_outages};
+use crate::error::Result;
+use crate::fit::{Subject, fit_table};
 use crate::report::{out, terminal};
-use crate::trace::{TableKind, kind_of};
+use crate::trace::TableKind;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, subcommand_value_name = "KIND")]
@@ -68,17 +68,8 @@ impl Front {
         let Table { file, name, nodes, cards_per_node, card, out, reading } = table;
         let path = file.unwrap_or_default();
         let subject = Subject { path: &path, reading: reading.reading()?, name, nodes, cards_per_node, card };
-        let fit = match kind.map_or_else(|| kind_of(&path, &subject.reading), Ok)? {
-            TableKind::Jobs => fit_jobs,
-            TableKind::Traffic => fit_load,
-            TableKind::Outages => fit_outages,
-            TableKind::Benchmarks => {
-                return Err(Error::new(format!("{} holds benchmarks of a served model", path.display()))
-                    .help(format!("give it to `cardhour fit serving {}`", path.display())));
-            }
-        };
         prepare(out.as_deref(), &out::fit::files().iter().map(String::as_str).collect::<Vec<_>>())?;
-        let result = fit(&subject)?;
+        let result = fit_table(&subject, kind)?;
         self.show(&result, terminal::fit::fit)?;
         // A table that goes straight into a file takes its comments with it, unread.
         if !self.json && !std::io::stdout().is_terminal() {

@@ -6,11 +6,12 @@ mod fit;
 mod fit_serving;
 mod models;
 mod reading;
-mod starters;
+
 mod tokens;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -22,33 +23,29 @@ use serde_json::json;
 use crate::buyer::Purchase;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
-use crate::files::unwritable;
+use crate::files::{unwritable, write_new};
 use crate::invoice::{Actuals, Reviewed};
 use crate::report::{out, terminal};
-use crate::scenario::{Override, Scenario};
-use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study};
+use crate::scenario::{Document, Override, STARTERS, Scenario, starter};
+use crate::serve::Server;
+use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study, on_threads};
 use crate::text::{printable, suggest};
 use args::{Changes, Cli, Command, FileKind};
 
 /// Runs the `cardhour` command on this process's arguments.
 pub fn run_command() -> ExitCode {
-    let Cli { command, json, threads } = Cli::parse();
+    exit_code(std::env::args_os()).into()
+}
+
+/// Runs the command that `words` spell, the first of which is its name.
+pub(crate) fn exit_code(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command, json, threads } = Cli::parse_from(words);
     let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} runs, {elapsed}")
         .expect("the template is sound");
     let front = Front { json, bar: ProgressBar::new(0).with_style(style) };
-    let outcome = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads.map_or(0, usize::from))
-        .build()
-        .map_err(|cause| Error::new(format!("cannot start the threads: {cause}")).help("use fewer, with --threads"))
-        .and_then(|threads| threads.install(|| front.obey(command)));
+    let outcome = on_threads(threads.map(usize::from), || front.obey(command));
     front.bar.finish_and_clear();
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            _ = writeln!(std::io::stderr(), "error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    outcome.inspect_err(|error| _ = writeln!(std::io::stderr(), "error: {error}")).is_err().into()
 }
 
 struct Front {
@@ -61,6 +58,7 @@ impl Front {
     fn obey(&self, command: Command) -> Result<()> {
         match command {
             Command::Run(args) => self.run(&args),
+            Command::Serve(args) => self.serve(&args),
             Command::Size(args) => self.size(&args),
             Command::Compare(args) => self.compare(&args),
             Command::Study(args) => self.study(&args),
@@ -72,16 +70,7 @@ impl Front {
             Command::Check { scenario, changes } => {
                 self.show(&Outline::of(&Scenario::load(scenario, &changes.overrides()?)?)?, terminal::outline)
             }
-            Command::Init { name, from } => {
-                let (path, starter) = starters::write(&name, from.as_deref())?;
-                let (file, others) =
-                    (printable(&path.to_string_lossy()), starters::STARTERS.map(|(name, _)| name).join(", "));
-                let next = if starter == "tokens" { "tokens" } else { "run" };
-                let text = format!(
-                    "Wrote {file}, from the starter `{starter}` (--from takes {others}).\nNext: cardhour {next} {file}\n"
-                );
-                self.show(&json!({ "path": path, "starter": starter }), |_| text)
-            }
+            Command::Init { name, from } => self.init(&name, from.as_deref()),
             Command::Cards { name } => {
                 let wanted =
                     CARDS.iter().filter(|(card, _)| name.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(card)));
@@ -118,6 +107,29 @@ impl Front {
         save(args.out.as_deref(), |directory| out::write_run(directory, &runner, &run, &result, args.jobs))
     }
 
+    fn serve(&self, args: &args::Serve) -> Result<()> {
+        let document = match &args.scenario {
+            Some(path) => Document::read(path),
+            None => Document::parse(Path::new(&format!("{}.toml", STARTERS[0].0)), STARTERS[0].1),
+        }?;
+        let server = Server::bind(Scenario::resolve(document.with(&args.changes.overrides()?)?, None)?, args.port)?;
+        let text = format!("Open {} in a browser. Ctrl-C ends it.\n", server.url());
+        self.show(&json!({ "url": server.url() }), |_| text)?;
+        server.run()
+    }
+
+    fn init(&self, name: &str, from: Option<&str>) -> Result<()> {
+        let name = name.strip_suffix(".toml").unwrap_or(name);
+        let (path, (starter, text)) = (format!("{name}.toml"), starter(from.unwrap_or(name)).unwrap_or(STARTERS[0]));
+        write_new(Path::new(&path), text)?;
+        let (file, others) = (printable(&path), STARTERS.map(|(name, _)| name).join(", "));
+        let next = if starter == "tokens" { "tokens" } else { "run" };
+        let text = format!(
+            "Wrote {file}, from the starter `{starter}` (--from takes {others}).\nNext: cardhour {next} {file}\n"
+        );
+        self.show(&json!({ "path": path, "starter": starter }), |_| text)
+    }
+
     fn size(&self, args: &args::Size) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
         let runner = self.resuming_runner(args.out.as_deref(), out::SIZE_FILES)?;
@@ -128,24 +140,12 @@ impl Front {
 
     fn compare(&self, args: &args::Compare) -> Result<()> {
         let overrides = args.changes.overrides()?;
-        let mut scenarios =
-            args.scenarios.iter().map(|path| Scenario::load(path, &overrides)).collect::<Result<Vec<_>>>()?;
-        let named = |name: &str| Override::new(Key::of(&["name"]), name);
-        // A copy of a file keeps its name, and then only the path tells the two apart.
-        if scenarios
-            .iter()
-            .enumerate()
-            .any(|(index, one)| scenarios[..index].iter().any(|other| other.name() == one.name()))
-        {
-            let by_path = |(scenario, path): (&Scenario, &PathBuf)| scenario.with(&[named(&path.to_string_lossy())]);
-            scenarios = scenarios.iter().zip(&args.scenarios).map(by_path).collect::<Result<_>>()?;
-        }
+        let scenarios = args.scenarios.iter().map(|path| Scenario::load(path, &overrides));
+        let mut scenarios = Scenario::told_apart(scenarios.collect::<Result<_>>()?)?;
         for text in &args.variant {
             let (name, changes) = text.split_once(':').filter(|(name, _)| !name.contains('=')).unwrap_or((text, text));
             let changes = changes.split(';').filter(|change| !change.trim().is_empty()).map(str::parse);
-            scenarios.push(
-                scenarios[0].with(&[Ok(named(name.trim()))].into_iter().chain(changes).collect::<Result<Vec<_>>>()?)?,
-            );
+            scenarios.push(scenarios[0].named(name.trim())?.with(&changes.collect::<Result<Vec<_>>>()?)?);
         }
         let runner = self.resuming_runner(args.out.as_deref(), out::COMPARISON_FILES)?;
         let result =
@@ -163,7 +163,11 @@ impl Front {
         study = args.minimize.iter().fold(study, |study, figure| study.minimize(figure));
         study = args.maximize.iter().fold(study, |study, figure| study.maximize(figure));
         let study = if args.equal_service { study.at_equal_service() } else { study };
-        let result = self.resuming_runner(args.out.as_deref(), out::STUDY_FILES)?.study(&study)?;
+        let runner = self.resuming_runner(args.out.as_deref(), out::STUDY_FILES)?;
+        if let Some(shard) = args.shard {
+            return self.show(&runner.study_shard(&study, shard)?, terminal::shard);
+        }
+        let result = runner.study(&study)?;
         self.show(&result, terminal::study)?;
         save(args.out.as_deref(), |directory| out::write_study(directory, &result))
     }
@@ -174,12 +178,10 @@ impl Front {
             None => Packing::from_tables(args.nodes.unwrap_or_default(), args.tasks.unwrap_or_default()),
         }?;
         prepare(args.out.as_deref(), out::PACKING_FILES)?;
-        let result = packing.run(&PackOptions {
-            load: args.load.0,
-            replications: args.replications,
-            seed: args.seed,
-            policies: args.policy,
-        })?;
+        let result = packing.run_on(
+            &self.runner(),
+            &PackOptions { load: args.load.0, replications: args.replications, seed: args.seed, policies: args.policy },
+        )?;
 
         self.show(&result, terminal::packing)?;
         save(args.out.as_deref(), |directory| out::write_packing(directory, &result))

@@ -16,12 +16,10 @@ mod window;
 
 use std::path::Path;
 
-pub(crate) use jobs::fit_jobs;
-pub(crate) use load::fit_load;
-pub(crate) use outages::fit_outages;
 pub(crate) use result::{Check, Curve, Figure, FitResult, Kind, MISSES, Point, Tolerance, View};
 
-use crate::trace::Reading;
+use crate::error::{Error, Result};
+use crate::trace::{Reading, TableKind, kind_of};
 
 /// A file to fit, and what the user says of it.
 pub(crate) struct Subject<'a> {
@@ -33,6 +31,18 @@ pub(crate) struct Subject<'a> {
     pub(crate) nodes: Option<u32>,
     pub(crate) cards_per_node: u32,
     pub(crate) card: Option<String>,
+}
+
+/// Fits a table of this kind, or else of the kind that its columns show.
+pub(crate) fn fit_table(subject: &Subject<'_>, kind: Option<TableKind>) -> Result<FitResult> {
+    let path = subject.path.display();
+    match kind.map_or_else(|| kind_of(subject.path, &subject.reading), Ok)? {
+        TableKind::Jobs => jobs::fit_jobs(subject),
+        TableKind::Traffic => load::fit_load(subject),
+        TableKind::Outages => outages::fit_outages(subject),
+        TableKind::Benchmarks => Err(Error::new(format!("{path} holds benchmarks of a served model"))
+            .help(format!("give it to `cardhour fit serving {path}`"))),
+    }
 }
 
 impl Subject<'_> {

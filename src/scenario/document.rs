@@ -20,9 +20,10 @@ const LARGEST_FILE_BYTES: u64 = 20_000_000;
 #[derive(Clone, Debug)]
 pub(crate) struct Document {
     pub(crate) path: PathBuf,
-    text: Arc<str>,
+    /// Empty, if the keys came from no TOML.
+    pub(super) text: Arc<str>,
     table: Table,
-    overrides: Vec<Override>,
+    pub(crate) overrides: Vec<Override>,
     /// Tables that an override made, each with the names that were there already.
     made: Vec<(Key, Vec<String>)>,
 }
@@ -49,7 +50,12 @@ impl Document {
             let error = Error::new(format!("this is not valid TOML: {}", cause.message().trim())).help(help);
             error.quoting(&path.to_string_lossy(), text, cause.span().unwrap_or_default())
         })?;
-        Ok(Self { path: path.to_owned(), text: text.into(), table, overrides: Vec::new(), made: Vec::new() })
+        Ok(Self { text: text.into(), ..Self::of_table(path, table) })
+    }
+
+    /// Keys that have no lines to quote.
+    pub(crate) fn of_table(path: &Path, table: Table) -> Self {
+        Self { path: path.to_owned(), text: "".into(), table, overrides: Vec::new(), made: Vec::new() }
     }
 
     fn from_result(path: &Path, text: &str) -> Result<Self> {
@@ -62,7 +68,7 @@ impl Document {
                 .within(path.to_string_lossy())
                 .help("give a scenario in TOML, or the JSON that `cardhour run` wrote")
         })?;
-        Ok(Self { table: saved.scenario, ..Self::parse(path, "")? })
+        Ok(Self::of_table(path, saved.scenario))
     }
 
     pub(crate) fn table(&self) -> &Table {
@@ -87,14 +93,7 @@ impl Document {
         self.check_format().map_err(|error| self.locate(error))?;
         let mut value = Value::Table(self.table.clone());
         dates_to_text(&mut value);
-        serde_path_to_error::deserialize(value).map_err(|cause| {
-            let parts = cause.path().iter().filter_map(|segment| match segment {
-                Segment::Seq { index } => Some(index.to_string()),
-                Segment::Map { key } => Some(key.clone()),
-                Segment::Enum { .. } | Segment::Unknown => None,
-            });
-            self.locate(in_plain_words(cause.inner().message()).at(Key(parts.collect())))
-        })
+        deserialize_keys(value).map_err(|error| self.locate(error))
     }
 
     fn check_format(&self) -> Result<()> {
@@ -154,6 +153,18 @@ impl Document {
         }
         (span, key.0.len())
     }
+}
+
+/// Reads a `T`, or else names the key at fault.
+pub(crate) fn deserialize_keys<T: DeserializeOwned>(keys: Value) -> Result<T> {
+    serde_path_to_error::deserialize(keys).map_err(|cause| {
+        let parts = cause.path().iter().filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } => Some(key.clone()),
+            Segment::Enum { .. } | Segment::Unknown => None,
+        });
+        in_plain_words(cause.inner().message()).at(Key(parts.collect()))
+    })
 }
 
 /// Text pasted from a page or a chat brings faults that cannot be seen, or that look like part of the file.

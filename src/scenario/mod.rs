@@ -9,19 +9,23 @@ mod origins;
 mod overrides;
 mod profile;
 mod promises;
+mod rewrite;
 pub(crate) mod served;
 mod shape;
+mod starters;
 mod tenant;
 mod terms;
 mod traces;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 
 pub(crate) use checks::MOST_REPLICATIONS;
+#[cfg(feature = "python")]
+pub(crate) use document::deserialize_keys;
 pub(crate) use document::{Document, FORMAT};
 pub use file::Policy;
 pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
@@ -31,6 +35,7 @@ pub(crate) use overrides::{parse_key, parse_value, typed};
 pub(crate) use profile::{Profile, WHOLE};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
 pub(crate) use shape::{Shape, ShapeName};
+pub(crate) use starters::{STARTERS, starter};
 pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
@@ -134,6 +139,24 @@ impl Scenario {
         json_schema::<ScenarioFile>()
     }
 
+    /// This scenario under another name.
+    pub(crate) fn named(&self, name: &str) -> Result<Self> {
+        self.with(&[Override::new(Key::of(&["name"]), name)])
+    }
+
+    /// A copy of a file keeps its name, and then the paths tell the two apart, or else their numbers.
+    pub(crate) fn told_apart(all: Vec<Self>) -> Result<Vec<Self>> {
+        if all.iter().map(Self::name).collect::<BTreeSet<_>>().len() == all.len() {
+            return Ok(all);
+        }
+        let has_one_path = |path: &Path| all.iter().filter(|it| it.document.path == path).count() == 1;
+        let rename = |(it, number): (&Self, u32)| match it.document.path.as_path() {
+            path if has_one_path(path) => it.named(&path.to_string_lossy()),
+            _ => it.named(&format!("{} {number}", it.name())),
+        };
+        all.iter().zip(1..).map(rename).collect()
+    }
+
     pub(crate) fn card(&self, pool: &Pool) -> &Card {
         &self.file.cards[&pool.card]
     }
@@ -167,7 +190,7 @@ impl Scenario {
     }
 
     /// `known` may have read the same traces already.
-    fn resolve(document: Document, known: Option<&Self>) -> Result<Self> {
+    pub(crate) fn resolve(document: Document, known: Option<&Self>) -> Result<Self> {
         if document.table().get("scenario").is_some_and(toml::Value::is_str) {
             let error = Error::new("this is a study, not a scenario").help("give it to `cardhour study`");
             return Err(document.locate(error));

@@ -9,13 +9,17 @@ use crate::plan::Plan;
 use crate::scheduler::Rule;
 use crate::units::{HOUR, Micros, cards, hours};
 
-/// A picture of more than these would show nothing.
+/// Over all pools. A picture of more would show nothing.
 const MOST_CARDS_SHOWN: u32 = 1024;
+pub(crate) const MOST_POOLS_SHOWN: usize = 4;
 
 pub(crate) struct Detail {
     pub(crate) hours: Vec<Hour>,
     pub(crate) traffic: Vec<TrafficHour>,
+    /// When most was allocated.
     pub(crate) snapshot: Snapshot,
+    /// At the end of each hour that was to be filmed.
+    pub(crate) frames: Vec<Snapshot>,
     /// (customer, billing month from 0, availability), for the customers of services.
     pub(crate) months: Vec<(usize, usize, f64)>,
 }
@@ -46,7 +50,7 @@ pub(crate) struct TrafficHour {
     pub(crate) wasted_s: f64,
 }
 
-/// The cards at the end of the hour at which most was allocated.
+/// The cards at the end of an hour.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Snapshot {
     /// From the window's opening.
@@ -58,6 +62,9 @@ pub(crate) struct Snapshot {
 pub(crate) struct PoolView {
     /// The first of those in service.
     pub(crate) nodes: Vec<NodeView>,
+    /// Owned nodes that wait as spares, and those that are down.
+    pub(crate) spare_nodes: u32,
+    pub(crate) down_nodes: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -96,11 +103,29 @@ impl<F: FnMut(&JobRecord<'_>)> Observer for Log<F> {
     }
 }
 
+impl Plan {
+    /// The hours of the window, of which the last may be partial.
+    pub(crate) fn window_hours(&self) -> i64 {
+        (self.horizon - 1) / HOUR + 1
+    }
+}
+
+impl Detail {
+    /// The hours in which a spell of more cards down begins.
+    pub(crate) fn outage_hours(&self) -> Vec<i64> {
+        let hours = self.hours.chunk_by(|a, b| a.hour == b.hour);
+        let down: Vec<f64> = hours.map(|pools| pools.iter().map(|it| it.down).sum()).collect();
+        let rises = |hour: usize| hour > 0 && down[hour] > down[hour - 1] + 1e-6;
+        (1..down.len()).filter(|&hour| rises(hour) && !rises(hour - 1)).map(|hour| hour as i64).collect()
+    }
+}
+
 /// Runs a replication again, and hands `on_job` each job of the window as it ends.
 pub(crate) fn detail(
     plan: &Plan,
     rules: &[Rule],
     replication: u32,
+    filmed_hours: std::ops::Range<i64>,
     stop: &Stop,
     on_job: impl FnMut(&JobRecord<'_>),
 ) -> Result<Detail> {
@@ -111,12 +136,17 @@ pub(crate) fn detail(
     let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
 
     let mut sim = Sim::open(plan, rules, replication, stop, None)?;
-    let mut detail =
-        Detail { hours: Vec::new(), traffic: Vec::new(), snapshot: Snapshot::default(), months: log.months };
+    let mut detail = Detail {
+        hours: Vec::new(),
+        traffic: Vec::new(),
+        snapshot: Snapshot::default(),
+        frames: Vec::new(),
+        months: log.months,
+    };
     let mut before = vec![(PoolUse::default(), vec![0.0; plan.tenants.len()]); plan.pools.len()];
     let mut most_allocated = -1.0;
     let mut flowed = vec![(CallerUse::default(), 0.0, 0.0); plan.tenants.len()];
-    for hour in 0..=(plan.horizon - 1) / HOUR {
+    for hour in 0..plan.window_hours() {
         let end = plan.horizon.min((hour + 1) * HOUR);
         stop.check()?;
         sim.run_until(Event::new(end, Kind::Finish, 0))?;
@@ -147,10 +177,13 @@ pub(crate) fn detail(
             }));
         }
         let allocated = sim.allocated_cards();
-        if allocated > most_allocated {
-            most_allocated = allocated;
+        let snapshot = || {
             let pools = weights.iter().enumerate().map(|(pool, weights)| sim.view(pool, weights));
-            detail.snapshot = Snapshot { at_h: hours(end), pools: pools.collect() };
+            Snapshot { at_h: hours(end), pools: pools.collect() }
+        };
+        detail.frames.extend(filmed_hours.contains(&hour).then(snapshot));
+        if allocated > most_allocated {
+            (most_allocated, detail.snapshot) = (allocated, snapshot());
         }
     }
     Ok(detail)
@@ -175,7 +208,9 @@ impl Sim<'_> {
     }
 
     fn view(&self, index: usize, weights: &[f64]) -> PoolView {
-        let (pool, shown) = (self.scheduler.pool(index), MOST_CARDS_SHOWN / self.plan.pools[index].cards_per_node);
+        let (pool, planned) = (self.scheduler.pool(index), &self.plan.pools[index]);
+        let room = MOST_CARDS_SHOWN / self.plan.pools.len().min(MOST_POOLS_SHOWN) as u32;
+        let shown = if index < MOST_POOLS_SHOWN { (room / planned.cards_per_node.max(2)).max(1) } else { 0 };
         let pieces = &pool.hardware.pieces;
         let nodes = pool.nodes().iter().take(shown as usize).map(|node| {
             let cards = pool.cards_of(node).iter().map(|&card| {
@@ -208,6 +243,10 @@ impl Sim<'_> {
                 }
             }
         }
-        PoolView { nodes }
+        let (spare_nodes, down_nodes) = match planned.outages {
+            Some(_) => self.rosters[index].spare_and_down(),
+            None => (planned.owned_nodes() - planned.hardware.nodes, 0),
+        };
+        PoolView { nodes, spare_nodes, down_nodes }
     }
 }

@@ -23,7 +23,7 @@ mod world;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-pub(crate) use detail::{CardView, Hour, NodeView, Snapshot, TrafficHour};
+pub(crate) use detail::{CardView, Hour, MOST_POOLS_SHOWN, NodeView, PoolView, Snapshot, TrafficHour};
 pub(crate) use detail::{Detail, detail};
 pub(crate) use ledger::{
     CallerUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, TrafficUse, Uptime,

@@ -6,13 +6,13 @@ use super::{Estimate, Run, RunResult};
 use crate::economics::Economy;
 use crate::plan::Plan;
 use crate::sim::{CardView, Detail, Hour};
-use crate::units::{HOUR, cards, hours};
+use crate::units::{cards, hours};
 
-const WEEK_H: usize = 168;
+const WEEK_H: i64 = 168;
 /// The most numbers in a replication's hourly ledger, which is held in memory.
 const MOST_HOURLY_NUMBERS: f64 = 1e8;
 
-/// The fleet over the week that holds its busiest hour.
+/// The fleet over one week.
 pub(crate) struct Week {
     /// The tenants that are told apart, the largest first.
     pub(crate) tenants: Vec<usize>,
@@ -93,8 +93,15 @@ impl RunResult {
 }
 
 impl Week {
-    /// With at most `most_tenants` told apart.
-    pub(crate) fn of(plan: &Plan, detail: &Detail, most_tenants: usize) -> Self {
+    /// The hours, from 0, of the week that leads up to or holds `at_h`. The last week ends with the window.
+    fn around(plan: &Plan, at_h: f64) -> std::ops::Range<i64> {
+        let all = plan.window_hours();
+        let first = ((at_h.ceil() as i64 - 1) / WEEK_H * WEEK_H).min(all - WEEK_H).max(0);
+        first..all.min(first + WEEK_H)
+    }
+
+    /// The one [`Self::around`] `at_h`, with at most `most_tenants` told apart.
+    pub(crate) fn of(plan: &Plan, detail: &Detail, at_h: f64, most_tenants: usize) -> Self {
         let mut totals = vec![0.0; plan.tenants.len()];
         for hour in &detail.hours {
             totals.iter_mut().zip(&hour.by_tenant).for_each(|(total, held)| *total += held);
@@ -103,10 +110,8 @@ impl Week {
         tenants.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
         let others = tenants.split_off(most_tenants.min(tenants.len()));
 
-        let all_hours = ((plan.horizon - 1) / HOUR + 1) as usize;
-        let busiest = (detail.snapshot.at_h.ceil() as usize).saturating_sub(1);
-        let first = (busiest / WEEK_H * WEEK_H).min(all_hours.saturating_sub(WEEK_H));
-        let levels = detail.hours.chunks(plan.pools.len()).skip(first).take(WEEK_H).map(|pools| {
+        let first = Self::around(plan, at_h).start as usize;
+        let levels = detail.hours.chunks(plan.pools.len()).skip(first).take(WEEK_H as usize).map(|pools| {
             let from_h = pools[0].hour as f64;
             let to_h = hours(plan.horizon).min(from_h + 1.0);
             let level = |of: &dyn Fn(&Hour) -> f64| pools.iter().map(of).sum::<f64>() / (to_h - from_h);

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::answers::Answers;
+use super::memory::Memory;
 use super::run::{Run, RunResult};
 use super::store::Store;
 use super::{Warning, figures};
@@ -39,6 +40,7 @@ pub struct Runner {
     placement: Option<Arc<dyn Placement>>,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     store: Option<Store>,
+    memory: Option<Memory>,
     answers: Answers,
     stop: Stop,
 }
@@ -59,10 +61,20 @@ impl Runner {
         Self { on_progress: Some(Arc::new(listener)), ..self }
     }
 
-    /// Saves each finished point in `directory`, and reuses those that this very program saved
+    /// Saves each finished point in `directory`, and reuses those that a build of the same source saved
     /// there for the same simulation. It has no effect beside [`Self::placement`].
     pub fn save_points(self, directory: impl Into<PathBuf>) -> Self {
         Self { store: Some(Store::new(directory.into())), ..self }
+    }
+
+    /// Keeps recent replications for itself and its clones.
+    pub(crate) fn remembering(self) -> Self {
+        Self { memory: Some(Memory::default()), ..self }
+    }
+
+    /// One whose calls fail soon after `stop` is requested.
+    pub(crate) fn until(self, stop: &Stop) -> Self {
+        Self { stop: stop.clone(), ..self }
     }
 
     /// Runs the replications that the scenario asks for.
@@ -94,8 +106,13 @@ impl Runner {
     }
 
     /// The plan, with what tenants reserve and how much they buy at its prices.
-    pub(super) fn plan(&self, scenario: &Scenario) -> Result<Plan> {
+    pub(crate) fn plan(&self, scenario: &Scenario) -> Result<Plan> {
         self.answers.plan(scenario)
+    }
+
+    /// A run that has no replications yet.
+    pub(crate) fn unstarted(&self, scenario: &Scenario) -> Result<Run> {
+        Ok(Run { scenario: scenario.clone(), plan: Arc::new(self.plan(scenario)?), ledgers: Arc::new([]) })
     }
 
     /// The scenario's own replications, and nothing that would take more.
@@ -149,7 +166,22 @@ impl Runner {
 
     /// One replication again, looked at closely.
     pub(crate) fn detail(&self, run: &Run, replication: u32, on_job: impl FnMut(&JobRecord<'_>)) -> Result<Detail> {
-        sim::detail(&run.plan, &self.rules(&run.plan), replication, &self.stop, on_job)
+        sim::detail(&run.plan, &self.rules(&run.plan), replication, 0..0, &self.stop, on_job)
+    }
+
+    /// The first replication, with its cards at the end of each of some hours.
+    pub(crate) fn film(&self, plan: &Plan, hours: std::ops::Range<i64>) -> Result<Detail> {
+        sim::detail(plan, &self.rules(plan), 0, hours, &self.stop, |_| ())
+    }
+
+    /// One piece of planned work, unless a stop was requested.
+    pub(super) fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.stop.check().and_then(|()| work()).inspect(|_| self.tell(Progress::Finished(1)))
+    }
+
+    /// How many replications of `plan` would cost nothing.
+    pub(super) fn remembered(&self, plan: &Plan) -> u32 {
+        self.memory.as_ref().map_or(0, |memory| memory.recall(&plan.fingerprint()).len() as u32)
     }
 
     fn refine(&self, scenario: &Scenario, plan: Plan, precision: f64) -> Result<(Run, Option<Warning>)> {
@@ -182,10 +214,19 @@ impl Runner {
     }
 
     fn ledgers(&self, plan: &Plan, fingerprint: &[u8; 32], replications: u32) -> Result<Arc<[Ledger]>> {
+        if let Some(memory) = &self.memory {
+            let known = memory.recall(fingerprint);
+            let known = &known[..known.len().min(replications as usize)];
+            self.tell(Progress::Finished(known.len() as u64));
+            let ledgers: Arc<[Ledger]> =
+                [known, &self.replicate(plan, known.len() as u32..replications)?].concat().into();
+            memory.keep(fingerprint, Arc::clone(&ledgers));
+            return Ok(ledgers);
+        }
         let Some(store) = self.store.as_ref().filter(|_| self.placement.is_none()) else {
             return Ok(self.replicate(plan, 0..replications)?.into());
         };
-        let path = store.path(fingerprint, replications)?;
+        let path = store.path(fingerprint, replications);
         if let Some(saved) = Store::read(&path) {
             self.tell(Progress::Finished(replications.into()));
             return Ok(saved.into());
@@ -197,9 +238,7 @@ impl Runner {
 
     fn replicate(&self, plan: &Plan, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
         let rules = self.rules(plan);
-        let one = |replication| {
-            sim::replicate(plan, &rules, replication, &self.stop).inspect(|_| self.tell(Progress::Finished(1)))
-        };
+        let one = |replication| self.step(|| sim::replicate(plan, &rules, replication, &self.stop));
         replications.into_par_iter().with_max_len(1).map(one).collect()
     }
 
@@ -210,9 +249,16 @@ impl Runner {
         plan.pools.iter().map(|pool| rule(&pool.hardware)).collect()
     }
 
-    fn tell(&self, progress: Progress) {
+    pub(super) fn tell(&self, progress: Progress) {
         if let Some(listener) = &self.on_progress {
             listener(progress);
         }
     }
+}
+
+/// Does `work` on a pool of its own, of that many threads or else of one for each core.
+pub(crate) fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+    pool.map_err(|cause| Error::new(format!("cannot start the threads: {cause}")).help("use fewer, with --threads"))?
+        .install(work)
 }

@@ -1,21 +1,19 @@
 //! Finished points on disk, so that a study can resume.
 //!
-//! A file's name is a hash of all that made it: the program, the plan with its traces, and the
+//! A file's name is a hash of all that made it: the program's source, the plan with its traces, and the
 //! number of replications. A stale point therefore has a name that nobody asks for.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files::write_atomically;
 use crate::sim::Ledger;
 
-/// A version number would not tell two builds of one version apart.
-static PROGRAM: LazyLock<std::io::Result<Sha256>> =
-    LazyLock::new(|| Ok(Sha256::new_with_prefix(std::fs::read(std::env::current_exe()?)?)));
+/// A hash of the source. A version number would not tell two builds of one version apart.
+pub(super) const SOURCE: &str = env!("CARDHOUR_SOURCE");
 
 #[derive(Clone)]
 pub(super) struct Store {
@@ -38,13 +36,9 @@ impl Store {
         Self { directory }
     }
 
-    pub(super) fn path(&self, fingerprint: &[u8; 32], replications: u32) -> Result<PathBuf> {
-        let program = PROGRAM.as_ref().map_err(|cause| {
-            Error::new(format!("cannot read this program's own file, to tell its points from another build's: {cause}"))
-                .help("make it readable, or run without saving")
-        })?;
-        let key = program.clone().chain_update(fingerprint).chain_update(replications.to_le_bytes()).finalize();
-        Ok(self.directory.join(format!("{}.json", hex::encode(&key[..16]))))
+    pub(super) fn path(&self, fingerprint: &[u8; 32], replications: u32) -> PathBuf {
+        let key = Sha256::new_with_prefix(SOURCE).chain_update(fingerprint).chain_update(replications.to_le_bytes());
+        self.directory.join(format!("{}.json", hex::encode(&key.finalize()[..16])))
     }
 
     /// Nothing, if the point is missing or damaged: it is then run again.

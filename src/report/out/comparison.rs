@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use maud::{Markup, html};
+use maud::html;
 
 use super::chart::colour::{BLUE, INK, MUTED};
 use super::chart::{Axis, Chart, Pen, Row, Rows, Sign};
@@ -48,7 +48,9 @@ pub(crate) fn write_comparison(directory: &Path, comparison: &Comparison) -> Res
             }
             (folder.figure(chart(comparison, "differences", "Change in price, money and use", &of_fleet)))
             (folder.figure(chart(comparison, "service_differences", "Change in service", &of_tenants)))
-            @for variant in others { (details(comparison, variant)) }
+            @for variant in others {
+                @if let Some(table) = details(comparison, variant, ["Base", "Variant"]) { h3 { (name(&variant.name)) } (table) }
+            }
         }
         (page::warnings(comparison.warnings.iter().chain(runs.iter().flat_map(|(_, run)| &run.warnings))))
         (assumptions::origins(&inputs_of(runs.iter().map(|(_, run)| *run))))
@@ -100,7 +102,7 @@ fn prices(comparison: &Comparison) -> Table {
     table
 }
 
-fn reading(difference: &Difference) -> &'static str {
+pub(super) fn reading(difference: &Difference) -> &'static str {
     match difference.is_real {
         true => "real",
         false if difference.estimate.low == difference.estimate.high => "same",
@@ -108,9 +110,10 @@ fn reading(difference: &Difference) -> &'static str {
     }
 }
 
-fn details(comparison: &Comparison, variant: &Variant) -> Markup {
-    let (Some(before), Some(after)) = (&comparison.variants[0].result, &variant.result) else { return html!() };
-    let mut table = Table::new(1, ["", "Base", "Variant", "Change", "95% interval", ""]);
+/// Each shown figure of the base and of `variant`, under the headings `sides`.
+pub(super) fn details(comparison: &Comparison, variant: &Variant, sides: [&str; 2]) -> Option<Table> {
+    let (before, after) = (comparison.variants[0].result.as_ref()?, variant.result.as_ref()?);
+    let mut table = Table::new(1, ["", sides[0], sides[1], "Change", "95% interval", ""]);
     let currency = currency(comparison);
     let values = [before, after].map(|run| run.figures_at(&comparison.show));
     for (index, path) in comparison.show.iter().enumerate() {
@@ -121,7 +124,7 @@ fn details(comparison: &Comparison, variant: &Variant) -> Markup {
         let name = printable(&shortened(&label(path), 80));
         table.row([name, before, after, step(difference.estimate.mean), noise, reading(difference).to_owned()]);
     }
-    html!(h3 { (name(&variant.name)) } (table))
+    Some(table)
 }
 
 /// A panel for each figure that moved, since each has its own unit.

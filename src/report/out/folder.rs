@@ -15,8 +15,10 @@ use super::sheet::Sheet;
 use crate::error::Result;
 use crate::study::RunResult;
 
+#[derive(Default)]
 pub(super) struct Folder<'a> {
-    record: Record<'a>,
+    /// None, if only the page is wanted.
+    record: Option<Record<'a>>,
     /// The page lists them, which tells them from what an earlier command left.
     names: Vec<String>,
     /// Each file's name and text.
@@ -33,12 +35,13 @@ impl<'a> Folder<'a> {
             serde_json::to_writer_pretty(&mut *out, result)?;
             out.write_all(b"\n")
         })?;
-        Ok(Self { record, names: vec!["result.json".to_owned()], charts: Vec::new(), footnote: "" })
+        Ok(Self { record: Some(record), names: vec!["result.json".to_owned()], ..Self::default() })
     }
 
     pub(super) fn csv(&mut self, name: &str, fill: impl FnOnce(&mut Sheet<'_>) -> io::Result<()>) -> Result<()> {
+        let Some(record) = &self.record else { return Ok(()) };
         self.names.push(name.to_owned());
-        self.record.write(name, |out| {
+        record.write(name, |out| {
             let mut sheet = Sheet::new(out);
             fill(&mut sheet)?;
             sheet.finish()
@@ -71,7 +74,8 @@ impl<'a> Folder<'a> {
 
     /// Writes the charts, and then `report.html`.
     pub(super) fn finish(mut self, heading: &page::Heading<'_>, body: &Markup) -> Result<()> {
-        let write = |name: &str, text: &str| self.record.write(name, |out| out.write_all(text.as_bytes()));
+        let Some(record) = &self.record else { return Ok(()) };
+        let write = |name: &str, text: &str| record.write(name, |out| out.write_all(text.as_bytes()));
         for (name, svg) in &self.charts {
             write(name, svg)?;
             self.names.push(name.clone());

@@ -21,7 +21,8 @@ mod waterfall;
 
 pub(crate) use comparison::{COMPARISON_FILES, write_comparison};
 pub(crate) use packing::{PACKING_FILES, write_packing};
+pub(crate) use page::STYLE;
 pub(crate) use record::prepare;
-pub(crate) use run::{prepare_run, write_run};
+pub(crate) use run::{live, prepare_run, run_page, write_run};
 pub(crate) use size::{SIZE_FILES, write_size};
 pub(crate) use study::{STUDY_FILES, write_study};

@@ -7,7 +7,7 @@ use crate::report::format::{self, UNDEFINED};
 use crate::study::{Estimate, Warning};
 use crate::text::{grouped, printable, shortened};
 
-const STYLE: &str = include_str!("page.css");
+pub(crate) const STYLE: &str = include_str!("page.css");
 /// The longest name in a sentence or a table. The inputs show it whole.
 const NAME_LENGTH: usize = 48;
 
@@ -52,8 +52,8 @@ pub(super) fn whole(heading: &Heading<'_>, body: &Markup, files: &[String]) -> M
                 header { p.kind { (heading.kind) } h1 { (title) } p.note { (heading.about) } }
                 main { (body) }
                 footer.note {
-                    "Made by cardhour " (env!("CARGO_PKG_VERSION")) ". Written with this page: "
-                    (files.join(", ")) "."
+                    "Made by cardhour " (env!("CARGO_PKG_VERSION")) "."
+                    @if !files.is_empty() { " Written with this page: " (files.join(", ")) "." }
                 }
             }
         }

@@ -77,13 +77,14 @@ pub(super) fn verdict(result: &RunResult) -> (&'static str, Tone) {
 
 /// The break-even and the service, side by side, under any reason not to trust them.
 pub(super) fn headline(result: &RunResult) -> Markup {
-    html! {
-        (page::alarms(&result.warnings, &[(GROWING_QUEUE, "This fleet cannot keep up, so do not quote its price.")]))
-        div.tiles { (price_tile(result)) (service_tile(result)) }
-    }
+    html!((alarm(result)) div.tiles { (price_tile(result)) (service_tile(result)) })
 }
 
-fn price_tile(result: &RunResult) -> Markup {
+pub(super) fn alarm(result: &RunResult) -> Markup {
+    page::alarms(&result.warnings, &[(GROWING_QUEUE, "This fleet cannot keep up, so do not quote its price.")])
+}
+
+pub(super) fn price_tile(result: &RunResult) -> Markup {
     let show = |value| money(&result.scenario.business.currency, value);
     if let Some(price) = ListPrice::of(result) {
         let (figure, show) = (Some(price.figure), |value| price.show(value));
@@ -109,7 +110,7 @@ fn price_tile(result: &RunResult) -> Markup {
     page::tile("Break-even per allocated card-hour", &shown(price, show), Tone::Plain, &lines)
 }
 
-fn service_tile(result: &RunResult) -> Markup {
+pub(super) fn service_tile(result: &RunResult) -> Markup {
     let promises = promises(result);
     let missed: Vec<_> = promises.iter().filter(|it| !it.target.met).collect();
     let miss = |it: &&Promise<'_>| {

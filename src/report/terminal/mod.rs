@@ -25,7 +25,7 @@ pub(crate) use outline::outline;
 pub(crate) use pack::packing;
 pub(crate) use run::run;
 pub(crate) use size::size;
-pub(crate) use study::study;
+pub(crate) use study::{shard, study};
 
 use super::format::{UNDEFINED, figure};
 use crate::study::{Estimate, OMISSIONS, Warning};

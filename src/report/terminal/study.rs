@@ -5,7 +5,7 @@ use super::{Screen, mean, plural, row, run};
 use crate::report::format::{figure, label};
 use crate::report::verdict::change;
 use crate::scenario::typed;
-use crate::study::{Point, StudyResult, SwingEnd};
+use crate::study::{Point, ShardResult, StudyResult, SwingEnd};
 
 const MOST_ROWS: usize = 60;
 const HALF_BAR_WIDTH: usize = 12;
@@ -110,4 +110,13 @@ fn tornado(screen: &mut Screen, result: &StudyResult, currency: &str) {
         "lrrlrr",
         [row![format!("What moves: {}", label(path)), "At", "", "", "At", ""]].into_iter().chain(rows),
     );
+}
+
+pub(crate) fn shard(result: &ShardResult) -> String {
+    let ShardResult { shard, pieces, pieces_saved, .. } = result;
+    format!(
+        "Shard {} of {} saved {pieces_saved} of the study's {pieces} pieces.\n\
+         When all have finished, run the same command without --shard to gather them.\n",
+        shard.number, shard.of
+    )
 }

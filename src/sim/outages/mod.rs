@@ -60,6 +60,11 @@ impl Roster {
         }
     }
 
+    /// How many nodes wait as spares, and how many are down.
+    pub(super) fn spare_and_down(&self) -> (u32, u32) {
+        (self.spares.len() as u32, self.nodes.iter().filter(|node| node.seat == Seat::Down).count() as u32)
+    }
+
     /// The lowest spare that suits, and if possible one that is not about to be maintained.
     fn spare(&self, suits: impl Fn(&OwnedNode) -> bool) -> Option<usize> {
         let suitable = || self.spares.iter().copied().filter(|&it| suits(&self.nodes[it]));

@@ -15,7 +15,7 @@ use fill::Filling;
 pub use result::{CurvePoint, InputFile, PackInput, PackResult, PolicyPacking};
 
 use super::estimate::Sample;
-use super::{Estimate, Warning};
+use super::{Estimate, Progress, Runner, Warning};
 use crate::demand::Stream;
 use crate::error::{Error, Result};
 use crate::plan::{Hardware, Shape};
@@ -105,12 +105,19 @@ impl Packing {
     ///
     /// Fails if an option is out of range, or the study is past the limit on work.
     pub fn run(&self, options: &PackOptions) -> Result<PackResult> {
+        self.run_on(&Runner::new(), options)
+    }
+
+    /// As [`Self::run`]. Of `runner` it takes only the news of progress and the request to stop.
+    pub(crate) fn run_on(&self, runner: &Runner, options: &PackOptions) -> Result<PackResult> {
         let mut policies: IndexMap<String, Policy> = options.policies.iter().map(|&it| (it.to_string(), it)).collect();
         if policies.is_empty() {
             policies.insert(self.own_policy.to_string(), self.own_policy);
         }
         self.check(options, policies.values().copied())?;
-        let fillings: Vec<Vec<Filling>> = policies.values().map(|&policy| self.replicate(policy, options)).collect();
+        runner.tell(Progress::Planned(policies.len() as u64 * u64::from(options.replications)));
+        let fillings = policies.values().map(|&policy| self.replicate(runner, policy, options));
+        let fillings = fillings.collect::<Result<Vec<_>>>()?;
         let summaries = fillings.iter().enumerate().map(|(index, own)| {
             let base = (index > 0).then_some(fillings[0].as_slice());
             summarize(own, base, options.load)
@@ -138,10 +145,10 @@ impl Packing {
         self.pools.iter().map::<u64, _>(of_pool).sum()
     }
 
-    fn replicate(&self, policy: Policy, options: &PackOptions) -> Vec<Filling> {
+    fn replicate(&self, runner: &Runner, policy: Policy, options: &PackOptions) -> Result<Vec<Filling>> {
         let rules = self.rules(policy, options.load);
         let fill = |replication| self.fill(&rules, options.load, Stream::of_replication(options.seed, replication));
-        (0..options.replications).into_par_iter().map(fill).collect()
+        (0..options.replications).into_par_iter().map(|replication| runner.step(|| Ok(fill(replication)))).collect()
     }
 
     /// Least waste opens cards and waits for the slices that fit. Where those come too seldom, the open cards only

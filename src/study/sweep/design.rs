@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::json;
 use toml::{Table, Value};
@@ -14,6 +15,7 @@ use crate::error::{Error, Key, Result};
 use crate::plan::Plan;
 use crate::scenario::{Document, Override, Scenario};
 use crate::study::Run;
+
 use crate::study::paths::{each_figure, look_up};
 use crate::text::nearest;
 
@@ -98,12 +100,15 @@ impl Study {
 
     /// Reads a study file, or begins a study of a scenario file. `overrides` change the scenario.
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
-        let document = Document::read(path.as_ref())?;
+        Self::read(Document::read(path.as_ref())?, overrides)
+    }
+
+    pub(crate) fn read(document: Document, overrides: &[Override]) -> Result<Self> {
         if !["scenario", "vary", "variants", "sensitivity", "goal"]
             .iter()
             .any(|key| document.table().contains_key(*key))
         {
-            return Ok(Self::of(Scenario::load(path, overrides)?));
+            return Ok(Self::of(Scenario::resolve(document.with(overrides)?, None)?));
         }
         Self::from_file(document.deserialize()?, &document, overrides).map_err(|error| document.locate(error))
     }
@@ -155,24 +160,11 @@ impl Study {
     }
 
     fn from_file(file: StudyFile, document: &Document, overrides: &[Override]) -> Result<Self> {
-        let changes = |table: &Table| {
-            Ok(values::by_key(table)?.into_iter().map(|(key, value)| Override::new(key, value)).collect::<Vec<_>>())
-        };
-        let scenario =
-            Scenario::load(document.beside(&file.scenario), &[changes(&file.set)?, overrides.to_vec()].concat())?;
-        let variants =
-            file.variants.iter().map(|(name, table)| Ok((name.clone(), changes(table)?))).collect::<Result<_>>()?;
-        let mut study = Self { variants, equal_service: file.equal_service, show: file.show, ..Self::of(scenario) };
+        let set = [values::overrides_in(&file.set)?, overrides.to_vec()].concat();
+        let scenario = Scenario::load(document.beside(&file.scenario), &set)?;
+        let mut study = Self { equal_service: file.equal_service, show: file.show, ..Self::of(scenario) };
         study.name = file.name.unwrap_or(study.name);
-        let place = |table: &str, key: &Key| Key::of(&[table, &key.to_string()]);
-        for (key, written) in values::by_key(&file.vary)? {
-            let values = values::listed(&written).map_err(|error| error.at(place("vary", &key)))?;
-            study = study.with_axis(key, values);
-        }
-        for (key, written) in values::by_key(&file.sensitivity)? {
-            let ends = values::listed(&written).and_then(|ends| study.with_swing(key.clone(), ends));
-            study = ends.map_err(|error| error.at(place("sensitivity", &key)))?;
-        }
+        let study = study.with_tables(&file.variants, &file.vary, &file.sensitivity)?;
         let Some(GoalFile { minimize, maximize, require }) = file.goal else { return Ok(study) };
         let key = Key::of(&["goal"]);
         if minimize.is_some() == maximize.is_some() {
@@ -184,6 +176,28 @@ impl Study {
             Requirement::parse(text).map_err(|error| error.at(key.and("require").and(&index.to_string())))
         });
         Ok(Self { goal: Goal { minimize, maximize, require: require.collect::<Result<_>>()? }, ..study })
+    }
+
+    /// Adds variants, axes and swings, as a file's tables give them.
+    pub(crate) fn with_tables(
+        mut self,
+        variants: &IndexMap<String, Table>,
+        vary: &Table,
+        sensitivity: &Table,
+    ) -> Result<Self> {
+        for (name, table) in variants {
+            self.variants.insert(name.clone(), values::overrides_in(table)?);
+        }
+        let place = |table: &str, key: &Key| Key::of(&[table, &key.to_string()]);
+        for (key, written) in values::by_key(vary)? {
+            let values = values::listed(&written).map_err(|error| error.at(place("vary", &key)))?;
+            self = self.with_axis(key, values);
+        }
+        for (key, written) in values::by_key(sensitivity)? {
+            let ends = values::listed(&written).and_then(|ends| self.with_swing(key.clone(), ends));
+            self = ends.map_err(|error| error.at(place("sensitivity", &key)))?;
+        }
+        Ok(self)
     }
 
     fn with_axis(mut self, key: Key, values: Vec<Value>) -> Self {
@@ -203,6 +217,21 @@ impl Study {
 
     pub(super) fn variant(&self, set: &[Override]) -> Result<Scenario> {
         self.scenario.with(set)
+    }
+
+    /// The scenario of each of its `points`, once the figures that it names are known to exist.
+    pub(super) fn scenarios(&self, points: &[(Option<String>, Vec<Override>)]) -> Result<Vec<Scenario>> {
+        // Collecting twice reports the first error, on any number of threads.
+        let scenarios: Vec<Result<Scenario>> = points.par_iter().map(|(_, set)| self.variant(set)).collect();
+        let scenarios = scenarios.into_iter().collect::<Result<Vec<_>>>()?;
+        self.check_figures(&scenarios).map(|()| scenarios)
+    }
+
+    /// The base, and then the low and the high end of each sensitivity. Nothing, if there is none.
+    pub(super) fn swung(&self) -> Result<Vec<Scenario>> {
+        let ends = self.sensitivity.iter().flat_map(|(key, ends)| ends.iter().map(move |end| (key, end)));
+        let sets = ends.map(|(key, end)| vec![Override::new(key.clone(), end.clone())]);
+        self.sensitivity.first().map(|_| Vec::new()).into_iter().chain(sets).map(|set| self.variant(&set)).collect()
     }
 
     /// Each point's variant and overrides.
@@ -287,7 +316,7 @@ impl Study {
     }
 
     /// Refuses, before anything is run, a figure that no variant's result would have.
-    pub(super) fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
+    fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
         let outline = |scenario: &Scenario| {
             let plan = Arc::new(Plan::compile(scenario).ok()?);
             let mut result = Run { scenario: scenario.clone(), plan, ledgers: Arc::new([]) }.result();

@@ -2,6 +2,9 @@
 
 mod design;
 mod goal;
+#[cfg(feature = "python")]
+mod parcel;
+mod pieces;
 mod result;
 mod values;
 
@@ -10,8 +13,11 @@ use rayon::prelude::*;
 use serde_json::json;
 
 pub use design::Study;
+pub(crate) use pieces::{Shard, ShardResult};
 pub use result::{Point, StudyResult, Swing, SwingEnd};
-pub(crate) use values::number_and_unit;
+pub(crate) use values::{number_and_unit, with_unit};
+#[cfg(feature = "python")]
+pub(crate) use {parcel::Parcel, values::overrides_in};
 
 use super::compare::differences;
 use super::paths::estimate_at;
@@ -29,15 +35,8 @@ impl Runner {
     /// Runs every point of a study. Points that differ only in money share their replications.
     pub fn study(&self, study: &Study) -> Result<StudyResult> {
         let (designed, show) = (study.points()?, study.shown());
-        let scenarios = designed
-            .par_iter()
-            .map(|(_, set)| study.variant(set))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
-        study.check_figures(&scenarios)?;
-        let outcomes = self.run_points(study, scenarios, |run| {
-            let result = self.point_result(study, &run)?;
+        let outcomes = self.run_points(study.scenarios(&designed)?, study.equal_service, |run| {
+            let result = self.point_result(&run, study.needs_price_response())?;
             let json = json!(result);
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), estimate_at(&json, path))).collect();
             let is_met = study.goal.is_met(&json) && !study.is_above_market(&run.scenario);
@@ -92,11 +91,11 @@ impl Runner {
 
     fn run_points<T: Send>(
         &self,
-        study: &Study,
         scenarios: Vec<Scenario>,
+        equal_service: bool,
         keep: impl Fn(Run) -> T + Sync,
     ) -> Result<Vec<Outcome<T>>> {
-        if study.equal_service {
+        if equal_service {
             let out_of_reach = || Error::new("no fleet meets the targets");
             let sized =
                 |scenario| Ok(self.sized(scenario)?.map(|(set, run)| (set, keep(run))).ok_or_else(out_of_reach));
@@ -112,17 +111,18 @@ impl Runner {
             .collect())
     }
 
-    /// With the scan of prices, which takes many more runs, only if the study asks for it.
-    fn point_result(&self, study: &Study, run: &Run) -> Result<RunResult> {
+    /// The scan of prices takes many more runs, so that a study must ask for it.
+    fn point_result(&self, run: &Run, with_price_response: bool) -> Result<RunResult> {
         let mut result = self.result(run);
-        if study.needs_price_response() {
+        if with_price_response {
             self.add_price_response(run, &mut result)?;
         }
         Ok(result)
     }
 
     fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
-        let result = self.point_result(study, &self.run_alone(&on_fresh_seeds(&study.variant(&point.set)?)?)?)?;
+        let run = self.run_alone(&on_fresh_seeds(&study.variant(&point.set)?)?)?;
+        let result = self.point_result(&run, study.needs_price_response())?;
         let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
         Ok(Best { set: point.set.clone(), confirmed, result })
     }
@@ -131,13 +131,7 @@ impl Runner {
         if study.sensitivity.is_empty() {
             return Ok(());
         }
-        let changes = study
-            .sensitivity
-            .iter()
-            .flat_map(|(key, ends)| ends.iter().map(|value| vec![Override::new(key.clone(), value.clone())]));
-        let scenarios =
-            [Vec::new()].into_iter().chain(changes).map(|set| study.variant(&set)).collect::<Result<_>>()?;
-        let outcomes = self.run_points(study, scenarios, |run| {
+        let outcomes = self.run_points(study.swung()?, study.equal_service, |run| {
             let mut samples = run.samples();
             samples.retain(|path, _| result.show.contains(path));
             (samples, run.result())

@@ -3,11 +3,16 @@
 use toml::{Table, Value};
 
 use crate::error::{Error, Key, Result};
-use crate::scenario::{parse_key, parse_value, typed};
+use crate::scenario::{Override, parse_key, parse_value, typed};
 
 pub(super) const MOST_POINTS: usize = 10_000;
 
 const RANGE_KEYS: [&str; 3] = ["from", "to", "step"];
+
+/// A change for each value in `table`.
+pub(crate) fn overrides_in(table: &Table) -> Result<Vec<Override>> {
+    Ok(by_key(table)?.into_iter().map(|(key, value)| Override::new(key, value)).collect())
+}
 
 /// Each value in `table` under its full key, whether that was written in quotes or bare.
 pub(super) fn by_key(table: &Table) -> Result<Vec<(Key, Value)>> {
@@ -106,17 +111,19 @@ fn steps(range: &Table) -> Result<Vec<Value>> {
     } else if count > MOST_POINTS as f64 {
         return Err(Error::new("the range is past the limit of 10,000 points").help("take a larger `step`"));
     }
-    let value = |index| {
-        // Twelve figures keep 0.1 + 2 x 0.1 from showing as 0.30000000000000004.
-        let number = from + f64::from(index) * step;
-        let tidy = format!("{number:.11e}").parse().unwrap_or(number);
-        match unit {
-            "" if is_whole => Value::Integer(number as i64),
-            "" => Value::Float(tidy),
-            _ => Value::String(format!("{tidy}{unit}")),
-        }
-    };
+    let value = |index| with_unit(from + f64::from(index) * step, unit, is_whole);
     Ok((0..count as u32).map(value).collect())
+}
+
+/// The value that [`number_and_unit`] splits so.
+pub(crate) fn with_unit(number: f64, unit: &str, is_whole: bool) -> Value {
+    // Twelve figures keep 0.1 + 2 x 0.1 from showing as 0.30000000000000004.
+    let tidy = format!("{number:.11e}").parse().unwrap_or(number);
+    match unit {
+        "" if is_whole => Value::Integer(number as i64),
+        "" => Value::Float(tidy),
+        _ => Value::String(format!("{tidy}{unit}")),
+    }
 }
 
 /// Splits a value such as `12` or `"1.5h"`.

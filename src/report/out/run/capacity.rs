@@ -130,7 +130,7 @@ pub(super) fn tenant_colours(report: &Report<'_>, week: &Week) -> Vec<(String, C
     names.chain(week.has_others.then(|| "Other tenants".to_owned())).zip(TENANTS).collect()
 }
 
-pub(super) fn week(report: &Report<'_>, week: &Week, busiest_h: f64) -> Option<Chart> {
+pub(super) fn week(report: &Report<'_>, week: &Week, marked_h: f64, note: &str) -> Option<Chart> {
     let (from_h, to_h) = (week.hours.first()?.from_h, week.hours.last()?.to_h);
     let tenants = tenant_colours(report, week);
     let stack = |it: &Level| [&it.held[..tenants.len()], &[it.stranded, it.idle, it.spare, it.down]].concat();
@@ -142,12 +142,7 @@ pub(super) fn week(report: &Report<'_>, week: &Week, busiest_h: f64) -> Option<C
 
     let is_all = to_h - from_h >= crate::units::hours(report.run.plan.horizon);
     let title = format!("Who held the cards, {}", if is_all { "over the window" } else { "over a week" });
-    let note = format!(
-        "Hourly means in run {} of {}, whose break-even is the median. The dashed line marks its busiest moment.",
-        report.typical,
-        report.runs()
-    );
-    let mut chart = Chart::new("week", &title, &note);
+    let mut chart = Chart::new("week", &title, note);
     chart.legend(seen.iter().map(|&layer| (Sign::Block, layers[layer].1, &layers[layer].0)));
     let owned: f64 = stacks[0].iter().sum();
     let mut y = Axis::from_zero("Cards", Unit::Number, "", [owned]);
@@ -162,7 +157,7 @@ pub(super) fn week(report: &Report<'_>, week: &Week, busiest_h: f64) -> Option<C
             });
         chart.area(top.chain([plot.at(to_h, 0.0), plot.at(from_h, 0.0)]), layers[layer].1, 1.0);
     }
-    plot.upright(&mut chart, busiest_h, INK);
+    plot.upright(&mut chart, marked_h, INK);
     Some(chart)
 }
 

@@ -3,6 +3,7 @@
 mod capacity;
 mod deal;
 mod findings;
+pub(crate) mod live;
 mod money;
 mod promises;
 mod served;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use maud::html;
+use maud::{Markup, html};
 
 use super::chart::colour::TENANTS;
 use super::folder::Folder;
@@ -96,10 +97,31 @@ pub(crate) fn write_run(
         return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
             .help("shorten `run.horizon`, or do without the jobs"));
     }
-    let replication = run.typical_replication();
-    let currency = &result.scenario.business.currency;
-    let report = Report { run, result, currency, curve: PriceCurve::of(run, result), typical: replication + 1 };
     let mut folder = Folder::open(directory, reviewed)?;
+    let body = fill(&mut folder, runner, run, reviewed, with_jobs)?;
+    folder.finish(&heading(run, result), &body)
+}
+
+/// The page that [`write_run`] writes, with no files beside it.
+pub(crate) fn run_page(runner: &Runner, run: &Run, result: &RunResult) -> Result<String> {
+    let body = fill(&mut Folder::default(), runner, run, &Reviewed { result, actual: None }, false)?;
+    Ok(page::whole(&heading(run, result), &body, &[]).into_string())
+}
+
+fn heading<'a>(run: &'a Run, result: &RunResult) -> Heading<'a> {
+    Heading { kind: "Break-even report", title: run.scenario.name(), about: about(result) }
+}
+
+/// Gives `folder` the tables and charts, and returns the page's body.
+fn fill(
+    folder: &mut Folder<'_>,
+    runner: &Runner,
+    run: &Run,
+    reviewed: &Reviewed<'_>,
+    with_jobs: bool,
+) -> Result<Markup> {
+    let (result, replication) = (reviewed.result, run.typical_replication());
+    let report = Report::of(run, result, replication);
     let samples = run.samples();
     folder.csv("replications.csv", |sheet| tables::replications(sheet, &samples, run.ledgers.len()))?;
     folder.csv("price_list.csv", |sheet| tables::price_list(sheet, result))?;
@@ -111,7 +133,7 @@ pub(crate) fn write_run(
     let detail = match (run.can_keep_hours(), with_jobs) {
         (false, _) => None,
         (true, false) => Some(runner.detail(run, replication, |_| ())?),
-        (true, true) => Some(write_jobs(&mut folder, runner, run, replication)?),
+        (true, true) => Some(write_jobs(folder, runner, run, replication)?),
     };
     if let Some(detail) = &detail {
         folder.csv("hours.csv", |sheet| tables::hours(sheet, &report, &detail.hours))?;
@@ -122,33 +144,37 @@ pub(crate) fn write_run(
             folder.csv("availability.csv", |sheet| tables::availability(sheet, &report, &detail.months))?;
         }
     }
-    let body = html! {
+    Ok(html! {
         (service::headline(result))
         (served::tiles(&report))
         (page::findings(&findings::all(&report)))
-        @if let Some(variance) = reviewed.actual { (invoice::actual::section(variance, currency, &mut folder)) }
-        (money::price(&report, &mut folder))
-        (served::sections(&report, detail.as_ref(), &mut folder))
-        (money::cost_and_profit(&report, &samples, &mut folder))
-        (deal::over_time(&report, &mut folder))
-        (deal::tariffs(&report, &mut folder))
-        (capacity::overall(&report, &mut folder))
+        @if let Some(variance) = reviewed.actual { (invoice::actual::section(variance, report.currency, folder)) }
+        (money::price(&report, folder))
+        (served::sections(&report, detail.as_ref(), folder))
+        (money::cost_and_profit(&report, &samples, folder))
+        (deal::over_time(&report, folder))
+        (deal::tariffs(&report, folder))
+        (capacity::overall(&report, folder))
         @if let Some(detail) = &detail {
-            @let week = Week::of(&run.plan, detail, TENANTS.len() - 1);
+            @let week = Week::of(&run.plan, detail, detail.snapshot.at_h, TENANTS.len() - 1);
             @if !week.tenants.is_empty() {
-                (folder.figure(capacity::week(&report, &week, detail.snapshot.at_h)))
-                (folder.figure(slots::chart(&report, &week, &detail.snapshot)))
+                @let note = format!(
+                    "Hourly means in run {} of {}, whose break-even is the median. The dashed line marks its busiest moment.",
+                    report.typical,
+                    report.runs()
+                );
+                (folder.figure(capacity::week(&report, &week, detail.snapshot.at_h, &note)))
+                (folder.figure(slots::chart(&report, &week, &detail.snapshot, "The cards at the busiest moment")))
             }
         } @else {
             p.note { "There are too many hours, pools and tenants to show hour by hour. Shorten the horizon for that." }
         }
-        (tenants::section(result, &mut folder))
-        (promises::section(&report, &mut folder))
+        (tenants::section(result, folder))
+        (promises::section(&report, folder))
         (page::warnings(&result.warnings))
         (assumptions::origins(&result.inputs))
         (assumptions::of_scenario(&result.scenario, "the whole scenario"))
-    };
-    folder.finish(&Heading { kind: "Break-even report", title: run.scenario.name(), about: about(result) }, &body)
+    })
 }
 
 /// The fleet and the window, in a line.
@@ -189,7 +215,11 @@ fn write_jobs(folder: &mut Folder<'_>, runner: &Runner, run: &Run, replication: 
     written.map(|()| detail.expect("the file is written only by simulating"))
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    fn of(run: &'a Run, result: &'a RunResult, replication: u32) -> Self {
+        let currency = &result.scenario.business.currency;
+        Self { run, result, currency, curve: PriceCurve::of(run, result), typical: replication + 1 }
+    }
     fn money(&self, value: f64) -> String {
         money(self.currency, value)
     }

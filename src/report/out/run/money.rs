@@ -64,7 +64,7 @@ pub(super) fn cells(report: &Report<'_>, name: String, figure: Option<Estimate>)
     [name, shown(figure, show), interval(figure, show), spread(figure, show)]
 }
 
-fn build_up(report: &Report<'_>) -> Option<Chart> {
+pub(super) fn build_up(report: &Report<'_>) -> Option<Chart> {
     let prices = &report.result.figures.fleet.break_even;
     let total = prices.per_card_hour.filter(|it| it.mean > 0.0)?.mean;
     let title = format!("How {} a card-hour becomes {}", report.money(mean(prices.parts.base)), report.money(total));

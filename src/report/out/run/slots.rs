@@ -1,17 +1,17 @@
-//! The cards at a busy moment: who holds each slot, and which free ones are stranded.
+//! The cards at one moment: who holds each slot, and which free ones are stranded.
+
+use std::iter::repeat_n;
 
 use super::Report;
 use super::capacity::tenant_colours;
-use crate::report::out::chart::colour::{ALERT, Colour, DOWN, IDLE, TENANTS, between};
+use crate::report::out::chart::colour::{ALERT, Colour, DOWN, IDLE, SPARE, TENANTS, between};
 use crate::report::out::chart::{Chart, MARGIN, Pen, Point, Sign, WIDTH};
 use crate::report::out::page::{counted, name};
 use crate::scenario::Slicing;
-use crate::sim::{CardView, NodeView, Snapshot};
+use crate::sim::{CardView, MOST_POOLS_SHOWN, NodeView, PoolView, Snapshot};
 use crate::study::closeup::{Week, has_compute_without_slots};
+use crate::text::grouped;
 
-const MOST_POOLS: usize = 4;
-/// Over all pools. More would not fit a page.
-const MOST_CARDS: usize = 1024;
 const CARDS_IN_A_COLUMN: usize = 8;
 const NODE_GAP: f64 = 9.0;
 /// The width of the mark for compute that no slot is left for.
@@ -24,35 +24,34 @@ struct Painter<'a> {
     size: Point,
 }
 
-pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot) -> Chart {
-    let (plan, shown_pools) = (&report.run.plan, snapshot.pools.len().min(MOST_POOLS));
-    let pools = snapshot.pools.iter().zip(&plan.pools).take(MOST_POOLS).map(|(view, pool)| {
-        let most = (MOST_CARDS / shown_pools / (pool.cards_per_node as usize).max(2)).max(1);
-        &view.nodes[..view.nodes.len().min(most)]
-    });
-    let pools: Vec<&[NodeView]> = pools.collect();
+pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot, title: &str) -> Chart {
+    let plan = &report.run.plan;
+    let pools: Vec<&[NodeView]> = snapshot.pools.iter().take(MOST_POOLS_SHOWN).map(|view| &view.nodes[..]).collect();
     let nodes = || pools.iter().enumerate().flat_map(|(pool, nodes)| nodes.iter().map(move |node| (pool, node)));
 
-    let has_mig = report.result.scenario.pools.values().take(MOST_POOLS).any(|pool| pool.slicing == Slicing::Mig);
+    let has_mig = report.result.scenario.pools.values().take(MOST_POOLS_SHOWN).any(|pool| pool.slicing == Slicing::Mig);
     let mut note = format!(
         "{} in run {}. Each block is a node in service, and each bar a card, divided by {}.",
         report.time(snapshot.at_h).strftime("%A %-d %B %Y, %H:%M,"),
         report.typical,
         if has_mig { "its slots under MIG and else by its compute" } else { "its compute" }
     );
-    if nodes().any(|(pool, node)| node.cards.iter().any(|card| has_compute_without_slots(plan, pool, card))) {
+    // What the frame says depends on the plan alone, so that the cards stay put from one moment to the next.
+    if has_mig {
         note += " An orange tip marks compute that is stranded because no slot is left for it.";
     }
-    if snapshot.pools.len() > MOST_POOLS {
-        note += &format!(" These are the first {MOST_POOLS} of {} pools.", snapshot.pools.len());
+    if snapshot.pools.len() > MOST_POOLS_SHOWN {
+        note += &format!(" These are the first {MOST_POOLS_SHOWN} of {} pools.", snapshot.pools.len());
     }
-    let mut chart = Chart::new("slots", "The cards at the busiest moment", &note);
+    let mut chart = Chart::new("slots", title, &note);
     chart.legend(tenant_colours(report, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
     let free = [(0.0, "Free for all demand"), (0.5, "Stranded for half of it"), (1.0, "Stranded for all of it")];
-    let down =
-        nodes().any(|(_, node)| node.cards.iter().any(|card| card.is_down)).then_some((Sign::Block, DOWN, "Down"));
-    chart.legend(free.map(|(share, name)| (Sign::Block, free_colour(share), name)).into_iter().chain(down));
+    let has_spares = plan.pools.iter().any(|pool| pool.owned_nodes() > pool.hardware.nodes);
+    let can_fail = plan.pools.iter().any(|pool| pool.outages.is_some());
+    let others = [(has_spares, SPARE, "Spare"), (can_fail, DOWN, "Down")].into_iter().filter(|it| it.0);
+    let free = free.map(|(share, name)| (Sign::Block, free_colour(share), name));
+    chart.legend(free.into_iter().chain(others.map(|(_, colour, name)| (Sign::Block, colour, name))));
 
     let size = match nodes().map(|(_, node)| node.cards.len()).sum() {
         0..=32 => (159.0, 15.0),
@@ -70,8 +69,26 @@ pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot) -> Ch
             chart.paragraph(&format!("{}: {all}", name(&pool.name)), Pen::LABEL);
         }
         painter.pool(&mut chart, index, nodes);
+        if pool.outages.is_some() || pool.owned_nodes() > pool.hardware.nodes {
+            out_of_service(&mut chart, &snapshot.pools[index]);
+        }
     }
     chart
+}
+
+/// A spare takes a failed node's place at once, so that only this row shows most failures.
+fn out_of_service(chart: &mut Chart, view: &PoolView) {
+    const STEP: f64 = 26.0;
+    let words =
+        format!("Out of service: {} spare, {} down", grouped(view.spare_nodes.into()), grouped(view.down_nodes.into()));
+    let (left, middle) = (MARGIN + Pen::LABEL.width(&words).max(200.0) + 12.0, chart.bottom + 9.0);
+    chart.text((MARGIN, middle), words, Pen::LABEL);
+    let colours = repeat_n(DOWN, view.down_nodes as usize).chain(repeat_n(SPARE, view.spare_nodes as usize));
+    for (index, colour) in colours.take(((WIDTH - left) / STEP) as usize).enumerate() {
+        let from = left + STEP * index as f64;
+        chart.block((from, middle - 7.0), (from + STEP - 4.0, middle + 7.0), colour);
+    }
+    chart.bottom += 26.0;
 }
 
 fn free_colour(stranded_share: f64) -> Colour {

@@ -1,0 +1,252 @@
+"""A function for each command. The package's own docstring explains the arguments that they share."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any, Literal
+
+from . import _core
+from ._calls import call, plain
+from ._cluster import gather
+from ._results import (
+    Comparison,
+    FitResult,
+    Invoice,
+    PackResult,
+    RunResult,
+    SizeResult,
+    StudyResult,
+    TokensResult,
+)
+
+File = str | os.PathLike[str]
+Keys = Mapping[str, Any]
+Source = File | Keys
+
+
+def starter(name: str = "mixed") -> dict[str, Any]:
+    """The keys of a file that `cardhour init` writes, such as "mixed", "classroom", "cloud" or "serving"."""
+    keys: dict[str, Any] = json.loads(_core.starter_json(name))
+    return keys
+
+
+def run(
+    scenario: Source,
+    *,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    precision: str | float | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> RunResult:
+    """Finds the break-even price, and the service that it buys.
+
+    With a `precision` such as "1%", it runs until the simulation noise in the break-even is that small.
+    """
+    if precision is not None and replications is not None:
+        raise _core.Error("`precision` chooses the number of replications\nhelp: give only one of the two")
+    arguments = {"scenario": _source(scenario), "precision": precision}
+    return RunResult(call("run", arguments, progress, set=_changes(set, replications, seed), out=out, threads=threads))
+
+
+def size(
+    scenario: Source,
+    *,
+    savings: bool = True,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> SizeResult:
+    """Finds the cheapest fleet that meets every tenant's target.
+
+    Without `savings` it skips the further searches for what removing each cause of waste would save.
+    """
+    arguments = {"scenario": _source(scenario), "savings": savings}
+    changes = _changes(set, replications, seed)
+    return SizeResult(call("size", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+
+
+def compare(
+    base: Source,
+    *others: Source,
+    variants: Mapping[str, Keys] | None = None,
+    equal_service: bool = False,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Says which differences from the base are real, on paired random numbers.
+
+    `variants` are changes to the base, by name: ``{"lean": {"pools.main.nodes": 56}}``.
+    With `equal_service`, each is first given the cheapest fleet that meets its targets.
+    """
+    scenarios = [_source(scenario) for scenario in (base, *others)]
+    arguments = {"scenarios": scenarios, "variants": _variants(variants), "equal_service": equal_service}
+    changes = _changes(set, replications, seed)
+    return Comparison(call("compare", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+
+
+def study(
+    source: Source,
+    *,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    variants: Mapping[str, Keys] | None = None,
+    sensitivity: Mapping[str, Iterable[Any]] | None = None,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    require: str | Iterable[str] = (),
+    show: str | Iterable[str] = (),
+    equal_service: bool = False,
+    executor: Executor | None = None,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> StudyResult:
+    """Runs a grid, finds its best point, or ranks the assumptions.
+
+    `source` is a scenario or a study file. `vary` gives each key its values, as ``{"pools.main.nodes": range(56, 68, 4)}``,
+    and `sensitivity` a low and a high one. `minimize`, `maximize` and `show` name figures, such as "profit".
+    `require` holds limits, such as "targets_met" or "tenants.research.refused_share <= 1%".
+
+    An `executor`, such as ``client.get_executor()`` of Dask, runs the points. The result is the same as without it.
+    """
+    if executor is not None and not isinstance(executor, Executor):
+        remedy = "give a concurrent.futures.Executor; of a Dask client, give `client.get_executor()`"
+        raise _core.Error(f"executor: a {type(executor).__name__} cannot be used\nhelp: {remedy}")
+    arguments = plain(
+        {
+            "source": _source(source),
+            "vary": vary or {},
+            "variants": _variants(variants),
+            "sensitivity": sensitivity or {},
+            "minimize": minimize,
+            "maximize": maximize,
+            "require": _several(require),
+            "show": _several(show),
+            "equal_service": equal_service,
+        },
+        "",
+    )
+    shared = {"set": _changes(set, replications, seed), "out": out, "threads": threads}
+    if executor is None:
+        return StudyResult(call("study", arguments, progress, points=_points(out), **shared))
+    with tempfile.TemporaryDirectory() as scratch:
+        points = _points(out) or Path(scratch)
+        gather(json.loads(call("parcels", arguments, False, **shared).json), executor, points, progress)
+        return StudyResult(call("study", arguments, progress, points=points, **shared))
+
+
+def pack(
+    scenario: Source | None = None,
+    *,
+    nodes: File | None = None,
+    tasks: File | None = None,
+    policy: str | Iterable[str] = (),
+    load: str | float = "130%",
+    set: Keys | None = None,
+    replications: int = 10,
+    seed: int = 1,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> PackResult:
+    """Finds how full each placement `policy` can get a fleet: a scenario's, or that of a table of `nodes` and `tasks`."""
+    arguments = {
+        "scenario": _source(scenario),
+        "nodes": nodes,
+        "tasks": tasks,
+        "policy": _several(policy),
+        "load": load if isinstance(load, str) else f"{load * 100:.12g}%",
+        "replications": replications,
+        "seed": seed,
+    }
+    return PackResult(call("pack", arguments, progress, set=_changes(set), out=out, threads=threads))
+
+
+def tokens(
+    source: Source | None = None,
+    *,
+    model: str | None = None,
+    input: str | float | None = None,
+    output: str | float | None = None,
+    set: Keys | None = None,
+    out: File | None = None,
+) -> TokensResult:
+    """Finds where a team's tokens cost least: an API, or servers.
+
+    `source` is a buyer's file, such as ``starter("tokens")``. `input` and `output` are tokens a month, such as "300M".
+    """
+    short = {"server.model": model, "traffic.input_per_month": input, "traffic.output_per_month": output}
+    changes = {key: value for key, value in short.items() if value is not None} | _changes(set)
+    return TokensResult(call("tokens", {"source": _source(source)}, False, set=changes, out=out))
+
+
+def fit(
+    file: File,
+    *,
+    kind: Literal["jobs", "load", "outages"] | None = None,
+    name: str | None = None,
+    nodes: int | None = None,
+    cards_per_node: int = 8,
+    card: str | None = None,
+    read: Keys | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+) -> FitResult:
+    """Turns a table of jobs, requests or outages into a scenario's keys, and checks those against it.
+
+    `nodes`, `cards_per_node` and `card` describe the fleet that was recorded. `read` is as a tenant's key of that name.
+    """
+    fleet = {"nodes": nodes, "cards_per_node": cards_per_node, "card": card}
+    arguments = {"file": file, "kind": kind, "name": name, "read": read, **fleet}
+    return FitResult(call("fit", arguments, False, out=out, threads=threads))
+
+
+def bill(scenario: Source, *, set: Keys | None = None, out: File | None = None) -> Invoice:
+    """Bills a scenario's traces as they ran, account by account."""
+    return Invoice(call("bill", {"scenario": _source(scenario)}, False, set=_changes(set), out=out))
+
+
+def _source(source: Source | None) -> Source | None:
+    return {"format": 1, **source} if isinstance(source, Mapping) else source
+
+
+def _changes(keys: Keys | None, replications: int | None = None, seed: int | None = None) -> dict[str, Any]:
+    if keys is not None and not isinstance(keys, Mapping):
+        raise _core.Error(f'{keys!r} is not a dict of changes\nhelp: write one such as {{"pools.main.nodes": 64}}')
+
+    def written(key: str, value: Any) -> Any:
+        # A dict under a dotted key replaces a table, and one under a plain key changes its keys.
+        return _changes(value) if isinstance(value, Mapping) and "." not in key else "none" if value is None else value
+
+    short = {"run.replications": replications, "run.seed": seed}
+    changes = {key: written(str(key), value) for key, value in (keys or {}).items()}
+    return changes | {key: value for key, value in short.items() if value is not None}
+
+
+def _variants(variants: Mapping[str, Keys] | None) -> dict[str, dict[str, Any]]:
+    if variants is not None and not isinstance(variants, Mapping):
+        raise _core.Error('`variants` need names\nhelp: write {"lean": {"pools.main.nodes": 56}}')
+    return {name: _changes(keys) for name, keys in (variants or {}).items()}
+
+
+def _several(items: str | Iterable[str]) -> list[str]:
+    return [items] if isinstance(items, str) else list(items)
+
+
+def _points(out: File | None) -> Path | None:
+    return None if out is None else Path(out, "points")

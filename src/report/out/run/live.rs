@@ -1,0 +1,113 @@
+//! The parts of a run's report that the page with sliders redraws.
+
+use maud::{Markup, PreEscaped, html};
+use serde::Serialize;
+
+use super::{Report, about, capacity, findings, money, served, slots};
+use crate::report::format::{label, number};
+use crate::report::out::chart::Chart;
+use crate::report::out::chart::colour::TENANTS;
+use crate::report::out::page::{self, Tone, counted, interval};
+use crate::report::out::{comparison, service};
+use crate::report::verdict::{change, verdict};
+use crate::sim::{Detail, Hour, Snapshot};
+use crate::study::closeup::Week;
+use crate::study::{Comparison, Draft, Run};
+
+/// HTML, by the id of the element that it fills.
+#[derive(Serialize)]
+pub(crate) struct Panels {
+    about: String,
+    headline: String,
+    difference: String,
+    waterfall: String,
+    findings: String,
+}
+
+/// As [`Panels`], for one moment of the first replication.
+#[derive(Serialize)]
+pub(crate) struct MomentPanels {
+    clock: String,
+    week: String,
+    slots: String,
+}
+
+impl Panels {
+    pub(crate) fn of(draft: &Draft<'_>) -> Self {
+        let (report, result) = (Report::of(draft.run, draft.result, 0), draft.result);
+        let headline = html! {
+            (service::alarm(result))
+            div.tiles {
+                (service::price_tile(result))
+                (service::service_tile(result))
+                @if let Some(tile) = draft.comparison.and_then(|it| difference_tile(it, report.currency)) { (tile) }
+            }
+            (served::tiles(&report))
+        };
+        let difference = html! {
+            @if let Some(pair) = draft.comparison {
+                h2 { "Against the baseline" }
+                p { (verdict(pair, &pair.variants[1])) }
+                @if let Some(table) = comparison::details(pair, &pair.variants[1], ["Baseline", "Now"]) { (table) }
+                p.note { "Each run meets the same random numbers as a run of the baseline. A change is real if its 95% interval leaves out zero." }
+            }
+        };
+        let findings = html! {
+            (page::findings(&findings::all(&report)))
+            (service::targets(result))
+            (page::warnings(&result.warnings))
+        };
+        Self {
+            about: html!((about(result))).into_string(),
+            headline: headline.into_string(),
+            difference: difference.into_string(),
+            waterfall: drawn(money::build_up(&report)),
+            findings: findings.into_string(),
+        }
+    }
+}
+
+fn difference_tile(pair: &Comparison, currency: &str) -> Option<Markup> {
+    let path = pair.show.iter().find(|path| path.starts_with("break_even."))?;
+    let (it, step) = (pair.variants[1].differences.get(path)?, |value| change(path, currency, value));
+    let lines = [
+        format!("{}.", label(path)),
+        match comparison::reading(it) {
+            "same" => "It is the same in every run.".to_owned(),
+            "real" => format!("Real: {} (95% interval)", interval(Some(it.estimate), step).replace("± +", "± ")),
+            _ => format!("Within noise: {}", interval(Some(it.estimate), step).replace("± +", "± ")),
+        },
+    ];
+    Some(page::tile("Change from the baseline", &step(it.estimate.mean), Tone::Plain, &lines))
+}
+
+impl MomentPanels {
+    /// `run` need have no replications.
+    pub(crate) fn of(run: &Run, detail: &Detail, moment: &Snapshot) -> Self {
+        let result = run.result();
+        let report = Report::of(run, &result, 0);
+        let week = Week::of(&run.plan, detail, moment.at_h, TENANTS.len() - 1);
+        let last_hour = || detail.hours.iter().filter(|it| it.hour == moment.at_h.ceil() as i64 - 1);
+        let length_h = moment.at_h - (moment.at_h.ceil() - 1.0);
+        let cards = |of: fn(&Hour) -> f64| number((last_hour().map(of).sum::<f64>() / length_h * 10.0).round() / 10.0);
+        let clock = format!(
+            "{}. In the hour before, {} cards were allocated, {} stranded and {} idle; {} down.",
+            report.time(moment.at_h).strftime("%a %-d %b, %H:%M"),
+            cards(|it| it.allocated),
+            cards(|it| it.stranded),
+            cards(|it| it.idle),
+            counted(moment.pools.iter().map(|pool| f64::from(pool.down_nodes)).sum(), "node"),
+        );
+        let note =
+            "Hourly means in run 1, which is one of many that could happen. The dashed line marks the moment shown.";
+        Self {
+            clock: html!((clock)).into_string(),
+            week: drawn(capacity::week(&report, &week, moment.at_h, note)),
+            slots: drawn(Some(slots::chart(&report, &week, moment, "The cards at that moment"))),
+        }
+    }
+}
+
+fn drawn(chart: Option<Chart>) -> String {
+    html!(@if let Some(chart) = chart { figure { (PreEscaped(chart.svg())) } }).into_string()
+}
