@@ -5,7 +5,8 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any, NoReturn
 
 from tqdm import tqdm
@@ -54,7 +55,7 @@ def plain(value: Any, name: str) -> Any:
     # Numbers, arrays and series of NumPy and pandas.
     if hasattr(value, "tolist"):
         return plain(value.tolist(), name)
-    if isinstance(value, Iterable) and not isinstance(value, Set | bytes):
+    if isinstance(value, Iterable) and not isinstance(value, AbstractSet | bytes):
         return ["none" if item is None else plain(item, name) for item in value]
     remedy = 'give a number, text such as "7d" or "13%", a list or a dict'
     raise _core.Error(f"{name}: a {type(value).__name__} cannot be used\nhelp: {remedy}")

@@ -68,7 +68,7 @@ impl Front {
         let Table { file, name, nodes, cards_per_node, card, out, reading } = table;
         let path = file.unwrap_or_default();
         let subject = Subject { path: &path, reading: reading.reading()?, name, nodes, cards_per_node, card };
-        prepare(out.as_deref(), &out::fit::files().iter().map(String::as_str).collect::<Vec<_>>())?;
+        prepare(out.as_deref(), &out::fit::files())?;
         let result = fit_table(&subject, kind)?;
         self.show(&result, terminal::fit::fit)?;
         // A table that goes straight into a file takes its comments with it, unread.

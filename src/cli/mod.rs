@@ -219,7 +219,7 @@ fn parsed(overrides: &[String]) -> Result<Vec<Override>> {
     overrides.iter().map(|text| text.parse()).collect()
 }
 
-fn prepare(out: Option<&Path>, files: &[&str]) -> Result<()> {
+fn prepare(out: Option<&Path>, files: &[impl AsRef<str>]) -> Result<()> {
     out.map_or(Ok(()), |directory| out::prepare(directory, files))
 }
 

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::report::out;
 use crate::study::Runner;
 
 type Write = dyn Fn(&Runner, &Path) -> Result<()> + Send + Sync;
@@ -21,6 +22,8 @@ pub(super) struct Answer {
     #[pyo3(get)]
     text: String,
     write: Arc<Write>,
+    /// Those that `write` may make.
+    files: Vec<String>,
 }
 
 impl Answer {
@@ -30,7 +33,12 @@ impl Answer {
         write: impl Fn(&Runner, &Path, &T) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let (json, text) = (serde_json::json!(result).to_string(), as_text(&result));
-        Self { json, text, write: Arc::new(move |runner, directory| write(runner, directory, &result)) }
+        Self {
+            json,
+            text,
+            files: Vec::new(),
+            write: Arc::new(move |runner, directory| write(runner, directory, &result)),
+        }
     }
 
     /// One with no screen and no files.
@@ -38,8 +46,13 @@ impl Answer {
         Self::of(value, |_| String::new(), |_, _, _| Ok(()))
     }
 
+    pub(super) fn writing(self, files: Vec<String>) -> Self {
+        Self { files, ..self }
+    }
+
     /// Writes what `--out` does.
     pub(super) fn save(&self, runner: &Runner, directory: &Path) -> Result<()> {
+        out::prepare(directory, &self.files)?;
         (self.write)(runner, directory)
     }
 }

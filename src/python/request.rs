@@ -118,6 +118,23 @@ enum FitKind {
     Outages,
 }
 
+impl Call {
+    /// What saving its answer may write.
+    fn files(self) -> Vec<String> {
+        let named = match self {
+            Self::Run => &out::run_files(),
+            Self::Size => out::SIZE_FILES,
+            Self::Compare => out::COMPARISON_FILES,
+            Self::Study | Self::Parcels | Self::Parcel => out::STUDY_FILES,
+            Self::Pack => out::PACKING_FILES,
+            Self::Tokens => out::tokens::TOKENS_FILES,
+            Self::Bill => out::invoice::FILES,
+            Self::Fit => return out::fit::files(),
+        };
+        named.iter().map(|&it| it.to_owned()).collect()
+    }
+}
+
 impl Source {
     fn document(self) -> Result<Document> {
         match self {
@@ -165,14 +182,15 @@ impl Request {
             Call::Tokens => self.tokens(&set),
             Call::Fit => self.fit(),
             Call::Bill => self.bill(&set),
-        }?;
+        };
+        let answer = answer?.writing(self.call.files());
         self.out.iter().try_for_each(|directory| answer.save(&runner, directory)).map(|()| answer)
     }
 
     fn run(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfScenario { scenario, precision, .. } = self.arguments()?;
         let scenario = scenario.scenario(set)?;
-        self.out.iter().try_for_each(|directory| out::prepare_run(directory, &scenario, false))?;
+        self.prepare()?;
         let (run, result) = runner.run_with(&scenario, precision.map(|it| it.0))?;
         Ok(Answer::of(
             result,
@@ -186,7 +204,7 @@ impl Request {
     fn size(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfScenario { scenario, savings, .. } = self.arguments()?;
         let scenario = scenario.scenario(set)?;
-        self.prepare(out::SIZE_FILES)?;
+        self.prepare()?;
         let result = if savings { runner.size_with_savings(&scenario) } else { runner.size(&scenario) }?;
         Ok(Answer::of(result, terminal::size, |_, directory, it| out::write_size(directory, it)))
     }
@@ -198,7 +216,7 @@ impl Request {
         for (name, changes) in &variants {
             scenarios.push(scenarios[0].named(name)?.with(&overrides_in(changes)?)?);
         }
-        self.prepare(out::COMPARISON_FILES)?;
+        self.prepare()?;
         let result =
             if equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
         Ok(Answer::of(result, terminal::comparison, |_, directory, it| out::write_comparison(directory, it)))
@@ -215,7 +233,7 @@ impl Request {
         study = it.show.iter().fold(study, |study, figure| study.show(figure));
         study = it.minimize.iter().fold(study, |study, figure| study.minimize(figure));
         study = it.maximize.iter().fold(study, |study, figure| study.maximize(figure));
-        self.prepare(out::STUDY_FILES)?;
+        self.prepare()?;
         Ok(if it.equal_service { study.at_equal_service() } else { study })
     }
 
@@ -227,7 +245,7 @@ impl Request {
             _ => Err(Error::new("there is not one thing to pack")
                 .help("give either a scenario, perhaps with `set`, or both `nodes` and `tasks`")),
         }?;
-        self.prepare(out::PACKING_FILES)?;
+        self.prepare()?;
         let result = packing.run_on(runner, &PackOptions { load: load.0, replications, seed, policies })?;
         Ok(Answer::of(result, terminal::packing, |_, directory, it| out::write_packing(directory, it)))
     }
@@ -237,7 +255,7 @@ impl Request {
             Some(source) => Purchase::resolve(source.document()?.with(set)?),
             None => Purchase::from_flags(set),
         }?;
-        self.prepare(out::tokens::TOKENS_FILES)?;
+        self.prepare()?;
         let as_text = |it: &_| terminal::tokens::verdict(it, false);
         Ok(Answer::of(purchase.compare(), as_text, |_, directory, it| out::tokens::write_tokens(directory, it)))
     }
@@ -253,14 +271,14 @@ impl Request {
             FitKind::Load => TableKind::Traffic,
             FitKind::Outages => TableKind::Outages,
         });
-        self.prepare(&out::fit::files().iter().map(String::as_str).collect::<Vec<_>>())?;
+        self.prepare()?;
         let result = fit_table(&Subject { path: &file, reading: read, name, nodes, cards_per_node, card }, kind)?;
         Ok(Answer::of(result, terminal::fit::fit, |_, directory, it| out::fit::write_fit(directory, it)))
     }
 
     fn bill(&self, set: &[Override]) -> Result<Answer> {
         let scenario = self.arguments::<OfScenario>()?.scenario.scenario(set)?;
-        self.prepare(out::invoice::FILES)?;
+        self.prepare()?;
         let as_text = terminal::invoice::invoice;
         Ok(Answer::of(Invoice::of(&scenario)?, as_text, |_, directory, it| out::invoice::write(directory, it)))
     }
@@ -269,7 +287,7 @@ impl Request {
         deserialize_keys(self.arguments.clone())
     }
 
-    fn prepare(&self, files: &[&str]) -> Result<()> {
-        self.out.iter().try_for_each(|directory| out::prepare(directory, files))
+    fn prepare(&self) -> Result<()> {
+        self.out.iter().try_for_each(|directory| out::prepare(directory, &self.call.files()))
     }
 }

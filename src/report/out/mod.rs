@@ -23,6 +23,8 @@ pub(crate) use comparison::{COMPARISON_FILES, write_comparison};
 pub(crate) use packing::{PACKING_FILES, write_packing};
 pub(crate) use page::STYLE;
 pub(crate) use record::prepare;
+#[cfg(feature = "python")]
+pub(crate) use run::run_files;
 pub(crate) use run::{live, prepare_run, run_page, write_run};
 pub(crate) use size::{SIZE_FILES, write_size};
 pub(crate) use study::{STUDY_FILES, write_study};

@@ -22,13 +22,15 @@ pub(super) struct Record<'a> {
 
 /// Finds out before a long run, and not after it, that `files` cannot be written. A `*` in one stands for a number
 /// and what follows it.
-pub(crate) fn prepare(directory: &Path, files: &[&str]) -> Result<()> {
+pub(crate) fn prepare(directory: &Path, files: &[impl AsRef<str>]) -> Result<()> {
     let entries = fs::create_dir_all(directory)
         .and_then(|()| tempfile::tempfile_in(directory))
         .and_then(|_| fs::read_dir(directory))
         .map_err(|cause| unwritable(directory, &cause))?;
     let mut names: Vec<String> = entries.flatten().filter_map(|it| it.file_name().into_string().ok()).collect();
-    names.retain(|name| COMMON_FILES.iter().chain(files).any(|pattern| matches(pattern, name)));
+    names.retain(|name| {
+        COMMON_FILES.into_iter().chain(files.iter().map(AsRef::as_ref)).any(|pattern| matches(pattern, name))
+    });
     names.sort();
     let record = Record::of(directory);
     names.iter().try_for_each(|name| record.check(name))

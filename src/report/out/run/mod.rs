@@ -68,9 +68,14 @@ struct Report<'a> {
     typical: u32,
 }
 
+/// What [`write_run`] may write, but for the jobs.
+pub(crate) fn run_files() -> Vec<&'static str> {
+    [&FILES[..], served::CHARTS.as_flattened()].concat()
+}
+
 /// As [`prepare`], for the files of [`write_run`].
 pub(crate) fn prepare_run(directory: &Path, scenario: &Scenario, with_jobs: bool) -> Result<()> {
-    let files = [&FILES[..], served::CHARTS.as_flattened()].concat();
+    let files = run_files();
     if !with_jobs {
         return prepare(directory, &files);
     }
