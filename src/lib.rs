@@ -33,8 +33,8 @@
 //! | find where a team's tokens cost least | [`buyer::Purchase`] |
 //! | place work by your own policy | [`Placement`] and [`Runner::placement`] |
 //!
-//! A result depends on the scenario and its seed, and never on the number of threads. `docs/scenario.md`
-//! lists the keys, and `docs/model.md` defines the figures.
+//! A result depends on the scenario and its seed, and never on the number of threads. `docs/reference/scenario.md`
+//! lists the keys, and `docs/model/` defines the figures.
 
 pub mod buyer;
 mod catalog;

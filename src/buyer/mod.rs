@@ -1,4 +1,4 @@
-//! Where a team's tokens cost least: an API, or servers of its own. `docs/buying.md` gives the keys and methods.
+//! Where a team's tokens cost least: an API, or servers of its own. `docs/model/buying.md` gives the methods.
 //!
 //! ```
 //! use cardhour::buyer::Purchase;

@@ -1,4 +1,4 @@
-//! What one replica of a model can deliver. `docs/serving.md` gives the formulas and their limits.
+//! What one replica of a model can deliver. `docs/model/tokens.md` gives the formulas and their limits.
 
 mod placing;
 

@@ -11,7 +11,7 @@ const KV_OVERESTIMATE: f64 = 1.12;
 /// Cards count their memory in binary units, and weights are counted in decimal ones.
 const GB_IN_GIB: f64 = 1.073_741_824;
 /// Twice the hardware is not twice as fast, since much of a step is overhead. Times go as these powers of it,
-/// which suit the measurements in `docs/serving.md`.
+/// which suit the measurements in `docs/validation.md`.
 const STEP_POWER: f64 = 0.4;
 const PREFILL_POWER: f64 = 0.7;
 /// Past this much slower a card, or wider a precision, overhead hides nothing more and times go in proportion.

@@ -11,7 +11,7 @@ const SHAPES: [(f64, f64); 4] = [(200.0, 200.0), (1000.0, 1000.0), (5000.0, 500.
 const KV_TOKENS: f64 = 300_000.0;
 const HARDWARE: &str = "--model llama-3.3-70b --card h100-80gb --cards 2 --quantization fp8";
 
-/// Input, output, concurrency, throughput and time per token, by the formula of `docs/serving.md`.
+/// Input, output, concurrency, throughput and time per token, by the formula of `docs/model/tokens.md`.
 fn runs(per_root_ms: f64) -> Vec<[f64; 5]> {
     let run = |(input, output): (f64, f64), concurrency: f64| {
         let batch = concurrency.min((KV_TOKENS / (input + output)).floor());

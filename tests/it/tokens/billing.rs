@@ -8,7 +8,7 @@ use crate::support::{Folder, assert_exact, figure, run, scenario, warns};
 const PRICE: &str = "inference.api.price={input_per_million=1,cached_per_million=0.1,output_per_million=4,priority_factor=2,batch_factor=0.5}";
 const PARTS: [&str; 8] = ["base", "spare", "down", "stranded", "idle", "starting", "headroom", "wasted"];
 
-/// Requests a second at a batch of 250, by the formula of docs/serving.md.
+/// Requests a second at a batch of 250, by the formula of docs/model/tokens.md.
 fn capacity(input: f64, cached: f64, output: f64) -> f64 {
     let step_ms = 18.587 + 0.0446 * 250.0 + 0.0339 * 250.0 * (input + output / 2.0) / 1000.0;
     250.0 / (output * step_ms + 250.0 * 0.0625 * (input - cached)) * 1000.0
