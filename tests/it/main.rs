@@ -15,6 +15,7 @@ mod fit_serving;
 mod intervals;
 mod invoice;
 mod isolation;
+mod layers;
 mod lifetime;
 mod limits;
 mod maintenance;
