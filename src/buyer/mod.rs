@@ -43,7 +43,7 @@ pub use result::{
 };
 
 use crate::error::{Error, Key, Result};
-use crate::scenario::{Document, FORMAT, Override, json_schema};
+use crate::scenario::{Document, FORMAT, Override, check_hash, json_schema};
 use crate::study::Warning;
 use crate::text::listed;
 use crate::trace::{TrafficTrace, read_traffic};
@@ -148,10 +148,7 @@ fn read_trace(file: &mut TokensFile, document: &Document) -> Result<Option<(Stri
     let path = document.beside(written);
     let trace =
         read_traffic(&path, &traffic.read.clone().unwrap_or_default()).map_err(|error| error.at(key.and("trace")))?;
-    if !traffic.trace_sha256.get_or_insert_with(|| trace.sha256.clone()).eq_ignore_ascii_case(&trace.sha256) {
-        let error = key.fault("trace_sha256", format!("{written} is not the file that was hashed"));
-        return Err(error.help("restore it, or use it as it is with --set traffic.trace_sha256=none"));
-    }
+    check_hash(&key, written, &mut traffic.trace_sha256, &trace.sha256)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     *written = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
     Ok(Some((name, trace)))

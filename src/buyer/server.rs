@@ -1,15 +1,13 @@
 //! What one server delivers, at the buyer's own size of request.
 
-use indexmap::IndexMap;
-
 use super::book::{Book, entry};
 use super::file::TokensFile;
 use super::profile::MONTH_S;
 use super::result::Basis;
-use crate::catalog::{CARDS, MODELS, Model, Status};
+use crate::catalog::{CARDS, MODELS, Model, Status, adopt};
 use crate::error::{Key, Result};
 use crate::serving::{Build, Caps, Host, Prompt, Replica};
-use crate::text::{grouped, suggest};
+use crate::text::grouped;
 use crate::units::Quantity;
 
 /// An assumption, for how long a request keeps a serverless worker awake where no model says.
@@ -39,24 +37,6 @@ fn server_key() -> Key {
     Key::of(&["server"])
 }
 
-/// Copies an entry from the catalog into the file, so that a saved result does not depend on it. Gives its name.
-fn adopt<T: Clone>(
-    noun: &str,
-    name: &str,
-    own: &mut IndexMap<String, T>,
-    catalog: &IndexMap<String, T>,
-) -> Result<String> {
-    let known = || own.iter().chain(catalog);
-    let Some((found, it)) = known().find(|(known, _)| known.eq_ignore_ascii_case(name.trim())) else {
-        let hint = suggest(name, known().map(|(known, _)| known.as_str()));
-        let help = format!("{hint} (`cardhour {noun}s` lists them, and a [{noun}s.NAME] table adds one)");
-        return Err(server_key().fault(noun, format!("unknown {noun} `{name}`")).help(help));
-    };
-    let (found, it) = (found.clone(), it.clone());
-    own.entry(found.clone()).or_insert(it);
-    Ok(found)
-}
-
 impl Hardware {
     /// Spells the file's model and card as the catalogs do. None where it names no model.
     pub(super) fn resolve(file: &mut TokensFile) -> Result<Option<Self>> {
@@ -64,12 +44,14 @@ impl Hardware {
         if server.cards == Some(0) {
             return Err(server_key().fault("cards", "a server needs a card").help("give 1 or more"));
         }
-        server.card = server.card.as_deref().map(|name| adopt("card", name, cards, &CARDS)).transpose()?;
-        server.model = server.model.as_deref().map(|name| adopt("model", name, models, &MODELS)).transpose()?;
+        server.card =
+            server.card.as_deref().map(|name| adopt(&server_key(), "card", name, cards, &CARDS)).transpose()?;
+        server.model =
+            server.model.as_deref().map(|name| adopt(&server_key(), "model", name, models, &MODELS)).transpose()?;
         let Some(name) = &server.model else { return Ok(None) };
         let model = &models[name];
         model.check(&Key::of(&["models", name]))?;
-        let card = adopt("card", server.card.as_ref().unwrap_or(&model.timings[0].card), cards, &CARDS)?;
+        let card = adopt(&server_key(), "card", server.card.as_ref().unwrap_or(&model.timings[0].card), cards, &CARDS)?;
         let place = |count: u32| {
             let (host, build) =
                 (Host::whole(&card, &cards[&card], count), Build { quantization: server.quantization, kv_cache: None });

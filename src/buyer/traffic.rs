@@ -43,10 +43,6 @@ fn seconds(time: Micros) -> f64 {
     time as f64 / SECOND as f64
 }
 
-fn prompt_of(row: &RequestRow) -> Prompt {
-    Prompt { input: row.input.into(), cached: row.cached.into(), output: row.output.into() }
-}
-
 impl<'a> Recording<'a> {
     pub(super) fn new(path: &'a str, rows: &'a Traffic) -> Result<Self> {
         let mut it = Self { path, rows, first: 0, span_s: 0.0, requests: 0.0, prompt: None };
@@ -90,7 +86,7 @@ impl<'a> Recording<'a> {
         let step_at = |time_s: f64| ((time_s / step_s) as usize).min(count as usize - 1);
         if let Traffic::Requests(rows) = self.rows {
             for row in rows {
-                heights[step_at(seconds(row.time - self.first))] += self.prompt.map_or(1.0, |_| work(prompt_of(row)));
+                heights[step_at(seconds(row.time - self.first))] += self.prompt.map_or(1.0, |_| work(row.into()));
             }
         }
         for (from, to, per_s) in self.stretches() {
@@ -239,8 +235,7 @@ pub(super) fn cautions(
     TrafficTrace { set_aside, notes, .. }: &TrafficTrace,
     volume: &Volume,
 ) -> Vec<Warning> {
-    let mut warnings: Vec<Warning> =
-        notes.iter().map(|note| Warning::new("trace_note", format!("In the trace: {note}."))).collect();
+    let mut warnings: Vec<Warning> = Warning::of_reading(trace.path, notes).collect();
     if !set_aside.is_empty() {
         let reasons = set_aside.iter().map(|(reason, rows)| format!("{} rows {reason}", grouped(*rows as f64)));
         warnings

@@ -11,7 +11,8 @@ use serde_with::skip_serializing_none;
 
 pub(crate) use models::{MODELS, Model, Quantization, Status, Timing};
 
-use crate::error::{Key, Result};
+use crate::error::{Error, Key, Result};
+use crate::text::suggest;
 use crate::units::Amount;
 
 /// A card's slots are the bits of one of these.
@@ -20,6 +21,33 @@ pub(crate) type Slots = u16;
 /// The built-in cards, by name.
 pub(crate) static CARDS: LazyLock<IndexMap<String, Card>> =
     LazyLock::new(|| toml::from_str(include_str!("cards.toml")).expect("the embedded catalog is tested"));
+
+/// The entry that a user means by `name`, in any letter case. `noun` is `card` or `model`.
+pub(crate) fn find<'a, T>(noun: &str, name: &str, catalog: &'a IndexMap<String, T>) -> Result<(&'a str, &'a T)> {
+    let found = catalog.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+    found.map(|(name, entry)| (name.as_str(), entry)).ok_or_else(|| {
+        Error::new(format!("unknown {noun} `{name}`")).help(suggest(name, catalog.keys().map(String::as_str)))
+    })
+}
+
+/// Copies into a file's `own` entries the one that the key `noun` of `table` names, so that a saved result does not
+/// depend on the catalog. Gives the name as it is spelt there.
+pub(crate) fn adopt<T: Clone>(
+    table: &Key,
+    noun: &str,
+    name: &str,
+    own: &mut IndexMap<String, T>,
+    catalog: &IndexMap<String, T>,
+) -> Result<String> {
+    let Ok((found, entry)) = find(noun, name, own).or_else(|_| find(noun, name, catalog)) else {
+        let hint = suggest(name, own.keys().chain(catalog.keys()).map(String::as_str));
+        let help = format!("{hint} (`cardhour {noun}s` lists them, and a [{noun}s.NAME] table adds one)");
+        return Err(table.fault(noun, format!("unknown {noun} `{name}`")).help(help));
+    };
+    let (found, entry) = (found.to_owned(), entry.clone());
+    own.entry(found.clone()).or_insert(entry);
+    Ok(found)
+}
 
 /// A model of card.
 #[skip_serializing_none]

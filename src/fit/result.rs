@@ -259,8 +259,3 @@ pub(super) fn resampling(subject: &Subject<'_>, window: &Window, more_keys: &[St
         if piece.is_some() { "Resample the trace" } else { "The trace is too short to resample, so replay it" };
     format!("{advice}: in place of the fitted keys, write {}.", in_words(keys.map(|key| format!("`{key}`")).collect()))
 }
-
-/// What the reader found doubtful in the rows that it kept.
-pub(super) fn reading_notes(notes: &[String]) -> impl Iterator<Item = Warning> {
-    notes.iter().map(|note| Warning::new("trace_note", format!("In the file: {note}.")))
-}

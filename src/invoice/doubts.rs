@@ -97,7 +97,7 @@ fn overfull(plan: &Plan, records: &[Record<'_>]) -> Option<Warning> {
 
 fn of_record(plan: &Plan, Record { entry, path, replay, jobs, .. }: &Record<'_>, warnings: &mut Vec<Warning>) {
     let trace = &replay.trace;
-    warnings.extend(trace.notes.iter().map(|note| Warning::new("trace_note", format!("In {path}: {note}."))));
+    warnings.extend(Warning::of_reading(path, &trace.notes));
     if trace.customers.is_empty() {
         let message = format!(
             "{path} names no accounts, so all its jobs are billed to {}. Export that column, or name it in `read.columns.customer`.",

@@ -34,6 +34,7 @@ pub(crate) use shape::{Shape, ShapeName};
 pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
+pub(crate) use traces::check_hash;
 
 use crate::catalog::{CARDS, Card};
 use crate::error::{Error, Key, Result};

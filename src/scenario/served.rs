@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Scenario, ServiceTenant, Shape};
-use crate::catalog::{CARDS, MODELS};
+use crate::catalog::{CARDS, MODELS, adopt};
 use crate::error::{Key, Result};
-use crate::text::suggest;
+
 use crate::units::{Amount, DAY, Duration, Patience, Rate, SECOND, Share, Varying};
 
 /// The tokens in a mean request.
@@ -135,17 +135,7 @@ impl Scenario {
         for (name, service) in &mut file.inference {
             service.queue_timeout = service.has_queue().then(|| Patience(service.timeout_of(Tier::Standard).0));
             let Some(written) = &mut service.model else { continue };
-            let known = || file.models.iter().chain(MODELS.iter());
-            let Some((found, model)) = known().find(|(model, _)| model.eq_ignore_ascii_case(written.trim())) else {
-                let hint = suggest(written, known().map(|(model, _)| model.as_str()));
-                let error = Key::of(&["inference", name]).fault("model", format!("unknown model `{written}`"));
-                return Err(
-                    error.help(format!("{hint} (`cardhour models` lists them, and a [models.NAME] table adds one)"))
-                );
-            };
-            *written = found.clone();
-            let model = model.clone();
-            file.models.entry(written.clone()).or_insert(model);
+            *written = adopt(&Key::of(&["inference", name]), "model", written, &mut file.models, &MODELS)?;
         }
         for (name, model) in &file.models {
             model.check(&Key::of(&["models", name]))?;

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 
 use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
 use crate::error::{Key, Result};
-use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs_with, read_outages_with, read_traffic};
+use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
 use crate::units::{DAY, Micros};
 
 /// By [`Table::key`].
@@ -60,7 +60,7 @@ impl Scenario {
             for (name, tenant) in tenants {
                 let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
                 let read = (&mut self.traces, known.map(|it| &it.traces));
-                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs_with);
+                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs);
                 let trace = trace.map_err(|error| error.at(key.and("trace")))?;
                 check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
             }
@@ -80,7 +80,7 @@ impl Scenario {
             };
             let key = Key::of(&["pools", name, "failures"]);
             let read = (&mut self.outage_traces, known.map(|it| &it.outage_traces));
-            let trace = Table { path, reading }.read(&self.document, read, read_outages_with);
+            let trace = Table { path, reading }.read(&self.document, read, read_outages);
             let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, trace_sha256, &trace.sha256)?;
         }
@@ -139,7 +139,7 @@ impl Profile {
 }
 
 /// Fills in a trace's hash, or holds it to the one that is written.
-fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
+pub(crate) fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
     if written.get_or_insert_with(|| found.to_owned()).eq_ignore_ascii_case(found) {
         return Ok(());
     }

@@ -5,6 +5,7 @@ mod placing;
 pub(crate) use placing::{Build, Host};
 
 use crate::catalog::{Quantization, Status};
+use crate::trace::RequestRow;
 
 /// The tokens in a mean request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -89,6 +90,12 @@ impl Coefficients {
         self.per_request_ms
             + self.per_thousand_tokens_ms * (prompt.input + prompt.output / 2.0) / 1000.0
             + self.prefill_s(prompt) * 1000.0 / prompt.steps()
+    }
+}
+
+impl From<&RequestRow> for Prompt {
+    fn from(row: &RequestRow) -> Self {
+        Self { input: row.input.into(), cached: row.cached.into(), output: row.output.into() }
     }
 }
 

@@ -146,7 +146,7 @@ impl JobTrace {
 }
 
 /// Reads a job trace.
-pub(crate) fn read_jobs_with(path: &Path, reading: &Reading) -> Result<JobTrace> {
+pub(crate) fn read_jobs(path: &Path, reading: &Reading) -> Result<JobTrace> {
     jobs_in(&Source::open(path)?, reading)
 }
 

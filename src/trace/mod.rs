@@ -32,9 +32,9 @@ mod tests;
 mod traffic;
 
 pub(crate) use benchmarks::{BenchmarkRow, BenchmarkTable, read_benchmarks};
-pub(crate) use jobs::{JobRow, JobTrace, read_jobs_with};
+pub(crate) use jobs::{JobRow, JobTrace, read_jobs};
 pub(crate) use kind::{TableKind, kind_of};
-pub(crate) use outages::{OutageRow, OutageTrace, read_outages_with};
+pub(crate) use outages::{OutageRow, OutageTrace, read_outages};
 pub(crate) use packing::{NodeRow, TaskRow, read_nodes, read_tasks};
 pub(crate) use reading::{DateOrder, Reading};
 pub(crate) use traffic::{LoadRow, RequestRow, Traffic, TrafficTrace, read_traffic};

@@ -59,7 +59,7 @@ pub(crate) struct OutageRow {
 }
 
 /// Reads an outage trace.
-pub(crate) fn read_outages_with(path: &Path, reading: &Reading) -> Result<OutageTrace> {
+pub(crate) fn read_outages(path: &Path, reading: &Reading) -> Result<OutageTrace> {
     outages_in(&Source::open(path)?, reading)
 }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Job;
-use crate::catalog::{CARDS, Card};
+use crate::catalog::{CARDS, Card, find};
 use crate::error::{Error, Result};
 use crate::fit::Subject;
 use crate::fit::result::{Check, Figure};
@@ -11,7 +11,7 @@ use crate::fit::table::{Pool, Table, USUAL_CARD};
 use crate::fit::window::Window;
 use crate::scenario::{Profile, Scenario, WHOLE};
 use crate::study::{Estimate, Runner, Warning};
-use crate::text::{listed, suggest};
+use crate::text::listed;
 use crate::trace::JobTrace;
 use crate::units::{Duration, Micros};
 
@@ -37,24 +37,21 @@ impl Slices {
         let mut names = IndexSet::from([WHOLE.to_owned()]);
         let places: Vec<usize> =
             trace.profiles.iter().map(|name| names.insert_full(Profile::of_trace(name).to_string()).0).collect();
-        let wanted = subject.card.as_deref();
-        let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(name));
-        let cards = || CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|it| is_wanted(it.0));
-        let offers = cards().flat_map(|card| ["whole", "mig", "vgpu"].map(|slicing| (card, slicing)));
+        let wanted = subject.card.as_deref().map(|name| find("card", name, &CARDS)).transpose()?.map(|it| it.0);
+        let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
+        let cards = CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|it| is_wanted(it.0));
+        let offers = cards.flat_map(|card| ["whole", "mig", "vgpu"].map(|slicing| (card, slicing)));
         let mut fitting = offers.filter_map(|((card, kind), slicing)| {
             let profiles = names.iter().map(|name| offered(kind, slicing, name)).collect::<Option<_>>()?;
             Some(Self { card: card.clone(), slicing, profiles, places: places.clone() })
         });
-        fitting.next().ok_or_else(|| match wanted {
-            Some(card) if cards().next().is_none() => {
-                Error::new(format!("unknown card `{card}`")).help(suggest(card, CARDS.keys().map(String::as_str)))
-            }
-            _ => {
-                let card = wanted.map_or("no one built-in card offers".to_owned(), |it| format!("`{it}` does not offer"));
-                Error::new(format!("{card} all of the profiles {}", listed(names.iter().skip(1))))
-                    .within(subject.path.to_string_lossy())
-                    .help("fit the jobs of each kind of card on their own, with --only; `cardhour cards` shows what each offers")
-            }
+        fitting.next().ok_or_else(|| {
+            let card = wanted.map_or("no one built-in card offers".to_owned(), |it| format!("`{it}` does not offer"));
+            let remedy =
+                "fit the jobs of each kind of card on their own, with --only; `cardhour cards` shows what each offers";
+            Error::new(format!("{card} all of the profiles {}", listed(names.iter().skip(1))))
+                .within(subject.path.to_string_lossy())
+                .help(remedy)
         })
     }
 

@@ -5,7 +5,7 @@ mod draws;
 mod fleet;
 mod sizes;
 
-use super::result::{Curve, Figure, FitResult, Fleet, Kind, Source, View, reading_notes, resampling};
+use super::result::{Curve, Figure, FitResult, Fleet, Kind, Source, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
 use super::table::{self, Pool, Table};
 use super::window::Window;
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::scenario::{Profile, WHOLE};
 use crate::study::Warning;
 use crate::text::listed;
-use crate::trace::{JobTrace, read_jobs_with};
+use crate::trace::{JobTrace, read_jobs};
 use crate::units::{Micros, hours};
 use batches::Batches;
 use draws::History;
@@ -53,7 +53,7 @@ struct Tenant<'a> {
 }
 
 pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
-    let mut trace = read_jobs_with(subject.path, &subject.reading)?;
+    let mut trace = read_jobs(subject.path, &subject.reading)?;
     let earlier = trace.rows.len() - trace.since_opening().len();
     trace.rows.drain(..earlier);
     trace.set_aside.extend((earlier > 0).then(|| ("came before the record began".to_owned(), earlier as u64)));
@@ -183,7 +183,7 @@ fn cautions(trace: &JobTrace, hourly: &Hourly<'_>, shape: &Shape) -> Vec<Warning
         );
         warnings.push(Warning::new("mixed_cards", message));
     }
-    warnings.splice(0..0, reading_notes(&trace.notes));
+    warnings.splice(0..0, Warning::of_reading("the file", &trace.notes));
     if !trace.has_counts {
         let message = "The trace has no column of counts, so each job was taken to need one card.";
         warnings.insert(0, Warning::new("no_counts", message));

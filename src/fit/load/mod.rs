@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::result::{Check, Curve, Figure, FitResult, Kind, Point, Source, View, reading_notes, resampling};
+use super::result::{Check, Curve, Figure, FitResult, Kind, Point, Source, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
 use super::table::{self, Pool, Table, USUAL_CARD};
 use super::window::{Levels, Window, by_rank, in_time, peak_to_mean, spread_between};
@@ -96,7 +96,7 @@ pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
     }
     result.curves.push(Curve { view: View::Week, points: hourly.week(&shape) });
     result.curves.extend(bursts.as_ref().map(Bursts::curve));
-    result.warnings = reading_notes(&trace.notes).chain(hourly.cautions(&shape)).collect();
+    result.warnings = Warning::of_reading("the file", &trace.notes).chain(hourly.cautions(&shape)).collect();
     result.warnings.extend(cautions(requests, tokens.is_some(), bursts.as_ref(), &window));
     Ok(result.judged(&resampling(subject, &window, &[])))
 }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::sim::Ledger;
 use crate::study::{Runner, Warning};
 use crate::text::in_words;
-use crate::trace::{OutageRow, OutageTrace, read_outages_with};
+use crate::trace::{OutageRow, OutageTrace, read_outages};
 use crate::units::{Duration, FOREVER, Micros, Quantity, hours};
 use bunching::{Relapses, Storms};
 
@@ -29,7 +29,7 @@ const TENANT: &str = "\n# An assumption, since a scenario needs some work. Put i
 type TimeByCount = Vec<(u32, f64)>;
 
 pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
-    let trace = read_outages_with(subject.path, &subject.reading)?;
+    let trace = read_outages(subject.path, &subject.reading)?;
     let nodes = subject.nodes.unwrap_or(trace.nodes);
     if nodes < trace.nodes {
         return Err(Error::new(format!("the file names {} nodes, and --nodes gives {nodes}", trace.nodes))

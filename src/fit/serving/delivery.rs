@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::catalog::{CARDS, MODELS, Model, Quantization, Status, Timing};
+use crate::catalog::{CARDS, MODELS, Model, Quantization, Status, Timing, find};
 use crate::error::{Error, Result};
 use crate::scenario::FORMAT;
 use crate::serving::{Build, Caps, Host, Limit, Prompt, Replica};
 use crate::study::Warning;
-use crate::text::{grouped, listed, suggest};
+use crate::text::{grouped, listed};
 
 /// What to list.
 pub(crate) struct Query {
@@ -52,7 +52,7 @@ pub(crate) struct Delivery {
 
 pub(crate) fn list(query: &Query) -> Result<Listing> {
     let models = match &query.model {
-        Some(name) => IndexMap::from([find(&MODELS, "model", name)?]),
+        Some(name) => IndexMap::from([find("model", name, &MODELS)?]),
         None => MODELS.iter().map(|(name, model)| (name.as_str(), model)).collect(),
     };
     let (Prompt { input, cached, output }, mut replicas, mut warnings) = (query.prompt, Vec::new(), Vec::new());
@@ -68,7 +68,7 @@ pub(crate) fn list(query: &Query) -> Result<Listing> {
             continue;
         }
         for timing in &model.timings[..if is_elsewhere { 1 } else { model.timings.len() }] {
-            let (card, written) = find(&CARDS, "card", query.card.as_ref().unwrap_or(&timing.card))?;
+            let (card, written) = find("card", query.card.as_ref().unwrap_or(&timing.card), &CARDS)?;
             let host = Host::whole(card, written, query.cards.unwrap_or(timing.cards));
             let build = Build { quantization: query.quantization.or(Some(timing.quantization)), kv_cache: None };
             match Replica::place(model, host, build, |name| CARDS.get(name)) {
@@ -89,13 +89,6 @@ pub(crate) fn list(query: &Query) -> Result<Listing> {
         warnings.push(Warning::new("outside_measured_range", message));
     }
     Ok(Listing { format: FORMAT, version: env!("CARGO_PKG_VERSION"), tokens: query.prompt, models, replicas, warnings })
-}
-
-fn find<T>(catalog: &'static IndexMap<String, T>, kind: &str, name: &str) -> Result<(&'static str, &'static T)> {
-    let found = catalog.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
-    found.map(|(name, entry)| (name.as_str(), entry)).ok_or_else(|| {
-        Error::new(format!("unknown {kind} `{name}`")).help(suggest(name, catalog.keys().map(String::as_str)))
-    })
 }
 
 fn is_far_from(timing: &Timing, input: f64) -> bool {

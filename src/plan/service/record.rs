@@ -74,16 +74,12 @@ impl Record {
     }
 }
 
-fn prompt_in(row: &RequestRow) -> Prompt {
-    Prompt { input: row.input.into(), cached: row.cached.into(), output: row.output.into() }
-}
-
 impl Builder<'_> {
     /// The mean request of a trace.
     pub(super) fn recorded_prompt(&self, tenant: &ServiceTenant, trace: &TrafficTrace) -> Result<Prompt> {
         let key = self.entry.key();
         let rows = if let Traffic::Requests(rows) = &trace.rows { &rows[..] } else { &[] };
-        let mean = rows.iter().fold(Prompt::default(), |sum, row| sum.plus(prompt_in(row), 1.0 / rows.len() as f64));
+        let mean = rows.iter().fold(Prompt::default(), |sum, row| sum.plus(Prompt::from(row), 1.0 / rows.len() as f64));
         match (mean == Prompt::default(), tenant.tokens) {
             _ if !rows.is_empty() && tenant.bursts.is_some() => {
                 Err(key.fault("bursts", "a table of requests has its own bursts").help("remove `bursts`"))
@@ -111,7 +107,7 @@ impl Builder<'_> {
                 // With no queue to smooth them, single seconds would be far harsher than any real service meets.
                 let step = if service.traffic.is_some() { SECOND } else { MINUTE };
                 let each = |row: &RequestRow| {
-                    let prompt = if tenant.tokens.is_some() { usual.prompt } else { prompt_in(row) };
+                    let prompt = if tenant.tokens.is_some() { usual.prompt } else { Prompt::from(row) };
                     let work_s = service.served.first().map_or(usual.work_s, |it| it.work_s(prompt, usual.prompt));
                     (on_clock(row.time), prompt, work_s)
                 };

@@ -19,7 +19,7 @@ pub(super) fn of_job_traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec
             continue;
         };
         let path = written.trace.as_deref().unwrap_or_default();
-        warnings.extend(set_aside(path, &replay.trace.set_aside).chain(notes(path, &replay.trace.notes)));
+        warnings.extend(set_aside(path, &replay.trace.set_aside).chain(Warning::of_reading(path, &replay.trace.notes)));
         match &replay.blocks {
             Some(blocks) => of_blocks(path, replay, blocks, warnings),
             None => of_span(path, replay, plan, warnings),
@@ -29,6 +29,11 @@ pub(super) fn of_job_traces(scenario: &Scenario, plan: &Plan, warnings: &mut Vec
 }
 
 impl Warning {
+    /// What the reader found doubtful in the table at `path`.
+    pub(crate) fn of_reading(path: &str, notes: &[String]) -> impl Iterator<Item = Self> {
+        notes.iter().map(move |note| Self::new("trace_note", format!("In {path}: {note}.")))
+    }
+
     /// Where two tenants take the same rows of one file, as a sample of each shows.
     pub(crate) fn of_shared_rows(plan: &Plan) -> Option<Self> {
         let replays = plan.tenants.iter().filter_map(|tenant| match &tenant.work {
@@ -71,13 +76,9 @@ pub(super) fn of_traffic(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Wa
             scenario.file.inference[&tenant.name].trace.as_deref().unwrap_or_default(),
             &scenario.traffic[&tenant.name],
         );
-        warnings.extend(set_aside(path, &trace.set_aside).chain(notes(path, &trace.notes)));
+        warnings.extend(set_aside(path, &trace.set_aside).chain(Warning::of_reading(path, &trace.notes)));
         warnings.extend(record.blocks.as_ref().and_then(|blocks| too_few(path, blocks)));
     }
-}
-
-fn notes(path: &str, notes: &[String]) -> impl Iterator<Item = Warning> {
-    notes.iter().map(move |note| Warning::new("trace_note", format!("In {path}: {note}.")))
 }
 
 pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warning> {

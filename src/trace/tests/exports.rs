@@ -139,7 +139,7 @@ fn columns_can_be_named_and_given_units() {
     let text = "Eingang;Laufzeit;Dauer (h);duration;Kunde\n60;90;1,5;7;Åberg\n";
     for duration in ["{ name = 'laufzeit', unit = 'min' }", "'Dauer'", "'Dauer (h)'"] {
         let reading = format!("columns = {{ submit = 'Eingang', customer = 'Kunde', duration = {duration} }}");
-        let trace = read_as(read_jobs_with, &reading, text).unwrap();
+        let trace = read_as(read_jobs, &reading, text).unwrap();
         assert_eq!((trace.rows[0].duration, &trace.customers[0][..]), (5400 * SECOND, "Åberg"), "{duration}");
     }
     for (reading, words) in [
@@ -148,7 +148,7 @@ fn columns_can_be_named_and_given_units() {
         ("columns = { submit = 'Eingang', duration.unit = 'm' }", ["not a unit", "min"]),
         ("", ["no `submit` column", "read.columns.submit"]),
     ] {
-        assert_refused(read_as(read_jobs_with, reading, text), &words);
+        assert_refused(read_as(read_jobs, reading, text), &words);
     }
 }
 
@@ -164,23 +164,22 @@ fn flags_say_what_a_read_table_says() {
 #[test]
 fn only_counts_the_other_rows() {
     let text = "submit,duration,GPUs,Partition\n0,1,4.0,GPU\n1,oops,4,cpu\n2,1,2,gpu\n3,1,4,debug\n";
-    let trace = read_as(read_jobs_with, "only = { partition = ['gpu', 'debug'], count = 4 }", text).unwrap();
+    let trace = read_as(read_jobs, "only = { partition = ['gpu', 'debug'], count = 4 }", text).unwrap();
     assert_eq!(trace.rows.len(), 2);
     assert_eq!(reasons(&trace.set_aside), [("had another `GPUs`", 1), ("had another `Partition`", 1)]);
-    assert_refused(read_as(read_jobs_with, "only.partition = 'gpus'", text), &["4 had another", "`debug`"]);
-    assert_refused(read_as(read_jobs_with, "only.partitoin = 'gpu'", text), &["did you mean `Partition`"]);
+    assert_refused(read_as(read_jobs, "only.partition = 'gpus'", text), &["4 had another", "`debug`"]);
+    assert_refused(read_as(read_jobs, "only.partitoin = 'gpu'", text), &["did you mean `Partition`"]);
 }
 
 #[test]
 fn the_order_of_dates_is_stated_and_never_guessed() {
     for cell in ["01/02/2027", "1/2/27 9:00"] {
-        let origin =
-            |reading| read_as(read_jobs_with, reading, format!("submit,duration\n{cell},1\n")).map(|it| it.origin);
+        let origin = |reading| read_as(read_jobs, reading, format!("submit,duration\n{cell},1\n")).map(|it| it.origin);
         assert_eq!(origin("dates = 'day-first'").unwrap(), Some(date(2027, 2, 1)));
         assert_eq!(origin("dates = 'month-first'").unwrap(), Some(date(2027, 1, 2)));
         assert_refused(origin(""), &["ambiguous", "day-first"]);
     }
-    assert_refused(read_as(read_jobs_with, "dates = 'month-first'", "submit,duration\n13/01/2027,1\n"), &["calendar"]);
+    assert_refused(read_as(read_jobs, "dates = 'month-first'", "submit,duration\n13/01/2027,1\n"), &["calendar"]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn read_as<T>(reader: fn(&Path, &Reading) -> Result<T>, reading: &str, bytes: im
 }
 
 fn plain_jobs(path: &Path) -> Result<JobTrace> {
-    read_jobs_with(path, &Reading::default())
+    read_jobs(path, &Reading::default())
 }
 
 fn reasons(set_aside: &[(String, u64)]) -> Vec<(&str, u64)> {

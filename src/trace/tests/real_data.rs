@@ -30,7 +30,7 @@ fn every_row_of_the_public_traces_is_used_or_counted() {
     for (name, reading, expected) in clusters.iter().map(|name| (name.as_str(), "", data(name).1)).chain(others) {
         let ((path, lines), reading) = (data(name), toml::from_str(reading).unwrap());
         let counts = match kind_of(&path, &reading).unwrap() {
-            TableKind::Jobs => read_jobs_with(&path, &reading).map(|it| (it.rows.len(), it.set_aside)),
+            TableKind::Jobs => read_jobs(&path, &reading).map(|it| (it.rows.len(), it.set_aside)),
             TableKind::Benchmarks => read_benchmarks(&path, &reading).map(|it| (it.rows.len(), it.set_aside)),
             _ => read_traffic(&path, &reading).map(|it| match it.rows {
                 Traffic::Requests(rows) => (rows.len(), it.set_aside),
@@ -41,6 +41,6 @@ fn every_row_of_the_public_traces_is_used_or_counted() {
         let counted: u64 = set_aside.iter().map(|(_, rows)| rows).sum();
         assert_eq!((used, used + counted as usize), (expected, lines), "{name}: {set_aside:?}");
     }
-    let outages = read_outages_with(&data("outages/infinitehbd.csv").0, &Reading::default()).unwrap();
+    let outages = read_outages(&data("outages/infinitehbd.csv").0, &Reading::default()).unwrap();
     assert_eq!((outages.nodes, outages.set_aside.len()), (231, 0));
 }
