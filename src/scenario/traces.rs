@@ -46,6 +46,13 @@ impl Table<'_> {
 }
 
 impl Scenario {
+    /// Reads a scenario from `text`, in which `path` and `reading` name these jobs. The file is not opened again.
+    pub(crate) fn replaying(&self, text: &str, path: &str, reading: &Reading, jobs: Arc<JobTrace>) -> Result<Self> {
+        let (mut known, reading) = (self.clone(), (*reading != Reading::default()).then(|| reading.clone()));
+        known.traces.insert(Table { path, reading: &reading }.key(), jobs);
+        Self::resolve(Document::parse(&self.document.path, text)?, Some(&known))
+    }
+
     /// The rows that this tenant reads, if it has a trace.
     pub(crate) fn job_trace(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
         self.traces.get(&Table { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())

@@ -359,3 +359,15 @@ fn six_real_clusters_are_matched() {
         assert_within(value(&long["capacity"]["allocated"]["mean"]), data[0], 1.1);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn jobs_from_a_pipe_have_their_waits_compared() {
+    let rows: String = (0..20).map(|job| format!("{},{},4,gpu\n", job * 600, 3000 + job)).collect();
+    let folder = Folder::new();
+    let mut command =
+        assert_cmd::Command::from_std(folder.command("fit jobs /dev/stdin --only p=gpu --nodes 2 --json"));
+    let done = command.write_stdin(format!("submit,duration,count,p\n{rows}")).assert().success();
+    let result: Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    assert!(result["checks"]["mean_wait_s"]["data"].as_f64().unwrap() > 0.0, "{result}");
+}

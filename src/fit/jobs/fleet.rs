@@ -1,5 +1,7 @@
 //! A fleet that the trace and its fit can both run on, and how long each waits there.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use super::Job;
@@ -98,10 +100,16 @@ fn offered(card: &Card, slicing: &str, name: &str) -> Option<(String, f64)> {
     }
 }
 
-/// The mean wait of the trace, replayed by these keys, and of the fit. Both begin with an empty fleet.
-pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Table, work: usize) -> Result<Check> {
-    let wait = |tenant: String, runs: usize, horizon: Option<Micros>| -> Result<Estimate> {
-        let mut scenario = Scenario::from_toml(&(pool.scenario(window, runs) + &tenant))?;
+/// A file's jobs as they were read, and the keys that replay them.
+pub(super) struct Replay<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) jobs: Arc<JobTrace>,
+    pub(super) keys: Vec<String>,
+}
+
+/// The mean wait of the trace and of the fit. Both begin with an empty fleet.
+pub(super) fn waits(pool: &Pool, window: &Window, replay: Replay<'_>, fitted: &Table, work: usize) -> Result<Check> {
+    let wait = |mut scenario: Scenario, horizon: Option<Micros>| -> Result<Estimate> {
         let run = &mut scenario.file.run;
         match horizon {
             Some(horizon) => run.horizon = Duration(horizon),
@@ -112,8 +120,12 @@ pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Ta
     };
     // Bare numbers are replayed where they stand, however late the first.
     let end = window.to + if window.is_dated { 0 } else { window.shift };
-    let data = wait(format!("{}\n{}\n", fitted.heading(), replay.join("\n")), 2, Some(end))?;
-    let fit = wait(fitted.to_string(), (WORK_OF_THE_WAITS / work).clamp(2, 100), None)?;
+    let drawn =
+        Scenario::from_toml(&format!("{}{fitted}", pool.scenario(window, (WORK_OF_THE_WAITS / work).clamp(2, 100))))?;
+    let Replay { subject, jobs, keys } = replay;
+    let text = format!("{}{}\n{}\n", pool.scenario(window, 2), fitted.heading(), keys.join("\n"));
+    let data = wait(drawn.replaying(&text, &subject.path.to_string_lossy(), &subject.reading, jobs)?, Some(end))?;
+    let fit = wait(drawn, None)?;
     Ok(Figure::MeanWaitS.check_of(data.mean, fit.mean, (fit.p05, fit.p95)))
 }
 

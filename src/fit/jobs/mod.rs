@@ -5,6 +5,8 @@ mod draws;
 mod fleet;
 mod sizes;
 
+use std::sync::Arc;
+
 use super::result::{Curve, Figure, FitResult, Fleet, Kind, Source, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
 use super::table::{self, Pool, Table};
@@ -53,10 +55,8 @@ struct Tenant<'a> {
 }
 
 pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
-    let mut trace = read_jobs(subject.path, &subject.reading)?;
-    let earlier = trace.rows.len() - trace.since_opening().len();
-    trace.rows.drain(..earlier);
-    trace.set_aside.extend((earlier > 0).then(|| ("came before the record began".to_owned(), earlier as u64)));
+    let whole = Arc::new(read_jobs(subject.path, &subject.reading)?);
+    let trace = since_opening(&whole);
     let (count, ends) = (trace.rows.len(), (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit));
     let (window, slices) = (Window::of_events(subject, ends, count, trace.origin)?, Slices::of(subject, &trace)?);
     let jobs = slices.jobs(&trace, &window);
@@ -90,8 +90,8 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
         Some(Fleet { nodes: pool.nodes, cards_per_node: pool.cards_per_node, given: subject.nodes.is_some() });
     let more_keys = if trace.has_counts { Vec::new() } else { vec!["count = 1".to_owned()] };
     let remedy = resampling(subject, &window, &more_keys);
-    let replay = [subject.replay_keys(), more_keys].concat();
-    match fleet::waits(&pool, &window, &replay, &table, work) {
+    let replay = fleet::Replay { subject, jobs: whole, keys: [subject.replay_keys(), more_keys].concat() };
+    match fleet::waits(&pool, &window, replay, &table, work) {
         Ok(wait) => {
             result.checks.insert(Figure::MeanWaitS, wait);
             result.warnings.extend(fleet::waits_differ(&wait, &remedy));
@@ -102,6 +102,17 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
         }
     }
     Ok(result.judged(&remedy))
+}
+
+/// With the jobs that came before the record began set aside.
+fn since_opening(whole: &Arc<JobTrace>) -> Arc<JobTrace> {
+    let (mut trace, earlier) = (Arc::clone(whole), whole.rows.len() - whole.since_opening().len());
+    if earlier > 0 {
+        let trace = Arc::make_mut(&mut trace);
+        trace.rows.drain(..earlier);
+        trace.set_aside.push(("came before the record began".to_owned(), earlier as u64));
+    }
+    trace
 }
 
 impl Tenant<'_> {
