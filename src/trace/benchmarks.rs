@@ -75,6 +75,8 @@ pub(crate) struct BenchmarkTable {
     pub(crate) sha256: String,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
+    /// What the user should be warned of, each a sentence without its full stop.
+    pub(crate) notes: Vec<String>,
     /// By the heading of each column that tells set-ups apart: its distinct values among `rows`, as `only` takes them.
     pub(crate) labels: IndexMap<String, Vec<String>>,
 }
@@ -130,7 +132,7 @@ pub(super) fn benchmarks_in(source: &Source, reading: &Reading) -> Result<Benchm
         })?;
         let owned = |values: IndexSet<&str>| values.into_iter().map(str::to_owned).collect();
         let labels = labels.into_iter().map(|(_, heading, values)| (heading.to_owned(), owned(values))).collect();
-        Ok(BenchmarkTable { rows, sha256: source.sha256.clone(), set_aside, labels })
+        Ok(BenchmarkTable { rows, sha256: source.sha256.clone(), set_aside, notes: table.notes(), labels })
     })
 }
 

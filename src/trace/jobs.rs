@@ -306,7 +306,7 @@ impl<'a> Jobs<'a> {
     }
 
     fn notes(&self, table: &Table) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = table.notes();
         if !table.has(&SUBMIT) {
             notes.push("there is no `submit` column, so each job arrives when it started".to_owned());
         }

@@ -1,18 +1,20 @@
 //! Keeps the rows that have a wanted value in a column.
 
+use std::cell::Cell;
+
 use super::Reading;
 use super::header::{Column, no_such_column, position_of};
 use super::number;
 use crate::error::{Key, Result};
-use crate::text::{listed, shortened};
+use crate::text::{listed, nearest, shortened};
 
 pub(super) struct Filter {
     pub(super) index: usize,
     /// Completes "3 rows …", of those left out.
     pub(super) reason: String,
     heading: String,
-    /// As [`plain`] gives them.
-    wanted: Vec<String>,
+    /// As [`plain`] gives them, in lower case, each with whether a row has had it.
+    wanted: Vec<(String, Cell<bool>)>,
     /// Whether those are the values to leave out.
     excludes: bool,
 }
@@ -25,7 +27,8 @@ impl Filter {
         for ((name, wanted), excludes) in all {
             let by_role = || columns.iter().find(|column| column.role.name == name).map(|column| column.index);
             let index = position_of(name, headings).or_else(by_role).ok_or_else(|| no_such_column(name, headings))?;
-            let wanted = wanted.values().iter().map(|value| plain(value.to_string().trim()).to_lowercase()).collect();
+            let wanted = wanted.values().iter().map(|value| plain(value.to_string().trim()).to_lowercase());
+            let wanted = wanted.map(|value| (value, Cell::new(false))).collect();
             let heading = shortened(headings[index], 60);
             filters.push(Self { index, reason: format!("had another `{heading}`"), heading, wanted, excludes });
         }
@@ -38,16 +41,38 @@ impl Filter {
 
     fn wants(&self, cell: &str) -> bool {
         let cell = plain(cell);
-        if cell.is_ascii() && !cell.contains('"') {
-            return self.wanted.iter().any(|value| value.eq_ignore_ascii_case(cell));
+        let folded = (!cell.is_ascii() || cell.contains('"')).then(|| cell.replace("\"\"", "\"").to_lowercase());
+        let cell = folded.as_deref().unwrap_or(cell);
+        let mut is_wanted = false;
+        for (_, is_found) in self.wanted.iter().filter(|(value, _)| value.eq_ignore_ascii_case(cell)) {
+            is_found.set(true);
+            is_wanted = true;
         }
-        self.wanted.contains(&cell.replace("\"\"", "\"").to_lowercase())
+        is_wanted
+    }
+
+    /// The values that no row so far has had.
+    pub(super) fn unfound(&self) -> impl Iterator<Item = &str> {
+        self.wanted.iter().filter(|(_, is_found)| !is_found.get()).map(|(value, _)| value.as_str())
     }
 
     /// What to do if none of the column's `values` is wanted.
     pub(super) fn remedy(&self, values: &[&str]) -> Option<String> {
-        let is_at_fault = !self.excludes && !values.iter().any(|value| self.wants(value));
-        is_at_fault.then(|| format!("give `only` a value that `{}` holds: {}", self.heading, listed(values)))
+        let is_at_fault = !self.excludes && self.unfound().count() == self.wanted.len();
+        is_at_fault.then(|| format!("give `only` a value that `{}` holds: {}", self.heading, self.choices(values)))
+    }
+
+    /// For a filter with [`Self::unfound`] values, which may be misspelt.
+    pub(super) fn note(&self, values: &[&str]) -> String {
+        let (key, unfound) = (if self.excludes { "except" } else { "only" }, listed(self.unfound()));
+        format!("`{key}` names {unfound}, which no row has; `{}` holds {}", self.heading, self.choices(values))
+    }
+
+    /// With the likeliest first, since a long list is cut short.
+    fn choices(&self, values: &[&str]) -> String {
+        let others = || values.iter().copied().filter(|value| !self.wants(value));
+        let likeliest = self.unfound().next().and_then(|unfound| nearest(unfound, others()));
+        listed(likeliest.into_iter().chain(values.iter().copied().filter(|value| Some(*value) != likeliest)))
     }
 }
 

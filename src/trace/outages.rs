@@ -46,6 +46,8 @@ pub(crate) struct OutageTrace {
     pub(crate) sha256: String,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
+    /// What the user should be warned of, each a sentence without its full stop.
+    pub(crate) notes: Vec<String>,
 }
 
 /// Times count from the midnight of the trace's `origin`, or else are the file's own numbers.
@@ -101,6 +103,7 @@ pub(super) fn outages_in(source: &Source, reading: &Reading) -> Result<OutageTra
             origin,
             sha256: source.sha256.clone(),
             set_aside,
+            notes: table.notes(),
         })
     })
 }

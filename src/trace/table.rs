@@ -113,7 +113,8 @@ impl<'a> Table<'a> {
                 "continued the text of the row above"
             } else {
                 self.check_shape(&cells, *first_width.get_or_insert(cells.len())).map_err(on_line)?;
-                match self.filters.iter().find(|filter| !filter.keeps(&cells)) {
+                // Every filter sees the row, so that each knows which of its values the table has.
+                match self.filters.iter().filter(|filter| !filter.keeps(&cells)).reduce(|first, _| first) {
                     Some(filter) => filter.reason.as_str(),
                     None => match visit(&Row { table: self, cells: &cells, line }).map_err(on_line)? {
                         Fate::Used => continue,
@@ -133,6 +134,12 @@ impl<'a> Table<'a> {
                 .help(remedy.unwrap_or_else(|| needs.to_owned())));
         }
         Ok(set_aside.into_iter().map(|(why, rows)| (why.to_owned(), rows)).collect())
+    }
+
+    /// What was doubtful in `only` and `except`. It follows [`Self::each_row`].
+    pub(super) fn notes(&self) -> Vec<String> {
+        let doubtful = self.filters.iter().filter(|filter| filter.unfound().next().is_some());
+        doubtful.map(|filter| filter.note(&self.values_in(filter.index))).collect()
     }
 
     /// The first distinct values of a column, for a remedy to choose from.

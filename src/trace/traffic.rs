@@ -153,7 +153,7 @@ pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTr
         requests.iter_mut().for_each(|row| row.time -= midnight.unwrap_or(0));
         load.iter_mut().for_each(|row| row.time -= midnight.unwrap_or(0));
 
-        let mut notes = Vec::new();
+        let mut notes = table.notes();
         if series.len() > 1 {
             let (heading, names) = (table.heading(&SERIES), listed(&series));
             let remedy = format!("keep one, {}", how_to_keep(heading, series[0]));

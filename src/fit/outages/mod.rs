@@ -157,7 +157,7 @@ fn compare(
 }
 
 fn cautions(subject: &Subject<'_>, trace: &OutageTrace) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+    let mut warnings: Vec<Warning> = Warning::of_reading("the file", &trace.notes).collect();
     if subject.nodes.is_none() {
         let message = format!(
             "The size of the fleet is not known, since nodes that never failed are not in the file. This fit counts only \

@@ -107,6 +107,7 @@ impl Benchmark {
         let (mut files, mut warnings) = (Vec::new(), Vec::new());
         for (path, table) in paths.iter().zip(&tables) {
             files.push(InputFile { path: path.to_string_lossy().into_owned(), sha256: Some(table.sha256.clone()) });
+            warnings.extend(Warning::of_reading(&path.to_string_lossy(), &table.notes));
             warnings.extend(table.set_aside.iter().map(|(reason, count)| {
                 let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
                 let reason = if noun == "row" {

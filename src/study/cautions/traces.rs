@@ -84,7 +84,7 @@ pub(super) fn of_traffic(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Wa
 pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warning> {
     let failures = scenario.file.pools.values().filter_map(|pool| pool.failures.as_ref());
     let traces = failures.filter_map(|it| it.trace.as_ref().zip(scenario.outage_trace(it)));
-    traces.flat_map(|(path, trace)| set_aside(path, &trace.set_aside))
+    traces.flat_map(|(path, trace)| set_aside(path, &trace.set_aside).chain(Warning::of_reading(path, &trace.notes)))
 }
 
 fn set_aside(path: &str, reasons: &[(String, u64)]) -> impl Iterator<Item = Warning> {

@@ -162,6 +162,20 @@ fn flags_say_what_a_read_table_says() {
 }
 
 #[test]
+fn a_value_of_only_or_except_that_no_row_has_is_named() {
+    let text = "submit,duration,Partition,Account\n0,1,a,x\n1,1,b,x\n2,1,c,y\n3,1,gpu,x\n4,1,gpu-long,x\n";
+    let notes = |reading| read_as(read_jobs, reading, text).unwrap().notes;
+    let holds = "which no row has; `Partition` holds `gpu-long`, `a`, `b` and 2 more";
+    assert_eq!(notes("only.partition = ['gpu', 'gpu-lnog']"), [format!("`only` names `gpu-lnog`, {holds}")]);
+    assert_eq!(notes("except.partition = 'gpu_long'"), [format!("`except` names `gpu_long`, {holds}")]);
+    assert_refused(read_as(read_jobs, "only.partition = 'gpu-lnog'", text), &["holds: `gpu-long`"]);
+    // The one row of `y` is in another partition.
+    assert!(notes("only.partition = ['GPU', 'gpu']\nexcept.account = 'y'").is_empty());
+    let outages = read_as(read_outages, "only.node = ['a', 'bb']", "node,down,up\na,0,1\nb,0,1\n").unwrap();
+    assert_eq!(outages.notes, ["`only` names `bb`, which no row has; `node` holds `b` and `a`"]);
+}
+
+#[test]
 fn only_counts_the_other_rows() {
     let text = "submit,duration,GPUs,Partition\n0,1,4.0,GPU\n1,oops,4,cpu\n2,1,2,gpu\n3,1,4,debug\n";
     let trace = read_as(read_jobs, "only = { partition = ['gpu', 'debug'], count = 4 }", text).unwrap();
