@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::clock::{Clock, UNIX_TIMES};
 use super::names::Names;
+use super::only::how_to_keep;
 use super::role::{Kind, Layout, Role};
 use super::row::{Row, is_one_of};
 use super::sacct::{self, Cards};
@@ -186,7 +187,8 @@ struct Jobs<'a> {
     clock: Clock,
     customers: Names<'a>,
     profiles: Names<'a>,
-    /// The row of each run that `sacct` gave, by its id's hash and its start. A requeued job has several runs.
+    clusters: IndexSet<&'a str, FxBuildHasher>,
+    /// The row of each run that `sacct` gave, by the hash of its cluster and id, and its start. A requeued job has several runs.
     /// With the ids themselves, the map would read all over the file each time that it grew.
     runs: FxHashMap<(u64, Micros), u32>,
     /// The rows whose duration is only the time so far.
@@ -291,8 +293,11 @@ impl<'a> Jobs<'a> {
     /// Exports that overlap in time both list a job. The later one saw more of it.
     fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
         let next = self.rows.len() as u32;
-        let id =
-            row.value(&ID).map(|id| BuildHasherDefault::<DefaultHasher>::new().hash_one((id, row.cell(&CUSTOMER))));
+        // Each cluster numbers its own jobs.
+        let cluster = row.table.sacct.as_ref().and_then(|export| export.cluster(row.cells));
+        self.clusters.extend(cluster);
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let id = row.value(&ID).map(|id| hasher.hash_one((cluster, id, row.cell(&CUSTOMER))));
         let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
         let earlier = self.rows.get_mut(place as usize);
         if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
@@ -317,6 +322,10 @@ impl<'a> Jobs<'a> {
         }
         if table.is_sacct() && !table.has(&RESOURCES) && !table.has(&COUNT) {
             notes.push("there is no `AllocTRES` column, so jobs with no GPU count as the others do".to_owned());
+        }
+        if self.clusters.len() > 1 {
+            let (names, how) = (listed(&self.clusters), how_to_keep("Cluster", self.clusters[0]));
+            notes.push(format!("the jobs of the clusters {names} are taken together; or keep one, {how}"));
         }
         notes.extend(
             self.customers.look_alikes().map(|names| format!("{} count as different customers", listed(names))),

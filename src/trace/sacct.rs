@@ -1,7 +1,7 @@
 //! What is particular to Slurm's `sacct`: steps, lists of resources, and free text that is never quoted.
 
 use super::Fault;
-use super::header::{Column, Header};
+use super::header::{Column, Header, position_of};
 use super::jobs::{ID, RESOURCES};
 use super::records::Records;
 use super::role::Kind;
@@ -33,6 +33,7 @@ pub(super) struct Export {
     /// Empty unless pipes part the cells.
     free_text: Vec<usize>,
     used: Vec<Column>,
+    cluster: Option<usize>,
 }
 
 impl Export {
@@ -43,8 +44,13 @@ impl Export {
         (header.names(&RESOURCES) || has_slurm_ids && (is_piped || has_states)).then(|| {
             let width = header.headings.len();
             let free_text = (0..width).filter(|&i| is_piped && is_one_of(header.headings[i], &FREE_TEXT)).collect();
-            Self { width, free_text, used: columns.to_vec() }
+            Self { width, free_text, used: columns.to_vec(), cluster: position_of("Cluster", &header.headings) }
         })
+    }
+
+    /// The cluster that ran a row's job, in an export that says.
+    pub(super) fn cluster<'a>(&self, cells: &[&'a str]) -> Option<&'a str> {
+        cells.get(self.cluster?).copied()
     }
 
     /// Whether `cells` are a further line of the text that ends the row above.

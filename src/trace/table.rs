@@ -60,7 +60,7 @@ pub(super) struct Table<'a> {
     pub(super) header: Header<'a>,
     columns: Vec<Column>,
     filters: Vec<Filter>,
-    sacct: Option<sacct::Export>,
+    pub(super) sacct: Option<sacct::Export>,
     pub(super) stated_order: Option<DateOrder>,
     // Each costs a pass over the file, so it waits until a cell turns out to be ambiguous.
     decimal_mark: OnceCell<Option<DecimalMark>>,

@@ -55,6 +55,16 @@ fn overlapping_exports_count_a_job_once_and_whole() {
 }
 
 #[test]
+fn two_clusters_may_each_have_a_job_of_one_number() {
+    let text = "Cluster|JobID|Submit|Elapsed|AllocTRES\neast|7|0|10:00|gres/gpu=2\nwest|7|0|50:00|gres/gpu=4\n";
+    assert_eq!(jobs(text), [(0, 600, 2), (0, 3000, 4)]);
+    let notes = read(plain_jobs, text).unwrap().notes;
+    assert!(notes[0].contains("`east` and `west`") && notes[0].contains("--only \"Cluster=east\""), "{notes:?}");
+    let west = read_as(read_jobs, "only.cluster = 'west'", text).unwrap();
+    assert_eq!((west.rows.len(), west.notes.len()), (1, 0));
+}
+
+#[test]
 fn refuses_sacct_that_it_would_have_to_guess() {
     let fixed = "JobID           Submit    Elapsed \n------------ ---------- ---------- \n1  2027-01-04  00:10:00\n";
     assert_refused(read(plain_jobs, fixed), &["fixed width", "-P"]);
