@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::plan::Plan;
 use crate::scenario::{FORMAT, Scenario};
 use crate::study::figures::Cost;
-use crate::units::{MONTH, Micros, hours};
+use crate::units::{Micros, hours};
 
 impl Invoice {
     /// Bills the jobs of `scenario`'s traces at the times that they ran. Nothing is scheduled, and nothing is random.
@@ -26,8 +26,9 @@ impl Invoice {
         let office = Office { scenario, economy: Economy::new(&plain, &plan), records: &records };
         let books = office.economy.books(&meter::ledger(&plan, &months));
         let window = office.period(0, plan.horizon, &books.fleet, &window);
+        let length = meter::month_length(&plan);
         let months = (0..).zip(books.months.iter().zip(&months)).map(|(index, (statement, tabs))| {
-            office.period(index * MONTH, plan.horizon.min((index + 1) * MONTH), statement, tabs)
+            office.period(index * length, plan.horizon.min((index + 1) * length), statement, tabs)
         });
         let opening_balance = scenario.file.business.carried_balance.map_or(0.0, |balance| balance.0);
         Ok(Self {

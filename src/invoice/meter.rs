@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::record::{Job, Record};
 use crate::plan::Plan;
 use crate::sim::{Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
-use crate::units::{MONTH, Micros, cards, hours};
+use crate::units::{DAY, MONTH, Micros, cards, hours};
 
 /// A tenant, and a customer of its trace.
 pub(super) type Payer = (usize, u32);
@@ -26,9 +26,16 @@ struct OpenTab {
     used: BTreeMap<(usize, usize), (f64, f64)>,
 }
 
+/// The length of a billing month. A window no longer than a calendar month is billed as one.
+pub(super) fn month_length(plan: &Plan) -> Micros {
+    if plan.horizon <= 31 * DAY { plan.horizon } else { MONTH }
+}
+
 /// The tabs of the window, and those of each billing month.
 pub(super) fn read(plan: &Plan, records: &[Record<'_>]) -> (Tabs, Vec<Tabs>) {
-    let mut months: Vec<BTreeMap<Payer, OpenTab>> = (0..=(plan.horizon - 1) / MONTH).map(|_| BTreeMap::new()).collect();
+    let length = month_length(plan);
+    let mut months: Vec<BTreeMap<Payer, OpenTab>> =
+        (0..=(plan.horizon - 1) / length).map(|_| BTreeMap::new()).collect();
     let mut window = Tabs::new();
     for (tenant, record) in records.iter().enumerate() {
         for job in &record.jobs {
@@ -37,10 +44,10 @@ pub(super) fn read(plan: &Plan, records: &[Record<'_>]) -> (Tabs, Vec<Tabs>) {
             let (from, to) = (job.start.max(0), job.end.min(plan.horizon));
             // A job that ends as a month or a band does belongs to the one that is closing.
             let last = (to - 1).max(from);
-            for month in from / MONTH..=last / MONTH {
+            for month in from / length..=last / length {
                 let tab = months[month as usize].entry(payer).or_default();
-                tab.hold(plan, job, from.max(month * MONTH), to.min((month + 1) * MONTH));
-                if month == last / MONTH && job.rounding > 0 {
+                tab.hold(plan, job, from.max(month * length), to.min((month + 1) * length));
+                if month == last / length && job.rounding > 0 {
                     tab.at(plan, job, last).0.1 += f64::from(job.count) * hours(job.rounding);
                 }
             }
@@ -105,8 +112,9 @@ pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
         nodes_down: Vec::new(),
         market_seed: 0,
     };
+    let length = month_length(plan);
     for (index, tabs) in (0..).zip(months) {
-        let length_h = hours((plan.horizon - index * MONTH).min(MONTH));
+        let length_h = hours((plan.horizon - index * length).min(length));
         let (mut pools, lines) = (empty(length_h), tabs.values().flat_map(|tab| &tab.lines));
         for line in lines.clone() {
             let Item::Metered { account: meter, .. } = line.item else { continue };

@@ -4,7 +4,6 @@ mod actual;
 mod bill;
 mod doubts;
 mod meter;
-
 mod record;
 mod result;
 

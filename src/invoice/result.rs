@@ -19,7 +19,7 @@ pub struct Invoice {
     pub window: BilledPeriod,
     /// The carried balance with the window's `surplus`: what there is to carry on.
     pub closing_balance: Option<f64>,
-    /// Its billing months of 730 h. The last may be partial.
+    /// Its billing months of 730 h. The last may be partial. A window of up to 31 days is one month.
     pub months: Vec<BilledPeriod>,
     /// Which were measured, fitted or assumed, and what became of each trace's rows.
     pub inputs: Vec<Input>,

@@ -65,6 +65,19 @@ fn a_tariff_bills_each_hour_at_its_rate_and_each_account_in_its_own_tiers() {
     }
 }
 
+#[test]
+fn a_month_of_31_days_is_billed_as_one() {
+    let tariff = "training.labs.tariff = 't'\ntariffs.t.tiers = [{ above_card_hours = 100, discount = '50%' }]\n";
+    let folder = centre("a,0,800,1", tariff);
+    let bill = folder.json("bill s.toml --set run.horizon=31d");
+    assert_close(&bill["revenue"], 100.0 * 2.0 + 644.0);
+    assert_eq!((bill["months"].as_array().unwrap().len(), codes(&bill).len()), (1, 0));
+    assert_close(&bill["months"][0]["cost"]["total"], 744.0 * 8.0);
+    let longer = folder.json("bill s.toml --set run.horizon=32d");
+    assert_close(&longer["months"][1]["revenue"], 38.0 * 2.0);
+    assert_eq!(codes(&longer), ["partial_month"]);
+}
+
 /// Ten weeks of jobs that never wait, from before the window to after it, under every term that a bill honours.
 fn busy_centre(seed: u64) -> Folder {
     let folder = Folder::with(
