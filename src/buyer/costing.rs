@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::file::Needs;
 use super::kinds::{Kind, Part};
 use super::offers::{ApiOffer, Hire, ServerOffers};
-use super::profile::{MONTH_H, MONTH_S, Profile};
+use super::profile::{HOUR_S, MONTH_H, MONTH_S, Profile};
 use super::scaling::{Demand, Held, daily_batch, whole};
 use crate::serving::Prompt;
 
@@ -222,7 +222,8 @@ impl Market {
             (daily_batch(demand(work.batch_share).load, scaler.cold_start_s, 0.0), 1.0 - work.batch_share);
         let live = if live_share > 0.0 { scaler.follow(work.arrivals, demand(live_share)) } else { Held::default() };
         let apart = Held {
-            ready_h: live.ready_h + batch.ready_h,
+            // The provider keeps the batch's servers for a while after each run, as after any request.
+            ready_h: live.ready_h + batch.ready_h + batch.starts * scaler.scale_down_after_s / HOUR_S,
             starting_h: live.starting_h + batch.starting_h,
             starts: live.starts + batch.starts,
             most: live.most + batch.most,
@@ -248,7 +249,9 @@ impl Market {
 
     /// The cheapest number of servers, one at least, with the API's bill and share for the load above them.
     fn best_base(&self, offers: &ServerOffers, hire: &Hire, work: Work<'_>) -> Option<(f64, Bill, f64)> {
-        let (load, live_share) = (work.output / offers.server.useful_per_month(), 1.0 - work.batch_share);
+        // In servers that are as full as they may run.
+        let load = work.output / offers.server.useful_per_month() / offers.target_utilization;
+        let live_share = 1.0 - work.batch_share;
         let overflow = |base: f64| {
             let all = work.levelled.share_above(base / load);
             let live = live_share * work.arrivals.share_above(base / (load * live_share));

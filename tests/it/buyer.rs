@@ -305,3 +305,19 @@ fn real_traces_have_their_known_busiest_minutes() {
         assert!((found / peak - 1.0).abs() < 0.15, "{name}: {found}");
     }
 }
+
+#[test]
+fn a_reserved_base_runs_no_fuller_than_its_target() {
+    // One server at half load takes a third of the work, and the API is too cheap for a second to pay.
+    let api = "apis.a={ input_per_million = 0, output_per_million = 0.5 }";
+    let quote = &compare(ROUND, &format!("server.target_utilization=50%; {api}")).options["overflow"];
+    assert_close(quote.utilization.unwrap(), 0.5);
+    assert_close(quote.monthly, 730.0 + 2628.0 * 0.5);
+}
+
+#[test]
+fn a_serverless_batch_pays_until_its_server_stops() {
+    let terms = "serverless={ rent_per_card_hour = 1, cold_start = '2min', scale_down_after = '10min' }";
+    let verdict = compare(ROUND, &format!("traffic.output_per_month=36M; traffic.batch_share=100%; {terms}"));
+    assert_close(verdict.options["serverless"].monthly, 2.0 * (10.0 + 730.0 / 24.0 * 12.0 / 60.0));
+}
