@@ -26,6 +26,7 @@ mod file;
 mod kinds;
 mod offers;
 mod profile;
+mod recording;
 mod result;
 mod scaling;
 mod search;
@@ -52,8 +53,9 @@ use costing::Market;
 use file::TokensFile;
 use offers::{ApiOffer, ServerOffers};
 use profile::Profile;
+use recording::Recording;
 use server::{Hardware, Server};
-use traffic::{Recording, Volume};
+use traffic::Volume;
 
 /// A team's traffic and needs, and the prices on offer.
 #[derive(Clone, Debug)]
@@ -130,7 +132,7 @@ impl Purchase {
         check_priced(&file, &market)?;
 
         let Book { used, inputs, left_out, .. } = book;
-        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| traffic::cautions(it, trace, &volume));
+        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| recording::cautions(it, trace, &volume));
         let mut warnings: Vec<Warning> = traced.collect();
         if !left_out.is_empty() {
             let message = format!("Counted as nothing, which flatters servers: {}.", listed(left_out));

@@ -6,8 +6,9 @@ mod doubts;
 mod meter;
 mod record;
 mod result;
+mod variance;
 
-pub(crate) use actual::Reviewed;
-pub use actual::{Actuals, Basis, Forecast, Miss, Outturn, Variance};
-
+pub use actual::Actuals;
 pub use result::{AccountBill, BilledPeriod, Invoice, RecoveringRate};
+pub(crate) use variance::Reviewed;
+pub use variance::{Basis, Forecast, Miss, Outturn, Variance};

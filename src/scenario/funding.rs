@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::Scenario;
-use super::file::{Business, Pool};
+use super::file::Business;
+use super::{Pool, Scenario};
 use crate::error::{Key, Result};
 use crate::units::{MONTH, YEAR};
 

@@ -1,5 +1,7 @@
 //! Job traces: when each job arrived, how long it ran, on how many cards, and for whom.
 
+mod roles;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
@@ -7,10 +9,12 @@ use indexmap::IndexSet;
 use jiff::civil::Date;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(super) use roles::{COUNT, ID, JOBS, RESOURCES, SUBMIT};
+
 use super::clock::{Clock, UNIX_TIMES};
 use super::names::Names;
 use super::only::how_to_keep;
-use super::role::{Kind, Layout, Role};
+use super::role::Role;
 use super::row::{Row, is_one_of};
 use super::sacct::{self, Cards};
 use super::source::Source;
@@ -19,75 +23,7 @@ use super::{Fault, Reading};
 use crate::error::{Error, Result};
 use crate::text::{grouped, listed};
 use crate::units::{DAY, HOUR, Micros};
-
-pub(super) static SUBMIT: Role = Role {
-    name: "submit",
-    kind: Kind::Time,
-    aliases: "submission submissiontime submittime submitdate submitted submittedat submittedtime arrival arrivaltime \
-        arrived arrivedat",
-    fallbacks: "timesubmit creationtime createdat created queuedat queued timestamp",
-};
-static DURATION: Role = Role {
-    name: "duration",
-    kind: Kind::Time,
-    aliases: "elapsed elapsedtime runtime jobduration",
-    fallbacks: "elapsedraw",
-};
-static START: Role = Role {
-    name: "start",
-    kind: Kind::Time,
-    aliases: "",
-    fallbacks: "started starttime startedat startdate timestart begin scheduledtime",
-};
-static END: Role = Role {
-    name: "end",
-    kind: Kind::Time,
-    aliases: "",
-    fallbacks: "ended endtime endedat enddate timeend finish finished finishtime finishedat completedat completiontime \
-        deletiontime",
-};
-pub(super) static COUNT: Role = Role {
-    name: "count",
-    kind: Kind::Number,
-    aliases: "gpu gpus numgpu numgpus ngpu ngpus gpunum gpucount numberofgpus reqgpus allocgpus gpusrequested \
-        requestedgpus cards numcards cardcount",
-    fallbacks: "",
-};
-pub(super) static RESOURCES: Role =
-    Role { name: "tres", kind: Kind::Text, aliases: "", fallbacks: "alloctres tresalloc allocgres reqtres gres" };
-static TIME_LIMIT: Role =
-    Role { name: "time_limit", kind: Kind::Time, aliases: "walltimelimit requestedtime", fallbacks: "timelimitraw" };
-static CUSTOMER: Role = Role {
-    name: "customer",
-    kind: Kind::Text,
-    aliases: "",
-    fallbacks: "customerid customername tenant account accountname accountid project projectname projectid team \
-        teamname client group groupname user username userid",
-};
-static PROFILE: Role =
-    Role { name: "profile", kind: Kind::Text, aliases: "", fallbacks: "migprofile gputype gpumodel" };
-pub(super) static ID: Role = Role { name: "job", kind: Kind::Text, aliases: "", fallbacks: "jobid jobidraw" };
-static STATE: Role = Role { name: "state", kind: Kind::Text, aliases: "", fallbacks: "" };
-static CARD_SHARE: Role = Role { name: "gpu_milli", kind: Kind::Text, aliases: "", fallbacks: "" };
-
-pub(super) static JOBS: Layout = Layout {
-    holds: "jobs",
-    roles: &[
-        &SUBMIT,
-        &DURATION,
-        &START,
-        &END,
-        &COUNT,
-        &RESOURCES,
-        &TIME_LIMIT,
-        &CUSTOMER,
-        &PROFILE,
-        &ID,
-        &STATE,
-        &CARD_SHARE,
-    ],
-    needs: &[&[&SUBMIT, &START], &[&DURATION, &END], &[&DURATION, &START]],
-};
+use roles::{CARD_SHARE, CUSTOMER, DURATION, END, PROFILE, START, STATE, TIME_LIMIT};
 
 const NO_LIMIT: [&str; 6] = ["unlimited", "infinite", "inf", "forever", "partition_limit", "invalid"];
 /// So many show whether durations are in the unit that they are read in.
