@@ -124,6 +124,7 @@ pub(super) struct Server {
     pub(super) cards: Option<u32>,
     pub(super) quantization: Option<Quantization>,
     /// The longest time from one token to the next. It caps the batch.
+    #[serde(alias = "max_time_per_token")]
     pub(super) time_per_token: Option<Duration>,
     /// Its throughput at full load, in place of the model's.
     pub(super) output_tokens_per_s: Option<Count>,

@@ -197,6 +197,10 @@ fn in_plain_words(message: &str) -> Error {
     if let Some(name) = message.strip_prefix("missing field ") {
         return Error::new(format!("the key {name} is missing")).help(format!("add {name} to this table"));
     }
+    if let Some(name) = message.strip_prefix("duplicate field ") {
+        return Error::new(format!("the key {name} is given under two names"))
+            .help("keep one, and use it in overrides too");
+    }
     let mismatch = message.strip_prefix("invalid type: ").or_else(|| message.strip_prefix("invalid value: "));
     if let Some((found, expected)) = mismatch.and_then(|rest| rest.rsplit_once(", expected ")) {
         let expected = match expected {

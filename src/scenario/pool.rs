@@ -106,8 +106,10 @@ pub(crate) struct Cost {
     /// How many of the owned nodes a grant paid for. Their capital is left out, and their other costs count.
     pub(crate) grant_funded_nodes: Option<u32>,
     /// What a healthy, empty node draws.
+    #[serde(alias = "idle_kw_per_node")]
     pub(crate) power_idle_kw: Amount,
     /// What a fully allocated node draws. Default: its idle power.
+    #[serde(alias = "peak_kw_per_node")]
     pub(crate) power_peak_kw: Option<Amount>,
     /// The building's power divided by the nodes'.
     pub(crate) pue: Amount,

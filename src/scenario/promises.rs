@@ -84,6 +84,7 @@ pub(crate) struct Relapse {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Maintenance {
     pub(crate) every: Duration,
+    #[serde(alias = "duration")]
     pub(crate) takes: Duration,
     /// Default: 1.
     pub(crate) at_once: Option<u32>,
@@ -122,6 +123,7 @@ pub(crate) struct Need {
     /// The memory bandwidth that it then draws. Default: too little to matter.
     pub(crate) bandwidth: Option<Share>,
     /// It buys a smaller profile if it still runs at least this fast there. Default: "100%".
+    #[serde(alias = "min_speed")]
     pub(crate) least_speed: Option<Share>,
 }
 

@@ -174,7 +174,8 @@ tenants! {
         /// The most requests that a replica runs at once. Default: as many as were measured, if they fit.
         pub(crate) max_batch: Option<u32>,
         /// The longest time from one output token to the next. It caps the batch.
-        pub(crate) max_time_per_token: Option<Duration>,
+        #[serde(alias = "time_per_token")]
+pub(crate) max_time_per_token: Option<Duration>,
         /// The mean request of `load`. With this or `callers`, its traffic is counted in tokens and can queue.
         pub(crate) tokens: Option<Tokens>,
         /// Further traffic, each with its own requests, tier and patience.

@@ -1,5 +1,6 @@
 //! The library and the command as their users meet them, with a file for each behaviour.
 
+mod aliases;
 mod bad_input;
 mod billing;
 mod buyer;
