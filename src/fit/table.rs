@@ -15,13 +15,15 @@ pub(super) const USUAL_CARD: &str = "h100-80gb";
 #[derive(Clone)]
 pub(super) struct Table {
     path: Key,
+    /// It stands on the heading's line, which an error quotes if a scenario has the table twice.
+    pub(super) remark: Option<&'static str>,
     /// (comment, `key = value`).
     entries: Vec<(String, String)>,
 }
 
 impl Table {
     pub(super) fn new(path: &[&str], source: &Source) -> Self {
-        let mut table = Self { path: Key::of(path), entries: Vec::new() };
+        let mut table = Self { path: Key::of(path), remark: None, entries: Vec::new() };
         table.key("origin", "\"fitted\"", &format!("Fitted to {}\nSHA-256 {}", printable(&source.file), source.sha256));
         table
     }
@@ -42,7 +44,7 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.heading())?;
+        writeln!(f, "{}{}", self.heading(), self.remark.map(|it| format!("  # {it}")).unwrap_or_default())?;
         for (comment, line) in &self.entries {
             comment.lines().try_for_each(|comment| writeln!(f, "# {comment}"))?;
             writeln!(f, "{line}")?;

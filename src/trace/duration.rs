@@ -13,7 +13,7 @@ const NOT_A_DURATION: Fault = Fault {
 const NEGATIVE: Fault = Fault { cause: "is negative", remedy: "correct or delete the row" };
 pub(super) const TWO_FIELDS: Fault =
     Fault { cause: "is ambiguous: it could be hours and minutes, or minutes and seconds", remedy: "write HH:MM:SS" };
-pub(super) const TOO_LONG: Fault = Fault {
+const TOO_LONG: Fault = Fault {
     cause: "is over the limit of 1,000 years",
     remedy: "if the column is not in seconds, add its unit to the heading, such as `(ms)`",
 };

@@ -8,7 +8,7 @@ use rand_distr::{Exp1, StandardNormal};
 use rand_xoshiro::SplitMix64;
 use serde_json::Value;
 
-use crate::support::Folder;
+use crate::support::{Folder, LOSS_MODEL};
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
@@ -284,6 +284,17 @@ fn steady_failures_come_back_with_no_storms_or_relapses() {
     assert_within(value(&folder.json("fit t.csv --nodes 400")["fitted"]["mtbf"]), 201.0 * DAY, 1.06);
     assert!(warning(&folder.json("fit outages t.csv"), "fleet_size_unknown").unwrap().contains("--nodes"));
     assert!(folder.error("fit t.csv --nodes 20").contains("names 200 nodes"));
+}
+
+#[test]
+fn failures_that_are_added_to_a_pool_s_own_say_which_to_delete() {
+    let rows: String = (0..9).map(|node| format!("{node},{},{}\n", node * 50, node * 51 + 1)).collect();
+    let folder = holding(&format!("node,down_h,up_h\n{rows}"));
+    let (own, fitted) = ("[pools.main.failures]\nmtbf = '1y'\n", folder.output("fit t.csv --nodes 9"));
+    folder.write("s.toml", &format!("{LOSS_MODEL}{own}{fitted}"));
+    assert!(folder.error("check s.toml").contains("if the pool has `failures` already, delete those"));
+    folder.write("s.toml", &format!("{LOSS_MODEL}{fitted}"));
+    assert_eq!(folder.json("check s.toml")["scenario"]["pools"]["main"]["failures"]["origin"], "fitted");
 }
 
 #[test]

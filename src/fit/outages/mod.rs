@@ -47,6 +47,7 @@ pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
     let source = Source::new(subject, &trace.sha256, rows.len(), &trace.set_aside);
     let name = subject.name.clone().unwrap_or("main".to_owned());
     let mut table = Table::new(&["pools", &name, "failures"], &source);
+    table.remark = Some("if the pool has `failures` already, delete those");
     let basis =
         if subject.nodes.is_some() { "" } else { "\nToo low, if the fleet has nodes that never failed: give --nodes." };
     table.key("mtbf", table::duration(mtbf_s), &format!("The mean up time of a node, in a fleet of {nodes}.{basis}"));
