@@ -8,6 +8,7 @@ mod catalog;
 mod checkpoints;
 mod command;
 mod compare;
+mod compatibility;
 mod costs;
 mod customers;
 mod failures;
