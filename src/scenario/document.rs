@@ -191,7 +191,10 @@ fn in_plain_words(message: &str) -> Error {
     for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
         if let Some((word, known)) = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected")) {
             let known = known.split('`').skip(1).step_by(2);
-            return Error::new(format!("unknown {noun} `{word}`")).help(suggest(word, known));
+            let is_of_read =
+                ["columns", "only", "except", "dates"].contains(&word) && known.clone().any(|it| it == "read");
+            let help = if is_of_read { format!("write `read.{word}`") } else { suggest(word, known) };
+            return Error::new(format!("unknown {noun} `{word}`")).help(help);
         }
     }
     if let Some(name) = message.strip_prefix("missing field ") {

@@ -96,3 +96,9 @@ fn tenants_that_take_the_same_rows_are_warned_of_until_one_leaves_them_out() {
     assert!(!crate::support::warns(&parted.warnings, "rows_shared"));
     crate::support::assert_exact(&parted, "capacity.allocated", 3.0);
 }
+
+#[test]
+fn a_key_of_read_that_stands_outside_it_is_shown_its_place() {
+    let message = Folder::with(crate::support::LOSS_MODEL).error("check s.toml --set training.jobs.only.partition=gpu");
+    assert!(message.contains("help: write `read.only`"), "{message}");
+}
