@@ -26,6 +26,7 @@ mod file;
 mod kinds;
 mod offers;
 mod profile;
+mod recording;
 mod result;
 mod scaling;
 mod search;
@@ -43,7 +44,7 @@ pub use result::{
 };
 
 use crate::error::{Error, Key, Result};
-use crate::scenario::{Document, FORMAT, Override, json_schema};
+use crate::scenario::{Document, FORMAT, Override, check_hash, json_schema};
 use crate::study::Warning;
 use crate::text::listed;
 use crate::trace::{TrafficTrace, read_traffic};
@@ -52,8 +53,9 @@ use costing::Market;
 use file::TokensFile;
 use offers::{ApiOffer, ServerOffers};
 use profile::Profile;
+use recording::Recording;
 use server::{Hardware, Server};
-use traffic::{Recording, Volume};
+use traffic::Volume;
 
 /// A team's traffic and needs, and the prices on offer.
 #[derive(Clone, Debug)]
@@ -130,7 +132,7 @@ impl Purchase {
         check_priced(&file, &market)?;
 
         let Book { used, inputs, left_out, .. } = book;
-        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| traffic::cautions(it, trace, &volume));
+        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| recording::cautions(it, trace, &volume));
         let mut warnings: Vec<Warning> = traced.collect();
         if !left_out.is_empty() {
             let message = format!("Counted as nothing, which flatters servers: {}.", listed(left_out));
@@ -148,10 +150,7 @@ fn read_trace(file: &mut TokensFile, document: &Document) -> Result<Option<(Stri
     let path = document.beside(written);
     let trace =
         read_traffic(&path, &traffic.read.clone().unwrap_or_default()).map_err(|error| error.at(key.and("trace")))?;
-    if !traffic.trace_sha256.get_or_insert_with(|| trace.sha256.clone()).eq_ignore_ascii_case(&trace.sha256) {
-        let error = key.fault("trace_sha256", format!("{written} is not the file that was hashed"));
-        return Err(error.help("restore it, or use it as it is with --set traffic.trace_sha256=none"));
-    }
+    check_hash(&key, written, &mut traffic.trace_sha256, &trace.sha256)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     *written = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
     Ok(Some((name, trace)))

@@ -202,11 +202,18 @@ fn in_plain_words(message: &str) -> Error {
     for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
         if let Some((word, known)) = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected")) {
             let known = known.split('`').skip(1).step_by(2);
-            return Error::new(format!("unknown {noun} `{word}`")).help(suggest(word, known));
+            let is_of_read =
+                ["columns", "only", "except", "dates"].contains(&word) && known.clone().any(|it| it == "read");
+            let help = if is_of_read { format!("write `read.{word}`") } else { suggest(word, known) };
+            return Error::new(format!("unknown {noun} `{word}`")).help(help);
         }
     }
     if let Some(name) = message.strip_prefix("missing field ") {
         return Error::new(format!("the key {name} is missing")).help(format!("add {name} to this table"));
+    }
+    if let Some(name) = message.strip_prefix("duplicate field ") {
+        return Error::new(format!("the key {name} is given under two names"))
+            .help("keep one, and use it in overrides too");
     }
     let mismatch = message.strip_prefix("invalid type: ").or_else(|| message.strip_prefix("invalid value: "));
     if let Some((found, expected)) = mismatch.and_then(|rest| rest.rsplit_once(", expected ")) {

@@ -7,6 +7,7 @@ mod file;
 mod funding;
 mod origins;
 mod overrides;
+mod pool;
 mod profile;
 mod promises;
 mod rewrite;
@@ -28,10 +29,11 @@ pub(crate) use checks::MOST_REPLICATIONS;
 pub(crate) use document::deserialize_keys;
 pub(crate) use document::{Document, FORMAT};
 pub use file::Policy;
-pub(crate) use file::{Discipline, Order, Pool, Recut, ScenarioFile, Scheduler, Slicing};
+pub(crate) use file::{Discipline, Order, ScenarioFile, Scheduler};
 pub use origins::{Input, Origin, TraceUse};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
+pub(crate) use pool::{Pool, Recut, Slicing};
 pub(crate) use profile::{Profile, WHOLE};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
 pub(crate) use shape::{Shape, ShapeName};
@@ -39,6 +41,7 @@ pub(crate) use starters::{STARTERS, starter};
 pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 
 pub(crate) use terms::{LIST, Market, Tariff, Window};
+pub(crate) use traces::check_hash;
 
 use crate::catalog::{CARDS, Card};
 use crate::error::{Error, Key, Result};

@@ -8,7 +8,7 @@ use jiff::civil::Date;
 
 use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
 use crate::error::{Key, Result};
-use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs_with, read_outages_with, read_traffic};
+use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
 use crate::units::{DAY, Micros};
 
 /// By [`Table::key`].
@@ -46,6 +46,13 @@ impl Table<'_> {
 }
 
 impl Scenario {
+    /// Reads a scenario from `text`, in which `path` and `reading` name these jobs. The file is not opened again.
+    pub(crate) fn replaying(&self, text: &str, path: &str, reading: &Reading, jobs: Arc<JobTrace>) -> Result<Self> {
+        let (mut known, reading) = (self.clone(), (*reading != Reading::default()).then(|| reading.clone()));
+        known.traces.insert(Table { path, reading: &reading }.key(), jobs);
+        Self::resolve(Document::parse(&self.document.path, text)?, Some(&known))
+    }
+
     /// The rows that this tenant reads, if it has a trace.
     pub(crate) fn job_trace(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
         self.traces.get(&Table { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())
@@ -60,7 +67,7 @@ impl Scenario {
             for (name, tenant) in tenants {
                 let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
                 let read = (&mut self.traces, known.map(|it| &it.traces));
-                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs_with);
+                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs);
                 let trace = trace.map_err(|error| error.at(key.and("trace")))?;
                 check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
             }
@@ -80,7 +87,7 @@ impl Scenario {
             };
             let key = Key::of(&["pools", name, "failures"]);
             let read = (&mut self.outage_traces, known.map(|it| &it.outage_traces));
-            let trace = Table { path, reading }.read(&self.document, read, read_outages_with);
+            let trace = Table { path, reading }.read(&self.document, read, read_outages);
             let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, trace_sha256, &trace.sha256)?;
         }
@@ -139,7 +146,7 @@ impl Profile {
 }
 
 /// Fills in a trace's hash, or holds it to the one that is written.
-fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
+pub(crate) fn check_hash(table: &Key, path: &str, written: &mut Option<String>, found: &str) -> Result<()> {
     if written.get_or_insert_with(|| found.to_owned()).eq_ignore_ascii_case(found) {
         return Ok(());
     }

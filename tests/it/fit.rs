@@ -8,7 +8,7 @@ use rand_distr::{Exp1, StandardNormal};
 use rand_xoshiro::SplitMix64;
 use serde_json::Value;
 
-use crate::support::Folder;
+use crate::support::{Folder, LOSS_MODEL};
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
@@ -287,6 +287,17 @@ fn steady_failures_come_back_with_no_storms_or_relapses() {
 }
 
 #[test]
+fn failures_that_are_added_to_a_pool_s_own_say_which_to_delete() {
+    let rows: String = (0..9).map(|node| format!("{node},{},{}\n", node * 50, node * 51 + 1)).collect();
+    let folder = holding(&format!("node,down_h,up_h\n{rows}"));
+    let (own, fitted) = ("[pools.main.failures]\nmtbf = '1y'\n", folder.output("fit t.csv --nodes 9"));
+    folder.write("s.toml", &format!("{LOSS_MODEL}{own}{fitted}"));
+    assert!(folder.error("check s.toml").contains("if the pool has `failures` already, delete those"));
+    folder.write("s.toml", &format!("{LOSS_MODEL}{fitted}"));
+    assert_eq!(folder.json("check s.toml")["scenario"]["pools"]["main"]["failures"]["origin"], "fitted");
+}
+
+#[test]
 fn storms_and_relapses_come_back() {
     let result = outages(0.25, 6.0).json("fit t.csv --nodes 200");
     let (storms, relapse) = (&result["fitted"]["storms"], &result["fitted"]["relapse"]);
@@ -358,4 +369,16 @@ fn six_real_clusters_are_matched() {
         let long = folder.json("run o/scenario.toml --set pools.main.nodes=1000 --replications 400");
         assert_within(value(&long["capacity"]["allocated"]["mean"]), data[0], 1.1);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn jobs_from_a_pipe_have_their_waits_compared() {
+    let rows: String = (0..20).map(|job| format!("{},{},4,gpu\n", job * 600, 3000 + job)).collect();
+    let folder = Folder::new();
+    let mut command =
+        assert_cmd::Command::from_std(folder.command("fit jobs /dev/stdin --only p=gpu --nodes 2 --json"));
+    let done = command.write_stdin(format!("submit,duration,count,p\n{rows}")).assert().success();
+    let result: Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    assert!(result["checks"]["mean_wait_s"]["data"].as_f64().unwrap() > 0.0, "{result}");
 }

@@ -1,5 +1,6 @@
 //! The library and the command as their users meet them, with a file for each behaviour.
 
+mod aliases;
 mod bad_input;
 mod billing;
 mod buyer;
@@ -7,6 +8,7 @@ mod catalog;
 mod checkpoints;
 mod command;
 mod compare;
+mod compatibility;
 mod costs;
 mod customers;
 mod failures;
@@ -15,6 +17,7 @@ mod fit_serving;
 mod intervals;
 mod invoice;
 mod isolation;
+mod layers;
 mod lifetime;
 mod limits;
 mod maintenance;

@@ -1,9 +1,11 @@
 //! A fleet that the trace and its fit can both run on, and how long each waits there.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 
 use super::Job;
-use crate::catalog::{CARDS, Card};
+use crate::catalog::{CARDS, Card, find};
 use crate::error::{Error, Result};
 use crate::fit::Subject;
 use crate::fit::result::{Check, Figure};
@@ -11,7 +13,7 @@ use crate::fit::table::{Pool, Table, USUAL_CARD};
 use crate::fit::window::Window;
 use crate::scenario::{Profile, Scenario, WHOLE};
 use crate::study::{Estimate, Runner, Warning};
-use crate::text::{listed, suggest};
+use crate::text::listed;
 use crate::trace::JobTrace;
 use crate::units::{Duration, Micros};
 
@@ -37,24 +39,21 @@ impl Slices {
         let mut names = IndexSet::from([WHOLE.to_owned()]);
         let places: Vec<usize> =
             trace.profiles.iter().map(|name| names.insert_full(Profile::of_trace(name).to_string()).0).collect();
-        let wanted = subject.card.as_deref();
-        let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted.trim().eq_ignore_ascii_case(name));
-        let cards = || CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|it| is_wanted(it.0));
-        let offers = cards().flat_map(|card| ["whole", "mig", "vgpu"].map(|slicing| (card, slicing)));
+        let wanted = subject.card.as_deref().map(|name| find("card", name, &CARDS)).transpose()?.map(|it| it.0);
+        let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
+        let cards = CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|it| is_wanted(it.0));
+        let offers = cards.flat_map(|card| ["whole", "mig", "vgpu"].map(|slicing| (card, slicing)));
         let mut fitting = offers.filter_map(|((card, kind), slicing)| {
             let profiles = names.iter().map(|name| offered(kind, slicing, name)).collect::<Option<_>>()?;
             Some(Self { card: card.clone(), slicing, profiles, places: places.clone() })
         });
-        fitting.next().ok_or_else(|| match wanted {
-            Some(card) if cards().next().is_none() => {
-                Error::new(format!("unknown card `{card}`")).help(suggest(card, CARDS.keys().map(String::as_str)))
-            }
-            _ => {
-                let card = wanted.map_or("no one built-in card offers".to_owned(), |it| format!("`{it}` does not offer"));
-                Error::new(format!("{card} all of the profiles {}", listed(names.iter().skip(1))))
-                    .within(subject.path.to_string_lossy())
-                    .help("fit the jobs of each kind of card on their own, with --only; `cardhour cards` shows what each offers")
-            }
+        fitting.next().ok_or_else(|| {
+            let card = wanted.map_or("no one built-in card offers".to_owned(), |it| format!("`{it}` does not offer"));
+            let remedy =
+                "fit the jobs of each kind of card on their own, with --only; `cardhour cards` shows what each offers";
+            Error::new(format!("{card} all of the profiles {}", listed(names.iter().skip(1))))
+                .within(subject.path.to_string_lossy())
+                .help(remedy)
         })
     }
 
@@ -101,10 +100,16 @@ fn offered(card: &Card, slicing: &str, name: &str) -> Option<(String, f64)> {
     }
 }
 
-/// The mean wait of the trace, replayed by these keys, and of the fit. Both begin with an empty fleet.
-pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Table, work: usize) -> Result<Check> {
-    let wait = |tenant: String, runs: usize, horizon: Option<Micros>| -> Result<Estimate> {
-        let mut scenario = Scenario::from_toml(&(pool.scenario(window, runs) + &tenant))?;
+/// A file's jobs as they were read, and the keys that replay them.
+pub(super) struct Replay<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) jobs: Arc<JobTrace>,
+    pub(super) keys: Vec<String>,
+}
+
+/// The mean wait of the trace and of the fit. Both begin with an empty fleet.
+pub(super) fn waits(pool: &Pool, window: &Window, replay: Replay<'_>, fitted: &Table, work: usize) -> Result<Check> {
+    let wait = |mut scenario: Scenario, horizon: Option<Micros>| -> Result<Estimate> {
         let run = &mut scenario.file.run;
         match horizon {
             Some(horizon) => run.horizon = Duration(horizon),
@@ -115,8 +120,12 @@ pub(super) fn waits(pool: &Pool, window: &Window, replay: &[String], fitted: &Ta
     };
     // Bare numbers are replayed where they stand, however late the first.
     let end = window.to + if window.is_dated { 0 } else { window.shift };
-    let data = wait(format!("{}\n{}\n", fitted.heading(), replay.join("\n")), 2, Some(end))?;
-    let fit = wait(fitted.to_string(), (WORK_OF_THE_WAITS / work).clamp(2, 100), None)?;
+    let drawn =
+        Scenario::from_toml(&format!("{}{fitted}", pool.scenario(window, (WORK_OF_THE_WAITS / work).clamp(2, 100))))?;
+    let Replay { subject, jobs, keys } = replay;
+    let text = format!("{}{}\n{}\n", pool.scenario(window, 2), fitted.heading(), keys.join("\n"));
+    let data = wait(drawn.replaying(&text, &subject.path.to_string_lossy(), &subject.reading, jobs)?, Some(end))?;
+    let fit = wait(drawn, None)?;
     Ok(Figure::MeanWaitS.check_of(data.mean, fit.mean, (fit.p05, fit.p95)))
 }
 

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::sim::Ledger;
 use crate::study::{Runner, Warning};
 use crate::text::in_words;
-use crate::trace::{OutageRow, OutageTrace, read_outages_with};
+use crate::trace::{OutageRow, OutageTrace, read_outages};
 use crate::units::{Duration, FOREVER, Micros, Quantity, hours};
 use bunching::{Relapses, Storms};
 
@@ -29,7 +29,7 @@ const TENANT: &str = "\n# An assumption, since a scenario needs some work. Put i
 type TimeByCount = Vec<(u32, f64)>;
 
 pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
-    let trace = read_outages_with(subject.path, &subject.reading)?;
+    let trace = read_outages(subject.path, &subject.reading)?;
     let nodes = subject.nodes.unwrap_or(trace.nodes);
     if nodes < trace.nodes {
         return Err(Error::new(format!("the file names {} nodes, and --nodes gives {nodes}", trace.nodes))
@@ -47,6 +47,7 @@ pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
     let source = Source::new(subject, &trace.sha256, rows.len(), &trace.set_aside);
     let name = subject.name.clone().unwrap_or("main".to_owned());
     let mut table = Table::new(&["pools", &name, "failures"], &source);
+    table.remark = Some("if the pool has `failures` already, delete those");
     let basis =
         if subject.nodes.is_some() { "" } else { "\nToo low, if the fleet has nodes that never failed: give --nodes." };
     table.key("mtbf", table::duration(mtbf_s), &format!("The mean up time of a node, in a fleet of {nodes}.{basis}"));
@@ -157,7 +158,7 @@ fn compare(
 }
 
 fn cautions(subject: &Subject<'_>, trace: &OutageTrace) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+    let mut warnings: Vec<Warning> = Warning::of_reading("the file", &trace.notes).collect();
     if subject.nodes.is_none() {
         let message = format!(
             "The size of the fleet is not known, since nodes that never failed are not in the file. This fit counts only \

@@ -55,6 +55,16 @@ fn overlapping_exports_count_a_job_once_and_whole() {
 }
 
 #[test]
+fn two_clusters_may_each_have_a_job_of_one_number() {
+    let text = "Cluster|JobID|Submit|Elapsed|AllocTRES\neast|7|0|10:00|gres/gpu=2\nwest|7|0|50:00|gres/gpu=4\n";
+    assert_eq!(jobs(text), [(0, 600, 2), (0, 3000, 4)]);
+    let notes = read(plain_jobs, text).unwrap().notes;
+    assert!(notes[0].contains("`east` and `west`") && notes[0].contains("--only \"Cluster=east\""), "{notes:?}");
+    let west = read_as(read_jobs, "only.cluster = 'west'", text).unwrap();
+    assert_eq!((west.rows.len(), west.notes.len()), (1, 0));
+}
+
+#[test]
 fn refuses_sacct_that_it_would_have_to_guess() {
     let fixed = "JobID           Submit    Elapsed \n------------ ---------- ---------- \n1  2027-01-04  00:10:00\n";
     assert_refused(read(plain_jobs, fixed), &["fixed width", "-P"]);
@@ -139,7 +149,7 @@ fn columns_can_be_named_and_given_units() {
     let text = "Eingang;Laufzeit;Dauer (h);duration;Kunde\n60;90;1,5;7;Åberg\n";
     for duration in ["{ name = 'laufzeit', unit = 'min' }", "'Dauer'", "'Dauer (h)'"] {
         let reading = format!("columns = {{ submit = 'Eingang', customer = 'Kunde', duration = {duration} }}");
-        let trace = read_as(read_jobs_with, &reading, text).unwrap();
+        let trace = read_as(read_jobs, &reading, text).unwrap();
         assert_eq!((trace.rows[0].duration, &trace.customers[0][..]), (5400 * SECOND, "Åberg"), "{duration}");
     }
     for (reading, words) in [
@@ -148,7 +158,7 @@ fn columns_can_be_named_and_given_units() {
         ("columns = { submit = 'Eingang', duration.unit = 'm' }", ["not a unit", "min"]),
         ("", ["no `submit` column", "read.columns.submit"]),
     ] {
-        assert_refused(read_as(read_jobs_with, reading, text), &words);
+        assert_refused(read_as(read_jobs, reading, text), &words);
     }
 }
 
@@ -162,25 +172,38 @@ fn flags_say_what_a_read_table_says() {
 }
 
 #[test]
+fn a_value_of_only_or_except_that_no_row_has_is_named() {
+    let text = "submit,duration,Partition,Account\n0,1,a,x\n1,1,b,x\n2,1,c,y\n3,1,gpu,x\n4,1,gpu-long,x\n";
+    let notes = |reading| read_as(read_jobs, reading, text).unwrap().notes;
+    let holds = "which no row has; `Partition` holds `gpu-long`, `a`, `b` and 2 more";
+    assert_eq!(notes("only.partition = ['gpu', 'gpu-lnog']"), [format!("`only` names `gpu-lnog`, {holds}")]);
+    assert_eq!(notes("except.partition = 'gpu_long'"), [format!("`except` names `gpu_long`, {holds}")]);
+    assert_refused(read_as(read_jobs, "only.partition = 'gpu-lnog'", text), &["holds: `gpu-long`"]);
+    // The one row of `y` is in another partition.
+    assert!(notes("only.partition = ['GPU', 'gpu']\nexcept.account = 'y'").is_empty());
+    let outages = read_as(read_outages, "only.node = ['a', 'bb']", "node,down,up\na,0,1\nb,0,1\n").unwrap();
+    assert_eq!(outages.notes, ["`only` names `bb`, which no row has; `node` holds `b` and `a`"]);
+}
+
+#[test]
 fn only_counts_the_other_rows() {
     let text = "submit,duration,GPUs,Partition\n0,1,4.0,GPU\n1,oops,4,cpu\n2,1,2,gpu\n3,1,4,debug\n";
-    let trace = read_as(read_jobs_with, "only = { partition = ['gpu', 'debug'], count = 4 }", text).unwrap();
+    let trace = read_as(read_jobs, "only = { partition = ['gpu', 'debug'], count = 4 }", text).unwrap();
     assert_eq!(trace.rows.len(), 2);
     assert_eq!(reasons(&trace.set_aside), [("had another `GPUs`", 1), ("had another `Partition`", 1)]);
-    assert_refused(read_as(read_jobs_with, "only.partition = 'gpus'", text), &["4 had another", "`debug`"]);
-    assert_refused(read_as(read_jobs_with, "only.partitoin = 'gpu'", text), &["did you mean `Partition`"]);
+    assert_refused(read_as(read_jobs, "only.partition = 'gpus'", text), &["4 had another", "`debug`"]);
+    assert_refused(read_as(read_jobs, "only.partitoin = 'gpu'", text), &["did you mean `Partition`"]);
 }
 
 #[test]
 fn the_order_of_dates_is_stated_and_never_guessed() {
     for cell in ["01/02/2027", "1/2/27 9:00"] {
-        let origin =
-            |reading| read_as(read_jobs_with, reading, format!("submit,duration\n{cell},1\n")).map(|it| it.origin);
+        let origin = |reading| read_as(read_jobs, reading, format!("submit,duration\n{cell},1\n")).map(|it| it.origin);
         assert_eq!(origin("dates = 'day-first'").unwrap(), Some(date(2027, 2, 1)));
         assert_eq!(origin("dates = 'month-first'").unwrap(), Some(date(2027, 1, 2)));
         assert_refused(origin(""), &["ambiguous", "day-first"]);
     }
-    assert_refused(read_as(read_jobs_with, "dates = 'month-first'", "submit,duration\n13/01/2027,1\n"), &["calendar"]);
+    assert_refused(read_as(read_jobs, "dates = 'month-first'", "submit,duration\n13/01/2027,1\n"), &["calendar"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Job traces: when each job arrived, how long it ran, on how many cards, and for whom.
 
+mod roles;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
@@ -7,9 +9,12 @@ use indexmap::IndexSet;
 use jiff::civil::Date;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(super) use roles::{COUNT, ID, JOBS, RESOURCES, SUBMIT};
+
 use super::clock::{Clock, UNIX_TIMES};
 use super::names::Names;
-use super::role::{Kind, Layout, Role};
+use super::only::how_to_keep;
+use super::role::Role;
 use super::row::{Row, is_one_of};
 use super::sacct::{self, Cards};
 use super::source::Source;
@@ -18,75 +23,7 @@ use super::{Fault, Reading};
 use crate::error::{Error, Result};
 use crate::text::{grouped, listed};
 use crate::units::{DAY, HOUR, Micros};
-
-pub(super) static SUBMIT: Role = Role {
-    name: "submit",
-    kind: Kind::Time,
-    aliases: "submission submissiontime submittime submitdate submitted submittedat submittedtime arrival arrivaltime \
-        arrived arrivedat",
-    fallbacks: "timesubmit creationtime createdat created queuedat queued timestamp",
-};
-static DURATION: Role = Role {
-    name: "duration",
-    kind: Kind::Time,
-    aliases: "elapsed elapsedtime runtime jobduration",
-    fallbacks: "elapsedraw",
-};
-static START: Role = Role {
-    name: "start",
-    kind: Kind::Time,
-    aliases: "",
-    fallbacks: "started starttime startedat startdate timestart begin scheduledtime",
-};
-static END: Role = Role {
-    name: "end",
-    kind: Kind::Time,
-    aliases: "",
-    fallbacks: "ended endtime endedat enddate timeend finish finished finishtime finishedat completedat completiontime \
-        deletiontime",
-};
-pub(super) static COUNT: Role = Role {
-    name: "count",
-    kind: Kind::Number,
-    aliases: "gpu gpus numgpu numgpus ngpu ngpus gpunum gpucount numberofgpus reqgpus allocgpus gpusrequested \
-        requestedgpus cards numcards cardcount",
-    fallbacks: "",
-};
-pub(super) static RESOURCES: Role =
-    Role { name: "tres", kind: Kind::Text, aliases: "", fallbacks: "alloctres tresalloc allocgres reqtres gres" };
-static TIME_LIMIT: Role =
-    Role { name: "time_limit", kind: Kind::Time, aliases: "walltimelimit requestedtime", fallbacks: "timelimitraw" };
-static CUSTOMER: Role = Role {
-    name: "customer",
-    kind: Kind::Text,
-    aliases: "",
-    fallbacks: "customerid customername tenant account accountname accountid project projectname projectid team \
-        teamname client group groupname user username userid",
-};
-static PROFILE: Role =
-    Role { name: "profile", kind: Kind::Text, aliases: "", fallbacks: "migprofile gputype gpumodel" };
-pub(super) static ID: Role = Role { name: "job", kind: Kind::Text, aliases: "", fallbacks: "jobid jobidraw" };
-static STATE: Role = Role { name: "state", kind: Kind::Text, aliases: "", fallbacks: "" };
-static CARD_SHARE: Role = Role { name: "gpu_milli", kind: Kind::Text, aliases: "", fallbacks: "" };
-
-pub(super) static JOBS: Layout = Layout {
-    holds: "jobs",
-    roles: &[
-        &SUBMIT,
-        &DURATION,
-        &START,
-        &END,
-        &COUNT,
-        &RESOURCES,
-        &TIME_LIMIT,
-        &CUSTOMER,
-        &PROFILE,
-        &ID,
-        &STATE,
-        &CARD_SHARE,
-    ],
-    needs: &[&[&SUBMIT, &START], &[&DURATION, &END], &[&DURATION, &START]],
-};
+use roles::{CARD_SHARE, CUSTOMER, DURATION, END, PROFILE, START, STATE, TIME_LIMIT};
 
 const NO_LIMIT: [&str; 6] = ["unlimited", "infinite", "inf", "forever", "partition_limit", "invalid"];
 /// So many show whether durations are in the unit that they are read in.
@@ -146,7 +83,7 @@ impl JobTrace {
 }
 
 /// Reads a job trace.
-pub(crate) fn read_jobs_with(path: &Path, reading: &Reading) -> Result<JobTrace> {
+pub(crate) fn read_jobs(path: &Path, reading: &Reading) -> Result<JobTrace> {
     jobs_in(&Source::open(path)?, reading)
 }
 
@@ -186,7 +123,8 @@ struct Jobs<'a> {
     clock: Clock,
     customers: Names<'a>,
     profiles: Names<'a>,
-    /// The row of each run that `sacct` gave, by its id's hash and its start. A requeued job has several runs.
+    clusters: IndexSet<&'a str, FxBuildHasher>,
+    /// The row of each run that `sacct` gave, by the hash of its cluster and id, and its start. A requeued job has several runs.
     /// With the ids themselves, the map would read all over the file each time that it grew.
     runs: FxHashMap<(u64, Micros), u32>,
     /// The rows whose duration is only the time so far.
@@ -291,8 +229,11 @@ impl<'a> Jobs<'a> {
     /// Exports that overlap in time both list a job. The later one saw more of it.
     fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
         let next = self.rows.len() as u32;
-        let id =
-            row.value(&ID).map(|id| BuildHasherDefault::<DefaultHasher>::new().hash_one((id, row.cell(&CUSTOMER))));
+        // Each cluster numbers its own jobs.
+        let cluster = row.table.sacct.as_ref().and_then(|export| export.cluster(row.cells));
+        self.clusters.extend(cluster);
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        let id = row.value(&ID).map(|id| hasher.hash_one((cluster, id, row.cell(&CUSTOMER))));
         let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
         let earlier = self.rows.get_mut(place as usize);
         if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
@@ -306,7 +247,7 @@ impl<'a> Jobs<'a> {
     }
 
     fn notes(&self, table: &Table) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = table.notes();
         if !table.has(&SUBMIT) {
             notes.push("there is no `submit` column, so each job arrives when it started".to_owned());
         }
@@ -317,6 +258,10 @@ impl<'a> Jobs<'a> {
         }
         if table.is_sacct() && !table.has(&RESOURCES) && !table.has(&COUNT) {
             notes.push("there is no `AllocTRES` column, so jobs with no GPU count as the others do".to_owned());
+        }
+        if self.clusters.len() > 1 {
+            let (names, how) = (listed(&self.clusters), how_to_keep("Cluster", self.clusters[0]));
+            notes.push(format!("the jobs of the clusters {names} are taken together; or keep one, {how}"));
         }
         notes.extend(
             self.customers.look_alikes().map(|names| format!("{} count as different customers", listed(names))),
