@@ -115,7 +115,7 @@ class Result:
 
         # A tenant may be named NA.
         text = io.BytesIO(self._file("table", name, ".csv"))
-        return pandas.read_csv(text, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        return pandas.read_csv(text, keep_default_na=False, na_values=[""])
 
     @property
     def charts(self) -> list[str]:
@@ -206,7 +206,7 @@ class StudyResult(Result):
         import pandas
 
         points = self._keys["points"]
-        if not points and not figures:
+        if not (figures or self._keys["vary"] or points[0]["variant"]):
             return self.table("sensitivity")
         found = [dict(_estimates(point["result"] or {}, ())) for point in points]
         known = {path: None for point in found for path in point}

@@ -213,7 +213,7 @@ pub(super) struct Pack {
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(super) seed: u64,
     /// Placement policies, to compare with the first [default: the scenario's, or least-waste]
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    #[arg(long, alias = "placement", value_delimiter = ',', ignore_case = true)]
     pub(super) policy: Vec<Policy>,
     /// Change a key of the scenario
     #[arg(long, value_name = "KEY=VALUE", conflicts_with = "nodes")]

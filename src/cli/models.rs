@@ -22,7 +22,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "TOKENS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
     output: u32,
     /// Keep the batch small enough to give a token this often, as in 0.05s
-    #[arg(long, value_name = "TIME", value_parser = Duration::from_text)]
+    #[arg(long, alias = "max-time-per-token", value_name = "TIME", value_parser = Duration::from_text)]
     time_per_token: Option<Duration>,
     /// The most requests in a batch [default: the most that were measured]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

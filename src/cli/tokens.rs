@@ -55,16 +55,16 @@ struct TrafficFlags {
     #[arg(long, value_name = "IN/OUT", value_parser = pair::<Count>)]
     request_size: Option<[f64; 2]>,
     /// The share of input that repeats an earlier prompt
-    #[arg(long, value_name = "SHARE", value_parser = checked::<Share>)]
+    #[arg(long, alias = "cached-share", value_name = "SHARE", value_parser = checked::<Share>)]
     cached: Option<Value>,
     /// The share of requests that can wait a day
-    #[arg(long, value_name = "SHARE", value_parser = checked::<Share>)]
+    #[arg(long, alias = "batch-share", value_name = "SHARE", value_parser = checked::<Share>)]
     batch: Option<Value>,
     /// flat, daily, office-hours, nights, weekends, nights-and-weekends, or a list of 24 or 168 steps [default: daily]
     #[arg(long, conflicts_with = "trace")]
     shape: Option<String>,
     /// Flatten or sharpen the load until its peak is this many times its mean
-    #[arg(long, value_name = "FACTOR", value_parser = checked::<Amount>)]
+    #[arg(long, alias = "peak-to-mean", value_name = "FACTOR", value_parser = checked::<Amount>)]
     peak: Option<Value>,
     /// A table of requests or of rates, which gives whatever else is not stated
     #[arg(long, value_name = "FILE")]
@@ -87,7 +87,7 @@ struct OfferFlags {
     #[arg(long, value_name = "KIND", ignore_case = true, hide_possible_values = true)]
     quantization: Option<Quantization>,
     /// The longest time from one token to the next, as in 50ms
-    #[arg(long, value_name = "TIME", value_parser = checked::<Duration>)]
+    #[arg(long, alias = "max-time-per-token", value_name = "TIME", value_parser = checked::<Duration>)]
     time_per_token: Option<Value>,
     /// One server's output tokens a second at full load, in place of the model's
     #[arg(long, value_name = "COUNT", value_parser = checked::<Count>)]

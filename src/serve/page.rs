@@ -45,10 +45,9 @@ pub(super) fn whole(scenario: &Scenario, controls: &[Control]) -> Markup {
                     p.alarm #error role="alert" hidden {}
                     div #figures {
                         div #headline {}
-                        div.columns {
-                            div { div #waterfall {} div #difference {} }
-                            (timeline())
-                        }
+                        div #waterfall {}
+                        (timeline())
+                        div #difference {}
                         div #findings {}
                     }
                     h2 { "Take it with you" }
