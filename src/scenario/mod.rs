@@ -43,9 +43,9 @@ pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 pub(crate) use terms::{LIST, Market, Tariff, Window};
 pub(crate) use traces::check_hash;
 
-use crate::catalog::{CARDS, Card};
+use crate::catalog::{CARDS, Card, adopt};
 use crate::error::{Error, Key, Result};
-use crate::text::suggest;
+
 use crate::trace::{JobTrace, OutageTrace, TrafficTrace};
 
 /// The window opens on this Monday unless the scenario says otherwise.
@@ -224,17 +224,7 @@ impl Scenario {
     fn resolve_cards(&mut self) -> Result<()> {
         let ScenarioFile { pools, cards, .. } = &mut self.file;
         for (name, pool) in pools {
-            let known = || cards.iter().chain(CARDS.iter());
-            let Some((found, card)) = known().find(|(card, _)| card.eq_ignore_ascii_case(pool.card.trim())) else {
-                let hint = suggest(&pool.card, known().map(|(card, _)| card.as_str()));
-                let error = Key::of(&["pools", name]).fault("card", format!("unknown card `{}`", pool.card));
-                return Err(
-                    error.help(format!("{hint} (`cardhour cards` lists them, and a [cards.NAME] table adds one)"))
-                );
-            };
-            pool.card = found.clone();
-            let card = card.clone();
-            cards.entry(pool.card.clone()).or_insert(card);
+            pool.card = adopt(&Key::of(&["pools", name]), "card", &pool.card, cards, &CARDS)?;
         }
         Ok(())
     }

@@ -86,7 +86,10 @@ fn differences(sheet: &mut Sheet<'_>, comparison: &Comparison) -> io::Result<()>
 
 /// Each variant's price, beside the service that it buys.
 fn prices(comparison: &Comparison) -> Table {
-    let mut table = Table::new(1, ["", "Nodes", "Break-even", "95% interval", "p05 to p95", "Service"]);
+    // Discounts leave the cost of a card-hour alone, so under tariffs the list price tells the variants apart.
+    let by_list = comparison.show.iter().any(|path| path == "break_even.list_per_card_hour");
+    let heading = if by_list { "List price to break even" } else { "Break-even" };
+    let mut table = Table::new(1, ["", "Nodes", heading, "95% interval", "p05 to p95", "Service"]);
     for (index, variant) in comparison.variants.iter().enumerate() {
         let name = format!("{}{}", name(&variant.name), if index == 0 { " (base)" } else { "" });
         let Some(run) = &variant.result else {
@@ -95,7 +98,8 @@ fn prices(comparison: &Comparison) -> Table {
             continue;
         };
         let (fleet, show) = (&run.figures.fleet, |value| money(&run.scenario.business.currency, value));
-        let (price, (service, tone)) = (fleet.break_even.per_card_hour, service::verdict(run));
+        let price = if by_list { fleet.break_even.list_per_card_hour } else { fleet.break_even.per_card_hour };
+        let (service, tone) = service::verdict(run);
         let prices = [shown(price, show), interval(price, show), spread(price, show)];
         table.toned_row(tone, [name, shown(fleet.nodes, number)].into_iter().chain(prices).chain([service.to_owned()]));
     }

@@ -224,9 +224,10 @@ pub struct Price<T = Option<Estimate>> {
 impl BreakEven {
     /// The price to lead with, and its key: under tariffs the list price, and otherwise cost over allocated.
     pub(crate) fn leading(&self, scenario: &crate::scenario::ScenarioFile) -> (&'static str, Option<Estimate>) {
-        match scenario.has_terms() {
-            true => ("break_even.list_per_card_hour", self.list_per_card_hour),
-            false => ("break_even.per_card_hour", self.per_card_hour),
-        }
+        (Self::leading_path(scenario), if scenario.has_terms() { self.list_per_card_hour } else { self.per_card_hour })
+    }
+
+    pub(crate) fn leading_path(scenario: &crate::scenario::ScenarioFile) -> &'static str {
+        if scenario.has_terms() { "break_even.list_per_card_hour" } else { "break_even.per_card_hour" }
     }
 }

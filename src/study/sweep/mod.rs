@@ -1,11 +1,13 @@
 //! Studies: many variants of one scenario, the best of them, and the assumptions that matter most.
 
 mod design;
+mod file;
 mod goal;
 #[cfg(feature = "python")]
 mod parcel;
 mod pieces;
 mod result;
+mod shown;
 mod values;
 
 use indexmap::IndexMap;
