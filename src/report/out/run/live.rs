@@ -4,10 +4,10 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::{Report, about, capacity, findings, money, served, slots};
-use crate::report::format::{label, number};
+use crate::report::format::{figure, label, number};
 use crate::report::out::chart::Chart;
 use crate::report::out::chart::colour::TENANTS;
-use crate::report::out::page::{self, Tone, counted, interval};
+use crate::report::out::page::{self, Tone, counted, interval, shown};
 use crate::report::out::{comparison, service};
 use crate::report::verdict::{change, verdict};
 use crate::sim::{Detail, Hour, Snapshot};
@@ -68,10 +68,14 @@ impl Panels {
 }
 
 fn difference_tile(pair: &Comparison, currency: &str) -> Option<Markup> {
-    let path = pair.show.iter().find(|path| path.starts_with("break_even."))?;
+    let (before, after) = (pair.variants[0].result.as_ref()?, pair.variants[1].result.as_ref()?);
+    let start = if after.scenario.sells_only_tokens() { "tenants." } else { "break_even." };
+    let path = pair.show.iter().find(|path| path.starts_with(start) && path.contains("break_even."))?;
+    // The first tile may have shown another price for the baseline, so this one says what it starts from.
+    let [from, to] = [before, after].map(|run| shown(run.figure(path), |value| figure(path, currency, value)));
     let (it, step) = (pair.variants[1].differences.get(path)?, |value| change(path, currency, value));
     let lines = [
-        format!("{}.", label(path)),
+        format!("{}: from {from} to {to}.", label(path)),
         match comparison::reading(it) {
             "same" => "It is the same in every run.".to_owned(),
             "real" => format!("Real: {} (95% interval)", interval(Some(it.estimate), step).replace("± +", "± ")),
