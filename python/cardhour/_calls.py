@@ -46,6 +46,9 @@ def plain(value: Any, name: str) -> Any:
         return {str(key): plain(item, str(key)) for key, item in value.items() if item is not None}
     if isinstance(value, float) and not math.isfinite(value):
         raise _core.Error(f"{name}: {value} cannot be used\nhelp: give a finite number")
+    # A count from NumPy or a spreadsheet is often a float.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
     if isinstance(value, str | int | float):
         return value
     if isinstance(value, os.PathLike):

@@ -16,6 +16,7 @@ from ._results import (
     FitResult,
     Invoice,
     PackResult,
+    Result,
     RunResult,
     SizeResult,
     StudyResult,
@@ -127,6 +128,8 @@ def study(
     if executor is not None and not isinstance(executor, Executor):
         remedy = "give a concurrent.futures.Executor; of a Dask client, give `client.get_executor()`"
         raise _core.Error(f"executor: a {type(executor).__name__} cannot be used\nhelp: {remedy}")
+    if not all(isinstance(table, Mapping | None) for table in (vary, sensitivity)):
+        raise _core.Error('each key needs its values\nhelp: write {"pools.main.cost.life": ["4y", "6y"]}')
     arguments = plain(
         {
             "source": _source(source),
@@ -222,6 +225,12 @@ def bill(scenario: Source, *, set: Keys | None = None, out: File | None = None) 
 
 
 def _source(source: Source | None) -> Source | None:
+    if isinstance(source, Result):
+        raise _core.Error('a result is not a scenario\nhelp: give what made it, or its `to_dict()["scenario"]`')
+    if isinstance(source, Mapping) and any("." in str(key) for key in source):
+        raise _core.Error("these are changes, and not a whole scenario\nhelp: give them as `set` or in `variants`")
+    if isinstance(source, str) and source in _core.STARTERS and not os.path.exists(source):
+        raise _core.Error(f'there is no file `{source}`\nhelp: for the starter, give `cardhour.starter("{source}")`')
     return {"format": 1, **source} if isinstance(source, Mapping) else source
 
 
@@ -239,7 +248,9 @@ def _changes(keys: Keys | None, replications: int | None = None, seed: int | Non
 
 
 def _variants(variants: Mapping[str, Keys] | None) -> dict[str, dict[str, Any]]:
-    if variants is not None and not isinstance(variants, Mapping):
+    if variants is not None and not (
+        isinstance(variants, Mapping) and all(isinstance(it, Mapping) for it in variants.values())
+    ):
         raise _core.Error('`variants` need names\nhelp: write {"lean": {"pools.main.nodes": 56}}')
     return {name: _changes(keys) for name, keys in (variants or {}).items()}
 

@@ -1,6 +1,7 @@
 from os import PathLike
 
 VERSION: str
+STARTERS: list[str]
 
 class Error(ValueError): ...
 

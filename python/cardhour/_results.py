@@ -54,6 +54,9 @@ class Estimate:
     def __float__(self) -> float:
         return self.mean
 
+    def __format__(self, spec: str) -> str:
+        return format(self.mean, spec) if spec else repr(self)
+
 
 ESTIMATE = [field.name for field in dataclasses.fields(Estimate)]
 
@@ -268,6 +271,9 @@ def _estimates(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Estimat
 
 def _unknown(kind: str, name: str, known: Collection[str]) -> _core.Error:
     under = [path for path in known if path.startswith(f"{name}.")]
-    near = list(known) if len(known) <= 24 else under[:12] or difflib.get_close_matches(name, known, cutoff=0.3)
-    remedy = f"use one such as {', '.join(near)}" if near else "`to_dict()` shows all that it has"
+    words = name.replace("price", "break_even").replace(".", "_").split("_")
+    worded = sorted((path for path in known if all(word in path for word in words)), key=lambda it: it.count("."))
+    near = list(known) if len(known) <= 24 else (under or worded)[:8] or difflib.get_close_matches(name, known)
+    remedy = f"use one such as {', '.join(near)}; " if near else ""
+    remedy += "`to_dict()` has all that it holds, and the values that are not estimates"
     return _core.Error(f"this result has no {kind} `{name}`\nhelp: {remedy}")

@@ -13,6 +13,8 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use clap::{CommandFactory, Parser};
 use indexmap::IndexMap;
@@ -29,7 +31,7 @@ use crate::report::{out, terminal};
 use crate::scenario::{Document, Override, STARTERS, Scenario, starter};
 use crate::serve::Server;
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study, on_threads};
-use crate::text::{printable, suggest};
+use crate::text::{grouped, printable, suggest};
 use args::{Changes, Cli, Command, FileKind};
 
 /// Runs the `cardhour` command on this process's arguments.
@@ -42,7 +44,7 @@ pub(crate) fn exit_code(words: impl IntoIterator<Item = OsString>) -> u8 {
     let Cli { command, json, threads } = Cli::parse_from(words);
     let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} runs, {elapsed}")
         .expect("the template is sound");
-    let front = Front { json, bar: ProgressBar::new(0).with_style(style) };
+    let front = Front { json, bar: ProgressBar::new(0).with_style(style), read_back: Arc::default() };
     let outcome = on_threads(threads.map(usize::from), || front.obey(command));
     front.bar.finish_and_clear();
     outcome.inspect_err(|error| _ = writeln!(std::io::stderr(), "error: {error}")).is_err().into()
@@ -52,6 +54,8 @@ struct Front {
     json: bool,
     /// It draws on a terminal only.
     bar: ProgressBar,
+    /// Replications that saved points supplied.
+    read_back: Arc<AtomicU64>,
 }
 
 impl Front {
@@ -112,7 +116,8 @@ impl Front {
             Some(path) => Document::read(path),
             None => Document::parse(Path::new(&format!("{}.toml", STARTERS[0].0)), STARTERS[0].1),
         }?;
-        let server = Server::bind(Scenario::resolve(document.with(&args.changes.overrides()?)?, None)?, args.port)?;
+        let scenario = Scenario::resolve(document.with(&args.changes.overrides()?)?, None)?;
+        let server = Server::bind(scenario, args.scenario.is_none(), args.port)?;
         let text = format!("Open {} in a browser. Ctrl-C ends it.\n", server.url());
         self.show(&json!({ "url": server.url() }), |_| text)?;
         server.run()
@@ -167,8 +172,14 @@ impl Front {
         if let Some(shard) = args.shard {
             return self.show(&runner.study_shard(&study, shard)?, terminal::shard);
         }
+        let has_points = args.out.as_ref().is_some_and(|directory| directory.join("points").exists());
         let result = runner.study(&study)?;
+        let [read, all] = [self.read_back.load(Relaxed), self.bar.position()].map(|runs| grouped(runs as f64));
         self.show(&result, terminal::study)?;
+        // Shards that failed, or that had other flags, show only here.
+        if has_points {
+            _ = writeln!(std::io::stderr(), "\nSaved points supplied {read} of its {all} runs.");
+        }
         save(args.out.as_deref(), |directory| out::write_study(directory, &result))
     }
 
@@ -188,10 +199,11 @@ impl Front {
     }
 
     fn runner(&self) -> Runner {
-        let bar = self.bar.clone();
+        let (bar, read_back) = (self.bar.clone(), Arc::clone(&self.read_back));
         Runner::new().on_progress(move |progress| match progress {
             Progress::Planned(runs) => bar.inc_length(runs),
             Progress::Finished(runs) => bar.inc(runs),
+            Progress::ReadBack(runs) => _ = read_back.fetch_add(runs, Relaxed),
         })
     }
 

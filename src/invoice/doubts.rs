@@ -68,8 +68,10 @@ fn coverage(plan: &Plan, records: &[Record<'_>]) -> Option<Warning> {
     };
     let bare = first.max(0) + (plan.horizon - last).max(0);
     let message = format!(
-        "For {} of the window, the record has not begun or has ended. That time costs money and earns none, which raises the rate. {REMEDY}",
-        Duration(bare / HOUR * HOUR)
+        "For {} of the window, the record has not begun or has ended: its jobs run from day {} to day {}. That time costs money and earns none, which raises the rate. {REMEDY}",
+        Duration(bare / HOUR * HOUR),
+        first.max(0) / DAY + 1,
+        (last.min(plan.horizon) - 1) / DAY + 1
     );
     (bare > DAY.max(plan.horizon / 50)).then(|| Warning::new("trace_ends_early", message))
 }

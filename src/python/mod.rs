@@ -51,6 +51,7 @@ impl Job {
         let runner = Runner::new().until(&job.stop).on_progress(move |progress| match progress {
             Progress::Finished(runs) => _ = counts[0].fetch_add(runs, Relaxed),
             Progress::Planned(runs) => _ = counts[1].fetch_add(runs, Relaxed),
+            Progress::ReadBack(_) => {}
         });
         std::thread::Builder::new().spawn(move || _ = sender.send(on_threads(threads, || work(runner))))?;
         Ok(job)
@@ -108,6 +109,7 @@ fn command(py: Python<'_>, words: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("STARTERS", STARTERS.map(|it| it.0))?;
     module.add("Error", module.py().get_type::<Error>())?;
     module.add_class::<Answer>()?;
     module.add_class::<Job>()?;

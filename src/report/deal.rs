@@ -40,6 +40,20 @@ pub(super) fn named(name: &str) -> String {
     printable(&shortened(name, 24))
 }
 
+/// What a subsidy turns the profit into, to follow a sentence on that. Empty, if there is none.
+pub(super) fn surplus(result: &RunResult) -> String {
+    let fleet = &result.figures.fleet;
+    let Some((profit, subsidy)) = fleet.profit.zip(fleet.subsidy.filter(|it| it.mean > 0.0)) else {
+        return String::new();
+    };
+    let surplus = profit.mean + subsidy.mean;
+    format!(
+        ". With the subsidy, that is a {} of {}",
+        if surplus < 0.0 { "deficit" } else { "surplus" },
+        cash(result, surplus.abs())
+    )
+}
+
 /// Each with a short label.
 pub(super) fn findings(result: &RunResult) -> Vec<(&'static str, String)> {
     let has_terms = result.scenario.has_terms();
@@ -64,7 +78,14 @@ fn discounts(result: &RunResult) -> Option<String> {
     let given = format!("pays {} {}", cash(given), if given < 0.0 { "more" } else { "less" });
     let won = format!("demand {} {}", if won < 0.0 { "crowded out takes" } else { "won or kept brings" }, cash(won));
     let needed = result.figures.fleet.pays_if_retains_share.filter(|share| share.mean > 0.0);
+    let can_win = result.assumed_behaviour.keys().any(|key| key.contains(".churn.") || key.ends_with(".elasticity"));
     let test = needed.zip(effect.retained_share).map(|(needed, got)| {
+        if !can_win && got.mean.abs() < 0.005 {
+            return format!(
+                " They pay if they retain {} of volume, valued at list, but no tenant here buys more at a lower price: none has `response.elasticity` or `churn`.",
+                percent(needed.mean)
+            );
+        }
         format!(
             " They pay if they retain {} of volume, valued at list, and they retain {}.",
             percent(needed.mean),
@@ -152,7 +173,10 @@ fn lifetime(result: &RunResult) -> Option<String> {
     });
     // With one price for good, zero NPV is the break-even again.
     match result.scenario.market {
-        Some(_) => Some(format!("{}NPV is zero at {at_zero}.", returns.unwrap_or_default())),
+        Some(ref market) => {
+            let path = market.price_change.map(|change| format!("If market prices move by {change}: "));
+            Some(format!("{}{}NPV is zero at {at_zero}.", path.unwrap_or_default(), returns.unwrap_or_default()))
+        }
         None => returns.map(|returns| format!("If prices never fall: {}", returns.trim_end())),
     }
 }

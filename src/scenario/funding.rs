@@ -32,6 +32,17 @@ impl Business {
         self.carried_balance.map_or(0.0, |balance| balance.0 * MONTH as f64 / spread_over as f64)
     }
 
+    /// The figure to publish, where that is not the break-even.
+    pub(crate) fn asking_path(&self) -> Option<&'static str> {
+        (!self.asking_reasons().is_empty()).then_some("break_even.asking_per_card_hour")
+    }
+
+    /// Why it is not, in words.
+    pub(crate) fn asking_reasons(&self) -> Vec<String> {
+        let margin = (self.target_margin.0 != 0.0).then(|| format!("a margin of {}", self.target_margin));
+        self.adjustments().into_iter().chain(margin).collect()
+    }
+
     /// What sets the sum to recover apart from the cost, in words.
     pub(crate) fn adjustments(&self) -> Vec<String> {
         let balance = self.balance_per_month();

@@ -14,6 +14,8 @@ pub(super) const ALL_DEMAND: &str = "demand";
 pub(super) const NIGHT_DISCOUNT: &str = "night_discount";
 pub(super) const FLEXIBLE_SHARE: &str = "flexible_share";
 pub(super) const RESERVED_DISCOUNT: &str = "reserved_discount";
+pub(super) const NIGHT_TARIFF: &str = "night";
+pub(super) const RESERVED_TARIFF: &str = "reserved";
 
 pub(super) struct Control {
     pub(super) group: &'static str,
@@ -118,6 +120,15 @@ impl Builder<'_> {
             }
         }
         self.slider("Overhead per month".to_owned(), Key::of(&["business", "overhead_per_month"]), Reach::AtLeast(2e4));
+        for (label, name, reach) in [
+            ("Subsidy per month", "subsidy_per_month", Reach::AtLeast(0.0)),
+            ("Margin", "target_margin", Reach::UpTo(60.0)),
+        ] {
+            let key = Key::of(&["business", name]);
+            if self.number(&key).is_some_and(|it| it > 0.0) {
+                self.slider(label.to_owned(), key, reach);
+            }
+        }
     }
 
     fn prices(&mut self) {
@@ -150,17 +161,17 @@ impl Builder<'_> {
             let label = format!("{}: jobs that may be put off (assumed)", tenant.name);
             self.slider(label, tenant.key().and("response").and("flexible"), Reach::UpTo(100.0));
         }
-        // A scenario with no tariff is lent two.
-        if file.tariffs.is_empty() && self.scenario.tenants().any(|it| pays_by_the_card(&it)) {
+        // A scenario that lacks either of the usual tariffs is lent it.
+        let payers: Vec<_> = self.scenario.tenants().filter(pays_by_the_card).collect();
+        let lacks = |name: &str| !payers.is_empty() && !file.tariffs.contains_key(name);
+        if lacks(NIGHT_TARIFF) && payers.iter().all(|it| it.shared().tariff.is_none()) {
             self.share("Discount from 22:00 to 06:00", Key::of(&[NIGHT_DISCOUNT]), 0.0, 90.0);
             if file.training.values().any(|it| it.billed && it.response.is_none()) {
-                self.share(
-                    "Training jobs that would wait 12 h for it (assumed)",
-                    Key::of(&[FLEXIBLE_SHARE]),
-                    0.0,
-                    100.0,
-                );
+                let label = "Training jobs that would wait 12 h for that discount (assumed)";
+                self.share(label, Key::of(&[FLEXIBLE_SHARE]), 0.0, 100.0);
             }
+        }
+        if lacks(RESERVED_TARIFF) && payers.iter().all(|it| it.shared().reserve.is_none()) {
             self.share("Discount on reserved cards", Key::of(&[RESERVED_DISCOUNT]), 0.0, 90.0);
         }
     }
@@ -224,8 +235,11 @@ impl Slider {
             Reach::AtLeast(most) => most.max(2.0 * start),
             Reach::UpTo(most) => most.max(start),
         };
-        // From 25 to 250 steps.
-        let step = libm::pow(10.0, libm::log10(most / 25.0).floor()).max(if is_whole { 1.0 } else { 1e-6 });
+        // At least 25 steps, and finer ones if the start then lies on one.
+        let coarse = libm::pow(10.0, libm::log10(most / 25.0).floor()).max(if is_whole { 1.0 } else { 1e-6 });
+        let holds_start = |step: &f64| ((start / step).round() - start / step).abs() < 1e-6;
+        let step =
+            [coarse, coarse / 2.0, coarse / 10.0].into_iter().find(holds_start).filter(|_| !is_whole).unwrap_or(coarse);
         let least = if matches!(reach, Reach::AboveZero) { step } else { 0.0 };
         Self { start, least, most, step, unit: unit.to_owned(), is_whole }
     }

@@ -25,8 +25,8 @@ pub(crate) struct Server {
 
 impl Server {
     /// Listens on loopback. Each answer will use as many threads as the current pool has.
-    pub(crate) fn bind(scenario: Scenario, port: u16) -> Result<Self> {
-        let workshop = Workshop::of(scenario)?;
+    pub(crate) fn bind(scenario: Scenario, is_starter: bool, port: u16) -> Result<Self> {
+        let workshop = Workshop::of(scenario, is_starter)?;
         let listen = || {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
             listener.set_nonblocking(true)?;

@@ -9,6 +9,8 @@ const settings = () => Object.fromEntries(fields.map((field) => [field.name, fie
 const SLIDING_PAUSE_MS = 30;
 const TYPING_PAUSE_MS = 400;
 const FRAME_MS = 150;
+// Another scenario on the same port starts afresh.
+const STORE = JSON.stringify([document.title, settings()]);
 
 let baseline = null;
 // Aborting it ends the server's work on the settings that were last sent.
@@ -88,6 +90,8 @@ function changed(pauseMs) {
 
 async function ask(signal) {
   const question = { settings: settings(), baseline };
+  // A reload then finds the controls as they were.
+  sessionStorage.setItem(STORE, JSON.stringify(question));
   clearProblem();
   try {
     for await (const answer of jsonLines(await post("answer", question, signal))) {
@@ -101,8 +105,8 @@ async function ask(signal) {
         showMoment();
       }
       if (answer.is_final) return setState("final", `All ${answer.runs} runs are in.`);
-      const next = answer.runs < answer.all_runs ? "sharpening" : "trying other prices";
-      setState("draft", `Draft from ${answer.runs} of ${answer.all_runs} runs; ${next}…`);
+      const sharpening = `Draft from ${answer.runs} of ${answer.all_runs} runs…`;
+      setState("draft", answer.runs < answer.all_runs ? sharpening : "The price is final; now trying other list prices…");
     }
     throw {};
   } catch (problem) {
@@ -158,6 +162,15 @@ async function download(button) {
   button.ariaBusy = false;
 }
 
+function moveSlider(field) {
+  if (field.type === "text" && Number.isFinite(Number(field.value))) near(field, "[type=range]").value = field.value;
+}
+
+function play(isPlaying) {
+  timeline.isPlaying = isPlaying;
+  byId("play").textContent = isPlaying ? "Pause" : "Play";
+}
+
 function pin(to) {
   baseline = to;
   byId("unpin").hidden = !to;
@@ -167,7 +180,7 @@ function pin(to) {
 
 form.addEventListener("input", ({ target }) => {
   if (target.type === "range") near(target, "[name]").value = target.value;
-  if (target.type === "text" && Number.isFinite(parseFloat(target.value))) near(target, "[type=range]").value = parseFloat(target.value);
+  else moveSlider(target);
   changed(target.type === "text" ? TYPING_PAUSE_MS : SLIDING_PAUSE_MS);
 });
 form.addEventListener("submit", (event) => event.preventDefault());
@@ -179,16 +192,21 @@ byId("restart").addEventListener("click", () => {
 });
 byId("hour").addEventListener("input", ({ target }) => goTo(target.valueAsNumber));
 byId("outage").addEventListener("click", () => {
+  play(false);
   goTo(timeline.outageHours.find((hour) => hour > byId("hour").valueAsNumber) ?? timeline.outageHours[0]);
 });
-byId("play").addEventListener("click", ({ target }) => {
-  timeline.isPlaying = !timeline.isPlaying;
-  target.textContent = timeline.isPlaying ? "Pause" : "Play";
-});
+byId("play").addEventListener("click", () => play(!timeline.isPlaying));
 setInterval(() => {
   const slider = byId("hour");
   if (timeline.isPlaying && timeline.settings && !timeline.isBusy) goTo((slider.valueAsNumber + 1) % (Number(slider.max) + 1));
 }, FRAME_MS);
 for (const button of document.querySelectorAll("[data-fetch]")) button.addEventListener("click", () => download(button));
 
+const kept = JSON.parse(sessionStorage.getItem(STORE));
+for (const field of kept ? fields : []) {
+  field.value = kept.settings[field.name];
+  moveSlider(field);
+}
+baseline = kept?.baseline ?? null;
+byId("unpin").hidden = !baseline;
 changed(0);

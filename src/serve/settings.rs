@@ -5,13 +5,14 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::controls::{
-    ALL_DEMAND, Control, FLEXIBLE_SHARE, Input, NIGHT_DISCOUNT, RESERVED_DISCOUNT, Slider, pays_by_the_card,
+    ALL_DEMAND, Control, FLEXIBLE_SHARE, Input, NIGHT_DISCOUNT, NIGHT_TARIFF, RESERVED_DISCOUNT, RESERVED_TARIFF,
+    Slider, pays_by_the_card,
 };
 use crate::error::{Error, Key, Result};
 use crate::scenario::{Override, Scenario, TenantEntry, TenantKind, parse_value};
 use crate::study::{number_and_unit, with_unit};
 use crate::text::suggest;
-use crate::units::{Amount, Rate};
+use crate::units::{Amount, Duration, Quantity, Rate};
 
 /// The text in each control, by its id. One that is left out stands where it started.
 #[derive(Deserialize)]
@@ -36,7 +37,14 @@ impl Settings {
                 Input::Menu { start, .. } => {
                     overrides.extend((text != start).then(|| Override::new(control.id.clone(), text)));
                 }
-                Input::Slider(slider) => match slider.read(text).map_err(fault)? {
+                // A time may be typed in another unit than the file's.
+                Input::Slider(slider) if slider.is_time() && Duration::from_text(text).is_ok() => {
+                    overrides.push(Override::new(control.id.clone(), text));
+                }
+                Input::Slider(slider) => match slider
+                    .read(text.trim_start_matches(&scenario.file.business.currency))
+                    .map_err(fault)?
+                {
                     number if number == slider.start => {}
                     number if control.is_key => {
                         overrides
@@ -63,17 +71,27 @@ impl Settings {
 }
 
 impl Slider {
+    fn is_time(&self) -> bool {
+        Duration::from_text(&format!("1{}", self.unit)).is_ok()
+    }
+
     fn read(&self, text: &str) -> Result<f64> {
         let refuse = |cause: String| Err(Error::new(cause).help(format!("type a number such as {}", self.start)));
         match text.strip_suffix(&self.unit).unwrap_or(text).trim().parse::<f64>() {
             _ if text.is_empty() => refuse("this is empty".to_owned()),
             Err(_) if text.contains(',') => Err(Error::new(format!("the comma in `{text}` is ambiguous"))
                 .help("use a point for decimals, and no separator for thousands")),
+            Ok(_)
+                if self.start >= 1000.0 && text.split_once('.').is_some_and(|(a, b)| a.len() <= 3 && b.len() == 3) =>
+            {
+                Err(Error::new(format!("the point in `{text}` is ambiguous")).help("use no separator for thousands"))
+            }
+            Ok(number) if number.is_nan() => refuse(format!("`{text}` is not a number")),
             Ok(number) if number < 0.0 => refuse(format!("{text} is negative")),
             Ok(number) if number > 1e15 => refuse(format!("{text} is too large")),
             Ok(number) if self.is_whole && number.fract() != 0.0 => refuse(format!("{text} is not a whole number")),
-            Ok(number) if !number.is_nan() => Ok(number.abs()),
-            _ => refuse(format!("`{text}` is not a number")),
+            Ok(number) => Ok(number.abs()),
+            Err(_) => refuse(format!("`{text}` is not a number")),
         }
     }
 }
@@ -100,9 +118,9 @@ pub(super) fn volumes(tenant: &TenantEntry<'_>) -> Vec<(Key, Value)> {
 
 fn night_tariff(scenario: &Scenario, percent: f64, flexible_percent: Option<f64>) -> Vec<Override> {
     let windows = parse_value(&format!("[{{ from = '22:00', to = '06:00', discount = '{percent}%' }}]"));
-    let mut overrides = vec![Override::new(Key::of(&["tariffs", "night", "windows"]), windows)];
+    let mut overrides = vec![Override::new(Key::of(&["tariffs", NIGHT_TARIFF, "windows"]), windows)];
     for tenant in scenario.tenants().filter(pays_by_the_card) {
-        overrides.push(Override::new(tenant.key().and("tariff"), "night"));
+        overrides.push(Override::new(tenant.key().and("tariff"), NIGHT_TARIFF));
         let may_wait = tenant.table == "training" && tenant.shared().response.is_none();
         overrides.extend(flexible_percent.filter(|_| may_wait).map(|percent| {
             let response = parse_value(&format!("{{ flexible = '{percent}%', max_delay = '12h' }}"));
@@ -114,8 +132,8 @@ fn night_tariff(scenario: &Scenario, percent: f64, flexible_percent: Option<f64>
 
 /// Each customer reserves as many cards as cost it least.
 fn reserved_tariff(scenario: &Scenario, percent: f64) -> Vec<Override> {
-    let tariff = Override::new(Key::of(&["tariffs", "reserved", "discount"]), format!("{percent}%"));
-    let reserve = parse_value("{ tariff = 'reserved', cards = 'best' }");
+    let tariff = Override::new(Key::of(&["tariffs", RESERVED_TARIFF, "discount"]), format!("{percent}%"));
+    let reserve = parse_value(&format!("{{ tariff = '{RESERVED_TARIFF}', cards = 'best' }}"));
     let tenants = scenario.tenants().filter(pays_by_the_card);
     [tariff].into_iter().chain(tenants.map(|it| Override::new(it.key().and("reserve"), reserve.clone()))).collect()
 }

@@ -31,6 +31,8 @@ pub(super) struct Question {
 pub(super) struct Workshop {
     pub(super) scenario: Scenario,
     pub(super) controls: Vec<Control>,
+    /// Whether it is built in, and has no file yet.
+    is_starter: bool,
     runner: Runner,
     threads: usize,
     reel: Mutex<Option<Arc<Reel>>>,
@@ -45,11 +47,11 @@ struct Reel {
 
 impl Workshop {
     /// Refuses a scenario that could not be run.
-    pub(super) fn of(scenario: Scenario) -> Result<Self> {
+    pub(super) fn of(scenario: Scenario, is_starter: bool) -> Result<Self> {
         let runner = Runner::new().remembering();
         runner.plan(&scenario)?;
         let (controls, threads) = (controls(&scenario), rayon::current_num_threads());
-        Ok(Self { scenario, controls, runner, threads, reel: Mutex::default() })
+        Ok(Self { scenario, controls, is_starter, runner, threads, reel: Mutex::default() })
     }
 
     /// Each request has threads of its own, so that a short one does not queue behind a long one.
@@ -65,7 +67,7 @@ impl Workshop {
     pub(super) fn answer(&self, runner: &Runner, question: &Question, send: impl Fn(String)) -> Result<()> {
         let scenario = self.with(&question.settings)?;
         let baseline = question.baseline.as_ref().map(|it| self.with(it)?.named("Baseline")).transpose()?;
-        let command = command(&scenario);
+        let command = format!("{}{}", if self.is_starter { "cardhour init && " } else { "" }, command(&scenario));
         runner.sharpen(&scenario, baseline.as_ref(), |draft| {
             let answer = json!({
                 "panels": Panels::of(&draft),

@@ -14,7 +14,7 @@ const MOST_HOURLY_NUMBERS: f64 = 1e8;
 
 /// The fleet over one week.
 pub(crate) struct Week {
-    /// The tenants that are told apart, the largest first.
+    /// The largest tenants, which are told apart.
     pub(crate) tenants: Vec<usize>,
     /// Whether any other held cards, in any week.
     pub(crate) has_others: bool,
@@ -85,6 +85,14 @@ impl Run {
 }
 
 impl RunResult {
+    /// Whether no job or request came in the window, so that no target was put to the test.
+    pub(crate) fn has_no_demand(&self) -> bool {
+        self.figures.tenants.values().all(|tenant| {
+            let came = tenant.jobs.as_ref().map(|it| it.arrived).or(tenant.service.as_ref().map(|it| it.requests));
+            came.flatten().is_some_and(|it| it.mean == 0.0)
+        })
+    }
+
     /// As [`Self::figure`] for each of `paths`, at the cost of one.
     pub(crate) fn figures_at(&self, paths: &[String]) -> Vec<Option<Estimate>> {
         let figures = serde_json::json!(self.figures);
@@ -109,6 +117,8 @@ impl Week {
         let mut tenants: Vec<usize> = (0..totals.len()).filter(|&tenant| totals[tenant] > 0.0).collect();
         tenants.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
         let others = tenants.split_off(most_tenants.min(tenants.len()));
+        // In the file's order, a tenant keeps its colour from one variant to the next.
+        tenants.sort_unstable();
 
         let first = Self::around(plan, at_h).start as usize;
         let levels = detail.hours.chunks(plan.pools.len()).skip(first).take(WEEK_H as usize).map(|pools| {

@@ -72,7 +72,8 @@ pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, D
 /// The price, the money, and the service that each tenant gets.
 fn headline(result: &RunResult) -> Vec<String> {
     let price = result.figures.fleet.break_even.leading(&result.scenario).0;
-    let fleet = [price, "cost.total", "profit", "nodes", "utilization", "fragmentation"];
+    let prices = [price].into_iter().chain(result.scenario.business.asking_path());
+    let fleet = prices.chain(["cost.total", "profit", "nodes", "utilization", "fragmentation"]);
     let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
         let usual: &[&str] = match (&tenant.jobs, &tenant.tokens) {
             (Some(_), _) => &["refused_share", "p99_wait_s"],
@@ -85,7 +86,7 @@ fn headline(result: &RunResult) -> Vec<String> {
         let price = has_price.then_some("tokens.break_even.per_million_tokens");
         price.into_iter().chain(figures).map(move |figure| format!("tenants.{name}.{figure}"))
     });
-    fleet.map(String::from).into_iter().chain(tenants).collect()
+    fleet.map(String::from).chain(tenants).collect()
 }
 
 impl Runner {
@@ -140,6 +141,7 @@ impl Runner {
             warnings.push(Warning::new("whole_nodes", message));
         }
         let results = || variants.iter().filter_map(|variant| variant.result.as_ref());
+        warnings.extend(cautions::keys_without_effect(results()));
         warnings.extend(cautions::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
             results().find(|it| it.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();

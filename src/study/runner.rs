@@ -30,6 +30,8 @@ pub enum Progress {
     Planned(u64),
     /// This many more have been run, or read back from disk.
     Finished(u64),
+    /// This many of those that have finished were read back from disk.
+    ReadBack(u64),
 }
 
 /// Runs scenarios, and the searches, comparisons and studies that are built on them.
@@ -229,6 +231,7 @@ impl Runner {
         let path = store.path(fingerprint, replications);
         if let Some(saved) = Store::read(&path) {
             self.tell(Progress::Finished(replications.into()));
+            self.tell(Progress::ReadBack(replications.into()));
             return Ok(saved.into());
         }
         let ledgers = self.replicate(plan, 0..replications)?;

@@ -217,7 +217,8 @@ impl<'a> Header<'a> {
             return Error::new(format!("there is no `{}` column among: {found}", role.name))
                 .help(format!("add one, or name the column that holds it, {}", how_to_map(role, "NAME")));
         }
-        let names: Vec<&str> = layout.needs.iter().map(|group| group[0].name).collect();
+        let mut names: Vec<&str> = layout.needs.iter().map(|group| group[0].name).collect();
+        names.dedup();
         Error::new(format!("no header row names a `{}` column; the file starts with: {found}", role.name)).help(
             format!(
                 "save the table as CSV or TSV under a header such as `{}`, or name its columns, {}",

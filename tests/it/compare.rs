@@ -86,3 +86,11 @@ fn a_search_finds_the_best_point_and_says_when_it_is_at_an_edge() {
     assert!(warns(&above.warnings, "best_at_edge"));
     assert!(below.best.is_none() && warns(&below.warnings, "out_of_reach"));
 }
+
+#[test]
+fn it_shows_the_price_to_ask_and_says_why_a_variant_changes_nothing() {
+    let folder =
+        crate::support::Folder::with(&format!("{}[business]\ntarget_margin = '10%'", crate::support::LOSS_MODEL));
+    let screen = folder.output("compare s.toml --variant tariffs.unused.discount=25%");
+    assert!(screen.contains("Asking price") && screen.contains("tariffs.unused"), "{screen}");
+}

@@ -131,6 +131,27 @@ fn a_change_of_money_differs_from_the_baseline_by_exactly_that() {
 }
 
 #[test]
+fn a_box_takes_the_currency_and_another_unit_of_time() {
+    let served = Served::new(&LOSS_MODEL.replace("rent_per_card_hour = 2", "capex_per_node = 9000, life = '5y'"));
+    let typed = served.downloaded(json!({ "pools.main.cost.capex_per_node": "$8000", "pools.main.cost.life": "36mo" }));
+    assert_eq!(
+        typed,
+        served.folder.json("run s.toml --set pools.main.cost.capex_per_node=8000 --set pools.main.cost.life=3y")
+    );
+}
+
+#[test]
+fn the_headline_has_the_price_to_ask_and_claims_no_service_without_work() {
+    let served = Served::new(&format!("{LOSS_MODEL}[business]\nsubsidy_per_month = 5840"));
+    let headline =
+        |settings| served.answers(&json!({ "settings": settings })).pop().unwrap()["panels"]["headline"].to_string();
+    // The subsidy is half of the rent.
+    let half = served.folder.json("run s.toml")["break_even"]["per_card_hour"]["mean"].as_f64().unwrap() / 2.0;
+    assert!(headline(json!({})).contains(&format!(">${half:.2}<")));
+    assert!(headline(json!({ "demand": "0" })).contains("No work arrived"));
+}
+
+#[test]
 fn the_moment_shows_a_recorded_outage_in_its_hours_alone() {
     let folder = Folder::new();
     folder.write("o.csv", "node,down_h,up_h\n1,50.5,60.5\n");
@@ -146,7 +167,7 @@ fn the_moment_shows_a_recorded_outage_in_its_hours_alone() {
 
 #[test]
 fn a_bad_setting_gets_its_message() {
-    let served = Served::new(LOSS_MODEL);
+    let served = Served::new(&format!("{LOSS_MODEL}[business]\noverhead_per_month = 5000"));
     for (id, text, cause) in [
         ("pools.main.nodes", "many", "not a number"),
         ("pools.main.nodes", "NaN", "not a number"),
@@ -156,6 +177,7 @@ fn a_bad_setting_gets_its_message() {
         ("pools.main.nodes", "900000000", "limit"),
         ("demand", "1e12", "limit"),
         ("business.overhead_per_month", "1,500", "comma"),
+        ("business.overhead_per_month", "1.500", "point"),
         ("scheduler.queue", "fifa", "fifo"),
         // Nothing in a request becomes a path.
         ("training.jobs.trace", "s.toml", "no control"),

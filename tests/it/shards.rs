@@ -44,8 +44,9 @@ fn the_plain_command_makes_up_for_a_shard_that_never_ran() {
     let (folder, study) = (Folder::with(LOSS_MODEL), "study s.toml --replications 4 --vary pools.main.nodes=6..9");
     folder.output(&format!("{study} --out out --shard 2/2"));
     assert_eq!(points(&folder).len(), 2);
-    assert_eq!(folder.json(&format!("{study} --out out")), folder.json(study));
-    assert_eq!(points(&folder).len(), 4);
+    let gathered = folder.command(&format!("{study} --out out --json")).output().unwrap();
+    assert!(String::from_utf8_lossy(&gathered.stderr).contains("Saved points supplied 8 of its 16 runs"));
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&gathered.stdout).unwrap(), folder.json(study));
 }
 
 #[test]

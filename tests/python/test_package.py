@@ -76,12 +76,13 @@ def test_a_dict_needs_no_file_and_agrees_with_erlang():
     refused = result.figure("tenants.jobs.refused_share")
     assert abs(refused.mean - erlang) < refused.high - refused.low < 0.01
     assert result.to_frame().loc["tenants.jobs.refused_share", "mean"] == refused.mean
+    assert f"{refused:.0%}" == "7%"
     assert math.isnan(result.figure("revenue").mean)
     assert len(result.table("replications")) == 50
 
 
 def test_a_study_is_a_frame_with_a_row_for_each_point(classroom):
-    frame = cardhour.study(classroom, vary={NODES: range(1, 4)}, replications=3).to_frame("cost.total")
+    frame = cardhour.study(classroom, vary={NODES: np.linspace(1, 3, 3)}, replications=3).to_frame("cost.total")
     assert list(frame[NODES]) == [1, 2, 3]
     assert list(frame["cost.total"]) == pytest.approx([nodes * 8 * 2 * 28 * 24 for nodes in (1, 2, 3)])
 
@@ -111,6 +112,12 @@ def test_copies_of_a_dict_are_told_apart():
         (lambda file: cardhour.study(file, vary={NODES: [1, 2]}, executor=4), "get_executor"),
         (lambda file: cardhour.pack(file, policy="frist-fit"), "first-fit"),
         (lambda file: cardhour.starter("mixd"), "mixed"),
+        (lambda file: cardhour.run("mixed"), "cardhour.starter"),
+        (lambda file: cardhour.compare(file, {NODES: 2}), "variants"),
+        (lambda file: cardhour.compare(file, variants={NODES: 2}), "need names"),
+        (lambda file: cardhour.run(cardhour.run(file, replications=2)), "not a scenario"),
+        (lambda file: cardhour.study(file, sensitivity=[NODES]), "needs its values"),
+        (lambda file: cardhour.run(file, replications=2).figure("list_price"), "break_even.list_per_card_hour"),
     ],
 )
 def test_bad_input_gets_its_cause_and_remedy(call, words, classroom):

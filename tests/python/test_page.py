@@ -67,6 +67,9 @@ def test_a_slider_changes_the_figure_to_what_the_command_gives(page, command):
     after = dollars(command("run", "mixed.toml", "--set", "pools.main.nodes=70", *RUNS))
     assert price(page).inner_text() == after != before
     assert all(page.locator(f"#{name}").inner_html() not in charts for name in ("waterfall", "week"))
+    page.reload()
+    settle(page)
+    assert price(page).inner_text() == after
 
 
 def test_a_bad_value_shows_its_message_and_no_figure(page):

@@ -7,6 +7,7 @@ use crate::report::deal::ListPrice;
 use crate::report::format::{figure, label, money, percent};
 use crate::study::figures::{Target, TenantFigures};
 use crate::study::{Estimate, GROWING_QUEUE, RunResult};
+use crate::text::in_words;
 
 /// The most misses that the top of a page names.
 const MISSES_NAMED: usize = 3;
@@ -68,6 +69,7 @@ fn got(tenant: &TenantFigures, key: &str) -> Option<Estimate> {
 /// In a few words, for a tile or a cell.
 pub(super) fn verdict(result: &RunResult) -> (&'static str, Tone) {
     match result.targets_met {
+        _ if result.has_no_demand() => ("No work arrived", Tone::Bad),
         Some(false) => ("Targets missed", Tone::Bad),
         _ if !result.is_adequate() => ("Queue grows", Tone::Bad),
         Some(true) => ("Targets met", Tone::Good),
@@ -77,7 +79,7 @@ pub(super) fn verdict(result: &RunResult) -> (&'static str, Tone) {
 
 /// The break-even and the service, side by side, under any reason not to trust them.
 pub(super) fn headline(result: &RunResult) -> Markup {
-    html!((alarm(result)) div.tiles { (price_tile(result)) (service_tile(result)) })
+    html!((alarm(result)) div.tiles { (price_tile(result)) (asking_tile(result)) (service_tile(result)) })
 }
 
 pub(super) fn alarm(result: &RunResult) -> Markup {
@@ -110,16 +112,28 @@ pub(super) fn price_tile(result: &RunResult) -> Markup {
     page::tile("Break-even per allocated card-hour", &shown(price, show), Tone::Plain, &lines)
 }
 
+/// Empty, unless a subsidy, a balance or a margin sets it apart from the break-even.
+pub(super) fn asking_tile(result: &RunResult) -> Markup {
+    let (business, price) = (&result.scenario.business, result.figures.fleet.break_even.asking_per_card_hour);
+    let show = |value| money(&business.currency, value);
+    let lines = [
+        format!("Per allocated card-hour, with {}.", in_words(business.asking_reasons())),
+        format!("95% interval: {} (simulation noise)", interval(price, show)),
+    ];
+    html!(@if price.and(business.asking_path()).is_some() { (page::tile("Price to ask", &shown(price, show), Tone::Plain, &lines)) })
+}
+
 pub(super) fn service_tile(result: &RunResult) -> Markup {
     let promises = promises(result);
     let missed: Vec<_> = promises.iter().filter(|it| !it.target.met).collect();
     let miss = |it: &&Promise<'_>| {
-        format!("{} ({}): {}; the target is {}.", label(&it.path()), name(it.tenant), it.got(), it.limit())
+        let doubt = if it.target.is_clear { "" } else { ", which is within noise" };
+        format!("{} ({}): {}; the target is {}{doubt}.", label(&it.path()), name(it.tenant), it.got(), it.limit())
     };
     let mut lines: Vec<String> = missed.iter().take(MISSES_NAMED).map(miss).collect();
     if missed.len() > MISSES_NAMED {
         lines.push(format!("And {} more, of {}.", missed.len() - MISSES_NAMED, promises.len()));
-    } else if missed.is_empty() {
+    } else if missed.is_empty() && !result.has_no_demand() {
         let unclear = promises.iter().filter(|it| !it.target.is_clear).count();
         lines.extend(match (promises.len(), unclear) {
             (0, _) => None,

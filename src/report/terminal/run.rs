@@ -81,7 +81,9 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
         let prices: Vec<String> = subsidy.into_iter().chain(margin).collect();
         if !prices.is_empty() {
             let basis = if result.scenario.has_terms() { ", as paid on average after discounts" } else { "" };
-            screen.labelled("Price to ask", &(prices.join("; ") + basis));
+            let noise = (asking.high > asking.low && asking.mean > 0.0)
+                .then(|| format!(" (simulation noise ±{})", percent(asking.half_width() / asking.mean)));
+            screen.labelled("Price to ask", &(prices.join("; ") + basis + &noise.unwrap_or_default()));
         }
     }
     let cost = mean("cost.total", &business.currency, fleet.cost.total);
@@ -98,7 +100,11 @@ pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     let subsidy = if business.subsidy_per_month.0 > 0.0 { " before the subsidy" } else { "" };
     screen.labelled(
         if result.scenario.has_terms() { "As billed" } else { "At list" },
-        &format!("{outcome} of {}{subsidy} on a cost of {cost}; {risk}", cash(profit.mean.abs())),
+        &format!(
+            "{outcome} of {}{subsidy} on a cost of {cost}; {risk}{}",
+            cash(profit.mean.abs()),
+            deal::surplus(result)
+        ),
     );
 }
 
@@ -111,6 +117,7 @@ pub(super) fn service(result: &RunResult) -> String {
         .map(|(name, (key, _))| label(&format!("tenants.{name}.{key}")));
     let missed: Vec<String> = missed.take(MOST_ROWS).collect();
     let verdict = match (result.targets_met, targets().count()) {
+        _ if result.has_no_demand() => "NO WORK ARRIVED in the window; see the warnings below".to_owned(),
         (None, _) => "no target is set, so nothing says that this price buys enough".to_owned(),
         (Some(true), 1) => "the target is met".to_owned(),
         (Some(true), count) => format!("all {count} targets are met"),
@@ -205,8 +212,18 @@ fn price_lists(screen: &mut Screen, result: &RunResult) {
 }
 
 pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
-    let header =
-        row!["Tenant", "Card-hours", "Jobs", "Refused", "p99 wait", "Available", "Served", "Held up by", "Target"];
+    let header = row![
+        "Tenant",
+        "Card-hours",
+        "Jobs",
+        "Refused",
+        "Mean wait",
+        "p99 wait",
+        "Available",
+        "Served",
+        "Held up by",
+        "Target"
+    ];
     let rows = result.figures.tenants.iter().take(MOST_ROWS).map(|(name, tenant)| {
         let shown = |estimate: Option<Option<Estimate>>, format: fn(f64) -> String| {
             estimate.map(|it| it.map_or(UNDEFINED.to_owned(), |it| format(it.mean))).unwrap_or_default()
@@ -222,6 +239,7 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
             shown(Some(tenant.allocated), number),
             shown(jobs.map(|it| it.arrived), number),
             shown(jobs.map(|it| it.refused_share), percent),
+            shown(jobs.filter(|_| tenant.targets.contains_key("mean_wait_s")).map(|it| it.mean_wait_s), seconds),
             shown(jobs.map(|it| it.p99_wait_s), seconds),
             shown(service.map(|it| it.availability), percent),
             shown(service.map(|it| it.served_share), percent),
@@ -230,7 +248,7 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
         ]
     });
     screen.gap();
-    screen.table("lrrrrrrll", [header].into_iter().chain(rows));
+    screen.table("lrrrrrrrll", [header].into_iter().chain(rows));
     more(screen, result.figures.tenants.len().saturating_sub(MOST_ROWS), "more tenant");
 }
 

@@ -74,7 +74,8 @@ fn savings(screen: &mut Screen, result: &SizeResult, current: &RunResult) {
         row![
             format!("  {name}"),
             cash(part.map(|it| it.mean)),
-            cash(saving.and_then(|it| it.per_card_hour)),
+            // A hundredth of a percent of the price is no saving.
+            cash(saving.and_then(|it| it.per_card_hour).map(|it| if it.abs() < 1e-4 * price { 0.0 } else { it })),
             nodes,
             how
         ]

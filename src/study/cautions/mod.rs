@@ -6,7 +6,7 @@ mod traces;
 
 use indexmap::IndexMap;
 
-pub(super) use terms::{assumed_behaviour, no_market_price};
+pub(super) use terms::{assumed_behaviour, keys_without_effect, no_market_price};
 
 use super::figures::Figures;
 use super::paths::each_figure;

@@ -1,11 +1,23 @@
 //! Warnings about tariffs and behaviour: what is assumed, and what is written but can have no effect.
 
+use indexmap::IndexSet;
+
 use super::ASSUMED_BEHAVIOUR;
 use crate::plan::{Plan, Tenant, Work};
 use crate::scenario::Scenario;
+use crate::study::RunResult;
 use crate::study::Warning;
 use crate::text::{in_words, listed};
 use crate::units::MONTH;
+
+const NO_EFFECT: &str = "no_effect";
+
+/// Those of some runs, each once. They explain why variants do not differ.
+pub(crate) fn keys_without_effect<'a>(runs: impl Iterator<Item = &'a RunResult>) -> Vec<Warning> {
+    let found = runs.flat_map(|run| &run.warnings).filter(|it| it.code == NO_EFFECT);
+    let messages: IndexSet<&String> = found.map(|it| &it.message).collect();
+    messages.into_iter().take(8).map(|message| Warning::new(NO_EFFECT, message.clone())).collect()
+}
 
 /// For any that the results of a run, a comparison or a study rest on.
 pub(crate) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) -> Option<Warning> {
@@ -106,7 +118,6 @@ fn without_effect(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
         file.market.as_ref().filter(|market| market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none());
     causes
         .extend(premium.map(|_| ("market.tolerated_premium".to_owned(), "no pool has both a list and a market price")));
-    let warning =
-        |(key, cause): (String, &str)| Warning::new("no_effect", format!("Check {}: {cause}.", listed([key])));
+    let warning = |(key, cause): (String, &str)| Warning::new(NO_EFFECT, format!("Check {}: {cause}.", listed([key])));
     causes.into_iter().take(10).map(warning).collect()
 }

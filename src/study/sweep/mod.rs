@@ -203,6 +203,7 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
                 .then(|| Warning::new(code, format!("{problem} at {count} of the {} points.", result.points.len()))),
         );
     }
+    warnings.extend(super::cautions::keys_without_effect(results()));
     warnings.extend(super::cautions::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
     if study.searches("price_per_slice_hour") {
         let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";

@@ -26,7 +26,8 @@ impl Study {
         let mut shown: IndexSet<&str> = self.show.iter().map(|path| figure_of(path)).chain(estimates).collect();
         if self.show.is_empty() {
             let price = BreakEven::leading_path(&self.scenario.file);
-            shown.extend([price, if self.equal_service { "nodes" } else { "utilization" }]);
+            shown.extend([price].into_iter().chain(self.scenario.file.business.asking_path()));
+            shown.insert(if self.equal_service { "nodes" } else { "utilization" });
         }
         let services = self.scenario.file.inference.iter().filter(|_| self.show.is_empty());
         let of_tokens = services.filter(|(_, it)| it.model.is_some() || it.price.is_some());

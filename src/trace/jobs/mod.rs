@@ -90,7 +90,13 @@ pub(crate) fn read_jobs(path: &Path, reading: &Reading) -> Result<JobTrace> {
 pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
     table::open(source, &JOBS, reading, |table| {
         let mut jobs = Jobs::default();
-        let set_aside = table.each_row("a job needs a duration and a count of at least 1", |row| jobs.add(row))?;
+        let needs = match table.is_sacct() {
+            true => {
+                "a job needs to have started, with `gres/gpu` in AllocTRES, which Slurm records only if AccountingStorageTRES lists it"
+            }
+            false => "a job needs a duration and a count of at least 1",
+        };
+        let set_aside = table.each_row(needs, |row| jobs.add(row))?;
         if jobs.timed.1 * 10 > jobs.timed.0 * 9 {
             let (duration, start, end) = (table.heading(&DURATION), table.heading(&START), table.heading(&END));
             return Err(Error::new(format!("`{duration}` is far shorter than the time from `{start}` to `{end}`"))

@@ -90,10 +90,11 @@ fn profit(report: &Report<'_>) -> Option<String> {
     let fleet = &report.result.figures.fleet;
     let (profit, chance) = (fleet.profit?.mean, fleet.loss_probability?);
     let outcome = format!(
-        "{} it makes a {} of {}{}",
+        "{} it makes a {} of {} in {}{}",
         if report.result.scenario.has_terms() { "As billed" } else { "At list prices" },
         if profit < 0.0 { "loss" } else { "profit" },
         report.money(profit.abs()),
+        report.horizon(),
         if mean(fleet.subsidy) > 0.0 { " before the subsidy" } else { "" }
     );
     let runs = counted(report.runs().into(), "run");
@@ -107,15 +108,15 @@ fn profit(report: &Report<'_>) -> Option<String> {
     let is_unclear = fleet.profit.is_some_and(|it| it.low < 0.0 && it.high > 0.0);
     let doubt = if is_unclear { ", which is within simulation noise of zero" } else { "" };
     let range = spread(fleet.profit, |value| report.money(value));
-    Some(format!("{outcome}{doubt}. In nine runs of ten the result is {range}. {risk}."))
+    Some(format!(
+        "{outcome}{doubt}. In nine runs of ten the result is {range}. {risk}{}.",
+        deal::surplus(report.result)
+    ))
 }
 
 fn asking(report: &Report<'_>) -> Option<String> {
-    let (business, prices) = (&report.result.scenario.business, &report.result.figures.fleet.break_even);
-
-    let margin = (business.target_margin.0 != 0.0).then(|| format!("a margin of {}", business.target_margin));
-    let reasons: Vec<String> = business.adjustments().into_iter().chain(margin).collect();
-    let price = report.money(prices.asking_per_card_hour?.mean);
+    let reasons = report.result.scenario.business.asking_reasons();
+    let price = report.money(report.result.figures.fleet.break_even.asking_per_card_hour?.mean);
     (!reasons.is_empty())
         .then(|| format!("With {}, the price to ask is {price} per allocated card-hour.", in_words(reasons)))
 }

@@ -4,6 +4,7 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::{Report, about, capacity, findings, money, served, slots};
+use crate::report::deal;
 use crate::report::format::{figure, label, number};
 use crate::report::out::chart::Chart;
 use crate::report::out::chart::colour::TENANTS;
@@ -39,10 +40,12 @@ impl Panels {
             (service::alarm(result))
             div.tiles {
                 (service::price_tile(result))
+                (service::asking_tile(result))
                 (service::service_tile(result))
                 @if let Some(tile) = draft.comparison.and_then(|it| difference_tile(it, report.currency)) { (tile) }
             }
             (served::tiles(&report))
+            p { (takings(&report, draft.comparison)) }
         };
         let difference = html! {
             @if let Some(pair) = draft.comparison {
@@ -67,6 +70,23 @@ impl Panels {
     }
 }
 
+/// What prices and discounts move, though they leave the break-even alone.
+fn takings(report: &Report<'_>, pair: Option<&Comparison>) -> String {
+    let (result, fleet) = (report.result, &report.result.figures.fleet);
+    let profit = fleet.profit.map(|profit| {
+        let moved = pair.and_then(|it| it.variants[1].differences.get("profit"));
+        let moved =
+            moved.map(|it| format!(" ({} from the baseline)", change("profit", report.currency, it.estimate.mean)));
+        let (amount, moved) = (report.money(profit.mean), moved.unwrap_or_default());
+        format!("At these prices, the profit in {} is {amount}{moved}{}. ", report.horizon(), deal::surplus(result))
+    });
+    let is_plain =
+        !result.scenario.has_terms() && !result.scenario.sells_only_tokens() && result.scenario.pools.len() == 1;
+    let list = fleet.break_even.list_per_card_hour.filter(|_| is_plain);
+    let list = list.map(|it| format!("A list price of {} covers cost.", report.money(it.mean)));
+    profit.into_iter().chain(list).collect()
+}
+
 fn difference_tile(pair: &Comparison, currency: &str) -> Option<Markup> {
     let (before, after) = (pair.variants[0].result.as_ref()?, pair.variants[1].result.as_ref()?);
     let start = if after.scenario.sells_only_tokens() { "tenants." } else { "break_even." };
@@ -75,7 +95,11 @@ fn difference_tile(pair: &Comparison, currency: &str) -> Option<Markup> {
     let [from, to] = [before, after].map(|run| shown(run.figure(path), |value| figure(path, currency, value)));
     let (it, step) = (pair.variants[1].differences.get(path)?, |value| change(path, currency, value));
     let lines = [
-        format!("{}: from {from} to {to}.", label(path)),
+        format!(
+            "{}{}: from {from} to {to}.",
+            label(path),
+            if after.scenario.pools.len() > 1 { ", as a mean over pools" } else { "" }
+        ),
         match comparison::reading(it) {
             "same" => "It is the same in every run.".to_owned(),
             "real" => format!("Real: {} (95% interval)", interval(Some(it.estimate), step).replace("± +", "± ")),

@@ -46,7 +46,7 @@ pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot, title
     let mut chart = Chart::new("slots", title, &note);
     chart.legend(tenant_colours(report, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
-    let free = [(0.0, "Free for all demand"), (0.5, "Stranded for half of it"), (1.0, "Stranded for all of it")];
+    let free = [(0.0, "Free, and fits all work"), (0.5, "Fits half of the work"), (1.0, "Fits none")];
     let has_spares = plan.pools.iter().any(|pool| pool.owned_nodes() > pool.hardware.nodes);
     let can_fail = plan.pools.iter().any(|pool| pool.outages.is_some());
     let others = [(has_spares, SPARE, "Spare"), (can_fail, DOWN, "Down")].into_iter().filter(|it| it.0);
