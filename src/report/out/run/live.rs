@@ -80,10 +80,16 @@ fn takings(report: &Report<'_>, pair: Option<&Comparison>) -> String {
         let (amount, moved) = (report.money(profit.mean), moved.unwrap_or_default());
         format!("At these prices, the profit in {} is {amount}{moved}{}. ", report.horizon(), deal::surplus(result))
     });
+    // Without tariffs the first tile shows the break-even, which need not be the price to publish.
     let is_plain =
         !result.scenario.has_terms() && !result.scenario.sells_only_tokens() && result.scenario.pools.len() == 1;
-    let list = fleet.break_even.list_per_card_hour.filter(|_| is_plain);
-    let list = list.map(|it| format!("A list price of {} covers cost.", report.money(it.mean)));
+    let prices = fleet.break_even.list_per_card_hour.zip(fleet.break_even.per_card_hour);
+    let list = prices.filter(|(list, cost)| is_plain && list.mean < 0.995 * cost.mean).map(|(list, _)| {
+        format!(
+            "Slices are billed for more than their compute, so a list price of {} covers cost.",
+            report.money(list.mean)
+        )
+    });
     profit.into_iter().chain(list).collect()
 }
 
