@@ -1,7 +1,7 @@
 //! Poisson arrivals whose rate changes by the hour.
 
 use rand::{Rng, RngExt, SeedableRng};
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::{Distribution, Exp1, StandardNormal};
 
 use super::{Random, Stream};
 use crate::plan::Pattern;
@@ -122,11 +122,15 @@ impl<'a> Arrivals<'a> {
         if self.part_span.0 + self.part_span.1 <= self.span.0 {
             return true;
         }
-        let mut level: f64 = self.random.sample(Exp1);
-        while level < self.expected_per_part {
-            self.batch.push(self.random.next_u64());
-            level += self.random.sample::<f64, _>(Exp1);
+        let (mut random, mut level) = (self.random.clone(), 0.0);
+        loop {
+            level += Distribution::<f64>::sample(&Exp1, &mut random);
+            if level >= self.expected_per_part {
+                break;
+            }
+            self.batch.push(random.next_u64());
         }
+        self.random = random;
         self.batch.sort_unstable_by(|a, b| b.cmp(a));
         true
     }

@@ -7,10 +7,10 @@ use rand::{Rng, RngExt, SeedableRng};
 use super::arrivals::Arrivals;
 use super::rows::Rows;
 use super::{Random, Stream};
-use crate::plan::{Customer, Jobs, Plan, Source};
+use crate::plan::{Customer, Jobs, Plan, Size, Source};
 use crate::tariff::Delay;
 use crate::trace::JobRow;
-use crate::units::{FOREVER, Micros, micros};
+use crate::units::{Distribution, FOREVER, Micros, micros};
 
 /// The most jobs that one arrival brings.
 const MOST_FAN_OUT: f64 = 1e7;
@@ -56,6 +56,11 @@ impl<'a> JobStream<'a> {
         let mut stream = Self { plan, due, delay, chosen: BTreeMap::new(), count: 0 };
         stream.choose_times();
         stream
+    }
+
+    #[inline]
+    pub(crate) fn terms(&self) -> &'a Jobs {
+        self.due.jobs
     }
 
     /// When the next job arrives: [`FOREVER`] if there is none.
@@ -106,7 +111,12 @@ struct DueJobs<'a> {
 }
 
 enum Feed<'a> {
-    Drawn(Arrivals<'a>),
+    Drawn {
+        arrivals: Arrivals<'a>,
+        fan_out: &'a Distribution,
+        pick: &'a Distribution,
+        sizes: &'a [Size],
+    },
     Rows {
         rows: Rows<'a>,
         /// The present one.
@@ -119,8 +129,9 @@ impl<'a> DueJobs<'a> {
     fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
         let (pattern, span) = (&plan.tenants[tenant].pattern, (-plan.warmup, plan.horizon));
         let feed = match &jobs.source {
-            Source::Poisson { per_hour, .. } => {
-                Feed::Drawn(Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span))
+            Source::Poisson { per_hour, fan_out, pick, sizes } => {
+                let arrivals = Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span);
+                Feed::Drawn { arrivals, fan_out, pick, sizes }
             }
             Source::Trace(replay) => {
                 let demand_factor = demand_factor * pattern.volume * replay.scale;
@@ -146,13 +157,12 @@ impl<'a> DueJobs<'a> {
     fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
-        let (request, work, time_limit) = match (&self.jobs.source, &mut self.feed) {
-            (Source::Poisson { pick, sizes, .. }, _) => {
-                let size = &sizes[pick.sample(&mut random) as usize];
+        let (request, work, time_limit) = match &self.feed {
+            Feed::Drawn { pick, sizes, .. } => {
+                let size = if let [only] = sizes { only } else { &sizes[pick.sample(&mut random) as usize] };
                 (size.request, micros(size.duration_s.sample(&mut random)), None)
             }
-            (Source::Trace(replay), Feed::Rows { row, .. }) => (replay.request(row), row.duration, row.time_limit),
-            (Source::Trace(_), Feed::Drawn(_)) => unreachable!("a trace is fed by rows"),
+            Feed::Rows { rows, row, .. } => (rows.replay.request(row), row.duration, row.time_limit),
         };
         let customer = self.customer;
         if self.left == 0 {
@@ -167,7 +177,7 @@ impl<'a> DueJobs<'a> {
         if self.customers.len() > 1 {
             let named = match &self.feed {
                 Feed::Rows { rows, row, .. } => rows.replay.clientele.as_ref().map(|clientele| clientele.seat(row)),
-                Feed::Drawn(_) => None,
+                Feed::Drawn { .. } => None,
             };
             let drawn = || {
                 let place: f64 = aside(&self.random, 3).random();
@@ -179,12 +189,15 @@ impl<'a> DueJobs<'a> {
 
     #[inline(always)]
     fn draw_arrival(&mut self) {
-        match (&self.jobs.source, &mut self.feed) {
-            (Source::Poisson { fan_out, .. }, Feed::Drawn(arrivals)) => {
+        match &mut self.feed {
+            Feed::Drawn { arrivals, fan_out, .. } => {
                 (self.time, self.random) = arrivals.next();
-                self.left = (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MOST_FAN_OUT) as u32;
+                self.left = match fan_out {
+                    Distribution::Fixed(1.0) => 1,
+                    _ => (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MOST_FAN_OUT) as u32,
+                };
             }
-            (_, Feed::Rows { rows, row, demand_factor }) => {
+            Feed::Rows { rows, row, demand_factor } => {
                 // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
                 while let Some(next) = rows.next() {
                     (*row, self.time, self.random) = next;
@@ -195,7 +208,6 @@ impl<'a> DueJobs<'a> {
                 }
                 self.time = FOREVER;
             }
-            _ => unreachable!("the feed is made from the source"),
         }
     }
 }

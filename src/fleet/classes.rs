@@ -1,20 +1,21 @@
-//! The index of free capacity. Cards that look alike to placement form one class, so a search
+//! The index of partly used cards. Those that look alike to placement form one class, so a search
 //! costs as much as there are classes in use, whatever the size of the fleet.
 
 use rustc_hash::FxHashMap;
 
-use super::node::{CardSet, each_card};
-use super::{Capacity, Card, Node};
+use super::{Capacity, Card};
 use crate::plan::Piece;
-use crate::units::Micros;
+use crate::units::{Micros, Units};
 
 const NONE: u32 = u32::MAX;
 
-/// Cards in one state, on nodes with one number of empty cards. A node's empty cards have
-/// one member among them, the lowest.
+/// Cards in one state, on nodes with one number of empty cards.
 pub(crate) struct Class {
     pub(crate) card: Card,
     pub(crate) empty_cards: u32,
+    /// Whether what is left is too little for any piece. Such cards are only counted, whatever their nodes.
+    is_spent: bool,
+    count: u32,
     /// Card numbers within the pool, as a binary min-heap: the first in tie order is on top.
     members: Vec<u32>,
     place_in_live: u32,
@@ -22,33 +23,19 @@ pub(crate) struct Class {
     member_time: i128,
 }
 
-/// A class that has members, and the first of them.
+/// A class that has members and is not spent, and the first of them.
 #[derive(Clone, Copy)]
 pub(crate) struct Live {
     pub(crate) class: u32,
     pub(crate) first: u32,
 }
 
-/// The cards of a node that take work.
-#[derive(Clone, Copy)]
-pub(super) struct Listing {
-    empty: CardSet,
-    partial: CardSet,
-}
-
-impl Listing {
-    #[inline(always)]
-    pub(super) fn of(node: &Node) -> Self {
-        if node.is_up { Self { empty: node.empty, partial: node.partial } } else { Self { empty: 0, partial: 0 } }
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Membership {
     class: u32,
     place: u32,
-    /// The card's row in `Classes::by_context`.
-    state: u32,
+    /// Where the row for the card's state begins in `Classes::by_context`.
+    row: u32,
 }
 
 pub(crate) struct Classes {
@@ -56,38 +43,32 @@ pub(crate) struct Classes {
     live: Vec<Live>,
     /// By card.
     memberships: Vec<Membership>,
-    states: FxHashMap<Card, u32>,
+    rows: FxHashMap<Card, u32>,
     /// A row for each card state, with the class for each number of empty cards.
     by_context: Vec<u32>,
-    contexts: u32,
+    contexts: usize,
+    /// No piece takes less of either.
+    least: Capacity<Units>,
 }
 
 impl Class {
-    pub(crate) fn members(&self) -> &[u32] {
-        &self.members
-    }
-
     #[inline]
     pub(crate) fn fits(&self, piece: &Piece) -> bool {
-        piece.cards <= self.empty_cards.max(1) && self.card.fits(&piece.cut)
-    }
-
-    fn cards_per_member(&self) -> u32 {
-        if self.card.is_empty() { self.empty_cards } else { 1 }
+        self.card.fits(&piece.cut)
     }
 }
 
 impl Classes {
-    pub(super) fn new(cards: usize, cards_per_node: u32) -> Self {
-        let contexts = cards_per_node + 1;
+    pub(super) fn new(cards: usize, cards_per_node: u32, pieces: &[Piece]) -> Self {
+        let least = |size: fn(&Piece) -> Units| pieces.iter().map(size).min().unwrap_or(0);
         Self {
             classes: Vec::new(),
             live: Vec::new(),
-            memberships: vec![Membership { class: NONE, place: 0, state: 0 }; cards],
-            states: FxHashMap::default(),
-            // Row 0 is the empty card's.
-            by_context: vec![NONE; contexts as usize],
-            contexts,
+            memberships: vec![Membership { class: NONE, place: 0, row: 0 }; cards],
+            rows: FxHashMap::default(),
+            by_context: Vec::new(),
+            contexts: cards_per_node as usize + 1,
+            least: Capacity { compute: least(|it| it.cut.compute), memory: least(|it| it.cut.memory) },
         }
     }
 
@@ -102,99 +83,97 @@ impl Classes {
         &self.live
     }
 
-    fn live_classes(&self) -> impl Iterator<Item = &Class> {
-        self.live.iter().map(|live| &self.classes[live.class as usize])
+    /// The classes in use that might hold `piece`.
+    fn open_to(&self, piece: &Piece) -> impl Iterator<Item = &Class> {
+        let live = if piece.cut.needs_an_empty_card() { &[] } else { &self.live[..] };
+        live.iter().map(|live| &self.classes[live.class as usize])
     }
 
     pub(super) fn any_fits(&self, piece: &Piece) -> bool {
-        self.live_classes().any(|class| class.fits(piece))
+        self.open_to(piece).any(|class| class.fits(piece))
     }
 
-    /// How many more of `piece` the pool holds.
+    /// How many more of `piece` these cards hold.
     pub(super) fn room(&self, piece: &Piece) -> u64 {
-        let each = |class: &Class| class.card.room(&piece.cut) * (class.cards_per_member() / piece.cards);
-        self.live_classes().map(|class| u64::from(each(class)) * class.members.len() as u64).sum()
+        self.open_to(piece).map(|class| u64::from(class.card.room(&piece.cut)) * u64::from(class.count)).sum()
     }
 
     /// The time integral, up to `now`, of what was free but of no use to `piece`.
     pub(super) fn unusable_time(&self, piece: &Piece, now: Micros) -> Capacity<i128> {
         self.classes.iter().filter(|class| !class.fits(piece)).fold(Capacity::default(), |sum, class| {
-            let member_time = class.member_time + class.members.len() as i128 * i128::from(now);
-            sum.plus(Capacity::free_on(class.card), member_time * i128::from(class.cards_per_member()))
+            sum.plus(Capacity::free_on(class.card), class.member_time + i128::from(class.count) * i128::from(now))
         })
     }
 
-    /// Refiles a node's cards after those in `changed` took their present states.
+    /// Files card `number`, which is in no class.
     #[inline(always)]
-    pub(super) fn refile(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
-        let after = Listing::of(node);
-        if before.partial | after.partial != 0 {
-            return self.refile_slices(before, node, cards, changed, now);
-        }
-        // Its only member is its lowest empty card.
-        if before.empty != 0 {
-            self.leave(node.first_card + before.empty.trailing_zeros(), now);
-        }
-        if after.empty != 0 {
-            self.join(node.first_card + after.empty.trailing_zeros(), Card::EMPTY, 0, node.empty_cards, now);
-        }
+    pub(super) fn add(&mut self, number: u32, card: Card, empty_cards: u32, now: Micros) {
+        let row = self.rows.get(&card).copied().unwrap_or_else(|| self.add_row(card));
+        self.join(number, card, row, empty_cards, now);
     }
 
-    fn refile_slices(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
-        // The number of empty cards is part of every other card's class.
-        let after = Listing::of(node);
-        let affected = if before.empty == after.empty { changed } else { CardSet::MAX };
-        let listed = |it: Listing| (it.partial | (it.empty & it.empty.wrapping_neg())) & affected;
-        for card in each_card(listed(before)) {
-            self.leave(node.first_card + card as u32, now);
+    /// Refiles a card whose node has another number of empty cards.
+    #[inline(always)]
+    pub(super) fn change_context(&mut self, number: u32, card: Card, empty_cards: u32, now: Micros) {
+        if !self.is_spent(card) {
+            self.remove(number, now);
+            self.join(number, card, self.memberships[number as usize].row, empty_cards, now);
         }
-        for card in each_card(listed(after)) {
-            let number = node.first_card + card as u32;
-            let state = match cards[card].is_empty() {
-                true => 0,
-                false if changed >> card & 1 == 0 => self.memberships[number as usize].state,
-                false => self.state(cards[card]),
-            };
-            self.join(number, cards[card], state, node.empty_cards, now);
-        }
-    }
-
-    fn state(&mut self, card: Card) -> u32 {
-        let next = self.states.len() as u32 + 1;
-        let state = *self.states.entry(card).or_insert(next);
-        if state == next {
-            self.by_context.resize(self.by_context.len() + self.contexts as usize, NONE);
-        }
-        state
     }
 
     #[inline(always)]
-    fn join(&mut self, number: u32, card: Card, state: u32, empty_cards: u32, now: Micros) {
-        let id = &mut self.by_context[(state * self.contexts + empty_cards) as usize];
-        if *id == NONE {
-            std::hint::cold_path();
-            *id = self.classes.len() as u32;
-            self.classes.push(Class { card, empty_cards, members: Vec::new(), place_in_live: 0, member_time: 0 });
+    fn is_spent(&self, card: Card) -> bool {
+        (card.free_compute() < self.least.compute) | (card.free_memory() < self.least.memory)
+    }
+
+    #[cold]
+    fn add_row(&mut self, card: Card) -> u32 {
+        let row = self.by_context.len();
+        let class = if self.is_spent(card) { self.add_class(card, 0) } else { NONE };
+        self.by_context.resize(row + self.contexts, class);
+        self.rows.insert(card, row as u32);
+        row as u32
+    }
+
+    #[cold]
+    fn add_class(&mut self, card: Card, empty_cards: u32) -> u32 {
+        let (is_spent, members) = (self.is_spent(card), Vec::new());
+        self.classes.push(Class { card, empty_cards, is_spent, count: 0, members, place_in_live: 0, member_time: 0 });
+        self.classes.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    fn join(&mut self, number: u32, card: Card, row: u32, empty_cards: u32, now: Micros) {
+        let cell = (row + empty_cards) as usize;
+        if self.by_context[cell] == NONE {
+            self.by_context[cell] = self.add_class(card, empty_cards);
         }
-        let (id, class) = (*id, &mut self.classes[*id as usize]);
-        class.member_time -= i128::from(now);
-        let place = class.members.len();
+        let id = self.by_context[cell];
+        let class = &mut self.classes[id as usize];
+        let place = class.count;
+        (class.count, class.member_time) = (place + 1, class.member_time - i128::from(now));
+        self.memberships[number as usize] = Membership { class: id, place, row };
+        if class.is_spent {
+            return;
+        }
         class.members.push(number);
-        self.memberships[number as usize] = Membership { class: id, place: place as u32, state };
         if place == 0 {
             class.place_in_live = self.live.len() as u32;
             self.live.push(Live { class: id, first: number });
         } else {
-            settle(&mut class.members, place, &mut self.memberships);
+            settle(&mut class.members, place as usize, &mut self.memberships);
             self.live[class.place_in_live as usize].first = class.members[0];
         }
     }
 
     #[inline(always)]
-    fn leave(&mut self, number: u32, now: Micros) {
+    pub(super) fn remove(&mut self, number: u32, now: Micros) {
         let Membership { class, place, .. } = self.memberships[number as usize];
         let class = &mut self.classes[class as usize];
-        class.member_time += i128::from(now);
+        (class.count, class.member_time) = (class.count - 1, class.member_time + i128::from(now));
+        if class.is_spent {
+            return;
+        }
         class.members.swap_remove(place as usize);
         let place_in_live = class.place_in_live as usize;
         if class.members.is_empty() {

@@ -1,13 +1,22 @@
 //! Nodes and cards, what is free on them, and what still fits there.
 
+mod capacity;
 mod card;
 mod classes;
+mod empties;
+mod index;
+mod instances;
 mod node;
 mod outlook;
 mod pool;
+mod room;
 
+pub(crate) use capacity::Capacity;
 pub(crate) use card::Card;
 pub(crate) use classes::{Class, Classes};
+pub(crate) use empties::{Counts, Empties};
+pub(crate) use index::Index;
+pub(crate) use instances::Instances;
 pub(crate) use node::{CardSet, Claim, Node, Status, each_card};
 pub(crate) use outlook::Outlook;
-pub(crate) use pool::{Capacity, Pool};
+pub(crate) use pool::Pool;

@@ -10,12 +10,20 @@ use crate::plan::{Host, NodeKind, Piece};
 pub(crate) type CardSet = u128;
 
 /// The numbers of the cards in `set`, lowest first.
-#[inline]
-pub(crate) fn each_card(mut set: CardSet) -> impl Iterator<Item = usize> {
+#[inline(always)]
+pub(crate) fn each_card(set: CardSet) -> impl Iterator<Item = usize> {
+    // A word at a time, since the upper one is seldom used.
+    let (mut word, mut upper, mut first) = (set as u64, (set >> 64) as u64, 0);
     std::iter::from_fn(move || {
-        let card = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        card
+        if word == 0 {
+            if upper == 0 {
+                return None;
+            }
+            (word, upper, first) = (upper, 0, 64);
+        }
+        let card = first + word.trailing_zeros() as usize;
+        word &= word - 1;
+        Some(card)
     })
 }
 
@@ -94,8 +102,19 @@ impl Node {
     pub(crate) fn cards_for(&self, piece: &Piece, card: usize) -> CardSet {
         match piece.cards {
             1 => 1 << card,
-            count => each_card(self.empty).take(count as usize).fold(0, |set, card| set | 1 << card),
+            _ => self.lowest_empty(piece.cards),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lowest_empty(&self, count: u32) -> CardSet {
+        let without_lowest = |set: CardSet| set & set.wrapping_sub(1);
+        self.empty
+            ^ if count == 1 {
+                without_lowest(self.empty)
+            } else {
+                (0..count).fold(self.empty, |set, _| without_lowest(set))
+            }
     }
 
     /// How many more of `piece` it holds.
@@ -122,34 +141,39 @@ impl Node {
         unusable.fold(Capacity::default(), |sum, &card| sum.plus(Capacity::free_on(card), 1))
     }
 
-    #[inline(always)]
-    pub(super) fn take(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
-        self.free_host.cpu_milli -= piece.host.cpu_milli;
-        self.free_host.memory_mb -= piece.host.memory_mb;
-        if piece.cut.fills_a_card() {
-            debug_assert_eq!(self.empty & claim.cards, claim.cards);
-            (self.empty, self.empty_cards) = (self.empty ^ claim.cards, self.empty_cards - piece.cards);
-            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY.with(&piece.cut, claim.position));
-        }
-        for card in each_card(claim.cards) {
-            self.set(cards, card, cards[card].with(&piece.cut, claim.position));
+    /// Takes a claim, or gives it back.
+    pub(super) fn change(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
+        let step = |free: &mut u32, need: u32| *free = if takes { *free - need } else { *free + need };
+        step(&mut self.free_host.cpu_milli, piece.host.cpu_milli);
+        step(&mut self.free_host.memory_mb, piece.host.memory_mb);
+        match piece.cut.fills_a_card() {
+            true => self.change_whole(cards, piece, claim, takes),
+            false => self.change_slice(cards, piece, claim, takes),
         }
     }
 
     #[inline(always)]
-    pub(super) fn give(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
-        self.free_host.cpu_milli += piece.host.cpu_milli;
-        self.free_host.memory_mb += piece.host.memory_mb;
-        if piece.cut.fills_a_card() {
-            (self.empty, self.empty_cards) = (self.empty | claim.cards, self.empty_cards + piece.cards);
-            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY);
-        }
+    pub(super) fn change_whole(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
+        debug_assert_eq!(self.empty & claim.cards, if takes { claim.cards } else { 0 });
+        self.empty ^= claim.cards;
+        self.empty_cards = if takes { self.empty_cards - piece.cards } else { self.empty_cards + piece.cards };
+        let state = if takes { Card::EMPTY.with(&piece.cut, claim.position) } else { Card::EMPTY };
+        each_card(claim.cards).for_each(|card| cards[card] = state);
+    }
+
+    #[inline(always)]
+    pub(super) fn change_slice(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
+        let (cut, position) = (&piece.cut, claim.position);
         for card in each_card(claim.cards) {
-            self.set(cards, card, cards[card].without(&piece.cut, claim.position));
+            self.set(
+                cards,
+                card,
+                if takes { cards[card].with(cut, position) } else { cards[card].without(cut, position) },
+            );
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
         let bit: CardSet = 1 << card;
         self.empty_cards = self.empty_cards + u32::from(state.is_empty()) - u32::from(cards[card].is_empty());

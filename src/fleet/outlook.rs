@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pool::Room;
+use super::room::Room;
 use super::{Capacity, Card, Claim, Node, Pool};
 use crate::plan::Shape;
 
@@ -12,7 +12,7 @@ pub(crate) struct Outlook {
     island_size: usize,
     rooms: Vec<Room>,
     islands_with_room: usize,
-    copies: FxHashMap<u32, (Node, Vec<Card>)>,
+    copies: Copies,
     /// In a fluid pool, where nothing else matters: what would be left beside the shape.
     slack: Option<Capacity<i128>>,
 }
@@ -32,7 +32,7 @@ impl Outlook {
             island_size: pool.island_size(&shape),
             rooms,
             islands_with_room,
-            copies: FxHashMap::default(),
+            copies: Copies::default(),
         }
     }
 
@@ -64,11 +64,13 @@ impl Outlook {
 
     /// Leaves out `claims`, which the real pool has just taken and will have given back by then.
     pub(crate) fn overlook(&mut self, pool: &Pool<'_>, claims: &[Claim]) {
-        let uncopied: Vec<&Claim> =
-            claims.iter().filter(|claim| self.slack.is_none() && !self.copies.contains_key(&claim.node)).collect();
+        let uncopied: Vec<&Claim> = claims
+            .iter()
+            .filter(|claim| self.slack.is_none() && !self.copies.nodes.contains_key(&claim.node))
+            .collect();
         for claim in uncopied {
-            let (node, cards) = copy(&mut self.copies, pool, claim.node);
-            node.give(cards, &pool.hardware.pieces[claim.piece as usize], claim);
+            let (node, cards) = self.copies.of(pool, claim.node);
+            node.change(cards, &pool.hardware.pieces[claim.piece as usize], claim, false);
         }
     }
 
@@ -80,13 +82,9 @@ impl Outlook {
             *slack = slack.plus(each, i128::from(piece.cards) * if takes { -1 } else { 1 });
             return;
         }
-        let (node, cards) = copy(&mut self.copies, pool, claim.node);
+        let (node, cards) = self.copies.of(pool, claim.node);
         let before = Room::on(node, cards, &self.shape, pieces);
-        if takes {
-            node.take(cards, piece, claim)
-        } else {
-            node.give(cards, piece, claim)
-        }
+        node.change(cards, piece, claim, takes);
         let after = Room::on(node, cards, &self.shape, pieces);
         let room = &mut self.rooms[claim.node as usize / self.island_size];
         self.islands_with_room -= usize::from(room.holds(&self.shape));
@@ -96,11 +94,20 @@ impl Outlook {
     }
 }
 
-fn copy<'a>(
-    copies: &'a mut FxHashMap<u32, (Node, Vec<Card>)>,
-    pool: &Pool<'_>,
-    node: u32,
-) -> &'a mut (Node, Vec<Card>) {
-    let real = &pool.nodes()[node as usize];
-    copies.entry(node).or_insert_with(|| (*real, pool.cards_of(real).to_vec()))
+#[derive(Default)]
+struct Copies {
+    nodes: FxHashMap<u32, Node>,
+    cards: Vec<Card>,
+}
+
+impl Copies {
+    fn of(&mut self, pool: &Pool<'_>, node: u32) -> (&mut Node, &mut [Card]) {
+        let copy = self.nodes.entry(node).or_insert_with(|| {
+            let (real, first_card) = (&pool.nodes()[node as usize], self.cards.len() as u32);
+            self.cards.extend_from_slice(pool.cards_of(real));
+            Node { first_card, ..*real }
+        });
+        let cards = &mut self.cards[copy.card_range()];
+        (copy, cards)
+    }
 }

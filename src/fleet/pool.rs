@@ -1,55 +1,10 @@
 //! One pool's nodes in service. Every change of capacity goes through `take`, `give` and `alter`.
 
-use std::ops::Range;
-
-use smallvec::SmallVec;
-
-use super::classes::Listing;
+use super::index::Listing;
 use super::node::{CardSet, each_card};
-use super::{Card, Claim, Classes, Node, Status};
-use crate::catalog::Slots;
-use crate::plan::{Hardware, Piece, Shape};
+use super::{Capacity, Card, Claim, Index, Node, Status};
+use crate::plan::{Hardware, Piece};
 use crate::units::{Micros, Units};
-
-/// An amount of compute and one of memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Capacity<T> {
-    pub(crate) compute: T,
-    pub(crate) memory: T,
-}
-
-impl Capacity<i128> {
-    pub(super) fn free_on(card: Card) -> Self {
-        Self { compute: card.free_compute().into(), memory: card.free_memory().into() }
-    }
-
-    pub(crate) fn plus(self, other: Self, times: i128) -> Self {
-        Self { compute: self.compute + other.compute * times, memory: self.memory + other.memory * times }
-    }
-}
-
-/// How many of a shape's two pieces an island has room for.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Room {
-    pub(super) pieces: u64,
-    /// Counted in nodes, since the remainder needs one of its own.
-    pub(super) remainders: u64,
-}
-
-impl Room {
-    pub(super) fn on(node: &Node, cards: &[Card], shape: &Shape, pieces: &[Piece]) -> Self {
-        let remainders = shape.remainder.map_or(0, |remainder| node.room(cards, &pieces[remainder]).min(1));
-        Self { pieces: node.room(cards, &pieces[shape.piece]).into(), remainders: remainders.into() }
-    }
-
-    pub(super) fn holds(self, shape: &Shape) -> bool {
-        self.pieces >= u64::from(shape.repeats)
-            && (shape.remainder.is_none() || self.remainders > u64::from(shape.repeats))
-    }
-}
-
-/// The size of a MIG instance, and where it sits.
-type Instance = (Capacity<Units>, Slots);
 
 pub(crate) struct Pool<'a> {
     pub(crate) hardware: &'a Hardware,
@@ -59,14 +14,12 @@ pub(crate) struct Pool<'a> {
     versions: Vec<u32>,
     free: Capacity<Units>,
     /// Absent under host limits, where hardly two nodes are alike.
-    classes: Option<Classes>,
+    index: Option<Index>,
     /// Under host limits, by piece: unusable capacity that went, less what came, each times the moment.
     unusable_time: Vec<Capacity<i128>>,
     /// What is free on draining nodes, and the same sum for that.
     drained: Capacity<i128>,
     drained_time: Capacity<i128>,
-    /// By card, where cutting takes time: the MIG instances that exist, in use or not.
-    instances: Vec<SmallVec<[Instance; 1]>>,
 }
 
 impl<'a> Pool<'a> {
@@ -78,18 +31,17 @@ impl<'a> Pool<'a> {
             Node { is_up: false, ..Node::new(kind, cards - kind.cards) }
         };
         let nodes: Vec<Node> = (0..hardware.nodes as usize).map(place).collect();
-        let cards = cards as usize;
+
         let mut pool = Self {
             hardware,
             versions: vec![0; nodes.len()],
             nodes,
-            cards: vec![Card::EMPTY; cards],
+            cards: vec![Card::EMPTY; cards as usize],
             free: Capacity::default(),
-            classes: (!hardware.has_host_limits).then(|| Classes::new(cards, hardware.kinds[0].cards)),
+            index: (!hardware.has_host_limits).then(|| Index::new(hardware)),
             unusable_time: vec![Capacity::default(); hardware.pieces.len()],
             drained: Capacity::default(),
             drained_time: Capacity::default(),
-            instances: vec![SmallVec::new(); if hardware.recut_time > 0 { cards } else { 0 }],
         };
         (0..hardware.nodes).for_each(|node| pool.set_status(node, Status::Up, 0));
         pool
@@ -111,88 +63,68 @@ impl<'a> Pool<'a> {
     }
 
     #[inline]
-    pub(crate) fn classes(&self) -> Option<&Classes> {
-        self.classes.as_ref()
+    pub(crate) fn index(&self) -> Option<&Index> {
+        self.index.as_ref()
     }
 
+    #[inline]
     pub(crate) fn free(&self) -> Capacity<Units> {
         self.free
     }
 
-    /// Whether enough is free for `shape`, in any arrangement.
-    #[inline]
-    pub(crate) fn has_capacity(&self, shape: &Shape) -> bool {
-        self.free.compute >= shape.compute && self.free.memory >= shape.memory
-    }
-
-    /// Whether `shape` can be placed now.
-    pub(crate) fn has_room(&self, shape: &Shape) -> bool {
-        let piece = &self.hardware.pieces[shape.piece];
-        match &self.classes {
-            _ if !self.has_capacity(shape) => false,
-            _ if self.hardware.is_fluid => true,
-            Some(classes) if shape.is_one_piece() => classes.any_fits(piece),
-            _ => self.islands_with_room(shape).next().is_some(),
-        }
-    }
-
-    /// How many nodes the pieces of `shape` may spread over.
-    pub(crate) fn island_size(&self, shape: &Shape) -> usize {
-        let nodes = self.nodes.len();
-        if shape.is_one_piece() { nodes } else { nodes.min(self.hardware.nodes_per_island as usize) }
-    }
-
-    pub(super) fn islands(&self, shape: &Shape) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (nodes, size) = (self.nodes.len(), self.island_size(shape));
-        (0..nodes).step_by(size).map(move |first| first..nodes.min(first + size))
-    }
-
-    pub(crate) fn islands_with_room(&self, shape: &Shape) -> impl Iterator<Item = Range<usize>> {
-        self.islands(shape).filter(|island| self.room(shape, island.clone()).holds(shape))
-    }
-
-    pub(super) fn room(&self, shape: &Shape, island: Range<usize>) -> Room {
-        let pieces = &self.hardware.pieces;
-        match &self.classes {
-            Some(classes) if island.len() == self.nodes.len() => {
-                let nodes_for = |piece: &Piece| {
-                    let live = classes.live().iter().map(|live| &classes.all()[live.class as usize]);
-                    live.filter(|class| class.fits(piece)).map(|class| class.members().len() as u64).sum()
-                };
-                Room {
-                    pieces: classes.room(&pieces[shape.piece]),
-                    remainders: shape.remainder.map_or(0, |it| nodes_for(&pieces[it])),
-                }
-            }
-            _ => self.nodes[island].iter().fold(Room::default(), |sum, node| {
-                let room = Room::on(node, self.cards_of(node), shape, pieces);
-                Room { pieces: sum.pieces + room.pieces, remainders: sum.remainders + room.remainders }
-            }),
-        }
-    }
-
     /// `now` is the time that has been metered so far: zero until the window opens.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self, claim: &Claim, now: Micros) {
         let piece = &self.hardware.pieces[claim.piece as usize];
         self.free.compute -= piece.cut.compute * u64::from(piece.cards);
         self.free.memory -= piece.cut.memory * u64::from(piece.cards);
-        if !self.hardware.is_fluid {
-            self.change(claim.node, claim.cards, now, |node, cards| node.take(cards, piece, claim));
-        }
+        self.change(claim, piece, true, now);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn give(&mut self, claim: &Claim, now: Micros) {
         let piece = &self.hardware.pieces[claim.piece as usize];
         if !self.nodes[claim.node as usize].is_up {
-            return self.alter(claim.node, now, |node, cards| node.give(cards, piece, claim));
+            return self.alter(claim.node, now, |node, cards| node.change(cards, piece, claim, false));
         }
         self.free.compute += piece.cut.compute * u64::from(piece.cards);
         self.free.memory += piece.cut.memory * u64::from(piece.cards);
-        if !self.hardware.is_fluid {
-            self.change(claim.node, claim.cards, now, |node, cards| node.give(cards, piece, claim));
+        self.change(claim, piece, false, now);
+    }
+
+    /// Takes or gives a claim on a node in service.
+    #[inline(always)]
+    fn change(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
+        if self.hardware.is_fluid {
+            return;
         }
+        let node = &mut self.nodes[claim.node as usize];
+        self.versions[claim.node as usize] = self.versions[claim.node as usize].wrapping_add(1);
+        match &mut self.index {
+            Some(index) if piece.cut.fills_a_card() => {
+                let before = node.empty_cards;
+                node.change_whole(&mut self.cards[node.first_card as usize..], piece, claim, takes);
+                index.recount((claim.node, node), (before, node.empty_cards), &self.cards, node.partial, now);
+            }
+            Some(_) => self.change_slice(claim, piece, takes, now),
+            None => self.change_metered(claim, piece, takes, now),
+        }
+    }
+
+    #[inline(never)]
+    fn change_slice(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
+        let (Some(index), node) = (&mut self.index, &mut self.nodes[claim.node as usize]) else { return };
+        let before = Listing::in_service(node);
+        node.change_slice(&mut self.cards[node.first_card as usize..], piece, claim, takes);
+        index.refile((claim.node, node), (before, Listing::in_service(node)), &self.cards, claim.cards, now);
+    }
+
+    #[inline(never)]
+    fn change_metered(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
+        self.meter_node(claim.node, now);
+        let node = &mut self.nodes[claim.node as usize];
+        node.change(&mut self.cards[node.card_range()], piece, claim, takes);
+        self.meter_node(claim.node, -now);
     }
 
     pub(crate) fn set_status(&mut self, node: u32, status: Status, now: Micros) {
@@ -214,10 +146,18 @@ impl<'a> Pool<'a> {
 
     /// Any change of a node, by the slow way of counting it out and in again.
     #[cold]
-    fn alter(&mut self, node: u32, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
-        self.count_free(node, -1, now);
-        self.change(node, CardSet::MAX, now, change);
-        self.count_free(node, 1, now);
+    fn alter(&mut self, number: u32, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
+        self.count_free(number, -1, now);
+        self.meter_node(number, now);
+        let node = &mut self.nodes[number as usize];
+        let before = Listing::of(node);
+        change(node, &mut self.cards[node.card_range()]);
+        self.versions[number as usize] = self.versions[number as usize].wrapping_add(1);
+        if let Some(index) = &mut self.index {
+            index.refile((number, node), (before, Listing::of(node)), &self.cards, CardSet::MAX, now);
+        }
+        self.meter_node(number, -now);
+        self.count_free(number, 1, now);
     }
 
     fn count_free(&mut self, node: u32, sign: i128, now: Micros) {
@@ -233,26 +173,12 @@ impl<'a> Pool<'a> {
         }
     }
 
-    #[inline(always)]
-    fn change(&mut self, index: u32, changed: CardSet, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
-        let is_metered_by_node = self.classes.is_none() && now != 0;
-        if is_metered_by_node {
-            self.meter_node(index, now);
+    /// Where there is no index to do it.
+    fn meter_node(&mut self, number: u32, time: Micros) {
+        if self.index.is_some() || time == 0 {
+            return;
         }
-        let node = &mut self.nodes[index as usize];
-        let (before, cards) = (Listing::of(node), &mut self.cards[node.card_range()]);
-        change(node, cards);
-        self.versions[index as usize] = self.versions[index as usize].wrapping_add(1);
-        if let Some(classes) = &mut self.classes {
-            classes.refile(before, node, cards, changed, now);
-        } else if is_metered_by_node {
-            self.meter_node(index, -now);
-        }
-    }
-
-    #[inline(never)]
-    fn meter_node(&mut self, index: u32, time: Micros) {
-        let node = &self.nodes[index as usize];
+        let node = &self.nodes[number as usize];
         for (sum, piece) in self.unusable_time.iter_mut().zip(&self.hardware.pieces) {
             *sum = sum.plus(node.unusable(&self.cards[node.card_range()], piece), time.into());
         }
@@ -261,39 +187,13 @@ impl<'a> Pool<'a> {
     /// The time integral, up to `now`, of what was free but of no use to `piece`.
     pub(crate) fn unusable_time(&self, piece: usize, now: Micros) -> Capacity<i128> {
         let (settled, piece) = (self.unusable_time[piece], &self.hardware.pieces[piece]);
-        let in_service = match &self.classes {
-            Some(classes) => classes.unusable_time(piece, now),
+        let in_service = match &self.index {
+            Some(index) => index.unusable_time(piece, now),
             None => self
                 .nodes
                 .iter()
                 .fold(settled, |sum, node| sum.plus(node.unusable(self.cards_of(node), piece), now.into())),
         };
         in_service.plus(self.drained_time, 1).plus(self.drained, now.into())
-    }
-
-    /// Makes the MIG instances that `claims` need, and gives the time that this takes.
-    #[inline]
-    pub(crate) fn cut_for(&mut self, claims: &[Claim]) -> Micros {
-        if self.instances.is_empty() { 0 } else { self.cut_instances(claims) }
-    }
-
-    fn cut_instances(&mut self, claims: &[Claim]) -> Micros {
-        let mut is_cut = false;
-        for claim in claims {
-            let cut = &self.hardware.pieces[claim.piece as usize].cut;
-            let footprint = if cut.exclusive_size == 0 && claim.position != 0 { claim.position } else { Slots::MAX };
-            let wanted = (Capacity { compute: cut.compute, memory: cut.memory }, footprint);
-            for card in each_card(claim.cards) {
-                let instances = &mut self.instances[self.nodes[claim.node as usize].first_card as usize + card];
-                // A whole card is one with no instances.
-                let exists = if claim.position == 0 { instances.is_empty() } else { instances.contains(&wanted) };
-                if !exists {
-                    instances.retain(|(_, slots)| *slots & footprint == 0);
-                    instances.extend((claim.position != 0).then_some(wanted));
-                    is_cut = true;
-                }
-            }
-        }
-        if is_cut { self.hardware.recut_time } else { 0 }
     }
 }

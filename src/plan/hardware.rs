@@ -133,6 +133,11 @@ impl Cut {
         self.compute == CARD && self.memory == CARD
     }
 
+    #[inline]
+    pub(crate) fn needs_an_empty_card(&self) -> bool {
+        self.compute == CARD
+    }
+
     /// How many of it an empty card holds.
     pub(crate) fn per_card(&self) -> u32 {
         self.room_in(CARD, CARD, 0)

@@ -27,7 +27,7 @@ pub(crate) use pattern::Pattern;
 pub(crate) use replay::{Overruled, Replay};
 pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use service::{Caller, Conversations, Offer, Served, Service, Traffic};
-pub(crate) use tenants::{Jobs, Source, Tenant, Work};
+pub(crate) use tenants::{Jobs, Size, Source, Tenant, Work};
 
 use crate::error::Result;
 use crate::scenario::{Scenario, Scheduler, Sharing};
@@ -128,7 +128,7 @@ impl Plan {
         hardware::check_priced_profiles(&plan, scenario)?;
         customers::check_reservations(&plan, scenario)?;
         volume::forecast_requests(&mut plan);
-        plan.mark_paced_routes();
+        plan.mark_routes();
         if plan.accounts.iter().any(|account| account.is_on_spares) {
             plan.lent_spares =
                 plan.pools.iter().map(|pool| Hardware { nodes: pool.spare_nodes, ..pool.hardware.clone() }).collect();
@@ -139,8 +139,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Leaves out the following of each job's progress wherever nothing could disturb it.
-    fn mark_paced_routes(&mut self) {
+    /// Leaves out the following of each job's progress wherever nothing could disturb it, and of its terms if it has none.
+    fn mark_routes(&mut self) {
         for (index, pool) in self.pools.iter_mut().enumerate() {
             let could_contend = |it: &Account| it.fit.compute > pool.cuts[it.cut].compute || it.fit.bandwidth > 0;
             let contends = self.accounts.iter().filter(|account| account.pool == index).any(could_contend);
@@ -149,6 +149,8 @@ impl Plan {
         for route in self.requests.iter_mut().flat_map(|request| &mut request.routes) {
             let pool = &self.pools[route.pool];
             route.is_paced = route.checkpoints.is_some() || pool.sharing.is_some() || pool.pause_per_card().is_some();
+            let account = &self.accounts[route.account];
+            route.has_terms = account.is_coverable || account.is_spot || self.tariffs[account.tariff].rounds();
         }
     }
 

@@ -46,6 +46,8 @@ pub(crate) struct Route {
     pub(crate) checkpoints: Option<Checkpoints>,
     /// Whether its progress can be saved, slowed or paused.
     pub(crate) is_paced: bool,
+    /// Whether its starts and ends matter to a reservation, a tariff's rounding or a record of spot.
+    pub(crate) has_terms: bool,
 }
 
 impl Route {

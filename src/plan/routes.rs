@@ -122,6 +122,7 @@ impl Builder<'_> {
                 account,
                 checkpoints: checkpoint.map(|it| Checkpoints::new(it, faults_per_s)),
                 is_paced: false,
+                has_terms: false,
             });
         }
         if shared.response.is_some() {

@@ -1,10 +1,12 @@
 //! Tenants compiled: what each asks for, and how often.
 
+use rand::Rng;
+
 use super::routes::Builder;
 use super::{Custom, Pattern, Plan, Replay, Service, customers};
 use crate::error::Result;
 use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
-use crate::units::{Distribution, FOREVER, Micros, Units, units};
+use crate::units::{Distribution, FOREVER, Micros, Units, micros, units};
 
 #[derive(Debug)]
 pub(crate) struct Tenant {
@@ -28,9 +30,19 @@ pub(crate) enum Work {
 pub(crate) struct Jobs {
     pub(crate) source: Source,
     pub(crate) patience_s: Distribution,
+    /// The same, if it is no matter of chance.
+    fixed_patience: Option<Micros>,
     pub(crate) retries: u32,
     pub(crate) backoff: Micros,
     pub(crate) time_limit: Micros,
+}
+
+impl Jobs {
+    /// That of one attempt.
+    #[inline(always)]
+    pub(crate) fn patience(&self, random: &mut impl Rng) -> Micros {
+        self.fixed_patience.unwrap_or_else(|| micros(self.patience_s.sample(random)))
+    }
 }
 
 #[derive(Debug)]
@@ -99,6 +111,7 @@ impl Builder<'_> {
         Ok(Jobs {
             source,
             patience_s: tenant.patience.distribution.clone(),
+            fixed_patience: tenant.patience.distribution.fixed().map(micros),
             retries: tenant.retries,
             backoff: tenant.backoff.0,
             time_limit: tenant.time_limit.map_or(FOREVER, |limit| limit.0),

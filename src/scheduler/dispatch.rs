@@ -1,30 +1,14 @@
 //! Whose turn it is, and what a job that cannot start does to those behind it.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
 use super::lane::Entry;
-use super::{Cause, Id, Listener, Scheduler, Sites, State};
+use super::{Cause, Id, Listener, Scheduler, Sites};
 use crate::plan::{Class, Route};
 use crate::scenario::{Discipline, Order};
 use crate::units::{FOREVER, Micros};
-
-/// Least goes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
-    class: Reverse<Class>,
-    is_beyond_guarantee: bool,
-    priority: Reverse<i32>,
-    is_new: bool,
-    /// The bits of a positive float, which sort as it does.
-    recent_use: u64,
-    sequence: u64,
-    id: Id,
-}
-
-pub(super) type Turns = BinaryHeap<Reverse<Turn>>;
 
 /// Who may evict whom: least is strongest.
 type Standing = (Reverse<Class>, bool, Reverse<i32>);
@@ -35,6 +19,8 @@ struct Holds {
     closed: Sites,
     /// Pools where backfill keeps a reservation, and the request that it is for.
     heads: SmallVec<[(Sites, usize); 2]>,
+    /// All of those pools.
+    headed: Sites,
     /// Pools that are being cleared, for work of this standing.
     noticed: SmallVec<[(Sites, Standing); 2]>,
     /// Under FIFO, the tenants that wait on their own quota.
@@ -49,93 +35,72 @@ impl Holds {
     }
 }
 
-impl<'a, T> Scheduler<'a, T> {
-    /// Starts work, or queues it. If it neither starts nor can wait, gives the cause.
-    #[inline(always)]
-    pub(crate) fn submit(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
-        self.classify(id);
-        let (request, can_wait) = (self.tickets[id].request, self.tickets[id].can_wait);
-        let (tenant, routes) = (self.plan.requests[request].tenant, &self.plan.requests[request].routes);
-        if self.active.is_empty() {
-            for (index, route) in routes.iter().enumerate() {
-                if self.is_within_quota(tenant, route, 1)
-                    && self.spares_reserved(id, route)
-                    && self.start(id, index, false, now, listener)
-                {
-                    return None;
-                }
-            }
-            if !can_wait && !self.may_evict(request) {
-                return Some(self.cause(id, |_, _| false));
-            }
-        }
-        if routes.is_empty() { Some(Cause::Capacity) } else { self.join_queue(id, now, listener) }
-    }
-
-    #[inline(never)]
-    fn join_queue(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
-        let can_wait = self.tickets[id].can_wait;
-        self.enqueue(id, now);
-        let lane = &self.lanes[self.tickets[id].lane()];
-        self.is_unsettled |= lane.len() == 1 || lane.notices > 0 || self.plan.scheduler.queue == Discipline::Backfill;
-        self.dispatch(now, listener);
-        (!can_wait && self.tickets[id].state == State::Waiting).then(|| self.withdraw(id, now))
-    }
-
+impl<T> Scheduler<'_, T> {
     /// Starts all the waiting work that may start.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn dispatch(&mut self, now: Micros, listener: &mut impl Listener<T>) {
-        if !self.is_unsettled {
+        if self.is_unsettled {
+            self.dispatch_sequence = self.sequence;
+            self.settle(now, listener);
+        }
+    }
+
+    /// Goes on as if the work that has just started had taken the first turn of a dispatch.
+    pub(super) fn dispatch_behind_newest(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        self.dispatch_sequence = self.sequence - 1;
+        self.settle(now, listener);
+    }
+
+    #[inline(never)]
+    fn settle(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        self.is_unsettled = false;
+        // In a full pool, most changes let nothing start, and the order of turns is then of no account.
+        if !self.is_random && self.note_causes(now) {
             return;
         }
-        self.dispatch_sequence = self.sequence;
+        self.take_turns(now, listener);
         while std::mem::take(&mut self.is_unsettled) {
             self.take_turns(now, listener);
         }
+        self.note_causes(now);
+    }
+
+    /// Records why each lane waits, and says whether none has room or may evict.
+    fn note_causes(&mut self, now: Micros) -> bool {
+        let mut is_stuck = true;
         for place in 0..self.active.len() {
             let lane = self.active[place];
-            let Some(first) = self.lanes[lane].first() else { continue };
-            let cause = self.cause(first.id, |scheduler, route| scheduler.has_room(lane, route));
+            let (request, Some(first)) = (self.lanes[lane].request, self.lanes[lane].first()) else { continue };
+            let cause = self.cause(first.id, request, |scheduler, route| scheduler.has_room(lane, route));
             self.lanes[lane].set_cause(cause, now);
+            is_stuck &= cause != Cause::Behind && !self.may_evict(request);
+            if self.plan.scheduler.order == Order::FairShare {
+                // Its rounding depends on when it is brought up to date, which must not depend on the shortcut.
+                self.recent_use(lane, now);
+            }
         }
+        is_stuck
     }
 
     /// Gives each lane its turns, until all are blocked or an eviction changes the queue.
     fn take_turns(&mut self, now: Micros, listener: &mut impl Listener<T>) {
         self.turns.clear();
         for place in 0..self.active.len() {
-            self.offer_turn(self.lanes[self.active[place]].first(), now);
+            let lane = self.active[place];
+            self.offer_turn(lane, self.lanes[lane].first(), now);
         }
         let mut holds = Holds::default();
         while let Some(Reverse(turn)) = self.turns.pop().filter(|_| !self.is_unsettled) {
-            let entry = Entry { sequence: turn.sequence, id: turn.id };
             let (request, lane) = (self.tickets[turn.id].request, self.tickets[turn.id].lane());
             // Another lane of its tenant may have used up the guarantee.
-            if turn.is_beyond_guarantee == self.is_within_guarantee(request, 1) {
-                self.offer_turn(Some(entry), now);
-            } else if let Some(longest) = self.take_turn(turn.id, &mut holds, now, listener) {
-                self.offer_turn(self.lanes[lane].next_within(turn.sequence, longest), now);
-            }
+            let next = if turn.rank.is_within_guarantee() != self.is_within_guarantee(request, 1) {
+                Some(Entry { sequence: turn.sequence, id: turn.id })
+            } else {
+                let longest = self.take_turn(turn.id, &mut holds, now, listener);
+                longest.and_then(|longest| self.lanes[lane].next_within(turn.sequence, longest))
+            };
+            self.offer_turn(lane, next, now);
         }
-    }
-
-    fn offer_turn(&mut self, entry: Option<Entry>, now: Micros) {
-        let Some(Entry { sequence, id }) = entry else { return };
-        let (plan, lane) = (self.plan, &self.lanes[self.tickets[id].lane()]);
-        let (index, order) = (plan.requests[lane.request].tenant, plan.scheduler.order);
-        let (tenant, request) = (&plan.tenants[index], &plan.requests[lane.request]);
-        self.turns.push(Reverse(Turn {
-            class: Reverse(request.class),
-            is_beyond_guarantee: !self.is_within_guarantee(lane.request, 1),
-            priority: Reverse(if order == Order::Arrival { 0 } else { request.priority }),
-            is_new: !lane.is_interrupted,
-            recent_use: match order {
-                Order::FairShare => (self.holdings[index].age(plan, now) / tenant.fair_share_weight).to_bits(),
-                _ => 0,
-            },
-            sequence,
-            id,
-        }));
     }
 
     /// Tries to start one job. Gives the planned length up to which later jobs in its lane might start.
@@ -144,7 +109,7 @@ impl<'a, T> Scheduler<'a, T> {
         let (tenant, (class, priority)) = (plan.requests[request].tenant, plan.requests[request].rank());
         if class == Class::Spot && !std::mem::replace(&mut holds.is_for_spot, true) {
             // It can be evicted, so it delays none of the work that waits before it.
-            holds.closed = 0;
+            (holds.closed, holds.headed) = (0, 0);
             holds.heads.clear();
         }
         if holds.tenants.contains(&tenant) {
@@ -198,14 +163,22 @@ impl<'a, T> Scheduler<'a, T> {
             _ if waiting.notices >= waiting.len() => {}
             Discipline::Fifo if usable == 0 => holds.tenants.push(self.plan.requests[waiting.request].tenant),
             Discipline::Fifo => holds.closed |= usable,
-            Discipline::Backfill if !holds.is_for_spot => holds.heads.push((usable, waiting.request)),
+            Discipline::Backfill if !holds.is_for_spot && usable & !holds.headed != 0 => {
+                holds.headed |= usable;
+                holds.heads.push((usable, waiting.request));
+            }
             Discipline::Backfill | Discipline::Skip => {}
         }
     }
 
-    #[inline]
-    fn cause(&mut self, id: Id, mut has_room: impl FnMut(&mut Self, &Route) -> bool) -> Cause {
-        let request = &self.plan.requests[self.tickets[id].request];
+    #[inline(always)]
+    pub(super) fn cause(
+        &mut self,
+        id: Id,
+        request: usize,
+        mut has_room: impl FnMut(&mut Self, &Route) -> bool,
+    ) -> Cause {
+        let request = &self.plan.requests[request];
         let mut cause = if request.routes.is_empty() { Cause::Capacity } else { Cause::Quota };
         for route in &request.routes {
             if !self.is_within_quota(request.tenant, route, 1) {
@@ -221,25 +194,12 @@ impl<'a, T> Scheduler<'a, T> {
         cause
     }
 
+    #[inline(always)]
     pub(super) fn has_room(&mut self, lane: usize, route: &Route) -> bool {
         let no_room = &mut self.lanes[lane].no_room;
         if *no_room >> route.site & 1 == 0 && !self.sites[route.site].pool.has_room(&route.shape) {
             *no_room |= 1 << route.site;
         }
         *no_room >> route.site & 1 == 0
-    }
-
-    #[inline]
-    pub(super) fn is_within_quota(&self, tenant: usize, route: &Route, jobs: usize) -> bool {
-        self.holdings[tenant].held + route.shape.compute * jobs as u64 <= self.plan.tenants[tenant].quota
-    }
-
-    #[inline]
-    pub(super) fn is_within_guarantee(&self, request: usize, jobs: usize) -> bool {
-        let request = &self.plan.requests[request];
-        let (held, guaranteed) = (self.holdings[request.tenant].held, self.plan.tenants[request.tenant].guaranteed);
-        held < guaranteed
-            && request.class != Class::Spot
-            && request.routes.first().is_some_and(|route| held + route.shape.compute * jobs as u64 <= guaranteed)
     }
 }

@@ -1,9 +1,12 @@
 //! What one tenant holds, for quotas, guarantees and fair share.
 
-use crate::plan::Plan;
+use super::Scheduler;
+use crate::plan::{Class, Plan, Route, Tenant};
 use crate::units::{Micros, Units};
 
 pub(super) struct Holding {
+    quota: Units,
+    pub(super) guaranteed: Units,
     pub(super) held: Units,
     /// The part of that which is under notice.
     pub(super) leaving: Units,
@@ -13,8 +16,15 @@ pub(super) struct Holding {
 }
 
 impl Holding {
-    pub(super) fn new(plan: &Plan) -> Self {
-        Self { held: 0, leaving: 0, recent_use: 0.0, as_of: -plan.warmup }
+    pub(super) fn new(plan: &Plan, tenant: &Tenant) -> Self {
+        Self {
+            quota: tenant.quota,
+            guaranteed: tenant.guaranteed,
+            held: 0,
+            leaving: 0,
+            recent_use: 0.0,
+            as_of: -plan.warmup,
+        }
     }
 
     /// Brings its recent use up to `now`, and gives it.
@@ -24,5 +34,22 @@ impl Holding {
             (self.recent_use, self.as_of) = (self.recent_use * kept + self.held as f64 * (1.0 - kept), now);
         }
         self.recent_use
+    }
+}
+
+impl<T> Scheduler<'_, T> {
+    #[inline(always)]
+    pub(super) fn is_within_quota(&self, tenant: usize, route: &Route, jobs: usize) -> bool {
+        let holding = &self.holdings[tenant];
+        holding.held + route.shape.compute * jobs as u64 <= holding.quota
+    }
+
+    #[inline(always)]
+    pub(super) fn is_within_guarantee(&self, request: usize, jobs: usize) -> bool {
+        let request = &self.plan.requests[request];
+        let Holding { held, guaranteed, .. } = self.holdings[request.tenant];
+        held < guaranteed
+            && request.class != Class::Spot
+            && request.routes.first().is_some_and(|route| held + route.shape.compute * jobs as u64 <= guaranteed)
     }
 }

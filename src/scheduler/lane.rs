@@ -1,6 +1,7 @@
 //! The waiting work of one request, in order. It all has one shape, so one look at the fleet
 //! settles the whole lane, however long it is.
 
+use super::turn::Rank;
 use super::{Cause, Id, Sites, Ticket};
 use crate::units::Micros;
 
@@ -15,7 +16,7 @@ pub(super) struct Entry {
 
 pub(super) struct Lane {
     pub(super) request: usize,
-    pub(super) is_interrupted: bool,
+    pub(super) rank: Rank,
     /// Those known to have no room for the request.
     pub(super) no_room: Sites,
     /// Those in which eviction is known not to make room.
@@ -35,10 +36,10 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn new(request: usize, is_interrupted: bool) -> Self {
+    pub(super) fn new(request: usize, rank: Rank) -> Self {
         Self {
             request,
-            is_interrupted,
+            rank,
             no_room: 0,
             no_victims: 0,
             notices: 0,
@@ -64,18 +65,32 @@ impl Lane {
         self.cause
     }
 
+    #[inline]
     pub(super) fn set_cause(&mut self, cause: Cause, now: Micros) {
-        (self.waited, self.cause, self.cause_since) = (self.waited(now), cause, now.max(0));
+        if cause != self.cause {
+            self.meter(now);
+            self.cause = cause;
+        }
+    }
+
+    /// It comes before each change of length or of cause.
+    fn meter(&mut self, now: Micros) {
+        self.waited[self.cause as usize] += self.unmetered(now);
+        self.cause_since = now.max(0);
+    }
+
+    fn unmetered(&self, now: Micros) -> i128 {
+        self.len as i128 * i128::from(now.max(0) - self.cause_since)
     }
 
     pub(super) fn waited(&self, now: Micros) -> [i128; Cause::COUNT] {
         let mut waited = self.waited;
-        waited[self.cause as usize] += self.len as i128 * i128::from(now.max(0) - self.cause_since);
+        waited[self.cause as usize] += self.unmetered(now);
         waited
     }
 
     pub(super) fn push<T>(&mut self, id: Id, ticket: &Ticket<T>, now: Micros) {
-        self.set_cause(self.cause, now);
+        self.meter(now);
         if self.entries.len() == self.leaves() {
             self.rebuild();
         }
@@ -85,7 +100,7 @@ impl Lane {
     }
 
     pub(super) fn remove<T>(&mut self, ticket: &Ticket<T>, now: Micros) {
-        self.set_cause(self.cause, now);
+        self.meter(now);
         self.set(self.place_of(ticket.sequence), VACANT);
         self.len -= 1;
         while self.first < self.entries.len() && self.shortest[self.leaves() + self.first] == VACANT {
@@ -161,7 +176,7 @@ mod tests {
         #![proptest_config(crate::seeded_cases(64))]
         #[test]
         fn finds_what_a_scan_would(steps in prop::collection::vec((0..3_u8, 0..100_i64, 0..100_usize), 0..300)) {
-            let (mut lane, mut tickets) = (Lane::new(0, false), Vec::new());
+            let (mut lane, mut tickets) = (Lane::new(0, Rank::default()), Vec::new());
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || tickets.is_empty() {
                     tickets.push(Ticket { sequence, ..Ticket::new(0, 0, length, crate::units::FOREVER, ()) });

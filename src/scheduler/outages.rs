@@ -1,8 +1,20 @@
 //! What becomes of running work when hardware goes out of service.
 
-use super::{Claims, Id, Scheduler};
-use crate::fleet::{CardSet, Status};
+use super::{Claims, Id, Scheduler, Site};
+use crate::fleet::{CardSet, Claim, Status};
 use crate::units::Micros;
+
+impl Site<'_> {
+    #[inline]
+    pub(super) fn remove_resident(&mut self, id: Id, claims: &[Claim]) {
+        for claim in claims {
+            let Some(residents) = self.residents.get_mut(claim.node as usize) else { return };
+            // What ends is most often what started last.
+            let place = residents.iter().rposition(|&resident| resident == id);
+            residents.swap_remove(place.expect("each claim has an entry"));
+        }
+    }
+}
 
 impl<T> Scheduler<'_, T> {
     /// The work that holds any of `cards` on a node, oldest first.
@@ -35,10 +47,8 @@ impl<T> Scheduler<'_, T> {
         let site = &mut self.sites[route.site];
         site.placer.place(&mut site.pool, &route.shape, None, &mut claims, now.max(0)).then_some(())?;
         let left = std::mem::replace(&mut self.tickets[id].claims, claims);
-        for claim in &left {
-            site.pool.give(claim, now.max(0));
-            site.residents[claim.node as usize].retain(|&resident| resident != id);
-        }
+        left.iter().for_each(|claim| site.pool.give(claim, now.max(0)));
+        site.remove_resident(id, &left);
         self.tickets[id].claims.iter().for_each(|claim| site.residents[claim.node as usize].push(id));
         self.forget_room(route.site);
         Some(left)

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Id, Listener, Scheduler, Sites, Ticket};
 use crate::fleet::Outlook;
-use crate::plan::{Class, Plan, Route};
+use crate::plan::{Class, Plan, Request, Route};
 use crate::units::{FOREVER, Micros, Units};
 
 /// Running work in the order that it is evicted: preemptible, then lowest, then newest.
@@ -36,7 +36,7 @@ impl Reach {
         let highest = plan.requests.iter().max_by_key(|request| request.rank());
         let lowest = plan.requests.iter().filter(|request| request.preemptible).min_by_key(|request| request.rank());
         let guaranteed: Vec<usize> = (0..plan.tenants.len()).filter(|&it| plan.tenants[it].guaranteed > 0).collect();
-        let reach = |request: &crate::plan::Request| {
+        let reach = |request: &Request| {
             let may_be_reclaimed =
                 request.class != Class::Reserved && guaranteed.iter().any(|&it| it != request.tenant);
             Self {
@@ -57,9 +57,9 @@ pub(super) struct Notice {
 }
 
 /// Whether work of `request` can have any card of `other`'s at once, so that one more free makes no difference to it.
-pub(super) fn always_evicts(plan: &Plan, request: usize, other: usize) -> bool {
+pub(super) fn always_evicts(plan: &Plan, request: usize, other: &Request) -> bool {
     let is_instant = plan.scheduler.preemption_notice.0 == 0 && plan.scheduler.min_run_time.0 == 0;
-    let other = &plan.requests[other];
+
     is_instant && plan.requests[request].outranks(other) && plan.tenants[other.tenant].guaranteed == 0
 }
 

@@ -1,7 +1,7 @@
 //! One job or replica as the scheduler knows it, and how the scheduler reports on it.
 
 use super::Claims;
-use crate::plan::Route;
+use crate::plan::{Request, Route};
 use crate::units::{FOREVER, Micros};
 
 /// A ticket's key. It is used again once the ticket is retired.
@@ -13,6 +13,8 @@ pub(crate) enum State {
     Out,
     Waiting,
     Running,
+    /// Gone, with its id free for another.
+    Retired,
 }
 
 /// Why work does not start: the first of these that applies.
@@ -51,6 +53,8 @@ pub(crate) struct Ticket<T> {
     pub(super) sequence: u64,
     pub(super) planned_end: Micros,
     pub(super) has_notice: bool,
+    /// Whether its present run is in any list or sum but its tenant's holding.
+    pub(super) is_tracked: bool,
 }
 
 impl<T> Ticket<T> {
@@ -71,7 +75,13 @@ impl<T> Ticket<T> {
             sequence: 0,
             planned_end: 0,
             has_notice: false,
+            is_tracked: false,
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_replica(&self) -> bool {
+        self.work == FOREVER
     }
 
     #[inline]
@@ -105,9 +115,9 @@ impl<T> Ticket<T> {
 /// Hears what the scheduler does.
 pub(crate) trait Listener<T> {
     /// The work holds its claims from `now`, and can begin after `setup`.
-    fn started(&mut self, id: Id, ticket: &mut Ticket<T>, route: &Route, setup: Micros, now: Micros);
+    fn started(&mut self, id: Id, ticket: &mut Ticket<T>, request: &Request, route: &Route, setup: Micros, now: Micros);
     /// The work is about to lose its claims and return to the queue.
-    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<T>, route: &Route, now: Micros);
+    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<T>, request: &Request, route: &Route, now: Micros);
     /// Asks for a call of [`super::Scheduler::wake`].
     fn wake_at(&mut self, time: Micros);
 }

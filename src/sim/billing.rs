@@ -72,7 +72,6 @@ impl<'a> Billing<'a> {
     }
 
     /// Follows work that starts or stops.
-    #[inline(always)]
     pub(super) fn hold(&mut self, customer: usize, route: &Route, holds: bool, now: Micros) {
         if self.plan.accounts[route.account].is_coverable {
             let (tab, size) = (&mut self.tabs[customer], route.shape.billed());
@@ -82,7 +81,6 @@ impl<'a> Billing<'a> {
     }
 
     /// Bills the minimum or the increment for work that is about to end, having been `held` so long in all.
-    #[inline(always)]
     pub(super) fn round_up(&mut self, slot: usize, customer: usize, request: &Request, route: &Route, held: Micros) {
         let (account, tab) = (&self.plan.accounts[route.account], &self.tabs[customer]);
         let metering = &self.plan.tariffs[account.tariff];

@@ -9,6 +9,7 @@ use super::Sim;
 use super::events::{Event, Kind};
 use super::ledger::TenantUse;
 use super::world::{Life, Outcome};
+use crate::demand::Random;
 use crate::error::{Error, Result};
 use crate::plan::{Jobs, Work};
 use crate::scheduler::{Cause, Id, State, Ticket};
@@ -62,11 +63,16 @@ impl Tally {
 
 impl<'a> Sim<'a> {
     #[inline(always)]
-    pub(super) fn admit(&mut self, ticket: Ticket<Life>) -> Result<Id> {
-        if self.scheduler.tickets.len() < MOST_LIVE {
-            return Ok(self.scheduler.tickets.insert(ticket));
-        }
-        Err(self.too_many(ticket.request))
+    pub(super) fn admit(
+        &mut self,
+        request: usize,
+        customer: usize,
+        work: Micros,
+        time_limit: Micros,
+        random: Random,
+    ) -> Result<Id> {
+        let new = || Ticket::new(request, customer, work, time_limit, Life::new(self.now, random));
+        self.scheduler.tickets.insert(MOST_LIVE, new).ok_or_else(|| self.too_many(request))
     }
 
     #[cold]
@@ -81,7 +87,7 @@ impl<'a> Sim<'a> {
     #[inline(always)]
     pub(super) fn arrive(&mut self, tenant: usize) -> Result<()> {
         let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
-        let job = stream.take();
+        let (job, jobs) = (stream.take(), stream.terms());
         if let Some(mut next) = self.arrivals.peek_mut() {
             *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
         }
@@ -97,31 +103,29 @@ impl<'a> Sim<'a> {
             self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
         }
         // Only a replica's work is endless.
-        let id = self.admit(Ticket::new(
-            job.request,
-            job.customer,
-            job.work.min(FOREVER - 1),
-            job.time_limit,
-            Life::new(self.now, job.random.clone()),
-        ))?;
-        if !self.try_spot(id, &job) {
-            self.attempt(id);
+        let id =
+            self.admit(job.request, job.customer, job.work.min(FOREVER - 1), job.time_limit, job.random.clone())?;
+        if self.plan.requests[job.request].spot.is_none() || !self.try_spot(id, job) {
+            self.attempt(id, tenant, jobs);
         }
         Ok(())
     }
 
-    #[inline]
     fn terms(&self, id: Id) -> (usize, &'a Jobs) {
         let tenant = self.plan.requests[self.scheduler.tickets[id].request].tenant;
         let Work::Jobs(jobs) = &self.plan.tenants[tenant].work else { unreachable!("replicas make no attempts") };
         (tenant, jobs)
     }
 
-    #[inline(always)]
-    pub(super) fn attempt(&mut self, id: Id) {
+    pub(super) fn retry(&mut self, id: Id) {
         let (tenant, jobs) = self.terms(id);
+        self.attempt(id, tenant, jobs);
+    }
+
+    #[inline(always)]
+    fn attempt(&mut self, id: Id, tenant: usize, jobs: &Jobs) {
         let ticket = &mut self.scheduler.tickets[id];
-        let patience = micros(jobs.patience_s.sample(&mut ticket.payload.random));
+        let patience = jobs.patience(&mut ticket.payload.random);
         (ticket.can_wait, ticket.payload.awaits) = (patience > 0, Event::NEVER);
         ticket.payload.attempts += 1;
         self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.arrived >= 0);
@@ -165,22 +169,22 @@ impl<'a> Sim<'a> {
         let ticket = &self.scheduler.tickets[id];
         let request = &self.plan.requests[ticket.request];
         let route = &request.routes[ticket.route];
-        if self.world.services[ticket.customer].is_some() {
+        if ticket.is_replica() {
             let speed = route.speed * if route.is_paced { self.rate_of(id) } else { 1.0 };
             return self.world.service(ticket.customer).make_ready(id, speed, self.now);
         }
         let is_cut_short = if route.is_paced {
             self.world.paces[id].is_cut_short()
         } else {
-            ticket.run_time(route) > ticket.time_limit
+            ticket.time_limit < FOREVER && ticket.run_time(route) > ticket.time_limit
         };
-        self.world.end(id, ticket, self.now);
+        self.world.end(id, ticket, request, route, self.now);
         if ticket.payload.arrived >= 0 {
             let counts = &mut self.world.tallies[request.tenant].used.jobs;
             counts.completed += 1;
             counts.timed_out += u64::from(is_cut_short);
             self.world.log(ticket, if is_cut_short { Outcome::TimedOut } else { Outcome::Completed }, self.now);
         }
-        self.scheduler.retire(id, self.now);
+        self.scheduler.finish(id, request, route, self.now);
     }
 }

@@ -38,8 +38,10 @@ impl Gauge {
 pub(super) struct Meter {
     /// Slices, by [`Self::slot`].
     pub(super) held: Vec<Gauge>,
-    /// By account: its slots, one for each customer of its tenant, and the first of those customers.
-    slots: Vec<(Range<usize>, usize)>,
+    /// By account: its slots, one for each customer of its tenant.
+    slots: Vec<Range<usize>>,
+    /// By account: a slot less the number of its customer.
+    slot_offsets: Vec<isize>,
     /// Slice-time by account, spent on start-up or on work that was lost.
     wasted: Vec<i128>,
     /// By request: the full length of all that asked for it in the window.
@@ -93,10 +95,12 @@ impl Meter {
         let slots = plan.accounts.iter().map(|account| {
             let customers = &plan.tenants[account.tenant].custom.customers;
             count += customers.len();
-            (count - customers.len()..count, customers.start)
+            (count - customers.len()..count, count as isize - customers.end as isize)
         });
+        let (slots, slot_offsets) = slots.unzip();
         Self {
-            slots: slots.collect(),
+            slots,
+            slot_offsets,
             held: vec![Gauge::default(); count],
             wasted: vec![0; plan.accounts.len()],
             asked: vec![0; plan.requests.len()],
@@ -117,14 +121,13 @@ impl Meter {
     /// Where one customer's use of one account is metered.
     #[inline]
     pub(super) fn slot(&self, account: usize, customer: usize) -> usize {
-        let (slots, first_customer) = &self.slots[account];
-        slots.start + customer - first_customer
+        customer.wrapping_add_signed(self.slot_offsets[account])
     }
 
     /// All customers' use of an account.
     pub(super) fn account(&self, account: usize) -> Gauge {
         let add = |sum: Gauge, it: &Gauge| Gauge { level: sum.level + it.level, offset: sum.offset + it.offset };
-        self.held[self.slots[account].0.clone()].iter().fold(Gauge::default(), add)
+        self.held[self.slots[account].clone()].iter().fold(Gauge::default(), add)
     }
 
     /// The billed card-hours that a customer has held, and those of them that were not delivered.

@@ -143,7 +143,8 @@ impl<'a> Sim<'a> {
 
     #[inline(always)]
     fn is_awaited(&self, event: Event) -> bool {
-        self.scheduler.tickets.get(event.subject()).is_some_and(|ticket| ticket.payload.awaits == event)
+        let ticket = &self.scheduler.tickets[event.subject()];
+        ticket.payload.awaits == event && ticket.state != State::Retired
     }
 
     /// Kept apart, the rarer events do not crowd the code of arrivals and ends.
@@ -160,7 +161,7 @@ impl<'a> Sim<'a> {
             Kind::Grow => self.grow(subject)?,
             Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
             Kind::Expire if self.is_awaited(next) => self.expire(subject),
-            Kind::Retry if self.is_awaited(next) => self.attempt(subject),
+            Kind::Retry if self.is_awaited(next) => self.retry(subject),
             // It has been cancelled.
             Kind::Finish | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
         }

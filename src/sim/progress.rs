@@ -30,7 +30,7 @@ impl World<'_> {
     ) -> Option<(Micros, Micros)> {
         self.note_neighbours(id, route, &ticket.claims, false, now);
         self.note_rate(id, ticket.customer, route, 1.0, now);
-        self.services[ticket.customer].is_none().then(|| self.paces[id].close(route, is_interrupted, now))
+        (!ticket.is_replica()).then(|| self.paces[id].close(route, is_interrupted, now))
     }
 
     pub(super) fn set_rate(&mut self, id: Id, ticket: &mut Ticket<Life>, rate: f64, now: Micros) {

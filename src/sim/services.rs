@@ -183,8 +183,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Whether it wants more replicas, having just started one on `route`.
-    #[inline]
-    pub(super) fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
+    fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
         let lag = ((1.0 - route.speed / self.routes[0].speed) * FULL_SPEED) as i128;
         if lag > 0 || lag < 0 && !self.service.served.is_empty() {
             self.all_lags += lag;
@@ -193,8 +192,7 @@ impl<'a> Autoscaler<'a> {
         lag > 0 && !self.has_enough(None)
     }
 
-    /// Gives the time at which the replica will be ready.
-    pub(super) fn start(&mut self, id: Id, life: &mut Life, setup: Micros, now: Micros) -> Micros {
+    fn start(&mut self, id: Id, life: &mut Life, setup: Micros, now: Micros) -> Micros {
         self.replicas.remove(&(Reverse(life.ready), id));
         life.ready = self.ready_time(setup, now);
         self.replicas.insert((Reverse(life.ready), id));
@@ -236,6 +234,22 @@ impl<'a> World<'a> {
         self.services[customer].as_mut().expect("only services scale")
     }
 
+    /// Gives the time at which the replica will be ready.
+    #[inline(never)]
+    pub(super) fn start_replica(
+        &mut self,
+        id: Id,
+        ticket: &mut Ticket<Life>,
+        route: &Route,
+        setup: Micros,
+        now: Micros,
+    ) -> Micros {
+        if self.service(ticket.customer).falls_short_on(id, route) {
+            self.calendar.add(now, Kind::Grow, ticket.customer);
+        }
+        self.service(ticket.customer).start(id, &mut ticket.payload, setup, now)
+    }
+
     pub(super) fn close_services(&mut self) {
         self.tallies.iter_mut().for_each(|tally| tally.used.requests = RequestCounts::default());
         for (service, customer) in self.services.iter_mut().zip(&self.plan.customers) {
@@ -261,7 +275,8 @@ impl Sim<'_> {
             let ticket = &self.scheduler.tickets[id];
             service.forget(id, ticket, self.now);
             if ticket.state == State::Running {
-                self.world.end(id, ticket, self.now);
+                let request = &self.plan.requests[ticket.request];
+                self.world.end(id, ticket, request, &request.routes[ticket.route], self.now);
             }
             self.scheduler.retire(id, self.now);
         }
@@ -276,8 +291,7 @@ impl Sim<'_> {
         let service = self.world.service(customer);
         let (request, random) = (service.service.request, service.random.clone());
         while !self.world.service(customer).has_enough(None) {
-            let id =
-                self.admit(Ticket::new(request, customer, FOREVER, FOREVER, Life::new(self.now, random.clone())))?;
+            let id = self.admit(request, customer, FOREVER, FOREVER, random.clone())?;
             self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
             self.scheduler.submit(id, self.now, &mut self.world);
         }

@@ -35,13 +35,8 @@ impl SpotRecord {
 
 impl Sim<'_> {
     /// Starts a new job as spot, if it chooses to, and says whether it did.
-    #[inline]
-    pub(super) fn try_spot(&mut self, id: Id, job: &NewJob) -> bool {
-        self.plan.requests[job.request].spot.is_some() && self.weigh_spot(id, job)
-    }
-
     #[inline(never)]
-    fn weigh_spot(&mut self, id: Id, job: &NewJob) -> bool {
+    pub(super) fn try_spot(&mut self, id: Id, job: NewJob) -> bool {
         let request = &self.plan.requests[job.request];
         let (Some(twin), Some(choice)) = (request.spot, self.plan.tenants[request.tenant].custom.spot) else {
             return false;

@@ -10,7 +10,7 @@ use super::pace::Pace;
 use super::services::Autoscaler;
 use super::spot::SpotRecord;
 use crate::demand::{Random, Stream};
-use crate::plan::{Class, Plan, Route, Work};
+use crate::plan::{Class, Plan, Request, Route, Work};
 use crate::scheduler::{Id, Listener, State, Ticket};
 use crate::units::{FOREVER, Micros, SECOND, cards};
 
@@ -155,44 +155,45 @@ impl<'a> World<'a> {
     }
 
     #[inline(always)]
-    fn hold(&mut self, ticket: &Ticket<Life>, route: &Route, holds: bool, now: Micros) {
-        let (request, step) = (&self.plan.requests[ticket.request], if holds { 1 } else { -1 });
-        let slot = self.meter.slot(route.account, ticket.customer);
+    fn hold(&mut self, ticket: &Ticket<Life>, request: &Request, route: &Route, holds: bool, now: Micros) {
+        let (slot, step) = (self.meter.slot(route.account, ticket.customer), if holds { 1 } else { -1 });
         self.meter.held[slot].add(step * i64::from(request.count), now);
-        self.billing.hold(ticket.customer, route, holds, now);
-        if request.class == Class::Spot {
-            self.spot_records[request.tenant].note(step, false, now);
+        if route.has_terms {
+            self.billing.hold(ticket.customer, route, holds, now);
+            if request.class == Class::Spot {
+                self.spot_records[request.tenant].note(step, false, now);
+            }
         }
     }
 
     /// Meters and bills the last holding of a job or replica.
     #[inline(always)]
-    pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
-        let request = &self.plan.requests[ticket.request];
-        let (route, held) = (&request.routes[ticket.route], ticket.payload.held + now - ticket.started);
-        if now >= 0 {
-            self.billing.round_up(
-                self.meter.slot(route.account, ticket.customer),
-                ticket.customer,
-                request,
-                route,
-                held,
-            );
+    pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, request: &Request, route: &Route, now: Micros) {
+        if route.has_terms && now >= 0 {
+            let (slot, held) =
+                (self.meter.slot(route.account, ticket.customer), ticket.payload.held + now - ticket.started);
+            self.billing.round_up(slot, ticket.customer, request, route, held);
         }
-        self.stop(id, ticket, false, now);
+        self.stop(id, ticket, request, route, false, now);
     }
 
     /// Meters the end of a holding, and gives the work that a checkpoint saves of it.
     #[inline(always)]
-    fn stop(&mut self, id: Id, ticket: &Ticket<Life>, is_interrupted: bool, now: Micros) -> Micros {
-        let request = &self.plan.requests[ticket.request];
-        let route = &request.routes[ticket.route];
-        self.hold(ticket, route, false, now);
+    fn stop(
+        &mut self,
+        id: Id,
+        ticket: &Ticket<Life>,
+        request: &Request,
+        route: &Route,
+        is_interrupted: bool,
+        now: Micros,
+    ) -> Micros {
+        self.hold(ticket, request, route, false, now);
         let paced = route.is_paced.then(|| self.end_pace(id, ticket, route, is_interrupted, now)).flatten();
         let (saved, useful_from) = match paced {
             Some((saved, useful)) => (saved, now - useful),
             // What a replica has served stays served.
-            None if is_interrupted && self.services[ticket.customer].is_none() => (0, now),
+            None if is_interrupted && !ticket.is_replica() => (0, now),
             None => (0, ticket.payload.ready.min(now)),
         };
         self.meter.waste(route.account, request.count, ticket.started, useful_from);
@@ -202,13 +203,25 @@ impl<'a> World<'a> {
         saved
     }
 
-    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
-        if ticket.state == State::Running {
-            self.stop(id, ticket, false, self.plan.horizon);
+    /// For a job that first starts `now`.
+    #[inline(always)]
+    fn note_wait(&mut self, tenant: usize, customer: usize, wait: Micros, now: Micros) {
+        self.tallies[tenant].note_wait(wait);
+        if wait > 0
+            && let Some(churn) = &self.plan.tenants[tenant].custom.churn
+            && wait > churn.long_wait
+        {
+            self.customers.upset(customer, churn.if_waiting, 1.0, now);
         }
-        let tenant = self.plan.requests[ticket.request].tenant;
-        if self.services[ticket.customer].is_none() && ticket.payload.arrived >= 0 {
-            self.tallies[tenant].used.jobs.unfinished += 1;
+    }
+
+    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
+        let request = &self.plan.requests[ticket.request];
+        if ticket.state == State::Running {
+            self.stop(id, ticket, request, &request.routes[ticket.route], false, self.plan.horizon);
+        }
+        if !ticket.is_replica() && ticket.payload.arrived >= 0 {
+            self.tallies[request.tenant].used.jobs.unfinished += 1;
             self.log(ticket, Outcome::Unfinished, FOREVER);
         }
     }
@@ -249,28 +262,28 @@ impl<'a> World<'a> {
 
 impl Listener<Life> for World<'_> {
     #[inline(always)]
-    fn started(&mut self, id: Id, ticket: &mut Ticket<Life>, route: &Route, setup: Micros, now: Micros) {
-        let request = &self.plan.requests[ticket.request];
-        self.hold(ticket, route, true, now);
-        let finish = match &mut self.services[ticket.customer] {
-            Some(service) => {
-                if service.falls_short_on(id, route) {
-                    self.calendar.add(now, Kind::Grow, ticket.customer);
+    fn started(
+        &mut self,
+        id: Id,
+        ticket: &mut Ticket<Life>,
+        request: &Request,
+        route: &Route,
+        setup: Micros,
+        now: Micros,
+    ) {
+        self.hold(ticket, request, route, true, now);
+        let finish = if ticket.is_replica() {
+            self.start_replica(id, ticket, route, setup, now)
+        } else {
+            let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
+            if life.first_start == FOREVER {
+                life.first_start = now;
+                if life.arrived >= 0 {
+                    self.note_wait(request.tenant, ticket.customer, now - life.arrived, now);
                 }
-                service.start(id, &mut ticket.payload, setup, now)
             }
-            None => {
-                let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
-                if life.first_start == FOREVER && life.arrived >= 0 {
-                    let (wait, churn) = (now - life.arrived, &self.plan.tenants[request.tenant].custom.churn);
-                    self.tallies[request.tenant].note_wait(wait);
-                    if let Some(churn) = churn.as_ref().filter(|churn| wait > churn.long_wait) {
-                        self.customers.upset(ticket.customer, churn.if_waiting, 1.0, now);
-                    }
-                }
-                (life.first_start, life.ready) = (life.first_start.min(now), ready);
-                ready + ticket.run_time(route).min(ticket.time_limit)
-            }
+            life.ready = ready;
+            ready + ticket.run_time(route).min(ticket.time_limit)
         };
         if route.is_paced {
             self.begin_pace(id, ticket, route, now);
@@ -281,14 +294,14 @@ impl Listener<Life> for World<'_> {
         }
     }
 
-    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, _: &Route, now: Micros) {
-        let tenant = self.plan.requests[ticket.request].tenant;
-        let saved = self.stop(id, ticket, true, now).min(ticket.work);
+    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, request: &Request, route: &Route, now: Micros) {
+        let tenant = request.tenant;
+        let saved = self.stop(id, ticket, request, route, true, now).min(ticket.work);
         (ticket.work, ticket.payload.saved) = (ticket.work - saved, ticket.payload.saved + saved);
         if let Some(service) = &mut self.services[ticket.customer] {
             service.interrupt(id, ticket, now);
         }
-        if self.plan.requests[ticket.request].class == Class::Spot {
+        if request.class == Class::Spot {
             self.spot_records[tenant].note(0, true, now);
         }
         ticket.payload.held += now - ticket.started;

@@ -58,12 +58,17 @@ impl Distribution {
         Self::Lognormal { median: libm::exp(-variance / 2.0), sigma: variance.sqrt() }
     }
 
+    /// Its value, if it is no matter of chance.
+    pub(crate) fn fixed(&self) -> Option<f64> {
+        if let Self::Fixed(value) = *self { Some(value) } else { None }
+    }
+
     /// One draw. Transforms go through `libm`, which gives the same bits on every platform.
     #[inline(always)]
     pub(crate) fn sample(&self, rng: &mut impl Rng) -> f64 {
         match *self {
             Self::Fixed(value) => value,
-            Self::Exponential { mean } => mean * rng.sample::<f64, _>(Exp1),
+            Self::Exponential { mean } => mean * rand_distr::Distribution::<f64>::sample(&Exp1, rng),
             Self::Lognormal { median, sigma } => median * libm::exp(sigma * rng.sample::<f64, _>(StandardNormal)),
             _ => self.quantile(rng.random()),
         }
@@ -157,8 +162,7 @@ impl Distribution {
 
     /// The values of a fixed quantity or a choice.
     pub(crate) fn listed_values(&self) -> impl Iterator<Item = f64> {
-        let fixed = if let Self::Fixed(value) = *self { Some(value) } else { None };
-        self.segments().map(|(_, value, _)| value).chain(fixed)
+        self.segments().map(|(_, value, _)| value).chain(self.fixed())
     }
 
     /// (probability, low, high) of each uniform piece of a piecewise distribution.

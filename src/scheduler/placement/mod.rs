@@ -1,7 +1,10 @@
 //! Where a piece of work goes. A policy prices each place that fits; the search finds the cheapest.
 
+mod by_class;
+mod by_node;
 mod fgd;
 mod least_waste;
+mod offer;
 mod search;
 mod simple;
 mod spot;
@@ -89,6 +92,11 @@ impl Rule {
         // Between two searches for one piece, about as many nodes change as there are pieces.
         let stale = if nodes * pieces <= MOST_OFFERS as f64 { nodes.min(pieces) } else { nodes };
         nodes + stale * each_cost
+    }
+
+    /// Whether a search draws on chance, even one that fails, so that none may be added or left out.
+    pub(super) fn is_random(&self) -> bool {
+        self.policy.is_none()
     }
 
     pub(crate) fn custom(policy: Arc<dyn Placement>) -> Self {

@@ -1,0 +1,86 @@
+//! The index of empty cards: which nodes have how many.
+
+use super::{Capacity, Card};
+use crate::plan::Piece;
+use crate::units::Micros;
+
+/// Some numbers of empty cards, as bits. The lowest stands for one card.
+pub(crate) type Counts = u128;
+
+/// The nodes that have one number of empty cards.
+#[derive(Clone, Copy)]
+struct Group {
+    bit: Counts,
+    /// Leaving times less joining times. Adding `now` for each node gives the time integral of their number.
+    node_time: i128,
+    nodes: u64,
+}
+
+/// A node that takes no work counts as having none.
+pub(crate) struct Empties {
+    /// By number of empty cards.
+    groups: Vec<Group>,
+    /// A binary tree of the counts that occur under each branch. Its second half is the nodes'.
+    tree: Vec<Counts>,
+}
+
+impl Empties {
+    pub(super) fn new(nodes: usize, cards_per_node: u32) -> Self {
+        let group = |count: u32| match count {
+            0 => Group { bit: 0, node_time: 0, nodes: nodes as u64 },
+            _ => Group { bit: 1 << (count - 1), node_time: 0, nodes: 0 },
+        };
+        Self { groups: (0..=cards_per_node).map(group).collect(), tree: vec![0; 2 * nodes.next_power_of_two()] }
+    }
+
+    /// The counts that some node has.
+    #[inline]
+    pub(crate) fn counts(&self) -> Counts {
+        self.tree[1]
+    }
+
+    /// The lowest node with one of `counts`, some of which must occur.
+    #[inline(always)]
+    pub(crate) fn first_with(&self, counts: Counts) -> usize {
+        let mut left = 2;
+        while let Some(under) = self.tree.get(left) {
+            left = 2 * (left + usize::from(under & counts == 0));
+        }
+        (left - self.tree.len()) / 2
+    }
+
+    #[inline(always)]
+    pub(super) fn refile(&mut self, node: u32, before: u32, after: u32, now: Micros) {
+        let left = &mut self.groups[before as usize];
+        (left.nodes, left.node_time) = (left.nodes - 1, left.node_time + i128::from(now));
+        let joined = &mut self.groups[after as usize];
+        (joined.nodes, joined.node_time) = (joined.nodes + 1, joined.node_time - i128::from(now));
+        // Going all the way up costs less than a mispredicted early exit.
+        let (mut counts, tree) = (joined.bit, &mut self.tree[..]);
+        let (last, mut branch) = (tree.len() - 1, tree.len() / 2 + node as usize);
+        tree[branch & last] = counts;
+        while branch > 1 {
+            counts |= tree[(branch ^ 1) & last];
+            branch /= 2;
+            tree[branch & last] = counts;
+        }
+    }
+
+    #[inline]
+    pub(super) fn any_fits(&self, piece: &Piece) -> bool {
+        self.counts() >> piece.cards.saturating_sub(1) != 0 && Card::EMPTY.fits(&piece.cut)
+    }
+
+    /// (empty cards, nodes) for the nodes with enough for `piece`.
+    pub(super) fn enough_for(&self, piece: &Piece) -> impl Iterator<Item = (u32, u64)> {
+        (0..).zip(&self.groups).skip(piece.cards.max(1) as usize).map(|(count, group)| (count, group.nodes))
+    }
+
+    /// The time integral, up to `now`, of the empty cards that were too few for `piece`.
+    pub(super) fn unusable_time(&self, piece: &Piece, now: Micros) -> Capacity<i128> {
+        let card_time =
+            |(count, group): (i128, &Group)| count * (group.node_time + i128::from(group.nodes) * i128::from(now));
+        let too_few = (0..).zip(&self.groups).take(piece.cards as usize);
+        Capacity::default().plus(Capacity::free_on(Card::EMPTY), too_few.map(card_time).sum())
+    }
+}

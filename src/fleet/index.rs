@@ -1,0 +1,107 @@
+//! A pool's free capacity, indexed so that no question has to look at each node.
+
+use super::node::{CardSet, each_card};
+use super::room::Room;
+use super::{Capacity, Card, Classes, Empties, Node};
+use crate::plan::{Hardware, Piece, Shape};
+use crate::units::Micros;
+
+/// The cards of a node that take work.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Listing {
+    partial: CardSet,
+    empty_cards: u32,
+}
+
+impl Listing {
+    #[inline(always)]
+    pub(super) fn in_service(node: &Node) -> Self {
+        Self { partial: node.partial, empty_cards: node.empty_cards }
+    }
+
+    pub(super) fn of(node: &Node) -> Self {
+        if node.is_up { Self::in_service(node) } else { Self::default() }
+    }
+}
+
+pub(crate) struct Index {
+    pub(crate) empties: Empties,
+    pub(crate) classes: Classes,
+}
+
+impl Index {
+    /// For nodes that are all alike, and not yet in service.
+    pub(super) fn new(hardware: &Hardware) -> Self {
+        let (nodes, each) = (hardware.nodes as usize, hardware.kinds[0].cards);
+        Self {
+            empties: Empties::new(nodes, each),
+            classes: Classes::new(nodes * each as usize, each, &hardware.pieces),
+        }
+    }
+
+    #[inline]
+    pub(super) fn any_fits(&self, piece: &Piece) -> bool {
+        self.empties.any_fits(piece) || self.classes.any_fits(piece)
+    }
+
+    pub(super) fn room(&self, shape: &Shape, pieces: &[Piece]) -> Room {
+        let piece = &pieces[shape.piece];
+        let groups: u64 =
+            self.empties.enough_for(piece).map(|(count, nodes)| u64::from(count / piece.cards) * nodes).sum();
+        Room {
+            pieces: groups * u64::from(Card::EMPTY.room(&piece.cut)) + self.classes.room(piece),
+            // Only whole cards leave a remainder.
+            remainders: shape.remainder.map_or(0, |it| self.empties.enough_for(&pieces[it]).map(|it| it.1).sum()),
+        }
+    }
+
+    /// The time integral, up to `now`, of what was free but of no use to `piece`.
+    pub(super) fn unusable_time(&self, piece: &Piece, now: Micros) -> Capacity<i128> {
+        self.empties.unusable_time(piece, now).plus(self.classes.unusable_time(piece, now), 1)
+    }
+
+    /// Refiles node `number` after the cards in `changed` took their present states. `cards` are the whole pool's.
+    #[inline(always)]
+    pub(super) fn refile(
+        &mut self,
+        (number, node): (u32, &Node),
+        (before, after): (Listing, Listing),
+        cards: &[Card],
+        changed: CardSet,
+        now: Micros,
+    ) {
+        let card_at = |card: usize| (node.first_card + card as u32, cards[node.first_card as usize + card]);
+        for (number, _) in each_card(before.partial & changed).map(card_at) {
+            self.classes.remove(number, now);
+        }
+        for (number, card) in each_card(after.partial & changed).map(card_at) {
+            self.classes.add(number, card, after.empty_cards, now);
+        }
+        if before.empty_cards != after.empty_cards {
+            self.recount((number, node), (before.empty_cards, after.empty_cards), cards, after.partial & !changed, now);
+        }
+    }
+
+    /// Follows a change in a node's number of empty cards, which is part of the class of each of its `partial` ones.
+    #[inline(always)]
+    pub(super) fn recount(
+        &mut self,
+        (number, node): (u32, &Node),
+        (before, after): (u32, u32),
+        cards: &[Card],
+        partial: CardSet,
+        now: Micros,
+    ) {
+        self.empties.refile(number, before, after, now);
+        if partial != 0 {
+            self.change_context(node, cards, partial, now);
+        }
+    }
+
+    #[inline(never)]
+    fn change_context(&mut self, node: &Node, cards: &[Card], partial: CardSet, now: Micros) {
+        for number in each_card(partial).map(|card| node.first_card + card as u32) {
+            self.classes.change_context(number, cards[number as usize], node.empty_cards, now);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The MIG instances that exist on each card, in use or not, where cutting one takes time.
+
+use smallvec::SmallVec;
+
+use super::{Capacity, Claim, Pool, each_card};
+use crate::catalog::Slots;
+use crate::units::{Micros, Units};
+
+/// Its size, and where it sits.
+type Instance = (Capacity<Units>, Slots);
+
+/// By card.
+pub(crate) struct Instances(Vec<SmallVec<[Instance; 1]>>);
+
+impl Instances {
+    /// Nothing, if cutting takes no time.
+    pub(crate) fn new(pool: &Pool<'_>) -> Option<Self> {
+        let cards = pool.nodes().iter().map(|node| node.cards as usize).sum();
+        (pool.hardware.recut_time > 0).then(|| Self(vec![SmallVec::new(); cards]))
+    }
+
+    /// Makes those that `claims` need, and gives the time that this takes.
+    pub(crate) fn cut_for(&mut self, pool: &Pool<'_>, claims: &[Claim]) -> Micros {
+        let mut is_cut = false;
+        for claim in claims {
+            let cut = &pool.hardware.pieces[claim.piece as usize].cut;
+            let footprint = if cut.exclusive_size == 0 && claim.position != 0 { claim.position } else { Slots::MAX };
+            let wanted = (Capacity { compute: cut.compute, memory: cut.memory }, footprint);
+            for card in each_card(claim.cards) {
+                let instances = &mut self.0[pool.nodes()[claim.node as usize].first_card as usize + card];
+                // A whole card is one with no instances.
+                let exists = if claim.position == 0 { instances.is_empty() } else { instances.contains(&wanted) };
+                if !exists {
+                    instances.retain(|(_, slots)| *slots & footprint == 0);
+                    instances.extend((claim.position != 0).then_some(wanted));
+                    is_cut = true;
+                }
+            }
+        }
+        if is_cut { pool.hardware.recut_time } else { 0 }
+    }
+}

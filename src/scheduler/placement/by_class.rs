@@ -1,0 +1,118 @@
+//! The search that asks a pool's index, and remembers the cost of each kind of place in it.
+
+use super::offer::{NO_FIT, NO_OFFER, Offer, cheapest_position};
+use super::{Placement, Rule, Spot};
+use crate::catalog::Slots;
+use crate::fleet::{Card, Claim, Class, Classes, Counts, Index, Pool};
+use crate::plan::Piece;
+
+/// What a policy makes of each kind of place, for one piece.
+pub(super) struct Ranking {
+    /// The numbers of empty cards that a node may have, grouped by what it then costs to use one. Cheapest first.
+    tiers: Vec<(u64, Counts)>,
+    /// By that number: the best position on an empty card.
+    positions: Vec<Slots>,
+    /// By class of partly used card.
+    offers: Vec<Offer>,
+    most_offers: usize,
+}
+
+fn offer(policy: &dyn Placement, piece: &Piece, card: Card, empty_cards: u32) -> Offer {
+    cheapest_position(policy, Spot { piece, card, position: 0, empty_cards, node: None })
+}
+
+impl Ranking {
+    #[cold]
+    pub(super) fn new(rule: &Rule, policy: &dyn Placement, pool: &Pool<'_>, piece: &Piece) -> Self {
+        let (mut tiers, mut positions) = (Vec::<(u64, Counts)>::new(), vec![0]);
+        for count in 1..=pool.hardware.kinds[0].cards {
+            let offer = if piece.cards <= count { offer(policy, piece, Card::EMPTY, count) } else { NO_OFFER };
+            positions.push(offer.position);
+            match tiers.binary_search_by_key(&offer.cost, |tier| tier.0) {
+                _ if offer.cost == NO_FIT => {}
+                Ok(tier) => tiers[tier].1 |= 1 << (count - 1),
+                Err(tier) => tiers.insert(tier, (offer.cost, 1 << (count - 1))),
+            }
+        }
+        Self { tiers, positions, offers: Vec::new(), most_offers: rule.most_offers / pool.hardware.pieces.len() }
+    }
+
+    #[inline(always)]
+    pub(super) fn best(
+        &mut self,
+        policy: &dyn Placement,
+        pool: &Pool<'_>,
+        index: &Index,
+        piece: usize,
+    ) -> Option<Claim> {
+        if pool.hardware.pieces[piece].cut.needs_an_empty_card() {
+            return self.tier(index).map(|(_, counts)| self.on_empty(pool, index, piece, counts));
+        }
+        self.best_for_slice(policy, pool, index, piece)
+    }
+
+    /// The cheapest tier that has a node.
+    #[inline(always)]
+    fn tier(&self, index: &Index) -> Option<(u64, Counts)> {
+        let present = index.empties.counts();
+        self.tiers.iter().copied().find(|(_, counts)| counts & present != 0)
+    }
+
+    #[inline(always)]
+    fn on_empty(&self, pool: &Pool<'_>, index: &Index, piece: usize, counts: Counts) -> Claim {
+        let number = index.empties.first_with(counts);
+        let node = &pool.nodes()[number];
+        Claim {
+            cards: node.lowest_empty(pool.hardware.pieces[piece].cards),
+            node: number as u32,
+            piece: piece as u32,
+            position: self.positions[node.empty_cards as usize],
+        }
+    }
+
+    #[inline(never)]
+    fn best_for_slice(
+        &mut self,
+        policy: &dyn Placement,
+        pool: &Pool<'_>,
+        index: &Index,
+        piece: usize,
+    ) -> Option<Claim> {
+        let (wanted, per_node) = (&pool.hardware.pieces[piece], pool.hardware.kinds[0].cards);
+        let (offer, first) = self.best_class(policy, &index.classes, wanted);
+        let in_use = (offer.cost != NO_FIT).then(|| {
+            let (node, card) = (first / per_node, first % per_node);
+            Claim { cards: 1 << card, node, piece: piece as u32, position: offer.position }
+        });
+        let Some((cost, counts)) = self.tier(index).filter(|(cost, _)| *cost <= offer.cost) else { return in_use };
+        let empty = self.on_empty(pool, index, piece, counts);
+        Some(in_use.filter(|it| cost == offer.cost && (it.node, it.cards) < (empty.node, empty.cards)).unwrap_or(empty))
+    }
+
+    /// The best offer of a partly used card, and that card's number.
+    #[inline(always)]
+    fn best_class(&mut self, policy: &dyn Placement, classes: &Classes, piece: &Piece) -> (Offer, u32) {
+        if self.offers.len() < classes.all().len() {
+            return self.best_new_class(policy, classes, piece);
+        }
+        cheapest(classes, |class| self.offers[class])
+    }
+
+    #[cold]
+    fn best_new_class(&mut self, policy: &dyn Placement, classes: &Classes, piece: &Piece) -> (Offer, u32) {
+        let (all, work_out) = (classes.all(), |class: &Class| offer(policy, piece, class.card, class.empty_cards));
+        self.offers.extend(all[self.offers.len()..all.len().min(self.most_offers)].iter().map(work_out));
+        cheapest(classes, |class| self.offers.get(class).copied().unwrap_or_else(|| work_out(&all[class])))
+    }
+}
+
+#[inline(always)]
+fn cheapest(classes: &Classes, offer: impl Fn(usize) -> Offer) -> (Offer, u32) {
+    // One integer for cost, tie order and class keeps branches out of the loop.
+    let mut best = u128::MAX;
+    for live in classes.live() {
+        let cost = offer(live.class as usize).cost;
+        best = best.min(u128::from(cost) << 64 | u128::from(live.first) << 32 | u128::from(live.class));
+    }
+    (if best == u128::MAX { NO_OFFER } else { offer(best as u32 as usize) }, (best >> 32) as u32)
+}

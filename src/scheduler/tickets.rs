@@ -1,0 +1,69 @@
+//! The tickets that exist, by id. Unlike a general slab it writes a ticket in place, and never moves one out.
+
+use std::iter::{Enumerate, Filter};
+use std::ops::{Index, IndexMut};
+use std::slice::Iter;
+
+use super::{Id, State, Ticket};
+
+pub(crate) struct Tickets<T> {
+    slots: Vec<Ticket<T>>,
+    /// The last to be retired is the first to be used again.
+    retired: Vec<Id>,
+}
+
+impl<T> Tickets<T> {
+    pub(super) fn new() -> Self {
+        Self { slots: Vec::new(), retired: Vec::new() }
+    }
+
+    /// Adds a ticket, unless there are `most` already.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, most: usize, new: impl FnOnce() -> Ticket<T>) -> Option<Id> {
+        if let Some(id) = self.retired.pop() {
+            let slot = &mut self.slots[id];
+            // Dropping these first leaves nothing to drop while the rest is written.
+            drop(std::mem::take(&mut slot.claims));
+            *slot = new();
+            return Some(id);
+        }
+        std::hint::cold_path();
+        let id = self.slots.len();
+        (id < most).then(|| self.slots.push(new())).map(|()| id)
+    }
+
+    #[inline(always)]
+    pub(super) fn remove(&mut self, id: Id) {
+        self.slots[id].state = State::Retired;
+        self.retired.push(id);
+    }
+
+    pub(crate) fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
+        self.into_iter()
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Tickets<T> {
+    type Item = (Id, &'a Ticket<T>);
+    type IntoIter = Filter<Enumerate<Iter<'a, Ticket<T>>>, fn(&Self::Item) -> bool>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.slots.iter().enumerate().filter(|(_, ticket)| ticket.state != State::Retired)
+    }
+}
+
+impl<T> Index<Id> for Tickets<T> {
+    type Output = Ticket<T>;
+
+    #[inline(always)]
+    fn index(&self, id: Id) -> &Ticket<T> {
+        &self.slots[id]
+    }
+}
+
+impl<T> IndexMut<Id> for Tickets<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: Id) -> &mut Ticket<T> {
+        &mut self.slots[id]
+    }
+}
