@@ -27,11 +27,9 @@ pub(crate) struct NewJob {
     pub(crate) random: Random,
 }
 
-impl NewJob {
-    /// Whether it is among this share of jobs that could bear eviction.
-    pub(crate) fn is_interruptible(&self, share: f64) -> bool {
-        aside(&self.random, 1).random::<f64>() < share
-    }
+/// Whether the new job that has this generator is among the `share` of jobs that could bear eviction.
+pub(crate) fn is_interruptible(random: &Random, share: f64) -> bool {
+    aside(random, 1).random::<f64>() < share
 }
 
 /// A generator for one choice, which leaves the draws of `random` as they would be without it.
@@ -74,12 +72,18 @@ impl<'a> JobStream<'a> {
         if self.delay.is_none() {
             return self.due.take();
         }
+        // Taken apart, so that neither kind of job has to pass through memory.
+        let NewJob { request, customer, delay, work, time_limit, random } = self.take_chosen();
+        NewJob { request, customer, delay, work, time_limit, random }
+    }
+
+    #[inline(never)]
+    fn take_chosen(&mut self) -> NewJob {
         let (_, job) = self.chosen.pop_first().expect("a job is due");
         self.choose_times();
         job
     }
 
-    #[inline(never)]
     fn choose_times(&mut self) {
         let Some(delay) = self.delay else { return };
         while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {

@@ -10,7 +10,7 @@ mod rows;
 mod stream;
 
 pub(crate) use forecast::{expected_route, forecast};
-pub(crate) use jobs::{JobStream, NewJob};
+pub(crate) use jobs::{JobStream, is_interruptible};
 pub(crate) use load::Wants;
 pub(crate) use stream::{Random, Stream};
 

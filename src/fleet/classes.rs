@@ -89,6 +89,7 @@ impl Classes {
         live.iter().map(|live| &self.classes[live.class as usize])
     }
 
+    #[inline]
     pub(super) fn any_fits(&self, piece: &Piece) -> bool {
         self.open_to(piece).any(|class| class.fits(piece))
     }

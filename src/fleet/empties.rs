@@ -20,8 +20,42 @@ struct Group {
 pub(crate) struct Empties {
     /// By number of empty cards.
     groups: Vec<Group>,
-    /// A binary tree of the counts that occur under each branch. Its second half is the nodes'.
-    tree: Vec<Counts>,
+    /// The lower word of the counts, and the upper, which few pools need.
+    lower: Tree,
+    upper: Option<Tree>,
+}
+
+/// A binary tree of the bits that occur under each branch. Its second half is the nodes'.
+struct Tree(Vec<u64>);
+
+impl Tree {
+    #[inline(always)]
+    fn all(&self) -> u64 {
+        self.0[1]
+    }
+
+    /// The lowest node with one of `bits`, some of which must occur.
+    #[inline(always)]
+    fn first_with(&self, bits: u64) -> usize {
+        let mut left = 2;
+        while let Some(under) = self.0.get(left) {
+            left = 2 * (left + usize::from(under & bits == 0));
+        }
+        (left - self.0.len()) / 2
+    }
+
+    #[inline(always)]
+    fn set(&mut self, node: u32, mut bits: u64) {
+        let tree = &mut self.0[..];
+        let mut branch = tree.len() / 2 + node as usize;
+        tree[branch] = bits;
+        // Going all the way up costs less than a mispredicted early exit.
+        while branch > 1 {
+            bits |= tree[branch ^ 1];
+            branch /= 2;
+            tree[branch] = bits;
+        }
+    }
 }
 
 impl Empties {
@@ -30,23 +64,27 @@ impl Empties {
             0 => Group { bit: 0, node_time: 0, nodes: nodes as u64 },
             _ => Group { bit: 1 << (count - 1), node_time: 0, nodes: 0 },
         };
-        Self { groups: (0..=cards_per_node).map(group).collect(), tree: vec![0; 2 * nodes.next_power_of_two()] }
+        let tree = || Tree(vec![0; 2 * nodes.next_power_of_two()]);
+        Self {
+            groups: (0..=cards_per_node).map(group).collect(),
+            lower: tree(),
+            upper: (cards_per_node > u64::BITS).then(tree),
+        }
     }
 
     /// The counts that some node has.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn counts(&self) -> Counts {
-        self.tree[1]
+        Counts::from(self.upper.as_ref().map_or(0, Tree::all)) << 64 | Counts::from(self.lower.all())
     }
 
     /// The lowest node with one of `counts`, some of which must occur.
     #[inline(always)]
     pub(crate) fn first_with(&self, counts: Counts) -> usize {
-        let mut left = 2;
-        while let Some(under) = self.tree.get(left) {
-            left = 2 * (left + usize::from(under & counts == 0));
-        }
-        (left - self.tree.len()) / 2
+        let Some(upper) = &self.upper else { return self.lower.first_with(counts as u64) };
+        std::hint::cold_path();
+        let first = |tree: &Tree, bits: u64| if tree.all() & bits == 0 { usize::MAX } else { tree.first_with(bits) };
+        first(&self.lower, counts as u64).min(first(upper, (counts >> 64) as u64))
     }
 
     #[inline(always)]
@@ -55,20 +93,16 @@ impl Empties {
         (left.nodes, left.node_time) = (left.nodes - 1, left.node_time + i128::from(now));
         let joined = &mut self.groups[after as usize];
         (joined.nodes, joined.node_time) = (joined.nodes + 1, joined.node_time - i128::from(now));
-        // Going all the way up costs less than a mispredicted early exit.
-        let (mut counts, tree) = (joined.bit, &mut self.tree[..]);
-        let (last, mut branch) = (tree.len() - 1, tree.len() / 2 + node as usize);
-        tree[branch & last] = counts;
-        while branch > 1 {
-            counts |= tree[(branch ^ 1) & last];
-            branch /= 2;
-            tree[branch & last] = counts;
+        self.lower.set(node, joined.bit as u64);
+        if let Some(upper) = &mut self.upper {
+            std::hint::cold_path();
+            upper.set(node, (joined.bit >> 64) as u64);
         }
     }
 
     #[inline]
     pub(super) fn any_fits(&self, piece: &Piece) -> bool {
-        self.counts() >> piece.cards.saturating_sub(1) != 0 && Card::EMPTY.fits(&piece.cut)
+        self.groups.get(piece.cards.max(1) as usize).is_some_and(|enough| self.counts() >= enough.bit)
     }
 
     /// (empty cards, nodes) for the nodes with enough for `piece`.

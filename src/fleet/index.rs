@@ -6,24 +6,6 @@ use super::{Capacity, Card, Classes, Empties, Node};
 use crate::plan::{Hardware, Piece, Shape};
 use crate::units::Micros;
 
-/// The cards of a node that take work.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Listing {
-    partial: CardSet,
-    empty_cards: u32,
-}
-
-impl Listing {
-    #[inline(always)]
-    pub(super) fn in_service(node: &Node) -> Self {
-        Self { partial: node.partial, empty_cards: node.empty_cards }
-    }
-
-    pub(super) fn of(node: &Node) -> Self {
-        if node.is_up { Self::in_service(node) } else { Self::default() }
-    }
-}
-
 pub(crate) struct Index {
     pub(crate) empties: Empties,
     pub(crate) classes: Classes,
@@ -60,26 +42,15 @@ impl Index {
         self.empties.unusable_time(piece, now).plus(self.classes.unusable_time(piece, now), 1)
     }
 
-    /// Refiles node `number` after the cards in `changed` took their present states. `cards` are the whole pool's.
-    #[inline(always)]
-    pub(super) fn refile(
-        &mut self,
-        (number, node): (u32, &Node),
-        (before, after): (Listing, Listing),
-        cards: &[Card],
-        changed: CardSet,
-        now: Micros,
-    ) {
-        let card_at = |card: usize| (node.first_card + card as u32, cards[node.first_card as usize + card]);
-        for (number, _) in each_card(before.partial & changed).map(card_at) {
-            self.classes.remove(number, now);
+    /// Follows any change of node `number`. `cards` are the whole pool's.
+    pub(super) fn refile(&mut self, number: u32, before: &Node, after: &Node, cards: &[Card], now: Micros) {
+        let partial = |node: &Node| each_card(if node.is_up { node.partial } else { 0 });
+        let empty_cards = |node: &Node| if node.is_up { node.empty_cards } else { 0 };
+        partial(before).for_each(|card| self.classes.remove(before.first_card + card as u32, now));
+        for card in partial(after).map(|card| after.first_card + card as u32) {
+            self.classes.add(card, cards[card as usize], after.empty_cards, now);
         }
-        for (number, card) in each_card(after.partial & changed).map(card_at) {
-            self.classes.add(number, card, after.empty_cards, now);
-        }
-        if before.empty_cards != after.empty_cards {
-            self.recount((number, node), (before.empty_cards, after.empty_cards), cards, after.partial & !changed, now);
-        }
+        self.empties.refile(number, empty_cards(before), empty_cards(after), now);
     }
 
     /// Follows a change in a node's number of empty cards, which is part of the class of each of its `partial` ones.

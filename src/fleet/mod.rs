@@ -2,6 +2,7 @@
 
 mod capacity;
 mod card;
+mod claims;
 mod classes;
 mod empties;
 mod index;
@@ -13,10 +14,11 @@ mod room;
 
 pub(crate) use capacity::Capacity;
 pub(crate) use card::Card;
+pub(crate) use claims::{Claim, Claims};
 pub(crate) use classes::{Class, Classes};
 pub(crate) use empties::{Counts, Empties};
 pub(crate) use index::Index;
 pub(crate) use instances::Instances;
-pub(crate) use node::{CardSet, Claim, Node, Status, each_card};
+pub(crate) use node::{CardSet, Node, Status, each_card};
 pub(crate) use outlook::Outlook;
 pub(crate) use pool::Pool;

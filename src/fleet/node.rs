@@ -1,9 +1,9 @@
-//! What is free on one node, and what a piece holds there.
+//! What is free on one node.
 
 use std::ops::Range;
 
-use super::{Capacity, Card};
-use crate::catalog::Slots;
+use super::{Capacity, Card, Claim};
+
 use crate::plan::{Host, NodeKind, Piece};
 
 /// Some of a node's cards, as bits.
@@ -25,15 +25,6 @@ pub(crate) fn each_card(set: CardSet) -> impl Iterator<Item = usize> {
         word &= word - 1;
         Some(card)
     })
-}
-
-/// One piece in its place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Claim {
-    pub(crate) cards: CardSet,
-    pub(crate) node: u32,
-    pub(crate) piece: u32,
-    pub(crate) position: Slots,
 }
 
 /// A node's own state. Its cards lie beside it, in one array for the pool.
@@ -106,6 +97,12 @@ impl Node {
         }
     }
 
+    /// Its number within the pool.
+    #[inline]
+    pub(crate) fn first_empty_card(&self) -> u32 {
+        self.first_card + self.empty.trailing_zeros()
+    }
+
     #[inline(always)]
     pub(crate) fn lowest_empty(&self, count: u32) -> CardSet {
         let without_lowest = |set: CardSet| set & set.wrapping_sub(1);
@@ -146,9 +143,11 @@ impl Node {
         let step = |free: &mut u32, need: u32| *free = if takes { *free - need } else { *free + need };
         step(&mut self.free_host.cpu_milli, piece.host.cpu_milli);
         step(&mut self.free_host.memory_mb, piece.host.memory_mb);
-        match piece.cut.fills_a_card() {
-            true => self.change_whole(cards, piece, claim, takes),
-            false => self.change_slice(cards, piece, claim, takes),
+        if piece.cut.fills_a_card() {
+            return self.change_whole(cards, piece, claim, takes);
+        }
+        for card in each_card(claim.cards) {
+            self.set(cards, card, cards[card].changed(&piece.cut, claim.position, takes));
         }
     }
 
@@ -158,27 +157,24 @@ impl Node {
         self.empty ^= claim.cards;
         self.empty_cards = if takes { self.empty_cards - piece.cards } else { self.empty_cards + piece.cards };
         let state = if takes { Card::EMPTY.with(&piece.cut, claim.position) } else { Card::EMPTY };
-        each_card(claim.cards).for_each(|card| cards[card] = state);
-    }
-
-    #[inline(always)]
-    pub(super) fn change_slice(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
-        let (cut, position) = (&piece.cut, claim.position);
-        for card in each_card(claim.cards) {
-            self.set(
-                cards,
-                card,
-                if takes { cards[card].with(cut, position) } else { cards[card].without(cut, position) },
-            );
+        match piece.cards {
+            1 => cards[claim.cards.trailing_zeros() as usize] = state,
+            _ => each_card(claim.cards).for_each(|card| cards[card] = state),
         }
     }
 
-    #[inline(always)]
     pub(super) fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
-        let bit: CardSet = 1 << card;
-        self.empty_cards = self.empty_cards + u32::from(state.is_empty()) - u32::from(cards[card].is_empty());
-        self.empty = if state.is_empty() { self.empty | bit } else { self.empty & !bit };
-        self.partial = if state.is_partial() { self.partial | bit } else { self.partial & !bit };
-        cards[card] = state;
+        self.note(1 << card, std::mem::replace(&mut cards[card], state), state);
+    }
+
+    /// Follows the change of one `card`.
+    #[inline(always)]
+    pub(super) fn note(&mut self, card: CardSet, before: Card, after: Card) {
+        if before.is_partial() && after.is_partial() {
+            return;
+        }
+        self.empty_cards = self.empty_cards + u32::from(after.is_empty()) - u32::from(before.is_empty());
+        self.empty = if after.is_empty() { self.empty | card } else { self.empty & !card };
+        self.partial = if after.is_partial() { self.partial | card } else { self.partial & !card };
     }
 }

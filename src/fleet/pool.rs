@@ -1,6 +1,5 @@
 //! One pool's nodes in service. Every change of capacity goes through `take`, `give` and `alter`.
 
-use super::index::Listing;
 use super::node::{CardSet, each_card};
 use super::{Capacity, Card, Claim, Index, Node, Status};
 use crate::plan::{Hardware, Piece};
@@ -92,6 +91,11 @@ impl<'a> Pool<'a> {
         self.change(claim, piece, false, now);
     }
 
+    #[inline(never)]
+    pub(crate) fn give_all(&mut self, claims: &[Claim], now: Micros) {
+        claims.iter().for_each(|claim| self.give(claim, now));
+    }
+
     /// Takes or gives a claim on a node in service.
     #[inline(always)]
     fn change(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
@@ -114,9 +118,21 @@ impl<'a> Pool<'a> {
     #[inline(never)]
     fn change_slice(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
         let (Some(index), node) = (&mut self.index, &mut self.nodes[claim.node as usize]) else { return };
-        let before = Listing::in_service(node);
-        node.change_slice(&mut self.cards[node.first_card as usize..], piece, claim, takes);
-        index.refile((claim.node, node), (before, Listing::in_service(node)), &self.cards, claim.cards, now);
+        let (number, empty_cards) = (node.first_card + claim.cards.trailing_zeros(), node.empty_cards);
+        let card = &mut self.cards[number as usize];
+        let (before, after) = (*card, card.changed(&piece.cut, claim.position, takes));
+        *card = after;
+        node.note(claim.cards, before, after);
+        if before.is_partial() {
+            index.classes.remove(number, now);
+        }
+        if after.is_partial() {
+            index.classes.add(number, after, node.empty_cards, now);
+        }
+        if node.empty_cards != empty_cards {
+            let others = node.partial & !claim.cards;
+            index.recount((claim.node, node), (empty_cards, node.empty_cards), &self.cards, others, now);
+        }
     }
 
     #[inline(never)]
@@ -150,11 +166,11 @@ impl<'a> Pool<'a> {
         self.count_free(number, -1, now);
         self.meter_node(number, now);
         let node = &mut self.nodes[number as usize];
-        let before = Listing::of(node);
+        let before = *node;
         change(node, &mut self.cards[node.card_range()]);
         self.versions[number as usize] = self.versions[number as usize].wrapping_add(1);
         if let Some(index) = &mut self.index {
-            index.refile((number, node), (before, Listing::of(node)), &self.cards, CardSet::MAX, now);
+            index.refile(number, &before, node, &self.cards, now);
         }
         self.meter_node(number, -now);
         self.count_free(number, 1, now);

@@ -33,13 +33,19 @@ impl Pool<'_> {
     }
 
     /// Whether `shape` can be placed now.
+    #[inline]
     pub(crate) fn has_room(&self, shape: &Shape) -> bool {
         match self.index() {
             _ if !self.has_capacity(shape) => false,
             _ if self.hardware.is_fluid => true,
             Some(index) if shape.is_one_piece() => index.any_fits(&self.hardware.pieces[shape.piece]),
-            _ => self.islands_with_room(shape).next().is_some(),
+            _ => self.has_island_for(shape),
         }
+    }
+
+    #[inline(never)]
+    fn has_island_for(&self, shape: &Shape) -> bool {
+        self.islands_with_room(shape).next().is_some()
     }
 
     /// How many nodes the pieces of `shape` may spread over.

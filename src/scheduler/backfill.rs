@@ -17,9 +17,13 @@ pub(super) struct Reservation {
     in_the_way: Vec<usize>,
 }
 
+fn ending_key<T>(ticket: &Ticket<T>) -> u128 {
+    ticket.planned_end.abs_diff(Micros::MIN).into()
+}
+
 impl Site<'_> {
     pub(super) fn note_start<T>(&mut self, id: Id, ticket: &Ticket<T>, spared_reservation: bool) {
-        self.endings.insert(ticket.planned_end, id);
+        self.endings.insert(ending_key(ticket), id);
         match &mut self.reservation {
             // It needed no cutting after all, and so ends in time.
             Some(reservation) if ticket.planned_end <= reservation.time && spared_reservation => {
@@ -34,7 +38,7 @@ impl Site<'_> {
     }
 
     pub(super) fn note_end<T>(&mut self, id: Id, ticket: &Ticket<T>) {
-        self.endings.remove(ticket.planned_end, id);
+        self.endings.remove(ending_key(ticket), id);
         match &mut self.reservation {
             // The reservation had already counted on this room.
             Some(reservation) if ticket.planned_end < reservation.time => reservation.in_the_way.clear(),
@@ -84,7 +88,9 @@ impl<T> Scheduler<'_, T> {
             let route = self.plan.requests[request].routes.iter().find(|route| route.site == pool);
             let mut outlook = Outlook::new(&site.pool, route.expect("a head holds only pools that it could use").shape);
             let mut time = now;
-            for (end, id) in site.endings.in_order() {
+            site.endings.sort();
+            for id in site.endings.ids() {
+                let end = self.tickets[id].planned_end;
                 if outlook.fits() && end > time {
                     break;
                 }

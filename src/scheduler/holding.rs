@@ -1,7 +1,7 @@
 //! What one tenant holds, for quotas, guarantees and fair share.
 
 use super::Scheduler;
-use crate::plan::{Class, Plan, Route, Tenant};
+use crate::plan::{Plan, Route, Tenant};
 use crate::units::{Micros, Units};
 
 pub(super) struct Holding {
@@ -46,10 +46,12 @@ impl<T> Scheduler<'_, T> {
 
     #[inline(always)]
     pub(super) fn is_within_guarantee(&self, request: usize, jobs: usize) -> bool {
+        if !self.reaches[request].has_guarantee {
+            return false;
+        }
         let request = &self.plan.requests[request];
         let Holding { held, guaranteed, .. } = self.holdings[request.tenant];
         held < guaranteed
-            && request.class != Class::Spot
             && request.routes.first().is_some_and(|route| held + route.shape.compute * jobs as u64 <= guaranteed)
     }
 }

@@ -5,23 +5,27 @@
 
 mod backfill;
 mod dispatch;
-mod endings;
+
 mod holding;
 mod lane;
+mod ordered;
 mod outages;
 mod placement;
 mod preemption;
 mod reserved;
+mod residents;
 mod running;
 mod submit;
 mod ticket;
 mod tickets;
 mod turn;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
-pub(crate) use placement::{Claims, Placer, Rule};
+pub(crate) use crate::fleet::Claims;
 pub use placement::{Placement, Spot};
+pub(crate) use placement::{Placer, Rule};
+pub(crate) use submit::Answer;
 pub(crate) use ticket::{Cause, Id, Listener, State, Ticket};
 
 use crate::demand::Stream;
@@ -30,11 +34,13 @@ use crate::plan::{Plan, Route};
 use crate::scenario::Discipline;
 use crate::units::Micros;
 use backfill::Reservation;
-use endings::Endings;
+
 use holding::Holding;
 use lane::Lane;
-use preemption::{Eviction, Notice, Reach};
+use ordered::Ordered;
+use preemption::{Notice, Reach};
 use reserved::Reserved;
+use residents::Residents;
 use tickets::Tickets;
 use turn::Rank;
 
@@ -45,14 +51,13 @@ type Sites = u128;
 struct Site<'a> {
     pool: Pool<'a>,
     placer: Placer<'a>,
-    /// By node, where nodes go down: the work on it, once for each claim.
-    residents: Vec<Vec<Id>>,
+    residents: Option<Residents>,
     instances: Option<Instances>,
-    /// Kept only under backfill.
-    endings: Endings,
+    /// Under backfill: running work, by its planned end.
+    endings: Ordered,
     reservation: Option<Reservation>,
     /// Running work that someone might evict, in the order that it would go.
-    evictable: BTreeSet<Eviction>,
+    evictable: Ordered,
 }
 
 /// The waiting and running work of one replication. `T` is what the caller keeps with each ticket.
@@ -90,12 +95,12 @@ impl<'a, T> Scheduler<'a, T> {
             let (planned, pool) = (&plan.pools[index], Pool::new(hardware));
             Site {
                 placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
-                residents: vec![Vec::new(); if planned.outages.is_some() { pool.nodes().len() } else { 0 }],
+                residents: planned.outages.is_some().then(|| Residents::new(pool.nodes().len())),
                 instances: Instances::new(&pool),
                 pool,
-                endings: Endings::default(),
+                endings: Ordered::default(),
                 reservation: None,
-                evictable: BTreeSet::new(),
+                evictable: Ordered::default(),
             }
         });
         let (reaches, reserved) = (Reach::of_requests(plan), Reserved::new(plan));

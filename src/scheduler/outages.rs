@@ -1,20 +1,8 @@
 //! What becomes of running work when hardware goes out of service.
 
-use super::{Claims, Id, Scheduler, Site};
-use crate::fleet::{CardSet, Claim, Status};
+use super::{Claims, Id, Scheduler};
+use crate::fleet::{CardSet, Status};
 use crate::units::Micros;
-
-impl Site<'_> {
-    #[inline]
-    pub(super) fn remove_resident(&mut self, id: Id, claims: &[Claim]) {
-        for claim in claims {
-            let Some(residents) = self.residents.get_mut(claim.node as usize) else { return };
-            // What ends is most often what started last.
-            let place = residents.iter().rposition(|&resident| resident == id);
-            residents.swap_remove(place.expect("each claim has an entry"));
-        }
-    }
-}
 
 impl<T> Scheduler<'_, T> {
     /// The work that holds any of `cards` on a node, oldest first.
@@ -22,7 +10,7 @@ impl<T> Scheduler<'_, T> {
         let holds = |id: &Id| {
             cards == CardSet::MAX || self.tickets[*id].claims.iter().any(|it| it.node == node && it.cards & cards != 0)
         };
-        let mut ids: Vec<Id> = self.sites[site].residents[node as usize].iter().copied().filter(holds).collect();
+        let mut ids: Vec<Id> = self.sites[site].residents.iter().flat_map(|it| it.on(node)).filter(holds).collect();
         ids.sort_unstable_by_key(|&id| self.tickets[id].sequence);
         ids.dedup();
         ids
@@ -47,9 +35,11 @@ impl<T> Scheduler<'_, T> {
         let site = &mut self.sites[route.site];
         site.placer.place(&mut site.pool, &route.shape, None, &mut claims, now.max(0)).then_some(())?;
         let left = std::mem::replace(&mut self.tickets[id].claims, claims);
-        left.iter().for_each(|claim| site.pool.give(claim, now.max(0)));
-        site.remove_resident(id, &left);
-        self.tickets[id].claims.iter().for_each(|claim| site.residents[claim.node as usize].push(id));
+        site.pool.give_all(&left, now.max(0));
+        if let Some(residents) = &mut site.residents {
+            residents.remove(id, &left);
+            residents.insert(id, &self.tickets[id].claims);
+        }
         self.forget_room(route.site);
         Some(left)
     }

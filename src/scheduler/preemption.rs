@@ -1,7 +1,5 @@
 //! Evicting work, for a higher priority or to take back guaranteed cards.
 
-use std::cmp::Reverse;
-
 use rustc_hash::FxHashMap;
 
 use super::{Id, Listener, Scheduler, Sites, Ticket};
@@ -9,26 +7,18 @@ use crate::fleet::Outlook;
 use crate::plan::{Class, Plan, Request, Route};
 use crate::units::{FOREVER, Micros, Units};
 
-/// Running work in the order that it is evicted: preemptible, then lowest, then newest.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Eviction {
-    is_firm: bool,
-    rank: (Class, i32),
-    sequence: Reverse<u64>,
-    id: Id,
-}
-
-impl Eviction {
-    pub(super) fn of<T>(plan: &Plan, id: Id, ticket: &Ticket<T>) -> Self {
-        let request = &plan.requests[ticket.request];
-        Self { is_firm: !request.preemptible, rank: request.rank(), sequence: Reverse(ticket.sequence), id }
-    }
+/// Running work is evicted by rising key: preemptible, then lowest, then newest.
+pub(super) fn eviction_key<T>(request: &Request, ticket: &Ticket<T>) -> u128 {
+    let firmness = u128::from(!request.preemptible) << 2 | request.class as u128;
+    firmness << 93 | u128::from(request.priority.abs_diff(i32::MIN)) << 61 | u128::from((1 << 61) - 1 - ticket.sequence)
 }
 
 /// What part one request could ever have in an eviction.
 pub(super) struct Reach {
     pub(super) is_evictable: bool,
     outranks_some: bool,
+    /// Whether a guarantee could cover it.
+    pub(super) has_guarantee: bool,
 }
 
 impl Reach {
@@ -41,6 +31,7 @@ impl Reach {
                 request.class != Class::Reserved && guaranteed.iter().any(|&it| it != request.tenant);
             Self {
                 is_evictable: may_be_reclaimed || highest.is_some_and(|highest| highest.outranks(request)),
+                has_guarantee: plan.tenants[request.tenant].guaranteed > 0 && request.class != Class::Spot,
                 outranks_some: lowest.is_some_and(|lowest| request.outranks(lowest)),
             }
         };
@@ -103,6 +94,7 @@ impl<T> Scheduler<'_, T> {
             if !self.is_within_quota(tenant, route, jobs) || (notice > 0 && !self.tickets[id].can_wait) {
                 break;
             }
+            self.sites[route.site].evictable.sort();
             match self.victims(id, route, self.is_within_guarantee(request, jobs), now) {
                 Ok(victims) if notice == 0 => {
                     self.interrupt(victims, now, listener);
@@ -134,7 +126,7 @@ impl<T> Scheduler<'_, T> {
         let (owed, mut firm) = (self.encroachment(claimant, route), 0);
         let claimant = &plan.requests[self.tickets[claimant].request];
         let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
-        for &Eviction { id, .. } in &site.evictable {
+        for id in site.evictable.ids() {
             let (ticket, size) = (&self.tickets[id], self.route(id).shape.compute);
             let victim = &plan.requests[ticket.request];
             let index = victim.tenant;

@@ -1,7 +1,7 @@
 //! The books of running work, as it starts and stops.
 
-use super::preemption::{self, Eviction, Reach};
-use super::{Id, Listener, Scheduler, State};
+use super::preemption::{self, Reach, eviction_key};
+use super::{Claims, Id, Listener, Scheduler, State};
 use crate::plan::{Class, Plan, Request, Route};
 use crate::scenario::{Discipline, Order};
 use crate::units::Micros;
@@ -69,8 +69,8 @@ impl<T> Scheduler<'_, T> {
         let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.site]);
         let setup = site.instances.as_mut().map_or(0, |instances| instances.cut_for(&site.pool, &ticket.claims));
         ticket.is_tracked = true;
-        if !site.residents.is_empty() {
-            ticket.claims.iter().for_each(|claim| site.residents[claim.node as usize].push(id));
+        if let Some(residents) = &mut site.residents {
+            residents.insert(id, &ticket.claims);
         }
         if plan.scheduler.queue == Discipline::Backfill {
             // Spot work gives way whenever the head is ready.
@@ -79,7 +79,7 @@ impl<T> Scheduler<'_, T> {
             site.note_start(id, ticket, sparing);
         }
         if self.reaches[ticket.request].is_evictable {
-            site.evictable.insert(Eviction::of(plan, id, ticket));
+            site.evictable.insert(eviction_key(request, ticket), id);
         }
         let holding = &mut self.holdings[request.tenant];
         if plan.scheduler.order == Order::FairShare {
@@ -109,15 +109,18 @@ impl<T> Scheduler<'_, T> {
     pub(super) fn vacate(&mut self, id: Id, request: &Request, route: &Route, now: Micros) {
         let (ticket, pool) = (&mut self.tickets[id], &mut self.sites[route.site].pool);
         ticket.state = State::Out;
-        for claim in &ticket.claims {
-            pool.give(claim, now.max(0));
+        match &ticket.claims {
+            Claims::One(claim) => pool.give(claim, now.max(0)),
+            several => pool.give_all(several, now.max(0)),
         }
         if ticket.is_tracked {
             self.track_end(id, request, route, now);
         }
         self.holdings[request.tenant].held -= route.shape.compute;
-        let plan = self.plan;
-        self.reconsider(route.site, |waiting| !preemption::always_evicts(plan, waiting, request));
+        if !self.active.is_empty() {
+            let plan = self.plan;
+            self.reconsider(route.site, |waiting| !preemption::always_evicts(plan, waiting, request));
+        }
     }
 
     #[inline(never)]
@@ -127,12 +130,14 @@ impl<T> Scheduler<'_, T> {
         }
         let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.site]);
         ticket.is_tracked = false;
-        site.remove_resident(id, &ticket.claims);
+        if let Some(residents) = &mut site.residents {
+            residents.remove(id, &ticket.claims);
+        }
         if plan.scheduler.queue == Discipline::Backfill {
             site.note_end(id, ticket);
         }
         if self.reaches[ticket.request].is_evictable {
-            site.evictable.remove(&Eviction::of(plan, id, ticket));
+            site.evictable.remove(eviction_key(request, ticket), id);
         }
         if plan.scheduler.order == Order::FairShare {
             self.holdings[request.tenant].age(plan, now);

@@ -4,10 +4,18 @@ use super::{Cause, Id, Listener, Scheduler, State};
 use crate::scenario::Discipline;
 use crate::units::Micros;
 
+/// What became of work that was submitted.
+pub(crate) enum Answer {
+    Started,
+    /// It joined the queue, and may have started from there.
+    Queued,
+    /// It could neither start nor wait.
+    Refused(Cause),
+}
+
 impl<T> Scheduler<'_, T> {
-    /// Starts work, or queues it. If it neither starts nor can wait, gives the cause.
     #[inline(always)]
-    pub(crate) fn submit(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
+    pub(crate) fn submit(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Answer {
         self.classify(id);
         let request = &self.plan.requests[self.tickets[id].request];
         if self.active.is_empty() || self.goes_first(id) {
@@ -21,7 +29,7 @@ impl<T> Scheduler<'_, T> {
                     if !self.active.is_empty() {
                         self.dispatch_behind_newest(now, listener);
                     }
-                    return None;
+                    return Answer::Started;
                 }
             }
         }
@@ -36,17 +44,21 @@ impl<T> Scheduler<'_, T> {
     }
 
     #[inline(never)]
-    fn join_queue(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Option<Cause> {
+    fn join_queue(&mut self, id: Id, now: Micros, listener: &mut impl Listener<T>) -> Answer {
         let (request, can_wait) = (self.tickets[id].request, self.tickets[id].can_wait);
         if self.plan.requests[request].routes.is_empty() {
-            return Some(Cause::Capacity);
+            return Answer::Refused(Cause::Capacity);
         } else if self.active.is_empty() && !can_wait && !self.may_evict(request) {
-            return Some(self.cause(id, request, |_, _| false));
+            return Answer::Refused(self.cause(id, request, |_, _| false));
         }
         self.enqueue(id, now);
         let lane = &self.lanes[self.tickets[id].lane()];
         self.is_unsettled |= lane.len() == 1 || lane.notices > 0 || self.plan.scheduler.queue == Discipline::Backfill;
         self.dispatch(now, listener);
-        (!can_wait && self.tickets[id].state == State::Waiting).then(|| self.withdraw(id, now))
+        if !can_wait && self.tickets[id].state == State::Waiting {
+            Answer::Refused(self.withdraw(id, now))
+        } else {
+            Answer::Queued
+        }
     }
 }

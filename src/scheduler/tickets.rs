@@ -21,10 +21,7 @@ impl<T> Tickets<T> {
     #[inline(always)]
     pub(crate) fn insert(&mut self, most: usize, new: impl FnOnce() -> Ticket<T>) -> Option<Id> {
         if let Some(id) = self.retired.pop() {
-            let slot = &mut self.slots[id];
-            // Dropping these first leaves nothing to drop while the rest is written.
-            drop(std::mem::take(&mut slot.claims));
-            *slot = new();
+            self.slots[id] = new();
             return Some(id);
         }
         std::hint::cold_path();

@@ -1,7 +1,4 @@
-//! The calendar of events. Each is one integer, so the heap compares without branching.
-
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+//! Events. Each is one integer, so two compare without branching.
 
 use crate::units::Micros;
 
@@ -52,6 +49,17 @@ impl Event {
         Self(((time.min(REACH - 1) + REACH) as u128) << 74 | (kind as u128) << 70 | subject as u128)
     }
 
+    /// Of events at one time and of one kind, that with the lower `sequence` comes first.
+    #[inline]
+    pub(super) fn numbered(self, sequence: u64) -> Self {
+        Self(self.0 | u128::from(sequence % (1 << 38)) << 32)
+    }
+
+    #[inline]
+    pub(super) fn is(self, kind: Kind) -> bool {
+        (self.0 >> 70) as u8 & 0xf == kind as u8
+    }
+
     #[inline]
     pub(super) fn time(self) -> Micros {
         (self.0 >> 74) as Micros - REACH
@@ -65,40 +73,5 @@ impl Event {
     #[inline]
     pub(super) fn subject(self) -> usize {
         self.0 as u32 as usize
-    }
-}
-
-/// An event is cancelled by its subject ceasing to await it.
-pub(super) struct Calendar {
-    heap: BinaryHeap<Reverse<Event>>,
-    sequence: u64,
-    horizon: Micros,
-}
-
-impl Calendar {
-    pub(super) fn new(horizon: Micros) -> Self {
-        Self { heap: BinaryHeap::new(), sequence: 0, horizon }
-    }
-
-    /// Events of one time and kind happen in the order that they were added.
-    #[inline]
-    pub(super) fn add(&mut self, time: Micros, kind: Kind, subject: usize) -> Event {
-        if time > self.horizon {
-            return Event::NEVER;
-        }
-        self.sequence += 1;
-        let event = Event(Event::new(time, kind, subject).0 | u128::from(self.sequence % (1 << 38)) << 32);
-        self.heap.push(Reverse(event));
-        event
-    }
-
-    #[inline]
-    pub(super) fn next(&self) -> Event {
-        self.heap.peek().map_or(Event::NEVER, |next| next.0)
-    }
-
-    #[inline]
-    pub(super) fn pop(&mut self) {
-        self.heap.pop();
     }
 }

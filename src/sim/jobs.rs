@@ -12,7 +12,7 @@ use super::world::{Life, Outcome};
 use crate::demand::Random;
 use crate::error::{Error, Result};
 use crate::plan::{Jobs, Work};
-use crate::scheduler::{Cause, Id, State, Ticket};
+use crate::scheduler::{Answer, Cause, Id, State, Ticket};
 use crate::units::{FOREVER, Micros, SECOND, micros};
 
 /// Jobs and replicas that exist at once. This many take about 2 GB.
@@ -34,14 +34,11 @@ impl Tally {
         Self { used: TenantUse::default(), total_wait: 0, longest_wait: 0, waits_ms }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn note_wait(&mut self, wait: Micros) {
-        self.used.jobs.started += 1;
-        if wait > 0 {
-            self.total_wait += i128::from(wait);
-            self.longest_wait = self.longest_wait.max(wait);
-            self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
-        }
+        self.total_wait += i128::from(wait);
+        self.longest_wait = self.longest_wait.max(wait);
+        self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
     }
 
     pub(super) fn summary(&self) -> TenantUse {
@@ -103,9 +100,8 @@ impl<'a> Sim<'a> {
             self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
         }
         // Only a replica's work is endless.
-        let id =
-            self.admit(job.request, job.customer, job.work.min(FOREVER - 1), job.time_limit, job.random.clone())?;
-        if self.plan.requests[job.request].spot.is_none() || !self.try_spot(id, job) {
+        let id = self.admit(job.request, job.customer, job.work.min(FOREVER - 1), job.time_limit, job.random)?;
+        if self.plan.requests[job.request].spot.is_none() || !self.try_spot(id) {
             self.attempt(id, tenant, jobs);
         }
         Ok(())
@@ -126,12 +122,18 @@ impl<'a> Sim<'a> {
     fn attempt(&mut self, id: Id, tenant: usize, jobs: &Jobs) {
         let ticket = &mut self.scheduler.tickets[id];
         let patience = jobs.patience(&mut ticket.payload.random);
-        (ticket.can_wait, ticket.payload.awaits) = (patience > 0, Event::NEVER);
+        ticket.can_wait = patience > 0;
         ticket.payload.attempts += 1;
         self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.arrived >= 0);
-        if let Some(cause) = self.scheduler.submit(id, self.now, &mut self.world) {
-            return self.retry_or_give_up(id, cause);
+        match self.scheduler.submit(id, self.now, &mut self.world) {
+            Answer::Started => {}
+            Answer::Queued => self.await_expiry(id, patience),
+            Answer::Refused(cause) => self.retry_or_give_up(id, cause),
         }
+    }
+
+    #[inline(never)]
+    fn await_expiry(&mut self, id: Id, patience: Micros) {
         let ticket = &mut self.scheduler.tickets[id];
         if ticket.state == State::Waiting && !ticket.was_interrupted {
             ticket.payload.awaits = self.world.calendar.add(self.now + patience, Kind::Expire, id);
@@ -143,6 +145,7 @@ impl<'a> Sim<'a> {
         self.retry_or_give_up(id, cause);
     }
 
+    #[inline(never)]
     fn retry_or_give_up(&mut self, id: Id, cause: Cause) {
         let (tenant, jobs) = self.terms(id);
         let ticket = &mut self.scheduler.tickets[id];

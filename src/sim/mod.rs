@@ -1,6 +1,7 @@
 //! One replication: a clock that hands each event to the jobs, services or outages that own it.
 
 mod billing;
+mod calendar;
 mod contention;
 mod customers;
 mod detail;
@@ -18,6 +19,7 @@ mod services;
 mod spot;
 mod stop;
 mod tokens;
+mod wheel;
 mod world;
 
 use std::cmp::Reverse;
@@ -38,6 +40,7 @@ use crate::scheduler::{Rule, Scheduler, State};
 use crate::units::Micros;
 use events::{Event, Kind};
 use outages::Roster;
+
 use world::{Life, Observer, World};
 
 /// How often a warm-up, or a window, looks for a request to stop.
@@ -121,24 +124,32 @@ impl<'a> Sim<'a> {
     /// Handles every event before `limit`.
     fn run_until(&mut self, limit: Event) -> Result<()> {
         loop {
-            let next = self.world.calendar.next().min(self.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0));
-            if self.scheduler.is_unsettled() && next.min(limit) >= Event::new(self.now, Kind::Expire, 0) {
+            let (due, arrival) = (self.world.calendar.next(), self.next_arrival());
+            if self.scheduler.is_unsettled() && due.min(arrival).min(limit) >= Event::new(self.now, Kind::Expire, 0) {
                 self.scheduler.dispatch(self.now, &mut self.world);
-                continue;
-            } else if next >= limit {
+            } else if arrival < due {
+                if arrival >= limit {
+                    return Ok(());
+                }
+                self.now = arrival.time();
+                self.arrive(arrival.subject())?;
+            } else if due < limit {
+                self.now = due.time();
+                self.world.calendar.pop();
+                if due.is(Kind::Finish) && self.is_awaited(due) {
+                    self.finish(due.subject());
+                } else {
+                    self.handle_other(due)?;
+                }
+            } else {
                 return Ok(());
             }
-            self.now = next.time();
-            let (kind, subject) = (next.kind(), next.subject());
-            if kind != Kind::Arrive {
-                self.world.calendar.pop();
-            }
-            match kind {
-                Kind::Arrive => self.arrive(subject)?,
-                Kind::Finish if self.is_awaited(next) => self.finish(subject),
-                _ => self.handle_other(next)?,
-            }
         }
+    }
+
+    #[inline(always)]
+    fn next_arrival(&self) -> Event {
+        self.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0)
     }
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use rustc_hash::FxHashMap;
+
 use super::Sim;
 use super::events::{Event, Kind};
 use super::ledger::RequestCounts;
@@ -35,7 +37,7 @@ pub(super) struct Autoscaler<'a> {
     /// By the time that each is ready, latest first.
     replicas: BTreeSet<(Reverse<Micros>, Id)>,
     /// The replicas that serve with their speeds, and the sum of those.
-    serving: BTreeMap<Id, u128>,
+    serving: FxHashMap<Id, u128>,
     all_speeds: u128,
     /// For each replica in a slower pool than its first, the part of a replica that it falls short by; and their sum.
     /// A model in a faster pool has a negative one.
@@ -84,7 +86,7 @@ impl<'a> Autoscaler<'a> {
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
             replicas: BTreeSet::new(),
-            serving: BTreeMap::new(),
+            serving: FxHashMap::default(),
             all_speeds: 0,
             lags: BTreeMap::new(),
             all_lags: 0,

@@ -1,8 +1,8 @@
 //! Whether a job takes spot: it does if there is room, and it expects to pay less after lost work.
 
 use super::Sim;
-use crate::demand::NewJob;
-use crate::scheduler::Id;
+use crate::demand::is_interruptible;
+use crate::scheduler::{Answer, Id};
 use crate::units::{Micros, WEEK, hours};
 
 /// How often one tenant's spot jobs have been evicted lately. Older experience counts for less.
@@ -36,29 +36,30 @@ impl SpotRecord {
 impl Sim<'_> {
     /// Starts a new job as spot, if it chooses to, and says whether it did.
     #[inline(never)]
-    pub(super) fn try_spot(&mut self, id: Id, job: NewJob) -> bool {
-        let request = &self.plan.requests[job.request];
+    pub(super) fn try_spot(&mut self, id: Id) -> bool {
+        let ticket = &self.scheduler.tickets[id];
+        let (on_demand, request) = (ticket.request, &self.plan.requests[ticket.request]);
         let (Some(twin), Some(choice)) = (request.spot, self.plan.tenants[request.tenant].custom.spot) else {
             return false;
         };
         let Some(route) = request.routes.first() else { return false };
-        let length = self.scheduler.tickets[id].run_time(route).min(job.time_limit);
+        let length = ticket.run_time(route).min(ticket.time_limit);
         // An eviction costs no more than the work since the last checkpoint.
         let length = route.checkpoints.map_or(length, |it| length.min(it.every + it.write));
         let is_cheaper =
             self.world.spot_records[request.tenant].evictions_in(length, self.now) < choice.bearable_evictions;
-        if !is_cheaper || !job.is_interruptible(choice.share) || self.scheduler.is_covered(id) {
+        if !is_cheaper || !is_interruptible(&ticket.payload.random, choice.share) || self.scheduler.is_covered(id) {
             return false;
         }
         let ticket = &mut self.scheduler.tickets[id];
         (ticket.request, ticket.can_wait) = (twin, false);
-        let is_started = self.scheduler.submit(id, self.now, &mut self.world).is_none();
+        let is_started = !matches!(self.scheduler.submit(id, self.now, &mut self.world), Answer::Refused(_));
         let ticket = &mut self.scheduler.tickets[id];
         if is_started {
             ticket.payload.attempts = 1;
             self.world.tallies[request.tenant].used.jobs.attempts += u64::from(self.now >= 0);
         } else {
-            ticket.request = job.request;
+            ticket.request = on_demand;
         }
         is_started
     }

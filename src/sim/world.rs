@@ -1,9 +1,10 @@
 //! All of a replication that answers to the scheduler: it meters each start and stop.
 
 use super::billing::Billing;
+use super::calendar::Calendar;
 use super::contention::Contention;
 use super::customers::Customers;
-use super::events::{Calendar, Event, Kind};
+use super::events::{Event, Kind};
 use super::jobs::Tally;
 use super::meter::Meter;
 use super::pace::Pace;
@@ -129,7 +130,8 @@ impl<'a> World<'a> {
         demand_factor: f64,
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
-        let mut calendar = Calendar::new(plan.horizon);
+        let starts_per_hour = plan.requests.iter().map(|request| request.starts_per_hour).sum();
+        let mut calendar = Calendar::new((-plan.warmup, plan.horizon), starts_per_hour);
         let tenants = stream.named("tenants");
         let services = plan.customers.iter().enumerate().map(|(index, customer)| {
             let tenant = &plan.tenants[customer.tenant];
@@ -206,9 +208,12 @@ impl<'a> World<'a> {
     /// For a job that first starts `now`.
     #[inline(always)]
     fn note_wait(&mut self, tenant: usize, customer: usize, wait: Micros, now: Micros) {
+        self.tallies[tenant].used.jobs.started += 1;
+        if wait == 0 {
+            return;
+        }
         self.tallies[tenant].note_wait(wait);
-        if wait > 0
-            && let Some(churn) = &self.plan.tenants[tenant].custom.churn
+        if let Some(churn) = &self.plan.tenants[tenant].custom.churn
             && wait > churn.long_wait
         {
             self.customers.upset(customer, churn.if_waiting, 1.0, now);

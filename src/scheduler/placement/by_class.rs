@@ -15,6 +15,9 @@ pub(super) struct Ranking {
     /// By class of partly used card.
     offers: Vec<Offer>,
     most_offers: usize,
+    /// Those of the piece, kept at hand.
+    cards: u32,
+    needs_an_empty_card: bool,
 }
 
 fn offer(policy: &dyn Placement, piece: &Piece, card: Card, empty_cards: u32) -> Offer {
@@ -23,7 +26,8 @@ fn offer(policy: &dyn Placement, piece: &Piece, card: Card, empty_cards: u32) ->
 
 impl Ranking {
     #[cold]
-    pub(super) fn new(rule: &Rule, policy: &dyn Placement, pool: &Pool<'_>, piece: &Piece) -> Self {
+    pub(super) fn new(rule: &Rule, policy: &dyn Placement, pool: &Pool<'_>, piece: usize) -> Self {
+        let piece = &pool.hardware.pieces[piece];
         let (mut tiers, mut positions) = (Vec::<(u64, Counts)>::new(), vec![0]);
         for count in 1..=pool.hardware.kinds[0].cards {
             let offer = if piece.cards <= count { offer(policy, piece, Card::EMPTY, count) } else { NO_OFFER };
@@ -34,7 +38,14 @@ impl Ranking {
                 Err(tier) => tiers.insert(tier, (offer.cost, 1 << (count - 1))),
             }
         }
-        Self { tiers, positions, offers: Vec::new(), most_offers: rule.most_offers / pool.hardware.pieces.len() }
+        Self {
+            cards: piece.cards,
+            needs_an_empty_card: piece.cut.needs_an_empty_card(),
+            tiers,
+            positions,
+            offers: Vec::new(),
+            most_offers: rule.most_offers / pool.hardware.pieces.len(),
+        }
     }
 
     #[inline(always)]
@@ -45,10 +56,15 @@ impl Ranking {
         index: &Index,
         piece: usize,
     ) -> Option<Claim> {
-        if pool.hardware.pieces[piece].cut.needs_an_empty_card() {
-            return self.tier(index).map(|(_, counts)| self.on_empty(pool, index, piece, counts));
-        }
-        self.best_for_slice(policy, pool, index, piece)
+        let (node, cards, position) = if self.needs_an_empty_card {
+            let node = index.empties.first_with(self.tier(index)?.1);
+            let state = &pool.nodes()[node];
+            (node as u32, state.lowest_empty(self.cards), self.positions[state.empty_cards as usize])
+        } else {
+            let (node, card, position) = self.best_for_slice(policy, pool, index, piece)?;
+            (node, 1 << card, position)
+        };
+        Some(Claim { cards, node, piece: piece as u32, position })
     }
 
     /// The cheapest tier that has a node.
@@ -58,18 +74,7 @@ impl Ranking {
         self.tiers.iter().copied().find(|(_, counts)| counts & present != 0)
     }
 
-    #[inline(always)]
-    fn on_empty(&self, pool: &Pool<'_>, index: &Index, piece: usize, counts: Counts) -> Claim {
-        let number = index.empties.first_with(counts);
-        let node = &pool.nodes()[number];
-        Claim {
-            cards: node.lowest_empty(pool.hardware.pieces[piece].cards),
-            node: number as u32,
-            piece: piece as u32,
-            position: self.positions[node.empty_cards as usize],
-        }
-    }
-
+    /// Node, card and position.
     #[inline(never)]
     fn best_for_slice(
         &mut self,
@@ -77,16 +82,15 @@ impl Ranking {
         pool: &Pool<'_>,
         index: &Index,
         piece: usize,
-    ) -> Option<Claim> {
-        let (wanted, per_node) = (&pool.hardware.pieces[piece], pool.hardware.kinds[0].cards);
-        let (offer, first) = self.best_class(policy, &index.classes, wanted);
-        let in_use = (offer.cost != NO_FIT).then(|| {
-            let (node, card) = (first / per_node, first % per_node);
-            Claim { cards: 1 << card, node, piece: piece as u32, position: offer.position }
-        });
-        let Some((cost, counts)) = self.tier(index).filter(|(cost, _)| *cost <= offer.cost) else { return in_use };
-        let empty = self.on_empty(pool, index, piece, counts);
-        Some(in_use.filter(|it| cost == offer.cost && (it.node, it.cards) < (empty.node, empty.cards)).unwrap_or(empty))
+    ) -> Option<(u32, u8, Slots)> {
+        let (offer, first) = self.best_class(policy, &index.classes, &pool.hardware.pieces[piece]);
+        let mut best = (offer.cost, first, offer.position);
+        if let Some((cost, counts)) = self.tier(index).filter(|(cost, _)| *cost <= offer.cost) {
+            let node = &pool.nodes()[index.empties.first_with(counts)];
+            best = best.min((cost, node.first_empty_card(), self.positions[node.empty_cards as usize]));
+        }
+        let ((cost, number, position), per_node) = (best, pool.hardware.kinds[0].cards);
+        (cost != NO_FIT).then(|| (number / per_node, (number % per_node) as u8, position))
     }
 
     /// The best offer of a partly used card, and that card's number.

@@ -14,7 +14,7 @@ mod tests;
 use std::sync::Arc;
 
 use least_waste::{LeastWaste, Weights};
-pub(crate) use search::{Claims, Placer};
+pub(crate) use search::Placer;
 pub use spot::Spot;
 
 use crate::plan::Hardware;

@@ -9,12 +9,9 @@ use super::by_class::Ranking;
 use super::offer::Offer;
 use super::{IslandChoice, Placement, Rule};
 use crate::demand::Random;
-use crate::fleet::{Claim, Index, Outlook, Pool};
+use crate::fleet::{Claim, Claims, Outlook, Pool};
 use crate::plan::Shape;
 use crate::units::Micros;
-
-/// All that one job holds.
-pub(crate) type Claims = SmallVec<[Claim; 1]>;
 
 /// One pool's placement in one replication, with the costs that it has worked out so far.
 pub(crate) struct Placer<'a> {
@@ -59,9 +56,12 @@ impl<'a> Placer<'a> {
         }
         match (self.by_class, pool.index()) {
             (Some(policy), Some(index)) if shape.is_one_piece() && sparing.is_none() && !pool.hardware.is_fluid => {
-                let Some(claim) = self.best_class(policy, pool, index, shape.piece) else { return false };
-                pool.take(&claim, now);
-                *claims = Claims::from_buf([claim]);
+                let Some(claim) = self.ranking(policy, pool, shape.piece).best(policy, pool, index, shape.piece) else {
+                    return false;
+                };
+                // Taking it from where it is kept spares a copy.
+                *claims = Claims::One(claim);
+                pool.take(&claims[0], now);
                 true
             }
             _ => self.place_pieces(pool, shape, sparing, claims, now),
@@ -80,18 +80,21 @@ impl<'a> Placer<'a> {
         if pool.hardware.is_fluid {
             return pour(pool, shape, sparing, claims, now);
         }
+        let mut taken: SmallVec<[Claim; 4]> = SmallVec::new();
         for island in self.islands(pool, shape) {
             let is_placed = shape.pieces().all(|piece| {
                 let claim = self.find(pool, piece, island.clone(), sparing.as_deref_mut());
-                claim.inspect(|claim| pool.take(claim, now)).map(|claim| claims.push(claim)).is_some()
+                claim.inspect(|claim| pool.take(claim, now)).map(|claim| taken.push(claim)).is_some()
             });
             if is_placed {
+                *claims = taken[..].into();
                 return true;
             }
             if let Some(outlook) = &mut sparing {
-                outlook.give(pool, claims);
+                outlook.give(pool, &taken);
             }
-            claims.drain(..).for_each(|claim| pool.give(&claim, now));
+            pool.give_all(&taken, now);
+            taken.clear();
         }
         false
     }
@@ -116,9 +119,11 @@ impl<'a> Placer<'a> {
     }
 
     #[inline(always)]
-    fn best_class(&mut self, policy: &dyn Placement, pool: &Pool<'_>, index: &Index, piece: usize) -> Option<Claim> {
-        let new = || Ranking::new(self.rule, policy, pool, &pool.hardware.pieces[piece]);
-        self.rankings[piece].get_or_insert_with(new).best(policy, pool, index, piece)
+    fn ranking(&mut self, policy: &dyn Placement, pool: &Pool<'_>, piece: usize) -> &mut Ranking {
+        match &mut self.rankings[piece] {
+            Some(ranking) => ranking,
+            unknown => unknown.insert(Ranking::new(self.rule, policy, pool, piece)),
+        }
     }
 
     /// The best place among `nodes`, or else the best that leaves the `sparing` outlook its room.
@@ -131,7 +136,7 @@ impl<'a> Placer<'a> {
     ) -> Option<Claim> {
         let best = match (self.by_class, pool.index()) {
             (Some(policy), Some(index)) if nodes.len() == pool.nodes().len() => {
-                self.best_class(policy, pool, index, piece)
+                self.ranking(policy, pool, piece).best(policy, pool, index, piece)
             }
             _ => self.best_node(pool, piece, nodes.clone(), |_| true),
         }?;
@@ -146,12 +151,12 @@ impl<'a> Placer<'a> {
 
 /// Takes capacity from a fluid pool, where claims have no place.
 fn pour(pool: &mut Pool<'_>, shape: &Shape, sparing: Option<&mut Outlook>, claims: &mut Claims, now: Micros) -> bool {
-    let wanted: Claims =
+    let wanted: SmallVec<[Claim; 4]> =
         shape.pieces().map(|piece| Claim { cards: 0, node: 0, piece: piece as u32, position: 0 }).collect();
     let fits = sparing.is_none_or(|outlook| outlook.try_take(pool, &wanted));
     if fits {
         wanted.iter().for_each(|claim| pool.take(claim, now));
-        *claims = wanted;
+        *claims = wanted[..].into();
     }
     fits
 }

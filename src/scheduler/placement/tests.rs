@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use super::spot::NodeView;
 use super::*;
 use crate::demand::Stream;
-use crate::fleet::{Claim, Pool};
+use crate::fleet::{Claim, Claims, Pool};
 use crate::plan::{Cut, Host, NodeKind, Piece, Plan, Shape};
 use crate::scenario::Scenario;
 use crate::units::CARD;

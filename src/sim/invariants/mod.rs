@@ -104,7 +104,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     while now < plan.horizon {
         books.borrow_mut().now = Some(now);
         sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
-        let arrival = sim.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0);
+        let arrival = sim.next_arrival();
         let next = sim.world.calendar.next().min(arrival).time().min(plan.horizon);
         let books = &mut books.borrow_mut();
         for (pool, book) in pool_books.iter_mut().enumerate() {

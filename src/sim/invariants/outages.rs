@@ -17,7 +17,7 @@ pub(super) fn check(text: &str) {
     while now < plan.horizon {
         sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
         check_cards(&sim);
-        let arrival = sim.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0);
+        let arrival = sim.next_arrival();
         now = sim.world.calendar.next().min(arrival).time();
     }
     let ledger = sim.close().unwrap();

@@ -42,7 +42,7 @@ pub(super) fn check(text: &str) {
     let has_churn = plan.tenants.iter().any(|tenant| tenant.custom.churn.is_some());
     while now < plan.horizon {
         sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
-        let arrival = sim.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0);
+        let arrival = sim.next_arrival();
         let next = sim.world.calendar.next().min(arrival).time().min(plan.horizon);
         let mut unused = vec![0; plan.pools.len()];
         for (customer, covered_h) in covered_h.iter_mut().enumerate() {
