@@ -15,10 +15,7 @@ impl Index {
     /// For nodes that are all alike, and not yet in service.
     pub(super) fn new(hardware: &Hardware) -> Self {
         let (nodes, each) = (hardware.nodes as usize, hardware.kinds[0].cards);
-        Self {
-            empties: Empties::new(nodes, each),
-            classes: Classes::new(nodes * each as usize, each, &hardware.pieces),
-        }
+        Self { empties: Empties::new(nodes, each), classes: Classes::new(nodes * each as usize, &hardware.pieces) }
     }
 
     #[inline]
@@ -42,18 +39,21 @@ impl Index {
         self.empties.unusable_time(piece, now).plus(self.classes.unusable_time(piece, now), 1)
     }
 
-    /// Follows any change of node `number`. `cards` are the whole pool's.
-    pub(super) fn refile(&mut self, number: u32, before: &Node, after: &Node, cards: &[Card], now: Micros) {
-        let partial = |node: &Node| each_card(if node.is_up { node.partial } else { 0 });
-        let empty_cards = |node: &Node| if node.is_up { node.empty_cards } else { 0 };
-        partial(before).for_each(|card| self.classes.remove(before.first_card + card as u32, now));
-        for card in partial(after).map(|card| after.first_card + card as u32) {
-            self.classes.add(card, cards[card as usize], after.empty_cards, now);
+    /// Takes a node's cards out, before any change of it.
+    pub(super) fn unlist(&mut self, number: u32, node: &Node, cards: &[Card], now: Micros) {
+        each_card(node.partial).for_each(|card| self.classes.remove(node.first_card + card as u32, cards[card], now));
+        self.empties.refile(number, node.empty_cards, 0, now);
+    }
+
+    pub(super) fn list(&mut self, number: u32, node: &Node, cards: &[Card], now: Micros) {
+        for card in each_card(node.partial) {
+            self.classes.add(node.first_card + card as u32, cards[card], node.empty_cards, now);
         }
-        self.empties.refile(number, empty_cards(before), empty_cards(after), now);
+        self.empties.refile(number, 0, node.empty_cards, now);
     }
 
     /// Follows a change in a node's number of empty cards, which is part of the class of each of its `partial` ones.
+    /// `cards` are the whole pool's.
     #[inline(always)]
     pub(super) fn recount(
         &mut self,

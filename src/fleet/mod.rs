@@ -15,7 +15,7 @@ mod room;
 pub(crate) use capacity::Capacity;
 pub(crate) use card::Card;
 pub(crate) use claims::{Claim, Claims};
-pub(crate) use classes::{Class, Classes};
+pub(crate) use classes::{Class, Classes, Live};
 pub(crate) use empties::{Counts, Empties};
 pub(crate) use index::Index;
 pub(crate) use instances::Instances;

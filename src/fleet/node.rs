@@ -115,16 +115,17 @@ impl Node {
     }
 
     /// How many more of `piece` it holds.
-    pub(crate) fn room(&self, cards: &[Card], piece: &Piece) -> u32 {
+    #[inline]
+    pub(super) fn room(&self, cards: &[Card], piece: &Piece) -> u32 {
         if !self.admits(piece) {
             return 0;
         }
         let by_cards = match piece.cards {
             0 => u32::MAX,
-            1 => each_card(self.partial | self.empty).map(|card| cards[card].room(&piece.cut)).sum(),
-            count => self.empty_cards / count,
+            count if piece.cut.needs_an_empty_card() => self.empty_cards / count,
+            _ => each_card(self.partial | self.empty).map(|card| cards[card].room(&piece.cut)).sum(),
         };
-        by_cards.min(self.free_host.room_for(piece.host))
+        if piece.host == Host::default() { by_cards } else { by_cards.min(self.free_host.room_for(piece.host)) }
     }
 
     /// Whether `piece` could use `card`, one of this node's.
@@ -139,6 +140,7 @@ impl Node {
     }
 
     /// Takes a claim, or gives it back.
+    #[inline]
     pub(super) fn change(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
         let step = |free: &mut u32, need: u32| *free = if takes { *free - need } else { *free + need };
         step(&mut self.free_host.cpu_milli, piece.host.cpu_milli);
@@ -163,6 +165,7 @@ impl Node {
         }
     }
 
+    #[inline]
     pub(super) fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
         self.note(1 << card, std::mem::replace(&mut cards[card], state), state);
     }

@@ -1,6 +1,6 @@
 //! "Would this shape fit if those jobs were gone?" Backfill and preemption both ask it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::room::Room;
 use super::{Capacity, Card, Claim, Node, Pool};
@@ -32,7 +32,7 @@ impl Outlook {
             island_size: pool.island_size(&shape),
             rooms,
             islands_with_room,
-            copies: Copies::default(),
+            copies: Copies::new(),
         }
     }
 
@@ -94,13 +94,21 @@ impl Outlook {
     }
 }
 
-#[derive(Default)]
 struct Copies {
     nodes: FxHashMap<u32, Node>,
     cards: Vec<Card>,
 }
 
 impl Copies {
+    fn new() -> Self {
+        const USUAL_NODES: usize = 24;
+        Self {
+            nodes: FxHashMap::with_capacity_and_hasher(USUAL_NODES, FxBuildHasher),
+            cards: Vec::with_capacity(8 * USUAL_NODES),
+        }
+    }
+
+    #[inline]
     fn of(&mut self, pool: &Pool<'_>, node: u32) -> (&mut Node, &mut [Card]) {
         let copy = self.nodes.entry(node).or_insert_with(|| {
             let (real, first_card) = (&pool.nodes()[node as usize], self.cards.len() as u32);

@@ -1,5 +1,6 @@
 //! One pool's nodes in service. Every change of capacity goes through `take`, `give` and `alter`.
 
+use super::capacity::Leftover;
 use super::node::{CardSet, each_card};
 use super::{Capacity, Card, Claim, Index, Node, Status};
 use crate::plan::{Hardware, Piece};
@@ -16,9 +17,8 @@ pub(crate) struct Pool<'a> {
     index: Option<Index>,
     /// Under host limits, by piece: unusable capacity that went, less what came, each times the moment.
     unusable_time: Vec<Capacity<i128>>,
-    /// What is free on draining nodes, and the same sum for that.
-    drained: Capacity<i128>,
-    drained_time: Capacity<i128>,
+    /// What is free on draining nodes.
+    drained: Leftover,
 }
 
 impl<'a> Pool<'a> {
@@ -39,8 +39,7 @@ impl<'a> Pool<'a> {
             free: Capacity::default(),
             index: (!hardware.has_host_limits).then(|| Index::new(hardware)),
             unusable_time: vec![Capacity::default(); hardware.pieces.len()],
-            drained: Capacity::default(),
-            drained_time: Capacity::default(),
+            drained: Leftover::default(),
         };
         (0..hardware.nodes).for_each(|node| pool.set_status(node, Status::Up, 0));
         pool
@@ -77,7 +76,7 @@ impl<'a> Pool<'a> {
         let piece = &self.hardware.pieces[claim.piece as usize];
         self.free.compute -= piece.cut.compute * u64::from(piece.cards);
         self.free.memory -= piece.cut.memory * u64::from(piece.cards);
-        self.change(claim, piece, true, now);
+        self.change::<true>(claim, piece, now);
     }
 
     #[inline(always)]
@@ -88,7 +87,7 @@ impl<'a> Pool<'a> {
         }
         self.free.compute += piece.cut.compute * u64::from(piece.cards);
         self.free.memory += piece.cut.memory * u64::from(piece.cards);
-        self.change(claim, piece, false, now);
+        self.change::<false>(claim, piece, now);
     }
 
     #[inline(never)]
@@ -98,7 +97,7 @@ impl<'a> Pool<'a> {
 
     /// Takes or gives a claim on a node in service.
     #[inline(always)]
-    fn change(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
+    fn change<const TAKES: bool>(&mut self, claim: &Claim, piece: &Piece, now: Micros) {
         if self.hardware.is_fluid {
             return;
         }
@@ -107,24 +106,24 @@ impl<'a> Pool<'a> {
         match &mut self.index {
             Some(index) if piece.cut.fills_a_card() => {
                 let before = node.empty_cards;
-                node.change_whole(&mut self.cards[node.first_card as usize..], piece, claim, takes);
+                node.change_whole(&mut self.cards[node.first_card as usize..], piece, claim, TAKES);
                 index.recount((claim.node, node), (before, node.empty_cards), &self.cards, node.partial, now);
             }
-            Some(_) => self.change_slice(claim, piece, takes, now),
-            None => self.change_metered(claim, piece, takes, now),
+            Some(_) => self.change_slice::<TAKES>(claim, piece, now),
+            None => self.change_metered(claim, piece, TAKES, now),
         }
     }
 
     #[inline(never)]
-    fn change_slice(&mut self, claim: &Claim, piece: &Piece, takes: bool, now: Micros) {
+    fn change_slice<const TAKES: bool>(&mut self, claim: &Claim, piece: &Piece, now: Micros) {
         let (Some(index), node) = (&mut self.index, &mut self.nodes[claim.node as usize]) else { return };
         let (number, empty_cards) = (node.first_card + claim.cards.trailing_zeros(), node.empty_cards);
         let card = &mut self.cards[number as usize];
-        let (before, after) = (*card, card.changed(&piece.cut, claim.position, takes));
+        let (before, after) = (*card, card.changed(&piece.cut, claim.position, TAKES));
         *card = after;
         node.note(claim.cards, before, after);
         if before.is_partial() {
-            index.classes.remove(number, now);
+            index.classes.remove(number, before, now);
         }
         if after.is_partial() {
             index.classes.add(number, after, node.empty_cards, now);
@@ -163,35 +162,35 @@ impl<'a> Pool<'a> {
     /// Any change of a node, by the slow way of counting it out and in again.
     #[cold]
     fn alter(&mut self, number: u32, now: Micros, change: impl FnOnce(&mut Node, &mut [Card])) {
-        self.count_free(number, -1, now);
-        self.meter_node(number, now);
+        self.count(number, -1, now);
         let node = &mut self.nodes[number as usize];
-        let before = *node;
         change(node, &mut self.cards[node.card_range()]);
         self.versions[number as usize] = self.versions[number as usize].wrapping_add(1);
-        if let Some(index) = &mut self.index {
-            index.refile(number, &before, node, &self.cards, now);
-        }
-        self.meter_node(number, -now);
-        self.count_free(number, 1, now);
+        self.count(number, 1, now);
     }
 
-    fn count_free(&mut self, node: u32, sign: i128, now: Micros) {
-        let node = &self.nodes[node as usize];
-        let free =
-            self.cards_of(node).iter().fold(Capacity::default(), |sum, &it| sum.plus(Capacity::free_on(it), sign));
-        if node.is_up {
-            self.free.compute = self.free.compute.wrapping_add_signed(free.compute as i64);
-            self.free.memory = self.free.memory.wrapping_add_signed(free.memory as i64);
-        } else if node.is_draining {
-            (self.drained, self.drained_time) =
-                (self.drained.plus(free, 1), self.drained_time.plus(free, (-now).into()));
+    /// Counts a node in, or with a `sign` of -1, out.
+    fn count(&mut self, number: u32, sign: i64, now: Micros) {
+        let node = &self.nodes[number as usize];
+        let cards = &self.cards[node.card_range()];
+        if node.is_draining {
+            cards.iter().for_each(|&card| self.drained.add(card, sign, now));
+        } else if node.is_up {
+            for card in cards {
+                self.free.compute = self.free.compute.wrapping_add_signed(sign * card.free_compute() as i64);
+                self.free.memory = self.free.memory.wrapping_add_signed(sign * card.free_memory() as i64);
+            }
+            match &mut self.index {
+                Some(index) if sign > 0 => index.list(number, node, cards, now),
+                Some(index) => index.unlist(number, node, cards, now),
+                None => self.meter_node(number, -sign * now),
+            }
         }
     }
 
     /// Where there is no index to do it.
     fn meter_node(&mut self, number: u32, time: Micros) {
-        if self.index.is_some() || time == 0 {
+        if time == 0 {
             return;
         }
         let node = &self.nodes[number as usize];
@@ -210,6 +209,6 @@ impl<'a> Pool<'a> {
                 .iter()
                 .fold(settled, |sum, node| sum.plus(node.unusable(self.cards_of(node), piece), now.into())),
         };
-        in_service.plus(self.drained_time, 1).plus(self.drained, now.into())
+        in_service.plus(self.drained.integral(now), 1)
     }
 }

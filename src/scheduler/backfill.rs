@@ -17,13 +17,8 @@ pub(super) struct Reservation {
     in_the_way: Vec<usize>,
 }
 
-fn ending_key<T>(ticket: &Ticket<T>) -> u128 {
-    ticket.planned_end.abs_diff(Micros::MIN).into()
-}
-
 impl Site<'_> {
-    pub(super) fn note_start<T>(&mut self, id: Id, ticket: &Ticket<T>, spared_reservation: bool) {
-        self.endings.insert(ending_key(ticket), id);
+    pub(super) fn note_start<T>(&mut self, ticket: &Ticket<T>, spared_reservation: bool) {
         match &mut self.reservation {
             // It needed no cutting after all, and so ends in time.
             Some(reservation) if ticket.planned_end <= reservation.time && spared_reservation => {
@@ -37,8 +32,7 @@ impl Site<'_> {
         }
     }
 
-    pub(super) fn note_end<T>(&mut self, id: Id, ticket: &Ticket<T>) {
-        self.endings.remove(ending_key(ticket), id);
+    pub(super) fn note_end<T>(&mut self, ticket: &Ticket<T>) {
         match &mut self.reservation {
             // The reservation had already counted on this room.
             Some(reservation) if ticket.planned_end < reservation.time => reservation.in_the_way.clear(),
@@ -82,14 +76,16 @@ impl<T> Scheduler<'_, T> {
     }
 
     fn reserve(&mut self, pool: usize, request: usize, now: Micros) -> &mut Reservation {
+        if self.sites[pool].reservation.as_ref().is_none_or(|it| it.request != request || it.time < now) {
+            self.sites[pool].reservation = None;
+            self.list_fresh(pool);
+        }
         let site = &mut self.sites[pool];
-        site.reservation.take_if(|reservation| reservation.request != request || reservation.time < now);
         site.reservation.get_or_insert_with(|| {
             let route = self.plan.requests[request].routes.iter().find(|route| route.site == pool);
             let mut outlook = Outlook::new(&site.pool, route.expect("a head holds only pools that it could use").shape);
             let mut time = now;
-            site.endings.sort();
-            for id in site.endings.ids() {
+            for id in site.lists.endings.ids() {
                 let end = self.tickets[id].planned_end;
                 if outlook.fits() && end > time {
                     break;

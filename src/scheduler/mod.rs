@@ -8,12 +8,13 @@ mod dispatch;
 
 mod holding;
 mod lane;
-mod ordered;
+mod lists;
+
 mod outages;
 mod placement;
 mod preemption;
 mod reserved;
-mod residents;
+
 mod running;
 mod submit;
 mod ticket;
@@ -37,10 +38,10 @@ use backfill::Reservation;
 
 use holding::Holding;
 use lane::Lane;
-use ordered::Ordered;
+use lists::Lists;
 use preemption::{Notice, Reach};
 use reserved::Reserved;
-use residents::Residents;
+
 use tickets::Tickets;
 use turn::Rank;
 
@@ -51,13 +52,9 @@ type Sites = u128;
 struct Site<'a> {
     pool: Pool<'a>,
     placer: Placer<'a>,
-    residents: Option<Residents>,
     instances: Option<Instances>,
-    /// Under backfill: running work, by its planned end.
-    endings: Ordered,
+    lists: Lists,
     reservation: Option<Reservation>,
-    /// Running work that someone might evict, in the order that it would go.
-    evictable: Ordered,
 }
 
 /// The waiting and running work of one replication. `T` is what the caller keeps with each ticket.
@@ -95,12 +92,11 @@ impl<'a, T> Scheduler<'a, T> {
             let (planned, pool) = (&plan.pools[index], Pool::new(hardware));
             Site {
                 placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
-                residents: planned.outages.is_some().then(|| Residents::new(pool.nodes().len())),
+                lists: Lists::new(if planned.outages.is_some() { pool.nodes().len() } else { 0 }),
                 instances: Instances::new(&pool),
                 pool,
-                endings: Ordered::default(),
+
                 reservation: None,
-                evictable: Ordered::default(),
             }
         });
         let (reaches, reserved) = (Reach::of_requests(plan), Reserved::new(plan));

@@ -6,11 +6,13 @@ use crate::units::Micros;
 
 impl<T> Scheduler<'_, T> {
     /// The work that holds any of `cards` on a node, oldest first.
-    pub(crate) fn residents(&self, site: usize, node: u32, cards: CardSet) -> Vec<Id> {
+    pub(crate) fn residents(&mut self, site: usize, node: u32, cards: CardSet) -> Vec<Id> {
+        self.list_fresh(site);
         let holds = |id: &Id| {
             cards == CardSet::MAX || self.tickets[*id].claims.iter().any(|it| it.node == node && it.cards & cards != 0)
         };
-        let mut ids: Vec<Id> = self.sites[site].residents.iter().flat_map(|it| it.on(node)).filter(holds).collect();
+        let mut ids: Vec<Id> =
+            self.sites[site].lists.residents[node as usize].iter().map(|&id| id as Id).filter(holds).collect();
         ids.sort_unstable_by_key(|&id| self.tickets[id].sequence);
         ids.dedup();
         ids
@@ -32,14 +34,13 @@ impl<T> Scheduler<'_, T> {
     /// Moves running work to other room in its pool, if there is any, and gives the claims that it left.
     pub(crate) fn relocate(&mut self, id: Id, now: Micros) -> Option<Claims> {
         let (route, mut claims) = (self.route(id), Claims::new());
+        self.list_fresh(route.site);
         let site = &mut self.sites[route.site];
         site.placer.place(&mut site.pool, &route.shape, None, &mut claims, now.max(0)).then_some(())?;
         let left = std::mem::replace(&mut self.tickets[id].claims, claims);
         site.pool.give_all(&left, now.max(0));
-        if let Some(residents) = &mut site.residents {
-            residents.remove(id, &left);
-            residents.insert(id, &self.tickets[id].claims);
-        }
+        site.lists.set_resident(id, &left, false);
+        site.lists.set_resident(id, &self.tickets[id].claims, true);
         self.forget_room(route.site);
         Some(left)
     }

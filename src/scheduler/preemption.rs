@@ -94,7 +94,7 @@ impl<T> Scheduler<'_, T> {
             if !self.is_within_quota(tenant, route, jobs) || (notice > 0 && !self.tickets[id].can_wait) {
                 break;
             }
-            self.sites[route.site].evictable.sort();
+            self.list_fresh(route.site);
             match self.victims(id, route, self.is_within_guarantee(request, jobs), now) {
                 Ok(victims) if notice == 0 => {
                     self.interrupt(victims, now, listener);
@@ -126,7 +126,7 @@ impl<T> Scheduler<'_, T> {
         let (owed, mut firm) = (self.encroachment(claimant, route), 0);
         let claimant = &plan.requests[self.tickets[claimant].request];
         let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
-        for id in site.evictable.ids() {
+        for id in site.lists.evictable.ids() {
             let (ticket, size) = (&self.tickets[id], self.route(id).shape.compute);
             let victim = &plan.requests[ticket.request];
             let index = victim.tenant;

@@ -1,6 +1,6 @@
 //! The books of running work, as it starts and stops.
 
-use super::preemption::{self, Reach, eviction_key};
+use super::preemption::{self, Reach};
 use super::{Claims, Id, Listener, Scheduler, State};
 use crate::plan::{Class, Plan, Request, Route};
 use crate::scenario::{Discipline, Order};
@@ -69,18 +69,14 @@ impl<T> Scheduler<'_, T> {
         let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.site]);
         let setup = site.instances.as_mut().map_or(0, |instances| instances.cut_for(&site.pool, &ticket.claims));
         ticket.is_tracked = true;
-        if let Some(residents) = &mut site.residents {
-            residents.insert(id, &ticket.claims);
-        }
+        site.lists.add(id, ticket);
         if plan.scheduler.queue == Discipline::Backfill {
             // Spot work gives way whenever the head is ready.
             ticket.planned_end =
                 if request.class == Class::Spot { now } else { ticket.planned_end_on(route, now + setup) };
-            site.note_start(id, ticket, sparing);
+            site.note_start(ticket, sparing);
         }
-        if self.reaches[ticket.request].is_evictable {
-            site.evictable.insert(eviction_key(request, ticket), id);
-        }
+
         let holding = &mut self.holdings[request.tenant];
         if plan.scheduler.order == Order::FairShare {
             holding.age(plan, now);
@@ -128,17 +124,14 @@ impl<T> Scheduler<'_, T> {
         if self.tickets[id].has_notice {
             self.strike_from_notice(id);
         }
+        self.unlist(route.site, id);
         let (plan, ticket, site) = (self.plan, &mut self.tickets[id], &mut self.sites[route.site]);
         ticket.is_tracked = false;
-        if let Some(residents) = &mut site.residents {
-            residents.remove(id, &ticket.claims);
-        }
+
         if plan.scheduler.queue == Discipline::Backfill {
-            site.note_end(id, ticket);
+            site.note_end(ticket);
         }
-        if self.reaches[ticket.request].is_evictable {
-            site.evictable.remove(eviction_key(request, ticket), id);
-        }
+
         if plan.scheduler.order == Order::FairShare {
             self.holdings[request.tenant].age(plan, now);
         }

@@ -55,6 +55,8 @@ pub(crate) struct Ticket<T> {
     pub(super) has_notice: bool,
     /// Whether its present run is in any list or sum but its tenant's holding.
     pub(super) is_tracked: bool,
+    /// Where it then stands among the work that is yet to be listed.
+    pub(super) place_in_fresh: u32,
 }
 
 impl<T> Ticket<T> {
@@ -76,6 +78,7 @@ impl<T> Ticket<T> {
             planned_end: 0,
             has_notice: false,
             is_tracked: false,
+            place_in_fresh: 0,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::offer::{NO_FIT, NO_OFFER, Offer, cheapest_position};
 use super::{Placement, Rule, Spot};
 use crate::catalog::Slots;
-use crate::fleet::{Card, Claim, Class, Classes, Counts, Index, Pool};
+use crate::fleet::{Card, Claim, Class, Classes, Counts, Index, Live, Pool};
 use crate::plan::Piece;
 
 /// What a policy makes of each kind of place, for one piece.
@@ -12,8 +12,8 @@ pub(super) struct Ranking {
     tiers: Vec<(u64, Counts)>,
     /// By that number: the best position on an empty card.
     positions: Vec<Slots>,
-    /// By class of partly used card.
-    offers: Vec<Offer>,
+    /// By class of partly used card: the cost, and the best position.
+    offers: Vec<(u64, Slots)>,
     most_offers: usize,
     /// Those of the piece, kept at hand.
     cards: u32,
@@ -57,7 +57,8 @@ impl Ranking {
         piece: usize,
     ) -> Option<Claim> {
         let (node, cards, position) = if self.needs_an_empty_card {
-            let node = index.empties.first_with(self.tier(index)?.1);
+            let present = index.empties.counts();
+            let node = index.empties.first_with(self.tiers.iter().find(|(_, counts)| counts & present != 0)?.1);
             let state = &pool.nodes()[node];
             (node as u32, state.lowest_empty(self.cards), self.positions[state.empty_cards as usize])
         } else {
@@ -65,13 +66,6 @@ impl Ranking {
             (node, 1 << card, position)
         };
         Some(Claim { cards, node, piece: piece as u32, position })
-    }
-
-    /// The cheapest tier that has a node.
-    #[inline(always)]
-    fn tier(&self, index: &Index) -> Option<(u64, Counts)> {
-        let present = index.empties.counts();
-        self.tiers.iter().copied().find(|(_, counts)| counts & present != 0)
     }
 
     /// Node, card and position.
@@ -83,9 +77,12 @@ impl Ranking {
         index: &Index,
         piece: usize,
     ) -> Option<(u32, u8, Slots)> {
-        let (offer, first) = self.best_class(policy, &index.classes, &pool.hardware.pieces[piece]);
-        let mut best = (offer.cost, first, offer.position);
-        if let Some((cost, counts)) = self.tier(index).filter(|(cost, _)| *cost <= offer.cost) {
+        let mut best = match self.offers.len() < index.classes.all().len() {
+            true => self.best_new_class(policy, &index.classes, &pool.hardware.pieces[piece]),
+            false => cheapest(&index.classes, |class| self.offers[class]),
+        };
+        let mut rivals = self.tiers.iter().take_while(|(cost, _)| *cost <= best.0);
+        if let Some(&(cost, counts)) = rivals.find(|(_, counts)| counts & index.empties.counts() != 0) {
             let node = &pool.nodes()[index.empties.first_with(counts)];
             best = best.min((cost, node.first_empty_card(), self.positions[node.empty_cards as usize]));
         }
@@ -93,30 +90,28 @@ impl Ranking {
         (cost != NO_FIT).then(|| (number / per_node, (number % per_node) as u8, position))
     }
 
-    /// The best offer of a partly used card, and that card's number.
-    #[inline(always)]
-    fn best_class(&mut self, policy: &dyn Placement, classes: &Classes, piece: &Piece) -> (Offer, u32) {
-        if self.offers.len() < classes.all().len() {
-            return self.best_new_class(policy, classes, piece);
-        }
-        cheapest(classes, |class| self.offers[class])
-    }
-
     #[cold]
-    fn best_new_class(&mut self, policy: &dyn Placement, classes: &Classes, piece: &Piece) -> (Offer, u32) {
-        let (all, work_out) = (classes.all(), |class: &Class| offer(policy, piece, class.card, class.empty_cards));
+    fn best_new_class(&mut self, policy: &dyn Placement, classes: &Classes, piece: &Piece) -> Choice {
+        let work_out = |class: &Class| {
+            let offer = offer(policy, piece, class.card, class.empty_cards);
+            (offer.cost, offer.position)
+        };
+        let all = classes.all();
         self.offers.extend(all[self.offers.len()..all.len().min(self.most_offers)].iter().map(work_out));
         cheapest(classes, |class| self.offers.get(class).copied().unwrap_or_else(|| work_out(&all[class])))
     }
 }
 
+/// Cost, card number and position. Least is best.
+type Choice = (u64, u32, Slots);
+
 #[inline(always)]
-fn cheapest(classes: &Classes, offer: impl Fn(usize) -> Offer) -> (Offer, u32) {
-    // One integer for cost, tie order and class keeps branches out of the loop.
+fn cheapest(classes: &Classes, offer: impl Fn(usize) -> (u64, Slots)) -> Choice {
+    // One integer for cost and tie order keeps branches out of the loop.
     let mut best = u128::MAX;
     for live in classes.live() {
-        let cost = offer(live.class as usize).cost;
-        best = best.min(u128::from(cost) << 64 | u128::from(live.first) << 32 | u128::from(live.class));
+        best = best.min(u128::from(offer(live.class()).0) << 64 | u128::from(live.0));
     }
-    (if best == u128::MAX { NO_OFFER } else { offer(best as u32 as usize) }, (best >> 32) as u32)
+    let (cost, live) = ((best >> 64) as u64, Live(best as u64));
+    (cost, live.first(), if cost == NO_FIT { 0 } else { offer(live.class()).1 })
 }

@@ -92,13 +92,13 @@ impl Sim<'_> {
     fn migrate(&mut self, pool: usize, nodes: Range<usize>) {
         for node in nodes {
             let Seat::InService(place) = self.rosters[pool].nodes[node].seat else { continue };
+            let residents = self.scheduler.residents(pool, place, CardSet::MAX);
             let is_guest = |&id: &usize| {
                 let ticket = &self.scheduler.tickets[id];
                 let route = &self.plan.requests[ticket.request].routes[ticket.route];
                 self.plan.cut(&self.plan.accounts[route.account]).exclusive_size != 0
             };
-            let (guests, whole): (Vec<_>, Vec<_>) =
-                self.scheduler.residents(pool, place, CardSet::MAX).into_iter().partition(is_guest);
+            let (guests, whole): (Vec<_>, Vec<_>) = residents.into_iter().partition(is_guest);
             self.strike(pool, whole);
             let spare = self.rosters[pool].spare(|spare| spare.failed_cards == 0 && !spare.is_draining);
             if let Some(spare) = spare {

@@ -171,7 +171,8 @@ impl Sim<'_> {
     }
 
     fn clear(&mut self, site: usize, place: u32, cards: CardSet) {
-        self.strike(site, self.scheduler.residents(site, place, cards));
+        let residents = self.scheduler.residents(site, place, cards);
+        self.strike(site, residents);
     }
 
     /// Interrupts work, and notes whose it was.
