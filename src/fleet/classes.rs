@@ -2,6 +2,7 @@
 //! costs as much as there are classes in use, whatever the size of the fleet.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::capacity::Leftover;
 use super::{Capacity, Card};
@@ -12,8 +13,8 @@ use crate::units::{Micros, Units};
 pub(crate) struct Class {
     pub(crate) card: Card,
     pub(crate) empty_cards: u32,
-    /// Card numbers within the pool, as a binary min-heap: the first in tie order is on top.
-    members: Vec<u32>,
+    /// The numbers of its cards within the pool, as a binary min-heap: the first in tie order is on top.
+    members: SmallVec<[u32; 4]>,
     place_in_live: u32,
     /// Leaving times less joining times. Adding `now` for each member gives the time integral of their number.
     member_time: i128,
@@ -162,7 +163,7 @@ impl Classes {
     #[cold]
     fn add_class(&mut self, card: Card, empty_cards: u32) -> u32 {
         let id = self.classes.len() as u32;
-        self.classes.push(Class { card, empty_cards, members: Vec::new(), place_in_live: 0, member_time: 0 });
+        self.classes.push(Class { card, empty_cards, members: SmallVec::new(), place_in_live: 0, member_time: 0 });
         self.ids.insert((card, empty_cards), id);
         id
     }

@@ -23,6 +23,8 @@ pub(crate) struct Empties {
     /// The lower word of the counts, and the upper, which few pools need.
     lower: Tree,
     upper: Option<Tree>,
+    /// It rises with each change.
+    pub(super) version: u64,
 }
 
 /// A binary tree of the bits that occur under each branch. Its second half is the nodes'.
@@ -67,6 +69,7 @@ impl Empties {
         let tree = || Tree(vec![0; 2 * nodes.next_power_of_two()]);
         Self {
             groups: (0..=cards_per_node).map(group).collect(),
+            version: 0,
             lower: tree(),
             upper: (cards_per_node > u64::BITS).then(tree),
         }
@@ -93,6 +96,7 @@ impl Empties {
         (left.nodes, left.node_time) = (left.nodes - 1, left.node_time + i128::from(now));
         let joined = &mut self.groups[after as usize];
         (joined.nodes, joined.node_time) = (joined.nodes + 1, joined.node_time - i128::from(now));
+        self.version += 1;
         self.lower.set(node, joined.bit as u64);
         if let Some(upper) = &mut self.upper {
             std::hint::cold_path();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Card, Node, Pool};
 use crate::plan::{Piece, Shape};
+use crate::units::{CARD, Units};
 
 /// How many of a shape's two pieces an island has room for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +31,12 @@ impl Pool<'_> {
     #[inline]
     pub(crate) fn has_capacity(&self, shape: &Shape) -> bool {
         self.free().compute >= shape.compute && self.free().memory >= shape.memory
+    }
+
+    /// While this stays the same, so do [`Self::has_capacity`] and [`Self::has_room`] for any shape of whole cards.
+    #[inline]
+    pub(crate) fn whole_card_state(&self) -> Option<(u64, Units)> {
+        Some((self.index()?.empties.version, self.free().compute.min(self.free().memory) / CARD))
     }
 
     /// Whether `shape` can be placed now.

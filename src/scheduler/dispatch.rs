@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use smallvec::SmallVec;
 
 use super::lane::Entry;
-use super::{Cause, Id, Listener, Scheduler, Sites};
-use crate::plan::{Class, Route};
-use crate::scenario::{Discipline, Order};
+use super::{Id, Listener, Scheduler, Sites};
+use crate::plan::Class;
+use crate::scenario::Discipline;
 use crate::units::{FOREVER, Micros};
 
 /// Who may evict whom: least is strongest.
@@ -63,23 +63,6 @@ impl<T> Scheduler<'_, T> {
             self.take_turns(now, listener);
         }
         self.note_causes(now);
-    }
-
-    /// Records why each lane waits, and says whether none has room or may evict.
-    fn note_causes(&mut self, now: Micros) -> bool {
-        let mut is_stuck = true;
-        for place in 0..self.active.len() {
-            let lane = self.active[place];
-            let (request, Some(first)) = (self.lanes[lane].request, self.lanes[lane].first()) else { continue };
-            let cause = self.cause(first.id, request, |scheduler, route| scheduler.has_room(lane, route));
-            self.lanes[lane].set_cause(cause, now);
-            is_stuck &= cause != Cause::Behind && !self.may_evict(request);
-            if self.plan.scheduler.order == Order::FairShare {
-                // Its rounding depends on when it is brought up to date, which must not depend on the shortcut.
-                self.recent_use(lane, now);
-            }
-        }
-        is_stuck
     }
 
     /// Gives each lane its turns, until all are blocked or an eviction changes the queue.
@@ -169,37 +152,5 @@ impl<T> Scheduler<'_, T> {
             }
             Discipline::Backfill | Discipline::Skip => {}
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn cause(
-        &mut self,
-        id: Id,
-        request: usize,
-        mut has_room: impl FnMut(&mut Self, &Route) -> bool,
-    ) -> Cause {
-        let request = &self.plan.requests[request];
-        let mut cause = if request.routes.is_empty() { Cause::Capacity } else { Cause::Quota };
-        for route in &request.routes {
-            if !self.is_within_quota(request.tenant, route, 1) {
-                continue;
-            } else if !self.sites[route.site].pool.has_capacity(&route.shape) || !self.spares_reserved(id, route) {
-                cause = if cause == Cause::Quota { Cause::Capacity } else { cause };
-            } else if has_room(self, route) {
-                return Cause::Behind;
-            } else {
-                cause = Cause::Fragmentation;
-            }
-        }
-        cause
-    }
-
-    #[inline(always)]
-    pub(super) fn has_room(&mut self, lane: usize, route: &Route) -> bool {
-        let no_room = &mut self.lanes[lane].no_room;
-        if *no_room >> route.site & 1 == 0 && !self.sites[route.site].pool.has_room(&route.shape) {
-            *no_room |= 1 << route.site;
-        }
-        *no_room >> route.site & 1 == 0
     }
 }

@@ -3,7 +3,7 @@
 
 use super::turn::Rank;
 use super::{Cause, Id, Sites, Ticket};
-use crate::units::Micros;
+use crate::units::{Micros, Units};
 
 /// The length, in the tree, of a place that holds no work.
 const VACANT: Micros = Micros::MAX;
@@ -17,6 +17,9 @@ pub(super) struct Entry {
 pub(super) struct Lane {
     pub(super) request: usize,
     pub(super) rank: Rank,
+    /// See [`super::causes::sole_concern`]; and the state of that site for which its cause was found.
+    pub(super) sole_concern: Option<usize>,
+    pub(super) state_seen: Option<(u64, Units)>,
     /// Those known to have no room for the request.
     pub(super) no_room: Sites,
     /// Those in which eviction is known not to make room.
@@ -36,10 +39,12 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn new(request: usize, rank: Rank) -> Self {
+    pub(super) fn new(request: usize, rank: Rank, sole_concern: Option<usize>) -> Self {
         Self {
             request,
             rank,
+            sole_concern,
+            state_seen: None,
             no_room: 0,
             no_victims: 0,
             notices: 0,
@@ -176,7 +181,7 @@ mod tests {
         #![proptest_config(crate::seeded_cases(64))]
         #[test]
         fn finds_what_a_scan_would(steps in prop::collection::vec((0..3_u8, 0..100_i64, 0..100_usize), 0..300)) {
-            let (mut lane, mut tickets) = (Lane::new(0, Rank::default()), Vec::new());
+            let (mut lane, mut tickets) = (Lane::new(0, Rank::default(), None), Vec::new());
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || tickets.is_empty() {
                     tickets.push(Ticket { sequence, ..Ticket::new(0, 0, length, crate::units::FOREVER, ()) });

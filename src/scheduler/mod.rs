@@ -4,6 +4,7 @@
 //! asks `backfill` and `preemption` about the two ways of starting out of turn.
 
 mod backfill;
+mod causes;
 mod dispatch;
 
 mod holding;
@@ -101,23 +102,27 @@ impl<'a, T> Scheduler<'a, T> {
         });
         let (reaches, reserved) = (Reach::of_requests(plan), Reserved::new(plan));
         let is_tracked = |(request, reach)| reserved.is_some() || running::is_tracked(plan, request, reach);
+        let is_random = rules.iter().any(Rule::is_random);
+        let lane = |lane: usize| {
+            let (request, reach) = (&plan.requests[lane / 2], &reaches[lane / 2]);
+            let sole_concern = causes::sole_concern(plan, request, reach).filter(|_| reserved.is_none() && !is_random);
+            Lane::new(lane / 2, Rank::of(plan, request, lane % 2 == 1), sole_concern)
+        };
         Self {
             plan,
+            lanes: (0..2 * plan.requests.len()).map(lane).collect(),
             is_tracked: plan.requests.iter().zip(&reaches).map(is_tracked).collect(),
             tickets: Tickets::new(),
             sites: sites.collect(),
             holdings: plan.tenants.iter().map(|tenant| Holding::new(plan, tenant)).collect(),
             reaches,
             reserved,
-            lanes: (0..2 * plan.requests.len())
-                .map(|lane| Lane::new(lane / 2, Rank::of(plan, &plan.requests[lane / 2], lane % 2 == 1)))
-                .collect(),
             active: Vec::new(),
             notices: VecDeque::new(),
             sequence: 0,
             dispatch_sequence: 0,
             is_unsettled: false,
-            is_random: rules.iter().any(Rule::is_random),
+            is_random,
             turns: turn::Turns::new(),
         }
     }

@@ -16,7 +16,7 @@ pub(super) fn eviction_key<T>(request: &Request, ticket: &Ticket<T>) -> u128 {
 /// What part one request could ever have in an eviction.
 pub(super) struct Reach {
     pub(super) is_evictable: bool,
-    outranks_some: bool,
+    pub(super) outranks_some: bool,
     /// Whether a guarantee could cover it.
     pub(super) has_guarantee: bool,
 }
