@@ -26,6 +26,17 @@ impl Measured {
         })
     }
 
+    /// The mean number of jobs that wait, in a run whose horizon is written in hours.
+    pub(crate) fn mean_queue(&self) -> f64 {
+        let tenants = self.result["tenants"].as_object().expect("a run has tenants").values();
+        let causes =
+            tenants.filter_map(|tenant| tenant["waiting_hours"].as_object()).flat_map(|causes| causes.values());
+        let horizon =
+            self.result["scenario"]["run"]["horizon"].as_str().and_then(|text| text.strip_suffix('h')?.parse().ok());
+        let horizon_h: f64 = horizon.expect("the horizon is in hours");
+        causes.filter_map(|hours| hours["mean"].as_f64()).sum::<f64>() / horizon_h
+    }
+
     pub(crate) fn ns_per_job(&self) -> f64 {
         self.cpu_s / self.jobs() * 1e9
     }
