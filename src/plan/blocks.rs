@@ -57,7 +57,7 @@ impl Blocks {
     }
 
     /// How often the moment `time` of a block is expected to be played in `from..to`.
-    pub(crate) fn expected_plays(&self, time: Micros, from: Micros, to: Micros) -> f64 {
+    pub(super) fn expected_plays(&self, time: Micros, from: Micros, to: Micros) -> f64 {
         let block = self.slot_at(time);
         // Blocks come round weekly as slots do, so a slot of a week has all the blocks of one kind or none.
         let first = self.choices(block)[0];

@@ -8,6 +8,7 @@ mod hardware;
 mod menu;
 mod outages;
 mod pattern;
+mod pools;
 mod replay;
 mod requests;
 mod routes;
@@ -105,7 +106,7 @@ impl Plan {
 
     fn build(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
         let run = &scenario.file.run;
-        let pools = scenario.file.pools.iter().map(|(name, pool)| hardware::pool_plan(scenario, name, pool));
+        let pools = scenario.file.pools.iter().map(|(name, pool)| pools::pool_plan(scenario, name, pool));
         let mut plan = Self {
             seed: run.seed,
             warmup: 0,
@@ -125,7 +126,7 @@ impl Plan {
         for (index, entry) in scenario.tenants().enumerate() {
             tenants::add(&mut plan, scenario, entry, volumes.get(index).copied().unwrap_or(1.0))?;
         }
-        hardware::check_priced_profiles(&plan, scenario)?;
+        pools::check_priced_profiles(&plan, scenario)?;
         customers::check_reservations(&plan, scenario)?;
         volume::forecast_requests(&mut plan);
         plan.mark_routes();

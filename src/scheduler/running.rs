@@ -101,6 +101,7 @@ impl<T> Scheduler<'_, T> {
         self.tickets.remove(id);
     }
 
+    /// Frees what running work holds. Its claims stay on the ticket.
     #[inline(always)]
     pub(super) fn vacate(&mut self, id: Id, request: &Request, route: &Route, now: Micros) {
         let (ticket, pool) = (&mut self.tickets[id], &mut self.sites[route.site].pool);

@@ -1,7 +1,7 @@
 //! One replication looked at closely: its ledger hour by hour, its jobs, and its cards at a busy moment.
 
 use super::events::{Event, Kind};
-use super::world::{JobRecord, Observer};
+use super::observer::{JobRecord, Observer};
 use super::{CallerUse, PoolUse, Sim, Stop};
 use crate::error::Result;
 use crate::fleet::{Card, each_card};

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use hdrhistogram::Histogram;
 use rand::RngExt;
 
 use super::Sim;
 use super::events::{Event, Kind};
-use super::ledger::TenantUse;
-use super::world::{Life, Outcome};
+
+use super::life::Life;
+use super::observer::Outcome;
 use crate::demand::Random;
 use crate::error::{Error, Result};
 use crate::plan::{Jobs, Work};
@@ -17,46 +17,6 @@ use crate::units::{FOREVER, Micros, SECOND, micros};
 
 /// Jobs and replicas that exist at once. This many take about 2 GB.
 const MOST_LIVE: usize = 12_000_000;
-const MILLISECOND: Micros = 1000;
-
-/// One tenant's counts, and the distribution of its waits.
-pub(super) struct Tally {
-    pub(super) used: TenantUse,
-    total_wait: i128,
-    longest_wait: Micros,
-    /// Without the jobs that did not wait, which are usually most.
-    waits_ms: Histogram<u64>,
-}
-
-impl Tally {
-    pub(super) fn new() -> Self {
-        let waits_ms = Histogram::new(3).expect("three significant figures are allowed");
-        Self { used: TenantUse::default(), total_wait: 0, longest_wait: 0, waits_ms }
-    }
-
-    #[inline(never)]
-    pub(super) fn note_wait(&mut self, wait: Micros) {
-        self.total_wait += i128::from(wait);
-        self.longest_wait = self.longest_wait.max(wait);
-        self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
-    }
-
-    pub(super) fn summary(&self) -> TenantUse {
-        // Counted from the longest, the 99th percentile is the wait after this many.
-        let (longer, waited) = (self.used.jobs.started / 100, self.waits_ms.len());
-        let p99_ms = match waited.saturating_sub(longer) {
-            0 => 0,
-            rank => {
-                self.waits_ms.median_equivalent(self.waits_ms.value_at_quantile((rank as f64 - 0.5) / waited as f64))
-            }
-        };
-        TenantUse {
-            total_wait_s: self.total_wait as f64 / SECOND as f64,
-            p99_wait_s: (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64,
-            ..self.used.clone()
-        }
-    }
-}
 
 impl<'a> Sim<'a> {
     #[inline(always)]

@@ -11,13 +11,16 @@ mod flow;
 mod invariants;
 mod jobs;
 mod ledger;
+mod life;
 mod meter;
+mod observer;
 mod outages;
 mod pace;
 mod progress;
 mod services;
 mod spot;
 mod stop;
+mod tally;
 mod tokens;
 mod wheel;
 mod world;
@@ -30,8 +33,8 @@ pub(crate) use detail::{Detail, detail};
 pub(crate) use ledger::{
     CallerUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, TrafficUse, Uptime,
 };
+pub(crate) use observer::{JobRecord, Outcome};
 pub(crate) use stop::Stop;
-pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};
 use crate::error::Result;
@@ -41,7 +44,9 @@ use crate::units::Micros;
 use events::{Event, Kind};
 use outages::Roster;
 
-use world::{Life, Observer, World};
+use life::Life;
+use observer::Observer;
+use world::World;
 
 /// How often a warm-up, or a window, looks for a request to stop.
 const LOOKS: Micros = 1024;
@@ -201,7 +206,7 @@ impl<'a> Sim<'a> {
     fn close(mut self) -> Result<Ledger> {
         self.run_out()?;
         let (plan, meter) = (self.plan, &self.world.meter);
-        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(jobs::Tally::summary).collect();
+        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(tally::Tally::summary).collect();
         for (index, request) in plan.requests.iter().enumerate() {
             let waited = self.scheduler.waited(index, plan.horizon).map(meter::in_hours);
             tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);

@@ -1,8 +1,9 @@
 //! Keeps a job's end, or a replica's capacity, in step with checkpoints, neighbours and migration.
 
 use super::events::Kind;
+use super::life::Life;
 use super::pace::Pace;
-use super::world::{Life, World};
+use super::world::World;
 use crate::plan::Route;
 use crate::scheduler::{Claims, Id, Ticket};
 use crate::units::{Micros, cards};

@@ -5,105 +5,18 @@ use super::calendar::Calendar;
 use super::contention::Contention;
 use super::customers::Customers;
 use super::events::{Event, Kind};
-use super::jobs::Tally;
+
+use super::life::Life;
 use super::meter::Meter;
+use super::observer::{Observer, Outcome};
 use super::pace::Pace;
 use super::services::Autoscaler;
 use super::spot::SpotRecord;
-use crate::demand::{Random, Stream};
+use super::tally::Tally;
+use crate::demand::Stream;
 use crate::plan::{Class, Plan, Request, Route, Work};
 use crate::scheduler::{Id, Listener, State, Ticket};
-use crate::units::{FOREVER, Micros, SECOND, cards};
-
-/// The story of one job or replica so far.
-pub(super) struct Life {
-    /// The only event of its own that is not stale.
-    pub(super) awaits: Event,
-    pub(super) arrived: Micros,
-    /// [`FOREVER`] until it has started.
-    pub(super) first_start: Micros,
-    /// When its present start-up is over.
-    pub(super) ready: Micros,
-    /// How long it held cards before its present start.
-    held: Micros,
-    /// The work that its checkpoints hold.
-    saved: Micros,
-    pub(super) random: Random,
-    pub(super) attempts: u32,
-    pub(super) interruptions: u32,
-}
-
-impl Life {
-    #[inline]
-    pub(super) fn new(arrived: Micros, random: Random) -> Self {
-        Self {
-            awaits: Event::NEVER,
-            arrived,
-            first_start: FOREVER,
-            ready: FOREVER,
-            held: 0,
-            saved: 0,
-            random,
-            attempts: 0,
-            interruptions: 0,
-        }
-    }
-}
-
-/// How a job's story ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    /// It did all its work.
-    Completed,
-    /// Its time limit stopped it.
-    TimedOut,
-    /// Its last attempt ran out of patience.
-    GaveUp,
-    /// The window closed on it.
-    Unfinished,
-}
-
-/// One job that arrived in the window. Times are seconds from the window's opening.
-#[derive(Clone, Debug, serde::Serialize)]
-pub(crate) struct JobRecord<'a> {
-    /// Its tenant's name.
-    pub(crate) tenant: &'a str,
-    /// The profile that it asked for.
-    pub(crate) profile: &'a str,
-    /// How many slices of that.
-    pub(crate) count: u32,
-    /// When it arrived.
-    pub(crate) submit_s: f64,
-    /// Its length at speed 1.
-    pub(crate) duration_s: f64,
-    /// When it first started, if it did.
-    pub(crate) start_s: Option<f64>,
-    /// When it ended or gave up, if it did.
-    pub(crate) end_s: Option<f64>,
-    /// What became of it.
-    pub(crate) outcome: Outcome,
-    /// The pool in which it last ran.
-    pub(crate) pool: Option<&'a str>,
-    /// The cards that it held there.
-    pub(crate) cards: Option<f64>,
-    /// Its first attempt and its retries.
-    pub(crate) attempts: u32,
-    /// How often a failure or an eviction sent it back to the queue.
-    pub(crate) interruptions: u32,
-    /// Which of its tenant's customers it belongs to, from 1 for the largest.
-    pub(crate) customer: usize,
-    /// Whether it was bought as spot.
-    pub(crate) spot: bool,
-}
-
-/// Watches a replication, and changes nothing.
-pub(super) trait Observer {
-    /// A ticket has just taken its claims, or is about to give them back.
-    fn holds(&mut self, _ticket: &Ticket<Life>, _route: &Route, _holds: bool) {}
-    fn job_ended(&mut self, _record: &JobRecord<'_>) {}
-    fn month_ended(&mut self, _customer: usize, _month: usize, _availability: f64) {}
-}
+use crate::units::{FOREVER, Micros};
 
 pub(super) struct World<'a> {
     pub(super) plan: &'a Plan,
@@ -229,39 +142,6 @@ impl<'a> World<'a> {
             self.tallies[request.tenant].used.jobs.unfinished += 1;
             self.log(ticket, Outcome::Unfinished, FOREVER);
         }
-    }
-
-    #[inline]
-    pub(super) fn log(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
-        if self.observer.is_some() {
-            self.record(ticket, outcome, end);
-        }
-    }
-
-    #[cold]
-    fn record(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
-        let Some(observer) = &mut self.observer else { return };
-        let (life, request) = (&ticket.payload, &self.plan.requests[ticket.request]);
-        let seconds = |time: Micros| time as f64 / SECOND as f64;
-        let route = (life.first_start < FOREVER).then(|| &request.routes[ticket.route]);
-        observer.job_ended(&JobRecord {
-            tenant: &self.plan.tenants[request.tenant].name,
-            profile: route
-                .filter(|_| request.need.is_some())
-                .map_or(&request.profile, |it| &self.plan.cut(&self.plan.accounts[it.account]).name),
-            count: request.count,
-            submit_s: seconds(life.arrived),
-            duration_s: seconds(ticket.work + life.saved),
-            start_s: route.map(|_| seconds(life.first_start)),
-            end_s: (end < FOREVER).then(|| seconds(end)),
-            outcome,
-            pool: route.map(|route| self.plan.pools[route.pool].name.as_str()),
-            cards: route.map(|route| cards(route.shape.compute)),
-            attempts: life.attempts,
-            interruptions: life.interruptions,
-            customer: self.plan.customer_number(ticket.customer),
-            spot: request.class == Class::Spot,
-        });
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct Service {
     pub(crate) replica_per_s: f64,
     pub(crate) target_utilization: f64,
     /// The load for which the autoscaler wants one replica.
-    pub(crate) load_per_replica: f64,
+    load_per_replica: f64,
     pub(crate) min_replicas: u64,
     pub(crate) max_replicas: u64,
     pub(crate) cold_start: Micros,

@@ -39,6 +39,11 @@ fn pools() -> Vec<(Hardware, Vec<Shape>)> {
     let layout = "slicing = 'mig', layout = ['3g.40gb', '2g.20gb', '1g.10gb', '1g.10gb']";
     vec![
         pool_of(H100, &[("'whole'", 1), ("'whole'", 3), ("'whole'", 6)]),
+        // More cards to a node than one word has bits.
+        pool_of(
+            "card = 'h100-80gb', nodes = 3, cards_per_node = 72, slicing = 'mig'",
+            &[("'3g.40gb'", 1), ("'whole'", 3), ("'whole'", 66), ("'whole'", 80)],
+        ),
         pool_of(&format!("{H100}, slicing = 'mig'"), &MIG),
         pool_of(&format!("{H100}, slicing = 'mig', recut = 'empty-cards'"), &MIG),
         pool_of(&format!("{H100}, slicing = 'mig', cpus_per_node = 80"), &MIG),

@@ -6,7 +6,8 @@ use super::floor::{Floor, Need, Place};
 use crate::fleet::each_card;
 use crate::plan::{Plan, Route, Work};
 use crate::scheduler::{Cause, Ticket};
-use crate::sim::world::{JobRecord, Life, Observer, Outcome};
+use crate::sim::life::Life;
+use crate::sim::observer::{JobRecord, Observer, Outcome};
 use crate::units::{Micros, Units, cards, hours};
 
 /// A running job or replica.

@@ -7,7 +7,8 @@ use crate::plan::{Class, Plan, Route};
 use crate::scenario::Scenario;
 use crate::scheduler::{Rule, Ticket};
 use crate::sim::events::{Event, Kind};
-use crate::sim::world::{Life, Observer};
+use crate::sim::life::Life;
+use crate::sim::observer::Observer;
 use crate::sim::{Item, Ledger, Line, Sim};
 use crate::units::{CARD, Units, cards, hours};
 
