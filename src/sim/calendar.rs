@@ -1,22 +1,21 @@
 //! The events that are to come, apart from arrivals.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::backlog::Backlog;
 use super::events::{Event, Kind};
 use super::wheel::Wheel;
 use crate::units::{HOUR, Micros};
 
 /// The wheel has at least this many spans for each job that starts, so that few events meet in one.
 const SPANS_PER_JOB: f64 = 8.0;
+/// About two thousand jobs start in one period of the backlog.
+const SPANS_PER_PERIOD: Micros = 16_384;
 
 /// An event is cancelled by its subject ceasing to await it.
 pub(super) struct Calendar {
     next: Event,
     wheel: Wheel,
-    /// Those for which the wheel had no room, and the first of them.
-    heap: BinaryHeap<Reverse<Event>>,
-    first_in_heap: Event,
+    /// Those for which the wheel had no room.
+    backlog: Backlog,
     sequence: u64,
     horizon: Micros,
 }
@@ -24,8 +23,9 @@ pub(super) struct Calendar {
 impl Calendar {
     /// `starts_per_hour` affects only its speed.
     pub(super) fn new((now, horizon): (Micros, Micros), starts_per_hour: f64) -> Self {
-        let wheel = Wheel::new((HOUR as f64 / (SPANS_PER_JOB * starts_per_hour).max(1.0)) as Micros, now);
-        Self { next: Event::NEVER, wheel, heap: BinaryHeap::new(), first_in_heap: Event::NEVER, sequence: 0, horizon }
+        let span = (HOUR as f64 / (SPANS_PER_JOB * starts_per_hour).max(1.0)) as Micros;
+        let (wheel, backlog) = (Wheel::new(span, now), Backlog::new(span * SPANS_PER_PERIOD, now));
+        Self { next: Event::NEVER, wheel, backlog, sequence: 0, horizon }
     }
 
     /// Events of one time and kind happen in the order that they were added.
@@ -38,15 +38,9 @@ impl Calendar {
         let event = Event::new(time, kind, subject).numbered(self.sequence);
         self.next = self.next.min(event);
         if !self.wheel.add(event, time) {
-            self.add_to_heap(event);
+            self.backlog.add(event);
         }
         event
-    }
-
-    #[inline(never)]
-    fn add_to_heap(&mut self, event: Event) {
-        self.heap.push(Reverse(event));
-        self.first_in_heap = self.first_in_heap.min(event);
     }
 
     #[inline(always)]
@@ -57,18 +51,12 @@ impl Calendar {
     #[inline(always)]
     pub(super) fn pop(&mut self) {
         self.wheel.turn_to(self.next.time());
-        if self.next == self.first_in_heap {
-            self.pop_heap();
+        if self.next == self.backlog.first() {
+            self.backlog.pop();
         } else {
             self.wheel.remove_present();
         }
-        self.next = self.wheel.first().min(self.first_in_heap);
-    }
-
-    #[inline(never)]
-    fn pop_heap(&mut self) {
-        self.heap.pop();
-        self.first_in_heap = self.heap.peek().map_or(Event::NEVER, |first| first.0);
+        self.next = self.wheel.first().min(self.backlog.first());
     }
 }
 
@@ -86,7 +74,7 @@ mod tests {
         #[test]
         fn gives_events_by_time_and_then_as_they_were_added(
             starts_per_hour in prop::sample::select(vec![1e8, 1e9]),
-            steps in prop::collection::vec((0..5_u8, prop_oneof![-2..9_i64, 4000..4200_i64, 0..20_000_i64]), 0..400),
+            steps in prop::collection::vec((0..5_u8, prop_oneof![-2..9_i64, 4000..4200_i64, 0..200_000_i64]), 0..400),
         ) {
             let (mut now, mut expected) = (-9000, BTreeSet::new());
             let mut calendar = Calendar::new((now, HOUR), starts_per_hour);

@@ -1,5 +1,6 @@
 //! One replication: a clock that hands each event to the jobs, services or outages that own it.
 
+mod backlog;
 mod billing;
 mod calendar;
 mod contention;
