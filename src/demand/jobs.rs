@@ -7,10 +7,10 @@ use rand::{Rng, RngExt, SeedableRng};
 use super::arrivals::Arrivals;
 use super::rows::Rows;
 use super::{Random, Stream};
-use crate::plan::{Customer, Jobs, Plan, Source};
+use crate::plan::{Customer, Jobs, Plan, Size, Source};
 use crate::tariff::Delay;
 use crate::trace::JobRow;
-use crate::units::{FOREVER, Micros, micros};
+use crate::units::{Distribution, FOREVER, Micros, micros};
 
 /// The most jobs that one arrival brings.
 const MOST_FAN_OUT: f64 = 1e7;
@@ -27,11 +27,9 @@ pub(crate) struct NewJob {
     pub(crate) random: Random,
 }
 
-impl NewJob {
-    /// Whether it is among this share of jobs that could bear eviction.
-    pub(crate) fn is_interruptible(&self, share: f64) -> bool {
-        aside(&self.random, 1).random::<f64>() < share
-    }
+/// Whether the new job that has this generator is among the `share` of jobs that could bear eviction.
+pub(crate) fn is_interruptible(random: &Random, share: f64) -> bool {
+    aside(random, 1).random::<f64>() < share
 }
 
 /// A generator for one choice, which leaves the draws of `random` as they would be without it.
@@ -58,6 +56,11 @@ impl<'a> JobStream<'a> {
         stream
     }
 
+    #[inline]
+    pub(crate) fn terms(&self) -> &'a Jobs {
+        self.due.jobs
+    }
+
     /// When the next job arrives: [`FOREVER`] if there is none.
     #[inline]
     pub(crate) fn next_time(&self) -> Micros {
@@ -69,12 +72,18 @@ impl<'a> JobStream<'a> {
         if self.delay.is_none() {
             return self.due.take();
         }
+        // Taken apart, so that neither kind of job has to pass through memory.
+        let NewJob { request, customer, delay, work, time_limit, random } = self.take_chosen();
+        NewJob { request, customer, delay, work, time_limit, random }
+    }
+
+    #[inline(never)]
+    fn take_chosen(&mut self) -> NewJob {
         let (_, job) = self.chosen.pop_first().expect("a job is due");
         self.choose_times();
         job
     }
 
-    #[inline(never)]
     fn choose_times(&mut self) {
         let Some(delay) = self.delay else { return };
         while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {
@@ -106,7 +115,12 @@ struct DueJobs<'a> {
 }
 
 enum Feed<'a> {
-    Drawn(Arrivals<'a>),
+    Drawn {
+        arrivals: Arrivals<'a>,
+        fan_out: &'a Distribution,
+        pick: &'a Distribution,
+        sizes: &'a [Size],
+    },
     Rows {
         rows: Rows<'a>,
         /// The present one.
@@ -119,8 +133,9 @@ impl<'a> DueJobs<'a> {
     fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
         let (pattern, span) = (&plan.tenants[tenant].pattern, (-plan.warmup, plan.horizon));
         let feed = match &jobs.source {
-            Source::Poisson { per_hour, .. } => {
-                Feed::Drawn(Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span))
+            Source::Poisson { per_hour, fan_out, pick, sizes } => {
+                let arrivals = Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span);
+                Feed::Drawn { arrivals, fan_out, pick, sizes }
             }
             Source::Trace(replay) => {
                 let demand_factor = demand_factor * pattern.volume * replay.scale;
@@ -146,13 +161,12 @@ impl<'a> DueJobs<'a> {
     fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
-        let (request, work, time_limit) = match (&self.jobs.source, &mut self.feed) {
-            (Source::Poisson { pick, sizes, .. }, _) => {
-                let size = &sizes[pick.sample(&mut random) as usize];
+        let (request, work, time_limit) = match &self.feed {
+            Feed::Drawn { pick, sizes, .. } => {
+                let size = if let [only] = sizes { only } else { &sizes[pick.sample(&mut random) as usize] };
                 (size.request, micros(size.duration_s.sample(&mut random)), None)
             }
-            (Source::Trace(replay), Feed::Rows { row, .. }) => (replay.request(row), row.duration, row.time_limit),
-            (Source::Trace(_), Feed::Drawn(_)) => unreachable!("a trace is fed by rows"),
+            Feed::Rows { rows, row, .. } => (rows.replay.request(row), row.duration, row.time_limit),
         };
         let customer = self.customer;
         if self.left == 0 {
@@ -167,7 +181,7 @@ impl<'a> DueJobs<'a> {
         if self.customers.len() > 1 {
             let named = match &self.feed {
                 Feed::Rows { rows, row, .. } => rows.replay.clientele.as_ref().map(|clientele| clientele.seat(row)),
-                Feed::Drawn(_) => None,
+                Feed::Drawn { .. } => None,
             };
             let drawn = || {
                 let place: f64 = aside(&self.random, 3).random();
@@ -179,12 +193,15 @@ impl<'a> DueJobs<'a> {
 
     #[inline(always)]
     fn draw_arrival(&mut self) {
-        match (&self.jobs.source, &mut self.feed) {
-            (Source::Poisson { fan_out, .. }, Feed::Drawn(arrivals)) => {
+        match &mut self.feed {
+            Feed::Drawn { arrivals, fan_out, .. } => {
                 (self.time, self.random) = arrivals.next();
-                self.left = (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MOST_FAN_OUT) as u32;
+                self.left = match fan_out {
+                    Distribution::Fixed(1.0) => 1,
+                    _ => (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MOST_FAN_OUT) as u32,
+                };
             }
-            (_, Feed::Rows { rows, row, demand_factor }) => {
+            Feed::Rows { rows, row, demand_factor } => {
                 // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
                 while let Some(next) = rows.next() {
                     (*row, self.time, self.random) = next;
@@ -195,7 +212,6 @@ impl<'a> DueJobs<'a> {
                 }
                 self.time = FOREVER;
             }
-            _ => unreachable!("the feed is made from the source"),
         }
     }
 }

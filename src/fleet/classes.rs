@@ -1,54 +1,50 @@
-//! The index of free capacity. Cards that look alike to placement form one class, so a search
+//! The index of partly used cards. Those that look alike to placement form one class, so a search
 //! costs as much as there are classes in use, whatever the size of the fleet.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::node::{CardSet, each_card};
-use super::{Capacity, Card, Node};
+use super::capacity::Leftover;
+use super::{Capacity, Card};
 use crate::plan::Piece;
-use crate::units::Micros;
+use crate::units::{Micros, Units};
 
-const NONE: u32 = u32::MAX;
-
-/// Cards in one state, on nodes with one number of empty cards. A node's empty cards have
-/// one member among them, the lowest.
+/// Cards in one state, on nodes with one number of empty cards.
 pub(crate) struct Class {
     pub(crate) card: Card,
     pub(crate) empty_cards: u32,
-    /// Card numbers within the pool, as a binary min-heap: the first in tie order is on top.
-    members: Vec<u32>,
+    /// The numbers of its cards within the pool, as a binary min-heap: the first in tie order is on top.
+    members: SmallVec<[u32; 4]>,
     place_in_live: u32,
     /// Leaving times less joining times. Adding `now` for each member gives the time integral of their number.
     member_time: i128,
 }
 
-/// A class that has members, and the first of them.
+/// A class that has members. Ordered by the first of them.
 #[derive(Clone, Copy)]
-pub(crate) struct Live {
-    pub(crate) class: u32,
-    pub(crate) first: u32,
-}
+pub(crate) struct Live(pub(crate) u64);
 
-/// The cards of a node that take work.
-#[derive(Clone, Copy)]
-pub(super) struct Listing {
-    empty: CardSet,
-    partial: CardSet,
-}
-
-impl Listing {
+impl Live {
     #[inline(always)]
-    pub(super) fn of(node: &Node) -> Self {
-        if node.is_up { Self { empty: node.empty, partial: node.partial } } else { Self { empty: 0, partial: 0 } }
+    fn new(class: u32, first: u32) -> Self {
+        Self(u64::from(first) << 32 | u64::from(class))
+    }
+
+    #[inline(always)]
+    pub(crate) fn class(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn first(self) -> u32 {
+        (self.0 >> 32) as u32
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Membership {
     class: u32,
     place: u32,
-    /// The card's row in `Classes::by_context`.
-    state: u32,
 }
 
 pub(crate) struct Classes {
@@ -56,38 +52,22 @@ pub(crate) struct Classes {
     live: Vec<Live>,
     /// By card.
     memberships: Vec<Membership>,
-    states: FxHashMap<Card, u32>,
-    /// A row for each card state, with the class for each number of empty cards.
-    by_context: Vec<u32>,
-    contexts: u32,
-}
-
-impl Class {
-    pub(crate) fn members(&self) -> &[u32] {
-        &self.members
-    }
-
-    #[inline]
-    pub(crate) fn fits(&self, piece: &Piece) -> bool {
-        piece.cards <= self.empty_cards.max(1) && self.card.fits(&piece.cut)
-    }
-
-    fn cards_per_member(&self) -> u32 {
-        if self.card.is_empty() { self.empty_cards } else { 1 }
-    }
+    ids: FxHashMap<(Card, u32), u32>,
+    /// No piece takes less of either, so a card with less is spent, and needs no class.
+    least: Capacity<Units>,
+    spent: Leftover,
 }
 
 impl Classes {
-    pub(super) fn new(cards: usize, cards_per_node: u32) -> Self {
-        let contexts = cards_per_node + 1;
+    pub(super) fn new(cards: usize, pieces: &[Piece]) -> Self {
+        let least = |size: fn(&Piece) -> Units| pieces.iter().map(size).min().unwrap_or(0);
         Self {
             classes: Vec::new(),
             live: Vec::new(),
-            memberships: vec![Membership { class: NONE, place: 0, state: 0 }; cards],
-            states: FxHashMap::default(),
-            // Row 0 is the empty card's.
-            by_context: vec![NONE; contexts as usize],
-            contexts,
+            memberships: vec![Membership::default(); cards],
+            ids: FxHashMap::default(),
+            least: Capacity { compute: least(|it| it.cut.compute), memory: least(|it| it.cut.memory) },
+            spent: Leftover::default(),
         }
     }
 
@@ -102,128 +82,113 @@ impl Classes {
         &self.live
     }
 
-    fn live_classes(&self) -> impl Iterator<Item = &Class> {
-        self.live.iter().map(|live| &self.classes[live.class as usize])
+    /// The classes in use that might hold `piece`.
+    fn open_to(&self, piece: &Piece) -> impl Iterator<Item = &Class> {
+        let live = if piece.cut.needs_an_empty_card() { &[] } else { &self.live[..] };
+        live.iter().map(|live| &self.classes[live.class()])
     }
 
+    #[inline]
     pub(super) fn any_fits(&self, piece: &Piece) -> bool {
-        self.live_classes().any(|class| class.fits(piece))
+        self.open_to(piece).any(|class| class.card.fits(&piece.cut))
     }
 
-    /// How many more of `piece` the pool holds.
+    /// How many more of `piece` these cards hold.
     pub(super) fn room(&self, piece: &Piece) -> u64 {
-        let each = |class: &Class| class.card.room(&piece.cut) * (class.cards_per_member() / piece.cards);
-        self.live_classes().map(|class| u64::from(each(class)) * class.members.len() as u64).sum()
+        self.open_to(piece).map(|class| u64::from(class.card.room(&piece.cut)) * class.members.len() as u64).sum()
     }
 
     /// The time integral, up to `now`, of what was free but of no use to `piece`.
     pub(super) fn unusable_time(&self, piece: &Piece, now: Micros) -> Capacity<i128> {
-        self.classes.iter().filter(|class| !class.fits(piece)).fold(Capacity::default(), |sum, class| {
-            let member_time = class.member_time + class.members.len() as i128 * i128::from(now);
-            sum.plus(Capacity::free_on(class.card), member_time * i128::from(class.cards_per_member()))
+        self.classes.iter().filter(|class| !class.card.fits(&piece.cut)).fold(self.spent.integral(now), |sum, class| {
+            sum.plus(Capacity::free_on(class.card), class.member_time + class.members.len() as i128 * i128::from(now))
         })
     }
 
-    /// Refiles a node's cards after those in `changed` took their present states.
+    /// Files card `number`, which is partly used.
     #[inline(always)]
-    pub(super) fn refile(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
-        let after = Listing::of(node);
-        if before.partial | after.partial != 0 {
-            return self.refile_slices(before, node, cards, changed, now);
+    pub(super) fn add(&mut self, number: u32, card: Card, empty_cards: u32, now: Micros) {
+        if self.is_spent(card) {
+            return self.spent.add(card, 1, now);
         }
-        // Its only member is its lowest empty card.
-        if before.empty != 0 {
-            self.leave(node.first_card + before.empty.trailing_zeros(), now);
-        }
-        if after.empty != 0 {
-            self.join(node.first_card + after.empty.trailing_zeros(), Card::EMPTY, 0, node.empty_cards, now);
-        }
-    }
-
-    fn refile_slices(&mut self, before: Listing, node: &Node, cards: &[Card], changed: CardSet, now: Micros) {
-        // The number of empty cards is part of every other card's class.
-        let after = Listing::of(node);
-        let affected = if before.empty == after.empty { changed } else { CardSet::MAX };
-        let listed = |it: Listing| (it.partial | (it.empty & it.empty.wrapping_neg())) & affected;
-        for card in each_card(listed(before)) {
-            self.leave(node.first_card + card as u32, now);
-        }
-        for card in each_card(listed(after)) {
-            let number = node.first_card + card as u32;
-            let state = match cards[card].is_empty() {
-                true => 0,
-                false if changed >> card & 1 == 0 => self.memberships[number as usize].state,
-                false => self.state(cards[card]),
-            };
-            self.join(number, cards[card], state, node.empty_cards, now);
-        }
-    }
-
-    fn state(&mut self, card: Card) -> u32 {
-        let next = self.states.len() as u32 + 1;
-        let state = *self.states.entry(card).or_insert(next);
-        if state == next {
-            self.by_context.resize(self.by_context.len() + self.contexts as usize, NONE);
-        }
-        state
-    }
-
-    #[inline(always)]
-    fn join(&mut self, number: u32, card: Card, state: u32, empty_cards: u32, now: Micros) {
-        let id = &mut self.by_context[(state * self.contexts + empty_cards) as usize];
-        if *id == NONE {
-            std::hint::cold_path();
-            *id = self.classes.len() as u32;
-            self.classes.push(Class { card, empty_cards, members: Vec::new(), place_in_live: 0, member_time: 0 });
-        }
-        let (id, class) = (*id, &mut self.classes[*id as usize]);
+        let id = self.ids.get(&(card, empty_cards)).copied().unwrap_or_else(|| self.add_class(card, empty_cards));
+        let class = &mut self.classes[id as usize];
         class.member_time -= i128::from(now);
         let place = class.members.len();
         class.members.push(number);
-        self.memberships[number as usize] = Membership { class: id, place: place as u32, state };
+        self.memberships[number as usize] = Membership { class: id, place: 0 };
         if place == 0 {
             class.place_in_live = self.live.len() as u32;
-            self.live.push(Live { class: id, first: number });
+            self.live.push(Live::new(id, number));
         } else {
-            settle(&mut class.members, place, &mut self.memberships);
-            self.live[class.place_in_live as usize].first = class.members[0];
+            rise(&mut class.members, place, number, &mut self.memberships);
+            self.live[class.place_in_live as usize] = Live::new(id, class.members[0]);
+        }
+    }
+
+    /// Takes card `number` out. It was filed in the state `card`.
+    #[inline(always)]
+    pub(super) fn remove(&mut self, number: u32, card: Card, now: Micros) {
+        if self.is_spent(card) {
+            return self.spent.add(card, -1, now);
+        }
+        let Membership { class: id, place } = self.memberships[number as usize];
+        let class = &mut self.classes[id as usize];
+        class.member_time += i128::from(now);
+        let (last, place_in_live) = (class.members.pop().expect("it is a member"), class.place_in_live as usize);
+        if class.members.is_empty() {
+            self.classes[self.live[self.live.len() - 1].class()].place_in_live = place_in_live as u32;
+            self.live.swap_remove(place_in_live);
+        } else if last != number {
+            let gap = sink_gap(&mut class.members, place as usize, &mut self.memberships);
+            rise(&mut class.members, gap, last, &mut self.memberships);
+            self.live[place_in_live] = Live::new(id, class.members[0]);
+        }
+    }
+
+    /// Refiles a card whose node has another number of empty cards.
+    #[inline(always)]
+    pub(super) fn change_context(&mut self, number: u32, card: Card, empty_cards: u32, now: Micros) {
+        if !self.is_spent(card) {
+            self.remove(number, card, now);
+            self.add(number, card, empty_cards, now);
         }
     }
 
     #[inline(always)]
-    fn leave(&mut self, number: u32, now: Micros) {
-        let Membership { class, place, .. } = self.memberships[number as usize];
-        let class = &mut self.classes[class as usize];
-        class.member_time += i128::from(now);
-        class.members.swap_remove(place as usize);
-        let place_in_live = class.place_in_live as usize;
-        if class.members.is_empty() {
-            let last = self.live[self.live.len() - 1];
-            self.classes[last.class as usize].place_in_live = place_in_live as u32;
-            self.live.swap_remove(place_in_live);
-        } else if (place as usize) < class.members.len() {
-            settle(&mut class.members, place as usize, &mut self.memberships);
-            self.live[place_in_live].first = class.members[0];
-        }
+    fn is_spent(&self, card: Card) -> bool {
+        (card.free_compute() < self.least.compute) | (card.free_memory() < self.least.memory)
+    }
+
+    #[cold]
+    fn add_class(&mut self, card: Card, empty_cards: u32) -> u32 {
+        let id = self.classes.len() as u32;
+        self.classes.push(Class { card, empty_cards, members: SmallVec::new(), place_in_live: 0, member_time: 0 });
+        self.ids.insert((card, empty_cards), id);
+        id
     }
 }
 
-/// Moves the member at `place` up or down to where the heap is in order again.
+/// Moves a gap in the heap to the bottom, and gives its place there.
 #[inline(always)]
-fn settle(heap: &mut [u32], mut place: usize, memberships: &mut [Membership]) {
-    let member = heap[place];
-    loop {
-        let (parent, left) = (place.saturating_sub(1) / 2, 2 * place + 1);
-        let child = left + usize::from(left + 1 < heap.len() && heap[left + 1] < heap[left]);
-        let next = match () {
-            _ if place > 0 && heap[parent] > member => parent,
-            _ if child < heap.len() && heap[child] < member => child,
-            _ => break,
-        };
-        heap[place] = heap[next];
-        memberships[heap[place] as usize].place = place as u32;
-        heap[next] = member;
-        place = next;
+fn sink_gap(heap: &mut [u32], mut gap: usize, memberships: &mut [Membership]) -> usize {
+    while let Some(&left) = heap.get(2 * gap + 1) {
+        let right = heap[(2 * gap + 2).min(heap.len() - 1)];
+        heap[gap] = left.min(right);
+        memberships[heap[gap] as usize].place = gap as u32;
+        gap = 2 * gap + 1 + usize::from(right < left);
     }
-    memberships[member as usize].place = place as u32;
+    gap
+}
+
+/// Puts `member` in a gap at the bottom of the heap, or as far above it as keeps the order.
+#[inline(always)]
+fn rise(heap: &mut [u32], mut gap: usize, member: u32, memberships: &mut [Membership]) {
+    while gap > 0 && heap[(gap - 1) / 2] > member {
+        heap[gap] = heap[(gap - 1) / 2];
+        memberships[heap[gap] as usize].place = gap as u32;
+        gap = (gap - 1) / 2;
+    }
+    heap[gap] = member;
+    memberships[member as usize].place = gap as u32;
 }

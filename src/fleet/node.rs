@@ -1,31 +1,30 @@
-//! What is free on one node, and what a piece holds there.
+//! What is free on one node.
 
 use std::ops::Range;
 
-use super::{Capacity, Card};
-use crate::catalog::Slots;
+use super::{Capacity, Card, Claim};
+
 use crate::plan::{Host, NodeKind, Piece};
 
 /// Some of a node's cards, as bits.
 pub(crate) type CardSet = u128;
 
 /// The numbers of the cards in `set`, lowest first.
-#[inline]
-pub(crate) fn each_card(mut set: CardSet) -> impl Iterator<Item = usize> {
+#[inline(always)]
+pub(crate) fn each_card(set: CardSet) -> impl Iterator<Item = usize> {
+    // A word at a time, since the upper one is seldom used.
+    let (mut word, mut upper, mut first) = (set as u64, (set >> 64) as u64, 0);
     std::iter::from_fn(move || {
-        let card = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        card
+        if word == 0 {
+            if upper == 0 {
+                return None;
+            }
+            (word, upper, first) = (upper, 0, 64);
+        }
+        let card = first + word.trailing_zeros() as usize;
+        word &= word - 1;
+        Some(card)
     })
-}
-
-/// One piece in its place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Claim {
-    pub(crate) cards: CardSet,
-    pub(crate) node: u32,
-    pub(crate) piece: u32,
-    pub(crate) position: Slots,
 }
 
 /// A node's own state. Its cards lie beside it, in one array for the pool.
@@ -94,21 +93,39 @@ impl Node {
     pub(crate) fn cards_for(&self, piece: &Piece, card: usize) -> CardSet {
         match piece.cards {
             1 => 1 << card,
-            count => each_card(self.empty).take(count as usize).fold(0, |set, card| set | 1 << card),
+            _ => self.lowest_empty(piece.cards),
         }
     }
 
+    /// Its number within the pool.
+    #[inline]
+    pub(crate) fn first_empty_card(&self) -> u32 {
+        self.first_card + self.empty.trailing_zeros()
+    }
+
+    #[inline(always)]
+    pub(crate) fn lowest_empty(&self, count: u32) -> CardSet {
+        let without_lowest = |set: CardSet| set & set.wrapping_sub(1);
+        self.empty
+            ^ if count == 1 {
+                without_lowest(self.empty)
+            } else {
+                (0..count).fold(self.empty, |set, _| without_lowest(set))
+            }
+    }
+
     /// How many more of `piece` it holds.
-    pub(crate) fn room(&self, cards: &[Card], piece: &Piece) -> u32 {
+    #[inline]
+    pub(super) fn room(&self, cards: &[Card], piece: &Piece) -> u32 {
         if !self.admits(piece) {
             return 0;
         }
         let by_cards = match piece.cards {
             0 => u32::MAX,
-            1 => each_card(self.partial | self.empty).map(|card| cards[card].room(&piece.cut)).sum(),
-            count => self.empty_cards / count,
+            count if piece.cut.needs_an_empty_card() => self.empty_cards / count,
+            _ => each_card(self.partial | self.empty).map(|card| cards[card].room(&piece.cut)).sum(),
         };
-        by_cards.min(self.free_host.room_for(piece.host))
+        if piece.host == Host::default() { by_cards } else { by_cards.min(self.free_host.room_for(piece.host)) }
     }
 
     /// Whether `piece` could use `card`, one of this node's.
@@ -122,39 +139,45 @@ impl Node {
         unusable.fold(Capacity::default(), |sum, &card| sum.plus(Capacity::free_on(card), 1))
     }
 
-    #[inline(always)]
-    pub(super) fn take(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
-        self.free_host.cpu_milli -= piece.host.cpu_milli;
-        self.free_host.memory_mb -= piece.host.memory_mb;
+    /// Takes a claim, or gives it back.
+    #[inline]
+    pub(super) fn change(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
+        let step = |free: &mut u32, need: u32| *free = if takes { *free - need } else { *free + need };
+        step(&mut self.free_host.cpu_milli, piece.host.cpu_milli);
+        step(&mut self.free_host.memory_mb, piece.host.memory_mb);
         if piece.cut.fills_a_card() {
-            debug_assert_eq!(self.empty & claim.cards, claim.cards);
-            (self.empty, self.empty_cards) = (self.empty ^ claim.cards, self.empty_cards - piece.cards);
-            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY.with(&piece.cut, claim.position));
+            return self.change_whole(cards, piece, claim, takes);
         }
         for card in each_card(claim.cards) {
-            self.set(cards, card, cards[card].with(&piece.cut, claim.position));
+            self.set(cards, card, cards[card].changed(&piece.cut, claim.position, takes));
         }
     }
 
     #[inline(always)]
-    pub(super) fn give(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim) {
-        self.free_host.cpu_milli += piece.host.cpu_milli;
-        self.free_host.memory_mb += piece.host.memory_mb;
-        if piece.cut.fills_a_card() {
-            (self.empty, self.empty_cards) = (self.empty | claim.cards, self.empty_cards + piece.cards);
-            return each_card(claim.cards).for_each(|card| cards[card] = Card::EMPTY);
-        }
-        for card in each_card(claim.cards) {
-            self.set(cards, card, cards[card].without(&piece.cut, claim.position));
+    pub(super) fn change_whole(&mut self, cards: &mut [Card], piece: &Piece, claim: &Claim, takes: bool) {
+        debug_assert_eq!(self.empty & claim.cards, if takes { claim.cards } else { 0 });
+        self.empty ^= claim.cards;
+        self.empty_cards = if takes { self.empty_cards - piece.cards } else { self.empty_cards + piece.cards };
+        let state = if takes { Card::EMPTY.with(&piece.cut, claim.position) } else { Card::EMPTY };
+        match piece.cards {
+            1 => cards[claim.cards.trailing_zeros() as usize] = state,
+            _ => each_card(claim.cards).for_each(|card| cards[card] = state),
         }
     }
 
     #[inline]
     pub(super) fn set(&mut self, cards: &mut [Card], card: usize, state: Card) {
-        let bit: CardSet = 1 << card;
-        self.empty_cards = self.empty_cards + u32::from(state.is_empty()) - u32::from(cards[card].is_empty());
-        self.empty = if state.is_empty() { self.empty | bit } else { self.empty & !bit };
-        self.partial = if state.is_partial() { self.partial | bit } else { self.partial & !bit };
-        cards[card] = state;
+        self.note(1 << card, std::mem::replace(&mut cards[card], state), state);
+    }
+
+    /// Follows the change of one `card`.
+    #[inline(always)]
+    pub(super) fn note(&mut self, card: CardSet, before: Card, after: Card) {
+        if before.is_partial() && after.is_partial() {
+            return;
+        }
+        self.empty_cards = self.empty_cards + u32::from(after.is_empty()) - u32::from(before.is_empty());
+        self.empty = if after.is_empty() { self.empty | card } else { self.empty & !card };
+        self.partial = if after.is_partial() { self.partial | card } else { self.partial & !card };
     }
 }

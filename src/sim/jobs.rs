@@ -2,71 +2,34 @@
 
 use std::cmp::Reverse;
 
-use hdrhistogram::Histogram;
 use rand::RngExt;
 
 use super::Sim;
 use super::events::{Event, Kind};
-use super::ledger::TenantUse;
-use super::world::{Life, Outcome};
+
+use super::life::Life;
+use super::observer::Outcome;
+use crate::demand::Random;
 use crate::error::{Error, Result};
 use crate::plan::{Jobs, Work};
-use crate::scheduler::{Cause, Id, State, Ticket};
+use crate::scheduler::{Answer, Cause, Id, State, Ticket};
 use crate::units::{FOREVER, Micros, SECOND, micros};
 
 /// Jobs and replicas that exist at once. This many take about 2 GB.
 const MOST_LIVE: usize = 12_000_000;
-const MILLISECOND: Micros = 1000;
-
-/// One tenant's counts, and the distribution of its waits.
-pub(super) struct Tally {
-    pub(super) used: TenantUse,
-    total_wait: i128,
-    longest_wait: Micros,
-    /// Without the jobs that did not wait, which are usually most.
-    waits_ms: Histogram<u64>,
-}
-
-impl Tally {
-    pub(super) fn new() -> Self {
-        let waits_ms = Histogram::new(3).expect("three significant figures are allowed");
-        Self { used: TenantUse::default(), total_wait: 0, longest_wait: 0, waits_ms }
-    }
-
-    #[inline]
-    pub(super) fn note_wait(&mut self, wait: Micros) {
-        self.used.jobs.started += 1;
-        if wait > 0 {
-            self.total_wait += i128::from(wait);
-            self.longest_wait = self.longest_wait.max(wait);
-            self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
-        }
-    }
-
-    pub(super) fn summary(&self) -> TenantUse {
-        // Counted from the longest, the 99th percentile is the wait after this many.
-        let (longer, waited) = (self.used.jobs.started / 100, self.waits_ms.len());
-        let p99_ms = match waited.saturating_sub(longer) {
-            0 => 0,
-            rank => {
-                self.waits_ms.median_equivalent(self.waits_ms.value_at_quantile((rank as f64 - 0.5) / waited as f64))
-            }
-        };
-        TenantUse {
-            total_wait_s: self.total_wait as f64 / SECOND as f64,
-            p99_wait_s: (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64,
-            ..self.used.clone()
-        }
-    }
-}
 
 impl<'a> Sim<'a> {
     #[inline(always)]
-    pub(super) fn admit(&mut self, ticket: Ticket<Life>) -> Result<Id> {
-        if self.scheduler.tickets.len() < MOST_LIVE {
-            return Ok(self.scheduler.tickets.insert(ticket));
-        }
-        Err(self.too_many(ticket.request))
+    pub(super) fn admit(
+        &mut self,
+        request: usize,
+        customer: usize,
+        work: Micros,
+        time_limit: Micros,
+        random: Random,
+    ) -> Result<Id> {
+        let new = || Ticket::new(request, customer, work, time_limit, Life::new(self.now, random));
+        self.scheduler.tickets.insert(MOST_LIVE, new).ok_or_else(|| self.too_many(request))
     }
 
     #[cold]
@@ -81,7 +44,7 @@ impl<'a> Sim<'a> {
     #[inline(always)]
     pub(super) fn arrive(&mut self, tenant: usize) -> Result<()> {
         let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
-        let job = stream.take();
+        let (job, jobs) = (stream.take(), stream.terms());
         if let Some(mut next) = self.arrivals.peek_mut() {
             *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
         }
@@ -97,37 +60,40 @@ impl<'a> Sim<'a> {
             self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
         }
         // Only a replica's work is endless.
-        let id = self.admit(Ticket::new(
-            job.request,
-            job.customer,
-            job.work.min(FOREVER - 1),
-            job.time_limit,
-            Life::new(self.now, job.random.clone()),
-        ))?;
-        if !self.try_spot(id, &job) {
-            self.attempt(id);
+        let id = self.admit(job.request, job.customer, job.work.min(FOREVER - 1), job.time_limit, job.random)?;
+        if self.plan.requests[job.request].spot.is_none() || !self.try_spot(id) {
+            self.attempt(id, tenant, jobs);
         }
         Ok(())
     }
 
-    #[inline]
     fn terms(&self, id: Id) -> (usize, &'a Jobs) {
         let tenant = self.plan.requests[self.scheduler.tickets[id].request].tenant;
         let Work::Jobs(jobs) = &self.plan.tenants[tenant].work else { unreachable!("replicas make no attempts") };
         (tenant, jobs)
     }
 
-    #[inline(always)]
-    pub(super) fn attempt(&mut self, id: Id) {
+    pub(super) fn retry(&mut self, id: Id) {
         let (tenant, jobs) = self.terms(id);
+        self.attempt(id, tenant, jobs);
+    }
+
+    #[inline(always)]
+    fn attempt(&mut self, id: Id, tenant: usize, jobs: &Jobs) {
         let ticket = &mut self.scheduler.tickets[id];
-        let patience = micros(jobs.patience_s.sample(&mut ticket.payload.random));
-        (ticket.can_wait, ticket.payload.awaits) = (patience > 0, Event::NEVER);
+        let patience = jobs.patience(&mut ticket.payload.random);
+        ticket.can_wait = patience > 0;
         ticket.payload.attempts += 1;
         self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.arrived >= 0);
-        if let Some(cause) = self.scheduler.submit(id, self.now, &mut self.world) {
-            return self.retry_or_give_up(id, cause);
+        match self.scheduler.submit(id, self.now, &mut self.world) {
+            Answer::Started => {}
+            Answer::Queued => self.await_expiry(id, patience),
+            Answer::Refused(cause) => self.retry_or_give_up(id, cause),
         }
+    }
+
+    #[inline(never)]
+    fn await_expiry(&mut self, id: Id, patience: Micros) {
         let ticket = &mut self.scheduler.tickets[id];
         if ticket.state == State::Waiting && !ticket.was_interrupted {
             ticket.payload.awaits = self.world.calendar.add(self.now + patience, Kind::Expire, id);
@@ -139,6 +105,7 @@ impl<'a> Sim<'a> {
         self.retry_or_give_up(id, cause);
     }
 
+    #[inline(never)]
     fn retry_or_give_up(&mut self, id: Id, cause: Cause) {
         let (tenant, jobs) = self.terms(id);
         let ticket = &mut self.scheduler.tickets[id];
@@ -165,22 +132,22 @@ impl<'a> Sim<'a> {
         let ticket = &self.scheduler.tickets[id];
         let request = &self.plan.requests[ticket.request];
         let route = &request.routes[ticket.route];
-        if self.world.services[ticket.customer].is_some() {
+        if ticket.is_replica() {
             let speed = route.speed * if route.is_paced { self.rate_of(id) } else { 1.0 };
             return self.world.service(ticket.customer).make_ready(id, speed, self.now);
         }
         let is_cut_short = if route.is_paced {
             self.world.paces[id].is_cut_short()
         } else {
-            ticket.run_time(route) > ticket.time_limit
+            ticket.time_limit < FOREVER && ticket.run_time(route) > ticket.time_limit
         };
-        self.world.end(id, ticket, self.now);
+        self.world.end(id, ticket, request, route, self.now);
         if ticket.payload.arrived >= 0 {
             let counts = &mut self.world.tallies[request.tenant].used.jobs;
             counts.completed += 1;
             counts.timed_out += u64::from(is_cut_short);
             self.world.log(ticket, if is_cut_short { Outcome::TimedOut } else { Outcome::Completed }, self.now);
         }
-        self.scheduler.retire(id, self.now);
+        self.scheduler.finish(id, request, route, self.now);
     }
 }

@@ -1,6 +1,8 @@
 //! One replication: a clock that hands each event to the jobs, services or outages that own it.
 
+mod backlog;
 mod billing;
+mod calendar;
 mod contention;
 mod customers;
 mod detail;
@@ -10,14 +12,18 @@ mod flow;
 mod invariants;
 mod jobs;
 mod ledger;
+mod life;
 mod meter;
+mod observer;
 mod outages;
 mod pace;
 mod progress;
 mod services;
 mod spot;
 mod stop;
+mod tally;
 mod tokens;
+mod wheel;
 mod world;
 
 use std::cmp::Reverse;
@@ -28,8 +34,8 @@ pub(crate) use detail::{Detail, detail};
 pub(crate) use ledger::{
     CallerUse, CustomerUse, Hours, Item, Ledger, Line, Mishaps, Month, PoolUse, TenantUse, TrafficUse, Uptime,
 };
+pub(crate) use observer::{JobRecord, Outcome};
 pub(crate) use stop::Stop;
-pub(crate) use world::{JobRecord, Outcome};
 
 use crate::demand::{JobStream, Stream};
 use crate::error::Result;
@@ -38,7 +44,10 @@ use crate::scheduler::{Rule, Scheduler, State};
 use crate::units::Micros;
 use events::{Event, Kind};
 use outages::Roster;
-use world::{Life, Observer, World};
+
+use life::Life;
+use observer::Observer;
+use world::World;
 
 /// How often a warm-up, or a window, looks for a request to stop.
 const LOOKS: Micros = 1024;
@@ -121,29 +130,38 @@ impl<'a> Sim<'a> {
     /// Handles every event before `limit`.
     fn run_until(&mut self, limit: Event) -> Result<()> {
         loop {
-            let next = self.world.calendar.next().min(self.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0));
-            if self.scheduler.is_unsettled() && next.min(limit) >= Event::new(self.now, Kind::Expire, 0) {
+            let (due, arrival) = (self.world.calendar.next(), self.next_arrival());
+            if self.scheduler.is_unsettled() && due.min(arrival).min(limit) >= Event::new(self.now, Kind::Expire, 0) {
                 self.scheduler.dispatch(self.now, &mut self.world);
-                continue;
-            } else if next >= limit {
-                return Ok(());
-            }
-            self.now = next.time();
-            let (kind, subject) = (next.kind(), next.subject());
-            if kind != Kind::Arrive {
+            } else if arrival < due {
+                if arrival >= limit {
+                    return Ok(());
+                }
+                self.now = arrival.time();
+                self.arrive(arrival.subject())?;
+            } else if due < limit {
+                self.now = due.time();
                 self.world.calendar.pop();
-            }
-            match kind {
-                Kind::Arrive => self.arrive(subject)?,
-                Kind::Finish if self.is_awaited(next) => self.finish(subject),
-                _ => self.handle_other(next)?,
+                if due.is(Kind::Finish) && self.is_awaited(due) {
+                    self.finish(due.subject());
+                } else {
+                    self.handle_other(due)?;
+                }
+            } else {
+                return Ok(());
             }
         }
     }
 
     #[inline(always)]
+    fn next_arrival(&self) -> Event {
+        self.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0)
+    }
+
+    #[inline(always)]
     fn is_awaited(&self, event: Event) -> bool {
-        self.scheduler.tickets.get(event.subject()).is_some_and(|ticket| ticket.payload.awaits == event)
+        let ticket = &self.scheduler.tickets[event.subject()];
+        ticket.payload.awaits == event && ticket.state != State::Retired
     }
 
     /// Kept apart, the rarer events do not crowd the code of arrivals and ends.
@@ -160,7 +178,7 @@ impl<'a> Sim<'a> {
             Kind::Grow => self.grow(subject)?,
             Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
             Kind::Expire if self.is_awaited(next) => self.expire(subject),
-            Kind::Retry if self.is_awaited(next) => self.attempt(subject),
+            Kind::Retry if self.is_awaited(next) => self.retry(subject),
             // It has been cancelled.
             Kind::Finish | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
         }
@@ -189,7 +207,7 @@ impl<'a> Sim<'a> {
     fn close(mut self) -> Result<Ledger> {
         self.run_out()?;
         let (plan, meter) = (self.plan, &self.world.meter);
-        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(jobs::Tally::summary).collect();
+        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(tally::Tally::summary).collect();
         for (index, request) in plan.requests.iter().enumerate() {
             let waited = self.scheduler.waited(index, plan.horizon).map(meter::in_hours);
             tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);

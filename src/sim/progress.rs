@@ -1,8 +1,9 @@
 //! Keeps a job's end, or a replica's capacity, in step with checkpoints, neighbours and migration.
 
 use super::events::Kind;
+use super::life::Life;
 use super::pace::Pace;
-use super::world::{Life, World};
+use super::world::World;
 use crate::plan::Route;
 use crate::scheduler::{Claims, Id, Ticket};
 use crate::units::{Micros, cards};
@@ -30,7 +31,7 @@ impl World<'_> {
     ) -> Option<(Micros, Micros)> {
         self.note_neighbours(id, route, &ticket.claims, false, now);
         self.note_rate(id, ticket.customer, route, 1.0, now);
-        self.services[ticket.customer].is_none().then(|| self.paces[id].close(route, is_interrupted, now))
+        (!ticket.is_replica()).then(|| self.paces[id].close(route, is_interrupted, now))
     }
 
     pub(super) fn set_rate(&mut self, id: Id, ticket: &mut Ticket<Life>, rate: f64, now: Micros) {

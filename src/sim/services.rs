@@ -3,12 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use rustc_hash::FxHashMap;
+
 use super::Sim;
 use super::events::{Event, Kind};
 use super::ledger::RequestCounts;
+use super::life::Life;
 use super::meter::Gauge;
 use super::tokens::TokenMeter;
-use super::world::{Life, World};
+use super::world::World;
 use crate::demand::{Random, Stream, Wants};
 use crate::error::Result;
 use crate::plan::{Plan, Route, Service};
@@ -35,7 +38,7 @@ pub(super) struct Autoscaler<'a> {
     /// By the time that each is ready, latest first.
     replicas: BTreeSet<(Reverse<Micros>, Id)>,
     /// The replicas that serve with their speeds, and the sum of those.
-    serving: BTreeMap<Id, u128>,
+    serving: FxHashMap<Id, u128>,
     all_speeds: u128,
     /// For each replica in a slower pool than its first, the part of a replica that it falls short by; and their sum.
     /// A model in a faster pool has a negative one.
@@ -84,7 +87,7 @@ impl<'a> Autoscaler<'a> {
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
             replicas: BTreeSet::new(),
-            serving: BTreeMap::new(),
+            serving: FxHashMap::default(),
             all_speeds: 0,
             lags: BTreeMap::new(),
             all_lags: 0,
@@ -183,8 +186,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Whether it wants more replicas, having just started one on `route`.
-    #[inline]
-    pub(super) fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
+    fn falls_short_on(&mut self, id: Id, route: &Route) -> bool {
         let lag = ((1.0 - route.speed / self.routes[0].speed) * FULL_SPEED) as i128;
         if lag > 0 || lag < 0 && !self.service.served.is_empty() {
             self.all_lags += lag;
@@ -193,8 +195,7 @@ impl<'a> Autoscaler<'a> {
         lag > 0 && !self.has_enough(None)
     }
 
-    /// Gives the time at which the replica will be ready.
-    pub(super) fn start(&mut self, id: Id, life: &mut Life, setup: Micros, now: Micros) -> Micros {
+    fn start(&mut self, id: Id, life: &mut Life, setup: Micros, now: Micros) -> Micros {
         self.replicas.remove(&(Reverse(life.ready), id));
         life.ready = self.ready_time(setup, now);
         self.replicas.insert((Reverse(life.ready), id));
@@ -236,6 +237,22 @@ impl<'a> World<'a> {
         self.services[customer].as_mut().expect("only services scale")
     }
 
+    /// Gives the time at which the replica will be ready.
+    #[inline(never)]
+    pub(super) fn start_replica(
+        &mut self,
+        id: Id,
+        ticket: &mut Ticket<Life>,
+        route: &Route,
+        setup: Micros,
+        now: Micros,
+    ) -> Micros {
+        if self.service(ticket.customer).falls_short_on(id, route) {
+            self.calendar.add(now, Kind::Grow, ticket.customer);
+        }
+        self.service(ticket.customer).start(id, &mut ticket.payload, setup, now)
+    }
+
     pub(super) fn close_services(&mut self) {
         self.tallies.iter_mut().for_each(|tally| tally.used.requests = RequestCounts::default());
         for (service, customer) in self.services.iter_mut().zip(&self.plan.customers) {
@@ -261,7 +278,8 @@ impl Sim<'_> {
             let ticket = &self.scheduler.tickets[id];
             service.forget(id, ticket, self.now);
             if ticket.state == State::Running {
-                self.world.end(id, ticket, self.now);
+                let request = &self.plan.requests[ticket.request];
+                self.world.end(id, ticket, request, &request.routes[ticket.route], self.now);
             }
             self.scheduler.retire(id, self.now);
         }
@@ -276,8 +294,7 @@ impl Sim<'_> {
         let service = self.world.service(customer);
         let (request, random) = (service.service.request, service.random.clone());
         while !self.world.service(customer).has_enough(None) {
-            let id =
-                self.admit(Ticket::new(request, customer, FOREVER, FOREVER, Life::new(self.now, random.clone())))?;
+            let id = self.admit(request, customer, FOREVER, FOREVER, random.clone())?;
             self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
             self.scheduler.submit(id, self.now, &mut self.world);
         }

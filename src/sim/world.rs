@@ -1,108 +1,22 @@
 //! All of a replication that answers to the scheduler: it meters each start and stop.
 
 use super::billing::Billing;
+use super::calendar::Calendar;
 use super::contention::Contention;
 use super::customers::Customers;
-use super::events::{Calendar, Event, Kind};
-use super::jobs::Tally;
+use super::events::{Event, Kind};
+
+use super::life::Life;
 use super::meter::Meter;
+use super::observer::{Observer, Outcome};
 use super::pace::Pace;
 use super::services::Autoscaler;
 use super::spot::SpotRecord;
-use crate::demand::{Random, Stream};
-use crate::plan::{Class, Plan, Route, Work};
+use super::tally::Tally;
+use crate::demand::Stream;
+use crate::plan::{Class, Plan, Request, Route, Work};
 use crate::scheduler::{Id, Listener, State, Ticket};
-use crate::units::{FOREVER, Micros, SECOND, cards};
-
-/// The story of one job or replica so far.
-pub(super) struct Life {
-    /// The only event of its own that is not stale.
-    pub(super) awaits: Event,
-    pub(super) arrived: Micros,
-    /// [`FOREVER`] until it has started.
-    pub(super) first_start: Micros,
-    /// When its present start-up is over.
-    pub(super) ready: Micros,
-    /// How long it held cards before its present start.
-    held: Micros,
-    /// The work that its checkpoints hold.
-    saved: Micros,
-    pub(super) random: Random,
-    pub(super) attempts: u32,
-    pub(super) interruptions: u32,
-}
-
-impl Life {
-    #[inline]
-    pub(super) fn new(arrived: Micros, random: Random) -> Self {
-        Self {
-            awaits: Event::NEVER,
-            arrived,
-            first_start: FOREVER,
-            ready: FOREVER,
-            held: 0,
-            saved: 0,
-            random,
-            attempts: 0,
-            interruptions: 0,
-        }
-    }
-}
-
-/// How a job's story ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    /// It did all its work.
-    Completed,
-    /// Its time limit stopped it.
-    TimedOut,
-    /// Its last attempt ran out of patience.
-    GaveUp,
-    /// The window closed on it.
-    Unfinished,
-}
-
-/// One job that arrived in the window. Times are seconds from the window's opening.
-#[derive(Clone, Debug, serde::Serialize)]
-pub(crate) struct JobRecord<'a> {
-    /// Its tenant's name.
-    pub(crate) tenant: &'a str,
-    /// The profile that it asked for.
-    pub(crate) profile: &'a str,
-    /// How many slices of that.
-    pub(crate) count: u32,
-    /// When it arrived.
-    pub(crate) submit_s: f64,
-    /// Its length at speed 1.
-    pub(crate) duration_s: f64,
-    /// When it first started, if it did.
-    pub(crate) start_s: Option<f64>,
-    /// When it ended or gave up, if it did.
-    pub(crate) end_s: Option<f64>,
-    /// What became of it.
-    pub(crate) outcome: Outcome,
-    /// The pool in which it last ran.
-    pub(crate) pool: Option<&'a str>,
-    /// The cards that it held there.
-    pub(crate) cards: Option<f64>,
-    /// Its first attempt and its retries.
-    pub(crate) attempts: u32,
-    /// How often a failure or an eviction sent it back to the queue.
-    pub(crate) interruptions: u32,
-    /// Which of its tenant's customers it belongs to, from 1 for the largest.
-    pub(crate) customer: usize,
-    /// Whether it was bought as spot.
-    pub(crate) spot: bool,
-}
-
-/// Watches a replication, and changes nothing.
-pub(super) trait Observer {
-    /// A ticket has just taken its claims, or is about to give them back.
-    fn holds(&mut self, _ticket: &Ticket<Life>, _route: &Route, _holds: bool) {}
-    fn job_ended(&mut self, _record: &JobRecord<'_>) {}
-    fn month_ended(&mut self, _customer: usize, _month: usize, _availability: f64) {}
-}
+use crate::units::{FOREVER, Micros};
 
 pub(super) struct World<'a> {
     pub(super) plan: &'a Plan,
@@ -129,7 +43,8 @@ impl<'a> World<'a> {
         demand_factor: f64,
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
-        let mut calendar = Calendar::new(plan.horizon);
+        let starts_per_hour = plan.requests.iter().map(|request| request.starts_per_hour).sum();
+        let mut calendar = Calendar::new((-plan.warmup, plan.horizon), starts_per_hour);
         let tenants = stream.named("tenants");
         let services = plan.customers.iter().enumerate().map(|(index, customer)| {
             let tenant = &plan.tenants[customer.tenant];
@@ -155,44 +70,45 @@ impl<'a> World<'a> {
     }
 
     #[inline(always)]
-    fn hold(&mut self, ticket: &Ticket<Life>, route: &Route, holds: bool, now: Micros) {
-        let (request, step) = (&self.plan.requests[ticket.request], if holds { 1 } else { -1 });
-        let slot = self.meter.slot(route.account, ticket.customer);
+    fn hold(&mut self, ticket: &Ticket<Life>, request: &Request, route: &Route, holds: bool, now: Micros) {
+        let (slot, step) = (self.meter.slot(route.account, ticket.customer), if holds { 1 } else { -1 });
         self.meter.held[slot].add(step * i64::from(request.count), now);
-        self.billing.hold(ticket.customer, route, holds, now);
-        if request.class == Class::Spot {
-            self.spot_records[request.tenant].note(step, false, now);
+        if route.has_terms {
+            self.billing.hold(ticket.customer, route, holds, now);
+            if request.class == Class::Spot {
+                self.spot_records[request.tenant].note(step, false, now);
+            }
         }
     }
 
     /// Meters and bills the last holding of a job or replica.
     #[inline(always)]
-    pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, now: Micros) {
-        let request = &self.plan.requests[ticket.request];
-        let (route, held) = (&request.routes[ticket.route], ticket.payload.held + now - ticket.started);
-        if now >= 0 {
-            self.billing.round_up(
-                self.meter.slot(route.account, ticket.customer),
-                ticket.customer,
-                request,
-                route,
-                held,
-            );
+    pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, request: &Request, route: &Route, now: Micros) {
+        if route.has_terms && now >= 0 {
+            let (slot, held) =
+                (self.meter.slot(route.account, ticket.customer), ticket.payload.held + now - ticket.started);
+            self.billing.round_up(slot, ticket.customer, request, route, held);
         }
-        self.stop(id, ticket, false, now);
+        self.stop(id, ticket, request, route, false, now);
     }
 
     /// Meters the end of a holding, and gives the work that a checkpoint saves of it.
     #[inline(always)]
-    fn stop(&mut self, id: Id, ticket: &Ticket<Life>, is_interrupted: bool, now: Micros) -> Micros {
-        let request = &self.plan.requests[ticket.request];
-        let route = &request.routes[ticket.route];
-        self.hold(ticket, route, false, now);
+    fn stop(
+        &mut self,
+        id: Id,
+        ticket: &Ticket<Life>,
+        request: &Request,
+        route: &Route,
+        is_interrupted: bool,
+        now: Micros,
+    ) -> Micros {
+        self.hold(ticket, request, route, false, now);
         let paced = route.is_paced.then(|| self.end_pace(id, ticket, route, is_interrupted, now)).flatten();
         let (saved, useful_from) = match paced {
             Some((saved, useful)) => (saved, now - useful),
             // What a replica has served stays served.
-            None if is_interrupted && self.services[ticket.customer].is_none() => (0, now),
+            None if is_interrupted && !ticket.is_replica() => (0, now),
             None => (0, ticket.payload.ready.min(now)),
         };
         self.meter.waste(route.account, request.count, ticket.started, useful_from);
@@ -202,75 +118,57 @@ impl<'a> World<'a> {
         saved
     }
 
-    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
-        if ticket.state == State::Running {
-            self.stop(id, ticket, false, self.plan.horizon);
+    /// For a job that first starts `now`.
+    #[inline(always)]
+    fn note_wait(&mut self, tenant: usize, customer: usize, wait: Micros, now: Micros) {
+        self.tallies[tenant].used.jobs.started += 1;
+        if wait == 0 {
+            return;
         }
-        let tenant = self.plan.requests[ticket.request].tenant;
-        if self.services[ticket.customer].is_none() && ticket.payload.arrived >= 0 {
-            self.tallies[tenant].used.jobs.unfinished += 1;
+        self.tallies[tenant].note_wait(wait);
+        if let Some(churn) = &self.plan.tenants[tenant].custom.churn
+            && wait > churn.long_wait
+        {
+            self.customers.upset(customer, churn.if_waiting, 1.0, now);
+        }
+    }
+
+    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
+        let request = &self.plan.requests[ticket.request];
+        if ticket.state == State::Running {
+            self.stop(id, ticket, request, &request.routes[ticket.route], false, self.plan.horizon);
+        }
+        if !ticket.is_replica() && ticket.payload.arrived >= 0 {
+            self.tallies[request.tenant].used.jobs.unfinished += 1;
             self.log(ticket, Outcome::Unfinished, FOREVER);
         }
-    }
-
-    #[inline]
-    pub(super) fn log(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
-        if self.observer.is_some() {
-            self.record(ticket, outcome, end);
-        }
-    }
-
-    #[cold]
-    fn record(&mut self, ticket: &Ticket<Life>, outcome: Outcome, end: Micros) {
-        let Some(observer) = &mut self.observer else { return };
-        let (life, request) = (&ticket.payload, &self.plan.requests[ticket.request]);
-        let seconds = |time: Micros| time as f64 / SECOND as f64;
-        let route = (life.first_start < FOREVER).then(|| &request.routes[ticket.route]);
-        observer.job_ended(&JobRecord {
-            tenant: &self.plan.tenants[request.tenant].name,
-            profile: route
-                .filter(|_| request.need.is_some())
-                .map_or(&request.profile, |it| &self.plan.cut(&self.plan.accounts[it.account]).name),
-            count: request.count,
-            submit_s: seconds(life.arrived),
-            duration_s: seconds(ticket.work + life.saved),
-            start_s: route.map(|_| seconds(life.first_start)),
-            end_s: (end < FOREVER).then(|| seconds(end)),
-            outcome,
-            pool: route.map(|route| self.plan.pools[route.pool].name.as_str()),
-            cards: route.map(|route| cards(route.shape.compute)),
-            attempts: life.attempts,
-            interruptions: life.interruptions,
-            customer: self.plan.customer_number(ticket.customer),
-            spot: request.class == Class::Spot,
-        });
     }
 }
 
 impl Listener<Life> for World<'_> {
     #[inline(always)]
-    fn started(&mut self, id: Id, ticket: &mut Ticket<Life>, route: &Route, setup: Micros, now: Micros) {
-        let request = &self.plan.requests[ticket.request];
-        self.hold(ticket, route, true, now);
-        let finish = match &mut self.services[ticket.customer] {
-            Some(service) => {
-                if service.falls_short_on(id, route) {
-                    self.calendar.add(now, Kind::Grow, ticket.customer);
+    fn started(
+        &mut self,
+        id: Id,
+        ticket: &mut Ticket<Life>,
+        request: &Request,
+        route: &Route,
+        setup: Micros,
+        now: Micros,
+    ) {
+        self.hold(ticket, request, route, true, now);
+        let finish = if ticket.is_replica() {
+            self.start_replica(id, ticket, route, setup, now)
+        } else {
+            let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
+            if life.first_start == FOREVER {
+                life.first_start = now;
+                if life.arrived >= 0 {
+                    self.note_wait(request.tenant, ticket.customer, now - life.arrived, now);
                 }
-                service.start(id, &mut ticket.payload, setup, now)
             }
-            None => {
-                let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
-                if life.first_start == FOREVER && life.arrived >= 0 {
-                    let (wait, churn) = (now - life.arrived, &self.plan.tenants[request.tenant].custom.churn);
-                    self.tallies[request.tenant].note_wait(wait);
-                    if let Some(churn) = churn.as_ref().filter(|churn| wait > churn.long_wait) {
-                        self.customers.upset(ticket.customer, churn.if_waiting, 1.0, now);
-                    }
-                }
-                (life.first_start, life.ready) = (life.first_start.min(now), ready);
-                ready + ticket.run_time(route).min(ticket.time_limit)
-            }
+            life.ready = ready;
+            ready + ticket.run_time(route).min(ticket.time_limit)
         };
         if route.is_paced {
             self.begin_pace(id, ticket, route, now);
@@ -281,14 +179,14 @@ impl Listener<Life> for World<'_> {
         }
     }
 
-    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, _: &Route, now: Micros) {
-        let tenant = self.plan.requests[ticket.request].tenant;
-        let saved = self.stop(id, ticket, true, now).min(ticket.work);
+    fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, request: &Request, route: &Route, now: Micros) {
+        let tenant = request.tenant;
+        let saved = self.stop(id, ticket, request, route, true, now).min(ticket.work);
         (ticket.work, ticket.payload.saved) = (ticket.work - saved, ticket.payload.saved + saved);
         if let Some(service) = &mut self.services[ticket.customer] {
             service.interrupt(id, ticket, now);
         }
-        if self.plan.requests[ticket.request].class == Class::Spot {
+        if request.class == Class::Spot {
             self.spot_records[tenant].note(0, true, now);
         }
         ticket.payload.held += now - ticket.started;

@@ -7,7 +7,8 @@ use crate::plan::{Class, Plan, Route};
 use crate::scenario::Scenario;
 use crate::scheduler::{Rule, Ticket};
 use crate::sim::events::{Event, Kind};
-use crate::sim::world::{Life, Observer};
+use crate::sim::life::Life;
+use crate::sim::observer::Observer;
 use crate::sim::{Item, Ledger, Line, Sim};
 use crate::units::{CARD, Units, cards, hours};
 
@@ -42,7 +43,7 @@ pub(super) fn check(text: &str) {
     let has_churn = plan.tenants.iter().any(|tenant| tenant.custom.churn.is_some());
     while now < plan.horizon {
         sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
-        let arrival = sim.arrivals.peek().map_or(Event::NEVER, |arrival| arrival.0);
+        let arrival = sim.next_arrival();
         let next = sim.world.calendar.next().min(arrival).time().min(plan.horizon);
         let mut unused = vec![0; plan.pools.len()];
         for (customer, covered_h) in covered_h.iter_mut().enumerate() {
