@@ -5,6 +5,9 @@ use std::process::Command;
 use crate::measure::{Measured, best_of, cardhour, rust_peer};
 use crate::{ERLANG, MIXED, TRIES};
 
+/// For the rows that lie nearer their targets than a shared core's speed varies.
+const CLOSE_TRIES: u32 = 8;
+
 pub(crate) const HEADING: &str = "| Work | Target | Ratio | Measured | Met |\n|---|---|---|---|---|";
 const QUEUE: &str = "benches/speed/queue.toml";
 
@@ -41,7 +44,7 @@ pub(crate) fn peers() {
 pub(crate) fn mixed() {
     // A hundred replications last about as long as `mixed`, so neither fits more easily into a quiet spell.
     let runs = [format!("run {ERLANG} --replications 100"), format!("run {MIXED}")];
-    let [erlang, mixed] = best_of(TRIES, runs.map(|words| cardhour(&words, 1)));
+    let [erlang, mixed] = best_of(CLOSE_TRIES, runs.map(|words| cardhour(&words, 1)));
     let (ratio, measured) = costs_per_job(&erlang, &mixed);
     row("`mixed`: cost of a job, against Erlang B", "at most 4", ratio, &measured, ratio <= 4.0);
 }
@@ -106,9 +109,10 @@ pub(crate) fn length() {
 pub(crate) fn threads() {
     let study = format!("study {MIXED} --vary pools.main.nodes=62..70:2 --replications 10");
     for (name, words) in [("run", format!("run {MIXED}")), ("study", study)] {
-        let [one, two] = best_of(TRIES, [1, 2].map(|threads| cardhour(&words, threads)));
+        let [one, two] = best_of(CLOSE_TRIES, [1, 2].map(|threads| cardhour(&words, threads)));
         let ratio = one.wall_s / two.wall_s;
-        let measured = format!("{:.2} s against {:.2}; {}", two.wall_s, one.wall_s, two.peak());
+        let measured =
+            format!("{:.2} s against {:.2}, with {:.2} cores busy", two.wall_s, one.wall_s, two.cpu_s / two.wall_s);
         row(&format!("Two threads in `{name}`: speed, against one"), "at least 1.8", ratio, &measured, ratio >= 1.8);
     }
 }
