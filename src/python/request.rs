@@ -183,7 +183,7 @@ impl Request {
             Call::Fit => self.fit(),
             Call::Bill => self.bill(&set),
         };
-        let answer = answer?.writing(self.call.files());
+        let answer = runner.unless_stopped(answer?)?.writing(self.call.files());
         self.out.iter().try_for_each(|directory| answer.save(&runner, directory)).map(|()| answer)
     }
 

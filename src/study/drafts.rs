@@ -50,7 +50,7 @@ impl Runner {
             let step = count.min((MOST_ROUNDS * threads).max(count / 4));
             count = if count == all { all + 1 } else { all.min(count + step) };
         }
-        let (run, result) = self.run_with(scenario, None)?;
+        let (run, result) = self.unless_stopped(self.run_with(scenario, None)?)?;
         show(Draft { run: &run, result: &result, comparison: compared(all)?.as_ref(), is_final: true });
         Ok(())
     }

@@ -176,6 +176,11 @@ impl Runner {
         sim::detail(plan, &self.rules(plan), 0, hours, &self.stop, |_| ())
     }
 
+    /// A search may take a stop for a fleet that cannot run, so a result must pass this before it is shown or saved.
+    pub(crate) fn unless_stopped<T>(&self, result: T) -> Result<T> {
+        self.stop.check().map(|()| result)
+    }
+
     /// One piece of planned work, unless a stop was requested.
     pub(super) fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.stop.check().and_then(|()| work()).inspect(|_| self.tell(Progress::Finished(1)))

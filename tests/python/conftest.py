@@ -1,6 +1,7 @@
 """The tests use the installed package and its command, in an empty folder outside the checkout."""
 
 import json
+import signal
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 import pytest
 
 COMMAND = Path(sysconfig.get_path("scripts"), "cardhour")
+
+# A shell starts background jobs with Ctrl-C ignored, and their children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

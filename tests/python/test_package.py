@@ -160,18 +160,19 @@ def test_a_long_call_shows_progress_and_leaves_no_work_behind(classroom):
     script = f"""
 import os, time, cardhour
 try:
-    cardhour.run({classroom!r}, set={ENDLESS!r}, progress=True, threads=8)
+    cardhour.size({classroom!r}, set={ENDLESS!r}, progress=True, threads=8, out="out")
 except KeyboardInterrupt:
     while len(os.listdir("/proc/self/task")) > 2:
         time.sleep(0.01)
 """
     with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert any("/20000" in line for line in process.stderr)
+            assert any(" runs/s" in line for line in process.stderr)
             process.send_signal(signal.SIGINT)
             assert process.wait(timeout=60) == 0
         finally:
             process.kill()
+    assert not Path("out/result.json").exists()
 
 
 def test_ctrl_c_ends_the_command(start):

@@ -26,15 +26,22 @@ impl Study {
         let mut shown: IndexSet<&str> = self.show.iter().map(|path| figure_of(path)).chain(estimates).collect();
         if self.show.is_empty() {
             let price = BreakEven::leading_path(&self.scenario.file);
-            shown.extend([price].into_iter().chain(self.scenario.file.business.asking_path()));
-            shown.insert(if self.equal_service { "nodes" } else { "utilization" });
+            shown.extend([price, if self.equal_service { "nodes" } else { "utilization" }]);
         }
         let services = self.scenario.file.inference.iter().filter(|_| self.show.is_empty());
         let of_tokens = services.filter(|(_, it)| it.model.is_some() || it.price.is_some());
         let of_tokens = of_tokens.flat_map(|(name, _)| {
             ["tokens.break_even.per_million_tokens", "served_share"].map(|key| format!("tenants.{name}.{key}"))
         });
-        shown.into_iter().map(String::from).chain(of_tokens).collect::<IndexSet<_>>().into_iter().collect()
+        let asking = self.scenario.file.business.asking_path().filter(|_| self.show.is_empty()).map(String::from);
+        shown
+            .into_iter()
+            .map(String::from)
+            .chain(of_tokens)
+            .chain(asking)
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     pub(super) fn needs_price_response(&self) -> bool {
