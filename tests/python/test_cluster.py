@@ -28,7 +28,6 @@ def written(folder):
 
 def test_dask_gives_one_machines_result_though_a_worker_is_killed(classroom):
     study = GRID | {"replications": 100}
-    # With no restarts, the other worker must take over.
     local = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with local as cluster, Client(cluster) as client:
         pids, killed = client.run(os.getpid), []
