@@ -1,4 +1,4 @@
-//! The entry points of the fuzzers in `fuzz/`. Each panics if its input breaks a parser's promises.
+//! The entry points of the fuzzers in `.fuzz/`. Each panics if its input breaks a parser's promises.
 
 use crate::units::{
     Amount, Days, Duration, Growth, Interval, Patience, Quantity, Rate, ReservedCards, Share, ShareRate, TimeOfDay,

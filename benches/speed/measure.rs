@@ -67,9 +67,9 @@ pub(crate) fn cardhour(words: &str, threads: u32) -> Command {
 /// Builds a peer written in Rust.
 pub(crate) fn rust_peer(name: &str) -> Command {
     let manifest = format!("benches/peers/{name}/Cargo.toml");
-    let build = ["build", "--release", "--quiet", "--manifest-path", &manifest, "--target-dir", "target/peers"];
+    let build = ["build", "-q", "--release", "--examples", "--manifest-path", &manifest, "--target-dir=target/peers"];
     assert!(Command::new(env!("CARGO")).args(build).status().is_ok_and(|it| it.success()), "{name} does not build");
-    Command::new(format!("target/peers/release/{name}_mmc"))
+    Command::new(format!("target/peers/release/examples/{name}_mmc"))
 }
 
 fn once(command: &mut Command) -> Measured {

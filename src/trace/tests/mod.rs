@@ -190,11 +190,11 @@ proptest::proptest! {
 }
 
 const SEEDS: [&[u8]; 5] = [
-    include_bytes!("../../../fuzz/seeds/tables/spreadsheet.csv"),
-    include_bytes!("../../../fuzz/seeds/tables/sacct.txt"),
-    include_bytes!("../../../fuzz/seeds/tables/requests.jsonl"),
-    include_bytes!("../../../fuzz/seeds/tables/benchmark.json"),
-    include_bytes!("../../../fuzz/seeds/tables/load.tsv"),
+    include_bytes!("../../../.fuzz/seeds/tables/spreadsheet.csv"),
+    include_bytes!("../../../.fuzz/seeds/tables/sacct.txt"),
+    include_bytes!("../../../.fuzz/seeds/tables/requests.jsonl"),
+    include_bytes!("../../../.fuzz/seeds/tables/benchmark.json"),
+    include_bytes!("../../../.fuzz/seeds/tables/load.tsv"),
 ];
 
 #[test]
