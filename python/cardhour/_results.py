@@ -71,6 +71,11 @@ class Chart:
     def _repr_svg_(self) -> str:
         return self.svg
 
+    def _repr_html_(self) -> str:
+        # Jupyter hides SVG in a notebook that someone else ran, but shows an image.
+        encoded = base64.b64encode(self.svg.encode()).decode()
+        return f'<img alt="Chart: {html.escape(self.name)}" src="data:image/svg+xml;base64,{encoded}">'
+
 
 class Result:
     """A command's answer. Printed, it is what the terminal shows."""
@@ -144,10 +149,9 @@ class Result:
         return self._text.rstrip()
 
     def _repr_html_(self) -> str:
-        charts = (base64.b64encode(self.chart(name).svg.encode()).decode() for name in self.charts[:1])
-        images = (f'<img alt="The first chart of the report" src="data:image/svg+xml;base64,{svg}">' for svg in charts)
+        image = self.chart()._repr_html_() if self.charts else ""
         # Notebooks would otherwise read what lies between two dollar signs as a formula.
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>{"".join(images)}'
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>{image}'
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_answer": None, "_json": self._json, "_text": self._text, "_files": self._files}

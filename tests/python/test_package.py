@@ -1,3 +1,4 @@
+import base64
 import importlib.resources
 import math
 import pickle
@@ -41,6 +42,7 @@ def test_a_function_gives_what_its_command_does(name, arguments, flags, classroo
     assert len(result.to_frame()) > 1
     assert result.chart().svg in (folder / "theirs/report.html").read_text()
     assert "data:image/svg+xml" in result._repr_html_()
+    assert base64.b64encode(result.chart().svg.encode()).decode() in result.chart()._repr_html_()
 
 
 def test_tokens_gives_what_its_command_does(command):
