@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{JobStream, Stream, Wants};
+use super::{JobStream, Stream, Wants, jobs_in_progress};
 use crate::plan::{Jobs, Plan, Request, Route, Service, Work};
 use crate::tariff::{Metering, Rates, Usage};
 use crate::units::{Micros, Units, cards, hours};
@@ -57,7 +57,8 @@ impl Forecast<'_> {
         let plan = self.plan;
         let size = expected_route(plan, &plan.requests[service.request]).map_or(0, |route| route.shape.billed());
         for (index, customer) in plan.tenants[self.tenant].custom.customers.clone().enumerate() {
-            let (mut wants, mut now) = (Wants::new(plan, customer, service, stream, 1.0), -plan.warmup);
+            let mut now = -plan.warmup;
+            let mut wants = Wants::new(plan, customer, service, stream, 1.0, (now, plan.horizon));
             while now < plan.horizon {
                 let next = wants.advance(now);
                 self.add(index, wants.replicas * size, now, next);
@@ -68,12 +69,13 @@ impl Forecast<'_> {
 
     fn jobs(&mut self, jobs: &Jobs, stream: Stream) {
         let (plan, first) = (self.plan, self.plan.tenants[self.tenant].custom.customers.start);
-        let mut demand = JobStream::new(plan, self.tenant, jobs, stream, 1.0);
+        let mut demand = JobStream::new(plan, self.tenant, jobs, stream, 1.0, (-plan.warmup, plan.horizon));
+        let mut in_progress = jobs_in_progress(plan, self.tenant, stream, 1.0, -plan.warmup);
         // By customer: what it holds, and since when.
         let mut levels: Vec<(Units, Micros)> = vec![(0, 0); self.usage.len()];
         let mut ends: BinaryHeap<Reverse<(Micros, usize, Units)>> = BinaryHeap::new();
         loop {
-            let now = demand.next_time().min(plan.horizon);
+            let now = if in_progress.is_empty() { demand.next_time().min(plan.horizon) } else { -plan.warmup };
             while let Some(&Reverse((end, customer, size))) = ends.peek().filter(|end| end.0.0 <= now) {
                 let (level, since) = levels[customer];
                 self.add(customer, level, since, end);
@@ -83,7 +85,7 @@ impl Forecast<'_> {
             if now == plan.horizon {
                 break;
             }
-            let job = demand.take();
+            let job = in_progress.pop().unwrap_or_else(|| demand.take());
             let Some(route) = expected_route(plan, &plan.requests[job.request]) else {
                 self.changes += 1;
                 continue;

@@ -27,6 +27,13 @@ pub(crate) struct NewJob {
     pub(crate) random: Random,
 }
 
+impl NewJob {
+    /// A draw from 0 to 1, for its turn among jobs that arrive at the same instant.
+    pub(crate) fn head_start(&self) -> f64 {
+        aside(&self.random, 4).random()
+    }
+}
+
 /// Whether the new job that has this generator is among the `share` of jobs that could bear eviction.
 pub(crate) fn is_interruptible(random: &Random, share: f64) -> bool {
     aside(random, 1).random::<f64>() < share
@@ -35,6 +42,15 @@ pub(crate) fn is_interruptible(random: &Random, share: f64) -> bool {
 /// A generator for one choice, which leaves the draws of `random` as they would be without it.
 fn aside(random: &Random, choice: u64) -> Random {
     Random::seed_from_u64(!random.clone().next_u64() ^ choice << 56)
+}
+
+/// The place among `customers` of the one that an arrival belongs to: the `named` one, or else one drawn by size.
+#[inline]
+pub(super) fn customer_of(customers: &[Customer], named: Option<usize>, random: &Random) -> usize {
+    named.unwrap_or_else(|| {
+        let place: f64 = aside(random, 3).random();
+        customers.partition_point(|customer| customer.share_before <= place) - 1
+    })
 }
 
 /// Jobs as they are submitted.
@@ -48,9 +64,17 @@ pub(crate) struct JobStream<'a> {
 }
 
 impl<'a> JobStream<'a> {
-    pub(crate) fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
-        let (due, delay) =
-            (DueJobs::new(plan, tenant, jobs, stream, demand_factor), plan.tenants[tenant].custom.delay.as_ref());
+    /// The jobs that fall due in `span`.
+    pub(crate) fn new(
+        plan: &'a Plan,
+        tenant: usize,
+        jobs: &'a Jobs,
+        stream: Stream,
+        demand_factor: f64,
+        span: (Micros, Micros),
+    ) -> Self {
+        let due = DueJobs::new(plan, tenant, jobs, stream, demand_factor, span);
+        let delay = plan.tenants[tenant].custom.delay.as_ref();
         let mut stream = Self { plan, due, delay, chosen: BTreeMap::new(), count: 0 };
         stream.choose_times();
         stream
@@ -90,8 +114,8 @@ impl<'a> JobStream<'a> {
             let (due, mut job) = (self.due.time, self.due.take());
             let mut random = aside(&job.random, 2);
             if random.random::<f64>() < delay.share {
-                let speed = self.plan.requests[job.request].routes.first().map_or(1.0, |route| route.speed);
-                let length = ((job.work as f64 / speed) as Micros).min(job.time_limit);
+                let route = self.plan.requests[job.request].routes.first();
+                let length = route.map_or(job.work, |route| route.length(job.work)).min(job.time_limit);
                 job.delay = delay.best_time(due, length, delay.cost_per_hour.sample(&mut random)) - due;
             }
             self.count += 1;
@@ -130,10 +154,17 @@ enum Feed<'a> {
 }
 
 impl<'a> DueJobs<'a> {
-    fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, stream: Stream, demand_factor: f64) -> Self {
-        let (pattern, span) = (&plan.tenants[tenant].pattern, (-plan.warmup, plan.horizon));
+    fn new(
+        plan: &'a Plan,
+        tenant: usize,
+        jobs: &'a Jobs,
+        stream: Stream,
+        demand_factor: f64,
+        span: (Micros, Micros),
+    ) -> Self {
+        let pattern = &plan.tenants[tenant].pattern;
         let feed = match &jobs.source {
-            Source::Poisson { per_hour, fan_out, pick, sizes } => {
+            Source::Poisson { per_hour, fan_out, pick, sizes, .. } => {
                 let arrivals = Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span);
                 Feed::Drawn { arrivals, fan_out, pick, sizes }
             }
@@ -180,14 +211,10 @@ impl<'a> DueJobs<'a> {
         self.draw_arrival();
         if self.customers.len() > 1 {
             let named = match &self.feed {
-                Feed::Rows { rows, row, .. } => rows.replay.clientele.as_ref().map(|clientele| clientele.seat(row)),
+                Feed::Rows { rows, row, .. } => rows.replay.seat(row),
                 Feed::Drawn { .. } => None,
             };
-            let drawn = || {
-                let place: f64 = aside(&self.random, 3).random();
-                self.customers.partition_point(|it| it.share_before <= place) - 1
-            };
-            self.customer = self.first_customer + named.unwrap_or_else(drawn);
+            self.customer = self.first_customer + customer_of(self.customers, named, &self.random);
         }
     }
 

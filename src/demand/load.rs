@@ -31,8 +31,9 @@ impl<'a> Wants<'a> {
         service: &'a Service,
         stream: Stream,
         demand_factor: f64,
+        span: (Micros, Micros),
     ) -> Self {
-        let load = Load::new(plan, customer, service, stream, demand_factor);
+        let load = Load::new(plan, customer, service, stream, demand_factor, span);
         Self {
             load,
             callers: Callers::new(service, stream.named("callers")),
@@ -96,8 +97,15 @@ struct Load<'a> {
 }
 
 impl<'a> Load<'a> {
-    fn new(plan: &'a Plan, customer: usize, service: &'a Service, stream: Stream, demand_factor: f64) -> Self {
-        let (tenant, span) = (&plan.tenants[plan.customers[customer].tenant], (-plan.warmup, plan.horizon));
+    fn new(
+        plan: &'a Plan,
+        customer: usize,
+        service: &'a Service,
+        stream: Stream,
+        demand_factor: f64,
+        span: (Micros, Micros),
+    ) -> Self {
+        let tenant = &plan.tenants[plan.customers[customer].tenant];
         let (pattern, first_hour) = (&tenant.pattern, span.0.div_euclid(HOUR));
         let own = match customer - tenant.custom.customers.start {
             0 => stream,

@@ -4,13 +4,15 @@
 mod arrivals;
 mod callers;
 mod forecast;
+mod in_progress;
 mod jobs;
 mod load;
 mod rows;
 mod stream;
 
 pub(crate) use forecast::{expected_route, forecast};
-pub(crate) use jobs::{JobStream, is_interruptible};
+pub(crate) use in_progress::jobs_in_progress;
+pub(crate) use jobs::{JobStream, NewJob, is_interruptible};
 pub(crate) use load::Wants;
 pub(crate) use stream::{Random, Stream};
 

@@ -61,9 +61,9 @@ impl NodeCost {
         }
     }
 
-    /// What one more node adds, since its work would otherwise have run elsewhere.
-    pub(crate) fn idle_per_hour(&self) -> f64 {
-        self.idle.total()
+    /// What a healthy node costs while it does no work, with no grant to pay for it.
+    pub(crate) fn idle_per_hour(&self) -> Costs {
+        self.idle
     }
 
     /// The energy that one more allocated card-hour adds.

@@ -15,7 +15,7 @@ pub(crate) struct Returns {
     pub(crate) weighted: f64,
     /// The mean list price in the first year, over that at the opening.
     pub(crate) first_year_level: f64,
-    /// A yearly rate, compounded monthly as the cost of capital is.
+    /// A nominal yearly rate: twelve times the monthly one, as the cost of capital is.
     pub(crate) irr: Option<f64>,
     /// From when the undiscounted cash stays above zero, if it ever does.
     pub(crate) payback_months: Option<f64>,
@@ -157,11 +157,16 @@ impl Economy<'_> {
     }
 }
 
-/// At least a twelfth of -100%. Nothing, if the flows gain at any rate, as when upfront payments cover the purchase.
+/// The highest monthly rate at which the flows are worth nothing. There is none if they gain at any rate, as when
+/// upfront payments cover the purchase, or if they lose at any rate, as when no month brings cash in.
 fn monthly_irr(cash: &[f64]) -> Option<f64> {
-    let value = |rate: f64| cash.iter().rev().fold(0.0, |later, flow| flow + later / (1.0 + rate));
-    let (lowest, highest) = (-1.0 / 12.0, 100.0);
-    (value(highest) < 0.0).then(|| bisect((lowest, highest), 45, |rate| value(rate) > 0.0).0)
+    const HIGHEST: f64 = 100.0;
+    let gains = |rate: f64| cash.iter().rev().fold(0.0, |later, flow| flow + later / (1.0 + rate)) > 0.0;
+    // Flows that end in losses, as they do under falling prices, gain only within a band of rates.
+    let falling_rates =
+        std::iter::successors(Some(1.5), |factor| Some(factor * 0.99)).take_while(|&factor| factor > 1e-3);
+    let gaining = std::iter::once(0.0).chain(falling_rates.map(|factor| factor - 1.0)).find(|&rate| gains(rate))?;
+    (!gains(HIGHEST)).then(|| bisect((gaining, HIGHEST), 45, gains).0)
 }
 
 fn payback(cash: &[f64]) -> Option<f64> {
@@ -182,8 +187,18 @@ mod tests {
     #[test]
     fn a_bond_returns_its_coupon() {
         assert!((monthly_irr(&[-100.0, 2.0, 2.0, 102.0]).unwrap() - 0.02).abs() < 1e-9);
-        assert_eq!(monthly_irr(&[-100.0, -1.0]), Some(-1.0 / 12.0));
+    }
+
+    #[test]
+    fn a_deep_loss_has_its_true_rate_and_flows_of_one_sign_have_none() {
+        assert!((monthly_irr(&[-100.0, 0.0, 25.0]).unwrap() + 0.5).abs() < 1e-9);
+        assert_eq!(monthly_irr(&[-100.0, -1.0]), None);
         assert_eq!(monthly_irr(&[5.0, 1.0]), None);
+    }
+
+    #[test]
+    fn of_two_rates_the_higher_is_given() {
+        assert!((monthly_irr(&[-100.0, 230.0, -132.0]).unwrap() - 0.2).abs() < 1e-9);
     }
 
     #[test]

@@ -99,16 +99,18 @@ impl Actuals {
 
     /// The stretch of a run of `scenario` that is nearest in length to the period, and that length.
     pub(crate) fn basis(&self, scenario: &Scenario) -> Result<(Basis, Micros)> {
-        let horizon = scenario.file.run.horizon;
+        let (horizon, billing_month) = (scenario.file.run.horizon, scenario.file.run.billing_month());
         let stretch = |length: Micros| libm::log(self.period() as f64 / length as f64).abs();
         match self.file.month {
-            Some(month) if (1..=horizon.0 / MONTH).contains(&month.into()) => Ok((Basis::Month { month }, MONTH)),
+            Some(month) if (1..=horizon.0 / billing_month).contains(&month.into()) => {
+                Ok((Basis::Month { month }, billing_month))
+            }
             Some(month) => Err(self.fault(
                 "month",
                 &format!("a window of {horizon} has no full billing month {month}"),
                 "months count from 1 and last 730 h; lengthen `run.horizon`, or remove `month`",
             )),
-            None if horizon.0 > MONTH && stretch(MONTH) < stretch(horizon.0) => Ok((Basis::Months, MONTH)),
+            None if horizon.0 > billing_month && stretch(MONTH) < stretch(horizon.0) => Ok((Basis::Months, MONTH)),
             None => Ok((Basis::Window, horizon.0)),
         }
     }

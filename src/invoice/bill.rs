@@ -26,7 +26,7 @@ impl Invoice {
         let office = Office { scenario, economy: Economy::new(&plain, &plan), records: &records };
         let books = office.economy.books(&meter::ledger(&plan, &months));
         let window = office.period(0, plan.horizon, &books.fleet, &window);
-        let length = meter::month_length(&plan);
+        let length = plan.billing_month;
         let months = (0..).zip(books.months.iter().zip(&months)).map(|(index, (statement, tabs))| {
             office.period(index * length, plan.horizon.min((index + 1) * length), statement, tabs)
         });

@@ -1,6 +1,5 @@
 //! The warnings of a bill: where the record and the scenario do not agree, and what the cost leaves out.
 
-use super::meter::month_length;
 use super::record::Record;
 use crate::plan::{Overruled, Plan};
 use crate::scenario::{Profile, Scenario, TenantKind};
@@ -45,7 +44,7 @@ pub(super) fn all(scenario: &Scenario, plan: &Plan, records: &[Record<'_>]) -> V
         format!("A trace of jobs shows no incidents, so the cost leaves out {keys}.")
     });
     let has_tiers = plan.tenants.iter().any(|tenant| plan.tariffs[tenant.custom.tariff].has_tiers());
-    if has_tiers && plan.horizon % month_length(plan) > 0 {
+    if has_tiers && plan.horizon > plan.billing_month && plan.horizon % MONTH > 0 {
         let message = format!(
             "Billing months last 730 h, so volume tiers start afresh for the window's last {}.",
             Duration(plan.horizon % MONTH)

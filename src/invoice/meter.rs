@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::record::{Job, Record};
 use crate::plan::Plan;
 use crate::sim::{Hours, Item, Ledger, Line, Month, PoolUse, TenantUse};
-use crate::units::{DAY, MONTH, Micros, cards, hours};
+use crate::units::{Micros, cards, hours};
 
 /// A tenant, and a customer of its trace.
 pub(super) type Payer = (usize, u32);
@@ -26,14 +26,9 @@ struct OpenTab {
     used: BTreeMap<(usize, usize), (f64, f64)>,
 }
 
-/// The length of a billing month. A window no longer than a calendar month is billed as one.
-pub(super) fn month_length(plan: &Plan) -> Micros {
-    if plan.horizon <= 31 * DAY { plan.horizon } else { MONTH }
-}
-
 /// The tabs of the window, and those of each billing month.
 pub(super) fn read(plan: &Plan, records: &[Record<'_>]) -> (Tabs, Vec<Tabs>) {
-    let length = month_length(plan);
+    let length = plan.billing_month;
     let mut months: Vec<BTreeMap<Payer, OpenTab>> =
         (0..=(plan.horizon - 1) / length).map(|_| BTreeMap::new()).collect();
     let mut window = Tabs::new();
@@ -111,8 +106,9 @@ pub(super) fn ledger(plan: &Plan, months: &[Tabs]) -> Ledger {
         customers: Vec::new(),
         nodes_down: Vec::new(),
         market_seed: 0,
+        stress_run: None,
     };
-    let length = month_length(plan);
+    let length = plan.billing_month;
     for (index, tabs) in (0..).zip(months) {
         let length_h = hours((plan.horizon - index * length).min(length));
         let (mut pools, lines) = (empty(length_h), tabs.values().flat_map(|tab| &tab.lines));

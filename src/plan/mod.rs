@@ -15,6 +15,7 @@ mod routes;
 mod service;
 mod tenants;
 mod volume;
+mod warmup;
 
 use sha2::{Digest, Sha256};
 
@@ -29,6 +30,7 @@ pub(crate) use replay::{Overruled, Replay};
 pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use service::{Caller, Conversations, Offer, Served, Service, Traffic};
 pub(crate) use tenants::{Jobs, Size, Source, Tenant, Work};
+pub(crate) use warmup::{PATIENCES_TO_SETTLE, Settling};
 
 use crate::error::Result;
 use crate::scenario::{Scenario, Scheduler, Sharing};
@@ -38,10 +40,12 @@ use crate::units::{CARD, Distribution, Micros, Units};
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(crate) seed: u64,
+    /// The shortest that any replication takes.
     pub(crate) warmup: Micros,
-    /// The warm-up that the demand calls for.
-    pub(crate) settling_time: Micros,
+    pub(crate) settling: Settling,
     pub(crate) horizon: Micros,
+    /// The length of each billing month, but for a last one that the window cuts short.
+    pub(crate) billing_month: Micros,
     /// The factor on all demand, drawn once a replication.
     pub(crate) forecast: Distribution,
     pub(crate) scheduler: Scheduler,
@@ -86,6 +90,12 @@ impl PoolPlan {
         self.outages.as_ref().map_or(0.0, |outages| outages.down_share(self.owned_nodes(), horizon))
     }
 
+    /// The cards in service on average, with spares standing in for nodes that are down.
+    pub(crate) fn mean_cards_in_service(&self, horizon: Micros) -> f64 {
+        let healthy_nodes = f64::from(self.owned_nodes()) * (1.0 - self.down_share(horizon));
+        healthy_nodes.min(self.hardware.nodes.into()) * f64::from(self.cards_per_node)
+    }
+
     /// With live migration: how long a guest with a whole card's memory stands still.
     pub(crate) fn pause_per_card(&self) -> Option<Micros> {
         self.outages.as_ref()?.maintenance?.pause_per_card
@@ -110,8 +120,9 @@ impl Plan {
         let mut plan = Self {
             seed: run.seed,
             warmup: 0,
-            settling_time: 0,
+            settling: Settling::default(),
             horizon: run.horizon.0,
+            billing_month: run.billing_month(),
             forecast: Distribution::factor(run.forecast_error.0),
             scheduler: scenario.file.scheduler.clone(),
             pools: pools.collect::<Result<_>>()?,
@@ -134,9 +145,9 @@ impl Plan {
             plan.lent_spares =
                 plan.pools.iter().map(|pool| Hardware { nodes: pool.spare_nodes, ..pool.hardware.clone() }).collect();
         }
-        plan.settling_time = plan.time_to_settle();
-        plan.warmup = run.warmup.map_or(plan.settling_time, |warmup| warmup.0);
-        plan.check_work(scenario, run.replications)?;
+        plan.warmup = run.warmup.map_or_else(|| plan.base_warmup(), |warmup| warmup.0);
+        let events = plan.check_work(scenario, run.replications)?;
+        plan.settling = plan.settling(run.extends_warmup(), events);
         Ok(plan)
     }
 

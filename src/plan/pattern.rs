@@ -53,12 +53,31 @@ impl Pattern {
 
     /// The expected factor in this hour, counted from the window's opening.
     pub(crate) fn expected(&self, hour: i64) -> f64 {
-        let mut factor = self.volume * self.week[hour.rem_euclid(168) as usize];
-        if self.log_growth_per_hour != 0.0 {
-            // The cap keeps an absurd growth finite, so that the limit on work can refuse it.
-            factor *= libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(200.0));
+        let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour));
+        self.volume * self.week[hour.rem_euclid(168) as usize] * self.growth(hour) * rush
+    }
+
+    /// A bound on the expected factor in this hour of the warm-up, and in all hours before it.
+    pub(crate) fn peak_before(&self, hour: i64) -> f64 {
+        let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor.max(1.0));
+        self.volume * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * rush
+    }
+
+    fn growth(&self, hour: i64) -> f64 {
+        if self.log_growth_per_hour == 0.0 {
+            return 1.0;
         }
-        factor * self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour))
+        // Falling demand is not carried back into the warm-up, where it would build a backlog that never was. In the
+        // window, the cap keeps an absurd growth finite, so that the limit on work can refuse it.
+        let max_exponent = if hour < 0 { 0.0 } else { 200.0 };
+        libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(max_exponent))
+    }
+
+    /// What swings add to the variance of a long stretch's demand, for each hour of it, at a mean demand of 1.
+    pub(super) fn swing_variance_h(&self) -> f64 {
+        self.swings.as_ref().map_or(0.0, |swings| {
+            libm::expm1(swings.sigma * swings.sigma) * (1.0 + swings.correlation) / (1.0 - swings.correlation)
+        })
     }
 }
 

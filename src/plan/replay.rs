@@ -28,8 +28,8 @@ pub(crate) struct Replay {
     pub(crate) overruled: Option<Overruled>,
     /// If its rows name the tenant's customers.
     pub(crate) clientele: Option<Clientele>,
-    /// Of resampled jobs, for the warm-up.
-    pub(super) lengths: Vec<Length>,
+    /// By block: how long each of its rows runs, and the row's place in the block, longest first.
+    lengths: Vec<Vec<(Micros, u32)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,16 +40,6 @@ pub(crate) enum Overruled {
     Slicing,
     /// Some profile that they name is on sale in none of those.
     Menu,
-}
-
-/// Jobs of one request and about one length.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Length {
-    pub(super) request: usize,
-    pub(super) jobs: f64,
-    pub(super) mean: f64,
-    /// Of the time that its request is held.
-    pub(super) share: f64,
 }
 
 impl Replay {
@@ -72,22 +62,25 @@ impl Replay {
         self.requests[&(row.count, row.profile)]
     }
 
-    fn lengths(&self, time_limit: Micros) -> Vec<Length> {
-        let Some(blocks) = &self.blocks else { return Vec::new() };
-        let (mut bins, mut held) = (BTreeMap::<_, (f64, f64)>::new(), BTreeMap::<_, f64>::new());
-        for row in self.rows(blocks.whole_span()) {
-            let (request, length) = (self.request(row), row.duration.min(row.time_limit.unwrap_or(time_limit)) as f64);
-            let bin = bins.entry((request, (libm::log2(length) * 8.0) as i32)).or_default();
-            *bin = (bin.0 + 1.0, bin.1 + length);
-            *held.entry(request).or_default() += length;
-        }
-        let length = |((request, _), (jobs, total)): ((usize, i32), (f64, f64))| Length {
-            request,
-            jobs,
-            mean: total / jobs,
-            share: total / held[&request].max(1.0),
-        };
-        bins.into_iter().map(length).collect()
+    /// The place of a row's customer among its tenant's, if the rows name customers.
+    pub(crate) fn seat(&self, row: &JobRow) -> Option<usize> {
+        self.clientele.as_ref().map(|clientele| clientele.seat(row))
+    }
+
+    /// The rows of a block, longest first, each with the time that it runs.
+    pub(crate) fn longest_first(&self, blocks: &Blocks, block: usize) -> impl Iterator<Item = (&JobRow, Micros)> {
+        let rows = self.rows(blocks.span(block as i64));
+        self.lengths[block].iter().map(move |&(length, place)| (&rows[place as usize], length))
+    }
+
+    /// The longest time that a resampled row runs.
+    pub(crate) fn max_length(&self) -> Micros {
+        self.lengths.iter().filter_map(|block| Some(block.first()?.0)).max().unwrap_or(0)
+    }
+
+    pub(super) fn mean_length(&self) -> Micros {
+        let lengths = || self.lengths.iter().flatten().map(|&(length, _)| length as f64);
+        (lengths().sum::<f64>() / lengths().count().max(1) as f64) as Micros
     }
 }
 
@@ -140,7 +133,18 @@ impl Builder<'_> {
             clientele: None,
             lengths: Vec::new(),
         };
-        replay.lengths = replay.lengths(tenant.time_limit.map_or(FOREVER, |limit| limit.0));
+        let time_limit = tenant.time_limit.map_or(FOREVER, |limit| limit.0);
+        let lengths_in = |rows: &[JobRow]| {
+            let length = |row: &JobRow| {
+                let route = self.plan.requests[replay.request(row)].routes.first();
+                route.map_or(0, |route| route.length(row.duration)).min(row.time_limit.unwrap_or(time_limit))
+            };
+            let mut lengths: Vec<(Micros, u32)> = rows.iter().map(length).zip(0..).collect();
+            lengths.sort_unstable_by(|a, b| b.cmp(a));
+            lengths
+        };
+        let spans = replay.blocks.iter().flat_map(|blocks| (0..blocks.count as i64).map(|block| blocks.span(block)));
+        replay.lengths = spans.map(|span| lengths_in(replay.rows(span))).collect();
         replay.clientele = self.clientele(&replay);
         Ok(replay)
     }

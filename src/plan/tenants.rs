@@ -47,7 +47,7 @@ impl Jobs {
 
 #[derive(Debug)]
 pub(crate) enum Source {
-    Poisson { per_hour: f64, fan_out: Distribution, pick: Distribution, sizes: Vec<Size> },
+    Poisson { per_hour: f64, fan_out: Distribution, mean_fan_out: f64, pick: Distribution, sizes: Vec<Size> },
     Trace(Box<Replay>),
 }
 
@@ -98,9 +98,12 @@ impl Builder<'_> {
             Some(trace) => Source::Trace(Box::new(self.replay(tenant, trace)?)),
             None => {
                 let sizes = self.sizes(tenant)?;
+                let fan_out =
+                    tenant.fan_out.as_ref().map_or(Distribution::Fixed(1.0), |count| count.distribution.clone());
                 Source::Poisson {
                     per_hour: tenant.arrivals.map_or(0.0, |rate| rate.per_hour()),
-                    fan_out: tenant.fan_out.as_ref().map_or(Distribution::Fixed(1.0), |it| it.distribution.clone()),
+                    mean_fan_out: fan_out.whole_mean(),
+                    fan_out,
                     pick: Distribution::choice(
                         (0..).map(f64::from).zip(sizes.iter().map(|size| size.probability)).collect(),
                     ),

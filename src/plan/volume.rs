@@ -1,10 +1,10 @@
-//! What can be known of a plan's demand without simulating: its load, its settling time and its size.
+//! What can be known of a plan's demand without simulating: its load and its size.
 
 use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
-use crate::units::{DAY, Distribution, HOUR, MONTH, Micros, SECOND, YEAR, cards, hours, micros};
+use crate::units::{DAY, HOUR, MONTH, Micros, SECOND, cards, hours};
 
 /// Jobs, failures and other events, expected over all replications.
 pub(super) const MOST_EVENTS: f64 = 1e10;
@@ -13,19 +13,11 @@ const MOST_REPLICAS: u64 = 10_000_000;
 pub(super) const MOST_BILLS: u64 = 5_000_000;
 /// Jobs that one tenant may have put off at once, which are held in memory.
 const MOST_DEFERRED: f64 = 1e7;
-/// An automatic warm-up fills the fleet to this share of its long-run load.
-const SETTLED: f64 = 0.99;
 
 /// Each hour that overlaps `from..to`, with the share of it that does.
 fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
     let overlap = move |hour: i64| (hour, hours(to.min((hour + 1) * HOUR) - from.max(hour * HOUR)));
     (from.div_euclid(HOUR)..=(to - 1).div_euclid(HOUR)).map(overlap)
-}
-
-/// The mean of a fan-out, which is drawn as a whole number of at least 1.
-fn mean_fan_out(fan_out: &Distribution) -> f64 {
-    let rounding = fan_out.whole_numbers().iter().map(|(count, probability)| count * probability).sum::<f64>();
-    rounding.max(fan_out.mean())
 }
 
 impl Tenant {
@@ -35,9 +27,9 @@ impl Tenant {
             Source::Trace(replay) => {
                 replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.volume
             }
-            Source::Poisson { per_hour, fan_out, .. } => {
+            Source::Poisson { per_hour, mean_fan_out, .. } => {
                 per_hour
-                    * mean_fan_out(fan_out)
+                    * mean_fan_out
                     * hours_in(from, to).map(|(hour, share)| share * self.pattern.expected(hour)).sum::<f64>()
             }
         }
@@ -109,58 +101,15 @@ impl Plan {
         })
     }
 
-    /// The share of its long-run load that the fleet holds, `age` after an empty start.
-    pub(crate) fn settled_share(&self, age: Micros) -> f64 {
-        let all: f64 = (0..self.requests.len()).map(|request| self.offered_cards(request)).sum();
-        let mut missing = 0.0;
-        for tenant in &self.tenants {
-            if let Work::Jobs(Jobs { source: Source::Trace(replay), .. }) = &tenant.work {
-                for it in &replay.lengths {
-                    let speed = self.requests[it.request].routes.first().map_or(1.0, |route| route.speed);
-                    let short = 1.0 - age as f64 * speed / it.mean.max(1.0);
-                    missing += self.offered_cards(it.request) * it.share * short.max(0.0);
-                }
-            }
-            let Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) = &tenant.work else {
-                continue;
-            };
-            for size in sizes {
-                let speed = self.requests[size.request].routes.first().map_or(1.0, |route| route.speed);
-                let settled = |age: Micros| size.duration_s.settled_share(age as f64 / SECOND as f64 * speed);
-                // Sizes with one profile and count share a request; each is due its part of the load.
-                let weight = |it: &super::tenants::Size| it.probability * it.duration_s.mean();
-                let siblings: f64 = sizes.iter().filter(|other| other.request == size.request).map(weight).sum();
-                if siblings > 0.0 {
-                    let short = 1.0 - settled(age.min(*time_limit)) / settled(*time_limit);
-                    missing += self.offered_cards(size.request) * weight(size) / siblings * short;
-                }
-            }
-        }
-        if all > 0.0 { 1.0 - missing / all } else { 1.0 }
+    /// The same in cards of memory.
+    pub(crate) fn offered_memory_cards(&self, request: usize) -> f64 {
+        let shape = self.requests[request].routes.first().map(|route| route.shape);
+        shape.map_or(0.0, |shape| self.offered_cards(request) * shape.memory as f64 / shape.compute as f64)
     }
 
-    /// A warm-up after which the start no longer shows, in whole hours or days, and at most a year.
-    pub(super) fn time_to_settle(&self) -> Micros {
-        let least = self.tenants.iter().map(|tenant| match &tenant.work {
-            // A queue takes several job lengths to build.
-            Work::Jobs(Jobs { source: Source::Poisson { sizes, .. }, time_limit, .. }) => {
-                10 * micros(sizes.iter().map(|size| size.probability * size.duration_s.mean()).sum()).min(*time_limit)
-            }
-            Work::Jobs(Jobs { source: Source::Trace(replay), .. }) if replay.blocks.is_some() => {
-                let (jobs, held) =
-                    replay.lengths.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.jobs, sum.1 + it.jobs * it.mean));
-                (10.0 * held / f64::max(jobs, 1.0)) as Micros
-            }
-            Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
-                replay.trace.rows.first().map_or(0, |row| -(row.submit + replay.offset))
-            }
-            Work::Service(service) => service.settling_time(SETTLED),
-        });
-        let delays =
-            self.tenants.iter().filter_map(|tenant| tenant.custom.delay.as_ref()).map(|delay| delay.most.min(7 * DAY));
-        let least = least.max().unwrap_or(0) + delays.max().unwrap_or(0);
-        let mut lengths = (0..24).map(|count| count * HOUR).chain((1..365).map(|count| count * DAY));
-        lengths.find(|&length| length >= least && self.settled_share(length) >= SETTLED).unwrap_or(YEAR)
+    pub(crate) fn tenant_offered_cards(&self, tenant: usize) -> f64 {
+        let own = (0..self.requests.len()).filter(|&request| self.requests[request].tenant == tenant);
+        own.map(|request| self.offered_cards(request)).sum()
     }
 
     /// The events expected in one replication, by the key that brings them about.
@@ -217,7 +166,8 @@ impl Plan {
         self.customers.len() as u64 + (self.horizon / MONTH) as u64 + 1
     }
 
-    pub(super) fn check_work(&self, scenario: &Scenario, replications: u32) -> Result<()> {
+    /// Refuses a run that is past a limit. Otherwise gives the events expected in one replication.
+    pub(super) fn check_work(&self, scenario: &Scenario, replications: u32) -> Result<f64> {
         for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
             if let (Work::Jobs(jobs), Some(delay)) = (&tenant.work, &tenant.custom.delay)
                 && delay.share * tenant.jobs_between(jobs, 0, delay.most.clamp(1, 7 * DAY)) > MOST_DEFERRED
@@ -252,7 +202,7 @@ impl Plan {
                 let remedy = format!("use at most {}", MOST_BILLS / self.bills());
                 Err(Key::of(&["run"]).fault("replications", cause).help(remedy))
             }
-            _ => Ok(()),
+            _ => Ok(total / f64::from(replications)),
         }
     }
 }

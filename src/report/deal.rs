@@ -153,11 +153,13 @@ fn price_range(result: &RunResult) -> Option<String> {
 fn lifetime(result: &RunResult) -> Option<String> {
     let (life, cash) = (result.figures.lifetime.as_ref()?, |value| cash(result, value));
     let at_zero = match life.zero_npv_scale.filter(|_| result.scenario.pools.len() > 1) {
-        Some(scale) => format!("{} of today's list prices", percent(scale.mean)),
-        None => format!("a first-year list price of {}", cash(life.first_year_price_per_card_hour?.mean)),
+        Some(scale) => Some(format!("{} of today's list prices", percent(scale.mean))),
+        None => {
+            life.first_year_price_per_card_hour.map(|price| format!("a first-year list price of {}", cash(price.mean)))
+        }
     };
     let returns = life.npv.zip(life.payback_probability).map(|(npv, chance)| {
-        let irr = life.irr.map(|irr| format!(", IRR {}", percent(irr.mean))).unwrap_or_default();
+        let irr = life.irr.map_or(", no IRR".to_owned(), |irr| format!(", nominal IRR {}", percent(irr.mean)));
         let payback = match life.payback_months {
             None => "never pays back".to_owned(),
             Some(months) if chance.mean == 1.0 => format!("pays back in {:.0} months", months.mean),
@@ -175,7 +177,10 @@ fn lifetime(result: &RunResult) -> Option<String> {
     match result.scenario.market {
         Some(ref market) => {
             let path = market.price_change.map(|change| format!("If market prices move by {change}: "));
-            Some(format!("{}{}NPV is zero at {at_zero}.", path.unwrap_or_default(), returns.unwrap_or_default()))
+            // A fleet that sells nothing at list prices has no such price.
+            let sentences = returns.unwrap_or_default()
+                + &at_zero.map(|price| format!("NPV is zero at {price}.")).unwrap_or_default();
+            (!sentences.is_empty()).then(|| path.unwrap_or_default() + sentences.trim_end())
         }
         None => returns.map(|returns| format!("If prices never fall: {}", returns.trim_end())),
     }

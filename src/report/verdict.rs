@@ -6,6 +6,9 @@ use crate::text::in_words;
 
 /// A difference in the figure at `path`, with its sign. Shares differ by points.
 pub(crate) fn change(path: &str, currency: &str, value: f64) -> String {
+    if unit(path) == Unit::Flag {
+        return if value == 0.0 { "same".to_owned() } else { figure(path, currency, value.max(0.0)) };
+    }
     let size = figure(path, currency, value);
     let sign = if value > 0.0 { "+" } else { "" };
     if unit(path) == Unit::Share { format!("{sign}{}", size.replace('%', " pt")) } else { format!("{sign}{size}") }

@@ -14,7 +14,7 @@ use super::promises::Support;
 use super::tenant::{JobTenant, ServiceTenant};
 use super::terms::{Market, Tariff};
 use crate::catalog::{Card, Model};
-use crate::units::{Amount, DAY, Duration, Share, WEEK};
+use crate::units::{Amount, DAY, Duration, MONTH, Micros, Share, WEEK};
 
 /// A GPU fleet, its costs and the demand that it meets.
 #[skip_serializing_none]
@@ -63,9 +63,11 @@ pub(crate) struct ScenarioFile {
 pub(crate) struct Run {
     /// The measured window opens at this midnight, written 2027-01-04. Default: a Monday, or a dated trace's first day.
     pub(crate) start: Option<String>,
-    /// Simulated before the window and discarded. Default: chosen from the job lengths.
+    /// Simulated before the window and discarded. "0s" opens the window on an empty fleet. Default: chosen from the job lengths.
     pub(crate) warmup: Option<Duration>,
-    /// The length of the measured window.
+    /// Whether each replication lengthens the warm-up until its queues have settled. Default: true, unless `warmup` is set.
+    pub(crate) extend_warmup: Option<bool>,
+    /// The length of the measured window. Default: 28 days or, where all demand is traces that are played once, their length.
     pub(crate) horizon: Duration,
     /// Independent runs of the window, at least 2.
     pub(crate) replications: u32,
@@ -77,7 +79,32 @@ pub(crate) struct Run {
 impl Default for Run {
     fn default() -> Self {
         let horizon = Duration(28 * DAY);
-        Self { start: None, warmup: None, horizon, replications: 100, seed: 1, forecast_error: Share(0.0) }
+        Self {
+            start: None,
+            warmup: None,
+            extend_warmup: None,
+            horizon,
+            replications: 100,
+            seed: 1,
+            forecast_error: Share(0.0),
+        }
+    }
+}
+
+impl Run {
+    pub(crate) fn extends_warmup(&self) -> bool {
+        self.extend_warmup.unwrap_or(self.warmup.is_none())
+    }
+
+    /// Writes down the warm-up, and keeps whether replications may lengthen it.
+    pub(crate) fn fix_warmup(&mut self, warmup: Micros) {
+        self.extend_warmup = Some(self.extends_warmup());
+        self.warmup = Some(Duration(warmup));
+    }
+
+    /// A window that is no longer than a calendar month is billed as one month. In a longer one, months last 730 hours.
+    pub(crate) fn billing_month(&self) -> Micros {
+        if self.horizon.0 <= 31 * DAY { self.horizon.0.max(MONTH) } else { MONTH }
     }
 }
 

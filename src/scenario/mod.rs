@@ -5,6 +5,7 @@ mod commerce;
 mod document;
 mod file;
 mod funding;
+mod horizon;
 mod origins;
 mod overrides;
 mod pool;
@@ -206,13 +207,15 @@ impl Scenario {
             outage_traces: BTreeMap::new(),
             traffic: BTreeMap::new(),
         };
-        let resolved = (|| {
+        let resolved: Result<()> = (|| {
             scenario.resolve_cards()?;
             scenario.resolve_models()?;
             checks::check(&scenario)?;
             scenario.check_funding()?;
             scenario.read_traces(known)?;
-            scenario.resolve_start()
+            scenario.resolve_start()?;
+            scenario.resolve_horizon();
+            Ok(())
         })();
         resolved.map_err(|error| scenario.document.locate(error))?;
         let stem = scenario.document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

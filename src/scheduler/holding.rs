@@ -16,15 +16,8 @@ pub(super) struct Holding {
 }
 
 impl Holding {
-    pub(super) fn new(plan: &Plan, tenant: &Tenant) -> Self {
-        Self {
-            quota: tenant.quota,
-            guaranteed: tenant.guaranteed,
-            held: 0,
-            leaving: 0,
-            recent_use: 0.0,
-            as_of: -plan.warmup,
-        }
+    pub(super) fn new(tenant: &Tenant, start: Micros) -> Self {
+        Self { quota: tenant.quota, guaranteed: tenant.guaranteed, held: 0, leaving: 0, recent_use: 0.0, as_of: start }
     }
 
     /// Brings its recent use up to `now`, and gives it.

@@ -29,6 +29,7 @@ pub use placement::{Placement, Spot};
 pub(crate) use placement::{Placer, Rule};
 pub(crate) use submit::Answer;
 pub(crate) use ticket::{Cause, Id, Listener, State, Ticket};
+pub(crate) use turn::Rank;
 
 use crate::demand::Stream;
 use crate::fleet::{Instances, Pool};
@@ -44,7 +45,6 @@ use preemption::{Notice, Reach};
 use reserved::Reserved;
 
 use tickets::Tickets;
-use turn::Rank;
 
 /// Some sites, as bits.
 type Sites = u128;
@@ -88,7 +88,7 @@ pub(crate) struct Scheduler<'a, T> {
 }
 
 impl<'a, T> Scheduler<'a, T> {
-    pub(crate) fn new(plan: &'a Plan, rules: &'a [Rule], stream: Stream) -> Self {
+    pub(crate) fn new(plan: &'a Plan, rules: &'a [Rule], stream: Stream, start: Micros) -> Self {
         let sites = plan.sites().map(|(index, hardware)| {
             let (planned, pool) = (&plan.pools[index], Pool::new(hardware));
             Site {
@@ -114,7 +114,7 @@ impl<'a, T> Scheduler<'a, T> {
             is_tracked: plan.requests.iter().zip(&reaches).map(is_tracked).collect(),
             tickets: Tickets::new(),
             sites: sites.collect(),
-            holdings: plan.tenants.iter().map(|tenant| Holding::new(plan, tenant)).collect(),
+            holdings: plan.tenants.iter().map(|tenant| Holding::new(tenant, start)).collect(),
             reaches,
             reserved,
             active: Vec::new(),

@@ -17,16 +17,26 @@ impl<T> Tickets<T> {
         Self { slots: Vec::new(), retired: Vec::new() }
     }
 
-    /// Adds a ticket, unless there are `most` already.
+    /// Whether as many as `limit` exist.
     #[inline(always)]
-    pub(crate) fn insert(&mut self, most: usize, new: impl FnOnce() -> Ticket<T>) -> Option<Id> {
+    pub(crate) fn is_at(&self, limit: usize) -> bool {
+        self.retired.is_empty() && self.slots.len() >= limit
+    }
+
+    /// Adds a ticket. No memory is set aside for more than `limit` of them.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, limit: usize, new: impl FnOnce() -> Ticket<T>) -> Id {
         if let Some(id) = self.retired.pop() {
             self.slots[id] = new();
-            return Some(id);
+            return id;
         }
         std::hint::cold_path();
         let id = self.slots.len();
-        (id < most).then(|| self.slots.push(new())).map(|()| id)
+        if id == self.slots.capacity() {
+            self.slots.reserve_exact(id.max(64).min(limit - id));
+        }
+        self.slots.push(new());
+        id
     }
 
     #[inline(always)]
@@ -37,6 +47,10 @@ impl<T> Tickets<T> {
 
     pub(crate) fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
         self.into_iter()
+    }
+
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (Id, &mut Ticket<T>)> {
+        self.slots.iter_mut().enumerate().filter(|(_, ticket)| ticket.state != State::Retired)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::units::Micros;
 /// A lane's place in the queue, as one integer. Least goes first. From the top: its class, whether it is beyond
 /// its guarantee, its priority, and whether its work is new.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Rank(u64);
+pub(crate) struct Rank(u64);
 
 impl Rank {
     const BEYOND_GUARANTEE: u64 = 1 << 33;
@@ -46,6 +46,11 @@ impl<T> Scheduler<'_, T> {
     pub(super) fn rank(&self, lane: usize) -> Rank {
         let lane = &self.lanes[lane];
         Rank(lane.rank.0 | if self.is_within_guarantee(lane.request, 1) { 0 } else { Rank::BEYOND_GUARANTEE })
+    }
+
+    /// The rank that new work of `request` would have now.
+    pub(crate) fn rank_of_new(&self, request: usize) -> Rank {
+        self.rank(2 * request)
     }
 
     #[inline(always)]

@@ -96,7 +96,7 @@ impl<'a> Billing<'a> {
     /// When a rate next changes, or the month ends.
     pub(super) fn next_reading(&self) -> Micros {
         let edges = self.plan.accounts.iter().map(|account| self.plan.tariffs[account.tariff].week.at(self.read_to).1);
-        edges.fold((self.read_to / MONTH + 1) * MONTH, Micros::min)
+        edges.fold((self.read_to / self.plan.billing_month + 1) * self.plan.billing_month, Micros::min)
     }
 
     /// Bills each caller's tokens since the last reading, in the pools that held the replicas. It comes before [`Self::read`].
@@ -170,11 +170,11 @@ impl<'a> Billing<'a> {
     /// Holds a customer's month of requests against its SLA, and gives its availability, if it had any.
     pub(super) fn judge(&mut self, customer: usize, month: RequestCounts) -> Option<f64> {
         let (plan, tab) = (self.plan, &mut self.tabs[customer]);
-        let denied_share = (month.offered > 0.0).then(|| month.denied / month.offered)?;
+        let denied_share = (month.due() > 0.0).then(|| month.denied / month.due())?;
         tab.breaches =
             plan.tariffs[plan.tenants[plan.customers[customer].tenant].custom.sla].breaches(1.0 - denied_share);
         tab.uptime = Uptime {
-            offered: tab.uptime.offered + month.offered,
+            due: tab.uptime.due + month.due(),
             denied: tab.uptime.denied + month.denied,
             months: tab.uptime.months + 1,
             breached_months: tab.uptime.breached_months + u32::from(tab.breaches > 0),
@@ -186,7 +186,12 @@ impl<'a> Billing<'a> {
     /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
     pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64) {
         let (plan, mut all) = (self.plan, Lines::new());
-        for tab in &mut self.tabs {
+        let month_h = hours(self.read_to - self.months.len() as Micros * plan.billing_month);
+        for (tab, customer) in self.tabs.iter_mut().zip(&plan.customers) {
+            // Drawn demand stands for any month, so its tiers go by what it would come to in 730 hours. A record that
+            // is played once is billed as it ran.
+            let to_whole_month =
+                if plan.tenants[customer.tenant].is_played_once() { 1.0 } else { hours(MONTH) / month_h };
             let (month, breaches) = (std::mem::take(&mut tab.month), std::mem::take(&mut tab.breaches));
             let volume = |tariff: usize| -> f64 {
                 let card_hours = |(item, hours): (&Item, &Hours)| match *item {
@@ -195,7 +200,7 @@ impl<'a> Billing<'a> {
                     }
                     _ => 0.0,
                 };
-                month.iter().map(card_hours).sum()
+                month.iter().map(card_hours).sum::<f64>() * to_whole_month
             };
             for (&item, &hours) in &month {
                 let mut file = |item: Item, share: f64| {
@@ -217,7 +222,7 @@ impl<'a> Billing<'a> {
         }
         self.months.push(Month {
             customer_hours,
-            hours: hours(self.read_to - self.months.len() as Micros * MONTH),
+            hours: month_h,
             pools: pools.iter().zip(&self.closed).map(|(now, before)| now.plus(*before, -1)).collect(),
             lines: listed(all),
         });
@@ -225,11 +230,9 @@ impl<'a> Billing<'a> {
     }
 
     /// The months, and each customer's lines.
-    pub(super) fn finish(self) -> (Vec<Month>, Vec<CustomerUse>) {
-        (
-            self.months,
-            self.tabs.into_iter().map(|tab| CustomerUse { lines: listed(tab.window), uptime: tab.uptime }).collect(),
-        )
+    pub(super) fn finish(&mut self) -> (Vec<Month>, Vec<CustomerUse>) {
+        let used = |tab: &mut Tab| CustomerUse { lines: listed(std::mem::take(&mut tab.window)), uptime: tab.uptime };
+        (std::mem::take(&mut self.months), self.tabs.iter_mut().map(used).collect())
     }
 }
 

@@ -9,7 +9,7 @@ use super::events::Kind;
 use crate::demand::{Random, Stream};
 use crate::plan::{Churn, Plan, Work};
 use crate::tariff::PriceLevel;
-use crate::units::{DAY, FOREVER, MONTH, Micros, hours, micros};
+use crate::units::{DAY, FOREVER, Micros, hours, micros};
 
 /// A place for one customer. Whoever replaces it is like it.
 pub(super) struct Seat {
@@ -28,8 +28,9 @@ pub(super) struct Seat {
 pub(super) struct Customers {
     pub(super) seats: Vec<Seat>,
     pub(super) market_seed: u64,
-    /// By month of the window.
+    /// By billing month.
     levels: Vec<PriceLevel>,
+    billing_month: Micros,
     reviewed: Micros,
     /// Added up over customers, in this billing month.
     present_h: f64,
@@ -58,8 +59,15 @@ impl Customers {
             })
         });
         let market_seed = stream.named("market").at(0).next_u64();
-        let levels = plan.market.levels(market_seed).take((plan.horizon / MONTH) as usize + 1).collect();
-        Self { seats: seats.collect(), market_seed, levels, reviewed: 0, present_h: 0.0 }
+        let levels = plan.market.levels(market_seed).take((plan.horizon / plan.billing_month) as usize + 1).collect();
+        Self {
+            seats: seats.collect(),
+            market_seed,
+            levels,
+            billing_month: plan.billing_month,
+            reviewed: 0,
+            present_h: 0.0,
+        }
     }
 
     /// Counts jobs or requests that went badly, of a kind that would drive it out at `rate` if all did.
@@ -71,7 +79,7 @@ impl Customers {
     }
 
     fn level(&self, time: Micros) -> PriceLevel {
-        self.levels[(time.max(0) / MONTH) as usize]
+        self.levels[(time.max(0) / self.billing_month) as usize]
     }
 }
 
@@ -120,12 +128,12 @@ impl Sim<'_> {
         world.billing.read(&world.meter, world.customers.level(since).list, self.now);
         let present = world.customers.seats.iter().filter(|seat| seat.is_taken).count();
         world.customers.present_h += present as f64 * hours(self.now - since);
-        if self.now % MONTH == 0 || self.now == plan.horizon {
+        if self.now % plan.billing_month == 0 || self.now == plan.horizon {
             for (customer, service) in world.services.iter_mut().enumerate() {
                 let availability =
                     service.as_mut().and_then(|it| world.billing.judge(customer, it.close_month(self.now)));
                 if let Some((observer, availability)) = world.observer.as_mut().zip(availability) {
-                    observer.month_ended(customer, ((self.now - 1) / MONTH) as usize, availability);
+                    observer.month_ended(customer, ((self.now - 1) / plan.billing_month) as usize, availability);
                 }
             }
             let pool = |pool| world.meter.pool(plan, pool, self.scheduler.pool(pool), &[], self.now);
@@ -177,7 +185,7 @@ impl Sim<'_> {
                 self.commit(customer, Commitment::default());
             }
             _ if seat.is_taken => {
-                return if is_due || now % MONTH == 0 {
+                return if is_due || now % self.plan.billing_month == 0 {
                     self.sign(customer, None)
                 };
             }

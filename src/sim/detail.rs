@@ -1,5 +1,6 @@
 //! One replication looked at closely: its ledger hour by hour, its jobs, and its cards at a busy moment.
 
+use super::conditions::Conditions;
 use super::events::{Event, Kind};
 use super::observer::{JobRecord, Observer};
 use super::{CallerUse, PoolUse, Sim, Stop};
@@ -129,13 +130,19 @@ pub(crate) fn detail(
     stop: &Stop,
     on_job: impl FnMut(&JobRecord<'_>),
 ) -> Result<Detail> {
+    let mut conditions = Conditions::of_replication(plan, replication);
+    if plan.settling.extends_warmup {
+        conditions = Sim::settled(plan, rules, conditions, stop)?.conditions;
+    }
     // Stranding is weighted by the whole window's demand, which only a first pass can tell.
     let mut log = Log { on_job, months: Vec::new() };
-    let mut sim = Sim::open(plan, rules, replication, stop, Some(&mut log))?;
-    sim.run_out()?;
-    let weights: Vec<Vec<f64>> = (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect();
+    let weights: Vec<Vec<f64>> = {
+        let mut sim = Sim::open(plan, rules, conditions.clone(), stop, Some(&mut log))?;
+        sim.close()?;
+        (0..plan.pools.len()).map(|pool| sim.world.meter.weights(plan, pool)).collect()
+    };
 
-    let mut sim = Sim::open(plan, rules, replication, stop, None)?;
+    let mut sim = Sim::open(plan, rules, conditions, stop, None)?;
     let mut detail = Detail {
         hours: Vec::new(),
         traffic: Vec::new(),

@@ -6,39 +6,24 @@ use rand::RngExt;
 
 use super::Sim;
 use super::events::{Event, Kind};
-
 use super::life::Life;
 use super::observer::Outcome;
-use crate::demand::Random;
-use crate::error::{Error, Result};
-use crate::plan::{Jobs, Work};
+use crate::demand::NewJob;
+use crate::error::Result;
+use crate::plan::Jobs;
 use crate::scheduler::{Answer, Cause, Id, State, Ticket};
 use crate::units::{FOREVER, Micros, SECOND, micros};
 
-/// Jobs and replicas that exist at once. This many take about 2 GB.
-const MOST_LIVE: usize = 12_000_000;
-
 impl<'a> Sim<'a> {
+    /// Makes the ticket of a job or a replica.
     #[inline(always)]
-    pub(super) fn admit(
-        &mut self,
-        request: usize,
-        customer: usize,
-        work: Micros,
-        time_limit: Micros,
-        random: Random,
-    ) -> Result<Id> {
-        let new = || Ticket::new(request, customer, work, time_limit, Life::new(self.now, random));
-        self.scheduler.tickets.insert(MOST_LIVE, new).ok_or_else(|| self.too_many(request))
-    }
-
-    #[cold]
-    fn too_many(&self, request: usize) -> Error {
-        let tenant = &self.plan.tenants[self.plan.requests[request].tenant].name;
-        Error::new(format!(
-            "a job of `{tenant}` took the run past the limit of twelve million jobs waiting or running at once"
-        ))
-        .help("`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`")
+    pub(super) fn admit(&mut self, job: NewJob, is_counted: bool) -> Result<Id> {
+        if self.scheduler.tickets.is_at(self.job_limit.max_jobs()) {
+            self.raise_job_limit(job.request)?;
+        }
+        let life = Life::new(self.now, is_counted, job.random);
+        let new = || Ticket::new(job.request, job.customer, job.work, job.time_limit, life);
+        Ok(self.scheduler.tickets.insert(self.job_limit.max_jobs(), new))
     }
 
     #[inline(always)]
@@ -48,33 +33,58 @@ impl<'a> Sim<'a> {
         if let Some(mut next) = self.arrivals.peek_mut() {
             *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
         }
+        self.offer(job, tenant, jobs)
+    }
+
+    pub(super) fn offer_new_job(&mut self, job: NewJob) -> Result<()> {
+        let (tenant, jobs) = self.terms_of(job.request);
+        self.offer(job, tenant, jobs)
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, job: NewJob, tenant: usize, jobs: &Jobs) -> Result<()> {
         if !self.world.customers.seats[job.customer].is_taken {
             return Ok(());
-        } else if self.now >= 0 {
+        }
+        let is_counted = self.now >= 0 && !self.world.is_closed;
+        if is_counted {
             let counts = &mut self.world.tallies[tenant].used.jobs;
             counts.arrived += 1;
             if job.delay > 0 {
-                (counts.deferred, counts.deferred_s) =
-                    (counts.deferred + 1, counts.deferred_s + job.delay as f64 / SECOND as f64);
+                counts.deferred += 1;
+                counts.deferred_s += job.delay as f64 / SECOND as f64;
             }
             self.world.meter.asked[job.request] += i128::from(job.work.min(job.time_limit));
         }
+        let may_take_spot = self.plan.requests[job.request].spot.is_some();
         // Only a replica's work is endless.
-        let id = self.admit(job.request, job.customer, job.work.min(FOREVER - 1), job.time_limit, job.random)?;
-        if self.plan.requests[job.request].spot.is_none() || !self.try_spot(id) {
+        let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, is_counted)?;
+        if !may_take_spot || !self.try_spot(id) {
             self.attempt(id, tenant, jobs);
         }
         Ok(())
     }
 
-    fn terms(&self, id: Id) -> (usize, &'a Jobs) {
-        let tenant = self.plan.requests[self.scheduler.tickets[id].request].tenant;
-        let Work::Jobs(jobs) = &self.plan.tenants[tenant].work else { unreachable!("replicas make no attempts") };
-        (tenant, jobs)
+    /// A job that would have started long ago waits for room only if it would never have given up.
+    pub(super) fn offer_job_in_progress(&mut self, job: NewJob) -> Result<()> {
+        let patience = self.terms_of(job.request).1.mean_time_to_give_up();
+        let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, false)?;
+        if !self.try_spot(id) {
+            self.scheduler.tickets[id].can_wait = self.plan.settling.is_unlimited(patience);
+            if let Answer::Refused(_) = self.scheduler.submit(id, self.now, &mut self.world) {
+                self.scheduler.retire(id, self.now);
+            }
+        }
+        Ok(())
+    }
+
+    fn terms_of(&self, request: usize) -> (usize, &'a Jobs) {
+        let tenant = self.plan.requests[request].tenant;
+        (tenant, self.plan.tenants[tenant].jobs().expect("replicas make no attempts"))
     }
 
     pub(super) fn retry(&mut self, id: Id) {
-        let (tenant, jobs) = self.terms(id);
+        let (tenant, jobs) = self.terms_of(self.scheduler.tickets[id].request);
         self.attempt(id, tenant, jobs);
     }
 
@@ -84,19 +94,20 @@ impl<'a> Sim<'a> {
         let patience = jobs.patience(&mut ticket.payload.random);
         ticket.can_wait = patience > 0;
         ticket.payload.attempts += 1;
-        self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.arrived >= 0);
+        self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.is_counted);
         match self.scheduler.submit(id, self.now, &mut self.world) {
             Answer::Started => {}
-            Answer::Queued => self.await_expiry(id, patience),
+            Answer::Queued => self.await_expiry(id, tenant, patience),
             Answer::Refused(cause) => self.retry_or_give_up(id, cause),
         }
     }
 
     #[inline(never)]
-    fn await_expiry(&mut self, id: Id, patience: Micros) {
+    fn await_expiry(&mut self, id: Id, tenant: usize, patience: Micros) {
         let ticket = &mut self.scheduler.tickets[id];
         if ticket.state == State::Waiting && !ticket.was_interrupted {
             ticket.payload.awaits = self.world.calendar.add(self.now + patience, Kind::Expire, id);
+            self.world.note_waiting(tenant, &mut ticket.payload, self.now);
         }
     }
 
@@ -107,15 +118,20 @@ impl<'a> Sim<'a> {
 
     #[inline(never)]
     fn retry_or_give_up(&mut self, id: Id, cause: Cause) {
-        let (tenant, jobs) = self.terms(id);
+        let (tenant, jobs) = self.terms_of(self.scheduler.tickets[id].request);
         let ticket = &mut self.scheduler.tickets[id];
         let (life, is_too_large) = (&mut ticket.payload, self.plan.requests[ticket.request].routes.is_empty());
         if life.attempts <= jobs.retries && !is_too_large {
             let doubled_s = libm::ldexp(jobs.backoff as f64 / SECOND as f64, life.attempts as i32 - 1);
             let pause = micros(doubled_s * life.random.random_range(0.75..1.0));
             life.awaits = self.world.calendar.add(self.now + pause, Kind::Retry, id);
-            return;
-        } else if life.arrived >= 0 {
+            return self.world.note_waiting(tenant, life, self.now);
+        }
+        if life.is_waiting {
+            self.world.tallies[tenant].queue.leave(true, self.now);
+        }
+        if life.is_counted {
+            self.world.followed_jobs -= u64::from(self.world.is_closed);
             let counts = &mut self.world.tallies[tenant].used.jobs;
             counts.gave_up[cause as usize] += 1;
             counts.too_large += u64::from(is_too_large);
@@ -142,7 +158,7 @@ impl<'a> Sim<'a> {
             ticket.time_limit < FOREVER && ticket.run_time(route) > ticket.time_limit
         };
         self.world.end(id, ticket, request, route, self.now);
-        if ticket.payload.arrived >= 0 {
+        if ticket.payload.is_counted {
             let counts = &mut self.world.tallies[request.tenant].used.jobs;
             counts.completed += 1;
             counts.timed_out += u64::from(is_cut_short);

@@ -19,6 +19,8 @@ pub(crate) struct Ledger {
     pub(crate) nodes_down: Vec<Vec<(u32, f64)>>,
     /// It gives the market's path, past the window too.
     pub(crate) market_seed: u64,
+    /// Only one replication of a run has it. See [`super::stress`].
+    pub(crate) stress_run: Option<Box<Ledger>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,15 +30,16 @@ pub(crate) struct CustomerUse {
     pub(crate) uptime: Uptime,
 }
 
-/// The months in which one customer of a service had requests.
+/// The months in which one customer of a service was due any requests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Uptime {
-    pub(crate) offered: f64,
+    /// The requests that a faultless operator would have served, and those of them that were not served.
+    pub(crate) due: f64,
     pub(crate) denied: f64,
     pub(crate) months: u32,
     /// Those that fell below a level of its SLA.
     pub(crate) breached_months: u32,
-    /// The largest share of a month's requests that was denied.
+    /// The largest share of a month's due requests that was denied.
     pub(crate) worst_denied_share: f64,
 }
 
@@ -173,6 +176,8 @@ pub(crate) struct TenantUse {
     pub(crate) interruptions: u64,
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
+    /// Whether its queue was still building up after the longest warm-up allowed.
+    pub(crate) is_unsettled: bool,
     pub(crate) requests: RequestCounts,
     /// For a service that counts tokens.
     pub(crate) traffic: Option<TrafficUse>,
@@ -196,11 +201,20 @@ pub(crate) struct JobCounts {
     /// By what held up the last attempt.
     pub(crate) gave_up: [u64; Cause::COUNT],
     pub(crate) unfinished: u64,
+    /// Those of the unfinished that were still waiting when the follow-up ended.
+    pub(crate) never_started: u64,
     /// Those that gave up because no pool could ever hold them.
     pub(crate) too_large: u64,
     /// Those that were put off for a lower bill, and by how long in all.
     pub(crate) deferred: u64,
     pub(crate) deferred_s: f64,
+}
+
+impl JobCounts {
+    /// The jobs that the figures of waiting cover: all but those that gave up.
+    pub(crate) fn with_a_wait(&self) -> u64 {
+        self.started + self.never_started
+    }
 }
 
 /// A service's requests in the window.
@@ -213,6 +227,15 @@ pub(crate) struct RequestCounts {
 }
 
 impl RequestCounts {
+    pub(crate) fn served(self) -> f64 {
+        (self.offered - self.unserved).max(0.0)
+    }
+
+    /// What a faultless operator would have served. Availability is what was served, over this.
+    pub(crate) fn due(self) -> f64 {
+        self.served() + self.denied
+    }
+
     /// This, with `other` added so many times.
     pub(super) fn plus(self, other: Self, times: f64) -> Self {
         Self {

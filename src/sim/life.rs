@@ -20,11 +20,15 @@ pub(super) struct Life {
     pub(super) random: Random,
     pub(super) attempts: u32,
     pub(super) interruptions: u32,
+    /// Whether it is a job that arrived in the window, and whose outcome is yet to be counted.
+    pub(super) is_counted: bool,
+    /// Whether it is a job that has tried to start, and has neither started nor given up.
+    pub(super) is_waiting: bool,
 }
 
 impl Life {
     #[inline]
-    pub(super) fn new(arrived: Micros, random: Random) -> Self {
+    pub(super) fn new(arrived: Micros, is_counted: bool, random: Random) -> Self {
         Self {
             awaits: Event::NEVER,
             arrived,
@@ -35,6 +39,8 @@ impl Life {
             random,
             attempts: 0,
             interruptions: 0,
+            is_counted,
+            is_waiting: false,
         }
     }
 }

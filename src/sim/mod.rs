@@ -3,13 +3,16 @@
 mod backlog;
 mod billing;
 mod calendar;
+mod conditions;
 mod contention;
 mod customers;
 mod detail;
 mod events;
 mod flow;
+mod follow_up;
 #[cfg(test)]
 mod invariants;
+mod job_limit;
 mod jobs;
 mod ledger;
 mod life;
@@ -18,9 +21,12 @@ mod observer;
 mod outages;
 mod pace;
 mod progress;
+mod same_instant;
 mod services;
+mod settling;
 mod spot;
 mod stop;
+mod stress;
 mod tally;
 mod tokens;
 mod wheel;
@@ -36,25 +42,32 @@ pub(crate) use ledger::{
 };
 pub(crate) use observer::{JobRecord, Outcome};
 pub(crate) use stop::Stop;
+pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
 
-use crate::demand::{JobStream, Stream};
+use crate::demand::JobStream;
 use crate::error::Result;
-use crate::plan::{Plan, Work};
+use crate::plan::Plan;
 use crate::scheduler::{Rule, Scheduler, State};
 use crate::units::Micros;
+use conditions::Conditions;
 use events::{Event, Kind};
-use outages::Roster;
-
+use job_limit::JobLimit;
 use life::Life;
 use observer::Observer;
+use outages::Roster;
 use world::World;
 
 /// How often a warm-up, or a window, looks for a request to stop.
-const LOOKS: Micros = 1024;
+const LOOKS: Micros = 512;
 
 /// Runs one replication of `plan`, placing by one of `rules` in each pool.
 pub(crate) fn replicate(plan: &Plan, rules: &[Rule], replication: u32, stop: &Stop) -> Result<Ledger> {
-    Sim::open(plan, rules, replication, stop, None)?.close()
+    let mut ledger = Sim::settled(plan, rules, Conditions::of_replication(plan, replication), stop)?.close()?;
+    if replication == stress::STRESSED_REPLICATION {
+        ledger.stress_run = stress::stress_run(plan, rules, &ledger, stop).map(Box::new);
+        stop.check()?;
+    }
+    Ok(ledger)
 }
 
 struct Sim<'a> {
@@ -69,9 +82,11 @@ struct Sim<'a> {
     rosters: Vec<Roster>,
     /// The customer of each piece of work that the present outage has interrupted.
     struck: Vec<usize>,
-    demand_factor: f64,
+    conditions: Conditions,
     now: Micros,
     stop: Stop,
+    /// Last, so that it is given up only after the tickets' memory is.
+    job_limit: JobLimit,
 }
 
 impl<'a> Sim<'a> {
@@ -79,16 +94,14 @@ impl<'a> Sim<'a> {
     fn open(
         plan: &'a Plan,
         rules: &'a [Rule],
-        replication: u32,
+        conditions: Conditions,
         stop: &Stop,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self> {
-        let stream = Stream::of_replication(plan.seed, replication);
-        let demand_factor = plan.forecast.sample(&mut stream.named("forecast").at(0));
-        let tenants = stream.named("tenants");
-        let streams = plan.tenants.iter().enumerate().map(|(index, tenant)| match &tenant.work {
-            Work::Jobs(jobs) => Some(JobStream::new(plan, index, jobs, tenants.named(&tenant.name), demand_factor)),
-            Work::Service(_) => None,
+        let span = conditions.span(plan);
+        let streams = plan.tenants.iter().enumerate().map(|(index, tenant)| {
+            let (stream, factor) = (conditions.tenant_stream(plan, index), conditions.tenant_factors[index]);
+            tenant.jobs().map(|jobs| JobStream::new(plan, index, jobs, stream, factor, span))
         });
         let streams: Vec<_> = streams.collect();
         let first = |(tenant, jobs): (usize, &Option<JobStream<'_>>)| {
@@ -96,25 +109,45 @@ impl<'a> Sim<'a> {
         };
         let mut sim = Self {
             plan,
-            scheduler: Scheduler::new(plan, rules, stream.named("placement")),
-            world: World::new(plan, stream, demand_factor, observer),
+            scheduler: Scheduler::new(plan, rules, conditions.stream.named("placement"), span.0),
+            world: World::new(plan, &conditions, observer),
             arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
             streams,
-            rosters: plan
-                .pools
-                .iter()
-                .map(|pool| Roster::new(pool, stream.named("failures"), (-plan.warmup, plan.horizon)))
-                .collect(),
+            rosters: plan.pools.iter().map(|pool| Roster::new(pool, &conditions)).collect(),
             struck: Vec::new(),
-            demand_factor,
-            now: -plan.warmup,
+            conditions,
+            now: span.0,
             stop: stop.clone(),
+            job_limit: JobLimit::default(),
         };
         sim.begin_outages();
         sim.begin_contracts();
-        sim.run_to(Event::new(0, Kind::Finish, 0))?;
+        if span.0 < 0 {
+            sim.warm_up()?;
+        }
         sim.count_queue(-1);
         Ok(sim)
+    }
+
+    fn warm_up(&mut self) -> Result<()> {
+        let (start, halfway, shared_from) = (self.now, self.now / 2, -self.plan.warmup);
+        // Services take their first replicas before the jobs that are in progress are placed.
+        self.run_until(Event::new(start, Kind::Retry, 0))?;
+        self.resume_jobs_in_progress()?;
+        if halfway < shared_from {
+            self.run_to(Event::new(halfway, Kind::Finish, 0))?;
+            self.begin_watching_queues(halfway);
+        }
+        if start < shared_from {
+            self.run_to(Event::new(shared_from, Kind::Resume, 0))?;
+            self.now = shared_from;
+            self.begin_shared_faults();
+        }
+        if halfway >= shared_from {
+            self.run_to(Event::new(halfway, Kind::Finish, 0))?;
+            self.begin_watching_queues(halfway);
+        }
+        self.run_to(Event::new(0, Kind::Finish, 0))
     }
 
     /// As [`Self::run_until`], in stretches, so that no event pays for a look at `stop`.
@@ -138,7 +171,7 @@ impl<'a> Sim<'a> {
                     return Ok(());
                 }
                 self.now = arrival.time();
-                self.arrive(arrival.subject())?;
+                if self.is_arrival_shared() { self.arrive_together() } else { self.arrive(arrival.subject()) }?;
             } else if due < limit {
                 self.now = due.time();
                 self.world.calendar.pop();
@@ -173,14 +206,14 @@ impl<'a> Sim<'a> {
             Kind::Drain | Kind::Maintain | Kind::Resume => self.maintain(subject, kind),
             Kind::Failover => self.fill_places(subject),
             Kind::Contend => self.contend(),
-            Kind::Review => self.review(),
+            Kind::Review if !self.world.is_closed => self.review(),
             Kind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
-            Kind::Grow => self.grow(subject)?,
+            Kind::Grow => self.grow_services(subject)?,
             Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
             Kind::Expire if self.is_awaited(next) => self.expire(subject),
             Kind::Retry if self.is_awaited(next) => self.retry(subject),
             // It has been cancelled.
-            Kind::Finish | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
+            Kind::Finish | Kind::Review | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
         }
         Ok(())
     }
@@ -191,23 +224,26 @@ impl<'a> Sim<'a> {
         }
     }
 
-    /// Runs to the horizon. A job that ends exactly there has completed.
-    fn run_out(&mut self) -> Result<()> {
+    /// Runs to the horizon, and closes the books. A job that ends exactly there has completed.
+    fn close(&mut self) -> Result<Ledger> {
         self.run_to(Event::new(self.plan.horizon, Kind::Repair, 0))?;
         self.now = self.plan.horizon;
         self.count_queue(1);
-        for (id, ticket) in &self.scheduler.tickets {
-            self.world.leave_unfinished(id, ticket);
-        }
+        self.close_jobs();
         self.world.close_services();
         self.close_contracts();
-        Ok(())
+        let mut ledger = self.ledger_at_close();
+        self.follow_waiting_jobs()?;
+        for (used, tally) in ledger.tenants.iter_mut().zip(&self.world.tallies) {
+            tally.add_outcomes_to(used);
+        }
+        Ok(ledger)
     }
 
-    fn close(mut self) -> Result<Ledger> {
-        self.run_out()?;
+    /// All but what becomes of the jobs that still wait.
+    fn ledger_at_close(&mut self) -> Ledger {
         let (plan, meter) = (self.plan, &self.world.meter);
-        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(tally::Tally::summary).collect();
+        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(|tally| tally.used.clone()).collect();
         for (index, request) in plan.requests.iter().enumerate() {
             let waited = self.scheduler.waited(index, plan.horizon).map(meter::in_hours);
             tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);
@@ -217,8 +253,8 @@ impl<'a> Sim<'a> {
         let (accounts, market_seed) = (meter.accounts(plan.horizon), self.world.customers.market_seed);
         let (months, customers) = self.world.billing.finish();
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(plan.horizon)).collect();
-        Ok(Ledger {
-            demand_factor: self.demand_factor,
+        Ledger {
+            demand_factor: self.conditions.demand_factor,
             pools,
             accounts,
             tenants,
@@ -226,6 +262,7 @@ impl<'a> Sim<'a> {
             customers,
             nodes_down,
             market_seed,
-        })
+            stress_run: None,
+        }
     }
 }

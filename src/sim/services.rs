@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use rustc_hash::FxHashMap;
 
 use super::Sim;
+use super::conditions::Conditions;
 use super::events::{Event, Kind};
 use super::ledger::RequestCounts;
 use super::life::Life;
 use super::meter::Gauge;
 use super::tokens::TokenMeter;
 use super::world::World;
-use crate::demand::{Random, Stream, Wants};
+use crate::demand::{NewJob, Random, Wants};
 use crate::error::Result;
 use crate::plan::{Plan, Route, Service};
 use crate::scheduler::{Id, State, Ticket};
@@ -44,6 +45,8 @@ pub(super) struct Autoscaler<'a> {
     /// A model in a faster pool has a negative one.
     lags: BTreeMap<Id, i128>,
     all_lags: i128,
+    /// Whether anyone is its customer now. One who has left holds no replicas, whatever its limits on them.
+    has_customer: bool,
     /// As its limits on replicas allow.
     least_replicas: u64,
     most_replicas: u64,
@@ -57,6 +60,8 @@ pub(super) struct Autoscaler<'a> {
     /// The denied requests that have been held against the operator.
     resented: f64,
     random: Random,
+    /// For its turn among the customers that ask for replicas at one instant.
+    pub(super) turn_random: Random,
 }
 
 impl<'a> Autoscaler<'a> {
@@ -64,10 +69,11 @@ impl<'a> Autoscaler<'a> {
         plan: &'a Plan,
         customer: usize,
         service: &'a Service,
-        stream: Stream,
-        demand_factor: f64,
+        conditions: &Conditions,
         first_tick: Event,
     ) -> Self {
+        let (tenant, span) = (plan.customers[customer].tenant, conditions.span(plan));
+        let stream = conditions.tenant_stream(plan, tenant);
         let routes = &plan.requests[service.request].routes;
         let room = |route: &Route| {
             let pool = &plan.pools[route.pool];
@@ -79,10 +85,10 @@ impl<'a> Autoscaler<'a> {
         Self {
             service,
             routes,
-            wants: Wants::new(plan, customer, service, stream, demand_factor),
+            wants: Wants::new(plan, customer, service, stream, conditions.tenant_factors[tenant], span),
             awaits: first_tick,
             load_per_s: 0.0,
-            opening: -plan.warmup,
+            opening: span.0,
             wanted: 0,
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
@@ -91,16 +97,18 @@ impl<'a> Autoscaler<'a> {
             all_speeds: 0,
             lags: BTreeMap::new(),
             all_lags: 0,
+            has_customer: true,
             least_replicas: plan.customers[customer].part_of(service.min_replicas),
             most_replicas: plan.customers[customer].part_of(service.max_replicas),
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
-            tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, -plan.warmup))),
+            tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, span.0))),
             month_opened: RequestCounts::default(),
             counted_to: 0,
             resented: 0.0,
             random: stream.at(0),
+            turn_random: stream.named("turns").at(plan.customer_number(customer) as i64),
         }
     }
 
@@ -139,6 +147,7 @@ impl<'a> Autoscaler<'a> {
     /// Works out what it wants, and gives the time at which that might next change.
     fn look(&mut self, is_customer: bool, now: Micros) -> Micros {
         self.count_requests(now);
+        self.has_customer = is_customer;
         let (next_change, before) = (self.wants.advance(now), self.wanted);
         (self.load_per_s, self.wanted) =
             if is_customer { (self.wants.load_per_s, self.wants.replicas) } else { (0.0, 0) };
@@ -174,8 +183,29 @@ impl<'a> Autoscaler<'a> {
     fn has_enough(&self, without: Option<Id>) -> bool {
         let count = (self.replicas.len() - usize::from(without.is_some())) as u64;
         let lag = self.all_lags - without.and_then(|id| self.lags.get(&id)).unwrap_or(&0);
-        count >= self.most_tickets.min(self.most_replicas)
+        !self.has_customer
+            || count >= self.most_tickets.min(self.most_replicas)
             || count >= self.least_replicas && (i128::from(count) - i128::from(self.wanted)) * FULL_SPEED as i128 >= lag
+    }
+
+    pub(super) fn request(&self) -> usize {
+        self.service.request
+    }
+
+    /// How many more replicas it wants, if all run in its first pool.
+    pub(super) fn missing_replicas(&self) -> usize {
+        (self.wanted.min(self.most_tickets) as usize).saturating_sub(self.replicas.len())
+    }
+
+    /// Starts to watch the backlog of requests, if it has a queue.
+    pub(super) fn begin_watching_backlog(&mut self, now: Micros) {
+        self.count_requests(now);
+        self.tokens.iter_mut().for_each(|tokens| tokens.backlog.begin_watching());
+    }
+
+    pub(super) fn has_rising_backlog(&mut self, now: Micros) -> bool {
+        self.count_requests(now);
+        self.tokens.as_ref().is_some_and(|tokens| tokens.backlog.is_rising())
     }
 
     /// One that waits, or else one in a slow pool, or else the newest.
@@ -290,14 +320,17 @@ impl Sim<'_> {
         }
     }
 
-    pub(super) fn grow(&mut self, customer: usize) -> Result<()> {
+    /// Asks for one more replica if the customer wants one, and says whether it did.
+    pub(super) fn add_missing_replica(&mut self, customer: usize) -> Result<bool> {
         let service = self.world.service(customer);
-        let (request, random) = (service.service.request, service.random.clone());
-        while !self.world.service(customer).has_enough(None) {
-            let id = self.admit(request, customer, FOREVER, FOREVER, random.clone())?;
-            self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
-            self.scheduler.submit(id, self.now, &mut self.world);
+        if service.has_enough(None) {
+            return Ok(false);
         }
-        Ok(())
+        let (request, random) = (service.request(), service.random.clone());
+        let id =
+            self.admit(NewJob { request, customer, delay: 0, work: FOREVER, time_limit: FOREVER, random }, false)?;
+        self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
+        self.scheduler.submit(id, self.now, &mut self.world);
+        Ok(true)
     }
 }

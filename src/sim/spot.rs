@@ -57,7 +57,7 @@ impl Sim<'_> {
         let ticket = &mut self.scheduler.tickets[id];
         if is_started {
             ticket.payload.attempts = 1;
-            self.world.tallies[request.tenant].used.jobs.attempts += u64::from(self.now >= 0);
+            self.world.tallies[request.tenant].used.jobs.attempts += u64::from(ticket.payload.is_counted);
         } else {
             ticket.request = on_demand;
         }

@@ -8,14 +8,26 @@ use crate::error::{Error, Result};
 /// Its clones share one flag. What a stopped call returns must be thrown away, since a search may have taken the
 /// error for a fleet that cannot run.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Stop(Arc<AtomicBool>);
+pub(crate) struct Stop {
+    is_requested: Arc<AtomicBool>,
+    /// That of the larger work which this is part of.
+    outer: Option<Box<Self>>,
+}
 
 impl Stop {
+    /// One for a part of the work. Stopping the whole stops the part, and stopping the part leaves the whole alone.
+    pub(crate) fn for_part(&self) -> Self {
+        Self { is_requested: Arc::default(), outer: Some(Box::new(self.clone())) }
+    }
+
     pub(crate) fn request(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.is_requested.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(Error::new("the work was stopped")) } else { Ok(()) }
+        if self.is_requested.load(Ordering::Relaxed) {
+            return Err(Error::new("the work was stopped"));
+        }
+        self.outer.as_deref().map_or(Ok(()), Self::check)
     }
 }

@@ -3,6 +3,7 @@
 use hdrhistogram::Histogram;
 
 use super::ledger::TenantUse;
+use super::settling::QueueWatch;
 use crate::units::{Micros, SECOND};
 
 const MILLISECOND: Micros = 1000;
@@ -10,6 +11,7 @@ const MILLISECOND: Micros = 1000;
 /// One tenant's counts, and the distribution of its waits.
 pub(super) struct Tally {
     pub(super) used: TenantUse,
+    pub(super) queue: QueueWatch,
     total_wait: i128,
     longest_wait: Micros,
     /// Without the jobs that did not wait, which are usually most.
@@ -19,7 +21,7 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn new() -> Self {
         let waits_ms = Histogram::new(3).expect("three significant figures are allowed");
-        Self { used: TenantUse::default(), total_wait: 0, longest_wait: 0, waits_ms }
+        Self { used: TenantUse::default(), queue: QueueWatch::default(), total_wait: 0, longest_wait: 0, waits_ms }
     }
 
     /// For a job that waited at all.
@@ -30,19 +32,18 @@ impl Tally {
         self.waits_ms += ((wait + MILLISECOND / 2) / MILLISECOND) as u64;
     }
 
-    pub(super) fn summary(&self) -> TenantUse {
+    /// Writes into `used` what became of the window's jobs, and how long they waited.
+    pub(super) fn add_outcomes_to(&self, used: &mut TenantUse) {
         // Counted from the longest, the 99th percentile is the wait after this many.
-        let (longer, waited) = (self.used.jobs.started / 100, self.waits_ms.len());
+        let (longer, waited) = (self.used.jobs.with_a_wait() / 100, self.waits_ms.len());
         let p99_ms = match waited.saturating_sub(longer) {
             0 => 0,
             rank => {
                 self.waits_ms.median_equivalent(self.waits_ms.value_at_quantile((rank as f64 - 0.5) / waited as f64))
             }
         };
-        TenantUse {
-            total_wait_s: self.total_wait as f64 / SECOND as f64,
-            p99_wait_s: (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64,
-            ..self.used.clone()
-        }
+        used.jobs = self.used.jobs;
+        used.total_wait_s = self.total_wait as f64 / SECOND as f64;
+        used.p99_wait_s = (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64;
     }
 }

@@ -2,6 +2,7 @@
 
 use super::flow::Flow;
 use super::ledger::{RequestCounts, TrafficUse};
+use super::settling::BacklogWatch;
 use crate::plan::{Offer, Traffic};
 use crate::serving::Prompt;
 use crate::units::{Micros, SECOND};
@@ -11,6 +12,7 @@ pub(super) struct TokenMeter<'a> {
     /// What would flow under a faultless operator, while that differs.
     ideal: Option<Flow<'a>>,
     flowed_to: Micros,
+    pub(super) backlog: BacklogWatch,
     /// In the window.
     pub(super) used: TrafficUse,
     /// By caller: the tokens that are on a bill already.
@@ -24,6 +26,7 @@ impl<'a> TokenMeter<'a> {
             flow: Flow::new(traffic),
             ideal: None,
             flowed_to: opening,
+            backlog: BacklogWatch::default(),
             billed: vec![Prompt::default(); used.callers.len()],
             used,
         }
@@ -55,6 +58,7 @@ impl<'a> TokenMeter<'a> {
         });
         if now <= 0 {
             self.flow.advance(offers, replicas, seconds, &mut self.used.clone());
+            self.backlog.note(self.flow.backlog_s());
         } else {
             self.flow.advance(offers, replicas, seconds, &mut self.used);
         }

@@ -2,10 +2,10 @@
 
 use super::billing::Billing;
 use super::calendar::Calendar;
+use super::conditions::Conditions;
 use super::contention::Contention;
 use super::customers::Customers;
 use super::events::{Event, Kind};
-
 use super::life::Life;
 use super::meter::Meter;
 use super::observer::{Observer, Outcome};
@@ -13,9 +13,8 @@ use super::pace::Pace;
 use super::services::Autoscaler;
 use super::spot::SpotRecord;
 use super::tally::Tally;
-use crate::demand::Stream;
 use crate::plan::{Class, Plan, Request, Route, Work};
-use crate::scheduler::{Id, Listener, State, Ticket};
+use crate::scheduler::{Id, Listener, Ticket};
 use crate::units::{FOREVER, Micros};
 
 pub(super) struct World<'a> {
@@ -33,24 +32,21 @@ pub(super) struct World<'a> {
     pub(super) paces: Vec<Pace>,
     pub(super) contention: Contention,
     pub(super) observer: Option<&'a mut dyn Observer>,
+    /// Whether the window has closed, and how many of its jobs have since neither started nor given up.
+    pub(super) is_closed: bool,
+    pub(super) followed_jobs: u64,
     last_wake: Micros,
 }
 
 impl<'a> World<'a> {
-    pub(super) fn new(
-        plan: &'a Plan,
-        stream: Stream,
-        demand_factor: f64,
-        observer: Option<&'a mut dyn Observer>,
-    ) -> Self {
+    pub(super) fn new(plan: &'a Plan, conditions: &Conditions, observer: Option<&'a mut dyn Observer>) -> Self {
         let starts_per_hour = plan.requests.iter().map(|request| request.starts_per_hour).sum();
-        let mut calendar = Calendar::new((-plan.warmup, plan.horizon), starts_per_hour);
-        let tenants = stream.named("tenants");
+        let mut calendar = Calendar::new(conditions.span(plan), starts_per_hour);
         let services = plan.customers.iter().enumerate().map(|(index, customer)| {
             let tenant = &plan.tenants[customer.tenant];
             let Work::Service(service) = &tenant.work else { return None };
-            let first_tick = calendar.add(-plan.warmup, Kind::Tick, index);
-            Some(Autoscaler::new(plan, index, service, tenants.named(&tenant.name), demand_factor, first_tick))
+            let first_tick = calendar.add(-conditions.warmup, Kind::Tick, index);
+            Some(Autoscaler::new(plan, index, service, conditions, first_tick))
         });
         let meter = Meter::new(plan);
         Self {
@@ -59,12 +55,14 @@ impl<'a> World<'a> {
             calendar,
             billing: Billing::new(plan, &meter),
             meter,
-            customers: Customers::new(plan, stream, demand_factor),
-            spot_records: vec![SpotRecord::new(-plan.warmup); plan.tenants.len()],
+            customers: Customers::new(plan, conditions.stream, conditions.demand_factor),
+            spot_records: vec![SpotRecord::new(-conditions.warmup); plan.tenants.len()],
             tallies: plan.tenants.iter().map(|_| Tally::new()).collect(),
             paces: Vec::new(),
             contention: Contention::default(),
             observer,
+            is_closed: false,
+            followed_jobs: 0,
             last_wake: FOREVER,
         }
     }
@@ -84,7 +82,8 @@ impl<'a> World<'a> {
     /// Meters and bills the last holding of a job or replica.
     #[inline(always)]
     pub(super) fn end(&mut self, id: Id, ticket: &Ticket<Life>, request: &Request, route: &Route, now: Micros) {
-        if route.has_terms && now >= 0 {
+        // Work that ends just as the window opens belongs to the time before it.
+        if route.has_terms && (now > 0 || ticket.started == 0) {
             let (slot, held) =
                 (self.meter.slot(route.account, ticket.customer), ticket.payload.held + now - ticket.started);
             self.billing.round_up(slot, ticket.customer, request, route, held);
@@ -112,10 +111,34 @@ impl<'a> World<'a> {
             None => (0, ticket.payload.ready.min(now)),
         };
         self.meter.waste(route.account, request.count, ticket.started, useful_from);
-        if let Some(observer) = &mut self.observer {
-            observer.holds(ticket, route, false);
-        }
+        self.show_holding(ticket, route, false);
         saved
+    }
+
+    /// Meters the useful time of running work as the window closes. The work itself runs on.
+    pub(super) fn meter_to_close(&mut self, id: Id, ticket: &Ticket<Life>) {
+        let (request, close) = (&self.plan.requests[ticket.request], self.plan.horizon);
+        let route = &request.routes[ticket.route];
+        let useful_from = match route.is_paced && !ticket.is_replica() {
+            true => close - self.paces[id].close(route, false, close).1,
+            false => ticket.payload.ready.min(close),
+        };
+        self.meter.waste(route.account, request.count, ticket.started, useful_from);
+        self.show_holding(ticket, route, false);
+    }
+
+    #[inline(always)]
+    fn show_holding(&mut self, ticket: &Ticket<Life>, route: &Route, holds: bool) {
+        if let Some(observer) = self.observer.as_mut().filter(|_| !self.is_closed) {
+            observer.holds(ticket, route, holds);
+        }
+    }
+
+    /// For a job that could not start at once.
+    pub(super) fn note_waiting(&mut self, tenant: usize, life: &mut Life, now: Micros) {
+        if !std::mem::replace(&mut life.is_waiting, true) {
+            self.tallies[tenant].queue.join(now);
+        }
     }
 
     /// For a job that first starts `now`.
@@ -133,15 +156,11 @@ impl<'a> World<'a> {
         }
     }
 
-    pub(super) fn leave_unfinished(&mut self, id: Id, ticket: &Ticket<Life>) {
-        let request = &self.plan.requests[ticket.request];
-        if ticket.state == State::Running {
-            self.stop(id, ticket, request, &request.routes[ticket.route], false, self.plan.horizon);
-        }
-        if !ticket.is_replica() && ticket.payload.arrived >= 0 {
-            self.tallies[request.tenant].used.jobs.unfinished += 1;
-            self.log(ticket, Outcome::Unfinished, FOREVER);
-        }
+    /// Counts a job of the window that has started, and will not end in it.
+    pub(super) fn leave_unfinished(&mut self, ticket: &mut Ticket<Life>) {
+        ticket.payload.is_counted = false;
+        self.tallies[self.plan.requests[ticket.request].tenant].used.jobs.unfinished += 1;
+        self.log(ticket, Outcome::Unfinished, FOREVER);
     }
 }
 
@@ -163,20 +182,25 @@ impl Listener<Life> for World<'_> {
             let (ready, life) = (now + setup + ticket.restart_time(route), &mut ticket.payload);
             if life.first_start == FOREVER {
                 life.first_start = now;
-                if life.arrived >= 0 {
+                if life.is_waiting {
+                    self.tallies[request.tenant].queue.leave(false, now);
+                }
+                if life.is_counted {
                     self.note_wait(request.tenant, ticket.customer, now - life.arrived, now);
+                    if self.is_closed {
+                        self.followed_jobs -= 1;
+                        self.leave_unfinished(ticket);
+                    }
                 }
             }
-            life.ready = ready;
+            ticket.payload.ready = ready;
             ready + ticket.run_time(route).min(ticket.time_limit)
         };
         if route.is_paced {
             self.begin_pace(id, ticket, route, now);
         }
         ticket.payload.awaits = self.calendar.add(finish, Kind::Finish, id);
-        if let Some(observer) = &mut self.observer {
-            observer.holds(ticket, route, true);
-        }
+        self.show_holding(ticket, route, true);
     }
 
     fn interrupted(&mut self, id: Id, ticket: &mut Ticket<Life>, request: &Request, route: &Route, now: Micros) {

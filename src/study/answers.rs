@@ -184,7 +184,9 @@ fn list_over_market(scenario: &Scenario, plan: &Plan, tenant: usize, entry: Tena
 fn ration(plan: &mut Plan, entries: &[TenantEntry<'_>], pool: usize, left: Units) {
     let is_there =
         |&it: &usize| chooses(entries[it]) && plan.tenants[it].custom.contract.is_some_and(|it| it.pool == pool);
-    let tenants: Vec<usize> = (0..entries.len()).filter(is_there).collect();
+    let mut tenants: Vec<usize> = (0..entries.len()).filter(is_there).collect();
+    // Rounding to whole cards goes by this order, which must not be the file's.
+    tenants.sort_by_key(|&tenant| entries[tenant].name);
     let wanted: Units = tenants.iter().flat_map(|&it| plan.customers_of(it)).map(|it| it.reserved).sum();
     if wanted <= left {
         return;

@@ -122,7 +122,9 @@ impl Runner {
                 .unwrap_or_default(),
             result: run.as_ref().map(|(_, run)| run.result()),
         });
-        let variants: Vec<Variant> = variants.collect();
+        let mut variants: Vec<Variant> = variants.collect();
+        let results = variants.iter_mut().filter_map(|variant| variant.result.as_mut());
+        warnings.extend(cautions::keys_without_effect(results.collect()));
         let mut about = |code: &str, applies: &dyn Fn(&Variant) -> bool, message: &dyn Fn(String) -> String| {
             let names: Vec<&String> =
                 variants.iter().filter(|variant| applies(variant)).map(|variant| &variant.name).collect();
@@ -141,7 +143,6 @@ impl Runner {
             warnings.push(Warning::new("whole_nodes", message));
         }
         let results = || variants.iter().filter_map(|variant| variant.result.as_ref());
-        warnings.extend(cautions::keys_without_effect(results()));
         warnings.extend(cautions::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
             results().find(|it| it.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
@@ -182,8 +183,10 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
             Override::new(run_key.and("seed"), base.seed as i64),
             Override::new(run_key.and("replications"), base.replications),
         ];
-        let automatic = warmup.filter(|_| scenario.file.run.warmup.is_none());
-        changes.extend(automatic.map(|warmup| Override::new(run_key.and("warmup"), Duration(warmup).to_string())));
+        if let Some(warmup) = warmup.filter(|_| scenario.file.run.warmup.is_none()) {
+            changes.push(Override::new(run_key.and("warmup"), Duration(warmup).to_string()));
+            changes.push(Override::new(run_key.and("extend_warmup"), scenario.file.run.extends_warmup()));
+        }
         scenario.with(&changes)
     };
     Ok((scenarios.iter().map(align).collect::<Result<_>>()?, warnings))

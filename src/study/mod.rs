@@ -9,6 +9,7 @@ mod drafts;
 mod equilibrium;
 mod estimate;
 pub mod figures;
+mod growing_queue;
 mod memory;
 mod outline;
 mod pack;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::plan::Work;
 use crate::scenario::{FORMAT, Input, Scenario, ScenarioFile};
 use crate::text::listed;
-use crate::units::{Duration, hours};
+use crate::units::hours;
 
 /// A valid scenario's offered load and capacity. It serializes as `cardhour check --json` prints it.
 ///
@@ -68,8 +68,7 @@ impl Outline {
         let mut captive = vec![(0.0, 0.0); plan.pools.len()];
         for (index, request) in plan.requests.iter().enumerate() {
             let (compute, tenant) = (plan.offered_cards(index), &mut tenants[request.tenant]);
-            let memory =
-                request.routes.first().map_or(0.0, |it| compute * it.shape.memory as f64 / it.shape.compute as f64);
+            let memory = plan.offered_memory_cards(index);
             tenant.offered_cards += compute;
             tenant.offered_memory_cards += memory;
             if matches!(plan.tenants[request.tenant].work, Work::Jobs(_)) {
@@ -80,12 +79,8 @@ impl Outline {
             }
         }
         let pools = plan.pools.iter().zip(captive).map(|(pool, (compute, memory))| {
-            let nodes =
-                (f64::from(pool.owned_nodes()) * (1.0 - pool.down_share(plan.horizon))).min(pool.hardware.nodes.into());
-            (
-                pool.name.clone(),
-                PoolOutline { cards: nodes * f64::from(pool.cards_per_node), captive_cards: f64::max(compute, memory) },
-            )
+            let cards = pool.mean_cards_in_service(plan.horizon);
+            (pool.name.clone(), PoolOutline { cards, captive_cards: f64::max(compute, memory) })
         });
         let pools: IndexMap<String, PoolOutline> = pools.collect();
         let mut outline = Self {
@@ -100,7 +95,7 @@ impl Outline {
             warnings: [cautions::of_inputs(scenario, &plan), Warning::of_funding(scenario)].concat(),
             scenario: scenario.file.clone(),
         };
-        outline.scenario.run.warmup = Some(Duration(plan.warmup));
+        outline.scenario.run.fix_warmup(plan.warmup);
         let is_short = outline.offered_cards.max(outline.offered_memory_cards) > outline.cards;
         let short = outline.pools.iter().filter(|(_, pool)| is_short || pool.captive_cards > pool.cards);
         let short: Vec<&String> = short.map(|(name, _)| name).collect();

@@ -12,6 +12,7 @@ use super::estimate::Sample;
 use super::figures::{
     CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
 };
+use super::growing_queue::has_growing_queue;
 use super::{Estimate, Warning, cautions, paths, targets};
 use crate::catalog::Status;
 use crate::economics::{Books, Economy};
@@ -20,7 +21,6 @@ use crate::plan::{Blocks, Jobs, Plan, Service, Source, Work};
 use crate::scenario::{FORMAT, Input, Origin, Override, Scenario, ScenarioFile};
 use crate::sim::Ledger;
 use crate::text::listed;
-use crate::units::Duration;
 
 /// The release that wrote a result.
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -155,7 +155,7 @@ pub(crate) struct Run {
 impl Run {
     pub(super) fn figures(&self) -> Figures {
         let mut figures =
-            measure(&self.scenario, &self.plan, &self.ledgers, &|bounds, samples| bounds.estimate(&samples));
+            measure(&self.scenario, &self.plan, &self.ledgers, &|bounds, samples| bounds.estimate(samples));
         for (index, (pool, planned)) in figures.pools.values_mut().zip(&self.plan.pools).enumerate() {
             pool.p99_down_share = planned.outages.as_ref().map(|_| nodes_down_p99(&self.plan, &self.ledgers, index));
         }
@@ -164,16 +164,19 @@ impl Run {
 
     pub(crate) fn result(&self) -> RunResult {
         let mut figures = self.figures();
-        let targets_met = targets::judge(&self.scenario, &mut figures);
+        let tenants = figures.tenants.values().enumerate();
+        let is_growing: Vec<bool> =
+            tenants.map(|(index, tenant)| has_growing_queue(&self.plan, &self.ledgers, index, tenant)).collect();
+        let targets_met = targets::judge(&self.scenario, &self.plan, &is_growing, &mut figures);
         let warnings = [
-            cautions::of_results(&self.plan, &self.ledgers, &figures),
+            cautions::of_results(&self.plan, &self.ledgers, &figures, &is_growing),
             cautions::of_inputs(&self.scenario, &self.plan),
             Warning::of_funding(&self.scenario),
             cautions::of_undefined(&self.scenario, &figures),
         ];
         let mut scenario = self.scenario.file.clone();
-        (scenario.run.warmup, scenario.run.replications) =
-            (Some(Duration(self.plan.warmup)), self.ledgers.len() as u32);
+        scenario.run.fix_warmup(self.plan.warmup);
+        scenario.run.replications = self.ledgers.len() as u32;
         RunResult {
             format: FORMAT,
             version: VERSION,
@@ -193,7 +196,7 @@ impl Run {
 
     /// A variant of its scenario, set to meet the same demand in its first `replications`.
     pub(super) fn paired(&self, mut variant: Scenario, replications: usize) -> Scenario {
-        variant.file.run.warmup = Some(Duration(self.plan.warmup));
+        variant.file.run.fix_warmup(self.plan.warmup);
         variant.file.run.replications = replications.min(self.ledgers.len()) as u32;
         variant
     }
@@ -208,7 +211,7 @@ impl Run {
         // Numbering the figures, and reading the numbers back from JSON, gives each its path.
         let all = RefCell::new(Vec::new());
         let numbered = measure(&self.scenario, &self.plan, &self.ledgers, &|_, samples| {
-            all.borrow_mut().push(samples);
+            all.borrow_mut().push(samples.runs);
             [all.borrow().len() - 1]
         });
         let (mut all, mut by_path) = (all.into_inner(), IndexMap::new());

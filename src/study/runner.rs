@@ -1,7 +1,7 @@
 //! Runs replications on rayon, and shares them between scenarios whose plans are equal.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -246,8 +246,18 @@ impl Runner {
 
     fn replicate(&self, plan: &Plan, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
         let rules = self.rules(plan);
-        let one = |replication| self.step(|| sim::replicate(plan, &rules, replication, &self.stop));
-        replications.into_par_iter().with_max_len(1).map(one).collect()
+        // The first error stops the other replications, and stands for theirs.
+        let (stop, first_error) = (self.stop.for_part(), OnceLock::new());
+        let one = |replication| match self.step(|| sim::replicate(plan, &rules, replication, &stop)) {
+            Ok(ledger) => Some(ledger),
+            Err(error) => {
+                first_error.get_or_init(|| error);
+                stop.request();
+                None
+            }
+        };
+        let ledgers: Option<Vec<Ledger>> = replications.into_par_iter().with_max_len(1).map(one).collect();
+        ledgers.ok_or_else(|| first_error.into_inner().expect("a replication failed"))
     }
 
     fn rules(&self, plan: &Plan) -> Vec<Rule> {

@@ -2,14 +2,21 @@
 
 use super::Estimate;
 use super::figures::{Figures, Target, TenantFigures};
+use crate::plan::Plan;
 use crate::scenario::{Scenario, TenantKind};
 use crate::units::{Quantity, Share};
 
-/// Fills in each tenant's targets, and says whether all hold, if there are any.
-pub(super) fn judge(scenario: &Scenario, figures: &mut Figures) -> Option<bool> {
-    for (entry, tenant) in scenario.tenants().zip(figures.tenants.values_mut()) {
+/// Fills in each tenant's targets, and says whether all hold, if there are any. `is_growing` is by tenant.
+pub(super) fn judge(scenario: &Scenario, plan: &Plan, is_growing: &[bool], figures: &mut Figures) -> Option<bool> {
+    for (index, (entry, tenant)) in scenario.tenants().zip(figures.tenants.values_mut()).enumerate() {
         tenant.targets =
             targets(entry.kind, tenant).into_iter().filter_map(|(name, target)| Some((name, target?))).collect();
+        // Whatever this window shows, such a queue ends in waits without bound, or in work that is never done.
+        if is_growing[index] && !plan.tenants[index].is_played_once() {
+            for (_, target) in tenant.targets.iter_mut().filter(|(name, _)| **name != "delivered_share") {
+                (target.met, target.is_clear) = (false, true);
+            }
+        }
         tenant.targets_met = tenant.targets.values().map(|target| target.met).reduce(|all, met| all && met);
     }
     figures.tenants.values().filter_map(|tenant| tenant.targets_met).reduce(|all, met| all && met)
@@ -22,7 +29,7 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, O
     match (kind, &tenant.jobs, &tenant.service) {
         (TenantKind::Jobs(written), Some(jobs), _) => {
             let Some(target) = &written.target else { return Vec::new() };
-            // With no job there is nobody to let down. With jobs and no start, the wait has no bound.
+            // With no job there is nobody to let down. If all its jobs gave up, the wait has no bound.
             let has_none = jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0);
             vec![
                 ("refused_share", target.refused_share.map(|it| check(jobs.refused_share, it.0, 1.0, has_none))),

@@ -10,10 +10,13 @@ pub struct Warning {
     pub code: String,
     /// What happened, why it matters, and what to try.
     pub message: String,
+    /// For `no_effect`: the dotted key that has none.
+    #[serde(skip)]
+    pub(crate) key: Option<String>,
 }
 
 impl Warning {
     pub(crate) fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+        Self { code: code.into(), message: message.into(), key: None }
     }
 }

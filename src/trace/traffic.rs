@@ -231,6 +231,11 @@ fn load_of(table: &Table, mut rows: Vec<LoadRow>) -> Result<Traffic> {
 }
 
 impl Traffic {
+    /// The last of two or more rows of load lasts as long as the one before it.
+    pub(crate) fn end_of_load(rows: &[LoadRow]) -> Micros {
+        2 * rows[rows.len() - 1].time - rows[rows.len() - 2].time
+    }
+
     pub(crate) fn times(&self) -> Vec<Micros> {
         match self {
             Self::Requests(rows) => rows.iter().map(|row| row.time).collect(),

@@ -1,7 +1,7 @@
 //! Probability distributions, and what the model asks of them.
 
 use rand::{Rng, RngExt};
-use rand_distr::{Exp1, StandardNormal};
+use rand_distr::{Exp1, Gamma, StandardNormal};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::bisect;
@@ -71,6 +71,33 @@ impl Distribution {
             Self::Exponential { mean } => mean * rand_distr::Distribution::<f64>::sample(&Exp1, rng),
             Self::Lognormal { median, sigma } => median * libm::exp(sigma * rng.sample::<f64, _>(StandardNormal)),
             _ => self.quantile(rng.random()),
+        }
+    }
+
+    /// The whole length of a life that is met in progress. Each length is met in proportion to itself.
+    pub(crate) fn sample_by_length(&self, rng: &mut impl Rng) -> f64 {
+        match *self {
+            Self::Fixed(value) => value,
+            Self::Exponential { .. } => self.sample(rng) + self.sample(rng),
+            Self::Lognormal { sigma, .. } => self.sample(rng) * libm::exp(sigma * sigma),
+            Self::Pareto { min, shape } => Self::Pareto { min, shape: shape - 1.0 }.sample(rng),
+            Self::Weibull { scale, shape } => {
+                let gamma = Gamma::new(1.0 + 1.0 / shape, 1.0).expect("a Weibull's shape is above zero");
+                scale * libm::pow(rng.sample(gamma), 1.0 / shape)
+            }
+            Self::Uniform { .. } | Self::Choice(_) | Self::Quantiles(_) => {
+                let mut weight_left = self.mean() * rng.random::<f64>();
+                let mut chosen = (0.0, 0.0);
+                for (mass, low, high) in self.segments() {
+                    chosen = (low, high);
+                    weight_left -= mass * (low + high) / 2.0;
+                    if weight_left < 0.0 {
+                        break;
+                    }
+                }
+                let (low, high) = chosen;
+                (low * low + rng.random::<f64>() * (high * high - low * low)).sqrt()
+            }
         }
     }
 
@@ -158,6 +185,12 @@ impl Distribution {
         let whole = |value: f64| value.round().max(1.0);
         let runs = points.chunk_by(|a, b| whole(a.0) == whole(b.0));
         runs.map(|run| (whole(run[0].0), run.iter().map(|point| point.1).sum())).collect()
+    }
+
+    /// The mean of a count that is drawn from this, as a whole number of at least 1.
+    pub(crate) fn whole_mean(&self) -> f64 {
+        let rounded: f64 = self.whole_numbers().iter().map(|(count, probability)| count * probability).sum();
+        rounded.max(self.mean())
     }
 
     /// The values of a fixed quantity or a choice.

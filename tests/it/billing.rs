@@ -32,7 +32,16 @@ fn tiers_start_afresh_for_each_customer_and_month() {
         "revenue",
         2.0 * 4.0 * (1000.0 + 460.0 / 2.0),
     );
-    assert!(warns(&run(STEADY, &format!("{tiers}; run.horizon=28d")).warnings, "partial_month"));
+}
+
+#[test]
+fn tiers_give_steady_demand_the_same_price_in_any_window() {
+    let tiers = "tariffs.volume.tiers=[{ above_card_hours=1000, discount='50%' }]; inference.api.tariff=volume";
+    for horizon in ["1d", "28d", "31d", "45d"] {
+        let result = run(STEADY, &format!("{tiers}; run.horizon={horizon}"));
+        assert_exact(&result, "tenants.api.paid_per_card_hour", 2.0 * (1000.0 + 1920.0 / 2.0) / 2920.0);
+        assert!(!warns(&result.warnings, "partial_month"));
+    }
 }
 
 #[test]

@@ -106,13 +106,11 @@ fn busy_centre(seed: u64) -> Folder {
     let (mut random, mut text) =
         (SplitMix64::seed_from_u64(seed), "account,submit_h,start_h,duration_h,count,profile\n".to_owned());
     // Times on the half hour often meet the edge of a band, a month or the window.
-    let edges = [(0.0, 0.0), (621.5, 2.5), (624.0, 0.0), (727.5, 2.5), (1557.5, 2.5), (730.0, 0.0), (-50.0, 900.0)];
-    // The simulator rounds up a job that ends just as the window opens. A bill leaves that to the window before.
-    let ends_in_one_window = |&(start, duration): &(f64, f64)| start == 0.0 || start + duration != 0.0;
+    let edges = [(0.0, 0.0), (621.5, 2.5), (624.0, 0.0), (727.5, 2.5), (1557.5, 2.5), (730.0, 0.0), (-50.0, 900.0), (-0.5, 0.5)];
     let drawn: Vec<(f64, f64)> = (0..900)
         .map(|_| (f64::from(random.random_range(-99..3200)) / 2.0, f64::from(random.random_range(0..40)) / 2.0))
         .collect();
-    for (start, duration) in edges.into_iter().chain(drawn).filter(ends_in_one_window) {
+    for (start, duration) in edges.into_iter().chain(drawn) {
         let (count, profile) =
             [(1, "a100"), (4, "a100"), (1, "a100_3g.20gb"), (2, "a100_1g.5gb")][random.random_range(0..4)];
         writeln!(text, "lab{},{start},{start},{duration},{count},{profile}", random.random_range(1..40_u32).ilog2())
@@ -120,6 +118,16 @@ fn busy_centre(seed: u64) -> Folder {
     }
     folder.write("jobs.csv", &text);
     folder
+}
+
+#[test]
+fn a_bill_is_the_simulated_one_in_a_window_of_any_length() {
+    let folder = busy_centre(4);
+    for horizon in ["7d", "28d", "1mo", "31d", "32d", "2mo", "none"] {
+        let [bill, run] = ["bill", "run"].map(|command| folder.json(&format!("{command} s.toml --set run.horizon={horizon}")));
+        assert_close(&bill["revenue"], number(&run["revenue"]["mean"]));
+        assert_eq!(bill["months"].as_array().unwrap().len(), run["months"].as_array().unwrap().len(), "{horizon}");
+    }
 }
 
 #[test]

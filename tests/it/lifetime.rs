@@ -62,3 +62,31 @@ fn the_months_export_as_a_profit_and_loss() {
         (-584.0, &0.5.into())
     );
 }
+
+#[test]
+fn a_return_below_minus_100_percent_is_not_clamped() {
+    let result = run(STEADY, "pools.main.cost={ capex_per_node=1e6, life='1y' }");
+    let monthly = figure(&result, "lifetime.irr").mean / 12.0;
+    let present_value: f64 = (1..=12).map(|month| 4.0 * 2.0 * 730.0 / (1.0 + monthly).powi(month)).sum();
+    assert!(monthly < -1.0 / 12.0 && (present_value / 1e6 - 1.0).abs() < 1e-6, "{monthly}");
+}
+
+#[test]
+fn hardware_that_never_brings_cash_in_has_no_rate_of_return() {
+    let result = run(STEADY, "pools.main.cost={ capex_per_node=1e6, life='1y', space_per_node_month=1e4 }");
+    assert_eq!(result.figure("lifetime.irr"), None);
+    assert!(result.warnings.iter().any(|warning| warning.message.contains("lifetime.irr")));
+}
+
+#[test]
+fn a_fully_contracted_fleet_has_a_lifetime_line() {
+    let folder = Folder::with(&format!(
+        "{STEADY}tariffs.deal = {{ discount = '20%', term = '5y' }}\nmarket.price_change = '-10%/y'\n"
+    ));
+    let contracted = "--set inference.api.reserve={tariff='deal',cards=8,remaining='5y'} \
+        --set pools.main.cost={capex_per_node=1e5,life='4y'}";
+    for market in ["", "--set market=none"] {
+        let screen = folder.output(&format!("run s.toml {contracted} {market}"));
+        assert!(screen.contains("Lifetime") && screen.contains("nominal IRR"), "{screen}");
+    }
+}

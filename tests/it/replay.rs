@@ -2,7 +2,7 @@
 
 use cardhour::{Outline, RunResult, Runner, Scenario};
 
-use crate::support::{Folder, assert_agrees, assert_exact, figure, warns};
+use crate::support::{Folder, assert_agrees, assert_exact, figure, replay, warns};
 
 const FLEET: &str = "format = 1\nrun = { horizon = '24h', replications = 2 }\n\
     pools.main = { card = 'h100-80gb', nodes = 50, cards_per_node = 8, slicing = 'mig', price_per_card_hour = 2 }\n\
@@ -183,4 +183,25 @@ fn a_real_trace_resampled_sells_the_card_hours_of_its_whole_weeks() {
             format!("training.lab.resample={blocks}; run.horizon=26w; run.replications=40; pools.main.nodes=2000");
         assert_agrees(&run(&format!("submit,duration,count\n{jobs}"), &changes), "capacity.allocated", 26.0 * a_week);
     }
+}
+
+#[test]
+fn with_no_horizon_the_window_is_as_long_as_the_record() {
+    let window_h = |jobs: &str| figure(&replay("run.horizon=none", &[("a", jobs, "")]), "capacity.owned").mean / 8.0;
+    assert_eq!(window_h("0,20,4 50,20,4"), 72.0);
+    assert_eq!(window_h("0,20,4 1000,2,4"), 1008.0);
+    // A lone long job is the whole record. A straggler is not.
+    assert_eq!(window_h("0,96,4"), 96.0);
+    assert_eq!(window_h("0,24,7 1,500,1"), 24.0);
+}
+
+#[test]
+fn with_no_horizon_the_window_is_as_long_as_a_record_of_load() {
+    let folder = Folder::with(
+        "format = 1\nrun.replications = 2\npools.main = { card = 't4', nodes = 1, cards_per_node = 8 }\n\
+         inference.api = { trace = 'load.csv', replica_capacity = '1/s' }\n",
+    );
+    folder.write("load.csv", "time_h,rate_per_s\n0,1\n2,2\n4,3\n");
+    assert_eq!(folder.json("check s.toml")["scenario"]["run"]["horizon"], "6h");
+    assert_eq!(folder.json("check s.toml --set inference.api.pace=2")["scenario"]["run"]["horizon"], "3h");
 }

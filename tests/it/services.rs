@@ -1,6 +1,6 @@
 //! Autoscaling, cold starts, and whose fault a shortfall is.
 
-use crate::support::{assert_agrees, assert_exact, run};
+use crate::support::{STEADY, assert_agrees, assert_exact, run};
 
 /// 10 requests a second until noon and 30 after it, for which it wants 2 replicas and then 6.
 const CHAT: &str = r#"format = 1
@@ -69,4 +69,20 @@ fn a_service_that_spills_into_a_slower_pool_makes_up_for_it() {
     let result = crate::support::run(crate::support::STEADY, &format!("{slow}; {shape}; run.horizon=2d"));
     assert_exact(&result, "tenants.api.availability", 1.0);
     assert_exact(&result, "pools.slow.capacity.allocated", 24.0 * (8.0 + 2.0));
+}
+
+#[test]
+fn availability_is_over_what_a_faultless_operator_would_have_served() {
+    // It asks for two replicas where it needs ten, and gets what another service leaves.
+    let starved = |others: u32| {
+        let services = format!(
+            "inference.api.replicas={others}; inference.api.priority=1; \
+             inference.starved={{ load = '10/s', replica_capacity = '1/s', replicas = 2 }}"
+        );
+        run(STEADY, &services)
+    };
+    for (others, availability) in [(8, 0.0), (7, 0.5), (6, 1.0)] {
+        assert_exact(&starved(others), "tenants.starved.availability", availability);
+        assert_exact(&starved(others), "tenants.starved.worst_month_availability", availability);
+    }
 }

@@ -1,6 +1,8 @@
 //! The cheapest fleet that meets the targets.
 
-use cardhour::{RunResult, Runner, SizeResult};
+use cardhour::{Override, RunResult, Runner, Scenario, SizeResult};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::SplitMix64;
 
 use crate::support::{LOSS_MODEL, assert_exact, erlang_b, figure, scenario, warns};
 
@@ -98,4 +100,59 @@ fn at_equal_service_faster_cards_need_fewer_nodes() {
     let comparison = Runner::new().compare_at_equal_service(&variants).unwrap();
     assert_eq!(figure(comparison.variants[0].result.as_ref().unwrap(), "nodes").mean, cards_for(5.0));
     assert_eq!(comparison.variants[1].differences["nodes"].estimate.mean, cards_for(2.0) - cards_for(5.0));
+}
+
+/// Two pools that share some jobs and a service, each rented or owned, with nodes of any size and cards of any speed.
+fn random_two_pools(seed: u64) -> Scenario {
+    let mut random = SplitMix64::seed_from_u64(seed);
+    let mut text = "format = 1\nrun = { warmup = '5h', horizon = '60h', replications = 3 }\n".to_owned();
+    for pool in ["a", "b"] {
+        let cost = match random.random_range(0..3) {
+            0 => format!("rent_per_card_hour = {:.2}", random.random_range(0.1..2.0)),
+            _ => format!(
+                "capex_per_node = {}, life = '5y', power_peak_kw = {}, energy_per_kwh = 0.3",
+                random.random_range(10_000..150_000),
+                random.random_range(0..25)
+            ),
+        };
+        let (nodes, cards) = (random.random_range(1..6), [2, 4, 8][random.random_range(0..3)]);
+        text += &format!("pools.{pool} = {{ card = 't4', nodes = {nodes}, cards_per_node = {cards}, cost = {{ {cost} }} }}\n");
+    }
+    let (arrivals, speed) = (random.random_range(2..10), [0.5, 1.0, 2.0][random.random_range(0..3)]);
+    text += &format!(
+        "training.jobs = {{ arrivals = '{arrivals}/h', duration = '1h', patience = '0s', speed.b = {speed}, target.refused_share = '5%' }}\n\
+         inference.api = {{ load = '{}/s', replica_capacity = '1/s', target.availability = '99%' }}\n",
+        random.random_range(1..6)
+    );
+    scenario(&text, "")
+}
+
+#[test]
+fn it_agrees_with_trying_every_fleet_of_two_pools() {
+    for seed in 0..30 {
+        let scenario = random_two_pools(seed);
+        let cost_if_adequate = |set: &[Override]| {
+            let result = Runner::new().run(&scenario.with(set).unwrap()).unwrap();
+            (result.targets_met == Some(true)).then(|| figure(&result, "cost.total").mean)
+        };
+        let fleets = (1..=16).flat_map(|a| (1..=16).map(move |b| [format!("pools.a.nodes={a}"), format!("pools.b.nodes={b}")]));
+        let costs = fleets.filter_map(|fleet| cost_if_adequate(&fleet.map(|change| change.parse().unwrap())));
+        let least = costs.fold(f64::INFINITY, f64::min);
+        let sized = Runner::new().size(&scenario).unwrap();
+        let set = sized.best.unwrap().set;
+        let found = cost_if_adequate(&set).unwrap();
+        println!("seed {seed}: {} fleets", sized.tried.len());
+        assert!(found <= least * (1.0 + 1e-9), "seed {seed}: {set:?} costs {found}, and another {least}");
+    }
+}
+
+#[test]
+fn nodes_that_are_cheap_only_while_idle_are_not_chosen() {
+    let pools = "training=none; inference.api={ load = '20/s', replica_capacity = '1/s', target_utilization = '100%', target.availability = '99%' }; \
+        pools.main.cost={ rent_per_card_hour = 0.5, power_peak_kw = 10, energy_per_kwh = 0.1 }; \
+        pools.rented={ card = 't4', nodes = 15, cards_per_node = 1, cost.rent_per_card_hour = 1 }";
+    assert_exact(best(&size(pools)), "cost.total", (1.5 + 19.0) * 200.0);
+    let variants = [pools, pools].map(|changes| scenario(LOSS_MODEL, changes));
+    let comparison = Runner::new().compare_at_equal_service(&variants).unwrap();
+    assert_exact(comparison.variants[0].result.as_ref().unwrap(), "cost.total", (1.5 + 19.0) * 200.0);
 }

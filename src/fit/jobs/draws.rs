@@ -70,7 +70,8 @@ impl History {
         let sizes: Vec<f64> =
             plan.requests.iter().map(|it| it.routes.first().map_or(0.0, |route| cards(route.shape.compute))).collect();
         let run = |run: usize| {
-            let mut stream = JobStream::new(&plan, 0, jobs, Stream::of_replication(seed, run as u32), 1.0);
+            let mut stream =
+                JobStream::new(&plan, 0, jobs, Stream::of_replication(seed, run as u32), 1.0, (0, plan.horizon));
             let drawn = std::iter::from_fn(|| {
                 let submit = stream.next_time();
                 (submit < window.to).then(|| stream.take()).map(|job| (submit, job.work, sizes[job.request]))

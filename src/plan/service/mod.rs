@@ -74,8 +74,8 @@ impl Service {
         (most.map_or("spikes", |it| it.0), each * all.iter().map(|it| it.1).sum::<f64>())
     }
 
-    pub(super) fn settling_time(&self, quantile: f64) -> Micros {
-        let spike = self.spikes.as_ref().map_or(0, |spikes| micros(spikes.duration_s.quantile(quantile)));
+    pub(super) fn settling_time(&self) -> Micros {
+        let spike = self.spikes.as_ref().map_or(0, |spikes| micros(spikes.duration_s.quantile(0.99)));
         let queue = self.traffic.as_ref().map_or(0, Traffic::settling_time);
         self.cold_start + self.scale_down_after + spike + queue
     }

@@ -126,7 +126,7 @@ impl Builder<'_> {
 }
 
 fn of_load(rows: &[LoadRow], on_clock: impl Fn(Micros) -> Micros, usual: Offer, pace: f64) -> Vec<Step> {
-    let end = LoadRow { time: 2 * rows[rows.len() - 1].time - rows[rows.len() - 2].time, per_s: 0.0 };
+    let end = LoadRow { time: Traffic::end_of_load(rows), per_s: 0.0 };
     let step = |row: &LoadRow| {
         let per_s = row.per_s * pace;
         Step { from: on_clock(row.time), offer: Offer { per_s, ..usual }, load_per_s: per_s }

@@ -10,7 +10,9 @@ pub(crate) fn figure(path: &str, currency: &str, value: f64) -> String {
         Unit::Money => money(currency, value),
         Unit::Share => percent(value),
         Unit::Seconds => seconds(value),
-        Unit::Number => number(value),
+        Unit::Flag if value == 1.0 => "yes".to_owned(),
+        Unit::Flag if value == 0.0 => "no".to_owned(),
+        Unit::Number | Unit::Flag => number(value),
     }
 }
 
@@ -21,6 +23,8 @@ pub(crate) enum Unit {
     Share,
     Seconds,
     Number,
+    /// 1 for true, and 0 for false.
+    Flag,
 }
 
 const MONEY: [&str; 10] = [
@@ -38,6 +42,7 @@ const MONEY: [&str; 10] = [
 
 pub(crate) fn unit(path: &str) -> Unit {
     match Name::of(path).map_or("", |name| name.key) {
+        _ if RunResult::is_flag(path) => Unit::Flag,
         _ if RunResult::is_share(path) => Unit::Share,
         key if key.ends_with("_s") => Unit::Seconds,
         key if key.starts_with("cost.") || key.starts_with("support.") || key.starts_with("break_even.parts.") => {
@@ -93,6 +98,7 @@ const STATISTICS: [(&str, &str); 5] = [
 ];
 
 const OF_POOLS: &[(&str, &str)] = &[
+    ("targets_met", "Targets met"),
     ("break_even.per_card_hour", "Break-even per card-hour"),
     ("break_even.per_useful_card_hour", "Break-even per useful card-hour"),
     ("break_even.per_billed_card_hour", "Break-even per billed card-hour"),
@@ -161,7 +167,7 @@ const OF_POOLS: &[(&str, &str)] = &[
     ("worst_month_profit", "Profit in the worst month"),
     ("losing_month_share", "Months with a loss"),
     ("lifetime.npv", "Net present value"),
-    ("lifetime.irr", "Internal rate of return"),
+    ("lifetime.irr", "Internal rate of return, nominal"),
     ("lifetime.payback_months", "Months to pay back"),
     ("lifetime.payback_probability", "Chance of paying back"),
     ("lifetime.zero_npv_scale", "Factor on list prices for zero NPV"),
@@ -169,6 +175,7 @@ const OF_POOLS: &[(&str, &str)] = &[
 ];
 
 const OF_TENANTS: &[(&str, &str)] = &[
+    ("targets_met", "Targets met"),
     ("tokens.break_even.per_million_tokens", "Break-even per million tokens"),
     ("tokens.break_even.per_million_output", "Break-even per million output tokens"),
     ("tokens.break_even.list.scale", "Factor on token prices that covers cost"),

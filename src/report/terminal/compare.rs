@@ -40,7 +40,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
         }
     }
     let of_base = base.result.iter().flat_map(|result| result.warnings.clone());
-    let of_base = of_base.filter(|warning| warning.code != ASSUMED_BEHAVIOUR);
+    let of_base = of_base.filter(|warning| warning.code != ASSUMED_BEHAVIOUR && !comparison.warnings.contains(warning));
     let inputs = inputs_of(comparison.variants.iter().flat_map(|variant| &variant.result));
     screen.close(&inputs, &comparison.warnings.iter().cloned().chain(of_base).collect::<Vec<_>>());
     screen.0

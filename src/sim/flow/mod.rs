@@ -50,6 +50,11 @@ impl<'a> Flow<'a> {
         self.queues.iter().all(|queue| queue.backlog_s == 0.0) && self.callers.iter().all(Calls::is_clear)
     }
 
+    /// The work that waits in all tiers, in seconds of one replica.
+    pub(super) fn backlog_s(&self) -> f64 {
+        self.queues.iter().map(|queue| queue.backlog_s).sum()
+    }
+
     /// The replicas that would keep up with `offers` and clear the batch tier's backlog in a quarter of its timeout.
     /// None, if there is no such backlog.
     pub(super) fn replicas_to_catch_up(&self, offers: &[Offer]) -> f64 {

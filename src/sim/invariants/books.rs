@@ -33,6 +33,7 @@ pub(super) struct TenantBook {
     pub(super) outcomes: [u64; 4],
     pub(super) attempts: u64,
     pub(super) started: u64,
+    pub(super) never_started: u64,
     pub(super) total_wait_s: f64,
 }
 
@@ -139,6 +140,14 @@ impl Observer for &RefCell<Books<'_>> {
             let longest_s = terms.patience_s.mean() + 1e-6;
             assert!(wait_s >= 0.0 && (job.attempts > 1 || wait_s <= longest_s), "{job:?}");
             (book.started, book.total_wait_s) = (book.started + 1, book.total_wait_s + wait_s);
+        } else if job.outcome == Outcome::Unfinished {
+            let followed_to_s = hours(plan.horizon + plan.settling.max_follow_up) * 3600.0;
+            assert!(
+                plan.settling.is_unlimited(terms.mean_time_to_give_up()),
+                "an impatient job was not followed: {job:?}"
+            );
+            book.never_started += 1;
+            book.total_wait_s += followed_to_s - job.submit_s;
         }
     }
 }

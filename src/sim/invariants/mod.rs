@@ -10,6 +10,7 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 
+use super::conditions::Conditions;
 use super::events::{Event, Kind};
 use super::{Ledger, Outcome, Sim, replicate};
 use crate::demand::{JobStream, Stream};
@@ -99,7 +100,8 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     });
     let mut pool_books = vec![PoolBook { unusable: vec![[0.0; 2]; needs.len()], ..PoolBook::default() }; pools.len()];
     let mut observer = &books;
-    let mut sim = Sim::open(plan, &rules, 0, &Default::default(), Some(&mut observer)).unwrap();
+    let mut sim =
+        Sim::open(plan, &rules, Conditions::of_replication(plan, 0), &Default::default(), Some(&mut observer)).unwrap();
     let (mut now, mut promise) = (0, None);
     while now < plan.horizon {
         books.borrow_mut().now = Some(now);
@@ -271,7 +273,7 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
     };
     // The demand drawn again, with no fleet to lose it in.
     let stream = Stream::of_replication(plan.seed, 0).named("tenants").named(&tenant.name);
-    let mut demand = JobStream::new(plan, index, terms, stream, ledger.demand_factor);
+    let mut demand = JobStream::new(plan, index, terms, stream, ledger.demand_factor, (-plan.warmup, plan.horizon));
     let times = std::iter::from_fn(|| {
         Some(demand.next_time()).filter(|&time| time < plan.horizon).inspect(|_| _ = demand.take())
     });
@@ -282,6 +284,6 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
         [jobs.completed - jobs.timed_out, jobs.timed_out, jobs.gave_up.iter().sum(), jobs.unfinished],
         [Outcome::Completed, Outcome::TimedOut, Outcome::GaveUp, Outcome::Unfinished].map(ended)
     );
-    assert_eq!((jobs.attempts, jobs.started), (book.attempts, book.started));
+    assert_eq!((jobs.attempts, jobs.started, jobs.never_started), (book.attempts, book.started, book.never_started));
     assert_close("the total wait", used.total_wait_s, book.total_wait_s);
 }

@@ -7,13 +7,15 @@ use crate::plan::Plan;
 use crate::scenario::Scenario;
 use crate::scheduler::Rule;
 use crate::sim::Sim;
+use crate::sim::conditions::Conditions;
 use crate::sim::events::{Event, Kind};
 use crate::units::{CARD, Units, cards};
 
 pub(super) fn check(text: &str) {
     let plan = &Plan::compile(&Scenario::from_toml(text).unwrap()).unwrap();
     let rules: Vec<Rule> = plan.pools.iter().map(|it| Rule::built_in(plan.scheduler.placement, &it.hardware)).collect();
-    let (mut sim, mut now) = (Sim::open(plan, &rules, 0, &Default::default(), None).unwrap(), 0);
+    let (mut sim, mut now) =
+        (Sim::open(plan, &rules, Conditions::of_replication(plan, 0), &Default::default(), None).unwrap(), 0);
     while now < plan.horizon {
         sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
         check_cards(&sim);

@@ -6,6 +6,7 @@ use super::assert_close;
 use crate::plan::{Class, Plan, Route};
 use crate::scenario::Scenario;
 use crate::scheduler::{Rule, Ticket};
+use crate::sim::conditions::Conditions;
 use crate::sim::events::{Event, Kind};
 use crate::sim::life::Life;
 use crate::sim::observer::Observer;
@@ -38,7 +39,8 @@ pub(super) fn check(text: &str) {
     let rules: Vec<Rule> = plan.pools.iter().map(|it| Rule::built_in(plan.scheduler.placement, &it.hardware)).collect();
     let running = Running::default();
     let mut observer = &running;
-    let mut sim = Sim::open(plan, &rules, 0, &Default::default(), Some(&mut observer)).unwrap();
+    let mut sim =
+        Sim::open(plan, &rules, Conditions::of_replication(plan, 0), &Default::default(), Some(&mut observer)).unwrap();
     let (mut now, mut covered_h) = (0, vec![0.0; plan.customers.len()]);
     let has_churn = plan.tenants.iter().any(|tenant| tenant.custom.churn.is_some());
     while now < plan.horizon {

@@ -9,7 +9,7 @@ use crate::demand::{Random, Stream};
 use crate::plan::{Fault, Outages, Unit};
 use crate::sim::Sim;
 use crate::sim::events::Kind;
-use crate::units::{Micros, YEAR, micros};
+use crate::units::{Duration, FOREVER, Micros, Quantity, YEAR, micros};
 
 /// An event's subject is its source, its pool and its unit, in 2, 6 and 24 bits.
 fn subject(source: usize, pool: usize, unit: usize) -> usize {
@@ -18,6 +18,8 @@ fn subject(source: usize, pool: usize, unit: usize) -> usize {
 
 /// The source after the three that may be drawn.
 const REPLAY: usize = 3;
+/// The stress run has about this many faults of each kind in its window, and at least twice the usual number.
+const STRESS_FAULTS: f64 = 6.0;
 
 #[derive(Default)]
 pub(super) struct Faults {
@@ -26,11 +28,20 @@ pub(super) struct Faults {
     weather: Weather,
     /// When the history of faults begins. Storms and relapses leave a mark that outlasts them.
     since: Micros,
-    next_row: usize,
+    /// When it gives way to another history. All that is down is repaired by then.
+    until: Micros,
+    /// By source: the mean time that a unit stays up after a repair that holds.
+    uptimes_s: Vec<f64>,
+}
+
+/// The factor on a fault's rate in the stress run. It stops short of keeping a third of the hardware down.
+fn stress_factor(fault: &Fault, horizon: Micros) -> f64 {
+    let expected = f64::from(fault.count) * Duration(horizon).value() / fault.cycle_s();
+    (STRESS_FAULTS / expected).max(2.0).min(fault.mtbf_s / (2.0 * fault.repair_s.mean())).max(1.0)
 }
 
 impl Faults {
-    pub(super) fn new(outages: &Outages, stream: Stream, (from, to): (Micros, Micros)) -> Self {
+    fn new(outages: &Outages, stream: Stream, (from, to): (Micros, Micros)) -> Self {
         let memory_s = |fault: &Fault| match (outages.storms, &fault.relapse) {
             (None, None) => 0.0,
             (storms, relapse) => {
@@ -48,7 +59,8 @@ impl Faults {
             (0..fault.count).map(|unit| stream.at(unit.into())).collect()
         });
         let weather = outages.storms.map(|storms| Weather::new(storms, (since, to), stream.named("storms").at(0)));
-        Self { randoms: randoms.collect(), weather: weather.unwrap_or_default(), since, next_row: 0 }
+        let uptimes_s = outages.faults.iter().map(Fault::sound_uptime_s).collect();
+        Self { randoms: randoms.collect(), weather: weather.unwrap_or_default(), since, until: FOREVER, uptimes_s }
     }
 
     /// When a unit that has just gone down, or come up, next changes.
@@ -57,7 +69,7 @@ impl Faults {
         match &fault.relapse {
             _ if is_down => now + micros(fault.repair_s.sample(random)),
             Some((share, after)) if random.random::<f64>() < *share => now + micros(after.sample(random)),
-            _ => self.weather.after(now, fault.sound_uptime_s() * random.sample::<f64, _>(Exp1)),
+            _ => self.weather.after(now, self.uptimes_s[source] * random.sample::<f64, _>(Exp1)),
         }
     }
 
@@ -68,7 +80,7 @@ impl Faults {
         let mut is_down = random.random::<f64>() < fault.down_share();
         let mut next = match is_down {
             true => since + micros(fault.repair_s.remainder(random.random())),
-            false => self.weather.after(since, fault.sound_uptime_s() * random.sample::<f64, _>(Exp1)),
+            false => self.weather.after(since, self.uptimes_s[source] * random.sample::<f64, _>(Exp1)),
         };
         while next < now {
             is_down = !is_down;
@@ -83,24 +95,49 @@ impl<'a> Sim<'a> {
         self.plan.pools[pool].outages.as_ref().expect("only a pool with outages has their events")
     }
 
+    /// Begins a history of drawn faults. The part of a warm-up that comes before the plan's own has a history to
+    /// itself, so that variants meet the same faults in the window however long each warms up.
     pub(super) fn begin_faults(&mut self, pool: usize) {
-        for (source, fault) in self.outages(pool).faults.iter().enumerate() {
+        let (plan, outages) = (self.plan, self.outages(pool));
+        let stream = self.conditions.outage_stream(&plan.pools[pool]);
+        let mut faults = match self.now < -plan.warmup {
+            true => Faults {
+                until: -plan.warmup,
+                ..Faults::new(outages, stream.named("earlier"), (self.now, -plan.warmup))
+            },
+            false => Faults::new(outages, stream, (self.now, self.conditions.span(plan).1)),
+        };
+        if self.conditions.has_extra_failures {
+            for (uptime_s, fault) in faults.uptimes_s.iter_mut().zip(&outages.faults) {
+                *uptime_s /= stress_factor(fault, plan.horizon);
+            }
+        }
+        self.rosters[pool].faults = faults;
+        for (source, fault) in outages.faults.iter().enumerate() {
             for unit in 0..fault.count as usize {
                 let (is_down, next) = self.rosters[pool].faults.first_state(fault, (source, unit), self.now);
-                self.world.calendar.add(
-                    next,
-                    if is_down { Kind::Repair } else { Kind::Fail },
-                    subject(source, pool, unit),
-                );
+                self.await_change(pool, subject(source, pool, unit), is_down, next);
                 if is_down {
                     self.break_down(pool, fault.unit, unit, 0);
                 }
             }
         }
+    }
+
+    fn await_change(&mut self, pool: usize, subject: usize, is_down: bool, time: Micros) {
+        let until = self.rosters[pool].faults.until;
+        if is_down {
+            self.world.calendar.add(time.min(until), Kind::Repair, subject);
+        } else if time < until {
+            self.world.calendar.add(time, Kind::Fail, subject);
+        }
+    }
+
+    pub(super) fn begin_recorded_outages(&mut self, pool: usize) {
         let Some(replay) = &self.outages(pool).replay else { return };
         let opening = self.now;
         for row in replay.rows().take_while(|row| row.down < opening) {
-            self.rosters[pool].faults.next_row += 1;
+            self.rosters[pool].next_row += 1;
             if row.up > opening {
                 self.break_down(pool, Unit::Node, row.node as usize, 0);
                 self.world.calendar.add(row.up, Kind::Repair, subject(REPLAY, pool, row.node as usize));
@@ -110,20 +147,20 @@ impl<'a> Sim<'a> {
     }
 
     fn await_row(&mut self, pool: usize) {
-        let row = self.outages(pool).replay.as_ref().and_then(|replay| replay.row(self.rosters[pool].faults.next_row));
+        let row = self.outages(pool).replay.as_ref().and_then(|replay| replay.row(self.rosters[pool].next_row));
         row.map(|row| self.world.calendar.add(row.down, Kind::Fail, subject(REPLAY, pool, row.node as usize)));
     }
 
     /// A unit fails, or is repaired.
     pub(in crate::sim) fn change_health(&mut self, event: usize, fails: bool) {
         let (source, pool, unit) = (event >> 30, event >> 24 & 0x3f, event % (1 << 24));
-        let (outages, faults) = (self.outages(pool), &mut self.rosters[pool].faults);
+        let (outages, roster) = (self.outages(pool), &mut self.rosters[pool]);
         let drawn = outages.faults.get(source);
         if let Some(fault) = drawn {
-            let next = faults.next_change(fault, (source, unit), fails, self.now);
-            self.world.calendar.add(next, if fails { Kind::Repair } else { Kind::Fail }, event);
-        } else if let Some(row) = outages.replay.as_ref().filter(|_| fails).and_then(|it| it.row(faults.next_row)) {
-            faults.next_row += 1;
+            let next = roster.faults.next_change(fault, (source, unit), fails, self.now);
+            self.await_change(pool, event, fails, next);
+        } else if let Some(row) = outages.replay.as_ref().filter(|_| fails).and_then(|it| it.row(roster.next_row)) {
+            roster.next_row += 1;
             self.world.calendar.add(row.up, Kind::Repair, event);
             self.await_row(pool);
         }

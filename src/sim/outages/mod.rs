@@ -7,8 +7,8 @@ mod storms;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Sim;
+use super::conditions::Conditions;
 use super::events::Kind;
-use crate::demand::Stream;
 use crate::fleet::{CardSet, Status};
 use crate::plan::PoolPlan;
 use crate::units::Micros;
@@ -41,21 +41,22 @@ pub(super) struct Roster {
     /// Each with the time from which a spare may take it.
     vacant_places: BTreeMap<u32, Micros>,
     faults: Faults,
+    /// The next row of its recorded outages.
+    next_row: usize,
     rota: Rota,
 }
 
 impl Roster {
-    pub(super) fn new(pool: &PoolPlan, stream: Stream, span: (Micros, Micros)) -> Self {
+    pub(super) fn new(pool: &PoolPlan, conditions: &Conditions) -> Self {
         let Some(outages) = &pool.outages else { return Self::default() };
-        let (stream, owned, in_service) = (stream.named(&pool.name), pool.owned_nodes(), pool.hardware.nodes);
+        let (owned, in_service) = (pool.owned_nodes(), pool.hardware.nodes);
         let seat = |node: u32| node.checked_sub(in_service).map_or(Seat::InService(node), Seat::Spare);
         Self {
             nodes: (0..owned)
                 .map(|it| OwnedNode { seat: seat(it), outages: 0, failed_cards: 0, is_draining: false })
                 .collect(),
             spares: (in_service as usize..owned as usize).collect(),
-            faults: Faults::new(outages, stream, span),
-            rota: Rota::new(outages.maintenance, owned, stream),
+            rota: Rota::new(outages.maintenance, owned, conditions.outage_stream(pool)),
             ..Self::default()
         }
     }
@@ -77,7 +78,15 @@ impl Sim<'_> {
     pub(super) fn begin_outages(&mut self) {
         for pool in (0..self.plan.pools.len()).filter(|&pool| self.plan.pools[pool].outages.is_some()) {
             self.begin_faults(pool);
+            self.begin_recorded_outages(pool);
             self.begin_maintenance(pool);
+        }
+    }
+
+    /// Call it where a lengthened warm-up reaches the plan's own. From there on the faults are those of every variant.
+    pub(super) fn begin_shared_faults(&mut self) {
+        for pool in (0..self.plan.pools.len()).filter(|&pool| self.plan.pools[pool].outages.is_some()) {
+            self.begin_faults(pool);
         }
     }
 

@@ -8,14 +8,14 @@ use indexmap::IndexMap;
 
 pub(super) use terms::{assumed_behaviour, keys_without_effect, no_market_price};
 
-use super::figures::Figures;
+use super::figures::{Figures, runs_per_percentile};
 use super::paths::each_figure;
 use super::{Estimate, Warning};
-use crate::plan::{Plan, PoolPlan, Work};
+use crate::plan::{Plan, PoolPlan};
 use crate::scenario::{Pool, Scenario};
 use crate::sim::Ledger;
 use crate::text::{grouped, listed};
-use crate::units::{Duration, FOREVER, SECOND};
+use crate::units::{Duration, FOREVER};
 
 /// The codes of the omissions that flatter the price, each with its name in a list.
 pub(crate) const OMISSIONS: [(&str, &str); 4] = [
@@ -108,24 +108,20 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     warnings
 }
 
+/// An automatic warm-up is never too short.
 fn short_warmup(plan: &Plan) -> Option<Warning> {
-    let missing = (0..8).map(|step| 1.0 - plan.settled_share(plan.warmup + plan.horizon / 8 * step)).sum::<f64>() / 8.0;
-    let wanted = plan.settling_time;
-    let effect = if missing > 0.01 {
-        format!("long jobs are still building up, so the window holds about {:.0}% too little work", missing * 100.0)
-    } else if plan.warmup < wanted / 2 && plan.horizon < 200 * wanted {
-        "the window opens before queues have built up, so waits and refusals read low".to_owned()
-    } else {
-        return None;
+    let needed = plan.settling.base_warmup.max(plan.queue_warmup(1.0));
+    let is_short = !plan.settling.extends_warmup && plan.warmup < needed / 2 && plan.horizon < 200 * needed;
+    let effect = match plan.warmup {
+        0 => "the window opens on an empty fleet, so use, waits and refusals read low",
+        _ => "the window opens before queues have built up, so waits and refusals read low",
     };
-    let remedy = match plan.warmup < wanted {
-        true => format!("Remove `run.warmup`, or set it to \"{}\".", Duration(wanted)),
-        false => "Lengthen `run.warmup`, or give the longest jobs a `time_limit`.".to_owned(),
-    };
-    Some(Warning::new(
-        "short_warmup",
-        format!("The warm-up of {} is too short: {effect}. {remedy}", Duration(plan.warmup)),
-    ))
+    let message = format!(
+        "The warm-up of {} is too short: {effect}. Remove `run.warmup`, or set it to \"{}\".",
+        Duration(plan.warmup),
+        Duration(needed)
+    );
+    is_short.then(|| Warning::new("short_warmup", message))
 }
 
 fn open_outages(pool: &PoolPlan) -> Option<Warning> {
@@ -153,26 +149,22 @@ fn outages_out_of_step(plan: &Plan, pool: &PoolPlan) -> Option<Warning> {
 }
 
 /// What the replications show.
-pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> Vec<Warning> {
+pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures, is_growing: &[bool]) -> Vec<Warning> {
     let mut warnings = Vec::new();
     let mean = |figure: Option<Estimate>| figure.map_or(0.0, |it| it.mean);
     let (mut growing, mut thin, mut unclear) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, (tenant, (name, got))) in plan.tenants.iter().zip(&figures.tenants).enumerate() {
+    for (index, (name, got)) in figures.tenants.iter().enumerate() {
         unclear.extend(
             got.targets.iter().filter(|(_, target)| !target.is_clear).map(|(figure, _)| format!("{name}.{figure}")),
         );
-        let (Work::Jobs(terms), Some(jobs)) = (&tenant.work, &got.jobs) else { continue };
+        let Some(jobs) = &got.jobs else { continue };
         let counts = || ledgers.iter().map(|ledger| &ledger.tenants[index]);
-        let floods = counts().filter(|it| it.queue_growth as f64 > (0.05 * it.jobs.arrived as f64).max(20.0)).count();
-        // Impatience bounds a queue, which then differs between two moments only by chance or the calendar.
-        let is_patient = terms.patience_s.mean() * SECOND as f64 > plan.horizon as f64 / 4.0;
-        let creeps =
-            jobs.queue_growth.is_some_and(|it| it.low > 0.0 && it.mean > (0.002 * mean(jobs.arrived)).max(5.0));
-        if (is_patient || mean(got.interruptions) > 0.0) && floods * 10 >= ledgers.len() || is_patient && creeps {
+        if is_growing[index] {
             growing.push(name);
         }
-        let started = counts().map(|it| it.jobs.started as f64).sum::<f64>() / ledgers.len() as f64;
-        if started < 100.0 && mean(jobs.p99_wait_s) > 0.0 {
+        let waits_per_run = counts().map(|used| used.jobs.with_a_wait() as f64).sum::<f64>() / ledgers.len() as f64;
+        let waits_per_percentile = waits_per_run * runs_per_percentile(waits_per_run, ledgers.len()) as f64;
+        if waits_per_percentile < 60.0 && mean(jobs.p99_wait_s) > 0.0 {
             thin.push(name);
         }
         let too_large = counts().map(|it| it.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
@@ -187,7 +179,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> 
     warnings.extend(tokens::of_results(figures).into_iter().chain(tokens::growing_backlog(plan, ledgers)));
     if !growing.is_empty() {
         let message = format!(
-            "The queue of {} grows through the window, so its waits read low and depend on the horizon. The fleet is too small for the demand; try `cardhour size`.",
+            "The queue of {} keeps growing, so its waits would be longer in any later window. The fleet is too small for the demand; try `cardhour size`.",
             listed(growing)
         );
         warnings.insert(0, Warning::new(GROWING_QUEUE, message));
@@ -201,12 +193,13 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures) -> 
     }
     if !thin.is_empty() {
         let message = format!(
-            "Under 100 jobs of {} start in a run, so the 99th percentile of wait is just the longest. Lengthen `run.horizon`.",
+            "Too few jobs of {} start for a 99th percentile of wait, which is just the longest of those few. Run more replications, or lengthen `run.horizon`.",
             listed(thin)
         );
         warnings.push(Warning::new("few_jobs", message));
     }
-    if ledgers.len() < REPLICATIONS_FOR_TAILS && ledgers.iter().any(|ledger| *ledger != ledgers[0]) {
+    let differs = |ledger: &Ledger| Ledger { stress_run: None, ..ledger.clone() } != ledgers[0];
+    if ledgers.len() < REPLICATIONS_FOR_TAILS && ledgers.iter().any(differs) {
         let message = format!(
             "{} replications are too few for the 5th and 95th percentiles or the chance of a loss. Use 20 at least, and 100 to quote them.",
             ledgers.len()
@@ -234,7 +227,9 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             "list_scale" | "zero_npv_scale" => "nothing was earned at list prices",
             "pays_if_retains_share" => "list prices do not cover the energy that work adds",
             "payback_months" => "the hardware never pays back",
-            "irr" => "upfront payments cover the purchase",
+            "irr" => {
+                "in some runs no rate gives a net present value of zero, since too little cash ever comes back or upfront payments cover the purchase"
+            }
             "deferred_share" | "mean_delay_s" => "no job arrived",
             "list_per_card_hour"
             | "per_billed_card_hour"
@@ -247,7 +242,10 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             }
             "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
             "mean_wait_s" | "p99_wait_s" => "no job started",
-            "served_share" | "availability" | "worst_month_availability" | "breach_share" => "no request came",
+            "served_share" => "no request came",
+            "availability" | "worst_month_availability" | "breach_share" => {
+                "no request came that a faultless operator would have served"
+            }
             "per_useful_card_hour" => "no useful work was done",
             _ if path.contains(&"refused_share") || path.contains(&"refused_share_by_cause") => "no job arrived",
             _ => "nothing was sold",

@@ -1,22 +1,35 @@
 //! Warnings about tariffs and behaviour: what is assumed, and what is written but can have no effect.
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::ASSUMED_BEHAVIOUR;
 use crate::plan::{Plan, Tenant, Work};
 use crate::scenario::Scenario;
-use crate::study::RunResult;
-use crate::study::Warning;
+use crate::study::paths::look_up;
+use crate::study::{RunResult, Warning};
 use crate::text::{in_words, listed};
-use crate::units::MONTH;
+use crate::units::DAY;
 
-const NO_EFFECT: &str = "no_effect";
-
-/// Those of some runs, each once. They explain why variants do not differ.
-pub(crate) fn keys_without_effect<'a>(runs: impl Iterator<Item = &'a RunResult>) -> Vec<Warning> {
-    let found = runs.flat_map(|run| &run.warnings).filter(|it| it.code == NO_EFFECT);
-    let messages: IndexSet<&String> = found.map(|it| &it.message).collect();
-    messages.into_iter().take(8).map(|message| Warning::new(NO_EFFECT, message.clone())).collect()
+/// The keys that have no effect in any of these variants, each once. They explain why variants do not differ.
+///
+/// A key that works in some variant is no mistake, such as a tariff that only one of them uses. Its warning is taken
+/// from the other variants too.
+pub(crate) fn keys_without_effect(mut runs: Vec<&mut RunResult>) -> Vec<Warning> {
+    let found =
+        runs.iter().flat_map(|run| &run.warnings).filter_map(|warning| Some((warning.key.clone()?, warning.clone())));
+    let mut without_effect: IndexMap<String, Warning> = found.collect();
+    for run in runs.iter() {
+        if without_effect.is_empty() {
+            break;
+        }
+        let scenario = serde_json::json!(run.scenario);
+        let is_warned_of = |key: &String| run.warnings.iter().any(|warning| warning.key.as_ref() == Some(key));
+        without_effect.retain(|key, _| is_warned_of(key) || look_up(&scenario, key).is_none());
+    }
+    for run in &mut runs {
+        run.warnings.retain(|warning| warning.key.as_ref().is_none_or(|key| without_effect.contains_key(key)));
+    }
+    without_effect.into_values().take(8).collect()
 }
 
 /// For any that the results of a run, a comparison or a study rest on.
@@ -60,7 +73,10 @@ pub(super) fn of_terms(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warn
         plan.accounts[tenant.custom.accounts.clone()].iter().any(|account| plan.tariffs[account.tariff].has_tiers())
     };
     let has_sla = |tenant: &Tenant| plan.tariffs[tenant.custom.sla].has_sla();
-    about_tenants("partial_month", &|it| plan.horizon % MONTH != 0 && (has_tiers(it) || has_sla(it)), &|names| {
+    // A month of 28 days is a whole one. The tiers of drawn demand are scaled to a whole month in any case.
+    let is_cut_short = (1..28 * DAY).contains(&(plan.horizon % plan.billing_month));
+    let is_judged_alone = |tenant: &Tenant| has_sla(tenant) || (has_tiers(tenant) && tenant.is_played_once());
+    about_tenants("partial_month", &|tenant| is_cut_short && is_judged_alone(tenant), &|names| {
         format!(
             "The last billing month is partial, and is judged alone for the tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
         )
@@ -100,7 +116,7 @@ fn without_effect(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
     );
     for (entry, tenant) in scenario.tenants().zip(&plan.tenants) {
         let (it, mut add) = (entry.shared(), |key: &str, applies: bool, cause| {
-            causes.extend(applies.then(|| (format!("{}.{key}", entry.key()), cause)));
+            causes.extend(applies.then(|| (format!("{}.{}.{key}", entry.table, entry.name), cause)));
         });
         let is_flexible = it.response.as_ref().is_some_and(|response| response.flexible.is_some());
         add("response.flexible", is_flexible && tenant.custom.delay.is_none(), "its tariff has no `windows`");
@@ -118,6 +134,9 @@ fn without_effect(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
         file.market.as_ref().filter(|market| market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none());
     causes
         .extend(premium.map(|_| ("market.tolerated_premium".to_owned(), "no pool has both a list and a market price")));
-    let warning = |(key, cause): (String, &str)| Warning::new(NO_EFFECT, format!("Check {}: {cause}.", listed([key])));
+    let warning = |(key, cause): (String, &str)| Warning {
+        key: Some(key.clone()),
+        ..Warning::new("no_effect", format!("Check {}: {cause}.", listed([key])))
+    };
     causes.into_iter().take(10).map(warning).collect()
 }

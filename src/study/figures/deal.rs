@@ -54,7 +54,8 @@ pub struct TariffFigures<T = Option<Estimate>> {
 pub struct Lifetime<T = Option<Estimate>> {
     /// Net present value, at the cost of capital.
     pub npv: T,
-    /// The yearly cost of capital at which that would be zero. It is -100% at the least.
+    /// The cost of capital at which that would be zero: a nominal yearly rate, twelve times the monthly one, which can
+    /// be below -100%. It is undefined if any replication has no such rate.
     pub irr: T,
     /// Until the undiscounted cash stays above zero, over the replications in which it does.
     pub payback_months: T,

@@ -8,12 +8,12 @@ use super::{
     MonthFigures, OutageFigures, Parts, PoolFigures, Price, ServiceFigures, SupportCost, TariffFigures, TenantFigures,
     Totals,
 };
-use crate::economics::{Bill, Books, Economy, Returns, Statement, TenantBooks, judged_months};
+use crate::economics::{Economy, Returns, Statement, TenantBooks, judged_months};
 use crate::plan::{Plan, Work};
 use crate::scenario::Scenario;
 use crate::scheduler::Cause;
 use crate::sim::{Ledger, TenantUse, Uptime};
-use crate::study::estimate::{Estimate, Sample};
+use crate::study::estimate::Sample;
 use crate::units::{Units, cards};
 
 /// Every figure of a run, each made by `summarize` from one sample a replication.
@@ -24,8 +24,8 @@ pub(crate) fn measure<T>(
     summarize: Summarize<'_, T>,
 ) -> Figures<T> {
     let economy = Economy::new(scenario, plan);
-    let books: Vec<Books> = ledgers.iter().map(|ledger| economy.books(ledger)).collect();
-    let all = Rows { rows: ledgers.iter().zip(&books).collect(), summarize };
+    let with_books = Rows::of(ledgers, summarize).map(|ledger| (ledger, economy.books(ledger)));
+    let all = with_books.borrow(|(ledger, books)| (*ledger, books));
     let kept_share = 1.0 - scenario.file.business.target_margin.0;
     let pools = plan.pools.iter().enumerate().map(|(index, pool)| {
         let statements = all.map(|(_, books)| &books.pools[index]);
@@ -71,7 +71,7 @@ pub(crate) fn measure<T>(
             revenue: bills.if_known(Bounds::Amount, |it| it.bill.revenue),
             deal: deal(plan, index, &bills, &used),
             delivery: Delivery {
-                delivered_share: all.share(
+                delivered_share: all.service_level(
                     |(ledger, books)| books.tenants[index].bill.held - ledger.tenants[index].shortfall,
                     |(_, books)| books.tenants[index].bill.held,
                 ),
@@ -232,9 +232,11 @@ fn deal<T>(plan: &Plan, tenant: usize, books: &Rows<'_, &TenantBooks, T>, used: 
 }
 
 fn lifetime<T>(rows: &Rows<'_, Returns, T>) -> Lifetime<T> {
+    // A mean over only the runs that have a rate would leave out the worst of them, or the best.
+    let has_irr = rows.rows.iter().all(|returns| returns.irr.is_some());
     Lifetime {
         npv: rows.if_known(Bounds::Any, |it| Some(it.list_revenue? - it.net_outlay)),
-        irr: rows.if_known(Bounds::Any, |it| it.irr),
+        irr: rows.if_known(Bounds::Any, |returns| returns.irr.filter(|_| has_irr)),
         payback_months: rows.if_known(Bounds::Amount, |it| it.payback_months),
         payback_probability: rows
             .if_known(Bounds::Probability, |it| it.list_revenue.map(|_| f64::from(it.payback_months.is_some()))),
@@ -243,15 +245,11 @@ fn lifetime<T>(rows: &Rows<'_, Returns, T>) -> Lifetime<T> {
     }
 }
 
-fn estimate(bounds: Bounds, samples: Vec<Sample>) -> Option<Estimate> {
-    bounds.estimate(&samples)
-}
-
 /// The profit and loss, month by month.
 pub(crate) fn months(economy: &Economy<'_>, ledgers: &[Ledger]) -> Vec<MonthFigures> {
-    let books: Vec<Books> = ledgers.iter().map(|ledger| economy.books(ledger)).collect();
+    let books = Rows::of(ledgers, &Bounds::estimate).map(|ledger| economy.books(ledger));
     let month = |(index, month): (usize, &crate::sim::Month)| {
-        let rows = Rows { rows: books.iter().map(|books| &books.months[index]).collect(), summarize: &estimate };
+        let rows = books.borrow(|books| &books.months[index]);
         MonthFigures {
             month: index + 1,
             hours: month.hours,
@@ -267,13 +265,12 @@ pub(crate) fn months(economy: &Economy<'_>, ledgers: &[Ledger]) -> Vec<MonthFigu
 }
 
 pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) -> Vec<CustomerFigures> {
+    let all = Rows::of(ledgers, &Bounds::estimate);
     let figures = |(index, customer): (usize, &crate::plan::Customer)| {
-        let bills: Vec<Bill> = ledgers.iter().map(|ledger| economy.bill(&ledger.customers[index].lines)).collect();
-        let (rows, tenant) = (Rows { rows: bills, summarize: &estimate }, &plan.tenants[customer.tenant]);
-        let uptime =
-            Rows { rows: ledgers.iter().map(|ledger| ledger.customers[index].uptime).collect(), summarize: &estimate };
+        let rows = all.map(|ledger| economy.bill(&ledger.customers[index].lines));
+        let uptime = all.map(|ledger| ledger.customers[index].uptime);
         CustomerFigures {
-            tenant: tenant.name.clone(),
+            tenant: plan.tenants[customer.tenant].name.clone(),
             customer: plan.customer_number(index),
             name: plan.customer_name(index).map(String::from),
             demand_share: customer.share,
@@ -283,7 +280,7 @@ pub(crate) fn customers(economy: &Economy<'_>, plan: &Plan, ledgers: &[Ledger]) 
             discounts: rows.if_known(Bounds::Any, |it| it.discounts()),
             coverage: rows.share(|it| it.covered, |it| it.held),
             unused_commitment: rows.if_known(Bounds::Amount, |it| it.unused_commitment()),
-            availability: uptime.share(|it| it.offered - it.denied, |it| it.offered),
+            availability: uptime.service_level(|months| months.due - months.denied, |months| months.due),
             breach_share: uptime.share(|it| it.breached_months.into(), |it| it.months.into()),
             credits: rows.if_known(Bounds::Amount, |it| it.credits),
         }
@@ -301,14 +298,39 @@ fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
         unfinished: rows.count(|it| it.jobs.unfinished),
         timed_out: rows.count(|it| it.jobs.timed_out),
         attempts: rows.count(|it| it.jobs.attempts),
-        refused_share: rows.share(gave_up, arrived),
+        refused_share: rows.service_level(gave_up, arrived),
         refused_share_by_cause: causes(|cause| rows.share(|it| it.jobs.gave_up[cause] as f64, arrived)),
-        mean_wait_s: rows.ratio(|it| it.total_wait_s, |it| it.jobs.started as f64),
-        p99_wait_s: rows.if_known(Bounds::Amount, |it| (it.jobs.started > 0).then_some(it.p99_wait_s)),
+        mean_wait_s: rows.ratio(|it| it.total_wait_s, |used| used.jobs.with_a_wait() as f64),
+        p99_wait_s: p99_wait(rows),
         queue_growth: rows.figure(Bounds::Any, |it| Sample::plain(it.queue_growth as f64)),
         deferred_share: rows.share(|it| it.jobs.deferred as f64, arrived),
         mean_delay_s: rows.ratio(|it| it.jobs.deferred_s, arrived),
     }
+}
+
+/// How many replications are taken together so that a 99th percentile has a hundred waits to go by. At least five
+/// such groups are kept, for the interval.
+pub(crate) fn runs_per_percentile(waits_per_run: f64, replications: usize) -> usize {
+    ((100.0 / waits_per_run).round() as usize).min(replications / 5).max(1)
+}
+
+/// The longest of a few waits is a lower percentile than the 99th. So where a replication has few, only the longest
+/// wait of each group of replications weighs in the mean. The others keep their values, for the spread.
+fn p99_wait<T>(rows: &Rows<'_, &TenantUse, T>) -> T {
+    const NO_WEIGHT: f64 = 1.0 / (1_u64 << 60) as f64;
+    let sample = |used: &TenantUse, weight: f64| match used.jobs.with_a_wait() {
+        0 => Sample::NONE,
+        _ => Sample::ratio(used.p99_wait_s * weight, weight),
+    };
+    let waits: u64 = rows.rows.iter().map(|used| used.jobs.with_a_wait()).sum();
+    let group_size = runs_per_percentile(waits as f64 / rows.rows.len() as f64, rows.rows.len());
+    let runs = rows.rows.chunks(group_size).flat_map(|group| {
+        let with_waits = (0..group.len()).filter(|&run| group[run].jobs.with_a_wait() > 0);
+        let longest = with_waits.max_by(|&a, &b| group[a].p99_wait_s.total_cmp(&group[b].p99_wait_s));
+        let weight = move |run| if Some(run) == longest { group.len() as f64 / group_size as f64 } else { NO_WEIGHT };
+        (0..group.len()).map(move |run| sample(group[run], weight(run)))
+    });
+    rows.of_samples(Bounds::Amount, runs.collect(), |used| sample(used, 1.0))
 }
 
 fn service<T>(
@@ -326,8 +348,8 @@ fn service<T>(
     let offered = |it: &TenantUse| it.requests.offered;
     ServiceFigures {
         requests: rows.amount(offered),
-        served_share: rows.share(|it| offered(it) - it.requests.unserved, offered),
-        availability: rows.share(|it| offered(it) - it.requests.denied, offered),
+        served_share: rows.service_level(|used| used.requests.served(), offered),
+        availability: rows.service_level(|used| used.requests.served(), |used| used.requests.due()),
         worst_month_availability: months
             .if_known(Bounds::Share, |it| (it.months > 0).then_some(1.0 - it.worst_denied_share)),
         breach_share: months.share(|it| it.breached_months.into(), |it| it.months.into()),

@@ -15,7 +15,7 @@ use serde::Serialize;
 pub use deal::{
     CustomerFigures, Deal, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures,
 };
-pub(crate) use measure::{customers, measure, months};
+pub(crate) use measure::{customers, measure, months, runs_per_percentile};
 pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
 pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
 pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures};

@@ -51,7 +51,7 @@ pub struct TenantFigures<T = Option<Estimate>> {
 pub struct Target {
     /// In the figure's unit.
     pub limit: f64,
-    /// Whether it holds in the mean.
+    /// Whether it holds in the mean. No limit on waits or refusals holds while the tenant's queue keeps growing.
     pub met: bool,
     /// Whether the mean's whole interval lies on one side of the limit.
     pub is_clear: bool,
@@ -65,9 +65,9 @@ pub struct JobFigures<T = Option<Estimate>> {
     pub arrived: T,
     /// Those that ran to their end or their time limit.
     pub completed: T,
-    /// Those whose last attempt ran out of patience.
+    /// Those whose last attempt ran out of patience, in the window or after it.
     pub gave_up: T,
-    /// Those still waiting or running when the window closed.
+    /// Those that had not ended when the window closed, and did not give up later.
     pub unfinished: T,
     /// Those of the completed that their time limit stopped.
     pub timed_out: T,
@@ -77,7 +77,7 @@ pub struct JobFigures<T = Option<Estimate>> {
     pub refused_share: T,
     /// That share, by what held up the last attempt.
     pub refused_share_by_cause: Causes<T>,
-    /// From arrival to the first start, over jobs that started.
+    /// From arrival to the first start, over the jobs that did not give up.
     pub mean_wait_s: T,
     /// The 99th percentile of those waits within a replication.
     pub p99_wait_s: T,
@@ -97,7 +97,7 @@ pub struct ServiceFigures<T = Option<Estimate>> {
     pub requests: T,
     /// The share that it had ready capacity for.
     pub served_share: T,
-    /// The same, counting only the shortfall that the operator caused.
+    /// What was served, over what a faultless operator would have served.
     pub availability: T,
     /// The lowest availability that any of its customers had in any billing month.
     pub worst_month_availability: T,

@@ -162,7 +162,7 @@ pub(super) fn measure<T>(
         let talks = only.is_some_and(|it| service.callers()[it].conversations.is_some());
         CallerFigures {
             requests: own.amount(requests),
-            served_share: own.share(|it| it.served, requests),
+            served_share: own.service_level(|it| it.served, requests),
             attempts_per_request: own.ratio(CallerUse::attempts, requests),
             mean_wait_s: own.ratio(|it| it.queued_s, |it| it.requests().max(it.arrived) + it.retries),
             time_per_token_s: service.served.first().map(|_| own.ratio(|it| it.generating_s, |it| it.tokens.output)),

@@ -1,6 +1,8 @@
 //! The cheapest fleet that meets every target, and what each cause of waste really costs.
 
+mod fleet;
 mod search;
+mod trade;
 
 use serde::Serialize;
 
@@ -10,7 +12,8 @@ use crate::error::{Error, Key, Result};
 use crate::plan::Plan;
 use crate::scenario::{FORMAT, Override, Scenario};
 use crate::text::listed;
-use search::{Fleet, Search};
+use fleet::Fleet;
+use search::Search;
 
 /// How many nodes the targets need. It serializes as `cardhour size --json` prints it.
 #[derive(Clone, Debug, Serialize)]

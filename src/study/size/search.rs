@@ -1,46 +1,18 @@
-//! The search over nodes and spares. It takes it that more nodes never make the service worse,
-//! which common random numbers make true of nearly every pair of fleets.
+//! The search over nodes and spares, for the least total cost. It takes it that more nodes never make the service
+//! worse, which common random numbers make true of nearly every pair of fleets.
 
 use std::collections::BTreeMap;
 
 use super::Trial;
-use crate::economics::NodeCost;
+use super::fleet::{Fleet, NodePrice};
 use crate::error::{Key, Result};
 use crate::plan::{Plan, Unit};
 use crate::scenario::{Override, Scenario};
 use crate::study::figures::{Causes, TenantFigures};
-use crate::study::{Run, RunResult, Runner};
+use crate::study::{Estimate, Run, RunResult, Runner};
 
 /// The search gives up at this many times the nodes that it began with.
-const MOST_GROWTH: u32 = 256;
-
-/// By pool.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Fleet {
-    nodes: Vec<u32>,
-    spares: Vec<u32>,
-}
-
-impl Fleet {
-    pub(super) fn of(scenario: &Scenario) -> Self {
-        let (nodes, spares) = scenario.file.pools.values().map(|pool| (pool.nodes, pool.spare_nodes)).unzip();
-        Self { nodes, spares }
-    }
-
-    fn with(&self, pool: usize, nodes: u32, spares: u32) -> Self {
-        let mut fleet = self.clone();
-        (fleet.nodes[pool], fleet.spares[pool]) = (nodes, spares);
-        fleet
-    }
-
-    fn with_nodes(&self, pool: usize, nodes: u32) -> Self {
-        self.with(pool, nodes, self.spares[pool])
-    }
-
-    fn owned(&self, pool: usize) -> u32 {
-        self.nodes[pool] + self.spares[pool]
-    }
-}
+pub(super) const MAX_GROWTH: u32 = 256;
 
 pub(super) struct Tried {
     pub(super) run: Run,
@@ -49,7 +21,7 @@ pub(super) struct Tried {
 
 pub(super) struct Found {
     pub(super) best: Fleet,
-    /// The fewest nodes in service, beside the spares that the scenario has.
+    /// The cheapest nodes in service, beside the spares that the scenario has.
     pub(super) with_written_spares: Fleet,
 }
 
@@ -57,22 +29,15 @@ pub(super) struct Search<'a> {
     runner: &'a Runner,
     scenario: &'a Scenario,
     is_fluid: bool,
-    /// By pool. Above zero, so that of two free fleets the smaller wins.
-    node_costs: Vec<f64>,
+    /// By pool, from the first fleet that is run.
+    pub(super) prices: Vec<NodePrice>,
     /// `None` for a fleet that cannot hold some job, or is past a limit.
     tried: BTreeMap<Fleet, Option<Tried>>,
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(runner: &'a Runner, scenario: &'a Scenario, is_fluid: bool) -> Self {
-        let cost = |pool| NodeCost::new(pool).idle_per_hour() + 1e-9 * f64::from(pool.cards_per_node);
-        Self {
-            runner,
-            scenario,
-            is_fluid,
-            node_costs: scenario.file.pools.values().map(cost).collect(),
-            tried: BTreeMap::new(),
-        }
+        Self { runner, scenario, is_fluid, prices: Vec::new(), tried: BTreeMap::new() }
     }
 
     pub(super) fn cheapest(&mut self) -> Result<Option<Found>> {
@@ -94,7 +59,49 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Ok(Some(Found { best, with_written_spares }))
+        let best = self.cheapest_of(self.adequate_fleets());
+        Ok(Some(Found { best, with_written_spares: self.cheapest_like(&with_written_spares) }))
+    }
+
+    pub(super) fn adequate_fleets(&self) -> impl Iterator<Item = &Fleet> {
+        self.tried.iter().filter(|(_, tried)| is_adequate(tried)).map(|(fleet, _)| fleet)
+    }
+
+    /// The cheapest adequate fleet so far with the spares of `adequate`.
+    pub(super) fn cheapest_like(&self, adequate: &Fleet) -> Fleet {
+        self.cheapest_of(self.adequate_fleets().filter(|fleet| fleet.spares == adequate.spares))
+    }
+
+    /// Of fleets that cost the same, that with fewest cards wins, and then that with fewest spares.
+    fn cheapest_of<'f>(&self, adequate: impl Iterator<Item = &'f Fleet>) -> Fleet {
+        let fleets: Vec<&Fleet> = adequate.collect();
+        let least = fleets.iter().map(|fleet| self.total_cost(fleet)).fold(f64::INFINITY, f64::min);
+        let cheapest = fleets.into_iter().filter(|fleet| self.total_cost(fleet) <= least * (1.0 + 1e-12));
+        let size = |fleet: &&Fleet| {
+            let pools = self.scenario.file.pools.values().enumerate();
+            let cards: u64 = pools.map(|(index, pool)| u64::from(fleet.owned(index) * pool.cards_per_node)).sum();
+            (cards, fleet.spares.iter().sum::<u32>())
+        };
+        cheapest.min_by_key(size).expect("an adequate fleet has been found").clone()
+    }
+
+    fn result(&self, adequate: &Fleet) -> &RunResult {
+        &self.tried(adequate).expect("an adequate fleet has been run").result
+    }
+
+    fn total_cost(&self, adequate: &Fleet) -> f64 {
+        mean(self.result(adequate).figures.fleet.cost.total)
+    }
+
+    /// What a fleet's nodes cost if they do no work.
+    pub(super) fn idle_cost(&self, fleet: &Fleet) -> f64 {
+        self.prices.iter().enumerate().map(|(pool, price)| price.idle_cost(fleet.owned(pool))).sum()
+    }
+
+    /// The energy that an adequate fleet's work adds to that.
+    pub(super) fn energy_of_work(&self, adequate: &Fleet) -> f64 {
+        let pools = self.result(adequate).figures.pools.values().zip(&self.prices);
+        pools.map(|(pool, price)| price.energy_per_card_hour * mean(pool.totals.capacity.allocated)).sum()
     }
 
     /// The fewest nodes with none held back.
@@ -110,14 +117,46 @@ impl<'a> Search<'a> {
     pub(super) fn fit_nodes(&mut self, start: Fleet) -> Result<Option<Fleet>> {
         let Some(mut fleet) = self.grow(start)? else { return Ok(None) };
         let mut pools: Vec<usize> = (0..fleet.nodes.len()).collect();
-        pools.sort_by(|&a, &b| self.node_costs[b].total_cmp(&self.node_costs[a]));
+        let price = |pool: usize| self.prices[pool].of_one_more(fleet.owned(pool));
+        pools.sort_by(|&a, &b| price(b).total_cmp(&price(a)));
         loop {
+            let before = self.cheapest_like(&fleet);
             for &pool in &pools {
-                fleet = self.shrink(fleet, pool)?;
+                let smallest = self.shrink(self.cheapest_like(&fleet), pool)?;
+                self.add_nodes_that_pay(smallest, pool)?;
             }
-            match self.exchange(&fleet)? {
-                Some(cheaper) => fleet = cheaper,
-                None => return Ok(Some(fleet)),
+            self.trade(&fleet)?;
+            fleet = self.cheapest_like(&fleet);
+            if fleet == before {
+                return Ok(Some(fleet));
+            }
+        }
+    }
+
+    /// Adds to one pool of an adequate fleet for as long as that lowers the cost, as it can where further nodes take
+    /// work from a pool that uses more energy, or spare customers the interruptions that they open tickets for.
+    pub(super) fn add_nodes_that_pay(&mut self, mut fleet: Fleet, pool: usize) -> Result<()> {
+        let support = self.scenario.file.support.as_ref();
+        let has_tickets_for_crowding = support
+            .is_some_and(|support| support.tickets_per_interruption.0 + support.tickets_per_shortfall_hour.0 > 0.0);
+        let mut step = 1;
+        loop {
+            let tickets =
+                if has_tickets_for_crowding { mean(self.result(&fleet).figures.fleet.support.tickets) } else { 0.0 };
+            let price = self.prices[pool];
+            if price.max_saving_if_added.min(self.energy_of_work(&fleet)) + tickets
+                <= price.of_one_more(fleet.owned(pool))
+            {
+                return Ok(());
+            }
+            let larger = fleet.with_nodes(pool, fleet.nodes[pool] + step);
+            if self.is_adequate(&larger)? && self.total_cost(&larger) < self.total_cost(&fleet) {
+                fleet = larger;
+                step *= 2;
+            } else if step > 1 {
+                step /= 2;
+            } else {
+                return Ok(());
             }
         }
     }
@@ -139,8 +178,7 @@ impl<'a> Search<'a> {
         start = scaled(&holding, if offered > 1.25 * cards { offered / cards } else { 1.0 });
         let (mut fleet, mut step) = (start.clone(), 1.0 / 32.0);
         while !self.is_adequate(&fleet)? {
-            if step > f64::from(MOST_GROWTH) || self.tried(&fleet).is_none_or(|tried| !is_short_of_room(&tried.result))
-            {
+            if step > f64::from(MAX_GROWTH) || self.tried(&fleet).is_none_or(|tried| !is_short_of_room(&tried.result)) {
                 return Ok(None);
             }
             (fleet, step) = (scaled(&start, 1.0 + step), step * 2.0);
@@ -149,13 +187,11 @@ impl<'a> Search<'a> {
     }
 
     /// Takes from one pool of an adequate fleet all that it can: by ever larger steps, then by halves.
-    fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
+    pub(super) fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
         let mut enough = fleet.nodes[pool];
-        let has_failed = |nodes: u32| self.tried.get(&fleet.with_nodes(pool, nodes)).is_some_and(|it| !is_adequate(it));
-        let known =
-            self.tried.keys().map(|other| other.nodes[pool]).filter(|&nodes| nodes < enough && has_failed(nodes)).max();
-        let (mut too_few, mut step) =
-            (known.unwrap_or(0), if known.is_some() { u32::MAX } else { (enough / 64).max(1) });
+        let mut too_few = self.known_too_few(&fleet, pool).min(enough - 1);
+        let is_near_the_line = self.tried.contains_key(&fleet.with_nodes(pool, too_few));
+        let mut step = if is_near_the_line { u32::MAX } else { (enough / 64).max(1) };
         while enough - too_few > 1 {
             let nodes = enough - step.min((enough - too_few) / 2);
             if self.is_adequate(&fleet.with_nodes(pool, nodes))? {
@@ -167,26 +203,15 @@ impl<'a> Search<'a> {
         Ok(fleet.with_nodes(pool, enough))
     }
 
-    /// A cheaper adequate fleet, made by moving money from one pool to another that shares its work.
-    fn exchange(&mut self, fleet: &Fleet) -> Result<Option<Fleet>> {
-        let plan = self.run(fleet).plan;
-        let pools = 0..fleet.nodes.len();
-        for (from, to) in pools.clone().flat_map(|from| pools.clone().map(move |to| (from, to))) {
-            let uses = |request: &crate::plan::Request, pool| request.routes.iter().any(|route| route.pool == pool);
-            if from == to || !plan.requests.iter().any(|request| uses(request, from) && uses(request, to)) {
-                continue;
-            }
-            let (rate, most) = (self.node_costs[from] / self.node_costs[to], fleet.nodes[from] - 1);
-            let halvings = std::iter::successors(Some(most), |&step| (step > 1).then_some(step / 2));
-            for taken in halvings.chain([(1.0 / rate) as u32 + 1]).filter(|taken| (1..=most).contains(taken)) {
-                let added = ((f64::from(taken) * rate * (1.0 - 1e-9)) as u32).min(taken.saturating_mul(MOST_GROWTH));
-                let other = fleet.with_nodes(from, fleet.nodes[from] - taken).with_nodes(to, fleet.nodes[to] + added);
-                if added > 0 && self.is_adequate(&other)? {
-                    return self.shrink(other, to).map(Some);
-                }
-            }
-        }
-        Ok(None)
+    /// The most nodes of `pool` that are known not to be enough beside the rest of `fleet`.
+    pub(super) fn known_too_few(&self, fleet: &Fleet, pool: usize) -> u32 {
+        let rest = fleet.with_nodes(pool, 0);
+        // A fleet that could not be run may have been too large, so it says nothing of smaller ones.
+        let failed = self.tried.iter().filter(|(other, tried)| match tried {
+            Some(tried) => !tried.result.is_adequate() && other.covers(&rest),
+            None => other.with_nodes(pool, 0) == rest && other.nodes[pool] < fleet.nodes[pool],
+        });
+        failed.map(|(other, _)| other.nodes[pool]).max().unwrap_or(0)
     }
 
     /// Rising counts, up to where a further spare would hardly ever be used.
@@ -205,6 +230,9 @@ impl<'a> Search<'a> {
         if !self.tried.contains_key(fleet) {
             let run =
                 self.compile(fleet).ok().map(|(scenario, plan)| self.runner.simulate(&scenario, plan)).transpose()?;
+            if let Some(run) = run.as_ref().filter(|_| self.prices.is_empty()) {
+                self.prices = NodePrice::all(self.scenario, &run.plan);
+            }
             self.tried.insert(fleet.clone(), run.map(|run| Tried { result: run.result(), run }));
         }
         Ok(is_adequate(&self.tried[fleet]))
@@ -266,6 +294,10 @@ impl<'a> Search<'a> {
         let unmet: Vec<String> = unmet.collect();
         if unmet.is_empty() { vec!["a steady queue".to_owned()] } else { unmet }
     }
+}
+
+fn mean(figure: Option<Estimate>) -> f64 {
+    figure.map_or(0.0, |figure| figure.mean)
 }
 
 fn is_adequate(tried: &Option<Tried>) -> bool {

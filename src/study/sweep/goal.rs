@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::study::RunResult;
-use crate::study::paths::look_up;
+use crate::study::paths::{estimate_at, look_up};
+use crate::study::{Estimate, RunResult, Sample};
 use crate::units::{Duration, Quantity, Share};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -36,7 +36,7 @@ impl Requirement {
         let (figure, limit) = (figure.trim(), limit.trim().trim_start_matches('$'));
         let name = figure_of(figure);
         let limit = match (limit, limit.replace('_', "").parse::<f64>()) {
-            ("true" | "false", _) if name.ends_with("met") => Ok(f64::from(limit == "true")),
+            ("true" | "false", _) if RunResult::is_flag(name) => Ok(f64::from(limit == "true")),
             ("true", _) => Err("it has no <= or >=".to_owned()),
             _ if RunResult::is_share(name) => Share::from_text(limit).map(Share::value),
             (_, Ok(number)) if number.is_finite() => Ok(number),
@@ -65,6 +65,11 @@ impl Requirement {
 }
 
 impl RunResult {
+    /// Whether the figure at `path` is true or false.
+    pub(crate) fn is_flag(path: &str) -> bool {
+        matches!(figure_of(path).rsplit('.').next(), Some("targets_met" | "met" | "is_clear"))
+    }
+
     /// Whether the figure at `path` is a share, which is read and shown as a percentage.
     pub(crate) fn is_share(path: &str) -> bool {
         let path = figure_of(path);
@@ -89,6 +94,11 @@ pub(super) fn figure_of(path: &str) -> &str {
 pub(super) fn number_at(result: &Value, path: &str) -> Option<f64> {
     let value = look_up(result, path)?;
     value.get("mean").unwrap_or(value).as_f64().or(value.as_bool().map(f64::from))
+}
+
+/// The estimate at `path` of a result. A plain number, or true or false, gives one with no range.
+pub(super) fn shown_at(result: &Value, path: &str) -> Option<Estimate> {
+    estimate_at(result, path).or_else(|| Estimate::of(&[Sample::plain(number_at(result, path)?)]))
 }
 
 impl Goal {

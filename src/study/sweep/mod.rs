@@ -22,13 +22,13 @@ pub(crate) use values::{number_and_unit, with_unit};
 pub(crate) use {parcel::Parcel, values::overrides_in};
 
 use super::compare::differences;
-use super::paths::estimate_at;
 use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
-use super::{Runner, Warning};
+use super::{Runner, Sample, Warning};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
 use crate::text::{in_words, listed};
+use goal::shown_at;
 
 /// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
 type Outcome<T> = std::result::Result<(Vec<Override>, T), Error>;
@@ -40,7 +40,7 @@ impl Runner {
         let outcomes = self.run_points(study.scenarios(&designed)?, study.equal_service, |run| {
             let result = self.point_result(&run, study.needs_price_response())?;
             let json = json!(result);
-            let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), estimate_at(&json, path))).collect();
+            let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
             let is_met = study.goal.is_met(&json) && !study.is_above_market(&run.scenario);
             Ok((figures, is_met, study.goal.score(&json), result))
         })?;
@@ -87,7 +87,10 @@ impl Runner {
             warnings: Vec::new(),
         };
         self.add_sensitivity(study, &mut result)?;
-        result.warnings = cautions(study, &result);
+        let points = result.points.iter_mut().filter_map(|point| point.result.as_mut());
+        let runs = points.chain(result.best.as_mut().map(|best| &mut best.result));
+        let without_effect = super::cautions::keys_without_effect(runs.collect());
+        result.warnings = [cautions(study, &result), without_effect].concat();
         Ok(result)
     }
 
@@ -136,10 +139,19 @@ impl Runner {
         let outcomes = self.run_points(study.swung()?, study.equal_service, |run| {
             let mut samples = run.samples();
             samples.retain(|path, _| result.show.contains(path));
-            (samples, run.result())
+            let outcome = run.result();
+            let json = json!(outcome);
+            // A plain number, or true or false, is the same in every replication.
+            for path in &result.show {
+                if let Some(value) = shown_at(&json, path).filter(|_| !samples.contains_key(path)) {
+                    samples.insert(path.clone(), vec![Sample::plain(value.mean); run.ledgers.len()]);
+                }
+            }
+            (samples, outcome)
         })?;
         let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.map(|(_, kept)| kept)).collect::<Result<_>>()?;
-        result.sensitivity_base = result.show.iter().map(|path| (path.clone(), runs[0].1.figure(path))).collect();
+        let base = json!(runs[0].1);
+        result.sensitivity_base = result.show.iter().map(|path| (path.clone(), shown_at(&base, path))).collect();
         for ((key, values), ends) in study.sensitivity.iter().zip(runs[1..].chunks(2)) {
             let [low, high] = [0, 1].map(|end| SwingEnd {
                 value: typed(&values[end]),
@@ -161,7 +173,9 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
             .iter()
             .filter_map(|(key, values)| {
                 let chosen = best.set.iter().rfind(|it| it.key == *key)?;
-                values::is_at_edge(&chosen.value, values).then(|| format!("`{chosen}`"))
+                // Nothing lies beyond a discount of 100%, or a pool of one node.
+                let beyond = Override::new(key.clone(), values::beyond_edge(&chosen.value, values)?);
+                study.variant(&[&best.set[..], &[beyond]].concat()).is_ok().then(|| format!("`{chosen}`"))
             })
             .collect();
         if !edges.is_empty() {
@@ -193,7 +207,7 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
     }
     let results = || result.points.iter().filter_map(|point| point.result.as_ref());
     for (code, problem) in [
-        (super::GROWING_QUEUE, "A queue grows, so that waits read low,"),
+        (super::GROWING_QUEUE, "A queue keeps growing"),
         ("short_warmup", "The warm-up is too short"),
         ("few_replications", "There are too few replications for percentiles"),
     ] {
@@ -203,7 +217,6 @@ fn cautions(study: &Study, result: &StudyResult) -> Vec<Warning> {
                 .then(|| Warning::new(code, format!("{problem} at {count} of the {} points.", result.points.len()))),
         );
     }
-    warnings.extend(super::cautions::keys_without_effect(results()));
     warnings.extend(super::cautions::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
     if study.searches("price_per_slice_hour") {
         let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";

@@ -10,9 +10,9 @@ use super::goal::figure_of;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::scenario::Scenario;
-use crate::study::Run;
 use crate::study::figures::BreakEven;
 use crate::study::paths::{each_figure, look_up};
+use crate::study::{Run, RunResult};
 use crate::text::nearest;
 
 impl Study {
@@ -22,7 +22,7 @@ impl Study {
             .goal
             .paths()
             .map(|path| figure_of(path))
-            .filter(|path| !path.ends_with("met") && !path.starts_with("scenario."));
+            .filter(|path| !RunResult::is_flag(path) && !path.starts_with("scenario."));
         let mut shown: IndexSet<&str> = self.show.iter().map(|path| figure_of(path)).chain(estimates).collect();
         if self.show.is_empty() {
             let price = BreakEven::leading_path(&self.scenario.file);

@@ -142,16 +142,18 @@ pub(crate) fn number_and_unit(value: &Value) -> Option<(f64, &str)> {
     }
 }
 
-/// Whether `chosen` is the least or the most of some amounts. Nothing lies below zero.
-pub(super) fn is_at_edge(chosen: &Value, values: &[Value]) -> bool {
-    let Some(amounts) = values.iter().map(number_and_unit).collect::<Option<Vec<_>>>().filter(|it| it.len() > 1) else {
-        return false;
+/// A value just past `chosen`, if that is the least or the most of some amounts. Nothing lies below zero.
+pub(super) fn beyond_edge(chosen: &Value, values: &[Value]) -> Option<Value> {
+    let amounts = values.iter().map(number_and_unit).collect::<Option<Vec<_>>>().filter(|all| all.len() > 1)?;
+    let (number, unit) = number_and_unit(chosen).filter(|(number, _)| *number != 0.0)?;
+    let (is_lowest, is_highest) = match amounts.iter().all(|amount| amount.1 == unit) {
+        true => (amounts.iter().all(|amount| amount.0 >= number), amounts.iter().all(|amount| amount.0 <= number)),
+        // Values in several units, such as 30min and 1h, are taken to rise.
+        false => (values.first() == Some(chosen), values.last() == Some(chosen)),
     };
-    let Some((number, unit)) = number_and_unit(chosen).filter(|(number, _)| *number != 0.0) else { return false };
-    match amounts.iter().all(|it| it.1 == unit) {
-        true => amounts.iter().all(|it| it.0 <= number) || amounts.iter().all(|it| it.0 >= number),
-        false => [values.first(), values.last()].contains(&Some(chosen)),
-    }
+    let step = if chosen.is_integer() { 1.0 } else { number.abs() / 1000.0 };
+    (is_lowest || is_highest)
+        .then(|| with_unit(number + if is_highest { step } else { -step }, unit, chosen.is_integer()))
 }
 
 #[cfg(test)]

@@ -1,0 +1,47 @@
+//! What is settled about a replication before it begins: its random numbers, its level of demand and its warm-up.
+
+use crate::demand::Stream;
+use crate::plan::{Plan, PoolPlan};
+use crate::units::Micros;
+
+#[derive(Clone)]
+pub(super) struct Conditions {
+    pub(super) stream: Stream,
+    /// What forecast error multiplies all demand by.
+    pub(super) demand_factor: f64,
+    /// By tenant. Each is `demand_factor`, except in the stress run.
+    pub(super) tenant_factors: Vec<f64>,
+    /// Whether hardware fails more often than the scenario says, as it does in the stress run.
+    pub(super) has_extra_failures: bool,
+    pub(super) warmup: Micros,
+}
+
+impl Conditions {
+    pub(super) fn of_replication(plan: &Plan, replication: u32) -> Self {
+        let stream = Stream::of_replication(plan.seed, replication);
+        Self::at_demand(plan, stream, plan.forecast.sample(&mut stream.named("forecast").at(0)))
+    }
+
+    pub(super) fn at_demand(plan: &Plan, stream: Stream, demand_factor: f64) -> Self {
+        Self {
+            stream,
+            demand_factor,
+            tenant_factors: vec![demand_factor; plan.tenants.len()],
+            has_extra_failures: false,
+            warmup: plan.first_warmup(demand_factor),
+        }
+    }
+
+    /// From the start of the warm-up to the latest end of the follow-up.
+    pub(super) fn span(&self, plan: &Plan) -> (Micros, Micros) {
+        (-self.warmup, plan.horizon + plan.settling.max_follow_up)
+    }
+
+    pub(super) fn outage_stream(&self, pool: &PoolPlan) -> Stream {
+        self.stream.named("failures").named(&pool.name)
+    }
+
+    pub(super) fn tenant_stream(&self, plan: &Plan, tenant: usize) -> Stream {
+        self.stream.named("tenants").named(&plan.tenants[tenant].name)
+    }
+}

@@ -1,0 +1,52 @@
+//! Follows the jobs that still wait as the window closes, until each starts or gives up.
+//!
+//! Otherwise a long queue would hide its refusals and its longest waits. The fleet runs on meanwhile, with new work
+//! and new failures, but card-hours and money have stopped at the close.
+
+use super::Sim;
+use super::events::{Event, Kind};
+use super::observer::Outcome;
+use crate::error::Result;
+use crate::scheduler::State;
+use crate::units::{FOREVER, SECOND};
+
+impl Sim<'_> {
+    /// Counts the window's jobs that have started and not ended, and meters all running work up to the close.
+    pub(super) fn close_jobs(&mut self) {
+        for (id, ticket) in self.scheduler.tickets.iter_mut() {
+            if ticket.state == State::Running {
+                self.world.meter_to_close(id, ticket);
+            }
+            if ticket.payload.is_counted && ticket.payload.first_start < FOREVER {
+                self.world.leave_unfinished(ticket);
+            }
+            self.world.followed_jobs += u64::from(ticket.payload.is_counted);
+        }
+        self.world.is_closed = true;
+    }
+
+    /// A job that outlasts the follow-up counts with the wait that it has had by then.
+    pub(super) fn follow_waiting_jobs(&mut self) -> Result<()> {
+        let (close, end) = (self.plan.horizon, self.conditions.span(self.plan).1);
+        let mut followed_to = close;
+        while self.world.followed_jobs > 0 && followed_to <= end && end > close {
+            // Steps lengthen slowly, so that little is simulated after the last job has been settled.
+            followed_to = (followed_to + ((followed_to - close) / 8).max(SECOND)).min(end + 1);
+            self.stop.check()?;
+            if self.run_until(Event::new(followed_to, Kind::Finish, 0)).is_err() {
+                // The queue has passed the limit on jobs at once. The window itself is whole, so the run stands.
+                self.stop.check()?;
+                followed_to = self.now;
+                break;
+            }
+        }
+        for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.payload.is_counted) {
+            let tally = &mut self.world.tallies[self.plan.requests[ticket.request].tenant];
+            tally.used.jobs.unfinished += 1;
+            tally.used.jobs.never_started += 1;
+            tally.note_wait(followed_to.min(end) - ticket.payload.arrived);
+            self.world.log(ticket, Outcome::Unfinished, FOREVER);
+        }
+        Ok(())
+    }
+}

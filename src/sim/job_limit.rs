@@ -1,0 +1,45 @@
+//! The limit on the jobs and replicas that exist at once, which bounds memory on any number of threads.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::Sim;
+use crate::error::{Error, Result};
+
+/// Any number of replications may hold this many each.
+const MAX_JOBS_SIDE_BY_SIDE: usize = 500_000;
+/// One replication at a time may hold up to this many.
+const MAX_JOBS: usize = 12_000_000;
+
+static LARGE_REPLICATION: Mutex<()> = Mutex::new(());
+
+/// How many jobs and replicas a replication may hold for now.
+#[derive(Default)]
+pub(super) struct JobLimit {
+    /// Held from the moment that it needs more than [`MAX_JOBS_SIDE_BY_SIDE`], to its end.
+    turn_to_be_large: Option<MutexGuard<'static, ()>>,
+}
+
+impl JobLimit {
+    #[inline(always)]
+    pub(super) fn max_jobs(&self) -> usize {
+        if self.turn_to_be_large.is_some() { MAX_JOBS } else { MAX_JOBS_SIDE_BY_SIDE }
+    }
+}
+
+impl Sim<'_> {
+    /// Waits until no other replication is large, or fails if this one is at the limit for a large one.
+    #[cold]
+    pub(super) fn raise_job_limit(&mut self, request: usize) -> Result<()> {
+        if self.job_limit.turn_to_be_large.is_none() {
+            self.job_limit.turn_to_be_large = Some(LARGE_REPLICATION.lock().unwrap_or_else(PoisonError::into_inner));
+            return self.stop.check();
+        }
+        let tenant = &self.plan.tenants[self.plan.requests[request].tenant].name;
+        let cause = format!(
+            "a job of `{tenant}` took the run past the limit of twelve million jobs waiting or running at once"
+        );
+        let remedy =
+            "`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`";
+        Err(Error::new(cause).help(remedy))
+    }
+}

@@ -1,0 +1,164 @@
+//! Finds a warm-up after which a replication's queues no longer show that they began empty.
+//!
+//! A queue *renews* when it empties, when it comes back to the length that it had halfway through the warm-up, or when
+//! a job gives up. It has settled if it goes only a short time between renewals, compared with the warm-up. If it has
+//! not, the replication begins again from further back. Each hour has its own random numbers, so the window meets the
+//! same demand whatever the warm-up.
+
+use super::conditions::Conditions;
+use super::events::{Event, Kind};
+use super::{Sim, Stop};
+use crate::error::Result;
+use crate::plan::{PATIENCES_TO_SETTLE, Plan};
+use crate::scheduler::Rule;
+use crate::units::{HOUR, Micros};
+
+/// In the second half of the warm-up, a queue must renew this many times as fast as the warm-up passes. A queue that
+/// only wanders, with no level to return to, does so by chance in about one try of twenty.
+const RENEWALS_IN_WARMUP: i64 = 8;
+/// The window is watched too, for up to this many warm-ups, since a short warm-up can look calm by chance.
+const WARMUPS_WATCHED: i64 = 16;
+/// The next try is this many times the longest time that a queue went without renewing.
+const STRETCHES_IN_NEXT_TRY: i64 = 10;
+
+/// One tenant's jobs that have tried to start and have neither started nor given up.
+#[derive(Default)]
+pub(super) struct QueueWatch {
+    waiting: u64,
+    ever_joined: u64,
+    waiting_halfway: u64,
+    renewed: Micros,
+    longest_stretch: Micros,
+    has_given_up: bool,
+}
+
+impl QueueWatch {
+    pub(super) fn join(&mut self, now: Micros) {
+        if self.waiting == 0 {
+            self.renewed = now;
+        }
+        self.waiting += 1;
+        self.ever_joined += 1;
+        if self.waiting == self.waiting_halfway {
+            self.renew(now);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn leave(&mut self, gives_up: bool, now: Micros) {
+        self.waiting -= 1;
+        self.has_given_up |= gives_up;
+        if gives_up || self.waiting == 0 || self.waiting == self.waiting_halfway {
+            self.renew(now);
+        }
+    }
+
+    fn renew(&mut self, now: Micros) {
+        self.longest_stretch = self.longest_stretch.max(now - self.renewed);
+        self.renewed = now;
+    }
+
+    fn begin_watching(&mut self, now: Micros) {
+        *self = Self { waiting_halfway: self.waiting, renewed: now, longest_stretch: 0, has_given_up: false, ..*self };
+    }
+
+    fn longest_stretch(&self, now: Micros) -> Micros {
+        self.longest_stretch.max(if self.waiting > 0 { now - self.renewed } else { 0 })
+    }
+
+    /// Whether so many of its jobs still wait that it plainly grows, and does not merely wander.
+    fn is_flooded(&self) -> bool {
+        self.waiting > (self.ever_joined / 20).max(200)
+    }
+}
+
+/// The backlog of a service's requests, in each half of the warm-up.
+#[derive(Default)]
+pub(super) struct BacklogWatch {
+    earlier_peak_s: f64,
+    peak_s: f64,
+    has_cleared: bool,
+}
+
+impl BacklogWatch {
+    pub(super) fn note(&mut self, backlog_s: f64) {
+        self.peak_s = self.peak_s.max(backlog_s);
+        self.has_cleared |= backlog_s == 0.0;
+    }
+
+    pub(super) fn begin_watching(&mut self) {
+        *self = Self { earlier_peak_s: self.peak_s, ..Self::default() };
+    }
+
+    /// A backlog that grows steadily peaks twice as high in the second half.
+    pub(super) fn is_rising(&self) -> bool {
+        !self.has_cleared && self.peak_s > 1.1 * self.earlier_peak_s
+    }
+}
+
+impl<'a> Sim<'a> {
+    /// The replication, run as far into its window as it takes to show that its warm-up was long enough.
+    pub(super) fn settled(plan: &'a Plan, rules: &'a [Rule], mut conditions: Conditions, stop: &Stop) -> Result<Self> {
+        loop {
+            let mut sim = Sim::open(plan, rules, conditions.clone(), stop, None)?;
+            if !plan.settling.extends_warmup {
+                return Ok(sim);
+            }
+            let warmup = conditions.warmup;
+            conditions.warmup = sim.next_warmup(0, warmup / RENEWALS_IN_WARMUP);
+            if conditions.warmup == warmup {
+                let watched_to = plan.horizon.min(WARMUPS_WATCHED * warmup);
+                sim.run_to(Event::new(watched_to, Kind::Finish, 0))?;
+                conditions.warmup = sim.next_warmup(watched_to, warmup);
+            }
+            if conditions.warmup == warmup {
+                return Ok(sim);
+            }
+        }
+    }
+
+    /// Call it halfway through the warm-up.
+    pub(super) fn begin_watching_queues(&mut self, now: Micros) {
+        self.world.tallies.iter_mut().for_each(|tally| tally.queue.begin_watching(now));
+        for service in self.world.services.iter_mut().flatten() {
+            service.begin_watching_backlog(now);
+        }
+    }
+
+    /// The warm-up to try next: the present one if every queue has settled, or may not be waited for any longer.
+    fn next_warmup(&mut self, now: Micros, max_stretch: Micros) -> Micros {
+        let (plan, warmup) = (self.plan, self.conditions.warmup);
+        let mut next = warmup;
+        for (index, tenant) in plan.tenants.iter().enumerate().filter(|(_, tenant)| !tenant.is_played_once()) {
+            let patience = tenant.jobs().map_or(0, |jobs| jobs.mean_time_to_give_up());
+            let needed = match tenant.jobs() {
+                Some(_) => self.warmup_for_jobs(index, patience, now, max_stretch),
+                // A backlog of requests is judged only as the window opens.
+                None if now == 0 && self.has_rising_backlog(tenant.custom.customers.start) => 4 * warmup,
+                None => 0,
+            };
+            let max_warmup = plan.settling.max_warmup(patience);
+            if needed > warmup {
+                self.world.tallies[index].used.is_unsettled |= warmup >= max_warmup;
+                next = next.max((needed.max(2 * warmup) / HOUR * HOUR).min(max_warmup));
+            }
+        }
+        next
+    }
+
+    /// The warm-up that one tenant's queue calls for, or zero if it calls for none.
+    fn warmup_for_jobs(&self, tenant: usize, patience: Micros, now: Micros, max_stretch: Micros) -> Micros {
+        let queue = &self.world.tallies[tenant].queue;
+        let stretch = queue.longest_stretch(now);
+        let for_stretch = if stretch > max_stretch { STRETCHES_IN_NEXT_TRY * stretch } else { 0 };
+        match self.plan.settling.is_unlimited(patience) {
+            true if queue.is_flooded() => 0,
+            false if queue.has_given_up => for_stretch.max(PATIENCES_TO_SETTLE * patience),
+            _ => for_stretch,
+        }
+    }
+
+    fn has_rising_backlog(&mut self, customer: usize) -> bool {
+        self.world.service(customer).has_rising_backlog(0)
+    }
+}

@@ -1,0 +1,86 @@
+//! The stress run: one further replication, in which demand is very high and hardware fails often.
+//!
+//! A few dozen replications may meet no bad luck at all, and then say nothing of how much it would cost. The stress
+//! run does. It widens the intervals of rare events, and is no part of any mean or spread.
+
+use super::conditions::Conditions;
+use super::ledger::Ledger;
+use super::{Sim, Stop};
+use crate::demand::Stream;
+use crate::plan::{Jobs, Plan, Source, Tenant, Work};
+use crate::scheduler::{Cause, Rule};
+
+/// The stress run is kept with the fifth replication, so that drafts and scans of four do not pay for it.
+pub(super) const STRESSED_REPLICATION: u32 = 4;
+/// A bad run that the replications missed is taken to do this share of the harm that the stress run does.
+pub(crate) const BAD_RUN_SHARE_OF_STRESS: f64 = 0.25;
+/// Forecast error stands at this quantile, which is three and a half standard deviations up.
+const FORECAST_QUANTILE: f64 = 0.9998;
+/// Swings stand this many standard deviations higher than they would. Their own peaks make up the rest.
+const SWING_DEVIATIONS: f64 = 1.5;
+/// For demand that varies in ways with no simple measure, such as spikes or resampled weeks.
+const UNEVEN_DEMAND_FACTOR: f64 = 1.2;
+const MAX_DEMAND_FACTOR: f64 = 2.5;
+
+/// Nothing, if chance could let no tenant down, or if so much demand is past a limit. `usual` is any replication.
+pub(super) fn stress_run(plan: &Plan, rules: &[Rule], usual: &Ledger, stop: &Stop) -> Option<Ledger> {
+    let forecast_factor = plan.forecast.quantile(FORECAST_QUANTILE).clamp(1.0, MAX_DEMAND_FACTOR);
+    let tenant_factor = |tenant: &Tenant| {
+        libm::exp(libm::hypot(libm::log(forecast_factor), own_log_rise(tenant))).min(MAX_DEMAND_FACTOR)
+    };
+    let conditions = Conditions {
+        tenant_factors: plan.tenants.iter().map(tenant_factor).collect(),
+        has_extra_failures: (0..plan.pools.len()).any(|pool| has_faults(plan, pool)),
+        ..Conditions::at_demand(plan, Stream::of_replication(plan.seed, 0).named("stress"), forecast_factor)
+    };
+    let differs = conditions.has_extra_failures || conditions.tenant_factors.iter().any(|&factor| factor > 1.0);
+    let mut ledger = match differs {
+        true => Sim::settled(plan, rules, conditions, stop).and_then(|mut sim| sim.close()).ok()?,
+        false if plan.tenants.iter().any(|tenant| tenant.jobs().is_some() && !tenant.is_played_once()) => usual.clone(),
+        false => return None,
+    };
+    add_small_mishaps(plan, &mut ledger);
+    Some(ledger)
+}
+
+fn has_faults(plan: &Plan, pool: usize) -> bool {
+    plan.pools[pool].outages.as_ref().is_some_and(|outages| !outages.faults.is_empty())
+}
+
+/// The logarithm of the factor by which a tenant's own luck raises its demand.
+fn own_log_rise(tenant: &Tenant) -> f64 {
+    let is_uneven = match &tenant.work {
+        _ if tenant.is_played_once() => false,
+        Work::Jobs(jobs) => matches!(jobs.source, Source::Trace(_)),
+        Work::Service(service) => {
+            let has_agents = service.callers().iter().any(|caller| caller.conversations.is_some());
+            has_agents || service.spikes.is_some() || service.record.is_some()
+        }
+    };
+    let swings = tenant.pattern.swings.as_ref().map_or(0.0, |swings| SWING_DEVIATIONS * swings.sigma);
+    swings.max(if is_uneven { libm::log(UNEVEN_DEMAND_FACTOR) } else { 0.0 })
+}
+
+/// Even the stress run can miss what chance may always bring: a bunch of arrivals that is refused, or a failure under
+/// one small service. So a bad run refuses at least half a standard deviation of a tenant's jobs, and restarts each
+/// service that failures can reach.
+fn add_small_mishaps(plan: &Plan, ledger: &mut Ledger) {
+    for (tenant, used) in plan.tenants.iter().zip(&mut ledger.tenants) {
+        match &tenant.work {
+            Work::Jobs(jobs) if tenant.is_played_once() || plan.settling.is_unlimited(jobs.mean_time_to_give_up()) => {}
+            Work::Jobs(Jobs { source, .. }) => {
+                let fan_out = if let Source::Poisson { mean_fan_out, .. } = source { *mean_fan_out } else { 1.0 };
+                let deviation = (used.jobs.arrived as f64 * fan_out).sqrt();
+                used.jobs.gave_up[Cause::Capacity as usize] += (deviation / 2.0 / BAD_RUN_SHARE_OF_STRESS) as u64;
+            }
+            Work::Service(service) => {
+                if plan.requests[service.request].routes.iter().any(|route| has_faults(plan, route.pool)) {
+                    let restart_share = service.cold_start as f64 / plan.horizon as f64 / BAD_RUN_SHARE_OF_STRESS;
+                    let lost = (used.requests.offered - used.requests.unserved) * restart_share.min(1.0);
+                    used.requests.unserved += lost;
+                    used.requests.denied += lost;
+                }
+            }
+        }
+    }
+}
