@@ -9,10 +9,7 @@ use rand_distr::Exp1;
 use super::jobs::{NewJob, customer_of};
 use super::{Random, Stream};
 use crate::plan::{Blocks, Jobs, Plan, Replay, Size, Source};
-use crate::units::{HOUR, Micros, SECOND, YEAR, cards, micros};
-
-/// A tenant starts with at most this many times the fleet's cards in jobs, since the rest could never be placed.
-const MAX_FLEETS_OFFERED: f64 = 2.0;
+use crate::units::{HOUR, Micros, SECOND, YEAR, micros};
 
 struct Draw<'a> {
     plan: &'a Plan,
@@ -33,8 +30,7 @@ pub(crate) fn jobs_in_progress(
     start: Micros,
 ) -> Vec<NewJob> {
     let Some(jobs) = plan.tenants[tenant].jobs().filter(|_| start < 0) else { return Vec::new() };
-    let fleet_cards: f64 = plan.pools.iter().map(|pool| cards(pool.in_service())).sum();
-    let demand_factor = demand_factor.min(MAX_FLEETS_OFFERED * fleet_cards / plan.tenant_offered_cards(tenant));
+    let demand_factor = demand_factor.min(plan.max_factor_in_progress(tenant));
     let draw = Draw { plan, tenant, jobs, start, demand_factor };
     let stream = tenant_stream.named("in progress");
     let mut running: Vec<NewJob> = match &jobs.source {

@@ -184,6 +184,18 @@ impl Hardware {
         )
     }
 
+    /// How many of a piece an empty node holds.
+    fn per_node(&self, piece: usize) -> u32 {
+        let (node, piece) = (self.kinds[0], &self.pieces[piece]);
+        piece.cut.per_card().saturating_mul(node.cards / piece.cards).min(node.host.room_for(piece.host))
+    }
+
+    /// The cards that work of this shape uses up, on nodes that hold nothing else: eight for five whole cards of eight.
+    pub(crate) fn footprint_cards(&self, shape: &Shape) -> f64 {
+        let of_piece = |piece: usize| f64::from(self.kinds[0].cards) / f64::from(self.per_node(piece).max(1));
+        f64::from(shape.repeats) * of_piece(shape.piece) + shape.remainder.map_or(0.0, of_piece)
+    }
+
     /// Breaks `count` slices into pieces, unless even an empty island could not hold them.
     pub(super) fn shape(&mut self, cut: &Cut, count: u32, per_slice: Host) -> Option<Shape> {
         let node = self.kinds[0];
@@ -191,9 +203,7 @@ impl Hardware {
         let per_piece = if cut.name == WHOLE { count.min(node.cards) } else { 1 };
         let (repeats, left) = (count / per_piece, count % per_piece);
         let piece = self.piece(cut, per_piece, per_slice);
-        let per_node =
-            cut.per_card().saturating_mul(node.cards / per_piece).min(node.host.room_for(self.pieces[piece].host));
-        if u64::from(per_node) * u64::from(self.nodes.min(self.nodes_per_island))
+        if u64::from(self.per_node(piece)) * u64::from(self.nodes.min(self.nodes_per_island))
             < u64::from(repeats) + u64::from(left > 0)
         {
             self.pieces.truncate(known);

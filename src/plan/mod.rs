@@ -5,6 +5,7 @@ mod checkpoints;
 mod clientele;
 mod customers;
 mod hardware;
+mod live_jobs;
 mod menu;
 mod outages;
 mod pattern;
@@ -23,6 +24,7 @@ pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
 pub(crate) use customers::{Churn, Custom, Customer};
 pub(crate) use hardware::{Cut, Hardware, Host, NodeKind, Piece, Shape};
+pub(crate) use live_jobs::MAX_LIVE_JOBS;
 pub(crate) use menu::Fit;
 pub(crate) use outages::{Fault, Maintenance, Outages, Storms, Unit};
 pub(crate) use pattern::Pattern;
@@ -46,6 +48,8 @@ pub(crate) struct Plan {
     pub(crate) horizon: Micros,
     /// The length of each billing month, but for a last one that the window cuts short.
     pub(crate) billing_month: Micros,
+    /// The jobs that a replication is expected to start with, or to have put off at once.
+    pub(crate) jobs_held_aside: f64,
     /// The factor on all demand, drawn once a replication.
     pub(crate) forecast: Distribution,
     pub(crate) scheduler: Scheduler,
@@ -123,6 +127,7 @@ impl Plan {
             settling: Settling::default(),
             horizon: run.horizon.0,
             billing_month: run.billing_month(),
+            jobs_held_aside: 0.0,
             forecast: Distribution::factor(run.forecast_error.0),
             scheduler: scenario.file.scheduler.clone(),
             pools: pools.collect::<Result<_>>()?,
@@ -147,6 +152,8 @@ impl Plan {
         }
         plan.warmup = run.warmup.map_or_else(|| plan.base_warmup(), |warmup| warmup.0);
         let events = plan.check_work(scenario, run.replications)?;
+        plan.check_live_jobs(scenario)?;
+        plan.jobs_held_aside = plan.jobs_held_aside();
         plan.settling = plan.settling(run.extends_warmup(), events);
         Ok(plan)
     }

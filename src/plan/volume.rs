@@ -4,15 +4,13 @@ use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
-use crate::units::{DAY, HOUR, MONTH, Micros, SECOND, cards, hours};
+use crate::units::{HOUR, MONTH, Micros, SECOND, cards, hours};
 
 /// Jobs, failures and other events, expected over all replications.
 pub(super) const MOST_EVENTS: f64 = 1e10;
 const MOST_REPLICAS: u64 = 10_000_000;
 /// A bill is kept for each customer and each month of each replication.
 pub(super) const MOST_BILLS: u64 = 5_000_000;
-/// Jobs that one tenant may have put off at once, which are held in memory.
-const MOST_DEFERRED: f64 = 1e7;
 
 /// Each hour that overlaps `from..to`, with the share of it that does.
 fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
@@ -22,7 +20,7 @@ fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
 
 impl Tenant {
     /// The jobs expected to arrive in `from..to`.
-    fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
+    pub(super) fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
         match &jobs.source {
             Source::Trace(replay) => {
                 replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.volume
@@ -107,11 +105,6 @@ impl Plan {
         shape.map_or(0.0, |shape| self.offered_cards(request) * shape.memory as f64 / shape.compute as f64)
     }
 
-    pub(crate) fn tenant_offered_cards(&self, tenant: usize) -> f64 {
-        let own = (0..self.requests.len()).filter(|&request| self.requests[request].tenant == tenant);
-        own.map(|request| self.offered_cards(request)).sum()
-    }
-
     /// The events expected in one replication, by the key that brings them about.
     fn events(&self, scenario: &Scenario) -> Vec<(Key, f64)> {
         let run_h = hours(self.warmup + self.horizon);
@@ -169,13 +162,6 @@ impl Plan {
     /// Refuses a run that is past a limit. Otherwise gives the events expected in one replication.
     pub(super) fn check_work(&self, scenario: &Scenario, replications: u32) -> Result<f64> {
         for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
-            if let (Work::Jobs(jobs), Some(delay)) = (&tenant.work, &tenant.custom.delay)
-                && delay.share * tenant.jobs_between(jobs, 0, delay.most.clamp(1, 7 * DAY)) > MOST_DEFERRED
-            {
-                let error =
-                    entry.key().and("response").fault("max_delay", "over ten million jobs could be put off at once");
-                return Err(error.help("shorten the delay, or check the unit of `arrivals`"));
-            }
             let Work::Service(service) = &tenant.work else { continue };
             if hours_in(-self.warmup, self.horizon)
                 .any(|(hour, _)| tenant.replicas_in(service, &self.customers, hour) > MOST_REPLICAS)

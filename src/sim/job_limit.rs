@@ -4,25 +4,32 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Sim;
 use crate::error::{Error, Result};
+use crate::plan::{MAX_LIVE_JOBS, Plan};
 
-/// Any number of replications may hold this many each.
+/// Any number of replications may hold this many each. One at a time may hold up to [`MAX_LIVE_JOBS`].
 const MAX_JOBS_SIDE_BY_SIDE: usize = 500_000;
-/// One replication at a time may hold up to this many.
-const MAX_JOBS: usize = 12_000_000;
 
 static LARGE_REPLICATION: Mutex<()> = Mutex::new(());
 
 /// How many jobs and replicas a replication may hold for now.
-#[derive(Default)]
 pub(super) struct JobLimit {
     /// Held from the moment that it needs more than [`MAX_JOBS_SIDE_BY_SIDE`], to its end.
     turn_to_be_large: Option<MutexGuard<'static, ()>>,
 }
 
+fn wait_for_turn_to_be_large() -> MutexGuard<'static, ()> {
+    LARGE_REPLICATION.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl JobLimit {
+    /// A replication that is sure to be large waits for its turn before it draws any job.
+    pub(super) fn new(plan: &Plan) -> Self {
+        Self { turn_to_be_large: (plan.jobs_held_aside > MAX_JOBS_SIDE_BY_SIDE as f64).then(wait_for_turn_to_be_large) }
+    }
+
     #[inline(always)]
     pub(super) fn max_jobs(&self) -> usize {
-        if self.turn_to_be_large.is_some() { MAX_JOBS } else { MAX_JOBS_SIDE_BY_SIDE }
+        if self.turn_to_be_large.is_some() { MAX_LIVE_JOBS } else { MAX_JOBS_SIDE_BY_SIDE }
     }
 }
 
@@ -31,7 +38,7 @@ impl Sim<'_> {
     #[cold]
     pub(super) fn raise_job_limit(&mut self, request: usize) -> Result<()> {
         if self.job_limit.turn_to_be_large.is_none() {
-            self.job_limit.turn_to_be_large = Some(LARGE_REPLICATION.lock().unwrap_or_else(PoisonError::into_inner));
+            self.job_limit.turn_to_be_large = Some(wait_for_turn_to_be_large());
             return self.stop.check();
         }
         let tenant = &self.plan.tenants[self.plan.requests[request].tenant].name;

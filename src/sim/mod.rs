@@ -98,6 +98,7 @@ impl<'a> Sim<'a> {
         stop: &Stop,
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self> {
+        let job_limit = JobLimit::new(plan);
         let span = conditions.span(plan);
         let streams = plan.tenants.iter().enumerate().map(|(index, tenant)| {
             let (stream, factor) = (conditions.tenant_stream(plan, index), conditions.tenant_factors[index]);
@@ -118,7 +119,7 @@ impl<'a> Sim<'a> {
             conditions,
             now: span.0,
             stop: stop.clone(),
-            job_limit: JobLimit::default(),
+            job_limit,
         };
         sim.begin_outages();
         sim.begin_contracts();
@@ -126,6 +127,10 @@ impl<'a> Sim<'a> {
             sim.warm_up()?;
         }
         sim.count_queue(-1);
+        if sim.conditions.has_extra_failures {
+            sim.now = 0;
+            sim.force_worst_outages();
+        }
         Ok(sim)
     }
 

@@ -9,11 +9,14 @@ use super::events::{Event, Kind};
 use crate::demand::{NewJob, jobs_in_progress};
 use crate::error::Result;
 use crate::scheduler::Rank;
+use crate::units::{Units, cards};
 
 /// What one tenant, or one customer of a service, asks for at one instant.
 struct Ask {
     rank: Rank,
+    /// How many it asks for, and how many of those could ever be placed.
     count: usize,
+    max_turns: usize,
     /// From 0 to 1, at random. It decides who goes first where the counts do not.
     head_start: f64,
 }
@@ -22,8 +25,8 @@ struct Ask {
 /// other, so that whatever is free is shared in proportion to what each asked for.
 fn turns(asks: &[Ask]) -> Vec<usize> {
     let turns_of = |(index, ask): (usize, &Ask)| {
-        let Ask { rank, count, head_start } = *ask;
-        (0..count).map(move |turn| (rank, (turn as f64 + head_start) / count as f64, index))
+        let Ask { rank, count, max_turns, head_start } = *ask;
+        (0..count.min(max_turns)).map(move |turn| (rank, (turn as f64 + head_start) / count as f64, index))
     };
     let mut turns: Vec<(Rank, f64, usize)> = asks.iter().enumerate().flat_map(turns_of).collect();
     turns.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -44,21 +47,54 @@ impl Sim<'_> {
         customers.sort_unstable();
         customers.dedup();
         if customers.len() > 1 {
-            let ask = |&customer: &usize| {
-                let service = self.world.service(customer);
-                let (request, count) = (service.request(), service.missing_replicas());
-                Ask { rank: self.scheduler.rank_of_new(request), count, head_start: service.turn_random.random() }
-            };
-            let asks: Vec<Ask> = customers.iter().map(ask).collect();
-            for index in turns(&asks) {
-                self.add_missing_replica(customers[index])?;
+            let asks: Vec<Ask> = customers.iter().map(|&customer| self.ask_of(customer)).collect();
+            if self.has_room_for_all(&customers, &asks) {
+                customers = self.tenant_by_tenant(&customers, &asks);
+            } else {
+                for index in turns(&asks) {
+                    self.add_missing_replica(customers[index])?;
+                }
             }
         }
-        // Replicas that land in a slow pool call for more than were counted on.
+        // Even after their turns, replicas that landed in a slow pool call for more than were counted on.
         for customer in customers {
             while self.add_missing_replica(customer)? {}
         }
         Ok(())
+    }
+
+    fn ask_of(&mut self, customer: usize) -> Ask {
+        let service = self.world.service(customer);
+        let (count, max_turns) = service.missing_replicas();
+        let rank = self.scheduler.rank_of_new(service.request());
+        Ask { rank, count, max_turns, head_start: service.turn_random.random() }
+    }
+
+    /// Whether all the replicas would fit in their first pools, each taking its share of an empty node.
+    fn has_room_for_all(&mut self, customers: &[usize], asks: &[Ask]) -> bool {
+        let mut needed_cards = vec![0.0; self.plan.sites().count()];
+        for (&customer, ask) in customers.iter().zip(asks) {
+            let request = &self.plan.requests[self.world.service(customer).request()];
+            if self.plan.tenants[request.tenant].quota < Units::MAX {
+                return false;
+            }
+            let route = &request.routes[0];
+            needed_cards[route.site] +=
+                ask.count as f64 * self.plan.pools[route.pool].hardware.footprint_cards(&route.shape);
+        }
+        needed_cards.iter().enumerate().all(|(site, &needed)| {
+            let free = self.scheduler.pool(site).free();
+            needed <= cards(free.compute.min(free.memory)) + 1e-6
+        })
+    }
+
+    /// With nothing to share, each customer's replicas stay together. Tenants of one rank go in random order.
+    fn tenant_by_tenant(&self, customers: &[usize], asks: &[Ask]) -> Vec<usize> {
+        let asking: Vec<(usize, &Ask)> = customers.iter().copied().zip(asks).collect();
+        let tenant_of = |customer: usize| self.plan.customers[customer].tenant;
+        let mut tenants: Vec<&[(usize, &Ask)]> = asking.chunk_by(|a, b| tenant_of(a.0) == tenant_of(b.0)).collect();
+        tenants.sort_by(|a, b| a[0].1.rank.cmp(&b[0].1.rank).then(a[0].1.head_start.total_cmp(&b[0].1.head_start)));
+        tenants.into_iter().flatten().map(|&(customer, _)| customer).collect()
     }
 
     /// Whether a tenant other than the next to arrive has a job that arrives now.
@@ -100,6 +136,7 @@ impl Sim<'_> {
         let ask = |jobs: &Vec<NewJob>| Ask {
             rank: self.scheduler.rank_of_new(jobs[0].request),
             count: jobs.len(),
+            max_turns: jobs.len(),
             head_start: jobs[0].head_start(),
         };
         let turns = turns(&by_tenant.iter().map(ask).collect::<Vec<_>>());
@@ -118,7 +155,7 @@ mod tests {
 
     #[test]
     fn any_first_few_turns_are_shared_in_proportion_to_what_was_asked() {
-        let ask = |count, head_start| Ask { rank: Rank::default(), count, head_start };
+        let ask = |count, head_start| Ask { rank: Rank::default(), count, max_turns: count, head_start };
         let turns = turns(&[ask(90, 0.3), ask(30, 0.8)]);
         for taken in 0..=turns.len() {
             let smaller = turns[..taken].iter().filter(|&&index| index == 1).count();

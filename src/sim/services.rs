@@ -192,9 +192,9 @@ impl<'a> Autoscaler<'a> {
         self.service.request
     }
 
-    /// How many more replicas it wants, if all run in its first pool.
-    pub(super) fn missing_replicas(&self) -> usize {
-        (self.wanted.min(self.most_tickets) as usize).saturating_sub(self.replicas.len())
+    /// How many more replicas it wants if all run in its first pool, and how many more the fleet could ever hold.
+    pub(super) fn missing_replicas(&self) -> (usize, usize) {
+        [self.wanted, self.most_tickets].map(|all| (all as usize).saturating_sub(self.replicas.len())).into()
     }
 
     /// Starts to watch the backlog of requests, if it has a queue.

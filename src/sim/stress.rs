@@ -3,12 +3,15 @@
 //! A few dozen replications may meet no bad luck at all, and then say nothing of how much it would cost. The stress
 //! run does. It widens the intervals of rare events, and is no part of any mean or spread.
 
+use statrs::distribution::{Discrete, Poisson};
+
 use super::conditions::Conditions;
 use super::ledger::Ledger;
 use super::{Sim, Stop};
 use crate::demand::Stream;
-use crate::plan::{Jobs, Plan, Source, Tenant, Work};
+use crate::plan::{Fault, Jobs, Plan, Source, Tenant, Unit, Work};
 use crate::scheduler::{Cause, Rule};
+use crate::units::{Duration, Micros, Quantity, micros};
 
 /// The stress run is kept with the fifth replication, so that drafts and scans of four do not pay for it.
 pub(super) const STRESSED_REPLICATION: u32 = 4;
@@ -21,6 +24,10 @@ const SWING_DEVIATIONS: f64 = 1.5;
 /// For demand that varies in ways with no simple measure, such as spikes or resampled weeks.
 const UNEVEN_DEMAND_FACTOR: f64 = 1.2;
 const MAX_DEMAND_FACTOR: f64 = 2.5;
+/// The window has about this many faults of each kind, and at least twice the usual number.
+const FAULTS: f64 = 6.0;
+/// The window opens with as many faults at once as come in this share of ordinary windows.
+const WORST_OUTAGE_CHANCE: f64 = 1e-3;
 
 /// Nothing, if chance could let no tenant down, or if so much demand is past a limit. `usual` is any replication.
 pub(super) fn stress_run(plan: &Plan, rules: &[Rule], usual: &Ledger, stop: &Stop) -> Option<Ledger> {
@@ -41,6 +48,45 @@ pub(super) fn stress_run(plan: &Plan, rules: &[Rule], usual: &Ledger, stop: &Sto
     };
     add_small_mishaps(plan, &mut ledger);
     Some(ledger)
+}
+
+fn faults_in_window(fault: &Fault, horizon: Micros) -> f64 {
+    f64::from(fault.count) * Duration(horizon).value() / fault.cycle_s()
+}
+
+/// The factor on a fault's rate. It stops short of keeping a third of the hardware down.
+pub(super) fn failure_factor(fault: &Fault, horizon: Micros) -> f64 {
+    (FAULTS / faults_in_window(fault, horizon)).max(2.0).min(fault.mtbf_s / (2.0 * fault.repair_s.mean())).max(1.0)
+}
+
+/// How many units are down at the worst moment of a rare window, and how many are down at an ordinary one.
+fn worst_and_usual_down(fault: &Fault, horizon: Micros) -> (u32, u32) {
+    let mean_down = f64::from(fault.count) * fault.down_share();
+    let chance_of = |down: u32| Poisson::new(mean_down).map_or(f64::from(down == 0), |law| law.pmf(down.into()));
+    // A count is reached when a fault comes while one fewer is down.
+    let is_reached = |&down: &u32| faults_in_window(fault, horizon) * chance_of(down - 1) >= WORST_OUTAGE_CHANCE;
+    let usual = mean_down as u32;
+    ((usual + 1..=fault.count).take_while(is_reached).last().unwrap_or(usual), usual)
+}
+
+impl Sim<'_> {
+    /// More faults may still never overlap by chance, and it is their overlap that uses up the spares. Call it as the
+    /// window opens.
+    pub(super) fn force_worst_outages(&mut self) {
+        for (index, pool) in self.plan.pools.iter().enumerate() {
+            for fault in pool.outages.iter().flat_map(|outages| &outages.faults) {
+                let (worst, usual) = worst_and_usual_down(fault, self.plan.horizon);
+                let nodes = match fault.unit {
+                    Unit::Node => worst - usual,
+                    Unit::Card => (worst - usual).div_ceil(pool.cards_per_node),
+                    Unit::Rack(size) => (worst - usual).saturating_mul(size),
+                };
+                // So many stay down together until the first of them is repaired.
+                let length_s = fault.repair_s.mean() / f64::from(worst.max(1)) / BAD_RUN_SHARE_OF_STRESS;
+                self.force_outage(index, nodes.min(pool.owned_nodes()) as usize, micros(length_s));
+            }
+        }
+    }
 }
 
 fn has_faults(plan: &Plan, pool: usize) -> bool {

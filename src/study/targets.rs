@@ -1,7 +1,7 @@
 //! Whether each tenant got the service that the price is meant to buy.
 
 use super::Estimate;
-use super::figures::{Figures, Target, TenantFigures};
+use super::figures::{Causes, Figures, Target, TenantFigures};
 use crate::plan::Plan;
 use crate::scenario::{Scenario, TenantKind};
 use crate::units::{Quantity, Share};
@@ -23,9 +23,15 @@ pub(super) fn judge(scenario: &Scenario, plan: &Plan, is_growing: &[bool], figur
 }
 
 fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, Option<Target>)> {
-    let delivered = |limit: Option<Share>| {
-        ("delivered_share", limit.map(|it| check(tenant.delivery.delivered_share, it.0, -1.0, true)))
+    // A figure is undefined where nothing was asked for, and also where nothing was ever given.
+    let Causes { quota, capacity, fragmentation, behind } = tenant.waiting_hours;
+    let gave_up = tenant.jobs.as_ref().and_then(|jobs| jobs.gave_up);
+    let never_went_without =
+        [quota, capacity, fragmentation, behind, gave_up].iter().flatten().all(|figure| figure.mean == 0.0);
+    let at_least = |figure: Option<Estimate>, limit: Option<Share>| {
+        limit.map(|limit| check(figure, limit.0, -1.0, never_went_without))
     };
+    let delivered = |limit: Option<Share>| ("delivered_share", at_least(tenant.delivery.delivered_share, limit));
     match (kind, &tenant.jobs, &tenant.service) {
         (TenantKind::Jobs(written), Some(jobs), _) => {
             let Some(target) = &written.target else { return Vec::new() };
@@ -41,8 +47,8 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, O
         (TenantKind::Service(written), _, Some(service)) => {
             let Some(target) = &written.target else { return Vec::new() };
             vec![
-                ("availability", target.availability.map(|it| check(service.availability, it.0, -1.0, true))),
-                ("served_share", target.served_share.map(|it| check(service.served_share, it.0, -1.0, true))),
+                ("availability", at_least(service.availability, target.availability)),
+                ("served_share", at_least(service.served_share, target.served_share)),
                 delivered(target.delivered_share),
             ]
         }

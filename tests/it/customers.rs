@@ -126,7 +126,7 @@ fn every_output_labels_behaviour_as_assumed() {
 fn a_customer_who_has_left_keeps_no_fixed_or_least_replicas() {
     for key in ["replicas", "min_replicas"] {
         // All leave at the first daily review.
-        let changes = format!("inference.api.{key}=6; inference.api.customers=2; inference.api.churn.rate=100/h");
+        let changes = format!("inference.api.{key}=6; inference.api.customers=2; inference.api.churn.rate=100%/min");
         assert_exact(&run(STEADY, &changes), "revenue", 6.0 * 24.0 * 2.0);
     }
 }

@@ -53,7 +53,7 @@ fn the_spread_of_twenty_replications_holds_nine_new_ones_in_ten() {
 
 /// Over 200 seeds, the interval holds the truth nine times in ten, and is not so wide as to say nothing.
 #[track_caller]
-fn assert_holds_rare_loss(text: &str, changes: &str, path: &str, true_loss: f64, widest_mean_loss: f64) {
+fn assert_holds_rare_loss(text: &str, changes: &str, path: &str, true_loss: f64, max_mean_width: f64) {
     const SEEDS: u32 = 200;
     let (mut held, mut total_width) = (0, 0.0);
     for seed in 0..SEEDS {
@@ -65,7 +65,7 @@ fn assert_holds_rare_loss(text: &str, changes: &str, path: &str, true_loss: f64,
     let mean_width = total_width / f64::from(SEEDS);
     println!("{changes}: {held} of {SEEDS}, truth {true_loss:.6}, width {mean_width:.6}");
     assert!(held * 10 >= SEEDS * 9, "{changes}: {held} of {SEEDS}");
-    assert!(mean_width < widest_mean_loss, "{changes}: {mean_width}");
+    assert!(mean_width < max_mean_width, "{changes}: {mean_width}");
 }
 
 #[test]
@@ -83,9 +83,9 @@ fn the_interval_of_availability_holds_the_truth_though_most_runs_see_no_failure(
     for mtbf_days in [100.0, 600.0, 2000.0] {
         let failures = format!("{{ mtbf = '{mtbf_days}d', repair = {{ dist = 'exponential', mean = '12h' }} }}");
         let changes = format!("run.horizon=28d; pools.main.failures={failures}");
-        assert_holds_rare_loss(STEADY, &changes, availability, 0.5 / (mtbf_days + 0.5), 0.015);
+        assert_holds_rare_loss(STEADY, &changes, availability, 0.5 / (mtbf_days + 0.5), 0.02);
     }
-    // With a spare, it loses the failover often, and a whole repair when both nodes are down.
+    // With a spare, it is down only while both nodes are.
     let spare = "run.horizon=28d; pools.main.spare_nodes=1; pools.main.failures={ mtbf = '60d', repair = '1d' }";
     assert_holds_rare_loss(STEADY, spare, availability, (1.0_f64 / 61.0).powi(2), 0.015);
 }

@@ -106,7 +106,16 @@ fn busy_centre(seed: u64) -> Folder {
     let (mut random, mut text) =
         (SplitMix64::seed_from_u64(seed), "account,submit_h,start_h,duration_h,count,profile\n".to_owned());
     // Times on the half hour often meet the edge of a band, a month or the window.
-    let edges = [(0.0, 0.0), (621.5, 2.5), (624.0, 0.0), (727.5, 2.5), (1557.5, 2.5), (730.0, 0.0), (-50.0, 900.0), (-0.5, 0.5)];
+    let edges = [
+        (0.0, 0.0),
+        (621.5, 2.5),
+        (624.0, 0.0),
+        (727.5, 2.5),
+        (1557.5, 2.5),
+        (730.0, 0.0),
+        (-50.0, 900.0),
+        (-0.5, 0.5),
+    ];
     let drawn: Vec<(f64, f64)> = (0..900)
         .map(|_| (f64::from(random.random_range(-99..3200)) / 2.0, f64::from(random.random_range(0..40)) / 2.0))
         .collect();
@@ -124,7 +133,8 @@ fn busy_centre(seed: u64) -> Folder {
 fn a_bill_is_the_simulated_one_in_a_window_of_any_length() {
     let folder = busy_centre(4);
     for horizon in ["7d", "28d", "1mo", "31d", "32d", "2mo", "none"] {
-        let [bill, run] = ["bill", "run"].map(|command| folder.json(&format!("{command} s.toml --set run.horizon={horizon}")));
+        let [bill, run] =
+            ["bill", "run"].map(|command| folder.json(&format!("{command} s.toml --set run.horizon={horizon}")));
         assert_close(&bill["revenue"], number(&run["revenue"]["mean"]));
         assert_eq!(bill["months"].as_array().unwrap().len(), run["months"].as_array().unwrap().len(), "{horizon}");
     }

@@ -40,7 +40,7 @@ fn a_run_with_no_sensible_price_says_why_on_the_screen_and_the_page() {
     let folder = Folder::with(&format!("{LOSS_MODEL}[inference.api]\nload = '0/s'\nreplica_capacity = '1/s'\n"));
     folder.write("down.csv", &(0..8).fold("node,down_h,up_h\n".to_owned(), |all, node| format!("{all}{node},-99,\n")));
     for (changes, words) in [
-        ("training.jobs.arrivals=100/h --set training.jobs.patience=forever", "grows through the window"),
+        ("training.jobs.arrivals=100/h --set training.jobs.patience=forever", "keeps growing"),
         ("training.jobs.arrivals=0/h", "nothing was sold"),
         ("pools.main.failures.trace=down.csv --set inference.api.load=1/s", "nothing was sold"),
         ("pools.main.failures.mtbf=1s --set pools.main.failures.repair=1000y", "nothing was sold"),
@@ -116,4 +116,28 @@ fn names_in_a_scenario_and_its_trace_stay_text_in_every_output() {
         assert!(!folder.output("run s.toml --json").contains('\x1b'));
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3, "a file was written outside the directory");
     }
+}
+
+const ENDLESS_QUEUE: &str = "format = 1\nrun.replications = 4\n\
+    pools.main = { card = 't4', nodes = 4, cards_per_node = 8 }\ntraining.a = { arrivals = '10/s', duration = '1h' }\n";
+
+#[test]
+fn a_queue_that_must_outgrow_memory_is_refused_before_it_is_run() {
+    let folder = Folder::with(ENDLESS_QUEUE);
+    let error = folder.error("run s.toml");
+    assert!(error.contains("training.a.arrivals") && error.contains("36,000 cards is offered to 32"), "{error}");
+    folder.output("check s.toml --set training.a.patience=1h");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "it takes 3.5 GB"]
+fn a_queue_that_outgrows_memory_in_the_run_ends_within_the_stated_memory() {
+    let folder = Folder::with(ENDLESS_QUEUE);
+    let script = "ulimit -v 4000000; exec \"$0\" run s.toml --threads 2 --set training.a.patience=20d";
+    let mut command = std::process::Command::new("sh");
+    let done =
+        command.current_dir(folder.path()).args(["-c", script, env!("CARGO_BIN_EXE_cardhour")]).output().unwrap();
+    let error = String::from_utf8_lossy(&done.stderr);
+    assert!(done.status.code() == Some(1) && error.contains("past the limit of twelve million jobs"), "{error}");
 }

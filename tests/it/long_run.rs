@@ -54,7 +54,7 @@ fn a_nearly_full_fleet_has_erlangs_wait() {
     let (cards, load) = (16.0, 15.2);
     let blocked = erlang_b(16, load);
     let waiting = blocked / (1.0 - load / cards * (1.0 - blocked));
-    let changes = "training.jobs.arrivals=3.8/h; training.jobs.patience=forever; run.horizon=3d; run.replications=3000";
+    let changes = "training.jobs.arrivals=3.8/h; training.jobs.patience=forever; run.horizon=7d; run.replications=4000";
     assert_agrees(&run(QUEUE, changes), "tenants.jobs.mean_wait_s", waiting * 4.0 * 3600.0 / (cards - load));
 }
 
@@ -77,7 +77,7 @@ fn a_job_that_waits_at_the_close_is_followed_and_its_cards_are_not() {
 #[test]
 fn a_job_that_never_starts_counts_with_the_wait_that_it_has_had() {
     let result = replay("", &[("a", "0,1000,8 12,1,8", "")]);
-    assert_exact(&result, "tenants.a.p99_wait_s", 36.0 * 3600.0);
+    assert_exact(&result, "tenants.a.mean_wait_s", (0.0 + 36.0) / 2.0 * 3600.0);
     assert!(warns(&result.warnings, "growing_queue"));
 }
 
@@ -98,7 +98,7 @@ fn long_jobs_are_already_running_whatever_their_law() {
 
 #[test]
 fn jobs_that_are_already_running_keep_to_their_speed_their_limit_and_past_growth() {
-    let long_jobs = "pools.main.nodes=200; training.jobs.arrivals=1/d; run.warmup=1h; run.horizon=1h; \
+    let long_jobs = "pools.main.nodes=200; training.jobs.arrivals=1/d; run.warmup=1h; run.horizon=1h; run.replications=200; \
         training.jobs.duration={ dist = 'exponential', mean = '1y' }";
     for (change, mean_days) in [
         ("training.jobs.speed.main=2", 365.0 / 2.0),

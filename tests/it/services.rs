@@ -34,7 +34,8 @@ fn a_cold_start_is_billed_and_is_not_the_operators_fault() {
 fn want_of_room_is_the_operators_fault() {
     let result = run(CHAT, "pools.main.cards_per_node=2");
     assert_exact(&result, "tenants.chat.served_share", 1.0 - 10.0 * 12.0 / OFFERED);
-    assert_exact(&result, "tenants.chat.availability", 1.0 - 10.0 * 11.5 / OFFERED);
+    // A faultless operator would have lost only the half hour of the cold start.
+    assert_exact(&result, "tenants.chat.availability", (OFFERED - 10.0 * 12.0) / (OFFERED - 10.0 * 0.5));
 }
 
 #[test]
@@ -84,5 +85,16 @@ fn availability_is_over_what_a_faultless_operator_would_have_served() {
     for (others, availability) in [(8, 0.0), (7, 0.5), (6, 1.0)] {
         assert_exact(&starved(others), "tenants.starved.availability", availability);
         assert_exact(&starved(others), "tenants.starved.worst_month_availability", availability);
+    }
+}
+
+#[test]
+fn a_service_that_never_got_a_card_meets_no_target() {
+    for target in ["availability", "served_share", "delivered_share"] {
+        let services = format!(
+            "inference.api.replicas=8; inference.api.priority=1; \
+             inference.starved={{ load = '10/s', replica_capacity = '1/s', replicas = 1, target.{target} = '5%' }}"
+        );
+        assert_eq!(run(STEADY, &services).targets_met, Some(false), "{target}");
     }
 }

@@ -116,7 +116,9 @@ fn random_two_pools(seed: u64) -> Scenario {
             ),
         };
         let (nodes, cards) = (random.random_range(1..6), [2, 4, 8][random.random_range(0..3)]);
-        text += &format!("pools.{pool} = {{ card = 't4', nodes = {nodes}, cards_per_node = {cards}, cost = {{ {cost} }} }}\n");
+        text += &format!(
+            "pools.{pool} = {{ card = 't4', nodes = {nodes}, cards_per_node = {cards}, cost = {{ {cost} }} }}\n"
+        );
     }
     let (arrivals, speed) = (random.random_range(2..10), [0.5, 1.0, 2.0][random.random_range(0..3)]);
     text += &format!(
@@ -135,7 +137,8 @@ fn it_agrees_with_trying_every_fleet_of_two_pools() {
             let result = Runner::new().run(&scenario.with(set).unwrap()).unwrap();
             (result.targets_met == Some(true)).then(|| figure(&result, "cost.total").mean)
         };
-        let fleets = (1..=16).flat_map(|a| (1..=16).map(move |b| [format!("pools.a.nodes={a}"), format!("pools.b.nodes={b}")]));
+        let fleets =
+            (1..=16).flat_map(|a| (1..=16).map(move |b| [format!("pools.a.nodes={a}"), format!("pools.b.nodes={b}")]));
         let costs = fleets.filter_map(|fleet| cost_if_adequate(&fleet.map(|change| change.parse().unwrap())));
         let least = costs.fold(f64::INFINITY, f64::min);
         let sized = Runner::new().size(&scenario).unwrap();

@@ -11,7 +11,10 @@ fn with_a_deal() -> Folder {
 #[test]
 fn a_key_that_works_in_some_variant_is_not_called_idle() {
     let folder = with_a_deal();
-    for words in ["compare s.toml --variant inference.api.tariff=deal", "study s.toml --vary inference.api.tariff=none,deal"] {
+    for words in [
+        "compare s.toml --variant inference.api.tariff=deal",
+        "study s.toml --set inference.api.tariff=deal --vary inference.api.tariff=none,deal",
+    ] {
         assert!(!folder.output(words).contains(UNUSED_TARIFF), "{words}");
         assert!(!folder.output(&format!("{words} --json")).contains(UNUSED_TARIFF), "{words}");
     }
@@ -46,7 +49,9 @@ fn a_study_shows_flags_and_plain_numbers() {
 fn a_best_point_is_told_to_look_further_only_where_there_is_room() {
     let folder = with_a_deal();
     let is_told_to_widen = |vary: &str, goal: &str| {
-        folder.output(&format!("study s.toml --set inference.api.tariff=deal --vary {vary} {goal}")).contains("widen the range")
+        folder
+            .output(&format!("study s.toml --set inference.api.tariff=deal --vary {vary} {goal}"))
+            .contains("widen the range")
     };
     assert!(is_told_to_widen("tariffs.deal.discount=50%,90%", "--minimize revenue"));
     assert!(!is_told_to_widen("tariffs.deal.discount=50%,100%", "--minimize revenue"));

@@ -24,6 +24,14 @@ fn services_on_a_full_fleet_get_the_same_share_of_what_they_ask_for() {
 }
 
 #[test]
+fn services_share_nodes_that_their_replicas_cannot_fill() {
+    // Sixty cards are asked of sixty-four, but a node holds only one replica of five.
+    let changes = "pools.main.nodes=8; inference.a.count=5; inference.b.count=5";
+    let served = figure(&run(&[FLEET, &service("a", 6), &service("b", 6)].concat(), changes), "tenants.a.served_share");
+    assert!((served.p05 - 4.0 / 6.0).abs() < 1e-9 && (served.p95 - 4.0 / 6.0).abs() < 1e-9, "{served:?}");
+}
+
+#[test]
 fn a_higher_priority_goes_first_though_the_file_names_it_last() {
     let services = run(&[FLEET, &service("a", 6), &service("b", 6)].concat(), "inference.b.priority=1");
     assert_exact(&services, "tenants.b.served_share", 1.0);

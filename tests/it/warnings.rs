@@ -24,7 +24,7 @@ fn each_fault_has_its_warning() {
         ("growing_queue", "training.jobs.patience=forever; training.jobs.arrivals=8.2/h"),
         ("short_warmup", "run.warmup=0s; training.jobs.duration=100h"),
         ("few_replications", "run.replications=5"),
-        ("few_jobs", "run.horizon=10h; training.jobs.patience=forever"),
+        ("few_jobs", "run.horizon=2h; training.jobs.patience=forever"),
         ("target_unclear", "training.jobs.target.refused_share=7%"),
         ("never_fits", "training.jobs.count={ dist = 'lognormal', median = 2, p99 = 20 }"),
         ("undefined", "training.jobs.arrivals=0/h"),

@@ -203,15 +203,15 @@ fn check_queue(sim: &Sim<'_>, books: &mut Books<'_>, now: Micros, span_h: f64) {
     }
 }
 
-/// Gives when the head of the queue arrived, and the latest that it can start by what now runs.
+/// Gives which job is the head of the queue, by its arrival and its id, and the latest that it can start by what now runs.
 fn check_head(
     sim: &Sim<'_>,
     books: &Books<'_>,
-    before: Option<(Micros, Micros)>,
+    before: Option<((Micros, usize), Micros)>,
     now: Micros,
-) -> Option<(Micros, Micros)> {
-    let waiting = sim.scheduler.tickets.iter().map(|(_, ticket)| ticket).filter(|it| it.state == State::Waiting);
-    let head = waiting.min_by_key(|ticket| ticket.payload.arrived)?;
+) -> Option<((Micros, usize), Micros)> {
+    let waiting = sim.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state == State::Waiting);
+    let (job, head) = waiting.map(|(id, ticket)| ((ticket.payload.arrived, id), ticket)).min_by_key(|(job, _)| *job)?;
     let (mut floor, need) = (books.floors[0].clone(), books.need(head.request, 0));
     assert!(!floor.fits(need), "at {now}, the head fits and was not started");
     let mut ending: Vec<_> = books.held.iter().collect();
@@ -221,10 +221,10 @@ fn check_head(
         floor.fits(need)
     });
     let start = last.map_or(FOREVER, |held| held.latest_end);
-    if let Some((_, promised)) = before.filter(|(arrived, _)| *arrived == head.payload.arrived) {
+    if let Some((_, promised)) = before.filter(|(earlier_head, _)| *earlier_head == job) {
         assert!(start <= promised, "at {now}, the head was put off from {promised} to {start}");
     }
-    Some((head.payload.arrived, start))
+    Some((job, start))
 }
 
 #[track_caller]

@@ -9,7 +9,8 @@ use crate::demand::{Random, Stream};
 use crate::plan::{Fault, Outages, Unit};
 use crate::sim::Sim;
 use crate::sim::events::Kind;
-use crate::units::{Duration, FOREVER, Micros, Quantity, YEAR, micros};
+use crate::sim::stress;
+use crate::units::{FOREVER, Micros, YEAR, micros};
 
 /// An event's subject is its source, its pool and its unit, in 2, 6 and 24 bits.
 fn subject(source: usize, pool: usize, unit: usize) -> usize {
@@ -18,8 +19,6 @@ fn subject(source: usize, pool: usize, unit: usize) -> usize {
 
 /// The source after the three that may be drawn.
 const REPLAY: usize = 3;
-/// The stress run has about this many faults of each kind in its window, and at least twice the usual number.
-const STRESS_FAULTS: f64 = 6.0;
 
 #[derive(Default)]
 pub(super) struct Faults {
@@ -32,12 +31,6 @@ pub(super) struct Faults {
     until: Micros,
     /// By source: the mean time that a unit stays up after a repair that holds.
     uptimes_s: Vec<f64>,
-}
-
-/// The factor on a fault's rate in the stress run. It stops short of keeping a third of the hardware down.
-fn stress_factor(fault: &Fault, horizon: Micros) -> f64 {
-    let expected = f64::from(fault.count) * Duration(horizon).value() / fault.cycle_s();
-    (STRESS_FAULTS / expected).max(2.0).min(fault.mtbf_s / (2.0 * fault.repair_s.mean())).max(1.0)
 }
 
 impl Faults {
@@ -109,7 +102,7 @@ impl<'a> Sim<'a> {
         };
         if self.conditions.has_extra_failures {
             for (uptime_s, fault) in faults.uptimes_s.iter_mut().zip(&outages.faults) {
-                *uptime_s /= stress_factor(fault, plan.horizon);
+                *uptime_s /= stress::failure_factor(fault, plan.horizon);
             }
         }
         self.rosters[pool].faults = faults;
@@ -144,6 +137,14 @@ impl<'a> Sim<'a> {
             }
         }
         self.await_row(pool);
+    }
+
+    /// Takes down the first `nodes` of a pool, where work is placed first, for this long.
+    pub(in crate::sim) fn force_outage(&mut self, pool: usize, nodes: usize, length: Micros) {
+        self.take_down(pool, 0..nodes, self.outages(pool).failover);
+        for node in 0..nodes {
+            self.world.calendar.add(self.now + length, Kind::Repair, subject(REPLAY, pool, node));
+        }
     }
 
     fn await_row(&mut self, pool: usize) {

@@ -242,9 +242,8 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             }
             "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
             "mean_wait_s" | "p99_wait_s" => "no job started",
-            "served_share" => "no request came",
-            "availability" | "worst_month_availability" | "breach_share" => {
-                "no request came that a faultless operator would have served"
+            "served_share" | "availability" | "worst_month_availability" | "breach_share" => {
+                "no request came that could have been served"
             }
             "per_useful_card_hour" => "no useful work was done",
             _ if path.contains(&"refused_share") || path.contains(&"refused_share_by_cause") => "no job arrived",
