@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import Executor, as_completed
 from pathlib import Path
 
+from . import _core
 from ._calls import bar, call
 
 
@@ -23,7 +24,7 @@ def gather(parcels: Iterable[object], executor: Executor, points: Path, progress
         with bar(progress, "simulations", len(futures)) as shown:
             for future in as_completed(futures):
                 for name, content in future.result().items():
-                    write_atomically(points / Path(name).name, content)
+                    _core.save_point(points / Path(name).name, content)
                 futures.pop(future).touch()
                 shown.update()
     finally:
@@ -36,10 +37,3 @@ def run_parcel(text: str) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as points:
         call("parcel", json.loads(text), progress=False, points=points, threads=1)
         return {path.name: path.read_bytes() for path in Path(points).iterdir()}
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)

@@ -138,12 +138,15 @@ class Result:
 
     def save(self, directory: str | os.PathLike[str]) -> Path:
         """Writes what `--out` does, and returns the path of report.html."""
+        self._save(directory, with_traces=True)
+        return Path(directory, "report.html")
+
+    def _save(self, directory: str | os.PathLike[str], *, with_traces: bool) -> None:
         if self._answer is None:
             raise _core.Error(
                 "a result from another process cannot be saved\nhelp: give `out` to the call that made it"
             )
-        wait(_core.save(self._answer, directory), progress=False)
-        return Path(directory, "report.html")
+        wait(_core.save(self._answer, directory, with_traces), progress=False)
 
     def __repr__(self) -> str:
         return self._text.rstrip()
@@ -167,7 +170,8 @@ class Result:
     @cached_property
     def _files(self) -> dict[str, bytes]:
         with tempfile.TemporaryDirectory() as folder:
-            return {path.name: path.read_bytes() for path in sorted(self.save(folder).parent.iterdir())}
+            self._save(folder, with_traces=False)
+            return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
 
     def _names(self, suffix: str) -> list[str]:
         return [name.removesuffix(suffix) for name in self._files if name.endswith(suffix)]

@@ -44,6 +44,7 @@ pub use result::{
 };
 
 use crate::error::{Error, Key, Result};
+use crate::files::FilesRead;
 use crate::scenario::{Document, FORMAT, Override, check_hash, json_schema};
 use crate::study::Warning;
 use crate::text::listed;
@@ -61,6 +62,8 @@ use traffic::Volume;
 #[derive(Clone, Debug)]
 pub struct Purchase {
     document: Document,
+    /// The buyer's own file, and its trace.
+    pub(crate) files_read: FilesRead,
     /// With the model, the card, the trace's hash and the built-in figures in use filled in.
     file: TokensFile,
     volume: Volume,
@@ -139,7 +142,11 @@ impl Purchase {
             warnings.push(Warning::new("costs_left_out", message));
         }
         file.built_in = used;
-        Ok(Self { document: document.clone(), file, volume, arrivals, hardware, market, inputs, warnings })
+        let mut files_read = FilesRead::default().with_files([&document.path]);
+        if let Some((path, (_, trace))) = file.traffic.trace.as_ref().zip(trace.as_ref()) {
+            files_read = files_read.with_trace(Path::new(path), &trace.sha256, trace.piped_bytes.clone());
+        }
+        Ok(Self { document: document.clone(), files_read, file, volume, arrivals, hardware, market, inputs, warnings })
     }
 }
 

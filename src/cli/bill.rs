@@ -23,9 +23,9 @@ pub(super) struct Args {
 impl Front {
     pub(super) fn bill(&self, args: Args) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &parsed(&args.set)?)?;
-        prepare(args.out.as_deref(), out::invoice::FILES)?;
+        let destination = prepare(args.out.as_deref(), out::invoice::FILES, scenario.files_read())?;
         let invoice = Invoice::of(&scenario)?;
         self.show(&invoice, terminal::invoice::invoice)?;
-        save(args.out.as_deref(), |directory| out::invoice::write(directory, &invoice))
+        save(destination, |destination| out::invoice::write(destination, &invoice))
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::reading::ReadingFlags;
 use super::{Front, prepare, save};
 use crate::error::Result;
+use crate::files::FilesRead;
 use crate::fit::{Subject, fit_table};
 use crate::report::{out, terminal};
 use crate::trace::TableKind;
@@ -68,13 +69,13 @@ impl Front {
         let Table { file, name, nodes, cards_per_node, card, out, reading } = table;
         let path = file.unwrap_or_default();
         let subject = Subject { path: &path, reading: reading.reading()?, name, nodes, cards_per_node, card };
-        prepare(out.as_deref(), &out::fit::files())?;
+        let destination = prepare(out.as_deref(), &out::fit::files(), FilesRead::default().with_files([&path]))?;
         let result = fit_table(&subject, kind)?;
         self.show(&result, terminal::fit::fit)?;
         // A table that goes straight into a file takes its comments with it, unread.
         if !self.json && !std::io::stdout().is_terminal() {
             _ = write!(std::io::stderr(), "{}", terminal::fit::warnings(&result));
         }
-        save(out.as_deref(), |directory| out::fit::write_fit(directory, &result))
+        save(destination, |destination| out::fit::write_fit(destination, &result))
     }
 }

@@ -8,6 +8,7 @@ use super::reading::ReadingFlags;
 use super::{Front, prepare, save};
 use crate::catalog::Quantization;
 use crate::error::Result;
+use crate::files::FilesRead;
 use crate::fit::serving::{Options, Selection, Subject, fit};
 use crate::report::{out, terminal};
 
@@ -63,6 +64,7 @@ const MEASURED: &str = "What was measured, where the file does not say";
 
 impl Front {
     pub(super) fn fit_serving(&self, args: Args) -> Result<()> {
+        let inputs = FilesRead::default().with_files(args.files.iter().chain(&args.test));
         let result = fit(&Options {
             files: args.files,
             reading: args.reading.reading()?,
@@ -81,8 +83,8 @@ impl Front {
             date: args.date,
             source: args.source,
         })?;
-        prepare(args.out.as_deref(), out::fit_serving::FILES)?;
+        let destination = prepare(args.out.as_deref(), out::fit_serving::FILES, inputs)?;
         self.show(&result, terminal::fit_serving::fit)?;
-        save(args.out.as_deref(), |directory| out::fit_serving::write(directory, &result))
+        save(destination, |destination| out::fit_serving::write(destination, &result))
     }
 }

@@ -25,9 +25,10 @@ use serde_json::json;
 use crate::buyer::Purchase;
 use crate::catalog::CARDS;
 use crate::error::{Error, Key, Result};
-use crate::files::{unwritable, write_new};
+use crate::files::{FilesRead, unwritable, write_new};
 use crate::invoice::{Actuals, Reviewed};
-use crate::report::{out, terminal};
+use crate::report::out::{self, Destination};
+use crate::report::terminal;
 use crate::scenario::{Document, Override, STARTERS, Scenario, starter};
 use crate::serve::Server;
 use crate::study::{Outline, PackOptions, Packing, Progress, Runner, Study, on_threads};
@@ -100,15 +101,14 @@ impl Front {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
         let actuals = args.actual.as_ref().map(Actuals::load).transpose()?;
         actuals.as_ref().map(|actuals| actuals.basis(&scenario)).transpose()?;
-        if let Some(directory) = &args.out {
-            out::prepare_run(directory, &scenario, args.jobs)?;
-        }
+        let inputs = scenario.files_read().with_files(&args.actual);
+        let destination = prepare(args.out.as_deref(), &out::run_files(args.jobs), inputs)?;
         let runner = self.runner();
         let (run, mut result) = runner.run_with(&scenario, args.precision.map(|share| share.0))?;
         let actual = actuals.map(|actuals| actuals.against(&run, &mut result.warnings)).transpose()?;
         let result = Reviewed { result: &result, actual: actual.as_ref() };
         self.show(&result, terminal::run)?;
-        save(args.out.as_deref(), |directory| out::write_run(directory, &runner, &run, &result, args.jobs))
+        save(destination, |destination| out::write_run(destination, &runner, &run, &result, args.jobs))
     }
 
     fn serve(&self, args: &args::Serve) -> Result<()> {
@@ -137,10 +137,11 @@ impl Front {
 
     fn size(&self, args: &args::Size) -> Result<()> {
         let scenario = Scenario::load(&args.scenario, &args.changes.overrides()?)?;
-        let runner = self.resuming_runner(args.out.as_deref(), out::SIZE_FILES)?;
+        let destination = prepare(args.out.as_deref(), out::SIZE_FILES, scenario.files_read())?;
+        let runner = self.resuming_runner(args.out.as_deref());
         let result = if args.no_savings { runner.size(&scenario) } else { runner.size_with_savings(&scenario) }?;
         self.show(&result, terminal::size)?;
-        save(args.out.as_deref(), |directory| out::write_size(directory, &result))
+        save(destination, |destination| out::write_size(destination, &result))
     }
 
     fn compare(&self, args: &args::Compare) -> Result<()> {
@@ -152,11 +153,12 @@ impl Front {
             let changes = changes.split(';').filter(|change| !change.trim().is_empty()).map(str::parse);
             scenarios.push(scenarios[0].named(name.trim())?.with(&changes.collect::<Result<Vec<_>>>()?)?);
         }
-        let runner = self.resuming_runner(args.out.as_deref(), out::COMPARISON_FILES)?;
+        let destination = prepare(args.out.as_deref(), out::COMPARISON_FILES, Scenario::files_read_by(&scenarios))?;
+        let runner = self.resuming_runner(args.out.as_deref());
         let result =
             if args.equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
         self.show(&result, terminal::comparison)?;
-        save(args.out.as_deref(), |directory| out::write_comparison(directory, &result))
+        save(destination, |destination| out::write_comparison(destination, &result))
     }
 
     fn study(&self, args: &args::Study) -> Result<()> {
@@ -168,7 +170,11 @@ impl Front {
         study = args.minimize.iter().fold(study, |study, figure| study.minimize(figure));
         study = args.maximize.iter().fold(study, |study, figure| study.maximize(figure));
         let study = if args.equal_service { study.at_equal_service() } else { study };
-        let runner = self.resuming_runner(args.out.as_deref(), out::STUDY_FILES)?;
+        // Listing the files reads the points' own traces, which only `--out` has a use for.
+        let inputs = args.out.as_ref().map(|_| study.files_read()).transpose()?.unwrap_or_default();
+        let inputs = if args.shard.is_some() { inputs.without_copies() } else { inputs };
+        let destination = prepare(args.out.as_deref(), out::STUDY_FILES, inputs)?;
+        let runner = self.resuming_runner(args.out.as_deref());
         if let Some(shard) = args.shard {
             return self.show(&runner.study_shard(&study, shard)?, terminal::shard);
         }
@@ -180,22 +186,24 @@ impl Front {
         if has_points {
             _ = writeln!(std::io::stderr(), "\nSaved points supplied {read} of its {all} runs.");
         }
-        save(args.out.as_deref(), |directory| out::write_study(directory, &result))
+        save(destination, |destination| out::write_study(destination, &result))
     }
 
     fn pack(&self, args: args::Pack) -> Result<()> {
-        let packing = match args.scenario {
-            Some(path) => Packing::from_scenario(&Scenario::load(path, &parsed(&args.set)?)?),
+        let scenario = args.scenario.map(|path| Scenario::load(path, &parsed(&args.set)?)).transpose()?;
+        let inputs = Scenario::files_read_by(scenario.as_slice()).with_files(args.nodes.iter().chain(&args.tasks));
+        let packing = match &scenario {
+            Some(scenario) => Packing::from_scenario(scenario),
             None => Packing::from_tables(args.nodes.unwrap_or_default(), args.tasks.unwrap_or_default()),
         }?;
-        prepare(args.out.as_deref(), out::PACKING_FILES)?;
+        let destination = prepare(args.out.as_deref(), out::PACKING_FILES, inputs.without_copies())?;
         let result = packing.run_on(
             &self.runner(),
             &PackOptions { load: args.load.0, replications: args.replications, seed: args.seed, policies: args.policy },
         )?;
 
         self.show(&result, terminal::packing)?;
-        save(args.out.as_deref(), |directory| out::write_packing(directory, &result))
+        save(destination, |destination| out::write_packing(destination, &result))
     }
 
     fn runner(&self) -> Runner {
@@ -207,9 +215,8 @@ impl Front {
         })
     }
 
-    fn resuming_runner(&self, out: Option<&Path>, files: &[&str]) -> Result<Runner> {
-        prepare(out, files)?;
-        Ok(out.iter().fold(self.runner(), |runner, directory| runner.save_points(directory.join("points"))))
+    fn resuming_runner(&self, out: Option<&Path>) -> Runner {
+        out.iter().fold(self.runner(), |runner, directory| runner.save_points(directory.join("points")))
     }
 
     fn show<T: Serialize>(&self, result: &T, as_text: impl FnOnce(&T) -> String) -> Result<()> {
@@ -231,14 +238,15 @@ fn parsed(overrides: &[String]) -> Result<Vec<Override>> {
     overrides.iter().map(|text| text.parse()).collect()
 }
 
-fn prepare(out: Option<&Path>, files: &[impl AsRef<str>]) -> Result<()> {
-    out.map_or(Ok(()), |directory| out::prepare(directory, files))
+fn prepare(out: Option<&Path>, files: &[impl AsRef<str>], inputs: FilesRead) -> Result<Option<Destination>> {
+    out.map(|directory| Destination::prepare(directory, files, inputs)).transpose()
 }
 
-fn save(out: Option<&Path>, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let Some(directory) = out else { return Ok(()) };
-    write(directory)?;
-    _ = writeln!(std::io::stderr(), "\nThe report is {}", printable(&directory.join("report.html").to_string_lossy()));
+fn save(destination: Option<Destination>, write: impl FnOnce(&mut Destination) -> Result<()>) -> Result<()> {
+    let Some(mut destination) = destination else { return Ok(()) };
+    write(&mut destination)?;
+    let report = destination.directory().join("report.html");
+    _ = writeln!(std::io::stderr(), "\nThe report is {}", printable(&report.to_string_lossy()));
     Ok(())
 }
 

@@ -189,9 +189,9 @@ impl Front {
             Some(path) => Purchase::load(path, &args.overrides()?),
             None => Purchase::from_flags(&args.overrides()?),
         }?;
-        prepare(args.out.as_deref(), TOKENS_FILES)?;
+        let destination = prepare(args.out.as_deref(), TOKENS_FILES, purchase.files_read.clone())?;
         let verdict = purchase.compare();
         self.show(&verdict, |verdict| terminal::tokens::verdict(verdict, args.details))?;
-        save(args.out.as_deref(), |directory| write_tokens(directory, &verdict))
+        save(destination, |destination| write_tokens(destination, &verdict))
     }
 }

@@ -7,10 +7,11 @@ use pyo3::prelude::*;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::report::out;
+use crate::files::FilesRead;
+use crate::report::out::Destination;
 use crate::study::Runner;
 
-type Write = dyn Fn(&Runner, &Path) -> Result<()> + Send + Sync;
+type Write = dyn Fn(&Runner, &mut Destination) -> Result<()> + Send + Sync;
 
 #[pyclass(frozen, module = "cardhour._core")]
 #[derive(Clone)]
@@ -24,20 +25,22 @@ pub(super) struct Answer {
     write: Arc<Write>,
     /// Those that `write` may make.
     files: Vec<String>,
+    inputs: FilesRead,
 }
 
 impl Answer {
     pub(super) fn of<T: Serialize + Send + Sync + 'static>(
         result: T,
         as_text: impl FnOnce(&T) -> String,
-        write: impl Fn(&Runner, &Path, &T) -> Result<()> + Send + Sync + 'static,
+        write: impl Fn(&Runner, &mut Destination, &T) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         let (json, text) = (serde_json::json!(result).to_string(), as_text(&result));
         Self {
             json,
             text,
             files: Vec::new(),
-            write: Arc::new(move |runner, directory| write(runner, directory, &result)),
+            inputs: FilesRead::default(),
+            write: Arc::new(move |runner, destination| write(runner, destination, &result)),
         }
     }
 
@@ -46,13 +49,17 @@ impl Answer {
         Self::of(value, |_| String::new(), |_, _, _| Ok(()))
     }
 
-    pub(super) fn writing(self, files: Vec<String>) -> Self {
-        Self { files, ..self }
+    pub(super) fn writing(self, files: Vec<String>, inputs: FilesRead) -> Self {
+        Self { files, inputs, ..self }
     }
 
-    /// Writes what `--out` does.
-    pub(super) fn save(&self, runner: &Runner, directory: &Path) -> Result<()> {
-        out::prepare(directory, &self.files)?;
-        (self.write)(runner, directory)
+    /// Writes what `--out` does. Without `with_traces`, the traces need no longer be as they were read.
+    pub(super) fn save(&self, runner: &Runner, directory: &Path, with_traces: bool) -> Result<()> {
+        let inputs = if with_traces { self.inputs.clone() } else { self.inputs.clone().without_copies() };
+        self.write_to(runner, &mut Destination::prepare(directory, &self.files, inputs)?)
+    }
+
+    pub(super) fn write_to(&self, runner: &Runner, destination: &mut Destination) -> Result<()> {
+        (self.write)(runner, destination)
     }
 }

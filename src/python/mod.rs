@@ -15,6 +15,7 @@ use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::Result;
+use crate::files::write_cache_entry;
 use crate::scenario::{STARTERS, starter};
 use crate::sim::Stop;
 use crate::study::{Progress, Runner, on_threads};
@@ -88,9 +89,14 @@ fn start(request: &str) -> PyResult<Job> {
 }
 
 #[pyfunction]
-fn save(answer: &Answer, directory: PathBuf) -> PyResult<Job> {
+fn save(answer: &Answer, directory: PathBuf, with_traces: bool) -> PyResult<Job> {
     let answer = answer.clone();
-    Job::spawn(Some(1), move |runner| answer.save(&runner, &directory).map(|()| answer))
+    Job::spawn(Some(1), move |runner| answer.save(&runner, &directory, with_traces).map(|()| answer))
+}
+
+#[pyfunction]
+fn save_point(path: PathBuf, content: &[u8]) -> PyResult<()> {
+    Ok(write_cache_entry(&path, |out| out.write_all(content))?)
 }
 
 #[pyfunction]
@@ -115,6 +121,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Job>()?;
     module.add_function(wrap_pyfunction!(start, module)?)?;
     module.add_function(wrap_pyfunction!(save, module)?)?;
+    module.add_function(wrap_pyfunction!(save_point, module)?)?;
     module.add_function(wrap_pyfunction!(starter_json, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)
 }

@@ -9,9 +9,11 @@ use toml::Table;
 use super::answer::Answer;
 use crate::buyer::Purchase;
 use crate::error::{Error, Result};
+use crate::files::FilesRead;
 use crate::fit::{Subject, fit_table};
 use crate::invoice::{Invoice, Reviewed};
-use crate::report::{out, terminal};
+use crate::report::out::{self, Destination};
+use crate::report::terminal;
 use crate::scenario::{Document, Override, Policy, Scenario, deserialize_keys};
 use crate::study::{PackOptions, Packing, Parcel, Runner, Study, overrides_in};
 use crate::trace::{Reading, TableKind};
@@ -30,6 +32,12 @@ pub(super) struct Request {
     set: Table,
     call: Call,
     arguments: toml::Value,
+    /// What the call has read, once it is prepared.
+    #[serde(skip)]
+    inputs: FilesRead,
+    /// The directory `out`, once the call is prepared.
+    #[serde(skip)]
+    destination: Option<Destination>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -122,7 +130,7 @@ impl Call {
     /// What saving its answer may write.
     fn files(self) -> Vec<String> {
         let named = match self {
-            Self::Run => &out::run_files(),
+            Self::Run => &out::run_files(false),
             Self::Size => out::SIZE_FILES,
             Self::Compare => out::COMPARISON_FILES,
             Self::Study | Self::Parcels | Self::Parcel => out::STUDY_FILES,
@@ -165,7 +173,7 @@ impl Request {
         }
     }
 
-    pub(super) fn answer(&self, runner: Runner) -> Result<Answer> {
+    pub(super) fn answer(mut self, runner: Runner) -> Result<Answer> {
         let runner = self.points.iter().fold(runner, Runner::save_points);
         let set = overrides_in(&self.set)?;
         let answer = match self.call {
@@ -174,7 +182,7 @@ impl Request {
             Call::Compare => self.compare(&runner, &set),
             Call::Study => {
                 let result = runner.study(&self.study(&set)?)?;
-                Ok(Answer::of(result, terminal::study, |_, directory, it| out::write_study(directory, it)))
+                Ok(Answer::of(result, terminal::study, |_, destination, result| out::write_study(destination, result)))
             }
             Call::Parcels => runner.parcels(&self.study(&set)?).map(Answer::bare),
             Call::Parcel => runner.run_parcel(self.arguments::<Parcel>()?).map(Answer::bare),
@@ -183,46 +191,48 @@ impl Request {
             Call::Fit => self.fit(),
             Call::Bill => self.bill(&set),
         };
-        let answer = runner.unless_stopped(answer?)?.writing(self.call.files());
-        self.out.iter().try_for_each(|directory| answer.save(&runner, directory)).map(|()| answer)
+        let answer = runner.unless_stopped(answer?)?.writing(self.call.files(), self.inputs);
+        self.destination.iter_mut().try_for_each(|destination| answer.write_to(&runner, destination)).map(|()| answer)
     }
 
-    fn run(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
+    fn run(&mut self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfScenario { scenario, precision, .. } = self.arguments()?;
         let scenario = scenario.scenario(set)?;
-        self.prepare()?;
+        self.prepare(scenario.files_read())?;
         let (run, result) = runner.run_with(&scenario, precision.map(|it| it.0))?;
         Ok(Answer::of(
             result,
             |result| terminal::run(&Reviewed { result, actual: None }),
-            move |runner, directory, result| {
-                out::write_run(directory, runner, &run, &Reviewed { result, actual: None }, false)
+            move |runner, destination, result| {
+                out::write_run(destination, runner, &run, &Reviewed { result, actual: None }, false)
             },
         ))
     }
 
-    fn size(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
+    fn size(&mut self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfScenario { scenario, savings, .. } = self.arguments()?;
         let scenario = scenario.scenario(set)?;
-        self.prepare()?;
+        self.prepare(scenario.files_read())?;
         let result = if savings { runner.size_with_savings(&scenario) } else { runner.size(&scenario) }?;
-        Ok(Answer::of(result, terminal::size, |_, directory, it| out::write_size(directory, it)))
+        Ok(Answer::of(result, terminal::size, |_, destination, result| out::write_size(destination, result)))
     }
 
-    fn compare(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
+    fn compare(&mut self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfComparison { scenarios, variants, equal_service } = self.arguments()?;
         let scenarios = scenarios.into_iter().map(|it| it.scenario(set));
         let mut scenarios = Scenario::told_apart(scenarios.collect::<Result<_>>()?)?;
         for (name, changes) in &variants {
             scenarios.push(scenarios[0].named(name)?.with(&overrides_in(changes)?)?);
         }
-        self.prepare()?;
+        self.prepare(Scenario::files_read_by(&scenarios))?;
         let result =
             if equal_service { runner.compare_at_equal_service(&scenarios) } else { runner.compare(&scenarios) }?;
-        Ok(Answer::of(result, terminal::comparison, |_, directory, it| out::write_comparison(directory, it)))
+        Ok(Answer::of(result, terminal::comparison, |_, destination, result| {
+            out::write_comparison(destination, result)
+        }))
     }
 
-    fn study(&self, set: &[Override]) -> Result<Study> {
+    fn study(&mut self, set: &[Override]) -> Result<Study> {
         let it: OfStudy = self.arguments()?;
         if it.minimize.is_some() && it.maximize.is_some() {
             return Err(Error::new("a goal needs one figure to judge by").help("give either `minimize` or `maximize`"));
@@ -233,34 +243,41 @@ impl Request {
         study = it.show.iter().fold(study, |study, figure| study.show(figure));
         study = it.minimize.iter().fold(study, |study, figure| study.minimize(figure));
         study = it.maximize.iter().fold(study, |study, figure| study.maximize(figure));
-        self.prepare()?;
+        self.prepare(study.files_read()?)?;
         Ok(if it.equal_service { study.at_equal_service() } else { study })
     }
 
-    fn pack(&self, runner: &Runner, set: &[Override]) -> Result<Answer> {
+    fn pack(&mut self, runner: &Runner, set: &[Override]) -> Result<Answer> {
         let OfPacking { scenario, nodes, tasks, load, replications, seed, policy: policies } = self.arguments()?;
-        let packing = match (scenario, nodes, tasks) {
-            (Some(scenario), None, None) => Packing::from_scenario(&scenario.scenario(set)?),
-            (None, Some(nodes), Some(tasks)) if set.is_empty() => Packing::from_tables(nodes, tasks),
+        let (packing, inputs) = match (scenario, nodes, tasks) {
+            (Some(scenario), None, None) => {
+                let scenario = scenario.scenario(set)?;
+                Ok((Packing::from_scenario(&scenario)?, scenario.files_read().without_copies()))
+            }
+            (None, Some(nodes), Some(tasks)) if set.is_empty() => {
+                Ok((Packing::from_tables(&nodes, &tasks)?, FilesRead::default().with_files([nodes, tasks])))
+            }
             _ => Err(Error::new("there is not one thing to pack")
                 .help("give either a scenario, perhaps with `set`, or both `nodes` and `tasks`")),
         }?;
-        self.prepare()?;
+        self.prepare(inputs)?;
         let result = packing.run_on(runner, &PackOptions { load: load.0, replications, seed, policies })?;
-        Ok(Answer::of(result, terminal::packing, |_, directory, it| out::write_packing(directory, it)))
+        Ok(Answer::of(result, terminal::packing, |_, destination, result| out::write_packing(destination, result)))
     }
 
-    fn tokens(&self, set: &[Override]) -> Result<Answer> {
+    fn tokens(&mut self, set: &[Override]) -> Result<Answer> {
         let purchase = match self.arguments::<OfPurchase>()?.source {
             Some(source) => Purchase::resolve(source.document()?.with(set)?),
             None => Purchase::from_flags(set),
         }?;
-        self.prepare()?;
+        self.prepare(purchase.files_read.clone())?;
         let as_text = |it: &_| terminal::tokens::verdict(it, false);
-        Ok(Answer::of(purchase.compare(), as_text, |_, directory, it| out::tokens::write_tokens(directory, it)))
+        Ok(Answer::of(purchase.compare(), as_text, |_, destination, result| {
+            out::tokens::write_tokens(destination, result)
+        }))
     }
 
-    fn fit(&self) -> Result<Answer> {
+    fn fit(&mut self) -> Result<Answer> {
         let OfFit { file, kind, name, nodes, cards_per_node, card, read } = self.arguments()?;
         if nodes.is_some_and(|it| !(1..=1 << 22).contains(&it)) || !(1..=128).contains(&cards_per_node) {
             return Err(Error::new("the fleet is out of range")
@@ -271,23 +288,30 @@ impl Request {
             FitKind::Load => TableKind::Traffic,
             FitKind::Outages => TableKind::Outages,
         });
-        self.prepare()?;
+        self.prepare(FilesRead::default().with_files([&file]))?;
         let result = fit_table(&Subject { path: &file, reading: read, name, nodes, cards_per_node, card }, kind)?;
-        Ok(Answer::of(result, terminal::fit::fit, |_, directory, it| out::fit::write_fit(directory, it)))
+        Ok(Answer::of(result, terminal::fit::fit, |_, destination, result| out::fit::write_fit(destination, result)))
     }
 
-    fn bill(&self, set: &[Override]) -> Result<Answer> {
+    fn bill(&mut self, set: &[Override]) -> Result<Answer> {
         let scenario = self.arguments::<OfScenario>()?.scenario.scenario(set)?;
-        self.prepare()?;
+        self.prepare(scenario.files_read())?;
         let as_text = terminal::invoice::invoice;
-        Ok(Answer::of(Invoice::of(&scenario)?, as_text, |_, directory, it| out::invoice::write(directory, it)))
+        Ok(Answer::of(Invoice::of(&scenario)?, as_text, |_, destination, result| {
+            out::invoice::write(destination, result)
+        }))
     }
 
     fn arguments<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         deserialize_keys(self.arguments.clone())
     }
 
-    fn prepare(&self) -> Result<()> {
-        self.out.iter().try_for_each(|directory| out::prepare(directory, &self.call.files()))
+    /// Call it once the inputs are read, and before anything is simulated.
+    fn prepare(&mut self, inputs: FilesRead) -> Result<()> {
+        if let Some(directory) = &self.out {
+            self.destination = Some(Destination::prepare(directory, &self.call.files(), inputs.clone())?);
+        }
+        self.inputs = inputs;
+        Ok(())
     }
 }

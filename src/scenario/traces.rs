@@ -8,6 +8,7 @@ use jiff::civil::Date;
 
 use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
 use crate::error::{Key, Result};
+use crate::files::FilesRead;
 use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
 use crate::units::{DAY, Micros};
 
@@ -60,6 +61,32 @@ impl Scenario {
 
     pub(crate) fn outage_trace(&self, failures: &Failures) -> Option<&Arc<OutageTrace>> {
         self.outage_traces.get(&Table { path: failures.trace.as_ref()?, reading: &failures.read }.key())
+    }
+
+    /// The scenario's own file, and its traces.
+    pub(crate) fn files_read(&self) -> FilesRead {
+        let jobs = self.file.training.values().chain(self.file.agents.values()).filter_map(|tenant| {
+            let trace = self.job_trace(tenant)?;
+            Some((tenant.trace.as_ref()?, &trace.sha256, &trace.piped_bytes))
+        });
+        let traffic = self.file.inference.iter().filter_map(|(name, service)| {
+            let trace = self.traffic.get(name)?;
+            Some((service.trace.as_ref()?, &trace.sha256, &trace.piped_bytes))
+        });
+        let outages = self.file.pools.values().filter_map(|pool| {
+            let failures = pool.failures.as_ref()?;
+            let trace = self.outage_trace(failures)?;
+            Some((failures.trace.as_ref()?, &trace.sha256, &trace.piped_bytes))
+        });
+        let own_file = FilesRead::default().with_files([&self.document.path]);
+        jobs.chain(traffic).chain(outages).fold(own_file, |files, (path, sha256, piped_bytes)| {
+            files.with_trace(&self.document.beside(path), sha256, piped_bytes.clone())
+        })
+    }
+
+    /// The files of several scenarios together.
+    pub(crate) fn files_read_by(scenarios: &[Self]) -> FilesRead {
+        scenarios.iter().map(Self::files_read).fold(FilesRead::default(), FilesRead::merged)
     }
 
     pub(super) fn read_traces(&mut self, known: Option<&Self>) -> Result<()> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::error::Result;
-use crate::files::write_atomically;
+use crate::files::write_cache_entry;
 use crate::sim::Ledger;
 
 /// A hash of the source. A version number would not tell two builds of one version apart.
@@ -48,6 +48,6 @@ impl Store {
     }
 
     pub(super) fn write(path: &Path, ledgers: &[Ledger]) -> Result<()> {
-        write_atomically(path, |out| Ok(serde_json::to_writer(out, &Saved { sha256: seal(path, ledgers), ledgers })?))
+        write_cache_entry(path, |out| Ok(serde_json::to_writer(out, &Saved { sha256: seal(path, ledgers), ledgers })?))
     }
 }

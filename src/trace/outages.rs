@@ -1,6 +1,7 @@
 //! Outage traces: which node went down when, and when it came back.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use jiff::civil::Date;
@@ -44,6 +45,8 @@ pub(crate) struct OutageTrace {
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
     pub(crate) sha256: String,
+    /// The file's bytes, if it was a pipe and so cannot be read again.
+    pub(crate) piped_bytes: Option<Arc<[u8]>>,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
     /// What the user should be warned of, each a sentence without its full stop.
@@ -102,6 +105,7 @@ pub(super) fn outages_in(source: &Source, reading: &Reading) -> Result<OutageTra
             numbers: sorted.into_iter().map(std::result::Result::ok).collect(),
             origin,
             sha256: source.sha256.clone(),
+            piped_bytes: source.piped_bytes.clone(),
             set_aside,
             notes: table.notes(),
         })

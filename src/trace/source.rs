@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
@@ -34,21 +35,25 @@ pub(super) struct Source {
     pub(super) keys: Option<Vec<String>>,
     /// Of the file's bytes, in hex.
     pub(super) sha256: String,
+    /// The file's bytes, if it was a pipe and so cannot be read again.
+    pub(super) piped_bytes: Option<Arc<[u8]>>,
 }
 
 impl Source {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        Self::new(path.display().to_string(), text::read_bytes(path, MOST_BYTES)?)
+        let bytes = text::read_bytes(path, MOST_BYTES)?;
+        let piped_bytes = (!path.is_file()).then(|| bytes.as_slice().into());
+        Ok(Self { piped_bytes, ..Self::new(path.display().to_string(), bytes)? })
     }
 
     pub(super) fn new(file: String, bytes: Vec<u8>) -> Result<Self> {
         let sha256 = hex::encode(Sha256::digest(&bytes));
         let text = unpacked(bytes).and_then(decoded).map_err(|error| error.within(&file))?;
         if !json::is_json(&text) {
-            return Ok(Self { file, text, keys: None, sha256 });
+            return Ok(Self { file, text, keys: None, sha256, piped_bytes: None });
         }
         let (keys, text) = json::rows(&file, text)?;
-        Ok(Self { file, text, keys: Some(keys), sha256 })
+        Ok(Self { file, text, keys: Some(keys), sha256, piped_bytes: None })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A service's traffic: one row a request, or a rate at each time.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use jiff::civil::Date;
@@ -79,6 +80,8 @@ pub(crate) struct TrafficTrace {
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
     pub(crate) sha256: String,
+    /// The file's bytes, if it was a pipe and so cannot be read again.
+    pub(crate) piped_bytes: Option<Arc<[u8]>>,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
     /// What the user should be warned of about the rows kept, each a sentence without its full stop.
@@ -167,7 +170,14 @@ pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTr
             notes.push(format!("several sessions start at 0, so `{heading}` may count from each one's start, and then says nothing of the rate"));
         }
         let rows = if is_load { load_of(table, load)? } else { requests_of(table, requests)? };
-        Ok(TrafficTrace { rows, origin, sha256: source.sha256.clone(), set_aside, notes })
+        Ok(TrafficTrace {
+            rows,
+            origin,
+            sha256: source.sha256.clone(),
+            piped_bytes: source.piped_bytes.clone(),
+            set_aside,
+            notes,
+        })
     })
 }
 

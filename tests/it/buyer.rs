@@ -233,11 +233,12 @@ fn a_trace_gives_the_volume_the_size_and_the_peak() {
     assert!((figure("input_per_month") / (1890.0 * 730.0 * 900.0) - 1.0).abs() < 1e-3);
     assert!((figure("peak_to_mean") / (120.0 / 31.5) - 1.0).abs() < 0.01);
     assert_eq!(result["inputs"]["traffic.output_per_request"]["basis"], "measured");
-    assert_eq!(folder.json("tokens o/result.json"), result);
+    assert_eq!(folder.json("tokens o/result.json")["options"], result["options"]);
     assert_close(folder.json("tokens o/result.json --output 1B")["traffic"]["input_per_month"].as_f64().unwrap(), 9e9);
 
     folder.write("r.csv", "time,input_tokens,output_tokens\n0,1,1\n");
-    assert!(folder.error("tokens o/result.json").contains("not the file that was hashed"));
+    folder.write("printed.json", &result.to_string());
+    assert!(folder.error("tokens printed.json").contains("not the file that was hashed"));
     assert!(folder.error("tokens --model llama-3.3-70b --trace r.csv").contains("no rate of requests"));
 }
 

@@ -1,34 +1,15 @@
 //! What a release saved still opens, and its results' keys are still given. The files are in `tests/saved`.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::Value;
 
 use crate::support::Folder;
 
-/// A copy, since some commands write beside their input.
-fn saved() -> Folder {
-    fn copy(from: &Path, to: &Path) {
-        std::fs::create_dir_all(to).unwrap();
-        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-            let (from, to) = (entry.path(), to.join(entry.file_name()));
-            if from.is_dir() { copy(&from, &to) } else { _ = std::fs::copy(from, to).unwrap() }
-        }
-    }
-    let folder = Folder::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1"), folder.path());
-    folder
-}
-
 /// (the file of its result, a command).
 fn commands() -> impl Iterator<Item = (String, &'static str)> {
     let lines = include_str!("../saved/format-1/commands.txt").lines().map(|line| line.split_once(": ").unwrap());
     lines.map(|(name, words)| (format!("{name}.json"), words))
-}
-
-fn read(folder: &Folder, file: &str) -> Value {
-    serde_json::from_str(&folder.read(file)).unwrap()
 }
 
 /// Every value within `value`, by its JSON pointer. With `is_indexed` false, the items of a list share one.
@@ -73,9 +54,9 @@ fn assert_same_scenario(released: &Value, given: &Value, words: &str) {
 
 #[test]
 fn each_command_reads_its_files_whole_and_gives_every_released_key() {
-    let folder = saved();
+    let folder = Folder::released();
     for (file, words) in commands() {
-        let (released, given) = (read(&folder, &file), folder.json(words));
+        let (released, given) = (folder.read_json(&file), folder.json(words));
         let lost: Vec<_> = promises(&released).difference(&promises(&given)).cloned().collect();
         assert!(lost.is_empty(), "`{words}` does not give {lost:?}");
         if released["scenario"].is_object() {
@@ -86,21 +67,21 @@ fn each_command_reads_its_files_whole_and_gives_every_released_key() {
 
 #[test]
 fn a_saved_result_opens_whole_as_a_scenario() {
-    let folder = saved();
+    let folder = Folder::released();
     for (file, words) in commands() {
         let words = match words.split(' ').next() {
             Some("run" | "check" | "bill") => format!("check {file}"),
             Some("tokens") => format!("tokens {file}"),
             _ => continue,
         };
-        assert_same_scenario(&read(&folder, &file), &folder.json(&words), &words);
+        assert_same_scenario(&folder.read_json(&file), &folder.json(&words), &words);
     }
 }
 
 #[test]
 fn a_saved_study_has_the_same_points_and_goes_on_in_its_folder() {
-    let folder = saved();
-    let (released, given) = (read(&folder, "study.json"), folder.json("study study.toml --out out"));
+    let folder = Folder::released();
+    let (released, given) = (folder.read_json("study.json"), folder.json("study study.toml --out out"));
     for pointer in ["/name", "/vary", "/goal", "/show", "/points/0/set", "/points/1/set", "/sensitivity/0/key"] {
         assert_eq!(given.pointer(pointer).unwrap(), released.pointer(pointer).unwrap(), "{pointer}");
     }
@@ -109,14 +90,14 @@ fn a_saved_study_has_the_same_points_and_goes_on_in_its_folder() {
 
 #[test]
 fn saved_fits_open_in_a_scenario() {
-    let folder = saved();
+    let folder = Folder::released();
     let tables = [("fit-jobs", "table"), ("fit-outages", "table"), ("fit-serving", "toml"), ("fit-load", "table")];
-    let text = tables.map(|(name, key)| read(&folder, &format!("{name}.json"))[key].as_str().unwrap().to_owned());
+    let text = tables.map(|(name, key)| folder.read_json(&format!("{name}.json"))[key].as_str().unwrap().to_owned());
     let pool = "format = 1\n[pools.main]\ncard = 'h100-80gb'\nnodes = 4\ncards_per_node = 8\n";
     folder.write("fitted.toml", &format!("{pool}{}model = 'llama-3.1-8b'\n", text.join("\n")));
     let scenario = &folder.json("check fitted.toml")["scenario"];
     for table in ["/training/jobs", "/inference/requests", "/pools/main/failures"] {
         assert_eq!(scenario.pointer(table).unwrap()["origin"], "fitted", "{table}");
     }
-    assert_eq!(scenario["models"]["llama-3.1-8b"]["timings"][0], read(&folder, "fit-serving.json")["timing"]);
+    assert_eq!(scenario["models"]["llama-3.1-8b"]["timings"][0], folder.read_json("fit-serving.json")["timing"]);
 }

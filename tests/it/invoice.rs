@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::SplitMix64;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, figure, run, warns};
+use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, figure, run, warns, without_trace_paths};
 
 /// Eight cards that cost $8 an hour between them, at $2 a card-hour, for a day from a Monday.
 const CENTRE: &str = r#"format = 1
@@ -246,7 +246,7 @@ fn with_no_price_a_bill_still_gives_the_rate_and_the_shares() {
 fn the_files_of_a_bill_agree_with_it_and_keep_names_as_text() {
     let folder = centre("=1+1,0,800,2 <script>,5,3,1 \x1b[2J,1,1,1", "");
     let bill = folder.json("bill s.toml --set run.horizon=40d --out out");
-    assert_eq!(serde_json::from_str::<Value>(&folder.read("out/result.json")).unwrap(), bill);
+    assert_eq!(without_trace_paths(folder.read_json("out/result.json")), without_trace_paths(bill.clone()));
     for file in ["accounts.csv", "accounts_by_month.csv"] {
         let text = folder.read(&format!("out/{file}"));
         let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize();
@@ -318,7 +318,7 @@ fn a_saved_bill_serves_as_the_actuals() {
     let result = folder.json("run s.toml --actual bill.json --out out");
     ["volume", "price", "cost"].iter().for_each(|part| assert!(number(&result["actual"]["miss"][part]).abs() < 1e-6));
     assert_eq!(result["actual"]["cost_origin"], "assumed");
-    assert_eq!(serde_json::from_str::<Value>(&folder.read("out/result.json")).unwrap(), result);
+    assert_eq!(without_trace_paths(folder.read_json("out/result.json")), without_trace_paths(result));
     assert!(folder.read("out/report.html").contains(&folder.read("out/miss.svg")));
     assert!(folder.error("run s.toml --actual out/result.json").contains("not a saved bill"));
 }

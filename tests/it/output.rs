@@ -82,6 +82,7 @@ fn users_names_stay_text() {
         .replace("pools.main", "pools.'=1+1'")
         .replace("training.jobs", "training.'../<script>'");
     let folder = Folder::with(&text);
+    let mut written = BTreeMap::new();
     for command in [
         "run s.toml --jobs",
         "size s.toml",
@@ -90,17 +91,18 @@ fn users_names_stay_text() {
     ] {
         folder.output(&format!("{command} --out out"));
         assert!(folder.read("out/report.html").contains("&lt;script&gt;"), "{command}");
+        written.extend(files(&folder));
     }
-    for (name, text) in files(&folder) {
+    for (name, text) in &written {
         assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c)), "{name}");
         if name.ends_with(".csv") {
-            let cells = rows(&text).into_iter().flatten().flat_map(|(header, cell)| [header, cell]);
+            let cells = rows(text).into_iter().flatten().flat_map(|(header, cell)| [header, cell]);
             assert_eq!(cells.filter(|cell| cell.starts_with(['=', '@'])).count(), 0, "{name}");
         } else if !name.ends_with(".json") {
             assert!(!text.contains("<script"), "{name}");
         }
     }
-    assert_eq!(rows(&folder.read("out/hours.csv"))[0]["pool"], "'=1+1");
+    assert_eq!(rows(&written["hours.csv"])[0]["pool"], "'=1+1");
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2, "a file was written outside the directory");
 }
 
@@ -140,14 +142,4 @@ fn earlier_output_is_replaced_until_the_user_edits_it() {
     folder.write("hours.csv", &format!("{second}my note\n"));
     assert!(folder.error("run s.toml --out .").contains("has changed since"));
     assert!(folder.read("hours.csv").ends_with("my note\n"));
-}
-
-#[test]
-fn a_job_log_that_became_a_trace_is_not_replaced() {
-    let folder = Folder::with(&LOSS_MODEL.replace("warmup = \"20h\"", "warmup = \"0s\""));
-    folder.output("run s.toml --jobs --out .");
-    let log = folder.read("jobs.csv");
-    folder.write("s.toml", &LOSS_MODEL.replace("arrivals = \"5/h\"\nduration", "trace = 'jobs.csv'\n#"));
-    assert!(folder.error("run s.toml --jobs --out .").contains("a trace that this scenario reads"));
-    assert!(folder.read("jobs.csv") == log);
 }

@@ -1,10 +1,12 @@
 //! Short ways to write a scenario, run it and judge a figure.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use assert_cmd::Command;
 use cardhour::{Estimate, Override, RunResult, Runner, Scenario, Warning};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 /// Five cards of load on eight, with no queue. Most tests change a few of its keys.
 pub(crate) const LOSS_MODEL: &str = r#"format = 1
@@ -105,6 +107,17 @@ pub(crate) fn erlang_b(servers: u32, load: f64) -> f64 {
     (1..=servers).fold(1.0, |blocked, count| load * blocked / (f64::from(count) + load * blocked))
 }
 
+/// A result with each scenario's `trace` blanked, since `result.json` names the copies in their place.
+pub(crate) fn without_trace_paths(mut result: serde_json::Value) -> serde_json::Value {
+    if result.get("trace_sha256").is_some() {
+        result["trace"].take();
+    }
+    let blank = |child: &mut serde_json::Value| *child = without_trace_paths(child.take());
+    result.as_object_mut().into_iter().flat_map(|table| table.values_mut()).for_each(blank);
+    result.as_array_mut().into_iter().flatten().for_each(blank);
+    result
+}
+
 /// A temporary working directory, outside the checkout.
 pub(crate) struct Folder(TempDir);
 
@@ -120,6 +133,17 @@ impl Folder {
         folder
     }
 
+    /// A copy of `tests/saved/format-1`, since some commands write beside their input.
+    pub(crate) fn released() -> Self {
+        let folder = Self::new();
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/saved/format-1");
+        for from in WalkDir::new(&source).into_iter().map(|entry| entry.unwrap().into_path()) {
+            let to = folder.path().join(from.strip_prefix(&source).unwrap());
+            if from.is_dir() { std::fs::create_dir_all(to) } else { std::fs::copy(from, to).map(drop) }.unwrap();
+        }
+        folder
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.0.path()
     }
@@ -130,6 +154,18 @@ impl Folder {
 
     pub(crate) fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    pub(crate) fn read_json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// The bytes of every file under `directory`, hidden ones too, by its path from there.
+    pub(crate) fn tree(&self, directory: &str) -> BTreeMap<String, Vec<u8>> {
+        let root = self.path().join(directory);
+        let paths = WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+        let name = |path: &Path| path.strip_prefix(&root).unwrap().to_string_lossy().into_owned();
+        paths.filter(|path| path.is_file()).map(|path| (name(&path), std::fs::read(path).unwrap())).collect()
     }
 
     pub(crate) fn command(&self, words: &str) -> std::process::Command {

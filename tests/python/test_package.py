@@ -145,6 +145,25 @@ def test_save_keeps_a_file_of_the_users(classroom, folder):
     assert [path.name for path in sorted(folder.iterdir())] == ["classroom.toml", "report.html"]
 
 
+def test_no_input_is_replaced(classroom):
+    cardhour.run(classroom, replications=2, out="d")
+    with pytest.raises(cardhour.Error, match="which this command reads"):
+        cardhour.run("d/result.json", out="d")
+    with pytest.raises(cardhour.Error, match="which this command reads"):
+        cardhour.run("d/result.json").save("d")
+
+
+@pytest.mark.filterwarnings("ignore::cardhour.ResultWarning")
+def test_a_saved_result_keeps_its_trace_and_charts_need_none(classroom, folder):
+    trace = folder / "log.csv"
+    trace.write_text("submit_s,duration_s,count\n0,600,1\n3600,600,1\n")
+    result = cardhour.run(classroom, set={"training.recorded.trace": "log.csv"}, replications=2)
+    result.save("d")
+    trace.unlink()
+    assert cardhour.run("d/result.json").to_dict()["capacity"] == result.to_dict()["capacity"]
+    assert result.charts and not any(name.startswith("trace") for name in result.tables)
+
+
 def test_a_result_can_come_back_from_another_process(classroom):
     result = cardhour.run(classroom, replications=2)
     copy = pickle.loads(pickle.dumps(result))

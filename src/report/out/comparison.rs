@@ -1,12 +1,12 @@
 //! The files of a comparison: paired differences, with the real ones told apart from noise.
 
 use std::io;
-use std::path::Path;
 
 use maud::html;
 
 use super::chart::colour::{BLUE, INK, MUTED};
 use super::chart::{Axis, Chart, Pen, Row, Rows, Sign};
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, interval, name, shown, spread};
 use super::sheet::{ESTIMATE, Sheet};
@@ -26,8 +26,8 @@ const ALARMS: [(&str, &str); 2] =
 const MOST_PANELS: usize = 10;
 
 /// Writes the result, every paired difference, their charts and their page.
-pub(crate) fn write_comparison(directory: &Path, comparison: &Comparison) -> Result<()> {
-    let mut folder = Folder::open(directory, comparison)?;
+pub(crate) fn write_comparison(destination: &mut Destination, comparison: &Comparison) -> Result<()> {
+    let mut folder = Folder::open(destination, comparison)?;
     folder.csv("differences.csv", |sheet| differences(sheet, comparison))?;
     folder.label_assumptions(comparison.variants.iter().filter_map(|variant| variant.result.as_ref()))?;
     let (base, others) = (&comparison.variants[0], &comparison.variants[1..]);

@@ -1,7 +1,6 @@
-//! The directory that a command writes to, and the list of what it wrote there.
+//! The files of one result, as a report adds them.
 
 use std::io;
-use std::path::Path;
 
 use indexmap::IndexSet;
 use maud::{Markup, PreEscaped, html};
@@ -9,8 +8,8 @@ use serde::Serialize;
 
 use super::assumptions::in_line;
 use super::chart::{Chart, Pen};
+use super::destination::Destination;
 use super::page;
-use super::record::Record;
 use super::sheet::Sheet;
 use crate::error::Result;
 use crate::study::RunResult;
@@ -18,9 +17,7 @@ use crate::study::RunResult;
 #[derive(Default)]
 pub(super) struct Folder<'a> {
     /// None, if only the page is wanted.
-    record: Option<Record<'a>>,
-    /// The page lists them, which tells them from what an earlier command left.
-    names: Vec<String>,
+    destination: Option<&'a mut Destination>,
     /// Each file's name and text.
     charts: Vec<(String, String)>,
     /// It goes under every chart, since a chart may be shown without its page.
@@ -28,20 +25,20 @@ pub(super) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Writes `result.json`.
-    pub(super) fn open(directory: &'a Path, result: &impl Serialize) -> Result<Self> {
-        let record = Record::of(directory);
-        record.write("result.json", |out| {
-            serde_json::to_writer_pretty(&mut *out, result)?;
-            out.write_all(b"\n")
-        })?;
-        Ok(Self { record: Some(record), names: vec!["result.json".to_owned()], ..Self::default() })
+    /// Begins with `result.json`, and the traces that it needs.
+    pub(super) fn open(destination: &'a mut Destination, result: &impl Serialize) -> Result<Self> {
+        destination.add_result(result)?;
+        Ok(Self { destination: Some(destination), ..Self::default() })
+    }
+
+    pub(super) fn text(&mut self, name: &str, text: &str) -> Result<()> {
+        let Some(destination) = &mut self.destination else { return Ok(()) };
+        destination.add(name, |out| out.write_all(text.as_bytes()))
     }
 
     pub(super) fn csv(&mut self, name: &str, fill: impl FnOnce(&mut Sheet<'_>) -> io::Result<()>) -> Result<()> {
-        let Some(record) = &self.record else { return Ok(()) };
-        self.names.push(name.to_owned());
-        record.write(name, |out| {
+        let Some(destination) = &mut self.destination else { return Ok(()) };
+        destination.add(name, |out| {
             let mut sheet = Sheet::new(out);
             fill(&mut sheet)?;
             sheet.finish()
@@ -72,14 +69,14 @@ impl<'a> Folder<'a> {
         figure
     }
 
-    /// Writes the charts, and then `report.html`.
-    pub(super) fn finish(mut self, heading: &page::Heading<'_>, body: &Markup) -> Result<()> {
-        let Some(record) = &self.record else { return Ok(()) };
-        let write = |name: &str, text: &str| record.write(name, |out| out.write_all(text.as_bytes()));
+    /// Adds the charts and `report.html`, and puts the whole result in its directory.
+    pub(super) fn finish(self, heading: &page::Heading<'_>, body: &Markup) -> Result<()> {
+        let Some(destination) = self.destination else { return Ok(()) };
         for (name, svg) in &self.charts {
-            write(name, svg)?;
-            self.names.push(name.clone());
+            destination.add(name, |out| out.write_all(svg.as_bytes()))?;
         }
-        write("report.html", &page::whole(heading, body, &self.names).into_string())
+        let page = page::whole(heading, body, &destination.names()).into_string();
+        destination.add("report.html", |out| out.write_all(page.as_bytes()))?;
+        destination.commit()
     }
 }

@@ -3,13 +3,13 @@
 mod assumptions;
 mod chart;
 mod comparison;
+mod destination;
 pub(crate) mod fit;
 pub(crate) mod fit_serving;
 mod folder;
 pub(crate) mod invoice;
 mod packing;
 mod page;
-mod record;
 mod run;
 mod service;
 mod sheet;
@@ -20,11 +20,9 @@ mod study;
 mod waterfall;
 
 pub(crate) use comparison::{COMPARISON_FILES, write_comparison};
+pub(crate) use destination::Destination;
 pub(crate) use packing::{PACKING_FILES, write_packing};
 pub(crate) use page::STYLE;
-pub(crate) use record::prepare;
-#[cfg(feature = "python")]
-pub(crate) use run::run_files;
-pub(crate) use run::{live, prepare_run, run_page, write_run};
+pub(crate) use run::{live, run_files, run_page, write_run};
 pub(crate) use size::{SIZE_FILES, write_size};
 pub(crate) use study::{STUDY_FILES, write_study};

@@ -1,7 +1,6 @@
 //! The files of a packing study: how full each policy gets the fleet.
 
 use std::io;
-use std::path::Path;
 
 use maud::html;
 use serde_json::json;
@@ -9,6 +8,7 @@ use serde_json::json;
 use super::assumptions;
 use super::chart::colour::{BLUE, INK, LINES, MUTED};
 use super::chart::{Axis, Chart, Plot, Row, Rows, Sign};
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted};
 use super::sheet::{ESTIMATE, Sheet};
@@ -24,8 +24,8 @@ pub(crate) const PACKING_FILES: &[&str] =
 const CLOSER_BY: f64 = 0.04;
 
 /// Writes the result, each policy's curve, their charts and their page.
-pub(crate) fn write_packing(directory: &Path, result: &PackResult) -> Result<()> {
-    let mut folder = Folder::open(directory, result)?;
+pub(crate) fn write_packing(destination: &mut Destination, result: &PackResult) -> Result<()> {
+    let mut folder = Folder::open(destination, result)?;
     folder.csv("allocation.csv", |sheet| curves(sheet, result))?;
     let fullest = result.policies.iter().rev().max_by(|a, b| a.1.allocation.mean.total_cmp(&b.1.allocation.mean));
     let inputs = json!({

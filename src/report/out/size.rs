@@ -1,12 +1,12 @@
 //! The files of a search for the cheapest fleet that meets the targets.
 
 use std::io;
-use std::path::Path;
 
 use maud::html;
 
 use super::chart::colour::{ALERT, BLUE, GREEN, IDLE, MUTED, SKY};
 use super::chart::{Axis, Chart, Plot, Sign};
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, mean, name, shown, spread};
 use super::sheet::{ESTIMATE, Sheet};
@@ -25,8 +25,8 @@ pub(crate) const SIZE_FILES: &[&str] = &["sizes.csv", "sizes.svg", "waterfall.sv
 const ALARMS: [(&str, &str); 2] = [("out_of_reach", "No fleet will do."), ("not_confirmed", "Not confirmed.")];
 
 /// Writes the result, the fleets that were tried, their charts and their page.
-pub(crate) fn write_size(directory: &Path, result: &SizeResult) -> Result<()> {
-    let mut folder = Folder::open(directory, result)?;
+pub(crate) fn write_size(destination: &mut Destination, result: &SizeResult) -> Result<()> {
+    let mut folder = Folder::open(destination, result)?;
     folder.csv("sizes.csv", |sheet| sizes(sheet, result))?;
     let sized = result.best.as_ref().map(|best| &best.result);
     let any = result.current.as_ref().or(sized);

@@ -1,5 +1,7 @@
 //! The points of a study, and its goal.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use toml::Value;
@@ -15,6 +17,8 @@ use crate::scenario::{Override, Scenario};
 #[derive(Clone, Debug)]
 pub struct Study {
     pub(super) name: String,
+    /// The study's own file, if it has one beside the scenario's.
+    pub(super) path: Option<PathBuf>,
     pub(super) scenario: Scenario,
     pub(super) variants: IndexMap<String, Vec<Override>>,
     pub(super) vary: Vec<(Key, Vec<Value>)>,
@@ -29,6 +33,7 @@ impl Study {
     pub fn of(scenario: Scenario) -> Self {
         Self {
             name: scenario.name().to_owned(),
+            path: None,
             scenario,
             variants: IndexMap::new(),
             vary: Vec::new(),

@@ -85,6 +85,7 @@ impl Study {
         let set = [values::overrides_in(&file.set)?, overrides.to_vec()].concat();
         let scenario = Scenario::load(document.beside(&file.scenario), &set)?;
         let mut study = Self { equal_service: file.equal_service, show: file.show, ..Self::of(scenario) };
+        study.path = Some(document.path.clone());
         study.name = file.name.unwrap_or(study.name);
         let study = study.with_tables(&file.variants, &file.vary, &file.sensitivity)?;
         let Some(GoalFile { minimize, maximize, require }) = file.goal else { return Ok(study) };

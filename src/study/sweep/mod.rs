@@ -3,6 +3,7 @@
 mod design;
 mod file;
 mod goal;
+mod inputs;
 #[cfg(feature = "python")]
 mod parcel;
 mod pieces;

@@ -4,6 +4,7 @@ mod roles;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use jiff::civil::Date;
@@ -40,6 +41,8 @@ pub(crate) struct JobTrace {
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
     pub(crate) sha256: String,
+    /// The file's bytes, if it was a pipe and so cannot be read again.
+    pub(crate) piped_bytes: Option<Arc<[u8]>>,
     /// (reason, rows). A reason completes "3 rows …".
     pub(crate) set_aside: Vec<(String, u64)>,
     /// What the user should be warned of about the rows kept, each a sentence without its full stop.
@@ -115,7 +118,8 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
             row.profile = row.profile.map(|profile| profile_places[usize::from(profile)] as u16);
         }
         let (sha256, has_counts) = (source.sha256.clone(), table.has(&COUNT) || table.has(&RESOURCES));
-        Ok(JobTrace { rows, origin, sha256, set_aside, notes, has_counts, customers, profiles })
+        let piped_bytes = source.piped_bytes.clone();
+        Ok(JobTrace { rows, origin, sha256, piped_bytes, set_aside, notes, has_counts, customers, profiles })
     })
 }
 

@@ -3,13 +3,12 @@
 mod charts;
 
 use std::io;
-use std::path::Path;
 
 use maud::html;
 
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone};
-use super::record::Record;
 use super::sheet::Sheet;
 use crate::error::Result;
 use crate::fit::{Curve, FitResult, MISSES};
@@ -21,10 +20,10 @@ pub(crate) fn files() -> Vec<String> {
     ["table.toml", "scenario.toml", "checks.csv"].map(str::to_owned).into_iter().chain(of_charts).collect()
 }
 
-pub(crate) fn write_fit(directory: &Path, result: &FitResult) -> Result<()> {
-    let (mut folder, record) = (Folder::open(directory, result)?, Record::of(directory));
-    record.write("table.toml", |out| out.write_all(words::fit(result).as_bytes()))?;
-    record.write("scenario.toml", |out| out.write_all(result.scenario_text.as_bytes()))?;
+pub(crate) fn write_fit(destination: &mut Destination, result: &FitResult) -> Result<()> {
+    let mut folder = Folder::open(destination, result)?;
+    folder.text("table.toml", &words::fit(result))?;
+    folder.text("scenario.toml", &result.scenario_text)?;
     folder.csv("checks.csv", |sheet| checks(sheet, result))?;
     for curve in &result.curves {
         folder.csv(&format!("{}.csv", charts::labels(curve.view).file), |sheet| points(sheet, curve))?;

@@ -1,16 +1,15 @@
 //! The files of a fitted timing: its predictions against the benchmark.
 
 use std::io;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use maud::html;
 
 use super::chart::colour::{BLUE, LINES, MUTED};
 use super::chart::{Axis, Chart, Plot, Sign};
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted};
-use super::record::Record;
 use super::sheet::Sheet;
 use crate::error::Result;
 use crate::fit::serving::{Prediction, ServingFit};
@@ -24,9 +23,9 @@ pub(crate) const FILES: &[&str] = &[TABLE_FILE, "predictions.csv", "predicted.sv
 const THROUGHPUT: &str = "output tokens a second";
 
 /// Writes the result, the table for a scenario, each row's prediction, their charts and their page.
-pub(crate) fn write(directory: &Path, fit: &ServingFit) -> Result<()> {
-    let mut folder = Folder::open(directory, fit)?;
-    Record::of(directory).write(TABLE_FILE, |out| out.write_all(fit.toml.as_bytes()))?;
+pub(crate) fn write(destination: &mut Destination, fit: &ServingFit) -> Result<()> {
+    let mut folder = Folder::open(destination, fit)?;
+    folder.text(TABLE_FILE, &fit.toml)?;
     folder.csv("predictions.csv", |sheet| predictions(sheet, &fit.rows))?;
     let rows = [format!("on {} left out", counted(fit.left_out.rows as f64, "row"))];
     let body = html! {

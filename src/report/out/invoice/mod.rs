@@ -3,13 +3,13 @@
 pub(super) mod actual;
 
 use std::io;
-use std::path::Path;
 
 use maud::html;
 
 use super::assumptions;
 use super::chart::colour::{ALERT, BLUE, IDLE, INK};
 use super::chart::{Axis, Chart, Row, Rows, Sign};
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, name};
 use super::sheet::Sheet;
@@ -34,8 +34,8 @@ const MOST_ACCOUNTS_IN_CHART: usize = 15;
 const MOST_MONTHS_IN_CHART: usize = 24;
 
 /// Writes the result, the accounts and the months, their charts and their page.
-pub(crate) fn write(directory: &Path, invoice: &Invoice) -> Result<()> {
-    let (mut folder, window) = (Folder::open(directory, invoice)?, &invoice.window);
+pub(crate) fn write(destination: &mut Destination, invoice: &Invoice) -> Result<()> {
+    let (mut folder, window) = (Folder::open(destination, invoice)?, &invoice.window);
     folder.csv("accounts.csv", |sheet| {
         sheet.header(ACCOUNT_FIELDS)?;
         window.accounts.iter().try_for_each(|it| account(sheet, it))

@@ -11,20 +11,18 @@ mod slots;
 mod tables;
 mod tenants;
 
-use std::path::Path;
-
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
 use maud::{Markup, html};
 
 use super::chart::colour::TENANTS;
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, counted, name};
-use super::{assumptions, invoice, prepare, service};
+use super::{assumptions, invoice, service};
 use crate::error::{Error, Result};
 use crate::invoice::Reviewed;
 use crate::report::format::{money, seconds};
-use crate::scenario::Scenario;
 use crate::sim::Detail;
 use crate::study::closeup::{PriceCurve, Week};
 use crate::study::{Run, RunResult, Runner};
@@ -68,30 +66,15 @@ struct Report<'a> {
     typical: u32,
 }
 
-/// What [`write_run`] may write, but for the jobs.
-pub(crate) fn run_files() -> Vec<&'static str> {
-    [&FILES[..], served::CHARTS.as_flattened()].concat()
-}
-
-/// As [`prepare`], for the files of [`write_run`].
-pub(crate) fn prepare_run(directory: &Path, scenario: &Scenario, with_jobs: bool) -> Result<()> {
-    let files = run_files();
-    if !with_jobs {
-        return prepare(directory, &files);
-    }
-    // Even the jobs that an earlier run wrote may since have become this one's trace.
-    let target = directory.join(JOBS_FILE);
-    let mut traces = scenario.traces.keys().filter_map(|path| scenario.document.beside(path).canonicalize().ok());
-    if target.canonicalize().is_ok_and(|target| traces.any(|trace| trace == target)) {
-        return Err(Error::new(format!("--out would replace {}, a trace that this scenario reads", target.display()))
-            .help("give --out another directory"));
-    }
-    prepare(directory, &[&files[..], &[JOBS_FILE]].concat())
+/// What [`write_run`] may write.
+pub(crate) fn run_files(with_jobs: bool) -> Vec<&'static str> {
+    let jobs: &[&str] = if with_jobs { &[JOBS_FILE] } else { &[] };
+    [&FILES[..], served::CHARTS.as_flattened(), jobs].concat()
 }
 
 /// Writes the result, its tables, its charts and its page, and with `with_jobs` a row for each job of one replication.
 pub(crate) fn write_run(
-    directory: &Path,
+    destination: &mut Destination,
     runner: &Runner,
     run: &Run,
     reviewed: &Reviewed<'_>,
@@ -102,7 +85,7 @@ pub(crate) fn write_run(
         return Err(Error::new("this run has too many hours, pools and tenants to list its jobs")
             .help("shorten `run.horizon`, or do without the jobs"));
     }
-    let mut folder = Folder::open(directory, reviewed)?;
+    let mut folder = Folder::open(destination, reviewed)?;
     let body = fill(&mut folder, runner, run, reviewed, with_jobs)?;
     folder.finish(&heading(run, result), &body)
 }

@@ -8,12 +8,11 @@ mod lines;
 mod tables;
 mod tornado;
 
-use std::path::Path;
-
 use maud::{Markup, html};
 
 use super::chart::Chart;
 use super::chart::colour::LINES;
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Tone, counted};
 use super::{assumptions, service};
@@ -39,8 +38,8 @@ const ALARMS: [(&str, &str); 5] = [
 const SHORT_KEY: usize = 5;
 
 /// Writes the result, its points, a chart of each shown figure, and their page.
-pub(crate) fn write_study(directory: &Path, result: &StudyResult) -> Result<()> {
-    let mut folder = Folder::open(directory, result)?;
+pub(crate) fn write_study(destination: &mut Destination, result: &StudyResult) -> Result<()> {
+    let mut folder = Folder::open(destination, result)?;
     folder.csv("points.csv", |sheet| tables::points(sheet, result))?;
     folder.label_assumptions(result.points.iter().filter_map(|point| point.result.as_ref()))?;
     if !result.sensitivity.is_empty() {

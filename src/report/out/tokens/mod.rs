@@ -5,10 +5,10 @@ pub(crate) mod words;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
 
 use maud::html;
 
+use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone};
 use super::sheet::Sheet;
@@ -25,8 +25,8 @@ const ALARMS: [(&str, &str); 2] =
     [(cautions::NOTHING_ALLOWED, "No option is open."), (cautions::OTHER_SHAPE, "The throughput may not hold.")];
 
 /// Writes the result, its tables, its charts and their page.
-pub(crate) fn write_tokens(directory: &Path, verdict: &Verdict) -> Result<()> {
-    let (mut folder, words) = (Folder::open(directory, verdict)?, Words(verdict));
+pub(crate) fn write_tokens(destination: &mut Destination, verdict: &Verdict) -> Result<()> {
+    let (mut folder, words) = (Folder::open(destination, verdict)?, Words(verdict));
     folder.csv("options.csv", |sheet| options(sheet, verdict))?;
     folder.csv("volumes.csv", |sheet| volumes(sheet, verdict))?;
     folder.csv("map.csv", |sheet| map(sheet, verdict))?;
