@@ -11,8 +11,8 @@ pub(super) struct Conditions {
     pub(super) demand_factor: f64,
     /// By tenant. Each is `demand_factor`, except in the stress run.
     pub(super) tenant_factors: Vec<f64>,
-    /// Whether hardware fails more often than the scenario says, as it does in the stress run.
-    pub(super) has_extra_failures: bool,
+    /// Whether this is the [stress run](super::stress), in which hardware fails more than the scenario says.
+    pub(super) is_stress_run: bool,
     pub(super) warmup: Micros,
 }
 
@@ -27,7 +27,7 @@ impl Conditions {
             stream,
             demand_factor,
             tenant_factors: vec![demand_factor; plan.tenants.len()],
-            has_extra_failures: false,
+            is_stress_run: false,
             warmup: plan.first_warmup(demand_factor),
         }
     }

@@ -34,10 +34,11 @@ impl JobLimit {
 }
 
 impl Sim<'_> {
-    /// Waits until no other replication is large, or fails if this one is at the limit for a large one.
+    /// Waits until no other replication is large, or fails if this one is at the limit for a large one. The stress run
+    /// is not worth the wait or the memory.
     #[cold]
     pub(super) fn raise_job_limit(&mut self, request: usize) -> Result<()> {
-        if self.job_limit.turn_to_be_large.is_none() {
+        if self.job_limit.turn_to_be_large.is_none() && !self.conditions.is_stress_run {
             self.job_limit.turn_to_be_large = Some(wait_for_turn_to_be_large());
             return self.stop.check();
         }

@@ -127,7 +127,7 @@ impl<'a> Sim<'a> {
             sim.warm_up()?;
         }
         sim.count_queue(-1);
-        if sim.conditions.has_extra_failures {
+        if sim.conditions.is_stress_run {
             sim.now = 0;
             sim.force_worst_outages();
         }

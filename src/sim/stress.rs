@@ -29,7 +29,8 @@ const FAULTS: f64 = 6.0;
 /// The window opens with as many faults at once as come in this share of ordinary windows.
 const WORST_OUTAGE_CHANCE: f64 = 1e-3;
 
-/// Nothing, if chance could let no tenant down, or if so much demand is past a limit. `usual` is any replication.
+/// Nothing, if chance could let no tenant down. `usual` is any replication, and stands in where there is nothing to
+/// raise, or where the stress would take too much memory.
 pub(super) fn stress_run(plan: &Plan, rules: &[Rule], usual: &Ledger, stop: &Stop) -> Option<Ledger> {
     let forecast_factor = plan.forecast.quantile(FORECAST_QUANTILE).clamp(1.0, MAX_DEMAND_FACTOR);
     let tenant_factor = |tenant: &Tenant| {
@@ -37,15 +38,16 @@ pub(super) fn stress_run(plan: &Plan, rules: &[Rule], usual: &Ledger, stop: &Sto
     };
     let conditions = Conditions {
         tenant_factors: plan.tenants.iter().map(tenant_factor).collect(),
-        has_extra_failures: (0..plan.pools.len()).any(|pool| has_faults(plan, pool)),
+        is_stress_run: true,
         ..Conditions::at_demand(plan, Stream::of_replication(plan.seed, 0).named("stress"), forecast_factor)
     };
-    let differs = conditions.has_extra_failures || conditions.tenant_factors.iter().any(|&factor| factor > 1.0);
-    let mut ledger = match differs {
-        true => Sim::settled(plan, rules, conditions, stop).and_then(|mut sim| sim.close()).ok()?,
-        false if plan.tenants.iter().any(|tenant| tenant.jobs().is_some() && !tenant.is_played_once()) => usual.clone(),
-        false => return None,
-    };
+    let has_more_demand = conditions.tenant_factors.iter().any(|&factor| factor > 1.0);
+    let differs = has_more_demand || (0..plan.pools.len()).any(|pool| has_faults(plan, pool));
+    if !differs && plan.tenants.iter().all(|tenant| tenant.jobs().is_none() || tenant.is_played_once()) {
+        return None;
+    }
+    let stressed = differs.then(|| Sim::settled(plan, rules, conditions, stop)?.close());
+    let mut ledger = stressed.and_then(Result::ok).unwrap_or_else(|| usual.clone());
     add_small_mishaps(plan, &mut ledger);
     Some(ledger)
 }

@@ -46,10 +46,11 @@ fn points(screen: &mut Screen, result: &StudyResult, currency: &str) {
             point.set.iter().rfind(|it| it.key.to_string() == *key).map(|it| typed(&it.value)).unwrap_or_default()
         };
         let figure = |path: &String| match point.figures.get(path).copied().flatten() {
+            // An interval may be lopsided, and its longer side is the one to go by.
             Some(it) if it.low < it.high => format!(
                 "{} ±{}",
                 figure(path, currency, it.mean),
-                change(path, currency, it.half_width()).trim_start_matches('+')
+                change(path, currency, (it.high - it.mean).max(it.mean - it.low)).trim_start_matches('+')
             ),
             estimate => mean(path, currency, estimate),
         };

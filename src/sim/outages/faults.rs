@@ -100,7 +100,7 @@ impl<'a> Sim<'a> {
             },
             false => Faults::new(outages, stream, (self.now, self.conditions.span(plan).1)),
         };
-        if self.conditions.has_extra_failures {
+        if self.conditions.is_stress_run {
             for (uptime_s, fault) in faults.uptimes_s.iter_mut().zip(&outages.faults) {
                 *uptime_s /= stress::failure_factor(fault, plan.horizon);
             }
