@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{JobStream, Stream, Wants, jobs_in_progress};
+use super::{DemandDraw, JobStream, Stream, Wants, jobs_in_progress};
 use crate::plan::{Jobs, Plan, Request, Route, Service, Work};
 use crate::tariff::{Metering, Rates, Usage};
 use crate::units::{Micros, Units, cards, hours};
@@ -58,7 +58,7 @@ impl Forecast<'_> {
         let size = expected_route(plan, &plan.requests[service.request]).map_or(0, |route| route.shape.billed());
         for (index, customer) in plan.tenants[self.tenant].custom.customers.clone().enumerate() {
             let mut now = -plan.warmup;
-            let mut wants = Wants::new(plan, customer, service, stream, 1.0, (now, plan.horizon));
+            let mut wants = Wants::new(plan, customer, service, DemandDraw::at_forecast(plan, stream));
             while now < plan.horizon {
                 let next = wants.advance(now);
                 self.add(index, wants.replicas * size, now, next);
@@ -69,8 +69,9 @@ impl Forecast<'_> {
 
     fn jobs(&mut self, jobs: &Jobs, stream: Stream) {
         let (plan, first) = (self.plan, self.plan.tenants[self.tenant].custom.customers.start);
-        let mut demand = JobStream::new(plan, self.tenant, jobs, stream, 1.0, (-plan.warmup, plan.horizon));
-        let mut in_progress = jobs_in_progress(plan, self.tenant, stream, 1.0, -plan.warmup);
+        let draw = DemandDraw::at_forecast(plan, stream);
+        let mut demand = JobStream::new(plan, self.tenant, jobs, draw);
+        let mut in_progress = jobs_in_progress(plan, self.tenant, draw);
         // By customer: what it holds, and since when.
         let mut levels: Vec<(Units, Micros)> = vec![(0, 0); self.usage.len()];
         let mut ends: BinaryHeap<Reverse<(Micros, usize, Units)>> = BinaryHeap::new();

@@ -7,11 +7,11 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::Exp1;
 
 use super::jobs::{NewJob, customer_of};
-use super::{Random, Stream};
+use super::{DemandDraw, Random, Stream};
 use crate::plan::{Blocks, Jobs, Plan, Replay, Size, Source};
 use crate::units::{HOUR, Micros, SECOND, YEAR, micros};
 
-struct Draw<'a> {
+struct InProgress<'a> {
     plan: &'a Plan,
     tenant: usize,
     jobs: &'a Jobs,
@@ -20,18 +20,12 @@ struct Draw<'a> {
     demand_factor: f64,
 }
 
-/// In no order, each with the work that it has left at `start`. A trace that is played once has none, since its
+/// In no order, each with the work that it has left at the start. A trace that is played once has none, since its
 /// warm-up replays them. Nor has a run with no warm-up, which opens on an empty fleet.
-pub(crate) fn jobs_in_progress(
-    plan: &Plan,
-    tenant: usize,
-    tenant_stream: Stream,
-    demand_factor: f64,
-    start: Micros,
-) -> Vec<NewJob> {
+pub(crate) fn jobs_in_progress(plan: &Plan, tenant: usize, demand: DemandDraw) -> Vec<NewJob> {
+    let DemandDraw { stream: tenant_stream, factor, span: (start, _) } = demand;
     let Some(jobs) = plan.tenants[tenant].jobs().filter(|_| start < 0) else { return Vec::new() };
-    let demand_factor = demand_factor.min(plan.max_factor_in_progress(tenant));
-    let draw = Draw { plan, tenant, jobs, start, demand_factor };
+    let draw = InProgress { plan, tenant, jobs, start, demand_factor: factor.min(plan.max_factor_in_progress(tenant)) };
     let stream = tenant_stream.named("in progress");
     let mut running: Vec<NewJob> = match &jobs.source {
         Source::Poisson { per_hour, mean_fan_out, sizes, .. } => {
@@ -56,7 +50,7 @@ fn candidates(mean: f64, mut random: Random) -> impl Iterator<Item = Random> {
     })
 }
 
-impl Draw<'_> {
+impl InProgress<'_> {
     /// Candidates come at the tenant's peak rate, and each is kept in proportion to the rate when it arrived.
     fn of_size(&self, size: &Size, jobs_per_s: f64, random: Random) -> Vec<NewJob> {
         let Some(route) = self.plan.requests[size.request].routes.first() else { return Vec::new() };

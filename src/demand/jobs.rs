@@ -6,7 +6,7 @@ use rand::{Rng, RngExt, SeedableRng};
 
 use super::arrivals::Arrivals;
 use super::rows::Rows;
-use super::{Random, Stream};
+use super::{DemandDraw, Random};
 use crate::plan::{Customer, Jobs, Plan, Size, Source};
 use crate::tariff::Delay;
 use crate::trace::JobRow;
@@ -64,16 +64,8 @@ pub(crate) struct JobStream<'a> {
 }
 
 impl<'a> JobStream<'a> {
-    /// The jobs that fall due in `span`.
-    pub(crate) fn new(
-        plan: &'a Plan,
-        tenant: usize,
-        jobs: &'a Jobs,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
-        let due = DueJobs::new(plan, tenant, jobs, stream, demand_factor, span);
+    pub(crate) fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
+        let due = DueJobs::new(plan, tenant, jobs, draw);
         let delay = plan.tenants[tenant].custom.delay.as_ref();
         let mut stream = Self { plan, due, delay, chosen: BTreeMap::new(), count: 0 };
         stream.choose_times();
@@ -154,14 +146,8 @@ enum Feed<'a> {
 }
 
 impl<'a> DueJobs<'a> {
-    fn new(
-        plan: &'a Plan,
-        tenant: usize,
-        jobs: &'a Jobs,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
+    fn new(plan: &'a Plan, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
+        let DemandDraw { stream, factor: demand_factor, span } = draw;
         let pattern = &plan.tenants[tenant].pattern;
         let feed = match &jobs.source {
             Source::Poisson { per_hour, fan_out, pick, sizes, .. } => {

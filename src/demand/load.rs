@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::arrivals::{Arrivals, Intensity};
 use super::callers::Callers;
-use super::{Random, Stream};
+use super::{DemandDraw, Random, Stream};
 use crate::plan::{Customer, Offer, Plan, Service};
 use crate::units::{FOREVER, HOUR, Micros, micros};
 
@@ -25,20 +25,13 @@ pub(crate) struct Wants<'a> {
 }
 
 impl<'a> Wants<'a> {
-    pub(crate) fn new(
-        plan: &'a Plan,
-        customer: usize,
-        service: &'a Service,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
-        let load = Load::new(plan, customer, service, stream, demand_factor, span);
+    pub(crate) fn new(plan: &'a Plan, customer: usize, service: &'a Service, draw: DemandDraw) -> Self {
+        let load = Load::new(plan, customer, service, draw);
         Self {
             load,
-            callers: Callers::new(service, stream.named("callers")),
-            factor: demand_factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
-            blocks: stream.named("blocks"),
+            callers: Callers::new(service, draw.stream.named("callers")),
+            factor: draw.factor * plan.tenants[plan.customers[customer].tenant].pattern.volume,
+            blocks: draw.stream.named("blocks"),
             customer: &plan.customers[customer],
             load_per_s: 0.0,
             replicas: 0,
@@ -97,14 +90,8 @@ struct Load<'a> {
 }
 
 impl<'a> Load<'a> {
-    fn new(
-        plan: &'a Plan,
-        customer: usize,
-        service: &'a Service,
-        stream: Stream,
-        demand_factor: f64,
-        span: (Micros, Micros),
-    ) -> Self {
+    fn new(plan: &'a Plan, customer: usize, service: &'a Service, draw: DemandDraw) -> Self {
+        let DemandDraw { stream, factor: demand_factor, span } = draw;
         let tenant = &plan.tenants[plan.customers[customer].tenant];
         let (pattern, first_hour) = (&tenant.pattern, span.0.div_euclid(HOUR));
         let own = match customer - tenant.custom.customers.start {

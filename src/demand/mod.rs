@@ -16,8 +16,28 @@ pub(crate) use jobs::{JobStream, NewJob, is_interruptible};
 pub(crate) use load::Wants;
 pub(crate) use stream::{Random, Stream};
 
+use crate::plan::{Pattern, Plan};
+use crate::units::Micros;
+
+/// What one tenant's demand is drawn with in one replication.
+#[derive(Clone, Copy)]
+pub(crate) struct DemandDraw {
+    pub(crate) stream: Stream,
+    /// On all of its demand.
+    pub(crate) factor: f64,
+    /// From the start of the warm-up to the last moment that is needed.
+    pub(crate) span: (Micros, Micros),
+}
+
+impl DemandDraw {
+    /// For the plan's own warm-up and window, with no forecast error.
+    pub(crate) fn at_forecast(plan: &Plan, stream: Stream) -> Self {
+        Self { stream, factor: 1.0, span: (-plan.warmup, plan.horizon) }
+    }
+}
+
 /// A tenant's factor on demand in each hour from the window's opening.
-pub(crate) fn hourly_factors(pattern: &crate::plan::Pattern, stream: Stream) -> impl Iterator<Item = f64> {
+pub(crate) fn hourly_factors(pattern: &Pattern, stream: Stream) -> impl Iterator<Item = f64> {
     let mut intensity = arrivals::Intensity::new(pattern, stream, 0);
     (0..).map(move |hour| intensity.in_hour(hour))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Jobs, Plan, Request, Source, Tenant, Work};
+use crate::trace::JobRow;
 use crate::units::{DAY, FOREVER, HOUR, Micros, SECOND, Units, YEAR, cards, hours, micros};
 
 /// A warm-up that waits for a queue with limited patience may take the longer of these: so many plain runs, or so
@@ -85,7 +86,7 @@ impl Tenant {
             }
             Work::Jobs(Jobs { source: Source::Trace(replay), .. }) => {
                 // A row from over a year ago is needed only if it still runs as the window opens.
-                let submitted = |row: &crate::trace::JobRow| row.submit + replay.offset;
+                let submitted = |row: &JobRow| row.submit + replay.offset;
                 let earlier = replay.rows(-100 * YEAR..0).iter();
                 let mut needed = earlier.filter(|row| submitted(row) >= -YEAR || submitted(row) + row.duration > 0);
                 needed.next().map_or(0, |row| -submitted(row))

@@ -1,6 +1,6 @@
 //! What is settled about a replication before it begins: its random numbers, its level of demand and its warm-up.
 
-use crate::demand::Stream;
+use crate::demand::{DemandDraw, Stream};
 use crate::plan::{Plan, PoolPlan};
 use crate::units::Micros;
 
@@ -41,7 +41,8 @@ impl Conditions {
         self.stream.named("failures").named(&pool.name)
     }
 
-    pub(super) fn tenant_stream(&self, plan: &Plan, tenant: usize) -> Stream {
-        self.stream.named("tenants").named(&plan.tenants[tenant].name)
+    pub(super) fn demand_of(&self, plan: &Plan, tenant: usize) -> DemandDraw {
+        let stream = self.stream.named("tenants").named(&plan.tenants[tenant].name);
+        DemandDraw { stream, factor: self.tenant_factors[tenant], span: self.span(plan) }
     }
 }

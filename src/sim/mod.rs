@@ -3,13 +3,13 @@
 mod backlog;
 mod billing;
 mod calendar;
+mod close;
 mod conditions;
 mod contention;
 mod customers;
 mod detail;
 mod events;
 mod flow;
-mod follow_up;
 #[cfg(test)]
 mod invariants;
 mod job_limit;
@@ -99,10 +99,9 @@ impl<'a> Sim<'a> {
         observer: Option<&'a mut dyn Observer>,
     ) -> Result<Self> {
         let job_limit = JobLimit::new(plan);
-        let span = conditions.span(plan);
+        let start = -conditions.warmup;
         let streams = plan.tenants.iter().enumerate().map(|(index, tenant)| {
-            let (stream, factor) = (conditions.tenant_stream(plan, index), conditions.tenant_factors[index]);
-            tenant.jobs().map(|jobs| JobStream::new(plan, index, jobs, stream, factor, span))
+            tenant.jobs().map(|jobs| JobStream::new(plan, index, jobs, conditions.demand_of(plan, index)))
         });
         let streams: Vec<_> = streams.collect();
         let first = |(tenant, jobs): (usize, &Option<JobStream<'_>>)| {
@@ -110,20 +109,20 @@ impl<'a> Sim<'a> {
         };
         let mut sim = Self {
             plan,
-            scheduler: Scheduler::new(plan, rules, conditions.stream.named("placement"), span.0),
+            scheduler: Scheduler::new(plan, rules, conditions.stream.named("placement"), start),
             world: World::new(plan, &conditions, observer),
             arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
             streams,
             rosters: plan.pools.iter().map(|pool| Roster::new(pool, &conditions)).collect(),
             struck: Vec::new(),
             conditions,
-            now: span.0,
+            now: start,
             stop: stop.clone(),
             job_limit,
         };
         sim.begin_outages();
         sim.begin_contracts();
-        if span.0 < 0 {
+        if start < 0 {
             sim.warm_up()?;
         }
         sim.count_queue(-1);
@@ -132,27 +131,6 @@ impl<'a> Sim<'a> {
             sim.force_worst_outages();
         }
         Ok(sim)
-    }
-
-    fn warm_up(&mut self) -> Result<()> {
-        let (start, halfway, shared_from) = (self.now, self.now / 2, -self.plan.warmup);
-        // Services take their first replicas before the jobs that are in progress are placed.
-        self.run_until(Event::new(start, Kind::Retry, 0))?;
-        self.resume_jobs_in_progress()?;
-        if halfway < shared_from {
-            self.run_to(Event::new(halfway, Kind::Finish, 0))?;
-            self.begin_watching_queues(halfway);
-        }
-        if start < shared_from {
-            self.run_to(Event::new(shared_from, Kind::Resume, 0))?;
-            self.now = shared_from;
-            self.begin_shared_faults();
-        }
-        if halfway >= shared_from {
-            self.run_to(Event::new(halfway, Kind::Finish, 0))?;
-            self.begin_watching_queues(halfway);
-        }
-        self.run_to(Event::new(0, Kind::Finish, 0))
     }
 
     /// As [`Self::run_until`], in stretches, so that no event pays for a look at `stop`.
@@ -226,48 +204,6 @@ impl<'a> Sim<'a> {
     fn count_queue(&mut self, sign: i64) {
         for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state != State::Running) {
             self.world.tallies[self.plan.requests[ticket.request].tenant].used.queue_growth += sign;
-        }
-    }
-
-    /// Runs to the horizon, and closes the books. A job that ends exactly there has completed.
-    fn close(&mut self) -> Result<Ledger> {
-        self.run_to(Event::new(self.plan.horizon, Kind::Repair, 0))?;
-        self.now = self.plan.horizon;
-        self.count_queue(1);
-        self.close_jobs();
-        self.world.close_services();
-        self.close_contracts();
-        let mut ledger = self.ledger_at_close();
-        self.follow_waiting_jobs()?;
-        for (used, tally) in ledger.tenants.iter_mut().zip(&self.world.tallies) {
-            tally.add_outcomes_to(used);
-        }
-        Ok(ledger)
-    }
-
-    /// All but what becomes of the jobs that still wait.
-    fn ledger_at_close(&mut self) -> Ledger {
-        let (plan, meter) = (self.plan, &self.world.meter);
-        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(|tally| tally.used.clone()).collect();
-        for (index, request) in plan.requests.iter().enumerate() {
-            let waited = self.scheduler.waited(index, plan.horizon).map(meter::in_hours);
-            tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);
-        }
-        let pool = |pool| meter.pool(plan, pool, self.scheduler.pool(pool), &meter.weights(plan, pool), plan.horizon);
-        let pools = (0..plan.pools.len()).map(pool).collect();
-        let (accounts, market_seed) = (meter.accounts(plan.horizon), self.world.customers.market_seed);
-        let (months, customers) = self.world.billing.finish();
-        let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(plan.horizon)).collect();
-        Ledger {
-            demand_factor: self.conditions.demand_factor,
-            pools,
-            accounts,
-            tenants,
-            months,
-            customers,
-            nodes_down,
-            market_seed,
-            stress_run: None,
         }
     }
 }

@@ -119,12 +119,9 @@ impl Sim<'_> {
 
     /// Starts the jobs that would be running already as the replication begins.
     pub(super) fn resume_jobs_in_progress(&mut self) -> Result<()> {
-        let (plan, conditions) = (self.plan, &self.conditions);
-        let in_progress = |tenant: usize| {
-            let stream = conditions.tenant_stream(plan, tenant);
-            jobs_in_progress(plan, tenant, stream, conditions.tenant_factors[tenant], self.now)
-        };
-        self.offer_in_turns((0..plan.tenants.len()).map(in_progress).collect(), Self::offer_job_in_progress)
+        let in_progress = |tenant| jobs_in_progress(self.plan, tenant, self.conditions.demand_of(self.plan, tenant));
+        let by_tenant = (0..self.plan.tenants.len()).map(in_progress).collect();
+        self.offer_in_turns(by_tenant, Self::offer_job_in_progress)
     }
 
     fn offer_in_turns(

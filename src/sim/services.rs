@@ -72,8 +72,7 @@ impl<'a> Autoscaler<'a> {
         conditions: &Conditions,
         first_tick: Event,
     ) -> Self {
-        let (tenant, span) = (plan.customers[customer].tenant, conditions.span(plan));
-        let stream = conditions.tenant_stream(plan, tenant);
+        let demand = conditions.demand_of(plan, plan.customers[customer].tenant);
         let routes = &plan.requests[service.request].routes;
         let room = |route: &Route| {
             let pool = &plan.pools[route.pool];
@@ -85,10 +84,10 @@ impl<'a> Autoscaler<'a> {
         Self {
             service,
             routes,
-            wants: Wants::new(plan, customer, service, stream, conditions.tenant_factors[tenant], span),
+            wants: Wants::new(plan, customer, service, demand),
             awaits: first_tick,
             load_per_s: 0.0,
-            opening: span.0,
+            opening: demand.span.0,
             wanted: 0,
             wanted_time: Gauge::default(),
             most_tickets: routes.iter().map(room).sum::<u64>() + 1,
@@ -103,12 +102,12 @@ impl<'a> Autoscaler<'a> {
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
-            tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, span.0))),
+            tokens: service.traffic.as_ref().map(|traffic| Box::new(TokenMeter::new(traffic, demand.span.0))),
             month_opened: RequestCounts::default(),
             counted_to: 0,
             resented: 0.0,
-            random: stream.at(0),
-            turn_random: stream.named("turns").at(plan.customer_number(customer) as i64),
+            random: demand.stream.at(0),
+            turn_random: demand.stream.named("turns").at(plan.customer_number(customer) as i64),
         }
     }
 

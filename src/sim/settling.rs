@@ -117,12 +117,34 @@ impl<'a> Sim<'a> {
         }
     }
 
-    /// Call it halfway through the warm-up.
-    pub(super) fn begin_watching_queues(&mut self, now: Micros) {
-        self.world.tallies.iter_mut().for_each(|tally| tally.queue.begin_watching(now));
-        for service in self.world.services.iter_mut().flatten() {
-            service.begin_watching_backlog(now);
+    /// Runs from the start to the window's opening. Halfway there the queues begin to be watched, and at the plan's own
+    /// warm-up the faults that all variants share begin. Either may come first.
+    pub(super) fn warm_up(&mut self) -> Result<()> {
+        let start = self.now;
+        let halfway = start / 2;
+        let shared_from = -self.plan.warmup;
+        // Services take their first replicas before the jobs that are in progress are placed.
+        self.run_until(Event::new(start, Kind::Retry, 0))?;
+        self.resume_jobs_in_progress()?;
+        if halfway < shared_from {
+            self.watch_queues_from(halfway)?;
         }
+        if start < shared_from {
+            self.run_to(Event::new(shared_from, Kind::Resume, 0))?;
+            self.now = shared_from;
+            self.begin_shared_faults();
+        }
+        if halfway >= shared_from {
+            self.watch_queues_from(halfway)?;
+        }
+        self.run_to(Event::new(0, Kind::Finish, 0))
+    }
+
+    fn watch_queues_from(&mut self, halfway: Micros) -> Result<()> {
+        self.run_to(Event::new(halfway, Kind::Finish, 0))?;
+        self.world.tallies.iter_mut().for_each(|tally| tally.queue.begin_watching(halfway));
+        self.world.services.iter_mut().flatten().for_each(|service| service.begin_watching_backlog(halfway));
+        Ok(())
     }
 
     /// The warm-up to try next: the present one if every queue has settled, or may not be waited for any longer.
@@ -134,7 +156,9 @@ impl<'a> Sim<'a> {
             let needed = match tenant.jobs() {
                 Some(_) => self.warmup_for_jobs(index, patience, now, max_stretch),
                 // A backlog of requests is judged only as the window opens.
-                None if now == 0 && self.has_rising_backlog(tenant.custom.customers.start) => 4 * warmup,
+                None if now == 0 && self.world.service(tenant.custom.customers.start).has_rising_backlog(now) => {
+                    4 * warmup
+                }
                 None => 0,
             };
             let max_warmup = plan.settling.max_warmup(patience);
@@ -156,9 +180,5 @@ impl<'a> Sim<'a> {
             false if queue.has_given_up => for_stretch.max(PATIENCES_TO_SETTLE * patience),
             _ => for_stretch,
         }
-    }
-
-    fn has_rising_backlog(&mut self, customer: usize) -> bool {
-        self.world.service(customer).has_rising_backlog(0)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Job;
-use crate::demand::{JobStream, Stream};
+use crate::demand::{DemandDraw, JobStream, Stream};
 use crate::error::Result;
 use crate::fit::result::{Check, Curve, Figure, Point, View};
 use crate::fit::spread::{quantile, sorted, tails};
@@ -70,8 +70,12 @@ impl History {
         let sizes: Vec<f64> =
             plan.requests.iter().map(|it| it.routes.first().map_or(0.0, |route| cards(route.shape.compute))).collect();
         let run = |run: usize| {
-            let mut stream =
-                JobStream::new(&plan, 0, jobs, Stream::of_replication(seed, run as u32), 1.0, (0, plan.horizon));
+            let mut stream = JobStream::new(
+                &plan,
+                0,
+                jobs,
+                DemandDraw::at_forecast(&plan, Stream::of_replication(seed, run as u32)),
+            );
             let drawn = std::iter::from_fn(|| {
                 let submit = stream.next_time();
                 (submit < window.to).then(|| stream.take()).map(|job| (submit, job.work, sizes[job.request]))

@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use super::conditions::Conditions;
 use super::events::{Event, Kind};
 use super::{Ledger, Outcome, Sim, replicate};
-use crate::demand::{JobStream, Stream};
+use crate::demand::{DemandDraw, JobStream, Stream};
 use crate::plan::{Plan, Request, Work};
 use crate::scenario::{Discipline, Scenario};
 use crate::scheduler::{Cause, Rule, State};
@@ -273,7 +273,12 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
     };
     // The demand drawn again, with no fleet to lose it in.
     let stream = Stream::of_replication(plan.seed, 0).named("tenants").named(&tenant.name);
-    let mut demand = JobStream::new(plan, index, terms, stream, ledger.demand_factor, (-plan.warmup, plan.horizon));
+    let mut demand = JobStream::new(
+        plan,
+        index,
+        terms,
+        DemandDraw { factor: ledger.demand_factor, ..DemandDraw::at_forecast(plan, stream) },
+    );
     let times = std::iter::from_fn(|| {
         Some(demand.next_time()).filter(|&time| time < plan.horizon).inspect(|_| _ = demand.take())
     });

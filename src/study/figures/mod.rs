@@ -6,6 +6,7 @@ mod deal;
 mod measure;
 mod promises;
 mod rows;
+mod service_levels;
 mod tenants;
 mod tokens;
 
@@ -15,9 +16,10 @@ use serde::Serialize;
 pub use deal::{
     CustomerFigures, Deal, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures,
 };
-pub(crate) use measure::{customers, measure, months, runs_per_percentile};
+pub(crate) use measure::{customers, measure, months};
 pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
 pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
+pub(crate) use service_levels::runs_per_percentile;
 pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures};
 pub use tokens::{CallerFigures, ReplicaFit, TokenBreakEven, TokenFigures, TokenParts, TokenPrices};
 

@@ -1,5 +1,6 @@
 //! The cheapest fleet that meets every target, and what each cause of waste really costs.
 
+mod cheapest;
 mod fleet;
 mod search;
 mod trade;

@@ -4,19 +4,20 @@
 use std::collections::BTreeMap;
 
 use super::Trial;
+use super::cheapest::mean;
 use super::fleet::{Fleet, NodePrice};
 use crate::error::{Key, Result};
 use crate::plan::{Plan, Unit};
 use crate::scenario::{Override, Scenario};
 use crate::study::figures::{Causes, TenantFigures};
-use crate::study::{Estimate, Run, RunResult, Runner};
+use crate::study::{Run, RunResult, Runner};
 
 /// The search gives up at this many times the nodes that it began with.
 pub(super) const MAX_GROWTH: u32 = 256;
 
 pub(super) struct Tried {
     pub(super) run: Run,
-    result: RunResult,
+    pub(super) result: RunResult,
 }
 
 pub(super) struct Found {
@@ -27,12 +28,12 @@ pub(super) struct Found {
 
 pub(super) struct Search<'a> {
     runner: &'a Runner,
-    scenario: &'a Scenario,
+    pub(super) scenario: &'a Scenario,
     is_fluid: bool,
     /// By pool, from the first fleet that is run.
     pub(super) prices: Vec<NodePrice>,
     /// `None` for a fleet that cannot hold some job, or is past a limit.
-    tried: BTreeMap<Fleet, Option<Tried>>,
+    pub(super) tried: BTreeMap<Fleet, Option<Tried>>,
 }
 
 impl<'a> Search<'a> {
@@ -61,47 +62,6 @@ impl<'a> Search<'a> {
         }
         let best = self.cheapest_of(self.adequate_fleets());
         Ok(Some(Found { best, with_written_spares: self.cheapest_like(&with_written_spares) }))
-    }
-
-    pub(super) fn adequate_fleets(&self) -> impl Iterator<Item = &Fleet> {
-        self.tried.iter().filter(|(_, tried)| is_adequate(tried)).map(|(fleet, _)| fleet)
-    }
-
-    /// The cheapest adequate fleet so far with the spares of `adequate`.
-    pub(super) fn cheapest_like(&self, adequate: &Fleet) -> Fleet {
-        self.cheapest_of(self.adequate_fleets().filter(|fleet| fleet.spares == adequate.spares))
-    }
-
-    /// Of fleets that cost the same, that with fewest cards wins, and then that with fewest spares.
-    fn cheapest_of<'f>(&self, adequate: impl Iterator<Item = &'f Fleet>) -> Fleet {
-        let fleets: Vec<&Fleet> = adequate.collect();
-        let least = fleets.iter().map(|fleet| self.total_cost(fleet)).fold(f64::INFINITY, f64::min);
-        let cheapest = fleets.into_iter().filter(|fleet| self.total_cost(fleet) <= least * (1.0 + 1e-12));
-        let size = |fleet: &&Fleet| {
-            let pools = self.scenario.file.pools.values().enumerate();
-            let cards: u64 = pools.map(|(index, pool)| u64::from(fleet.owned(index) * pool.cards_per_node)).sum();
-            (cards, fleet.spares.iter().sum::<u32>())
-        };
-        cheapest.min_by_key(size).expect("an adequate fleet has been found").clone()
-    }
-
-    fn result(&self, adequate: &Fleet) -> &RunResult {
-        &self.tried(adequate).expect("an adequate fleet has been run").result
-    }
-
-    fn total_cost(&self, adequate: &Fleet) -> f64 {
-        mean(self.result(adequate).figures.fleet.cost.total)
-    }
-
-    /// What a fleet's nodes cost if they do no work.
-    pub(super) fn idle_cost(&self, fleet: &Fleet) -> f64 {
-        self.prices.iter().enumerate().map(|(pool, price)| price.idle_cost(fleet.owned(pool))).sum()
-    }
-
-    /// The energy that an adequate fleet's work adds to that.
-    pub(super) fn energy_of_work(&self, adequate: &Fleet) -> f64 {
-        let pools = self.result(adequate).figures.pools.values().zip(&self.prices);
-        pools.map(|(pool, price)| price.energy_per_card_hour * mean(pool.totals.capacity.allocated)).sum()
     }
 
     /// The fewest nodes with none held back.
@@ -296,11 +256,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn mean(figure: Option<Estimate>) -> f64 {
-    figure.map_or(0.0, |figure| figure.mean)
-}
-
-fn is_adequate(tried: &Option<Tried>) -> bool {
+pub(super) fn is_adequate(tried: &Option<Tried>) -> bool {
     tried.as_ref().is_some_and(|tried| tried.result.is_adequate())
 }
 

@@ -3,9 +3,10 @@
 //! For each number of nodes tried in the pool whose nodes are dearer, it finds the best number in the other. A fleet is
 //! run only if a bound on its cost is below the cheapest so far, and no larger fleet has missed the targets.
 
-use super::fleet::Fleet;
+use super::fleet::{Fleet, NodePrice};
 use super::search::{MAX_GROWTH, Search};
 use crate::error::Result;
+use crate::plan::Request;
 
 /// Up to this many nodes in the two pools together, every split of them is considered.
 const MAX_NODES_FOR_EVERY_SPLIT: u32 = 40;
@@ -28,7 +29,7 @@ impl Search<'_> {
         let pools = 0..fleet.nodes.len();
         for (first, second) in pools.clone().flat_map(|first| (first + 1..pools.end).map(move |second| (first, second)))
         {
-            let uses = |request: &crate::plan::Request, pool| request.routes.iter().any(|route| route.pool == pool);
+            let uses = |request: &Request, pool| request.routes.iter().any(|route| route.pool == pool);
             if plan.requests.iter().any(|request| uses(request, first) && uses(request, second)) {
                 self.trade_between(first, second, fleet)?;
             }
@@ -100,7 +101,7 @@ impl Search<'_> {
     /// Whether it is a known adequate fleet with further nodes, none of which could pay for itself.
     fn has_needless_nodes(&self, fleet: &Fleet) -> bool {
         self.adequate_fleets().any(|smaller| {
-            let cannot_pay = |(pool, price): (usize, &super::fleet::NodePrice)| {
+            let cannot_pay = |(pool, price): (usize, &NodePrice)| {
                 fleet.nodes[pool] == smaller.nodes[pool]
                     || price.max_saving_if_added <= price.of_one_more(smaller.owned(pool))
             };

@@ -1,18 +1,62 @@
-//! Follows the jobs that still wait as the window closes, until each starts or gives up.
+//! Closes a replication's books, and follows the jobs that still wait until each starts or gives up.
 //!
 //! Otherwise a long queue would hide its refusals and its longest waits. The fleet runs on meanwhile, with new work
 //! and new failures, but card-hours and money have stopped at the close.
 
 use super::Sim;
 use super::events::{Event, Kind};
+use super::ledger::{Ledger, TenantUse};
+use super::meter::in_hours;
 use super::observer::Outcome;
 use crate::error::Result;
 use crate::scheduler::State;
 use crate::units::{FOREVER, SECOND};
 
 impl Sim<'_> {
+    /// Runs to the horizon, and closes the books. A job that ends exactly there has completed.
+    pub(super) fn close(&mut self) -> Result<Ledger> {
+        self.run_to(Event::new(self.plan.horizon, Kind::Repair, 0))?;
+        self.now = self.plan.horizon;
+        self.count_queue(1);
+        self.close_jobs();
+        self.world.close_services();
+        self.close_contracts();
+        let mut ledger = self.ledger_at_close();
+        self.follow_waiting_jobs()?;
+        for (used, tally) in ledger.tenants.iter_mut().zip(&self.world.tallies) {
+            tally.add_outcomes_to(used);
+        }
+        Ok(ledger)
+    }
+
+    /// All but what becomes of the jobs that still wait.
+    fn ledger_at_close(&mut self) -> Ledger {
+        let (plan, meter) = (self.plan, &self.world.meter);
+        let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(|tally| tally.used.clone()).collect();
+        for (index, request) in plan.requests.iter().enumerate() {
+            let waited = self.scheduler.waited(index, plan.horizon).map(in_hours);
+            tenants[request.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);
+        }
+        let pool = |pool| meter.pool(plan, pool, self.scheduler.pool(pool), &meter.weights(plan, pool), plan.horizon);
+        let pools = (0..plan.pools.len()).map(pool).collect();
+        let (accounts, market_seed) = (meter.accounts(plan.horizon), self.world.customers.market_seed);
+        let (months, customers) = self.world.billing.finish();
+        let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(plan.horizon)).collect();
+        Ledger {
+            demand_factor: self.conditions.demand_factor,
+            pools,
+            accounts,
+            tenants,
+            months,
+            customers,
+            nodes_down,
+            market_seed,
+            stress_run: None,
+        }
+    }
+
     /// Counts the window's jobs that have started and not ended, and meters all running work up to the close.
-    pub(super) fn close_jobs(&mut self) {
+    fn close_jobs(&mut self) {
         for (id, ticket) in self.scheduler.tickets.iter_mut() {
             if ticket.state == State::Running {
                 self.world.meter_to_close(id, ticket);
@@ -26,7 +70,7 @@ impl Sim<'_> {
     }
 
     /// A job that outlasts the follow-up counts with the wait that it has had by then.
-    pub(super) fn follow_waiting_jobs(&mut self) -> Result<()> {
+    fn follow_waiting_jobs(&mut self) -> Result<()> {
         let (close, end) = (self.plan.horizon, self.conditions.span(self.plan).1);
         let mut followed_to = close;
         while self.world.followed_jobs > 0 && followed_to <= end && end > close {
