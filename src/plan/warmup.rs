@@ -28,8 +28,8 @@ pub(crate) struct Settling {
     pub(crate) base_warmup: Micros,
     max_bounded_warmup: Micros,
     max_unbounded_warmup: Micros,
-    /// The longest that jobs which still wait are followed past the window's close.
-    pub(crate) max_follow_up: Micros,
+    /// By tenant: the longest that its jobs which still wait are followed past the window's close.
+    pub(crate) max_follow_ups: Vec<Micros>,
     bottlenecks: Vec<Bottleneck>,
 }
 
@@ -146,14 +146,14 @@ impl Plan {
             base_warmup: self.base_warmup(),
             max_bounded_warmup: max_warmup(BOUNDED_QUEUE_BUDGET),
             max_unbounded_warmup: max_warmup(UNBOUNDED_QUEUE_BUDGET),
-            max_follow_up: 0,
+            max_follow_ups: Vec::new(),
             bottlenecks: self.bottlenecks(),
         };
         let follow_up = |jobs: &Jobs| match settling.is_unlimited(jobs.mean_time_to_give_up()) {
             true => self.horizon.max(self.warmup),
             false => jobs.time_to_give_up(jobs.patience_s.quantile(1.0 - 1e-9)).min(settling.max_bounded_warmup),
         };
-        settling.max_follow_up = self.tenants.iter().filter_map(Tenant::jobs).map(follow_up).max().unwrap_or(0);
+        settling.max_follow_ups = self.tenants.iter().map(|tenant| tenant.jobs().map_or(0, follow_up)).collect();
         settling
     }
 

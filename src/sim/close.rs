@@ -9,8 +9,9 @@ use super::ledger::{Ledger, TenantUse};
 use super::meter::in_hours;
 use super::observer::Outcome;
 use crate::error::Result;
+use crate::plan::Tenant;
 use crate::scheduler::State;
-use crate::units::{FOREVER, SECOND};
+use crate::units::{FOREVER, Micros, SECOND};
 
 impl Sim<'_> {
     /// Runs to the horizon, and closes the books. A job that ends exactly there has completed.
@@ -64,31 +65,48 @@ impl Sim<'_> {
             if ticket.payload.is_counted && ticket.payload.first_start < FOREVER {
                 self.world.leave_unfinished(ticket);
             }
-            self.world.followed_jobs += u64::from(ticket.payload.is_counted);
+            self.world.tallies[self.plan.requests[ticket.request].tenant].followed_jobs +=
+                u64::from(ticket.payload.is_counted);
         }
         self.world.is_closed = true;
     }
 
+    /// By tenant: the latest time to which its jobs are followed. A queue that plainly grows without end has no
+    /// waits worth learning, and is the dearest of all to follow.
+    fn follow_up_ends(&self) -> Vec<Micros> {
+        let end = |(index, tenant): (usize, &Tenant)| {
+            let is_patient =
+                tenant.jobs().is_some_and(|jobs| self.plan.settling.is_unlimited(jobs.mean_time_to_give_up()));
+            let is_endless = is_patient && !tenant.is_played_once() && self.world.tallies[index].queue.is_flooded();
+            self.plan.horizon + if is_endless { 0 } else { self.plan.settling.max_follow_ups[index] }
+        };
+        self.plan.tenants.iter().enumerate().map(end).collect()
+    }
+
+    /// The latest of `ends` among the tenants that still have a job to follow.
+    fn latest_end(&self, ends: &[Micros]) -> Option<Micros> {
+        self.world.tallies.iter().zip(ends).filter(|(tally, _)| tally.followed_jobs > 0).map(|(_, &end)| end).max()
+    }
+
     /// A job that outlasts the follow-up counts with the wait that it has had by then.
     fn follow_waiting_jobs(&mut self) -> Result<()> {
-        let (close, end) = (self.plan.horizon, self.conditions.span(self.plan).1);
-        let mut followed_to = close;
-        while self.world.followed_jobs > 0 && followed_to <= end && end > close {
-            // Steps lengthen slowly, so that little is simulated after the last job has been settled.
-            followed_to = (followed_to + ((followed_to - close) / 8).max(SECOND)).min(end + 1);
+        let ends = self.follow_up_ends();
+        while let Some(end) = self.latest_end(&ends).filter(|&end| end > self.now) {
             self.stop.check()?;
-            if self.run_until(Event::new(followed_to, Kind::Finish, 0)).is_err() {
+            // Steps lengthen slowly, so that little is simulated after the last job has been settled.
+            let next = end.min(self.now + ((self.now - self.plan.horizon) / 8).max(SECOND));
+            if self.run_until(Event::new(next + 1, Kind::Finish, 0)).is_err() {
                 // The queue has passed the limit on jobs at once. The window itself is whole, so the run stands.
                 self.stop.check()?;
-                followed_to = self.now;
                 break;
             }
+            self.now = next;
         }
         for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.payload.is_counted) {
             let tally = &mut self.world.tallies[self.plan.requests[ticket.request].tenant];
             tally.used.jobs.unfinished += 1;
             tally.used.jobs.never_started += 1;
-            tally.note_wait(followed_to.min(end) - ticket.payload.arrived);
+            tally.note_wait(self.now - ticket.payload.arrived);
             self.world.log(ticket, Outcome::Unfinished, FOREVER);
         }
         Ok(())

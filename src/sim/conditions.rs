@@ -34,7 +34,7 @@ impl Conditions {
 
     /// From the start of the warm-up to the latest end of the follow-up.
     pub(super) fn span(&self, plan: &Plan) -> (Micros, Micros) {
-        (-self.warmup, plan.horizon + plan.settling.max_follow_up)
+        (-self.warmup, plan.horizon + plan.settling.max_follow_ups.iter().max().unwrap_or(&0))
     }
 
     pub(super) fn outage_stream(&self, pool: &PoolPlan) -> Stream {

@@ -131,7 +131,7 @@ impl<'a> Sim<'a> {
             self.world.tallies[tenant].queue.leave(true, self.now);
         }
         if life.is_counted {
-            self.world.followed_jobs -= u64::from(self.world.is_closed);
+            self.world.tallies[tenant].followed_jobs -= u64::from(self.world.is_closed);
             let counts = &mut self.world.tallies[tenant].used.jobs;
             counts.gave_up[cause as usize] += 1;
             counts.too_large += u64::from(is_too_large);

@@ -67,7 +67,7 @@ impl QueueWatch {
     }
 
     /// Whether so many of its jobs still wait that it plainly grows, and does not merely wander.
-    fn is_flooded(&self) -> bool {
+    pub(super) fn is_flooded(&self) -> bool {
         self.waiting > (self.ever_joined / 20).max(200)
     }
 }

@@ -12,6 +12,8 @@ const MILLISECOND: Micros = 1000;
 pub(super) struct Tally {
     pub(super) used: TenantUse,
     pub(super) queue: QueueWatch,
+    /// The window's jobs that waited as it closed, and have since neither started nor given up.
+    pub(super) followed_jobs: u64,
     total_wait: i128,
     longest_wait: Micros,
     /// Without the jobs that did not wait, which are usually most.
@@ -21,7 +23,14 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn new() -> Self {
         let waits_ms = Histogram::new(3).expect("three significant figures are allowed");
-        Self { used: TenantUse::default(), queue: QueueWatch::default(), total_wait: 0, longest_wait: 0, waits_ms }
+        Self {
+            used: TenantUse::default(),
+            queue: QueueWatch::default(),
+            followed_jobs: 0,
+            total_wait: 0,
+            longest_wait: 0,
+            waits_ms,
+        }
     }
 
     /// For a job that waited at all.

@@ -32,9 +32,8 @@ pub(super) struct World<'a> {
     pub(super) paces: Vec<Pace>,
     pub(super) contention: Contention,
     pub(super) observer: Option<&'a mut dyn Observer>,
-    /// Whether the window has closed, and how many of its jobs have since neither started nor given up.
+    /// Whether the window has closed.
     pub(super) is_closed: bool,
-    pub(super) followed_jobs: u64,
     last_wake: Micros,
 }
 
@@ -62,7 +61,6 @@ impl<'a> World<'a> {
             contention: Contention::default(),
             observer,
             is_closed: false,
-            followed_jobs: 0,
             last_wake: FOREVER,
         }
     }
@@ -188,7 +186,7 @@ impl Listener<Life> for World<'_> {
                 if life.is_counted {
                     self.note_wait(request.tenant, ticket.customer, now - life.arrived, now);
                     if self.is_closed {
-                        self.followed_jobs -= 1;
+                        self.tallies[request.tenant].followed_jobs -= 1;
                         self.leave_unfinished(ticket);
                     }
                 }

@@ -141,13 +141,13 @@ impl Observer for &RefCell<Books<'_>> {
             assert!(wait_s >= 0.0 && (job.attempts > 1 || wait_s <= longest_s), "{job:?}");
             (book.started, book.total_wait_s) = (book.started + 1, book.total_wait_s + wait_s);
         } else if job.outcome == Outcome::Unfinished {
-            let followed_to_s = hours(plan.horizon + plan.settling.max_follow_up) * 3600.0;
             assert!(
                 plan.settling.is_unlimited(terms.mean_time_to_give_up()),
                 "an impatient job was not followed: {job:?}"
             );
             book.never_started += 1;
-            book.total_wait_s += followed_to_s - job.submit_s;
+            // The time to which it was followed is added once the run has ended.
+            book.total_wait_s -= job.submit_s;
         }
     }
 }

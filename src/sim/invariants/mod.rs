@@ -126,6 +126,9 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
         books.borrow_mut().asked_h[service.request] = super::meter::in_hours(sim.world.meter.asked[service.request]);
     }
     let ledger = sim.close().unwrap();
+    for book in &mut books.borrow_mut().tenants {
+        book.total_wait_s += book.never_started as f64 * hours(sim.now) * 3600.0;
+    }
     let books = books.borrow();
     assert!(books.held.is_empty(), "some work was never closed");
     pool_books.iter().enumerate().for_each(|(pool, book)| check_pool_ledger(&ledger, &books, pool, book));
