@@ -9,7 +9,7 @@ use rand_distr::Exp1;
 use super::jobs::{NewJob, customer_of};
 use super::{DemandDraw, Random, Stream};
 use crate::plan::{Blocks, Jobs, Plan, Replay, Size, Source};
-use crate::units::{HOUR, Micros, SECOND, YEAR, micros};
+use crate::units::{FOREVER, HOUR, Micros, SECOND, YEAR, micros};
 
 struct InProgress<'a> {
     plan: &'a Plan,
@@ -56,13 +56,15 @@ impl InProgress<'_> {
         let Some(route) = self.plan.requests[size.request].routes.first() else { return Vec::new() };
         let pattern = &self.plan.tenants[self.tenant].pattern;
         let peak = pattern.peak_before(self.start.div_euclid(HOUR));
-        let max_work_s = self.jobs.time_limit as f64 / SECOND as f64 * route.speed;
+        let limit_s =
+            if self.jobs.time_limit < FOREVER { self.jobs.time_limit as f64 / SECOND as f64 } else { f64::INFINITY };
+        let max_work_s = limit_s * route.speed;
         let mean_work_s = size.duration_s.mean();
         let candidates_per_s = self.demand_factor * jobs_per_s * size.probability * peak;
         let kept = |mut random: Random| {
             // Both ways give the same law. The one with fewer candidates is taken.
             let (work_s, done_s) = if mean_work_s <= max_work_s {
-                let work_s = size.duration_s.sample_by_length(&mut random);
+                let work_s = size.duration_s.sample_by_length(&mut random).min(f64::MAX);
                 (work_s, work_s * random.random::<f64>())
             } else {
                 (size.duration_s.sample(&mut random), max_work_s * random.random::<f64>())

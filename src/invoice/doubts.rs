@@ -44,7 +44,7 @@ pub(super) fn all(scenario: &Scenario, plan: &Plan, records: &[Record<'_>]) -> V
         format!("A trace of jobs shows no incidents, so the cost leaves out {keys}.")
     });
     let has_tiers = plan.tenants.iter().any(|tenant| plan.tariffs[tenant.custom.tariff].has_tiers());
-    if has_tiers && plan.horizon > plan.billing_month && plan.horizon % MONTH > 0 {
+    if has_tiers && plan.horizon > plan.billing_month && plan.has_partial_month() {
         let message = format!(
             "Billing months last 730 h, so volume tiers start afresh for the window's last {}.",
             Duration(plan.horizon % MONTH)

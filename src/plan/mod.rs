@@ -1,6 +1,7 @@
 //! A scenario with the money compiled out: all that a replication needs, and nothing else.
 
 mod blocks;
+mod bottlenecks;
 mod checkpoints;
 mod clientele;
 mod customers;
@@ -32,12 +33,12 @@ pub(crate) use replay::{Overruled, Replay};
 pub(crate) use requests::{Account, Class, Request, Route};
 pub(crate) use service::{Caller, Conversations, Offer, Served, Service, Traffic};
 pub(crate) use tenants::{Jobs, Size, Source, Tenant, Work};
-pub(crate) use warmup::{PATIENCES_TO_SETTLE, Settling};
+pub(crate) use warmup::{PATIENCES_TO_SETTLE, Settling, WEEKLY_BUSY_SPELL};
 
 use crate::error::Result;
 use crate::scenario::{Scenario, Scheduler, Sharing};
 use crate::tariff::{MarketPath, Metering};
-use crate::units::{CARD, Distribution, Micros, Units};
+use crate::units::{CARD, DAY, Distribution, Micros, Units};
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -171,6 +172,11 @@ impl Plan {
             let account = &self.accounts[route.account];
             route.has_terms = account.is_coverable || account.is_spot || self.tariffs[account.tariff].rounds();
         }
+    }
+
+    /// Whether the last billing month is shorter than any calendar month.
+    pub(crate) fn has_partial_month(&self) -> bool {
+        (1..28 * DAY).contains(&(self.horizon % self.billing_month))
     }
 
     /// Each site's pool and hardware.

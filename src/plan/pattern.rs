@@ -3,8 +3,9 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
+use super::volume::hours_in;
 use crate::scenario::{Shape, Shared};
-use crate::units::{HOUR, Quantity, hours};
+use crate::units::{HOUR, Micros, Quantity, YEAR, hours, micros};
 
 /// Factors on a tenant's mean demand, constant within each hour.
 #[derive(Debug)]
@@ -55,6 +56,28 @@ impl Pattern {
     pub(crate) fn expected(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour));
         self.volume * self.week[hour.rem_euclid(168) as usize] * self.growth(hour) * rush
+    }
+
+    pub(super) fn mean_between(&self, from: Micros, to: Micros) -> f64 {
+        hours_in(from, to).map(|(hour, share)| share * self.expected(hour)).sum::<f64>() / hours(to - from)
+    }
+
+    /// The mean factor over whole weeks and quarters, if growth stopped at `time`.
+    pub(super) fn long_run_mean(&self, time: Micros) -> f64 {
+        let quarter_h = hours(YEAR) / 4.0;
+        let rush = self.quarter_end.as_ref().map_or(1.0, |rush| 1.0 + (rush.factor - 1.0) * rush.hours / quarter_h);
+        self.volume * self.growth(time / HOUR) * rush
+    }
+
+    pub(super) fn is_flat_week(&self) -> bool {
+        self.week.iter().all(|&factor| factor == self.week[0])
+    }
+
+    /// How long a swing or a quarter's end can keep up a backlog, with the time that it takes to clear.
+    pub(super) fn longest_surge(&self) -> Micros {
+        let swing_h = self.swings.as_ref().map_or(0.0, |swings| -6.0 / libm::log(swings.correlation));
+        let rush_h = self.quarter_end.as_ref().map_or(0.0, |rush| 4.0 * rush.hours);
+        micros(swing_h.max(rush_h) * 3600.0)
     }
 
     /// A bound on the expected factor in this hour of the warm-up, and in all hours before it.

@@ -4,7 +4,7 @@ use super::{Customer, Jobs, Plan, Service, Source, Tenant, Unit, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
-use crate::units::{HOUR, MONTH, Micros, SECOND, cards, hours};
+use crate::units::{FOREVER, HOUR, MONTH, Micros, SECOND, cards, hours};
 
 /// Jobs, failures and other events, expected over all replications.
 pub(super) const MOST_EVENTS: f64 = 1e10;
@@ -13,7 +13,7 @@ const MOST_REPLICAS: u64 = 10_000_000;
 pub(super) const MOST_BILLS: u64 = 5_000_000;
 
 /// Each hour that overlaps `from..to`, with the share of it that does.
-fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
+pub(super) fn hours_in(from: Micros, to: Micros) -> impl Iterator<Item = (i64, f64)> {
     let overlap = move |hour: i64| (hour, hours(to.min((hour + 1) * HOUR) - from.max(hour * HOUR)));
     (from.div_euclid(HOUR)..=(to - 1).div_euclid(HOUR)).map(overlap)
 }
@@ -26,9 +26,7 @@ impl Tenant {
                 replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.volume
             }
             Source::Poisson { per_hour, mean_fan_out, .. } => {
-                per_hour
-                    * mean_fan_out
-                    * hours_in(from, to).map(|(hour, share)| share * self.pattern.expected(hour)).sum::<f64>()
+                per_hour * mean_fan_out * self.pattern.mean_between(from, to) * hours(to - from)
             }
         }
     }
@@ -67,8 +65,10 @@ pub(super) fn forecast_requests(plan: &mut Plan) {
             Work::Jobs(jobs @ Jobs { source: Source::Poisson { sizes, .. }, .. }) => {
                 let arrivals = tenant.jobs_between(jobs, 0, plan.horizon);
                 for size in sizes {
-                    let mean_s =
-                        size.duration_s.mean() * size.duration_s.settled_share((jobs.time_limit / SECOND) as f64);
+                    let is_limited = jobs.time_limit < FOREVER;
+                    let kept =
+                        if is_limited { size.duration_s.settled_share((jobs.time_limit / SECOND) as f64) } else { 1.0 };
+                    let mean_s = size.duration_s.mean() * kept;
                     add(size.request, arrivals * size.probability, arrivals * size.probability * mean_s / 3600.0);
                 }
             }

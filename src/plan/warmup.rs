@@ -1,10 +1,9 @@
 //! How long a replication runs before its window opens, and how long it may go on after the window closes.
 
-use std::collections::BTreeSet;
-
-use super::{Jobs, Plan, Request, Source, Tenant, Work};
+use super::bottlenecks::Bottleneck;
+use super::{Jobs, Plan, Size, Source, Tenant, Work};
 use crate::trace::JobRow;
-use crate::units::{DAY, FOREVER, HOUR, Micros, SECOND, Units, YEAR, cards, hours, micros};
+use crate::units::{DAY, HOUR, Micros, SECOND, YEAR, micros};
 
 /// A warm-up that waits for a queue with limited patience may take the longer of these: so many plain runs, or so
 /// many events. Such a queue always settles in the end.
@@ -13,6 +12,8 @@ const BOUNDED_QUEUE_BUDGET: Budget = Budget { runs: 20.0, events: 2e6 };
 const UNBOUNDED_QUEUE_BUDGET: Budget = Budget { runs: 2.0, events: 3e5 };
 /// A queue of impatient jobs forgets its start after about this many times their patience.
 pub(crate) const PATIENCES_TO_SETTLE: i64 = 4;
+/// A backlog that follows the week has cleared within this time.
+pub(crate) const WEEKLY_BUSY_SPELL: Micros = 8 * DAY;
 
 struct Budget {
     runs: f64,
@@ -26,23 +27,15 @@ pub(crate) struct Settling {
     pub(crate) extends_warmup: bool,
     /// The warm-up that the demand calls for where nothing queues.
     pub(crate) base_warmup: Micros,
+    /// The warm-up after which the jobs that a replication starts with hold only a twentieth of its load.
+    pub(crate) tail_warmup: Micros,
+    /// How long the calendar, swings and outages can keep up a backlog that then clears.
+    pub(crate) longest_busy_spell: Micros,
     max_bounded_warmup: Micros,
     max_unbounded_warmup: Micros,
     /// By tenant: the longest that its jobs which still wait are followed past the window's close.
     pub(crate) max_follow_ups: Vec<Micros>,
     bottlenecks: Vec<Bottleneck>,
-}
-
-/// Cards that some work cannot do without: a set of pools, or a tenant's quota. Loads are at the forecast.
-#[derive(Debug, Default)]
-struct Bottleneck {
-    cards: f64,
-    load_cards: f64,
-    /// The variance of the card-hours that arrive in an hour, from single jobs and from swings.
-    job_variance: f64,
-    swing_variance: f64,
-    /// The longest mean patience among its jobs, with their retries.
-    patience: Micros,
 }
 
 impl Jobs {
@@ -102,29 +95,23 @@ impl Settling {
         if self.is_unlimited(patience) { self.max_unbounded_warmup } else { self.max_bounded_warmup }
     }
 
+    /// The warm-up that queues are expected to need, going by load and capacity alone.
+    pub(crate) fn queue_warmup(&self, demand_factor: f64) -> Micros {
+        let needed = self.bottlenecks.iter().map(|bottleneck| {
+            let settling_h = bottleneck.settling_h(demand_factor, self.is_unlimited(bottleneck.patience));
+            whole_hours_or_days(micros(settling_h * 3600.0)).min(self.max_warmup(bottleneck.patience))
+        });
+        needed.max().unwrap_or(0)
+    }
+
+    /// Whether some of a tenant's jobs depend on cards of which more is asked than they can do.
+    pub(crate) fn is_overloaded(&self, tenant: usize, demand_factor: f64) -> bool {
+        self.bottlenecks.iter().any(|bottleneck| bottleneck.is_overloaded_for(tenant, demand_factor))
+    }
+
     /// Whether jobs with this patience wait so long that no run could tell it from forever.
     pub(crate) fn is_unlimited(&self, patience: Micros) -> bool {
         patience > self.max_bounded_warmup / PATIENCES_TO_SETTLE
-    }
-}
-
-impl Bottleneck {
-    /// The hours in which its backlog of work forgets an empty start, taken as a random walk between no backlog and
-    /// the backlog at which jobs give up. Zero if the backlog grows without end, since no warm-up would then help.
-    fn settling_h(&self, demand_factor: f64, is_patience_unlimited: bool) -> f64 {
-        let spare_cards = self.cards - demand_factor * self.load_cards;
-        let variance = demand_factor * (self.job_variance + demand_factor * self.swing_variance);
-        // Each of the three is about three relaxation times of the walk, in the regime where it is the least.
-        let drain_h = 3.0 * variance / (spare_cards * spare_cards);
-        let full_backlog = hours(self.patience) * self.cards;
-        let wander_h = 0.6 * full_backlog * full_backlog / variance;
-        let fill_h = 2.0 * full_backlog / -spare_cards;
-        match (spare_cards > 0.0, is_patience_unlimited) {
-            (true, true) => drain_h,
-            (true, false) => drain_h.min(wander_h),
-            (false, true) => 0.0,
-            (false, false) => fill_h.abs().min(wander_h).max(hours(PATIENCES_TO_SETTLE * self.patience)),
-        }
     }
 }
 
@@ -144,13 +131,17 @@ impl Plan {
         let mut settling = Settling {
             extends_warmup,
             base_warmup: self.base_warmup(),
+            tail_warmup: whole_hours_or_days(self.tail_warmup()).min(max_warmup(UNBOUNDED_QUEUE_BUDGET)),
+            longest_busy_spell: self.longest_busy_spell(),
             max_bounded_warmup: max_warmup(BOUNDED_QUEUE_BUDGET),
             max_unbounded_warmup: max_warmup(UNBOUNDED_QUEUE_BUDGET),
             max_follow_ups: Vec::new(),
             bottlenecks: self.bottlenecks(),
         };
+        let time_to_clear =
+            settling.longest_busy_spell.max(settling.queue_warmup(1.0)).min(settling.max_unbounded_warmup);
         let follow_up = |jobs: &Jobs| match settling.is_unlimited(jobs.mean_time_to_give_up()) {
-            true => self.horizon.max(self.warmup),
+            true => self.horizon.max(self.warmup).max(time_to_clear),
             false => jobs.time_to_give_up(jobs.patience_s.quantile(1.0 - 1e-9)).min(settling.max_bounded_warmup),
         };
         settling.max_follow_ups = self.tenants.iter().map(|tenant| tenant.jobs().map_or(0, follow_up)).collect();
@@ -159,57 +150,37 @@ impl Plan {
 
     /// The warm-up that a replication with this factor on its demand tries first.
     pub(crate) fn first_warmup(&self, demand_factor: f64) -> Micros {
-        self.warmup.max(if self.settling.extends_warmup { self.queue_warmup(demand_factor) } else { 0 })
+        self.warmup.max(if self.settling.extends_warmup { self.settling.queue_warmup(demand_factor) } else { 0 })
     }
 
-    /// The warm-up that queues are expected to need, going by load and capacity alone.
-    pub(crate) fn queue_warmup(&self, demand_factor: f64) -> Micros {
-        let needed = self.settling.bottlenecks.iter().map(|bottleneck| {
-            let settling_h = bottleneck.settling_h(demand_factor, self.settling.is_unlimited(bottleneck.patience));
-            whole_hours_or_days(micros(settling_h * 3600.0)).min(self.settling.max_warmup(bottleneck.patience))
-        });
-        needed.max().unwrap_or(0)
-    }
-
-    /// Each set of pools that some work is confined to, the whole fleet, and each quota.
-    fn bottlenecks(&self) -> Vec<Bottleneck> {
-        let pools_of = |request: &Request| request.regular_routes().fold(0_u64, |set, route| set | 1 << route.pool);
-        let pools_by_request: Vec<u64> = self.requests.iter().map(pools_of).collect();
-        let all_pools = pools_by_request.iter().fold(0, |all, pools| all | pools);
-        let pool_sets: BTreeSet<u64> = pools_by_request.iter().copied().chain([all_pools]).collect();
-        let of_pools = pool_sets.into_iter().map(|set| {
-            let members = self.pools.iter().enumerate().filter(|(index, _)| set >> index & 1 == 1);
-            let cards = members.map(|(_, pool)| pool.mean_cards_in_service(self.horizon)).sum();
-            self.bottleneck(cards, |request| pools_by_request[request] & !set == 0)
-        });
-        let quotas = self.tenants.iter().enumerate().filter(|(_, tenant)| tenant.quota < Units::MAX);
-        let of_quotas = quotas.map(|(index, tenant)| {
-            self.bottleneck(cards(tenant.quota), |request| self.requests[request].tenant == index)
-        });
-        of_pools.chain(of_quotas).filter(|bottleneck| bottleneck.patience > 0).collect()
-    }
-
-    fn bottleneck(&self, cards: f64, is_confined: impl Fn(usize) -> bool) -> Bottleneck {
-        let mut bottleneck = Bottleneck { cards, ..Bottleneck::default() };
-        let mut compute_by_tenant = vec![0.0; self.tenants.len()];
-        let mut memory_cards = 0.0;
-        for (index, request) in self.requests.iter().enumerate().filter(|(index, _)| is_confined(*index)) {
-            let (tenant, load_cards) = (&self.tenants[request.tenant], self.offered_cards(index));
-            if load_cards == 0.0 || tenant.is_played_once() {
-                continue;
+    fn tail_warmup(&self) -> Micros {
+        let of_jobs = |jobs: &Jobs| match &jobs.source {
+            Source::Trace(replay) => replay.max_length(),
+            Source::Poisson { sizes, .. } => {
+                let time_left = |alike: &[Size]| {
+                    let speed = self.requests[alike[0].request].routes.first().map_or(1.0, |route| route.speed);
+                    micros(alike[0].duration_s.remainder(0.95) / speed).min(jobs.time_limit)
+                };
+                sizes.chunk_by(|a, b| a.duration_s == b.duration_s).map(time_left).max().unwrap_or(0)
             }
-            compute_by_tenant[request.tenant] += load_cards;
-            memory_cards += self.offered_memory_cards(index);
-            if let Some(jobs) = tenant.jobs() {
-                // This is the variance of Poisson arrivals whose work is exponential.
-                bottleneck.job_variance += 2.0 * load_cards * load_cards / request.starts_per_hour;
-                bottleneck.patience = bottleneck.patience.max(jobs.mean_time_to_give_up().min(FOREVER / 8));
-            }
-        }
-        let swings = self.tenants.iter().zip(&compute_by_tenant);
-        bottleneck.swing_variance = swings.map(|(tenant, load)| load * load * tenant.pattern.swing_variance_h()).sum();
-        bottleneck.load_cards = compute_by_tenant.iter().sum::<f64>().max(memory_cards);
-        bottleneck
+        };
+        self.tenants.iter().filter_map(Tenant::jobs).map(of_jobs).max().unwrap_or(0)
+    }
+
+    fn longest_busy_spell(&self) -> Micros {
+        let of_tenants = self.tenants.iter().map(|tenant| {
+            let is_recorded = match &tenant.work {
+                Work::Jobs(jobs) => matches!(jobs.source, Source::Trace(_)),
+                Work::Service(service) => service.record.is_some(),
+            };
+            let follows_the_week = is_recorded || tenant.custom.delay.is_some() || !tenant.pattern.is_flat_week();
+            tenant.pattern.longest_surge().max(if follows_the_week { WEEKLY_BUSY_SPELL } else { 0 })
+        });
+        let of_outages = self.pools.iter().filter_map(|pool| pool.outages.as_ref()).map(|outages| {
+            let repairs = outages.faults.iter().map(|fault| micros(3.0 * fault.repair_s.mean()));
+            repairs.fold(WEEKLY_BUSY_SPELL, Micros::max)
+        });
+        of_tenants.chain(of_outages).max().unwrap_or(0)
     }
 }
 

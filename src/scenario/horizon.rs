@@ -2,13 +2,17 @@
 
 use super::{JobTenant, Scenario, ServiceTenant, TenantKind};
 use crate::trace::{JobRow, Traffic};
-use crate::units::{DAY, Duration, Micros, SECOND, YEAR};
+use crate::units::{DAY, Duration, HOUR, Micros, SECOND, YEAR};
 
 impl Scenario {
+    pub(crate) fn states_horizon(&self) -> bool {
+        self.document.table().get("run").and_then(|run| run.get("horizon")).is_some()
+    }
+
     /// Where `run.horizon` is not set and every tenant plays a trace once, the window is as long as the record. A longer
     /// one would count idle time that never was, and a shorter one would leave out work.
     pub(super) fn resolve_horizon(&mut self) {
-        if self.document.table().get("run").and_then(|run| run.get("horizon")).is_some() {
+        if self.states_horizon() {
             return;
         }
         let ends = self.tenants().map(|entry| match entry.kind {
@@ -21,28 +25,28 @@ impl Scenario {
         }
     }
 
-    /// The midnight after the last job begins. Later days count too while the jobs still hold half their mean load.
+    /// The end of the day in which the last job begins, or of the hour if the record has no dates or lies within a day.
+    /// Later days or hours count too while the jobs still hold half their mean load.
     fn end_of_jobs(&self, tenant: &JobTenant) -> Option<Micros> {
         let trace = self.job_trace(tenant).filter(|_| tenant.resample.is_none())?;
         let offset = self.offset_of(trace.origin);
         let begins = |row: &JobRow| row.start.unwrap_or(row.submit) + offset;
-        let held_between = |from_day: i64, to_day: i64| -> f64 {
-            let inside = |time: Micros| time.clamp(from_day * DAY, to_day * DAY) as f64;
-            trace
-                .rows
-                .iter()
-                .map(|row| f64::from(row.count) * (inside(begins(row) + row.duration) - inside(begins(row))))
-                .sum()
+        let last_begins = trace.rows.iter().map(begins).max()?;
+        let step = if trace.origin.is_some() && last_begins >= DAY { DAY } else { HOUR };
+        let held_between = |from_step: i64, to_step: i64| -> f64 {
+            let inside = |time: Micros| time.clamp(from_step * step, to_step * step) as f64;
+            let held = |row: &JobRow| f64::from(row.count) * (inside(begins(row) + row.duration) - inside(begins(row)));
+            trace.rows.iter().map(held).sum()
         };
-        let days = (trace.rows.iter().map(begins).max()?.div_euclid(DAY) + 1).max(0);
-        let half_the_mean = held_between(0, days) / days as f64 / 2.0;
-        // No job begins in the later days, so their load only falls, and the first quiet one can be found by halving.
-        let (mut first, mut last) = (days, (100 * YEAR / DAY).max(days));
+        let steps = (last_begins.div_euclid(step) + 1).max(0);
+        let half_the_mean = held_between(0, steps) / steps as f64 / 2.0;
+        // No job begins in the later steps, so their load only falls, and the first quiet one can be found by halving.
+        let (mut first, mut last) = (steps, (100 * YEAR / step).max(steps));
         while first < last {
             let middle = first.midpoint(last);
             if held_between(middle, middle + 1) > half_the_mean { first = middle + 1 } else { last = middle }
         }
-        Some(first * DAY)
+        Some(first * step)
     }
 
     /// The end of the minute of the last request, or of the last step of load.

@@ -20,6 +20,7 @@ impl Sim<'_> {
         self.now = self.plan.horizon;
         self.count_queue(1);
         self.close_jobs();
+        self.note_growing_queues();
         self.world.close_services();
         self.close_contracts();
         let mut ledger = self.ledger_at_close();
@@ -71,13 +72,26 @@ impl Sim<'_> {
         self.world.is_closed = true;
     }
 
-    /// By tenant: the latest time to which its jobs are followed. A queue that plainly grows without end has no
+    fn note_growing_queues(&mut self) {
+        let plan = self.plan;
+        for (index, tenant) in plan.tenants.iter().enumerate() {
+            let Some(patience) = tenant.jobs().map(|jobs| jobs.mean_time_to_give_up()) else { continue };
+            // Limited patience bounds a queue, but a warm-up of the user's own may end long before it gets there.
+            let may_be_filling =
+                !plan.settling.extends_warmup && !tenant.is_played_once() && patience > plan.horizon / 4;
+            if (plan.settling.is_unlimited(patience) || may_be_filling) && self.grows_without_end(index, self.now) {
+                self.world.tallies[index].used.has_growing_queue = true;
+            }
+        }
+    }
+
+    /// By tenant: the latest time to which its jobs are followed. A queue of drawn jobs that grows without end has no
     /// waits worth learning, and is the dearest of all to follow.
     fn follow_up_ends(&self) -> Vec<Micros> {
         let end = |(index, tenant): (usize, &Tenant)| {
             let is_patient =
                 tenant.jobs().is_some_and(|jobs| self.plan.settling.is_unlimited(jobs.mean_time_to_give_up()));
-            let is_endless = is_patient && !tenant.is_played_once() && self.world.tallies[index].queue.is_flooded();
+            let is_endless = is_patient && !tenant.is_played_once() && self.world.tallies[index].used.has_growing_queue;
             self.plan.horizon + if is_endless { 0 } else { self.plan.settling.max_follow_ups[index] }
         };
         self.plan.tenants.iter().enumerate().map(end).collect()

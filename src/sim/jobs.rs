@@ -71,7 +71,9 @@ impl<'a> Sim<'a> {
         let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, false)?;
         if !self.try_spot(id) {
             self.scheduler.tickets[id].can_wait = self.plan.settling.is_unlimited(patience);
-            if let Answer::Refused(_) = self.scheduler.submit(id, self.now, &mut self.world) {
+            let answer = self.scheduler.submit(id, self.now, &mut self.world);
+            self.was_full_at_start |= self.scheduler.tickets[id].state != State::Running;
+            if let Answer::Refused(_) = answer {
                 self.scheduler.retire(id, self.now);
             }
         }

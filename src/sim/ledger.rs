@@ -176,8 +176,8 @@ pub(crate) struct TenantUse {
     pub(crate) interruptions: u64,
     /// Jobs in the queue at the window's close, less those at its opening.
     pub(crate) queue_growth: i64,
-    /// Whether its queue was still building up after the longest warm-up allowed.
-    pub(crate) is_unsettled: bool,
+    /// Whether its queue outlasted every busy spell, or was still building up after the longest warm-up allowed.
+    pub(crate) has_growing_queue: bool,
     pub(crate) requests: RequestCounts,
     /// For a service that counts tokens.
     pub(crate) traffic: Option<TrafficUse>,

@@ -83,6 +83,8 @@ struct Sim<'a> {
     /// The customer of each piece of work that the present outage has interrupted.
     struck: Vec<usize>,
     conditions: Conditions,
+    /// Whether any job that was in progress at the start found no room.
+    was_full_at_start: bool,
     now: Micros,
     stop: Stop,
     /// Last, so that it is given up only after the tickets' memory is.
@@ -116,6 +118,7 @@ impl<'a> Sim<'a> {
             rosters: plan.pools.iter().map(|pool| Roster::new(pool, &conditions)).collect(),
             struck: Vec::new(),
             conditions,
+            was_full_at_start: false,
             now: start,
             stop: stop.clone(),
             job_limit,

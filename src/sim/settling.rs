@@ -9,9 +9,9 @@ use super::conditions::Conditions;
 use super::events::{Event, Kind};
 use super::{Sim, Stop};
 use crate::error::Result;
-use crate::plan::{PATIENCES_TO_SETTLE, Plan};
+use crate::plan::{PATIENCES_TO_SETTLE, Plan, WEEKLY_BUSY_SPELL};
 use crate::scheduler::Rule;
-use crate::units::{HOUR, Micros};
+use crate::units::{DAY, HOUR, Micros};
 
 /// In the second half of the warm-up, a queue must renew this many times as fast as the warm-up passes. A queue that
 /// only wanders, with no level to return to, does so by chance in about one try of twenty.
@@ -21,12 +21,17 @@ const WARMUPS_WATCHED: i64 = 16;
 /// The next try is this many times the longest time that a queue went without renewing.
 const STRETCHES_IN_NEXT_TRY: i64 = 10;
 
+/// Where more is asked than the cards can do, a backlog that has stood this long is taken not to clear.
+const OVERLOADED_BUSY_SPELL: Micros = 3 * DAY;
+
 /// One tenant's jobs that have tried to start and have neither started nor given up.
 #[derive(Default)]
 pub(super) struct QueueWatch {
     waiting: u64,
     ever_joined: u64,
     waiting_halfway: u64,
+    watched_from: Micros,
+    last_empty: Micros,
     renewed: Micros,
     longest_stretch: Micros,
     has_given_up: bool,
@@ -36,6 +41,7 @@ impl QueueWatch {
     pub(super) fn join(&mut self, now: Micros) {
         if self.waiting == 0 {
             self.renewed = now;
+            self.last_empty = now;
         }
         self.waiting += 1;
         self.ever_joined += 1;
@@ -59,16 +65,28 @@ impl QueueWatch {
     }
 
     fn begin_watching(&mut self, now: Micros) {
-        *self = Self { waiting_halfway: self.waiting, renewed: now, longest_stretch: 0, has_given_up: false, ..*self };
+        *self = Self {
+            waiting_halfway: self.waiting,
+            watched_from: now,
+            renewed: now,
+            longest_stretch: 0,
+            has_given_up: false,
+            ..*self
+        };
     }
 
     fn longest_stretch(&self, now: Micros) -> Micros {
         self.longest_stretch.max(if self.waiting > 0 { now - self.renewed } else { 0 })
     }
 
-    /// Whether so many of its jobs still wait that it plainly grows, and does not merely wander.
-    pub(super) fn is_flooded(&self) -> bool {
-        self.waiting > (self.ever_joined / 20).max(200)
+    /// Whether it has not been empty for `spell`, nor for half of the time that it has been watched.
+    fn has_stood(&self, spell: Micros, now: Micros) -> bool {
+        self.waiting > 0 && now - self.last_empty >= spell.max((now - self.watched_from) / 2)
+    }
+
+    /// Whether it is longer than chance would make it, by three standard deviations of a random walk.
+    fn is_beyond_chance(&self) -> bool {
+        self.waiting as f64 > 3.0 * (2.0 * self.ever_joined as f64).sqrt()
     }
 }
 
@@ -150,7 +168,8 @@ impl<'a> Sim<'a> {
     /// The warm-up to try next: the present one if every queue has settled, or may not be waited for any longer.
     fn next_warmup(&mut self, now: Micros, max_stretch: Micros) -> Micros {
         let (plan, warmup) = (self.plan, self.conditions.warmup);
-        let mut next = warmup;
+        // Where some jobs found no room at the start, those that did are not the mix that the long run would hold.
+        let mut next = if self.was_full_at_start { warmup.max(plan.settling.tail_warmup) } else { warmup };
         for (index, tenant) in plan.tenants.iter().enumerate().filter(|(_, tenant)| !tenant.is_played_once()) {
             let patience = tenant.jobs().map_or(0, |jobs| jobs.mean_time_to_give_up());
             let needed = match tenant.jobs() {
@@ -163,7 +182,9 @@ impl<'a> Sim<'a> {
             };
             let max_warmup = plan.settling.max_warmup(patience);
             if needed > warmup {
-                self.world.tallies[index].used.is_unsettled |= warmup >= max_warmup;
+                // A queue from which jobs give up has reached its bound.
+                let tally = &mut self.world.tallies[index];
+                tally.used.has_growing_queue |= warmup >= max_warmup && !tally.queue.has_given_up;
                 next = next.max((needed.max(2 * warmup) / HOUR * HOUR).min(max_warmup));
             }
         }
@@ -176,9 +197,27 @@ impl<'a> Sim<'a> {
         let stretch = queue.longest_stretch(now);
         let for_stretch = if stretch > max_stretch { STRETCHES_IN_NEXT_TRY * stretch } else { 0 };
         match self.plan.settling.is_unlimited(patience) {
-            true if queue.is_flooded() => 0,
+            true if self.is_overloaded(tenant) || self.grows_without_end(tenant, now) => 0,
             false if queue.has_given_up => for_stretch.max(PATIENCES_TO_SETTLE * patience),
             _ => for_stretch,
         }
+    }
+
+    fn is_overloaded(&self, tenant: usize) -> bool {
+        self.plan.settling.is_overloaded(tenant, self.conditions.tenant_factors[tenant])
+    }
+
+    /// Whether a tenant's queue has stood for longer than any busy spell explains, with no job giving up. A queue that
+    /// is merely longer than it was says nothing, since the window may close at a busier hour than it opened.
+    pub(super) fn grows_without_end(&self, tenant: usize, now: Micros) -> bool {
+        let (settling, queue) = (&self.plan.settling, &self.world.tallies[tenant].queue);
+        let busy_spell = settling.longest_busy_spell.max(settling.queue_warmup(self.conditions.demand_factor) / 2);
+        let has_stood = match (self.is_overloaded(tenant), settling.extends_warmup) {
+            (true, _) => queue.has_stood(settling.longest_busy_spell.min(OVERLOADED_BUSY_SPELL), now),
+            (false, true) => queue.is_beyond_chance() && queue.has_stood(busy_spell, now),
+            // A warm-up of the user's own may be too short to show a longer spell.
+            (false, false) => queue.is_beyond_chance() && queue.has_stood(busy_spell.min(WEEKLY_BUSY_SPELL), now),
+        };
+        has_stood && !queue.has_given_up
     }
 }

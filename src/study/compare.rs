@@ -172,7 +172,9 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
             "All variants took the seed and replications of the first, so that their runs pair up.",
         ));
     }
-    if scenarios.iter().any(|it| it.file.run.horizon != base.horizon) {
+    // Where none states a window, all take the first one's, which may be the length of its trace.
+    let has_stated_horizon = scenarios.iter().any(Scenario::states_horizon);
+    if has_stated_horizon && scenarios.iter().any(|scenario| scenario.file.run.horizon != base.horizon) {
         warnings.push(Warning::new(
             "unequal_horizons",
             "The horizons differ, so compare prices and shares, not totals of money or card-hours.",
@@ -183,6 +185,9 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
             Override::new(run_key.and("seed"), base.seed as i64),
             Override::new(run_key.and("replications"), base.replications),
         ];
+        if !has_stated_horizon {
+            changes.push(Override::new(run_key.and("horizon"), base.horizon.to_string()));
+        }
         if let Some(warmup) = warmup.filter(|_| scenario.file.run.warmup.is_none()) {
             changes.push(Override::new(run_key.and("warmup"), Duration(warmup).to_string()));
             changes.push(Override::new(run_key.and("extend_warmup"), scenario.file.run.extends_warmup()));

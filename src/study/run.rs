@@ -164,9 +164,8 @@ impl Run {
 
     pub(crate) fn result(&self) -> RunResult {
         let mut figures = self.figures();
-        let tenants = figures.tenants.values().enumerate();
-        let is_growing: Vec<bool> =
-            tenants.map(|(index, tenant)| has_growing_queue(&self.plan, &self.ledgers, index, tenant)).collect();
+        let tenants = 0..self.plan.tenants.len();
+        let is_growing: Vec<bool> = tenants.map(|tenant| has_growing_queue(&self.ledgers, tenant)).collect();
         let targets_met = targets::judge(&self.scenario, &self.plan, &is_growing, &mut figures);
         let warnings = [
             cautions::of_results(&self.plan, &self.ledgers, &figures, &is_growing),

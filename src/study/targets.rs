@@ -14,7 +14,7 @@ pub(super) fn judge(scenario: &Scenario, plan: &Plan, is_growing: &[bool], figur
         // Whatever this window shows, such a queue ends in waits without bound, or in work that is never done.
         if is_growing[index] && !plan.tenants[index].is_played_once() {
             for (_, target) in tenant.targets.iter_mut().filter(|(name, _)| **name != "delivered_share") {
-                (target.met, target.is_clear) = (false, true);
+                *target = Target { met: false, is_clear: true, is_missed_by_growth: target.met, ..*target };
             }
         }
         tenant.targets_met = tenant.targets.values().map(|target| target.met).reduce(|all, met| all && met);
@@ -60,5 +60,5 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, O
 fn check(figure: Option<Estimate>, limit: f64, worse: f64, if_undefined: bool) -> Target {
     let holds = |value: f64| worse * (value - limit) <= 1e-12;
     let met = figure.map_or(if_undefined, |it| holds(it.mean));
-    Target { limit, met, is_clear: figure.is_none_or(|it| holds(it.low) == holds(it.high)) }
+    Target { limit, met, is_clear: figure.is_none_or(|it| holds(it.low) == holds(it.high)), is_missed_by_growth: false }
 }

@@ -162,6 +162,16 @@ impl Distribution {
         }
     }
 
+    /// The mean square of a draw that is cut off at `limit`, over the square of its mean, to within a few percent.
+    pub(crate) fn relative_mean_square(&self, limit: f64) -> f64 {
+        const STEP: f64 = 1.25;
+        let kept = self.settled_share(limit);
+        // Half the mean square, over the mean, is the integral of the share of work that lies beyond each age.
+        let ages = std::iter::successors(Some(limit), |age| Some(age / STEP)).take(150);
+        let beyond = ages.map(|age| (kept - self.settled_share(age / STEP.sqrt())) * (age - age / STEP));
+        2.0 * beyond.sum::<f64>() / (self.mean() * kept * kept).max(f64::MIN_POSITIVE)
+    }
+
     /// What is left of a life met in progress, at quantile `p`: long ones are met more often.
     pub(crate) fn remainder(&self, p: f64) -> f64 {
         let (mut low, mut high) = (0.0, self.mean());

@@ -66,6 +66,56 @@ fn a_queue_that_grows_without_end_meets_no_target() {
 }
 
 #[test]
+fn a_queue_that_packing_alone_makes_endless_is_growing() {
+    let packed = "pools.main.nodes=16; training.jobs.count=5; training.jobs.patience=forever; run.replications=10";
+    for more in ["", "training.jobs.shape=office-hours", "run.warmup=1d"] {
+        assert!(warns(&run(QUEUE, &format!("{packed}; {more}")).warnings, "growing_queue"), "{more}");
+    }
+}
+
+#[test]
+fn a_backlog_that_clears_is_not_growing_wherever_the_window_closes() {
+    let stable = "training.jobs.patience=forever; training.jobs.arrivals=48/h; training.jobs.duration=15min; \
+        training.jobs.target={ p99_wait = '30d' }; run.replications=10";
+    for busy_spells in [
+        "training.jobs.shape=office-hours; run.horizon=30d",
+        "training.jobs.shape=office-hours; run.horizon=18h",
+        "training.jobs.quarter_end={ factor = 2, duration = '10d' }; run.start=2027-03-01; run.horizon=31d",
+        "training.jobs.swings={ sd = '40%', memory = '3d' }",
+    ] {
+        let result = run(QUEUE, &format!("{stable}; {busy_spells}"));
+        assert!(!warns(&result.warnings, "growing_queue") && result.targets_met == Some(true), "{busy_spells}");
+    }
+}
+
+#[test]
+fn a_batch_at_the_end_of_a_record_is_not_a_growing_queue() {
+    let result = replay("", &[("a", &["23,1,1"; 100].join(" "), "")]);
+    assert!(!warns(&result.warnings, "growing_queue"));
+}
+
+#[test]
+fn long_tails_leave_a_fleet_that_is_sometimes_full_at_its_long_run_load() {
+    let long_tail = "training.jobs.duration={ dist = 'lognormal', median = '1h', mean = '24h' }; run.replications=400";
+    let patient = run(QUEUE, &format!("{long_tail}; training.jobs.arrivals=0.5/h; training.jobs.patience=forever"));
+    assert_agrees(&patient, "utilization", 0.75);
+    assert!(!warns(&patient.warnings, "growing_queue"));
+
+    // Kaufman and Roberts give the chance that so many cards are busy, for any law of lengths.
+    let (singles, gangs) = (6.0, 1.0);
+    let mut weights = vec![1.0];
+    for busy in 1..=8 {
+        let by_gangs = if busy == 8 { 8.0 * gangs * weights[0] } else { 0.0 };
+        weights.push((singles * weights[busy - 1] + by_gangs) / busy as f64);
+    }
+    let mean_busy = weights.iter().zip(0..).map(|(weight, busy)| weight * f64::from(busy)).sum::<f64>();
+    let sizes = "training.jobs.count={ dist = 'choice', values = [1, 8], weights = [6, 1] }";
+    let impatient =
+        format!("{long_tail}; pools.main.nodes=1; training.jobs.arrivals=7/d; training.jobs.patience=0s; {sizes}");
+    assert_agrees(&run(QUEUE, &impatient), "utilization", mean_busy / weights.iter().sum::<f64>() / 8.0);
+}
+
+#[test]
 fn a_job_that_waits_at_the_close_is_followed_and_its_cards_are_not() {
     let result = replay("", &[("a", "0,30,8 20,1,8", "patience = '11h'"), ("b", "23,1,8", "patience = '3h'")]);
     assert_exact(&result, "tenants.a.mean_wait_s", (0.0 + 10.0) / 2.0 * 3600.0);
@@ -76,8 +126,8 @@ fn a_job_that_waits_at_the_close_is_followed_and_its_cards_are_not() {
 
 #[test]
 fn a_job_that_never_starts_counts_with_the_wait_that_it_has_had() {
-    let result = replay("", &[("a", "0,1000,8 12,1,8", "")]);
-    assert_exact(&result, "tenants.a.mean_wait_s", (0.0 + 36.0) / 2.0 * 3600.0);
+    let result = replay("run.horizon=10d", &[("a", "0,1000,8 12,1,8", "")]);
+    assert_exact(&result, "tenants.a.mean_wait_s", (0.0 + 480.0 - 12.0) / 2.0 * 3600.0);
     assert!(warns(&result.warnings, "growing_queue"));
 }
 
@@ -87,6 +137,7 @@ fn long_jobs_are_already_running_whatever_their_law() {
     for duration in [
         "{ dist = 'lognormal', median = '1d', mean = '1w' }",
         "{ dist = 'pareto', min = '28h', shape = 1.2 }",
+        "{ dist = 'pareto', mean = '1w', shape = 1.05 }",
         "{ dist = 'weibull', scale = '7h', shape = 0.25 }",
         "{ dist = 'choice', values = ['84h', '84084h'], weights = [999, 1] }",
         "{ dist = 'quantiles', at = ['0%', '99.9%', '100%'], values = ['0h', '0h', '336000h'] }",

@@ -188,8 +188,8 @@ fn a_real_trace_resampled_sells_the_card_hours_of_its_whole_weeks() {
 #[test]
 fn with_no_horizon_the_window_is_as_long_as_the_record() {
     let window_h = |jobs: &str| figure(&replay("run.horizon=none", &[("a", jobs, "")]), "capacity.owned").mean / 8.0;
-    assert_eq!(window_h("0,20,4 50,20,4"), 72.0);
-    assert_eq!(window_h("0,20,4 1000,2,4"), 1008.0);
+    assert_eq!(window_h("0,20,4 50,20,4"), 70.0);
+    assert_eq!(window_h("0,20,4 1000,2,4"), 1002.0);
     // A lone long job is the whole record. A straggler is not.
     assert_eq!(window_h("0,96,4"), 96.0);
     assert_eq!(window_h("0,24,7 1,500,1"), 24.0);

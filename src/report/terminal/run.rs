@@ -231,6 +231,7 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
         let (jobs, service) = (tenant.jobs.as_ref(), tenant.service.as_ref());
         let missed = tenant.targets.iter().find(|(_, target)| !target.met);
         let target = match missed {
+            Some((_, target)) if target.is_missed_by_growth => "MISSED: queue grows".to_owned(),
             Some((key, target)) => format!("MISSED {}", figure(&format!("tenants.{name}.{key}"), "", target.limit)),
             None => tenant.targets_met.map_or("none", |_| "met").to_owned(),
         };

@@ -110,7 +110,7 @@ pub(super) fn of_inputs(scenario: &Scenario, plan: &Plan) -> Vec<Warning> {
 
 /// An automatic warm-up is never too short.
 fn short_warmup(plan: &Plan) -> Option<Warning> {
-    let needed = plan.settling.base_warmup.max(plan.queue_warmup(1.0));
+    let needed = plan.settling.base_warmup.max(plan.settling.queue_warmup(1.0));
     let is_short = !plan.settling.extends_warmup && plan.warmup < needed / 2 && plan.horizon < 200 * needed;
     let effect = match plan.warmup {
         0 => "the window opens on an empty fleet, so use, waits and refusals read low",
@@ -179,7 +179,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures, is_
     warnings.extend(tokens::of_results(figures).into_iter().chain(tokens::growing_backlog(plan, ledgers)));
     if !growing.is_empty() {
         let message = format!(
-            "The queue of {} keeps growing, so its waits would be longer in any later window. The fleet is too small for the demand; try `cardhour size`.",
+            "The queue of {} keeps growing, so its waits would be longer in any later window. The fleet is too small for the demand, or else its `quota_cards` is; try `cardhour size`.",
             listed(growing)
         );
         warnings.insert(0, Warning::new(GROWING_QUEUE, message));

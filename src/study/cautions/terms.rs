@@ -8,7 +8,6 @@ use crate::scenario::Scenario;
 use crate::study::paths::look_up;
 use crate::study::{RunResult, Warning};
 use crate::text::{in_words, listed};
-use crate::units::DAY;
 
 /// The keys that have no effect in any of these variants, each once. They explain why variants do not differ.
 ///
@@ -73,10 +72,9 @@ pub(super) fn of_terms(scenario: &Scenario, plan: &Plan, warnings: &mut Vec<Warn
         plan.accounts[tenant.custom.accounts.clone()].iter().any(|account| plan.tariffs[account.tariff].has_tiers())
     };
     let has_sla = |tenant: &Tenant| plan.tariffs[tenant.custom.sla].has_sla();
-    // A month of 28 days is a whole one. The tiers of drawn demand are scaled to a whole month in any case.
-    let is_cut_short = (1..28 * DAY).contains(&(plan.horizon % plan.billing_month));
+    // The tiers of drawn demand are scaled to a whole month.
     let is_judged_alone = |tenant: &Tenant| has_sla(tenant) || (has_tiers(tenant) && tenant.is_played_once());
-    about_tenants("partial_month", &|tenant| is_cut_short && is_judged_alone(tenant), &|names| {
+    about_tenants("partial_month", &|tenant| plan.has_partial_month() && is_judged_alone(tenant), &|names| {
         format!(
             "The last billing month is partial, and is judged alone for the tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
         )

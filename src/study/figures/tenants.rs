@@ -55,6 +55,9 @@ pub struct Target {
     pub met: bool,
     /// Whether the mean's whole interval lies on one side of the limit.
     pub is_clear: bool,
+    /// Whether its figure holds, and it is missed only because the tenant's queue keeps growing.
+    #[serde(skip)]
+    pub(crate) is_missed_by_growth: bool,
 }
 
 /// The jobs that arrived in the window. `completed`, `gave_up` and `unfinished` add up to `arrived`.
