@@ -85,11 +85,12 @@ impl Run {
 }
 
 impl RunResult {
-    /// Whether no job or request came in the window, so that no target was put to the test.
+    /// Whether no job or request came in the window, and no earlier job ran in it, so that no target was put to the test.
     pub(crate) fn has_no_demand(&self) -> bool {
-        self.figures.tenants.values().all(|tenant| {
-            let came = tenant.jobs.as_ref().map(|it| it.arrived).or(tenant.service.as_ref().map(|it| it.requests));
-            came.flatten().is_some_and(|it| it.mean == 0.0)
+        let is_zero = |figure: Option<Estimate>| figure.is_some_and(|it| it.mean == 0.0);
+        self.figures.tenants.values().all(|tenant| match (&tenant.jobs, &tenant.service) {
+            (Some(jobs), _) => is_zero(jobs.arrived) && is_zero(tenant.allocated),
+            (None, service) => is_zero(service.as_ref().and_then(|it| it.requests)),
         })
     }
 

@@ -89,6 +89,25 @@ fn a_backlog_that_clears_is_not_growing_wherever_the_window_closes() {
 }
 
 #[test]
+fn rare_sweeps_that_take_days_to_clear_are_not_a_growing_queue() {
+    let quotas = include_str!("../../experiments/quotas/scenario.toml");
+    let result = run(quotas, "training.bursty.duration=8h; training.bursty.arrivals=0.5/d; run.replications=30");
+    assert!(!warns(&result.warnings, "growing_queue"), "{:?}", result.warnings);
+}
+
+#[test]
+fn a_job_that_began_before_the_window_counts_as_work() {
+    let folder = Folder::with(&format!(
+        "{}[training.jobs]\ntrace = 'job.csv'\ncount = 1\n",
+        QUEUE.split("[training").next().unwrap()
+    ));
+    for (row, is_empty) in [("-1,400", false), ("-48,1", true)] {
+        folder.write("job.csv", &format!("submit_h,duration_d\n{row}\n"));
+        assert_eq!(folder.output("run s.toml --set run.horizon=7d").contains("NO WORK ARRIVED"), is_empty, "{row}");
+    }
+}
+
+#[test]
 fn a_batch_at_the_end_of_a_record_is_not_a_growing_queue() {
     let result = replay("", &[("a", &["23,1,1"; 100].join(" "), "")]);
     assert!(!warns(&result.warnings, "growing_queue"));

@@ -5,7 +5,7 @@ use super::{Screen, mean, plural, row, run};
 use crate::report::format::{figure, label};
 use crate::report::verdict::change;
 use crate::scenario::typed;
-use crate::study::{Point, ShardResult, StudyResult, SwingEnd};
+use crate::study::{Estimate, Point, ShardResult, StudyResult, SwingEnd};
 
 const MOST_ROWS: usize = 60;
 const HALF_BAR_WIDTH: usize = 12;
@@ -40,18 +40,25 @@ pub(crate) fn study(result: &StudyResult) -> String {
     screen.0
 }
 
+/// A lopsided interval is given by its ends, since ± would suggest a share below 0% or above 100%.
+fn with_interval(path: &str, currency: &str, estimate: Estimate) -> String {
+    let show = |value: f64| figure(path, currency, value);
+    let (below, above) = (estimate.mean - estimate.low, estimate.high - estimate.mean);
+    let longer_side = below.max(above);
+    if longer_side > 2.0 * below.min(above) && show(estimate.low) != show(estimate.high) {
+        format!("{} ({} to {})", show(estimate.mean), show(estimate.low), show(estimate.high))
+    } else {
+        format!("{} ±{}", show(estimate.mean), change(path, currency, longer_side).trim_start_matches('+'))
+    }
+}
+
 fn points(screen: &mut Screen, result: &StudyResult, currency: &str) {
     let line = |(index, point): (usize, &Point)| {
         let value = |key: &String| {
             point.set.iter().rfind(|it| it.key.to_string() == *key).map(|it| typed(&it.value)).unwrap_or_default()
         };
         let figure = |path: &String| match point.figures.get(path).copied().flatten() {
-            // An interval may be lopsided, and its longer side is the one to go by.
-            Some(it) if it.low < it.high => format!(
-                "{} ±{}",
-                figure(path, currency, it.mean),
-                change(path, currency, (it.high - it.mean).max(it.mean - it.low)).trim_start_matches('+')
-            ),
+            Some(it) if it.low < it.high => with_interval(path, currency, it),
             estimate => mean(path, currency, estimate),
         };
         let service = match &point.result {

@@ -179,7 +179,7 @@ pub(super) fn of_results(plan: &Plan, ledgers: &[Ledger], figures: &Figures, is_
     warnings.extend(tokens::of_results(figures).into_iter().chain(tokens::growing_backlog(plan, ledgers)));
     if !growing.is_empty() {
         let message = format!(
-            "The queue of {} keeps growing, so its waits would be longer in any later window. The fleet is too small for the demand, or else its `quota_cards` is; try `cardhour size`.",
+            "The queue keeps growing for {}, so waits would be longer in any later window. The fleet is too small for the demand, or else `quota_cards` is; try `cardhour size`.",
             listed(growing)
         );
         warnings.insert(0, Warning::new(GROWING_QUEUE, message));
