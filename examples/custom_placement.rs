@@ -5,13 +5,13 @@
 //!
 //! Run it with `cargo run --example custom_placement`.
 
-use cardhour::{Placement, Runner, Scenario, Spot};
+use cardhour::{Candidate, Placement, Runner, Scenario};
 
 struct FromTheFarEnd;
 
 impl Placement for FromTheFarEnd {
     /// Work goes where this is least: the highest start slot, and of those the fullest card.
-    fn cost(&self, spot: &Spot<'_>) -> f64 {
+    fn cost(&self, spot: &Candidate<'_>) -> f64 {
         spot.free_compute() - f64::from(spot.start_slot().unwrap_or(0))
     }
 }

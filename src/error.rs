@@ -14,8 +14,27 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
+/// What sort of thing went wrong, for a program that must act on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A scenario, study, trace or argument is malformed, out of range or contradicts itself.
+    InvalidInput,
+    /// A file was saved by a later release.
+    NewerFormat,
+    /// The input is sound, but is past a limit on size, work or memory.
+    LimitExceeded,
+    /// A search found nothing that meets its targets.
+    NoSolution,
+    /// A file, directory, port or thread could not be read, written or opened.
+    Io,
+    /// The work was cancelled before it finished.
+    Cancelled,
+}
+
 #[derive(Clone, Debug)]
 struct Details {
+    kind: ErrorKind,
     message: String,
     help: Option<String>,
     key: Option<Key>,
@@ -30,7 +49,19 @@ enum Place {
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), help: None, key: None, place: None }))
+        Self(Box::new(Details {
+            kind: ErrorKind::InvalidInput,
+            message: message.into(),
+            help: None,
+            key: None,
+            place: None,
+        }))
+    }
+
+    /// Sets the kind, which is otherwise [`ErrorKind::InvalidInput`].
+    pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
     }
 
     /// Adds the remedy.
@@ -73,6 +104,21 @@ impl Error {
         self.0.key.as_ref()
     }
 
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The dotted key at fault, such as `pools.main.nodes`, if one is.
+    pub fn key(&self) -> Option<String> {
+        self.key_path().filter(|key| !key.0.is_empty()).map(Key::to_string)
+    }
+
+    /// What to do about it, if that is known.
+    pub fn remedy(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
     /// The cause alone, without its place or remedy.
     pub fn message(&self) -> &str {
         &self.0.message
@@ -81,7 +127,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, help, key, place } = &*self.0;
+        let Details { message, help, key, place, .. } = &*self.0;
         let clean = |text: &str| printable(&shortened(text, 600));
         let title = match key {
             Some(key) if !key.0.is_empty() => clean(&format!("{key}: {message}")),

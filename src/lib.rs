@@ -36,43 +36,32 @@
 //! A result depends on the scenario and its seed, and never on the number of threads. `docs/reference/scenario.md`
 //! lists the keys, and `docs/model/` defines the figures.
 
-pub mod buyer;
-mod catalog;
-mod cli;
-mod demand;
-mod economics;
+mod analysis;
+mod app;
+mod engine;
 mod error;
 mod files;
-mod fit;
-mod fleet;
-mod invoice;
-mod plan;
-#[cfg(feature = "python")]
-mod python;
+mod finance;
+mod import;
 mod report;
 mod scenario;
-mod scheduler;
-mod serve;
-mod serving;
-mod sim;
-mod study;
-mod tariff;
 mod text;
-mod trace;
 mod units;
 
-pub use cli::run_command;
-pub use error::{Error, Result};
-pub use invoice::{
+pub use analysis::bill::{
     AccountBill, Actuals, Basis, BilledPeriod, Forecast, Invoice, Miss, Outturn, RecoveringRate, Variance,
 };
-pub use scenario::{Input, Origin, Override, Policy, Scenario, TraceUse};
-pub use scheduler::{Placement, Spot};
-pub use study::{
+pub use analysis::buy as buyer;
+pub use analysis::{
     Best, Comparison, CurvePoint, Difference, Estimate, IdleSplit, InputFile, Outline, PackInput, PackOptions,
-    PackResult, Packing, Point, PolicyPacking, PoolOutline, Progress, RunResult, Runner, Saving, Savings, SizeResult,
-    Study, StudyResult, Swing, SwingEnd, TenantOutline, Trial, Variant, Warning, figures,
+    PackResult, Packing, Point, PolicyPacking, PoolOutline, Progress, RunResult, Runner, Saving, Savings, Sensitivity,
+    SensitivityEnd, Severity, SizeResult, Study, StudyResult, TenantOutline, Trial, Variant, Warning, figures,
 };
+pub use app::cli::run_command;
+pub use engine::scheduler::{Candidate, Placement};
+pub use error::{Error, ErrorKind, Result};
+pub use files::Files;
+pub use scenario::{Input, Origin, Override, Policy, Scenario, TraceUse};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

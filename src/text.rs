@@ -1,29 +1,4 @@
-//! Users' words: reading them from files, showing them safely, and guessing what was meant.
-
-use std::io::Read;
-use std::path::Path;
-
-use crate::error::{Error, Result};
-
-/// Reads a file of at most `limit_bytes`.
-pub(crate) fn read_bytes(path: &Path, limit_bytes: u64) -> Result<Vec<u8>> {
-    let unreadable = |cause: std::io::Error| {
-        Error::new(format!("cannot read {}: {cause}", path.display()))
-            .help("check the path; one written in a file is relative to that file")
-    };
-    let too_large = || {
-        Error::new(format!("{} is larger than the limit of {} MB", path.display(), limit_bytes / 1_000_000))
-            .help("check that this is the file you meant, or cut it down")
-    };
-    let file = std::fs::File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > limit_bytes {
-        return Err(too_large());
-    }
-    // A pipe or a device has no length to check beforehand.
-    let mut bytes = Vec::new();
-    file.take(limit_bytes + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > limit_bytes { Err(too_large()) } else { Ok(bytes) }
-}
+//! Users' words: showing them safely, and guessing what was meant.
 
 /// Replaces control characters, so that a name cannot drive a terminal.
 pub(crate) fn printable(text: &str) -> String {
@@ -63,7 +38,7 @@ pub(crate) fn grouped(value: f64) -> String {
         return format!("{value:.1e}");
     }
     let sign = if value.round() < 0.0 { "-" } else { "" };
-    format!("{sign}{}", indicatif::HumanCount(value.abs().round() as u64))
+    format!("{sign}{}", thousands::Separable::separate_with_commas(&(value.abs().round() as u64)))
 }
 
 /// Names in backticks, as a list in a sentence. Past four, the rest are counted.

@@ -1,135 +1,101 @@
-//! Making a file so that it appears whole or not at all.
+//! Where input files come from: bytes that a program hands over, or the disk.
 
+#[cfg(feature = "disk")]
+pub(crate) mod disk;
 mod inputs;
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Seek, Write};
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-pub(crate) use inputs::{FilesRead, TraceFile};
+pub(crate) use inputs::FilesRead;
+#[cfg(feature = "disk")]
+pub(crate) use inputs::TraceFile;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
-/// Makes `path`, and its directory, with what `fill` writes. A file that is there already is left alone, and the error
-/// is then `AlreadyExists`.
-pub(crate) fn create(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    fs::create_dir_all(directory_of(path))?;
-    create_as_in(directory_of(path), path, fill)
+/// The limit on a table, and on what a packed one unpacks to.
+pub(crate) const MAX_TABLE_BYTES: u64 = 4_000_000_000;
+
+/// The files that a scenario may name, such as its traces.
+///
+/// ```
+/// use cardhour::{Files, Scenario};
+///
+/// let files = Files::new().with("jobs.csv", "submit,duration,gpus\n0,3600,8\n");
+/// let text = r#"
+///     format = 1
+///     pools.main = { card = "h100-80gb", nodes = 1, cards_per_node = 8 }
+///     training.jobs.trace = "jobs.csv"
+/// "#;
+/// assert!(Scenario::from_toml_with(text, files).is_ok());
+/// assert!(Scenario::from_toml_with(text, Files::new()).is_err());
+/// ```
+#[derive(Clone, Default)]
+pub struct Files {
+    in_memory: BTreeMap<PathBuf, Arc<[u8]>>,
+    #[cfg(feature = "disk")]
+    reads_disk: bool,
 }
 
-/// As [`create`], but on Linux the file inherits the group and the access list that `home` gives to new files.
-pub(crate) fn create_as_in(
-    home: &Path,
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let Ok(mut draft) = unnamed::open(home) else { return create_by_renaming(path, fill) };
-    write_to_disk(&mut draft, fill)?;
-    match unnamed::link(&draft, path) {
-        Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
-            draft.rewind()?;
-            create_by_renaming(path, |out| io::copy(&mut draft, out).map(drop))
+/// The whole content of one file.
+#[derive(Clone)]
+pub(crate) struct FileBytes {
+    /// As the user wrote it, for messages.
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Vec<u8>,
+    /// Whether `path` will give the same bytes later. A pipe will not.
+    pub(crate) can_reopen: bool,
+}
+
+impl Files {
+    /// No files at all. A scenario that is given these never reads the disk.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a file, under the path that the scenario has for it.
+    pub fn with(mut self, path: impl Into<PathBuf>, bytes: impl AsRef<[u8]>) -> Self {
+        self.in_memory.insert(path.into(), bytes.as_ref().into());
+        self
+    }
+
+    /// The disk, or no files in a build without the feature `disk`.
+    pub(crate) fn of_host() -> Self {
+        Self {
+            in_memory: BTreeMap::new(),
+            #[cfg(feature = "disk")]
+            reads_disk: true,
         }
-        linked => linked,
     }
-}
 
-/// Makes a file of the user's, such as a starter scenario.
-pub(crate) fn write_new(path: &Path, text: &str) -> Result<()> {
-    create(path, |out| out.write_all(text.as_bytes())).map_err(|cause| match cause.kind() {
-        ErrorKind::AlreadyExists if path.exists() => {
-            Error::new(format!("{} exists already", path.display())).help("choose another name, or move that file")
+    /// Reads a table of jobs, requests, outages or the like.
+    pub(crate) fn read_table(&self, path: &Path) -> Result<FileBytes> {
+        self.read(path, MAX_TABLE_BYTES)
+    }
+
+    pub(crate) fn read(&self, path: &Path, max_bytes: u64) -> Result<FileBytes> {
+        match self.in_memory.get(path) {
+            Some(bytes) if bytes.len() as u64 > max_bytes => Err(too_large(path, max_bytes)),
+            Some(bytes) => Ok(FileBytes { path: path.to_owned(), bytes: bytes.to_vec(), can_reopen: false }),
+            #[cfg(feature = "disk")]
+            None if self.reads_disk => disk::read(path, max_bytes),
+            None => Err(Error::new(format!("{} is not among the files that were given", path.display()))
+                .of_kind(ErrorKind::Io)
+                .help("add it with `Files::with`, under that same path")),
         }
-        _ => unwritable(path, &cause),
-    })
-}
-
-/// Makes or replaces a file that can be made again, such as a saved point. The old one is removed first, because
-/// renaming over it would need a temporary name, which a kill could leave behind.
-pub(crate) fn write_cache_entry(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    _ = fs::remove_file(path);
-    match create(path, fill) {
-        // Another command has saved the same entry meanwhile.
-        Err(cause) if cause.kind() == ErrorKind::AlreadyExists && path.is_file() => Ok(()),
-        outcome => outcome.map_err(|cause| unwritable(path, &cause)),
     }
 }
 
-pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Error {
-    Error::new(format!("cannot write {}: {cause}", path.display()))
-        .help("choose a directory that you may write to, with room in it")
-}
-
-/// For file systems that have no unnamed files. A kill can leave the draft behind.
-fn create_by_renaming(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    fs::create_dir_all(directory_of(path))?;
-    // `make_in` gives the usual permissions, and not those of a temporary file.
-    let mut draft = tempfile::Builder::new()
-        .prefix(".cardhour-draft-")
-        .make_in(directory_of(path), |path| File::create_new(path))?;
-    write_to_disk(draft.as_file_mut(), fill)?;
-    Ok(draft.persist_noclobber(path).map(drop)?)
-}
-
-fn write_to_disk(file: &mut File, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::new(file);
-    fill(&mut out)?;
-    out.into_inner()?.sync_all()
-}
-
-fn directory_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Files that get their name only when they are whole, so that a kill leaves nothing of them.
-#[cfg(target_os = "linux")]
-mod unnamed {
-    use std::os::fd::AsRawFd;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    use super::{File, Path, io};
-
-    pub(super) fn open(directory: &Path) -> io::Result<File> {
-        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
-        Ok(rustix::fs::open(directory, flags, Mode::from_raw_mode(0o666))?.into())
-    }
-
-    pub(super) fn link(file: &File, path: &Path) -> io::Result<()> {
-        let descriptor = format!("/proc/self/fd/{}", file.as_raw_fd());
-        Ok(rustix::fs::linkat(CWD, descriptor, CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+/// Lists the paths, since the bytes may run to gigabytes.
+impl std::fmt::Debug for Files {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_set().entries(self.in_memory.keys()).finish()
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod unnamed {
-    use super::{ErrorKind, File, Path, io};
-
-    pub(super) fn open(_directory: &Path) -> io::Result<File> {
-        Err(ErrorKind::Unsupported.into())
-    }
-
-    pub(super) fn link(_file: &File, _path: &Path) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
-    }
-}
-
-#[cfg(all(test, target_os = "linux"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_has_no_name_until_it_is_whole() {
-        let directory = tempfile::tempdir().unwrap();
-        let path = directory.path().join("point.json");
-        let fill = |out: &mut dyn Write| {
-            out.write_all(b"whole")?;
-            out.flush()?;
-            assert_eq!(fs::read_dir(directory.path())?.count(), 0);
-            Ok(())
-        };
-        create(&path, fill).unwrap();
-        assert_eq!(create(&path, |out| out.write_all(b"other")).unwrap_err().kind(), ErrorKind::AlreadyExists);
-        assert_eq!(fs::read_to_string(&path).unwrap(), "whole");
-    }
+fn too_large(path: &Path, max_bytes: u64) -> Error {
+    Error::new(format!("{} is larger than the limit of {} MB", path.display(), max_bytes / 1_000_000))
+        .of_kind(ErrorKind::LimitExceeded)
+        .help("check that this is the file you meant, or cut it down")
 }

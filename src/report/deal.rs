@@ -1,7 +1,7 @@
 //! What tariffs come to, in the words and rows that the terminal and the page share.
 
 use super::format::{UNDEFINED, money, number, percent};
-use crate::study::{Estimate, RunResult};
+use crate::analysis::{Estimate, RunResult};
 use crate::text::{in_words, printable, shortened};
 
 /// The list price that covers cost: one price, or for several priced pools a share of all their prices.

@@ -2,7 +2,7 @@
 
 use super::deal::{cash, named, unless_zero};
 use super::format::{number, percent};
-use crate::study::{Estimate, RunResult};
+use crate::analysis::{Estimate, RunResult};
 use crate::text::in_words;
 
 /// Each with a short label.

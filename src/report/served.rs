@@ -2,11 +2,11 @@
 
 use super::deal::{cash, named};
 use super::format::{UNDEFINED, number, percent, seconds};
-use crate::study::figures::{CallerFigures, TokenBreakEven, TokenFigures};
-use crate::study::{Estimate, RunResult};
+use crate::analysis::figures::{CallerFigures, TokenBreakEven, TokenFigures};
+use crate::analysis::{Estimate, RunResult};
 
 /// More would not fit a screen or a page. The JSON has them all.
-const MOST_SERVICES: usize = 6;
+const MAX_SERVICES: usize = 6;
 
 pub(super) const CALLER_COLUMNS: [&str; 10] =
     ["Caller", "Tier", "Requests", "Served", "Attempts", "Wait", "A token", "Broken off", "Cost", "Revenue"];
@@ -14,7 +14,7 @@ pub(super) const CALLER_COLUMNS: [&str; 10] =
 /// The services that count tokens.
 pub(super) fn services(result: &RunResult) -> impl Iterator<Item = (&str, &TokenFigures)> {
     let all = result.figures.tenants.iter().filter_map(|(name, it)| Some((name.as_str(), it.tokens.as_ref()?)));
-    all.take(MOST_SERVICES)
+    all.take(MAX_SERVICES)
 }
 
 /// In the order of the waterfall, each with its name.

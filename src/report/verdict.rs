@@ -1,7 +1,7 @@
 //! Differences in words.
 
 use super::format::{Unit, figure, label, unit};
-use crate::study::{Comparison, Variant};
+use crate::analysis::{Comparison, Variant};
 use crate::text::in_words;
 
 /// A difference in the figure at `path`, with its sign. Shares differ by points.

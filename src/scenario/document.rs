@@ -10,7 +10,8 @@ use toml::{Table, Value};
 
 use super::overrides::Override;
 use crate::error::{Error, Key, Result};
-use crate::text::{read_bytes, suggest};
+use crate::files::{FileBytes, Files};
+use crate::text::suggest;
 
 /// The newest version of the file formats that this release reads, and the one that it writes.
 pub(crate) const FORMAT: u32 = 1;
@@ -23,6 +24,8 @@ pub(crate) struct Document {
     /// Empty, if the keys came from no TOML.
     pub(super) text: Arc<str>,
     table: Table,
+    /// Where the traces that it names are found.
+    pub(crate) files: Files,
     pub(crate) overrides: Vec<Override>,
     /// Tables that an override made, each with the names that were there already.
     made: Vec<(Key, Vec<String>)>,
@@ -31,7 +34,7 @@ pub(crate) struct Document {
 impl Document {
     /// Reads TOML, or the `scenario` of a saved JSON result.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let bytes = read_bytes(path, LARGEST_FILE_BYTES)?;
+        let bytes = Files::of_host().read(path, LARGEST_FILE_BYTES)?.bytes;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
             let at = text.find('\u{fffd}').unwrap_or(0);
@@ -55,7 +58,14 @@ impl Document {
 
     /// Keys that have no lines to quote.
     pub(crate) fn of_table(path: &Path, table: Table) -> Self {
-        Self { path: path.to_owned(), text: "".into(), table, overrides: Vec::new(), made: Vec::new() }
+        Self {
+            path: path.to_owned(),
+            text: "".into(),
+            table,
+            files: Files::of_host(),
+            overrides: Vec::new(),
+            made: Vec::new(),
+        }
     }
 
     fn from_result(path: &Path, text: &str) -> Result<Self> {
@@ -78,6 +88,11 @@ impl Document {
     /// The path that `name` means, when this file says it.
     pub(crate) fn beside(&self, name: &str) -> PathBuf {
         self.path.parent().unwrap_or(Path::new("")).join(name)
+    }
+
+    /// Reads a table that this file names.
+    pub(crate) fn read_table(&self, name: &str) -> Result<FileBytes> {
+        self.files.read_table(&self.beside(name))
     }
 
     pub(crate) fn with(mut self, overrides: &[Override]) -> Result<Self> {

@@ -13,7 +13,7 @@ use super::pool::Pool;
 use super::promises::Support;
 use super::tenant::{JobTenant, ServiceTenant};
 use super::terms::{Market, Tariff};
-use crate::catalog::{Card, Model};
+use crate::scenario::catalog::{Card, Model};
 use crate::units::{Amount, DAY, Duration, MONTH, Micros, Share, WEEK};
 
 /// A GPU fleet, its costs and the demand that it meets.

@@ -1,7 +1,7 @@
 //! The default window of a scenario whose demand is all recorded.
 
 use super::{JobTenant, Scenario, ServiceTenant, TenantKind};
-use crate::trace::{JobRow, Traffic};
+use crate::import::{JobRow, Traffic};
 use crate::units::{DAY, Duration, HOUR, Micros, SECOND, YEAR};
 
 impl Scenario {

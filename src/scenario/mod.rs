@@ -1,7 +1,9 @@
 //! Scenario files and their overrides, checked and resolved.
 
+pub(crate) mod catalog;
 mod checks;
 mod commerce;
+pub(crate) mod compiled;
 mod document;
 mod file;
 mod funding;
@@ -13,8 +15,10 @@ mod profile;
 mod promises;
 mod rewrite;
 pub(crate) mod served;
+pub(crate) mod serving;
 mod shape;
 mod starters;
+pub(crate) mod tariff;
 mod tenant;
 mod terms;
 mod traces;
@@ -25,7 +29,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-pub(crate) use checks::MOST_REPLICATIONS;
+pub(crate) use checks::MAX_REPLICATIONS;
 #[cfg(feature = "python")]
 pub(crate) use document::deserialize_keys;
 pub(crate) use document::{Document, FORMAT};
@@ -44,10 +48,11 @@ pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
 pub(crate) use terms::{LIST, Market, Tariff, Window};
 pub(crate) use traces::check_hash;
 
-use crate::catalog::{CARDS, Card, adopt};
 use crate::error::{Error, Key, Result};
+use crate::files::Files;
+use crate::scenario::catalog::{CARDS, Card, adopt};
 
-use crate::trace::{JobTrace, OutageTrace, TrafficTrace};
+use crate::import::{JobTrace, OutageTrace, TrafficTrace};
 
 /// The window opens on this Monday unless the scenario says otherwise.
 const DEFAULT_START: Date = Date::constant(2027, 1, 4);
@@ -126,6 +131,13 @@ impl Scenario {
     /// Reads a scenario from its text. Paths in it are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self> {
         Self::resolve(Document::parse(Path::new("scenario"), text)?, None)
+    }
+
+    /// Reads a scenario from its text, and its traces from `files`.
+    pub fn from_toml_with(text: &str, files: Files) -> Result<Self> {
+        let mut document = Document::parse(Path::new("scenario"), text)?;
+        document.files = files;
+        Self::resolve(document, None)
     }
 
     /// A variant of this scenario.

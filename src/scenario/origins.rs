@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 
 use super::{Failures, JobTenant, Resample, Scenario, ServiceTenant, TenantEntry, TenantKind};
 use crate::error::Key;
-use crate::trace::Traffic;
+use crate::import::Traffic;
 use crate::units::{Amount, Micros};
 
 /// Where the values of a table came from. It is reported, and changes no figure.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::origins::Origin;
-use crate::trace::Reading;
+use crate::import::Reading;
 use crate::units::{Amount, Duration, Interval, Rate, Share, Varying};
 
 /// How a pool's hardware fails, spares too.

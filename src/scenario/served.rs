@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Scenario, ServiceTenant, Shape};
-use crate::catalog::{CARDS, MODELS, adopt};
 use crate::error::{Key, Result};
+use crate::scenario::catalog::{CARDS, MODELS, adopt};
 
 use crate::units::{Amount, DAY, Duration, Patience, Rate, SECOND, Share, Varying};
 

@@ -11,8 +11,8 @@ use super::promises::{Checkpoint, Need};
 use super::served::{Bursts, Caller, TokenPrice, Tokens};
 use super::shape::Shape;
 use super::terms::{Churn, Reserve, Response};
-use crate::catalog::Quantization;
-use crate::trace::Reading;
+use crate::import::Reading;
+use crate::scenario::catalog::Quantization;
 use crate::units::{Amount, Duration, FOREVER, Growth, Patience, Rate, Share, Varying};
 
 /// Declares the kinds of tenant with the keys that they share. serde's `flatten` would do this,

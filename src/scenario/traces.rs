@@ -1,15 +1,14 @@
 //! Reads the tables that a scenario names, and puts them on its clock.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 
 use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
 use crate::error::{Key, Result};
-use crate::files::FilesRead;
-use crate::trace::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
+use crate::files::{FileBytes, FilesRead};
+use crate::import::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
 use crate::units::{DAY, Micros};
 
 /// By [`Table::key`].
@@ -32,12 +31,12 @@ impl Table<'_> {
         &self,
         document: &Document,
         (own, known): (&mut Cache<T>, Option<&Cache<T>>),
-        read: fn(&Path, &Reading) -> Result<T>,
+        read: fn(FileBytes, &Reading) -> Result<T>,
     ) -> Result<Arc<T>> {
         let key = self.key();
         let trace = match own.get(&key).or(known.and_then(|known| known.get(&key))) {
             Some(trace) => Arc::clone(trace),
-            None => Arc::new(read(&document.beside(self.path), &self.reading.clone().unwrap_or_default())?),
+            None => Arc::new(read(document.read_table(self.path)?, &self.reading.clone().unwrap_or_default())?),
         };
         own.insert(key, Arc::clone(&trace));
         // The bare path says that the file is in use.

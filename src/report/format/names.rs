@@ -1,7 +1,7 @@
 //! The name and the unit of each figure, by its dotted path.
 
 use super::{money, number, percent, seconds};
-use crate::study::RunResult;
+use crate::analysis::RunResult;
 use crate::text::printable;
 
 /// The value at a dotted path of a result, in that figure's unit.

@@ -6,24 +6,22 @@ use maud::html;
 
 use super::chart::colour::{BLUE, INK, MUTED};
 use super::chart::{Axis, Chart, Pen, Row, Rows, Sign};
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, interval, name, shown, spread};
 use super::sheet::{ESTIMATE, Sheet};
 use super::{assumptions, service};
+use crate::analysis::{Comparison, Difference, RunResult, Variant};
+use crate::app::destination::Destination;
 use crate::error::Result;
 use crate::report::format::{figure, label, money, number, unit};
 use crate::report::terminal::origins::inputs_of;
 use crate::report::verdict::{change, verdict};
-use crate::study::{Comparison, Difference, RunResult, Variant};
 use crate::text::{printable, shortened};
 
 /// What it may write, beside the result and the page.
 pub(crate) const COMPARISON_FILES: &[&str] = &["differences.csv", "differences.svg", "service_differences.svg"];
-const ALARMS: [(&str, &str); 2] =
-    [("unequal_service", "The service differs."), ("out_of_reach", "Not every variant can be sized.")];
 /// In one chart. The tables list all.
-const MOST_PANELS: usize = 10;
+const MAX_PANELS: usize = 10;
 
 /// Writes the result, every paired difference, their charts and their page.
 pub(crate) fn write_comparison(destination: &mut Destination, comparison: &Comparison) -> Result<()> {
@@ -36,7 +34,7 @@ pub(crate) fn write_comparison(destination: &mut Destination, comparison: &Compa
     let (of_tenants, of_fleet): (Vec<_>, Vec<_>) = comparison.show.iter().partition(|it| it.starts_with("tenants."));
     let verdicts = others.iter().map(|it| format!("{}: {}", name(&it.name), shortened(&verdict(comparison, it), 900)));
     let body = html! {
-        (page::alarms(&comparison.warnings, &ALARMS))
+        (page::alarms(&comparison.warnings))
         (prices(comparison))
         (page::findings(&verdicts.collect::<Vec<_>>()))
         @if !comparison.show.is_empty() {
@@ -145,10 +143,10 @@ fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) ->
     panels.first()?;
     let mut note =
         format!("Each variant less the base, {}, with its 95% interval.", name(&comparison.variants[0].name));
-    if panels.len() > MOST_PANELS {
-        note += &format!(" These are {MOST_PANELS} of the {} figures that moved, real changes first.", panels.len());
+    if panels.len() > MAX_PANELS {
+        note += &format!(" These are {MAX_PANELS} of the {} figures that moved, real changes first.", panels.len());
         panels.sort_by_key(|(_, (_, found))| !found.iter().any(|it| it.is_real));
-        panels.truncate(MOST_PANELS);
+        panels.truncate(MAX_PANELS);
     }
     let mut chart = Chart::new(file, title, &note);
     chart.legend([(Sign::Dot, BLUE, "Real"), (Sign::Ring, MUTED, "Within simulation noise")]);

@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::assumptions::in_line;
 use super::chart::{Chart, Pen};
-use super::destination::Destination;
 use super::page;
 use super::sheet::Sheet;
+use crate::analysis::RunResult;
+use crate::app::destination::Destination;
 use crate::error::Result;
-use crate::study::RunResult;
 
 #[derive(Default)]
 pub(super) struct Folder<'a> {

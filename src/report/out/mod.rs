@@ -3,7 +3,6 @@
 mod assumptions;
 mod chart;
 mod comparison;
-mod destination;
 pub(crate) mod fit;
 pub(crate) mod fit_serving;
 mod folder;
@@ -19,8 +18,8 @@ pub(crate) mod tokens;
 mod study;
 mod waterfall;
 
+pub(crate) use crate::app::destination::Destination;
 pub(crate) use comparison::{COMPARISON_FILES, write_comparison};
-pub(crate) use destination::Destination;
 pub(crate) use packing::{PACKING_FILES, write_packing};
 pub(crate) use page::STYLE;
 pub(crate) use run::{live, run_files, run_page, write_run};

@@ -8,14 +8,14 @@ use serde_json::json;
 use super::assumptions;
 use super::chart::colour::{BLUE, INK, LINES, MUTED};
 use super::chart::{Axis, Chart, Plot, Row, Rows, Sign};
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted};
 use super::sheet::{ESTIMATE, Sheet};
+use crate::app::destination::Destination;
 use crate::error::Result;
 
+use crate::analysis::{CurvePoint, Estimate, PackResult};
 use crate::report::format::{Unit, percent};
-use crate::study::{CurvePoint, Estimate, PackResult};
 
 /// What it may write, beside the result and the page.
 pub(crate) const PACKING_FILES: &[&str] =

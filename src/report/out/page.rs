@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use crate::analysis::{Estimate, Warning};
 use crate::report::format::{self, UNDEFINED};
-use crate::study::{Estimate, Warning};
 use crate::text::{grouped, printable, shortened};
 
 pub(crate) const STYLE: &str = include_str!("page.css");
@@ -68,12 +68,13 @@ pub(super) fn tile(name: &str, value: &str, tone: Tone, lines: &[String]) -> Mar
     }
 }
 
-/// The warnings that a reader must not miss: those whose code has a lead.
-pub(super) fn alarms(warnings: &[Warning], leads: &[(&str, &str)]) -> Markup {
-    let lead = |warning: &Warning| leads.iter().find(|(code, _)| *code == warning.code).map(|(_, lead)| *lead);
+/// The warnings that a reader must not miss.
+pub(super) fn alarms(warnings: &[Warning]) -> Markup {
     html! {
         @for warning in warnings {
-            @if let Some(lead) = lead(warning) { p.alarm { strong { (lead) } " " (with_code(&warning.message)) } }
+            @if let crate::analysis::Severity::Alarm { headline } = warning.severity() {
+                p.alarm { strong { (headline) } " " (with_code(&warning.message)) }
+            }
         }
     }
 }

@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::page::{self, Table, Tone, counted, interval, name, shown, spread};
+use crate::analysis::figures::{Target, TenantFigures};
+use crate::analysis::{Estimate, RunResult};
 use crate::report::deal::ListPrice;
 use crate::report::format::{figure, label, money, percent};
-use crate::study::figures::{Target, TenantFigures};
-use crate::study::{Estimate, GROWING_QUEUE, RunResult};
 use crate::text::in_words;
 
 /// The most misses that the top of a page names.
@@ -83,7 +83,7 @@ pub(super) fn headline(result: &RunResult) -> Markup {
 }
 
 pub(super) fn alarm(result: &RunResult) -> Markup {
-    page::alarms(&result.warnings, &[(GROWING_QUEUE, "This fleet cannot keep up, so do not quote its price.")])
+    page::alarms(&result.warnings)
 }
 
 pub(super) fn price_tile(result: &RunResult) -> Markup {

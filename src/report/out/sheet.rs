@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::study::Estimate;
+use crate::analysis::Estimate;
 use crate::text::printable;
 
 /// The columns of [`Sheet::estimate`].

@@ -6,23 +6,22 @@ use maud::html;
 
 use super::chart::colour::{ALERT, BLUE, GREEN, IDLE, MUTED, SKY};
 use super::chart::{Axis, Chart, Plot, Sign};
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, mean, name, shown, spread};
 use super::sheet::{ESTIMATE, Sheet};
 use super::waterfall::{self, Step};
 use super::{assumptions, service};
+use crate::analysis::{RunResult, Saving, SizeResult, Trial};
+use crate::app::destination::Destination;
 use crate::error::Result;
 use crate::report::format::{Unit, money, money_part, number, percent, seconds};
 use crate::report::terminal::origins::inputs_of;
 use crate::scenario::Override;
-use crate::study::{RunResult, Saving, SizeResult, Trial};
 use crate::text::in_words;
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
 pub(crate) const SIZE_FILES: &[&str] = &["sizes.csv", "sizes.svg", "waterfall.svg"];
-const ALARMS: [(&str, &str); 2] = [("out_of_reach", "No fleet will do."), ("not_confirmed", "Not confirmed.")];
 
 /// Writes the result, the fleets that were tried, their charts and their page.
 pub(crate) fn write_size(destination: &mut Destination, result: &SizeResult) -> Result<()> {
@@ -32,7 +31,7 @@ pub(crate) fn write_size(destination: &mut Destination, result: &SizeResult) -> 
     let any = result.current.as_ref().or(sized);
     folder.label_assumptions(any)?;
     let body = html! {
-        (page::alarms(&result.warnings, &ALARMS))
+        (page::alarms(&result.warnings))
         @if let Some(sized) = sized {
             div.tiles { (fleet_tile(sized, result.current.as_ref())) }
             (service::headline(sized))

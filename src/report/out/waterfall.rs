@@ -3,8 +3,8 @@
 use super::chart::colour::{ALERT, BLUE, Colour, DOWN, GREEN, IDLE, MUTED, NAVY, SPARE};
 use super::chart::{Axis, Chart, Row, Rows};
 use super::page::mean;
+use crate::analysis::figures::Parts;
 use crate::report::format::{Unit, money, money_part};
-use crate::study::figures::Parts;
 
 /// One bar, which starts where the one before it ended.
 #[derive(Clone)]

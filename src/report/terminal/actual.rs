@@ -1,7 +1,7 @@
 //! A real period beside its forecast, in the words and rows that the page shares.
 
 use super::{Screen, row};
-use crate::invoice::{Basis, Outturn, Variance};
+use crate::analysis::bill::{Basis, Outturn, Variance};
 use crate::report::format::{UNDEFINED, figure, money, number, percent};
 use crate::report::verdict::change;
 use crate::scenario::Origin;

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::{Screen, row};
-use crate::catalog::Card;
 use crate::report::format::number;
+use crate::scenario::catalog::Card;
 use crate::units::Amount;
 
 /// One card in full, or several in a table.

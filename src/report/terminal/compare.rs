@@ -2,9 +2,9 @@
 
 use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
+use crate::analysis::{Comparison, WarningKind};
 use crate::report::format::label;
 use crate::report::verdict::{change, verdict};
-use crate::study::{ASSUMED_BEHAVIOUR, Comparison};
 
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let mut screen = Screen::default();
@@ -40,7 +40,8 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
         }
     }
     let of_base = base.result.iter().flat_map(|result| result.warnings.clone());
-    let of_base = of_base.filter(|warning| warning.code != ASSUMED_BEHAVIOUR && !comparison.warnings.contains(warning));
+    let of_base = of_base
+        .filter(|warning| warning.kind != WarningKind::AssumedBehaviour && !comparison.warnings.contains(warning));
     let inputs = inputs_of(comparison.variants.iter().flat_map(|variant| &variant.result));
     screen.close(&inputs, &comparison.warnings.iter().cloned().chain(of_base).collect::<Vec<_>>());
     screen.0

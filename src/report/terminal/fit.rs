@@ -1,7 +1,7 @@
 //! A fitted table, with all else in comments, so that the whole screen can go into a scenario.
 
 use super::{Screen, row};
-use crate::fit::{Check, Figure, FitResult, Kind, Tolerance};
+use crate::analysis::fit::{Check, Figure, FitResult, Kind, Tolerance};
 use crate::report::format::{number, percent, seconds};
 use crate::text::{grouped, in_words};
 

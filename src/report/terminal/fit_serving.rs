@@ -1,7 +1,7 @@
 //! A fitted timing. All but its table is commented out, so that the whole can be added to a scenario.
 
 use super::{Screen, plural};
-use crate::fit::serving::{Basis, Errors, Method, ServingFit};
+use crate::analysis::fit::serving::{Basis, Errors, Method, ServingFit};
 use crate::report::format::percent;
 use crate::text::grouped;
 

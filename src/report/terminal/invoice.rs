@@ -1,12 +1,12 @@
 //! A bill: the rate that recovers the cost, the accounts and the months, in the words and rows that the page shares.
 
 use super::{Screen, plural, row};
-use crate::invoice::{AccountBill, BilledPeriod, Invoice};
+use crate::analysis::bill::{AccountBill, BilledPeriod, Invoice};
 use crate::report::format::{money, number, percent, symbol};
 use crate::text::{grouped, in_words, printable, shortened};
 
 /// More would not fit a screen. The JSON and the CSV have them all.
-const MOST_ROWS: usize = 24;
+const MAX_ROWS: usize = 24;
 
 pub(crate) const ACCOUNT_COLUMNS: [&str; 8] =
     ["Account", "Tenant", "Jobs", "Card-hours", "Discounts", "Bill", "Share", "At the rate"];
@@ -32,10 +32,10 @@ pub(crate) fn invoice(invoice: &Invoice) -> String {
         super::run::more(&mut screen, all - rows.len(), noun);
     };
     if !window.accounts.is_empty() {
-        table(ACCOUNT_COLUMNS, account_rows(invoice, MOST_ROWS), window.accounts.len(), "more account");
+        table(ACCOUNT_COLUMNS, account_rows(invoice, MAX_ROWS), window.accounts.len(), "more account");
     }
     if invoice.months.len() > 1 {
-        table(MONTH_COLUMNS, month_rows(invoice).take(MOST_ROWS).collect(), invoice.months.len(), "more month");
+        table(MONTH_COLUMNS, month_rows(invoice).take(MAX_ROWS).collect(), invoice.months.len(), "more month");
     }
     screen.close(&invoice.inputs, &invoice.warnings);
     screen.0

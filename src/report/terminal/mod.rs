@@ -28,7 +28,7 @@ pub(crate) use size::size;
 pub(crate) use study::{shard, study};
 
 use super::format::{UNDEFINED, figure};
-use crate::study::{Estimate, OMISSIONS, Warning};
+use crate::analysis::{Estimate, Warning};
 use crate::text::{in_words, printable, shortened};
 
 const WIDTH: usize = 100;
@@ -89,9 +89,7 @@ impl Screen {
 
     /// With the omissions gathered in one line.
     fn warnings(&mut self, warnings: &[Warning]) {
-        let omission = |warning: &Warning| {
-            OMISSIONS.iter().find(|(code, _)| *code == warning.code).map(|(_, name)| (*name).to_owned())
-        };
+        let omission = |warning: &Warning| warning.left_out().map(String::from);
         let omitted: Vec<String> = warnings.iter().filter_map(omission).collect();
         let gathers = omitted.len() > 1;
         if !warnings.is_empty() {

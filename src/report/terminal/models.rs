@@ -1,9 +1,9 @@
 //! The catalog of served models.
 
 use super::{Screen, row};
-use crate::catalog::Model;
-use crate::fit::serving::delivery::Listing;
+use crate::analysis::fit::serving::delivery::Listing;
 use crate::report::format::number;
+use crate::scenario::catalog::Model;
 use crate::text::grouped;
 
 /// What each replica delivers and, for one model alone, its timings in full.

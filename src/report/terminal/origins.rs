@@ -1,13 +1,13 @@
 //! Which inputs were measured, fitted or assumed, and what became of each trace's rows.
 
 use super::Screen;
+use crate::analysis::{RunResult, Warning, WarningKind};
 use crate::scenario::{Input, Origin, TraceUse};
-use crate::study::{RunResult, Warning};
 use crate::text::{grouped, in_words, shortened};
 
 /// Of one origin. The JSON and the report have them all.
-const MOST_NAMED: usize = 4;
-const MOST_TRACES: usize = 8;
+const MAX_NAMED: usize = 4;
+const MAX_TRACES: usize = 8;
 
 impl Screen {
     /// The foot of a result: what it rests on, and then the warnings that say more than that.
@@ -17,14 +17,14 @@ impl Screen {
             self.labelled("Inputs", &by_origin(inputs));
         }
         let mut traces: indexmap::IndexSet<String> = inputs.iter().flat_map(|it| &it.trace).map(rows).collect();
-        if traces.len() > MOST_TRACES {
-            let more = traces.split_off(MOST_TRACES - 1).len();
+        if traces.len() > MAX_TRACES {
+            let more = traces.split_off(MAX_TRACES - 1).len();
             traces.insert(format!("and {more} more traces, which --out and --json give"));
         }
         for (index, trace) in traces.iter().enumerate() {
             self.labelled(if index == 0 { "Rows" } else { "" }, trace);
         }
-        self.warnings(&warnings.iter().filter(|it| it.code != "rows_set_aside").cloned().collect::<Vec<_>>());
+        self.warnings(&warnings.iter().filter(|it| it.kind != WarningKind::RowsSetAside).cloned().collect::<Vec<_>>());
     }
 }
 
@@ -42,8 +42,8 @@ fn by_origin(inputs: &[Input]) -> String {
     let of = |origin: Origin| {
         let names: indexmap::IndexSet<String> = inputs.iter().filter(|it| it.origin == origin).map(name).collect();
         let mut names: Vec<String> = names.into_iter().collect();
-        if names.len() > MOST_NAMED {
-            let more = names.split_off(MOST_NAMED - 1).len();
+        if names.len() > MAX_NAMED {
+            let more = names.split_off(MAX_NAMED - 1).len();
             names.push(format!("{more} more"));
         }
         (!names.is_empty()).then(|| format!("{origin}: {}", in_words(names)))

@@ -1,8 +1,8 @@
 //! Offered load against capacity.
 
 use super::{Screen, plural, row};
+use crate::analysis::Outline;
 use crate::report::format::{number, percent};
-use crate::study::Outline;
 
 pub(crate) fn outline(outline: &Outline) -> String {
     let mut screen = Screen::default();

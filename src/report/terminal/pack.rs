@@ -1,8 +1,8 @@
 //! How full each policy gets the fleet.
 
 use super::{Screen, plural, row};
+use crate::analysis::PackResult;
 use crate::report::format::percent;
-use crate::study::PackResult;
 
 pub(crate) fn packing(result: &PackResult) -> String {
     let mut screen = Screen::default();

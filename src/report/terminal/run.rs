@@ -1,17 +1,17 @@
 //! One run: the price, the service that it buys, and how it builds up.
 
 use super::{Screen, actual, mean, plural, row, served};
-use crate::invoice::Reviewed;
+use crate::analysis::bill::Reviewed;
+use crate::analysis::figures::{Causes, TenantFigures};
+use crate::analysis::{Estimate, RunResult, WarningKind};
 use crate::report::deal::{self, ListPrice};
 use crate::report::format::{UNDEFINED, figure, label, money, money_part, number, percent, seconds};
 use crate::report::promises;
-use crate::study::figures::{Causes, TenantFigures};
-use crate::study::{Estimate, GROWING_QUEUE, RunResult};
 use crate::text::in_words;
 
 const BAR_WIDTH: f64 = 40.0;
 /// More would not fit a screen. The JSON and the report have them all.
-const MOST_ROWS: usize = 24;
+const MAX_ROWS: usize = 24;
 
 pub(crate) fn run(&Reviewed { result, actual }: &Reviewed<'_>) -> String {
     let mut screen = Screen::default();
@@ -115,7 +115,7 @@ pub(super) fn service(result: &RunResult) -> String {
     let missed = targets()
         .filter(|(_, (_, target))| !target.met)
         .map(|(name, (key, _))| label(&format!("tenants.{name}.{key}")));
-    let missed: Vec<String> = missed.take(MOST_ROWS).collect();
+    let missed: Vec<String> = missed.take(MAX_ROWS).collect();
     let verdict = match (result.targets_met, targets().count()) {
         _ if result.has_no_demand() => "NO WORK ARRIVED in the window; see the warnings below".to_owned(),
         (None, _) => "no target is set, so nothing says that this price buys enough".to_owned(),
@@ -123,7 +123,7 @@ pub(super) fn service(result: &RunResult) -> String {
         (Some(true), count) => format!("all {count} targets are met"),
         (Some(false), _) => format!("TARGET MISSED: {}", in_words(missed)),
     };
-    let is_overloaded = result.warnings.iter().any(|warning| warning.code == GROWING_QUEUE);
+    let is_overloaded = result.warnings.iter().any(|warning| warning.kind == WarningKind::GrowingQueue);
     if is_overloaded { format!("OVERLOADED, with a queue that keeps growing; {verdict}") } else { verdict }
 }
 
@@ -174,7 +174,7 @@ fn waterfall(screen: &mut Screen, result: &RunResult) {
 fn price_lists(screen: &mut Screen, result: &RunResult) {
     let currency = &result.scenario.business.currency;
     let cash = |estimate: Option<Estimate>| mean("cost.total", currency, estimate);
-    for (name, pool) in result.figures.pools.iter().take(MOST_ROWS / 4) {
+    for (name, pool) in result.figures.pools.iter().take(MAX_ROWS / 4) {
         screen.gap();
         if result.figures.pools.len() > 1 {
             let (price, used) =
@@ -208,7 +208,7 @@ fn price_lists(screen: &mut Screen, result: &RunResult) {
             "  A slice pays for the larger of its compute and memory, so a whole card lists below the break-even.",
         );
     }
-    more(screen, result.figures.pools.len().saturating_sub(MOST_ROWS / 4), "more pool");
+    more(screen, result.figures.pools.len().saturating_sub(MAX_ROWS / 4), "more pool");
 }
 
 pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
@@ -224,7 +224,7 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
         "Held up by",
         "Target"
     ];
-    let rows = result.figures.tenants.iter().take(MOST_ROWS).map(|(name, tenant)| {
+    let rows = result.figures.tenants.iter().take(MAX_ROWS).map(|(name, tenant)| {
         let shown = |estimate: Option<Option<Estimate>>, format: fn(f64) -> String| {
             estimate.map(|it| it.map_or(UNDEFINED.to_owned(), |it| format(it.mean))).unwrap_or_default()
         };
@@ -250,13 +250,13 @@ pub(super) fn tenants(screen: &mut Screen, result: &RunResult) {
     });
     screen.gap();
     screen.table("lrrrrrrrll", [header].into_iter().chain(rows));
-    more(screen, result.figures.tenants.len().saturating_sub(MOST_ROWS), "more tenant");
+    more(screen, result.figures.tenants.len().saturating_sub(MAX_ROWS), "more tenant");
 }
 
 fn deals_and_promises(screen: &mut Screen, result: &RunResult) {
     fn table<const N: usize>(screen: &mut Screen, columns: [&str; N], rows: Vec<[String; N]>) {
         let rows =
-            rows.into_iter().take(MOST_ROWS).map(|row| [row![format!("  {}", row[0])], row[1..].to_vec()].concat());
+            rows.into_iter().take(MAX_ROWS).map(|row| [row![format!("  {}", row[0])], row[1..].to_vec()].concat());
         screen.gap();
         screen.table("lr", [columns.map(String::from).to_vec()].into_iter().chain(rows));
     }

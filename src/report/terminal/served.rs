@@ -1,10 +1,10 @@
 //! The part of a run's screen on services that count tokens.
 
 use super::{Screen, row};
+use crate::analysis::RunResult;
 use crate::report::deal::named;
 use crate::report::format::money_part;
 use crate::report::served::{self, CALLER_COLUMNS};
-use crate::study::RunResult;
 
 pub(super) fn headline(screen: &mut Screen, result: &RunResult) {
     for text in served::services(result).filter_map(|(name, tokens)| served::price(result, name, tokens)) {

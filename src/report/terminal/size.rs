@@ -2,8 +2,8 @@
 
 use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
+use crate::analysis::{Estimate, RunResult, Saving, SizeResult};
 use crate::report::format::{UNDEFINED, money_part, number};
-use crate::study::{Estimate, RunResult, Saving, SizeResult};
 use crate::text::in_words;
 
 pub(crate) fn size(result: &SizeResult) -> String {

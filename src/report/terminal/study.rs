@@ -2,12 +2,12 @@
 
 use super::origins::inputs_of;
 use super::{Screen, mean, plural, row, run};
+use crate::analysis::{Estimate, Point, SensitivityEnd, ShardResult, StudyResult};
 use crate::report::format::{figure, label};
 use crate::report::verdict::change;
 use crate::scenario::typed;
-use crate::study::{Estimate, Point, ShardResult, StudyResult, SwingEnd};
 
-const MOST_ROWS: usize = 60;
+const MAX_ROWS: usize = 60;
 const HALF_BAR_WIDTH: usize = 12;
 
 pub(crate) fn study(result: &StudyResult) -> String {
@@ -87,19 +87,19 @@ fn points(screen: &mut Screen, result: &StudyResult, currency: &str) {
     ];
     let first = result
         .best_point
-        .map_or(0, |best| best.saturating_sub(MOST_ROWS / 2))
-        .min(result.points.len().saturating_sub(MOST_ROWS));
-    let rows = result.points.iter().enumerate().skip(first).take(MOST_ROWS).map(line);
+        .map_or(0, |best| best.saturating_sub(MAX_ROWS / 2))
+        .min(result.points.len().saturating_sub(MAX_ROWS));
+    let rows = result.points.iter().enumerate().skip(first).take(MAX_ROWS).map(line);
     screen.gap();
     screen.table(&format!("l{}l", "r".repeat(header[1].len())), [header.concat()].into_iter().chain(rows));
-    if result.points.len() > MOST_ROWS {
-        screen.line(&format!("These are {MOST_ROWS} of the points. --out and --json give them all."));
+    if result.points.len() > MAX_ROWS {
+        screen.line(&format!("These are {MAX_ROWS} of the points. --out and --json give them all."));
     }
 }
 
 fn tornado(screen: &mut Screen, result: &StudyResult, currency: &str) {
     let path = &result.show[0];
-    let shift = |end: &SwingEnd| end.differences.get(path).map(|it| it.estimate.mean);
+    let shift = |end: &SensitivityEnd| end.differences.get(path).map(|it| it.estimate.mean);
     let shifts = || result.sensitivity.iter().flat_map(|swing| [&swing.low, &swing.high]).filter_map(shift);
     let Some(widest) = shifts().map(f64::abs).reduce(f64::max) else { return };
     let rows = result.sensitivity.iter().map(|swing| {

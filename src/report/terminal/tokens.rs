@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::{Screen, row};
-use crate::buyer::{Basis, Verdict, cautions};
+use crate::analysis::WarningKind;
+use crate::analysis::buy::{Basis, Verdict};
 use crate::report::out::tokens::words::{self, Words};
 use crate::text::{in_words, shortened};
 
@@ -32,8 +33,8 @@ pub(crate) fn verdict(verdict: &Verdict, has_details: bool) -> String {
         sources(&mut screen, verdict);
     }
     // The lines above say these already.
-    let is_new = |code: &str| ![cautions::NEVER_PAYS, cautions::NOT_PRICED].contains(&code);
-    screen.warnings(&verdict.warnings.iter().filter(|it| is_new(&it.code)).cloned().collect::<Vec<_>>());
+    let is_new = |kind| ![WarningKind::ServerNeverPays, WarningKind::NotPriced].contains(&kind);
+    screen.warnings(&verdict.warnings.iter().filter(|it| is_new(it.kind)).cloned().collect::<Vec<_>>());
     screen.0
 }
 

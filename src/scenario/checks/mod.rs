@@ -13,11 +13,11 @@ use crate::text::grouped;
 use crate::units::{Duration, SECOND, YEAR};
 use rules::Rules;
 
-const MOST_CARDS: u64 = 4_194_304;
+const MAX_CARDS: u64 = 4_194_304;
 /// Sets of pools are the bits of a `u64`.
-const MOST_POOLS: usize = 64;
-const MOST_TENANTS: usize = 1000;
-pub(crate) const MOST_REPLICATIONS: u32 = 100_000;
+const MAX_POOLS: usize = 64;
+const MAX_TENANTS: usize = 1000;
+pub(crate) const MAX_REPLICATIONS: u32 = 100_000;
 const LONGEST_RUN: Duration = Duration(100 * YEAR);
 
 pub(super) fn check(scenario: &Scenario) -> Result<()> {
@@ -30,7 +30,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
         card.check(&Key::of(&["cards", name]))?;
     }
     root.require(
-        (1..=MOST_POOLS).contains(&file.pools.len()),
+        (1..=MAX_POOLS).contains(&file.pools.len()),
         "pools",
         "the number of pools is out of range",
         "give 1 to 64",
@@ -41,9 +41,9 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
         pool::check_pool(&rules, pool, scenario)?;
         cards += (u64::from(pool.nodes) + u64::from(pool.spare_nodes)) * u64::from(pool.cards_per_node);
         let cause =
-            format!("the fleet has {} cards, over the limit of {}", grouped(cards as f64), grouped(MOST_CARDS as f64));
+            format!("the fleet has {} cards, over the limit of {}", grouped(cards as f64), grouped(MAX_CARDS as f64));
         let culprit = if pool.spare_nodes > pool.nodes { "spare_nodes" } else { "nodes" };
-        rules.require(cards <= MOST_CARDS, culprit, &cause, "scale the fleet and its demand down together")?;
+        rules.require(cards <= MAX_CARDS, culprit, &cause, "scale the fleet and its demand down together")?;
     }
     if scenario.tenants().next().is_none() {
         return Err(Error::new("the scenario has no tenant")
@@ -52,7 +52,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
     for (index, tenant) in scenario.tenants().enumerate() {
         let (table, rules) = (root.under(tenant.table), Rules(tenant.key()));
         table.require(
-            index < MOST_TENANTS,
+            index < MAX_TENANTS,
             tenant.name,
             "this is past the limit of 1,000 tenants",
             "merge like tenants",
@@ -84,7 +84,7 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
         "an interval needs at least two replications",
         "use 2 or more",
     )?;
-    run.between("replications", file.run.replications, 2.0, MOST_REPLICATIONS.into())?;
+    run.between("replications", file.run.replications, 2.0, MAX_REPLICATIONS.into())?;
     run.share("forecast_error", Some(file.run.forecast_error), 2.0)?;
     root.under("scheduler").lasts(
         "fair_share_half_life",

@@ -6,11 +6,11 @@ use crate::scenario::pool::Cost;
 use crate::scenario::{Pool, Scenario, Slicing};
 use crate::units::{Duration, MONTH};
 
-const MOST_CARDS_PER_NODE: u32 = 128;
+const MAX_CARDS_PER_NODE: u32 = 128;
 
 pub(super) fn check_pool(rules: &Rules, pool: &Pool, scenario: &Scenario) -> Result<()> {
     rules.require(pool.nodes > 0, "nodes", "a pool needs a node in service", "use 1 or more, or remove the pool")?;
-    rules.between("cards_per_node", pool.cards_per_node, 1.0, MOST_CARDS_PER_NODE.into())?;
+    rules.between("cards_per_node", pool.cards_per_node, 1.0, MAX_CARDS_PER_NODE.into())?;
     rules.require(pool.nodes_per_island != Some(0), "nodes_per_island", "an island needs a node", "use 1 or more")?;
     rules.optional("market_price_per_card_hour", pool.market_price_per_card_hour, 1e-6, 1e9)?;
     rules.optional("cpus_per_node", pool.cpus_per_node, 1.0, 1e5)?;

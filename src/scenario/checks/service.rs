@@ -1,13 +1,13 @@
 //! The keys of a service, and of its callers.
 
-use super::{MOST_CARDS, Rules};
+use super::{MAX_CARDS, Rules};
 use crate::error::{Error, Result};
 use crate::scenario::served::{Caller, Tier, Tokens};
 use crate::scenario::{ScenarioFile, ServiceTenant};
 use crate::units::{DAY, Duration, HOUR, SECOND, WEEK};
 
-const MOST_CALLERS: usize = 100;
-const MOST_CALLER_RETRIES: f64 = 10.0;
+const MAX_CALLERS: usize = 100;
+const MAX_CALLER_RETRIES: f64 = 10.0;
 const MILLISECOND: Duration = Duration(SECOND / 1000);
 
 pub(super) fn check_service(rules: &Rules, service: &ServiceTenant, file: &ScenarioFile) -> Result<()> {
@@ -57,7 +57,7 @@ fn check_load(rules: &Rules, service: &ServiceTenant) -> Result<()> {
         return Err(missing(rules, "tokens", remedy));
     }
     let cause = "this is past the limit of 100 callers";
-    rules.require(service.callers.len() <= MOST_CALLERS, "callers", cause, "merge like ones")?;
+    rules.require(service.callers.len() <= MAX_CALLERS, "callers", cause, "merge like ones")?;
     for (name, caller) in &service.callers {
         let is_free = service.load.is_none() || name != "load";
         rules.under("callers").require(
@@ -105,7 +105,7 @@ fn check_caller(rules: &Rules, caller: &Caller) -> Result<()> {
     }
     rules.lasts("timeout", caller.timeout.unwrap_or(MILLISECOND), MILLISECOND, Duration(WEEK))?;
     rules.lasts("backoff", caller.backoff, Duration(0), Duration(HOUR))?;
-    rules.between("retries", caller.retries, 0.0, MOST_CALLER_RETRIES)?;
+    rules.between("retries", caller.retries, 0.0, MAX_CALLER_RETRIES)?;
     let of_retries = [("backoff", caller.backoff.0 > 0), ("retry_budget", caller.retry_budget.is_some())];
     if caller.retries == 0 { rules.exclude(&of_retries, "without `retries`") } else { Ok(()) }
 }
@@ -146,7 +146,7 @@ fn check_scaling(rules: &Rules, service: &ServiceTenant) -> Result<()> {
     let (cause, remedy) = ("no number of replicas is enough", "use a share such as \"70%\"");
     rules.require(service.target_utilization.0 > 0.0, "target_utilization", cause, remedy)?;
     rules.share("target_utilization", Some(service.target_utilization), 1.0)?;
-    rules.between("count", service.count, 1.0, MOST_CARDS as f64)?;
+    rules.between("count", service.count, 1.0, MAX_CARDS as f64)?;
     if service.replicas.is_some() {
         let bounds =
             [("min_replicas", service.min_replicas.is_some()), ("max_replicas", service.max_replicas.is_some())];

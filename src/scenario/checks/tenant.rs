@@ -1,12 +1,12 @@
 //! The keys that every tenant has, and those of a tenant of jobs.
 
-use super::{MOST_CARDS, Rules};
+use super::{MAX_CARDS, Rules};
 use crate::error::{Error, Result};
 use crate::scenario::{JobTenant, ScenarioFile, Shared};
 use crate::text::suggest;
 use crate::units::{DAY, Duration};
 
-const MOST_RETRIES: u32 = 100;
+const MAX_RETRIES: u32 = 100;
 
 pub(super) fn check_shared(rules: &Rules, tenant: Shared<'_>, file: &ScenarioFile) -> Result<()> {
     let named = tenant
@@ -42,7 +42,7 @@ pub(super) fn check_shared(rules: &Rules, tenant: Shared<'_>, file: &ScenarioFil
 }
 
 pub(super) fn check_jobs(rules: &Rules, tenant: &JobTenant) -> Result<()> {
-    rules.between("retries", tenant.retries, 0.0, MOST_RETRIES.into())?;
+    rules.between("retries", tenant.retries, 0.0, MAX_RETRIES.into())?;
     rules.require(
         tenant.time_limit != Some(Duration(0)),
         "time_limit",
@@ -94,7 +94,7 @@ pub(super) fn check_jobs(rules: &Rules, tenant: &JobTenant) -> Result<()> {
         }
     }
     for (index, size) in sizes.iter().enumerate() {
-        rules.under("sizes").under(&index.to_string()).between("count", size.count, 1.0, MOST_CARDS as f64)?;
+        rules.under("sizes").under(&index.to_string()).between("count", size.count, 1.0, MAX_CARDS as f64)?;
     }
     if tenant.duration.is_none() && (sizes.is_empty() || sizes.iter().any(|size| size.duration.is_none())) {
         return Err(missing("duration", "add one, such as duration = \"3h\""));

@@ -7,7 +7,7 @@ use crate::scenario::{ScenarioFile, TenantEntry, TenantKind};
 use crate::text::suggest;
 use crate::units::{DAY, Duration, Quantity, ReservedCards, YEAR};
 
-const MOST_CUSTOMERS: u32 = 10_000;
+const MAX_CUSTOMERS: u32 = 10_000;
 const LONGEST_TERM: Duration = Duration(30 * YEAR);
 
 pub(super) fn check_tariffs(root: &Rules, file: &ScenarioFile) -> Result<()> {
@@ -59,7 +59,7 @@ pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>, file: &Scenari
         let hint = format!("add a [tariffs.{name}] table; {}", suggest(name, file.tariffs.keys().map(String::as_str)));
         file.tariffs.get(name).ok_or_else(|| rules.0.fault(key, format!("there is no tariff `{name}`")).help(hint))
     };
-    rules.between("customers", *tenant.customers, 1.0, MOST_CUSTOMERS.into())?;
+    rules.between("customers", *tenant.customers, 1.0, MAX_CUSTOMERS.into())?;
     if let Some(sizes) = tenant.customer_sizes {
         rules.require(
             sizes.distribution.quantile(1e-5) > 0.0,

@@ -2,10 +2,10 @@
 
 use super::colour::{Colour, GRID, MUTED, SPARE};
 use super::{Axis, Chart, MARGIN, Pen, Point, Sign, WIDTH};
-use crate::study::Estimate;
+use crate::analysis::Estimate;
 
 /// What the words of rows must leave for their data.
-const LEAST_WIDTH: f64 = 240.0;
+const MIN_WIDTH: f64 = 240.0;
 
 /// An axis laid between two places on the sheet.
 struct Scale {
@@ -147,7 +147,7 @@ impl Rows {
             (column(|row| &row.name, 330.0).max(column(|row| &row.under, 260.0)), column(|row| &row.value, 170.0));
         let remarks = column(|row| &row.remark, 180.0);
         let values_end = WIDTH - MARGIN - if remarks > 0.0 { remarks + 14.0 } else { 0.0 };
-        let names = names.min(values_end - values - LEAST_WIDTH);
+        let names = names.min(values_end - values - MIN_WIDTH);
         let x = Scale { axis, from: MARGIN + names + 14.0, to: values_end - values - 16.0 };
         let height = if rows.iter().any(|row| !row.under.is_empty()) { 38.0 } else { Self::HEIGHT };
         let frame = Self { x, top: chart.bottom, height, count: rows.len() };

@@ -1,6 +1,6 @@
 //! Each chart of a fit: the data in amber, and the fit in blue.
 
-use crate::fit::{Curve, Point, View};
+use crate::analysis::fit::{Curve, Point, View};
 use crate::report::format::{Unit, number};
 use crate::report::out::chart::colour::{AMBER, BLUE, PAPER, between};
 use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};

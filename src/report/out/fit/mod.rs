@@ -6,12 +6,12 @@ use std::io;
 
 use maud::html;
 
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone};
 use super::sheet::Sheet;
+use crate::analysis::fit::{Curve, FitResult};
+use crate::app::destination::Destination;
 use crate::error::Result;
-use crate::fit::{Curve, FitResult, MISSES};
 use crate::report::terminal::fit as words;
 
 /// What it may write, beside the result and the page.
@@ -36,7 +36,7 @@ pub(crate) fn write_fit(destination: &mut Destination, result: &FitResult) -> Re
     let verdict = format!("{} of {}", judged.iter().filter(|holds| **holds).count(), judged.len());
     let body = html! {
         div.tiles { (page::tile("Figures on which the fit is close to the data", &verdict, tone(result.holds), &[])) }
-        (page::alarms(&result.warnings, &[(MISSES, "Do not rely on this fit alone."), ("waits_differ", "The waits differ."), ("fleet_size_unknown", "Give the fleet's size.")]))
+        (page::alarms(&result.warnings))
         p { (words::method(result)) " The fit was chosen to match these figures, so they show that it describes the data, and not that it foretells other weeks." }
         (table)
         @if let Some(fleet) = words::fleet(result) { p.note { (fleet) } }

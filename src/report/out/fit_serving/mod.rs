@@ -7,12 +7,12 @@ use maud::html;
 
 use super::chart::colour::{BLUE, LINES, MUTED};
 use super::chart::{Axis, Chart, Plot, Sign};
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted};
 use super::sheet::Sheet;
+use crate::analysis::fit::serving::{Prediction, ServingFit};
+use crate::app::destination::Destination;
 use crate::error::Result;
-use crate::fit::serving::{Prediction, ServingFit};
 use crate::report::format::{Unit, number, percent};
 use crate::report::terminal::fit_serving::findings;
 use crate::text::grouped;

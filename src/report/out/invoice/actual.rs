@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::invoice::{Miss, Variance};
+use crate::analysis::bill::{Miss, Variance};
 use crate::report::format::{Unit, figure, money, unit};
 use crate::report::out::chart::colour::{ALERT, BLUE, GREEN, INK, MUTED, NAVY, SKY};
 use crate::report::out::chart::{Axis, Chart, Row, Rows, Sign};

@@ -9,29 +9,24 @@ use maud::html;
 use super::assumptions;
 use super::chart::colour::{ALERT, BLUE, IDLE, INK};
 use super::chart::{Axis, Chart, Row, Rows, Sign};
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone, counted, name};
 use super::sheet::Sheet;
+use crate::analysis::bill::{AccountBill, Invoice};
+use crate::app::destination::Destination;
 use crate::error::Result;
-use crate::invoice::{AccountBill, Invoice};
 use crate::report::format::{UNDEFINED, Unit, money, number, percent};
 use crate::report::terminal::invoice::{self as words, ACCOUNT_COLUMNS, MONTH_COLUMNS};
 
 /// What it may write, beside the result and the page.
 pub(crate) const FILES: &[&str] =
     &["accounts.csv", "accounts_by_month.csv", "months.csv", "accounts.svg", "months.svg"];
-const ALARMS: [(&str, &str); 3] = [
-    ("rows_outside_run", "Nothing was billed."),
-    ("trace_ends_early", "The record does not cover the window."),
-    ("more_than_owned", "The fleet is smaller than the record shows."),
-];
 const ACCOUNT_FIELDS: [&str; 8] =
     ["tenant", "account", "jobs", "card_hours", "discounts", "bill", "share", "bill_at_asking_rate"];
 /// The CSVs have them all.
-const MOST_IN_TABLE: usize = 200;
-const MOST_ACCOUNTS_IN_CHART: usize = 15;
-const MOST_MONTHS_IN_CHART: usize = 24;
+const MAX_IN_TABLE: usize = 200;
+const MAX_ACCOUNTS_IN_CHART: usize = 15;
+const MAX_MONTHS_IN_CHART: usize = 24;
 
 /// Writes the result, the accounts and the months, their charts and their page.
 pub(crate) fn write(destination: &mut Destination, invoice: &Invoice) -> Result<()> {
@@ -58,7 +53,7 @@ pub(crate) fn write(destination: &mut Destination, invoice: &Invoice) -> Result<
     let billed: Vec<String> =
         [words::billed(invoice)].into_iter().chain(words::balance(invoice)).map(sentence).collect();
     let body = html! {
-        (page::alarms(&invoice.warnings, &ALARMS))
+        (page::alarms(&invoice.warnings))
         div.tiles {
             (page::tile("The rate that recovers the cost", &asking, Tone::Plain, &[sentence(words::rate(invoice))]))
             (page::tile("Billed", &revenue, Tone::Plain, &billed))
@@ -72,7 +67,7 @@ pub(crate) fn write(destination: &mut Destination, invoice: &Invoice) -> Result<
         @if !window.accounts.is_empty() {
             h2 { "Accounts" }
             (folder.figure(accounts_chart(invoice)))
-            (table(2, &ACCOUNT_COLUMNS, cells(words::account_rows(invoice, MOST_IN_TABLE))))
+            (table(2, &ACCOUNT_COLUMNS, cells(words::account_rows(invoice, MAX_IN_TABLE))))
             p.note {
                 "“At the rate” is what each would have paid at the rate that recovers the cost. accounts.csv has all "
                 (counted(window.accounts.len() as f64, "account")) ", with every digit."
@@ -124,7 +119,7 @@ fn accounts_chart(invoice: &Invoice) -> Chart {
     let (title, unit) = if is_priced { ("Bill", Unit::Money) } else { ("Card-hours", Unit::Number) };
     let amount = |it: &AccountBill| it.bill.filter(|_| is_priced).unwrap_or(it.card_hours);
     let all: f64 = window.accounts.iter().map(amount).sum();
-    let (largest, rest) = window.accounts.split_at(window.accounts.len().min(MOST_ACCOUNTS_IN_CHART));
+    let (largest, rest) = window.accounts.split_at(window.accounts.len().min(MAX_ACCOUNTS_IN_CHART));
     let others = (!rest.is_empty()).then(|| (counted(rest.len() as f64, "other"), rest.iter().map(amount).sum(), IDLE));
     let bars: Vec<_> = largest.iter().map(|it| (name(&it.account), amount(it), BLUE)).chain(others).collect();
     let words = bars.iter().map(|(name, amount, _)| {
@@ -141,10 +136,10 @@ fn accounts_chart(invoice: &Invoice) -> Chart {
 
 fn months_chart(invoice: &Invoice) -> Option<Chart> {
     let (currency, first) =
-        (&invoice.scenario.business.currency, invoice.months.len().saturating_sub(MOST_MONTHS_IN_CHART));
+        (&invoice.scenario.business.currency, invoice.months.len().saturating_sub(MAX_MONTHS_IN_CHART));
     let months = invoice.months[first..].iter().map(|it| Some((&it.from[..10], it.revenue?, it.rate.to_recover)));
     let months: Vec<(&str, f64, f64)> = months.collect::<Option<_>>()?;
-    let note = if first > 0 { format!("The last {MOST_MONTHS_IN_CHART} months.") } else { String::new() };
+    let note = if first > 0 { format!("The last {MAX_MONTHS_IN_CHART} months.") } else { String::new() };
     let mut chart = Chart::new("months", "What each month billed, against the sum to recover", &note);
     chart.legend([
         (Sign::Block, BLUE, "Billed, and enough"),

@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 
 use super::Report;
+use crate::analysis::closeup::{Level, Week};
+use crate::analysis::figures::Totals;
 use crate::report::format::{Unit, number, percent};
 use crate::report::out::chart::colour::{ALERT, BLUE, Colour, DOWN, GREEN, IDLE, INK, MUTED, SPARE, TENANTS};
 use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};
 use crate::report::out::folder::Folder;
 use crate::report::out::page::{Table, mean, name, shown};
-use crate::study::closeup::{Level, Week};
-use crate::study::figures::Totals;
 
 const BUCKETS: [(&str, Colour); 5] =
     [("Allocated", BLUE), ("Stranded", ALERT), ("Idle", IDLE), ("Spare", SPARE), ("Down", DOWN)];
@@ -126,7 +126,7 @@ fn curve(report: &Report<'_>) -> Option<Chart> {
 
 /// The name and colour of each of a week's tenants, and of the others if they held anything.
 pub(super) fn tenant_colours(report: &Report<'_>, week: &Week) -> Vec<(String, Colour)> {
-    let names = week.tenants.iter().map(|&tenant| name(&report.run.plan.tenants[tenant].name));
+    let names = week.tenants.iter().map(|&tenant| name(&report.run.sim_input.tenants[tenant].name));
     names.chain(week.has_others.then(|| "Other tenants".to_owned())).zip(TENANTS).collect()
 }
 
@@ -140,7 +140,7 @@ pub(super) fn week(report: &Report<'_>, week: &Week, marked_h: f64, note: &str) 
     let is_seen = |layer: &usize| stacks.iter().any(|stack| stack[*layer] > 1e-9);
     let seen: Vec<usize> = (0..layers.len()).filter(is_seen).collect();
 
-    let is_all = to_h - from_h >= crate::units::hours(report.run.plan.horizon);
+    let is_all = to_h - from_h >= crate::units::hours(report.run.sim_input.horizon);
     let title = format!("Who held the cards, {}", if is_all { "over the window" } else { "over a week" });
     let mut chart = Chart::new("week", &title, note);
     chart.legend(seen.iter().map(|&layer| (Sign::Block, layers[layer].1, &layers[layer].0)));

@@ -4,16 +4,16 @@ use maud::{Markup, html};
 
 use super::Report;
 use super::money::{ESTIMATE_HEADER, cells};
+use crate::analysis::Estimate;
 use crate::report::deal::{TARIFF_COLUMNS, TENANT_COLUMNS, tariff_rows, tenant_rows};
 use crate::report::format::{Unit, figure, label, number, percent};
 use crate::report::out::chart::colour::{ALERT, AMBER, BLUE, GREEN, INK, MUTED, SKY};
 use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};
 use crate::report::out::folder::Folder;
 use crate::report::out::page::{Table, interval, mean, name, shown, spread};
-use crate::study::Estimate;
 
 /// In a chart or a table of the page. The files have them all.
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 pub(super) fn tariffs(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
     let result = report.result;
@@ -99,7 +99,7 @@ fn customers(report: &Report<'_>) -> Table {
     let (mut table, mut all) = (Table::new(1, header), report.result.customers.iter().collect::<Vec<_>>());
     all.sort_by(|a, b| mean(b.card_hours).total_cmp(&mean(a.card_hours)));
     let cash = |figure: Option<Estimate>| figure.map(|it| report.money(it.mean)).unwrap_or_default();
-    for it in all.into_iter().take(MOST_ROWS) {
+    for it in all.into_iter().take(MAX_ROWS) {
         let if_reserved = |text: String| if it.reserved_cards > 0.0 { text } else { String::new() };
         table.row([
             name(&it.tenant),
@@ -119,7 +119,7 @@ fn customers(report: &Report<'_>) -> Table {
 fn revenue(report: &Report<'_>) -> Option<Chart> {
     let tariffs =
         report.result.figures.tariffs.iter().map(|(name, it)| (name, mean(it.revenue), mean(it.discounts).max(0.0)));
-    let tariffs: Vec<_> = tariffs.filter(|it| it.1 + it.2 > 0.0).take(MOST_ROWS).collect();
+    let tariffs: Vec<_> = tariffs.filter(|it| it.1 + it.2 > 0.0).take(MAX_ROWS).collect();
     tariffs.iter().find(|it| it.2 > 0.0)?;
     let mut chart = Chart::new("tariffs", "Revenue by tariff, and what the same use would have paid at list", "");
     chart.legend([(Sign::Block, BLUE, "Revenue"), (Sign::Block, AMBER, "Discounts")]);

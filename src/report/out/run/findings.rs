@@ -5,7 +5,6 @@ use crate::report::deal::{self, ListPrice};
 use crate::report::format::{money_part, percent};
 use crate::report::out::page::{counted, loss_chance, mean, spread};
 use crate::report::promises;
-use crate::study::OMISSIONS;
 use crate::text::in_words;
 
 pub(super) fn all(report: &Report<'_>) -> Vec<String> {
@@ -122,7 +121,7 @@ fn asking(report: &Report<'_>) -> Option<String> {
 }
 
 fn omissions(report: &Report<'_>) -> Option<String> {
-    let is_warned = |code: &str| report.result.warnings.iter().any(|warning| warning.code == code);
-    let left: Vec<String> = OMISSIONS.iter().filter(|it| is_warned(it.0)).map(|it| format!("no {}", it.1)).collect();
+    let left: Vec<String> =
+        report.result.warnings.iter().filter_map(|warning| Some(format!("no {}", warning.left_out()?))).collect();
     (!left.is_empty()).then(|| format!("Some or all of the scenario has {}, which flatters the price.", in_words(left)))
 }

@@ -4,6 +4,9 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::{Report, about, capacity, findings, money, served, slots};
+use crate::analysis::closeup::Week;
+use crate::analysis::{Comparison, Draft, Run};
+use crate::engine::sim::{HourlyUse, ReplicationDetail, Snapshot};
 use crate::report::deal;
 use crate::report::format::{figure, label, number};
 use crate::report::out::chart::Chart;
@@ -11,9 +14,6 @@ use crate::report::out::chart::colour::TENANTS;
 use crate::report::out::page::{self, Tone, counted, interval, shown};
 use crate::report::out::{comparison, service};
 use crate::report::verdict::{change, verdict};
-use crate::sim::{Detail, Hour, Snapshot};
-use crate::study::closeup::Week;
-use crate::study::{Comparison, Draft, Run};
 
 /// HTML, by the id of the element that it fills.
 #[derive(Serialize)]
@@ -117,13 +117,14 @@ fn difference_tile(pair: &Comparison, currency: &str) -> Option<Markup> {
 
 impl MomentPanels {
     /// `run` need have no replications.
-    pub(crate) fn of(run: &Run, detail: &Detail, moment: &Snapshot) -> Self {
+    pub(crate) fn of(run: &Run, detail: &ReplicationDetail, moment: &Snapshot) -> Self {
         let result = run.result();
         let report = Report::of(run, &result, 0);
-        let week = Week::of(&run.plan, detail, moment.at_h, TENANTS.len() - 1);
+        let week = Week::of(&run.sim_input, detail, moment.at_h, TENANTS.len() - 1);
         let last_hour = || detail.hours.iter().filter(|it| it.hour == moment.at_h.ceil() as i64 - 1);
         let length_h = moment.at_h - (moment.at_h.ceil() - 1.0);
-        let cards = |of: fn(&Hour) -> f64| number((last_hour().map(of).sum::<f64>() / length_h * 10.0).round() / 10.0);
+        let cards =
+            |of: fn(&HourlyUse) -> f64| number((last_hour().map(of).sum::<f64>() / length_h * 10.0).round() / 10.0);
         let clock = format!(
             "{}. In the hour before, {} cards were allocated, {} stranded and {} idle; {} down.",
             report.time(moment.at_h).strftime("%a %-d %b, %H:%M"),

@@ -16,16 +16,16 @@ use jiff::civil::DateTime;
 use maud::{Markup, html};
 
 use super::chart::colour::TENANTS;
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, counted, name};
 use super::{assumptions, invoice, service};
+use crate::analysis::bill::Reviewed;
+use crate::analysis::closeup::{PriceCurve, Week};
+use crate::analysis::{Run, RunResult, Runner};
+use crate::app::destination::Destination;
+use crate::engine::sim::ReplicationDetail;
 use crate::error::{Error, Result};
-use crate::invoice::Reviewed;
 use crate::report::format::{money, seconds};
-use crate::sim::Detail;
-use crate::study::closeup::{PriceCurve, Week};
-use crate::study::{Run, RunResult, Runner};
 use crate::units::Quantity;
 
 /// What it may write, beside the result and the page.
@@ -144,7 +144,7 @@ fn fill(
         (deal::tariffs(&report, folder))
         (capacity::overall(&report, folder))
         @if let Some(detail) = &detail {
-            @let week = Week::of(&run.plan, detail, detail.snapshot.at_h, TENANTS.len() - 1);
+            @let week = Week::of(&run.sim_input, detail, detail.snapshot.at_h, TENANTS.len() - 1);
             @if !week.tenants.is_empty() {
                 @let note = format!(
                     "Hourly means in run {} of {}, whose break-even is the median. The dashed line marks its busiest moment.",
@@ -184,7 +184,7 @@ pub(super) fn window(result: &RunResult) -> String {
     format!("{runs} of {} from {start}", seconds(run.horizon.value()))
 }
 
-fn write_jobs(folder: &mut Folder<'_>, runner: &Runner, run: &Run, replication: u32) -> Result<Detail> {
+fn write_jobs(folder: &mut Folder<'_>, runner: &Runner, run: &Run, replication: u32) -> Result<ReplicationDetail> {
     let mut detail = None;
     let written = folder.csv(JOBS_FILE, |sheet| {
         let mut written = sheet.header(tables::JOB_COLUMNS);

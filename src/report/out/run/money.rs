@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::Report;
+use crate::analysis::closeup::Histogram;
+use crate::analysis::{Estimate, Sample};
 use crate::report::deal::ListPrice;
 use crate::report::format::{Unit, label, number, percent};
 use crate::report::out::chart::colour::{ALERT, BLUE, INK, PAPER, SKY};
@@ -11,8 +13,6 @@ use crate::report::out::chart::{Axis, Chart, Plot, Row, Rows, Sign};
 use crate::report::out::folder::Folder;
 use crate::report::out::page::{Table, counted, interval, loss_chance, mean, name, shown, spread};
 use crate::report::out::waterfall;
-use crate::study::closeup::Histogram;
-use crate::study::{Estimate, Sample};
 
 pub(super) const ESTIMATE_HEADER: [&str; 4] = ["", "Mean", "95% interval", "p05 to p95"];
 

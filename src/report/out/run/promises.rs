@@ -12,7 +12,7 @@ use crate::report::out::page::{Table, interval, mean, name, shown, spread};
 use crate::report::promises::{TENANT_COLUMNS, tenant_rows};
 
 /// In a chart or a table of the page. The result has them all.
-const MOST_ROWS: usize = 24;
+const MAX_ROWS: usize = 24;
 
 pub(super) fn section(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
     let (outages, tenants) = (&report.result.figures.fleet.outages, tenant_rows(report.result));
@@ -50,10 +50,15 @@ pub(super) fn section(report: &Report<'_>, folder: &mut Folder<'_>) -> Markup {
 
 /// For the largest pool that has had a node down.
 fn nodes_down(report: &Report<'_>) -> Option<Chart> {
-    let pools =
-        report.run.plan.pools.iter().enumerate().map(|(index, pool)| (pool, report.run.time_with_more_down(index)));
+    let pools = report
+        .run
+        .sim_input
+        .pools
+        .iter()
+        .enumerate()
+        .map(|(index, pool)| (pool, report.run.time_with_more_down(index)));
     let (pool, steps) = pools.filter(|(_, steps)| steps.len() > 1).max_by_key(|(pool, _)| pool.owned_nodes())?;
-    let whose = if report.run.plan.pools.len() > 1 { format!(" of {}", name(&pool.name)) } else { String::new() };
+    let whose = if report.run.sim_input.pools.len() > 1 { format!(" of {}", name(&pool.name)) } else { String::new() };
     let mut chart = Chart::new(
         "nodes_down",
         &format!("How often more nodes{whose} are down than a number of spares would cover"),
@@ -80,7 +85,7 @@ fn misfit(report: &Report<'_>) -> Option<Chart> {
         let short = it.delivery.delivered_share.map_or(0.0, |it| 1.0 - it.mean);
         (tenant, [mean(it.delivery.oversized_share), mean(it.delivery.undersized_share), short])
     });
-    let tenants: Vec<_> = tenants.filter(|it| it.1.iter().any(|part| *part > 1e-9)).take(MOST_ROWS).collect();
+    let tenants: Vec<_> = tenants.filter(|it| it.1.iter().any(|part| *part > 1e-9)).take(MAX_ROWS).collect();
     tenants.first()?;
     let mut chart = Chart::new("misfit", "What tenants paid for and could not use", "");
     chart.legend(kinds.map(|(name, colour)| (Sign::Block, colour, name)));
@@ -99,10 +104,10 @@ fn misfit(report: &Report<'_>) -> Option<Chart> {
 fn fits(report: &Report<'_>) -> Table {
     let mut table =
         Table::new(3, ["Tenant", "Pool", "Gets", "Needs, of a card", "Pays for", "Speed", "Checkpoint every"]);
-    for it in report.result.fits.iter().take(MOST_ROWS) {
+    for it in report.result.fits.iter().take(MAX_ROWS) {
         table.row([
             name(&it.tenant),
-            if report.run.plan.pools.len() > 1 { name(&it.pool) } else { String::new() },
+            if report.run.sim_input.pools.len() > 1 { name(&it.pool) } else { String::new() },
             format!("{} × {}", it.count, name(&it.profile)),
             percent(it.needed_share),
             percent(it.billed_share),

@@ -5,6 +5,8 @@ use std::io;
 use maud::{Markup, html};
 
 use super::Report;
+use crate::analysis::figures::TokenFigures;
+use crate::engine::sim::{ReplicationDetail, TrafficHour};
 use crate::report::format::{Unit, money_part};
 use crate::report::out::chart::colour::{ALERT, AMBER, BLUE, DOWN, GREEN, IDLE, INK, SKY, SPARE};
 use crate::report::out::chart::{Axis, Chart, Plot, Sign};
@@ -13,8 +15,6 @@ use crate::report::out::page::{self, Table, Tone, name};
 use crate::report::out::sheet::Sheet;
 use crate::report::out::waterfall::{self, Step};
 use crate::report::served::{self, CALLER_COLUMNS};
-use crate::sim::{Detail, TrafficHour};
-use crate::study::figures::TokenFigures;
 
 /// The files of the charts of each service that is shown.
 pub(super) const CHARTS: [[&str; 2]; 6] = [
@@ -45,7 +45,7 @@ pub(super) fn tiles(report: &Report<'_>) -> Markup {
     html!(@for pair in tiles.chunks(2) { div.tiles { @for tile in pair { (tile) } } })
 }
 
-pub(super) fn sections(report: &Report<'_>, detail: Option<&Detail>, folder: &mut Folder<'_>) -> Markup {
+pub(super) fn sections(report: &Report<'_>, detail: Option<&ReplicationDetail>, folder: &mut Folder<'_>) -> Markup {
     html! {
         @for ((service, tokens), files) in served::services(report.result).zip(CHARTS) {
             @let [price_file, traffic_file] = files.map(|file| file.trim_end_matches(".svg"));
@@ -83,7 +83,7 @@ fn price(report: &Report<'_>, file: &str, service: &str, tokens: &TokenFigures) 
 
 /// The week that holds its worst hour.
 fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) -> Option<Chart> {
-    let own = || all.iter().filter(|it| report.run.plan.tenants[it.tenant].name == service);
+    let own = || all.iter().filter(|it| report.run.sim_input.tenants[it.tenant].name == service);
     let first = own().rev().max_by(|a, b| a.used.failed.total_cmp(&b.used.failed))?.hour / HOURS_SHOWN * HOURS_SHOWN;
     let hours: Vec<&TrafficHour> = own().filter(|it| (first..first + HOURS_SHOWN).contains(&it.hour)).collect();
     let note =
@@ -96,7 +96,7 @@ fn traffic(report: &Report<'_>, file: &str, service: &str, all: &[TrafficHour]) 
         ("Served", SKY, 1.5, |it| it.used.served),
     ];
     chart.legend(series.map(|it| (Sign::Line, it.1, it.0)));
-    let length_s = |hour: i64| (crate::units::hours(report.run.plan.horizon) - hour as f64).min(1.0) * 3600.0;
+    let length_s = |hour: i64| (crate::units::hours(report.run.sim_input.horizon) - hour as f64).min(1.0) * 3600.0;
     let length_h = (hours.last()?.hour + 1 - first) as f64;
     let (unit, unit_h) = if length_h > 48.0 { ("Days", 24.0) } else { ("Hours", 1.0) };
     let x = Axis::from_zero(
@@ -122,7 +122,7 @@ pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Traffic
     sheet.header(["replication", "hour", "tenant"].into_iter().chain(counts).chain(times))?;
     hours.iter().try_for_each(|it| {
         let (used, tokens) = (it.used, it.used.tokens);
-        sheet.integer(report.typical.into()).integer(it.hour).text(&report.run.plan.tenants[it.tenant].name);
+        sheet.integer(report.typical.into()).integer(it.hour).text(&report.run.sim_input.tenants[it.tenant].name);
         sheet.numbers([used.requests(), used.attempts(), used.served, tokens.input, tokens.cached, tokens.output]);
         sheet.numbers([it.ready_s, used.work_s, it.wasted_s].map(|time_s| time_s / 3600.0)).end_row()
     })

@@ -4,12 +4,12 @@ use std::iter::repeat_n;
 
 use super::Report;
 use super::capacity::tenant_colours;
+use crate::analysis::closeup::{Week, has_compute_without_slots};
+use crate::engine::sim::{CardView, MAX_POOLS_SHOWN, NodeView, PoolView, Snapshot};
 use crate::report::out::chart::colour::{ALERT, Colour, DOWN, IDLE, SPARE, TENANTS, between};
 use crate::report::out::chart::{Chart, MARGIN, Pen, Point, Sign, WIDTH};
 use crate::report::out::page::{counted, name};
 use crate::scenario::Slicing;
-use crate::sim::{CardView, MOST_POOLS_SHOWN, NodeView, PoolView, Snapshot};
-use crate::study::closeup::{Week, has_compute_without_slots};
 use crate::text::grouped;
 
 const CARDS_IN_A_COLUMN: usize = 8;
@@ -25,11 +25,11 @@ struct Painter<'a> {
 }
 
 pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot, title: &str) -> Chart {
-    let plan = &report.run.plan;
-    let pools: Vec<&[NodeView]> = snapshot.pools.iter().take(MOST_POOLS_SHOWN).map(|view| &view.nodes[..]).collect();
+    let sim_input = &report.run.sim_input;
+    let pools: Vec<&[NodeView]> = snapshot.pools.iter().take(MAX_POOLS_SHOWN).map(|view| &view.nodes[..]).collect();
     let nodes = || pools.iter().enumerate().flat_map(|(pool, nodes)| nodes.iter().map(move |node| (pool, node)));
 
-    let has_mig = report.result.scenario.pools.values().take(MOST_POOLS_SHOWN).any(|pool| pool.slicing == Slicing::Mig);
+    let has_mig = report.result.scenario.pools.values().take(MAX_POOLS_SHOWN).any(|pool| pool.slicing == Slicing::Mig);
     let mut note = format!(
         "{} in run {}. Each block is a node in service, and each bar a card, divided by {}.",
         report.time(snapshot.at_h).strftime("%A %-d %B %Y, %H:%M,"),
@@ -40,15 +40,15 @@ pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot, title
     if has_mig {
         note += " An orange tip marks compute that is stranded because no slot is left for it.";
     }
-    if snapshot.pools.len() > MOST_POOLS_SHOWN {
-        note += &format!(" These are the first {MOST_POOLS_SHOWN} of {} pools.", snapshot.pools.len());
+    if snapshot.pools.len() > MAX_POOLS_SHOWN {
+        note += &format!(" These are the first {MAX_POOLS_SHOWN} of {} pools.", snapshot.pools.len());
     }
     let mut chart = Chart::new("slots", title, &note);
     chart.legend(tenant_colours(report, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
     let free = [(0.0, "Free, and fits all work"), (0.5, "Fits half of the work"), (1.0, "Fits none")];
-    let has_spares = plan.pools.iter().any(|pool| pool.owned_nodes() > pool.hardware.nodes);
-    let can_fail = plan.pools.iter().any(|pool| pool.outages.is_some());
+    let has_spares = sim_input.pools.iter().any(|pool| pool.owned_nodes() > pool.hardware.nodes);
+    let can_fail = sim_input.pools.iter().any(|pool| pool.outages.is_some());
     let others = [(has_spares, SPARE, "Spare"), (can_fail, DOWN, "Down")].into_iter().filter(|it| it.0);
     let free = free.map(|(share, name)| (Sign::Block, free_colour(share), name));
     chart.legend(free.into_iter().chain(others.map(|(_, colour, name)| (Sign::Block, colour, name))));
@@ -60,12 +60,12 @@ pub(super) fn chart(report: &Report<'_>, week: &Week, snapshot: &Snapshot, title
         _ => (33.0, 6.5),
     };
     let painter = Painter { report, week, size };
-    for (index, (nodes, pool)) in pools.iter().zip(&plan.pools).enumerate() {
+    for (index, (nodes, pool)) in pools.iter().zip(&sim_input.pools).enumerate() {
         let all = counted(pool.hardware.nodes.into(), "node");
         if nodes.len() < pool.hardware.nodes as usize {
             let words = format!("{}: the first {} of {all}, which may be the fullest", name(&pool.name), nodes.len());
             chart.paragraph(&words, Pen::LABEL);
-        } else if plan.pools.len() > 1 {
+        } else if sim_input.pools.len() > 1 {
             chart.paragraph(&format!("{}: {all}", name(&pool.name)), Pen::LABEL);
         }
         painter.pool(&mut chart, index, nodes);
@@ -97,7 +97,7 @@ fn free_colour(stranded_share: f64) -> Colour {
 
 impl Painter<'_> {
     fn pool(&self, chart: &mut Chart, pool: usize, nodes: &[NodeView]) {
-        let cards = self.report.run.plan.pools[pool].cards_per_node as usize;
+        let cards = self.report.run.sim_input.pools[pool].cards_per_node as usize;
         let room = WIDTH - 2.0 * MARGIN;
         let columns = cards.div_ceil(CARDS_IN_A_COLUMN).min((room / self.size.0) as usize);
         let rows = cards.div_ceil(columns);
@@ -135,7 +135,7 @@ impl Painter<'_> {
         }
         if reached < 1.0 - 1e-6 {
             stretch(reached, 1.0, free_colour(card.stranded_share));
-        } else if has_compute_without_slots(&self.report.run.plan, pool, card) {
+        } else if has_compute_without_slots(&self.report.run.sim_input, pool, card) {
             stretch(1.0 - TIP / self.size.0, 1.0, ALERT);
         }
     }

@@ -5,9 +5,9 @@ use std::io;
 use indexmap::IndexMap;
 
 use super::Report;
+use crate::analysis::{RunResult, Sample};
+use crate::engine::sim::{HourlyUse, JobOutcome, JobRecord};
 use crate::report::out::sheet::{ESTIMATE, Sheet};
-use crate::sim::{Hour, JobRecord, Outcome};
-use crate::study::{RunResult, Sample};
 
 pub(super) const JOB_COLUMNS: [&str; 15] = [
     "replication",
@@ -126,17 +126,20 @@ pub(super) fn availability(
 ) -> io::Result<()> {
     sheet.header(["replication", "month", "tenant", "customer", "availability"])?;
     months.iter().try_for_each(|&(customer, month, availability)| {
-        let tenant = &report.run.plan.tenants[report.run.plan.customers[customer].tenant];
+        let tenant = &report.run.sim_input.tenants[report.run.sim_input.customers[customer].tenant];
         sheet.numbers([report.typical.into(), (month + 1) as f64]).text(&tenant.name);
-        sheet.numbers([report.run.plan.customer_number(customer) as f64, availability]).end_row()
+        sheet.numbers([report.run.sim_input.customer_number(customer) as f64, availability]).end_row()
     })
 }
 
-pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Hour]) -> io::Result<()> {
+pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[HourlyUse]) -> io::Result<()> {
     sheet.header(["replication", "hour", "time", "pool", "owned", "allocated", "stranded", "idle", "spare", "down"])?;
     hours.iter().try_for_each(|it| {
         let time = report.time(it.hour as f64).strftime("%Y-%m-%d %H:%M:%S").to_string();
-        sheet.numbers([report.typical.into(), it.hour as f64]).text(&time).text(&report.run.plan.pools[it.pool].name);
+        sheet
+            .numbers([report.typical.into(), it.hour as f64])
+            .text(&time)
+            .text(&report.run.sim_input.pools[it.pool].name);
         // An hour is the difference of two running totals, whose last digits are only rounding.
         let buckets = [it.owned, it.allocated, it.stranded, it.idle, it.spare, it.down];
         sheet.numbers(buckets.map(|value| (value * 1e9).round() / 1e9)).end_row()
@@ -145,10 +148,10 @@ pub(super) fn hours(sheet: &mut Sheet<'_>, report: &Report<'_>, hours: &[Hour]) 
 
 pub(super) fn job(sheet: &mut Sheet<'_>, replication: u32, job: &JobRecord<'_>) -> io::Result<()> {
     let outcome = match job.outcome {
-        Outcome::Completed => "completed",
-        Outcome::TimedOut => "timed_out",
-        Outcome::GaveUp => "gave_up",
-        Outcome::Unfinished => "unfinished",
+        JobOutcome::Completed => "completed",
+        JobOutcome::TimedOut => "timed_out",
+        JobOutcome::GaveUp => "gave_up",
+        JobOutcome::Unfinished => "unfinished",
     };
     sheet.number(f64::from(replication)).text(job.tenant).text(job.profile);
     sheet.numbers([job.count.into(), job.submit_s, job.duration_s]).numbers([job.start_s, job.end_s]);

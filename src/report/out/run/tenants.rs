@@ -2,19 +2,19 @@
 
 use maud::{Markup, html};
 
+use crate::analysis::RunResult;
+use crate::analysis::figures::{Causes, TenantFigures};
 use crate::report::format::{Unit, money, number, percent, seconds};
 use crate::report::out::chart::colour::{ALERT, AMBER, Colour, NAVY, SKY};
 use crate::report::out::chart::{Axis, Chart, Row, Rows, Sign};
 use crate::report::out::folder::Folder;
 use crate::report::out::page::{Table, mean, name, shown};
 use crate::report::out::service;
-use crate::study::RunResult;
-use crate::study::figures::{Causes, TenantFigures};
 
 const CAUSES: [(&str, Colour); 4] =
     [("Too little free", NAVY), ("Free in the wrong shape", ALERT), ("Behind another job", SKY), ("Over quota", AMBER)];
 /// In a chart. The tables list all.
-const MOST_TENANTS: usize = 12;
+const MAX_TENANTS: usize = 12;
 
 pub(super) fn section(result: &RunResult, folder: &mut Folder<'_>) -> Markup {
     let (jobs, services) = tables(result);
@@ -92,8 +92,8 @@ fn chart(
     show: fn(f64) -> String,
     whole: fn(&Split<'_>) -> f64,
 ) -> Chart {
-    let worst = &splits[..splits.len().min(MOST_TENANTS)];
-    let note = (worst.len() < splits.len()).then(|| format!("The worst {MOST_TENANTS} of {} tenants.", splits.len()));
+    let worst = &splits[..splits.len().min(MAX_TENANTS)];
+    let note = (worst.len() < splits.len()).then(|| format!("The worst {MAX_TENANTS} of {} tenants.", splits.len()));
     let mut chart = Chart::new(file, title, &note.unwrap_or_default());
     let seen = CAUSES.iter().enumerate().filter(|(cause, _)| worst.iter().any(|it| it.parts[*cause] > 0.0));
     chart.legend(seen.map(|(_, &(name, colour))| (Sign::Block, colour, name)));

@@ -2,16 +2,16 @@
 
 use super::grid::Grid;
 use super::inputs::input_name;
+use crate::analysis::Sensitivity;
 use crate::report::format::{figure, label};
 use crate::report::out::page::counted;
-use crate::study::Swing;
 use crate::text::{in_words, shortened};
 
 /// The figures that get a sentence, and the inputs that one names.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub(super) fn all(grid: &Grid<'_>) -> Vec<String> {
-    let paths = || grid.result.show.iter().take(MOST_NAMED);
+    let paths = || grid.result.show.iter().take(MAX_NAMED);
     let ranges = paths().filter_map(|path| range(grid, path));
     ranges.chain(paths().filter_map(|path| widest(grid, path))).chain(service(grid)).collect()
 }
@@ -33,10 +33,10 @@ fn range(grid: &Grid<'_>, path: &str) -> Option<String> {
 }
 
 fn widest(grid: &Grid<'_>, path: &str) -> Option<String> {
-    let mut swings: Vec<&Swing> = grid.result.sensitivity.iter().filter(|it| it.width(path) > 0.0).collect();
+    let mut swings: Vec<&Sensitivity> = grid.result.sensitivity.iter().filter(|it| it.width(path) > 0.0).collect();
     swings.sort_by(|a, b| b.width(path).total_cmp(&a.width(path)));
     swings.get(1)?;
-    let names = swings.iter().take(MOST_NAMED).map(|it| shortened(&input_name(&it.key), 80));
+    let names = swings.iter().take(MAX_NAMED).map(|it| shortened(&input_name(&it.key), 80));
     Some(format!("{} moves most with {}, in that order.", label(path), in_words(names.collect())))
 }
 

@@ -4,11 +4,11 @@ use indexmap::IndexSet;
 use toml::Value;
 
 use super::inputs::input_name;
+use crate::analysis::{Estimate, StudyResult, number_and_unit};
 use crate::report::format::{Unit, label, seconds};
 use crate::report::out::chart::colour::{ALERT, Colour};
 use crate::report::out::chart::{Axis, Sign};
 use crate::scenario::typed;
-use crate::study::{Estimate, StudyResult, number_and_unit};
 use crate::units::{Duration, Quantity};
 
 /// Values that span more than this factor, in growing steps, are spaced by their ratios.

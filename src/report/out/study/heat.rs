@@ -5,7 +5,7 @@ use crate::report::format::{figure, label};
 use crate::report::out::chart::colour::{self, AMBER, Colour, INK, NAVY, PAPER, SKY, between};
 use crate::report::out::chart::{Chart, MARGIN, Pen, WIDTH};
 
-const MOST_HEIGHT: f64 = 420.0;
+const MAX_HEIGHT: f64 = 420.0;
 const KEY_STEPS: u32 = 40;
 const KEY_WIDTH: f64 = 200.0;
 
@@ -27,7 +27,7 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String, [across, up]: [&D
     let names = up.labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max).min(160.0);
     let (left, top) = (MARGIN + names + 8.0, chart.bottom + 4.0);
     let width = (WIDTH - MARGIN - left) / across.labels.len() as f64;
-    let height = (MOST_HEIGHT / up.labels.len() as f64).min(32.0);
+    let height = (MAX_HEIGHT / up.labels.len() as f64).min(32.0);
     let bottom = top + height * up.labels.len() as f64;
     let middle =
         |column: usize, row: usize| (left + width * (column as f64 + 0.5), bottom - height * (row as f64 + 0.5));

@@ -1,18 +1,18 @@
 //! One figure along one dimension: lines in their bands for amounts, and dots on their intervals for names.
 
 use super::grid::{Dimension, Grid, Standing};
+use crate::analysis::Estimate;
 use crate::report::format::{figure, label, unit};
 use crate::report::out::chart::colour::{BLUE, INK, LINES, MUTED, PALE, SKY, between};
 use crate::report::out::chart::{Axis, Chart, Pen, Plot, Row, Rows, Sign};
 use crate::report::out::page::shown;
-use crate::study::Estimate;
 use crate::text::in_words;
 
 /// On one line. Past this, only the notable points have signs.
-const MOST_DOTS: usize = 25;
+const MAX_DOTS: usize = 25;
 /// On one line. Past this, signs are thinned out.
-const MOST_SIGNS: usize = 60;
-const MOST_ROWS: usize = 36;
+const MAX_SIGNS: usize = 60;
+const MAX_ROWS: usize = 36;
 /// Rows get bars if the least value is below this share of the greatest.
 const BARS_BELOW: f64 = 0.6;
 
@@ -101,8 +101,8 @@ impl Slice<'_> {
             for (index, (&(x, point), (_, it))) in line.iter().zip(&figures).enumerate() {
                 let is_signed = match grid.standing(point) {
                     Standing::Best => true,
-                    Standing::Plain => line.len() <= MOST_DOTS,
-                    _ => index % line.len().div_ceil(MOST_SIGNS) == 0,
+                    Standing::Plain => line.len() <= MAX_DOTS,
+                    _ => index % line.len().div_ceil(MAX_SIGNS) == 0,
                 };
                 signs.extend(it.filter(|_| is_signed).map(|it| (grid.standing(point), plot.at(x, it.mean), colour)));
             }
@@ -118,9 +118,9 @@ impl Slice<'_> {
     fn dots(&self, file: String, mut points: Vec<usize>) -> Chart {
         let (grid, all) = (self.grid, points.len());
         let middle = points.iter().position(|&point| point == grid.anchor()).unwrap_or(0);
-        points.drain(..middle.saturating_sub(MOST_ROWS / 2).min(all.saturating_sub(MOST_ROWS)));
-        points.truncate(MOST_ROWS);
-        let part = if all > MOST_ROWS { format!(" These are {MOST_ROWS} of {all}.") } else { String::new() };
+        points.drain(..middle.saturating_sub(MAX_ROWS / 2).min(all.saturating_sub(MAX_ROWS)));
+        points.truncate(MAX_ROWS);
+        let part = if all > MAX_ROWS { format!(" These are {MAX_ROWS} of {all}.") } else { String::new() };
         let mut chart = self.open(file, &format!("Means over runs, with their 95% intervals.{part}"));
         let limits = self.limits(&[]);
         let signs = grid.signs(points.iter().copied(), BLUE);

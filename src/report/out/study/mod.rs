@@ -12,28 +12,21 @@ use maud::{Markup, html};
 
 use super::chart::Chart;
 use super::chart::colour::LINES;
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Tone, counted};
 use super::{assumptions, service};
+use crate::analysis::StudyResult;
+use crate::app::destination::Destination;
 use crate::error::Result;
 use crate::report::format::{figure, label};
 use crate::report::terminal::origins::inputs_of;
 use crate::report::verdict::in_a_sentence;
-use crate::study::{GROWING_QUEUE, OMISSIONS, StudyResult};
 use crate::text::{in_words, printable, shortened};
 use grid::{Dimension, Grid};
 use lines::Slice;
 
 /// What it may write, beside the result and the page.
 pub(crate) const STUDY_FILES: &[&str] = &["points.csv", "sensitivity.csv", "figure_*.svg", "tornado_*.svg"];
-const ALARMS: [(&str, &str); 5] = [
-    ("best_at_edge", "The range may be too narrow."),
-    ("not_confirmed", "Not confirmed."),
-    ("best_misses_targets", "The best point gives poor service."),
-    ("out_of_reach", "There is no best point."),
-    (GROWING_QUEUE, "Some fleets cannot keep up."),
-];
 /// A second key with no more values than this gets a line for each.
 const SHORT_KEY: usize = 5;
 
@@ -47,9 +40,9 @@ pub(crate) fn write_study(destination: &mut Destination, result: &StudyResult) -
     }
     let grid = Grid::of(result);
     let anchor = result.points.get(grid.anchor()).and_then(|point| point.result.as_ref());
-    let omissions = anchor.iter().flat_map(|run| &run.warnings).filter(|it| OMISSIONS.iter().any(|o| o.0 == it.code));
+    let omissions = anchor.iter().flat_map(|run| &run.warnings).filter(|warning| warning.left_out().is_some());
     let body = html! {
-        (page::alarms(&result.warnings, &ALARMS))
+        (page::alarms(&result.warnings))
         (best(&grid))
         (page::findings(&findings::all(&grid)))
         @if result.points.len() > 1 { h2 { "Results" } }

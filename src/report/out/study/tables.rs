@@ -6,15 +6,15 @@ use maud::{Markup, html};
 
 use super::grid::{Grid, Standing};
 use super::inputs::capitalized;
+use crate::analysis::StudyResult;
 use crate::report::format::{figure, label};
 use crate::report::out::page::{Table, Tone, name, shown};
 use crate::report::out::service;
 use crate::report::out::sheet::{ESTIMATE, Sheet};
 use crate::scenario::typed;
-use crate::study::StudyResult;
 use crate::text::shortened;
 
-const MOST_ROWS: usize = 60;
+const MAX_ROWS: usize = 60;
 
 pub(super) fn points(sheet: &mut Sheet<'_>, result: &StudyResult) -> io::Result<()> {
     let keys = ["point", "variant"].into_iter().chain(result.vary.keys().map(String::as_str));
@@ -61,8 +61,8 @@ pub(super) fn on_page(grid: &Grid<'_>) -> Markup {
     let keys = grid.dimensions.iter().map(|it| shortened(&capitalized(it.words()), 80));
     let figures = result.show.iter().map(|path| shortened(&label(path), 80));
     let mut table = Table::new(grid.dimensions.len(), keys.chain(figures).chain(["Service", ""].map(str::to_owned)));
-    let first = grid.anchor().saturating_sub(MOST_ROWS / 2).min(all.saturating_sub(MOST_ROWS));
-    for (index, point) in result.points.iter().enumerate().skip(first).take(MOST_ROWS) {
+    let first = grid.anchor().saturating_sub(MAX_ROWS / 2).min(all.saturating_sub(MAX_ROWS));
+    for (index, point) in result.points.iter().enumerate().skip(first).take(MAX_ROWS) {
         let values = grid.dimensions.iter().map(|it| name(&it.labels[it.place(index)]));
         let cell = |path: &String| shown(grid.figure(index, path), |it| figure(path, grid.currency, it));
         let service = point.result.as_ref().map_or("No result", |run| service::verdict(run).0);
@@ -77,7 +77,7 @@ pub(super) fn on_page(grid: &Grid<'_>) -> Markup {
         h2 { @if all > 1 { "The points" } @else { "With nothing moved" } }
         (table)
         p.note {
-            @if all > MOST_ROWS { "These are " (MOST_ROWS) " of the points. " }
+            @if all > MAX_ROWS { "These are " (MAX_ROWS) " of the points. " }
             "Means over runs; points.csv has every point with its intervals."
         }
     }

@@ -2,19 +2,19 @@
 
 use super::grid::Grid;
 use super::inputs::{capitalized, input_name};
+use crate::analysis::{Sensitivity, SensitivityEnd};
 use crate::report::format::{figure, label, unit};
 use crate::report::out::chart::colour::{ALERT, AMBER, BLUE, INK};
 use crate::report::out::chart::{Axis, Chart, Row, Rows, Sign};
 use crate::report::out::page::shown;
 use crate::report::verdict::{change, in_a_sentence};
-use crate::study::{Swing, SwingEnd};
 use crate::text::{grouped, shortened};
 
-const MOST_BARS: usize = 30;
+const MAX_BARS: usize = 30;
 
 /// Nothing, if no key moves the figure.
 pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> {
-    let mut swings: Vec<&Swing> = grid.result.sensitivity.iter().collect();
+    let mut swings: Vec<&Sensitivity> = grid.result.sensitivity.iter().collect();
     swings.sort_by(|a, b| b.width(path).total_cmp(&a.width(path)));
     swings.first().filter(|widest| widest.width(path) > 0.0)?;
     let base = shown(grid.result.sensitivity_base.get(path).copied().flatten(), |it| figure(path, grid.currency, it));
@@ -22,9 +22,9 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> 
         "The change from {base} when one input moves and the rest stay, with its 95% interval. A bar's length depends \
          on the two values chosen for it."
     );
-    if swings.len() > MOST_BARS {
-        note += &format!(" These are the widest {MOST_BARS} of {}.", swings.len());
-        swings.truncate(MOST_BARS);
+    if swings.len() > MAX_BARS {
+        note += &format!(" These are the widest {MAX_BARS} of {}.", swings.len());
+        swings.truncate(MAX_BARS);
     }
     let mut chart = Chart::new(file, &format!("What moves {} most", in_a_sentence(label(path))), &note);
     let ends = || swings.iter().flat_map(|it| [&it.low, &it.high]);
@@ -32,9 +32,10 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> 
     let bars = [(Sign::Block, BLUE, "At the first value"), (Sign::Block, AMBER, "At the second")];
     chart.legend(bars.into_iter().chain(missed));
 
-    let shift = |end: &SwingEnd| end.differences.get(path).map(|it| it.estimate);
-    let value = |end: &SwingEnd| end.value.parse::<i32>().map_or(shortened(&end.value, 14), |it| grouped(it.into()));
-    let row = |it: &&Swing| {
+    let shift = |end: &SensitivityEnd| end.differences.get(path).map(|it| it.estimate);
+    let value =
+        |end: &SensitivityEnd| end.value.parse::<i32>().map_or(shortened(&end.value, 14), |it| grouped(it.into()));
+    let row = |it: &&Sensitivity| {
         let [low, high] = [&it.low, &it.high].map(|end| shown(shift(end), |by| change(path, grid.currency, by)));
         let values = format!("{} or {}", value(&it.low), value(&it.high));
         Row::new(capitalized(input_name(&it.key)), format!("{low} / {high}")).under(values)

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::words::Words;
-use crate::buyer::{Kind, Part, Quote, Verdict};
+use crate::analysis::buy::{Kind, Part, Quote, Verdict};
 use crate::report::format::{Unit, number};
 use crate::report::out::chart::colour::{
     ALERT, AMBER, BLUE, Colour, DOWN, GREEN, IDLE, INK, LINES, NAVY, PALE, PAPER, SKY, SPARE, TENANTS, between,

@@ -8,11 +8,11 @@ use std::io;
 
 use maud::html;
 
-use super::destination::Destination;
 use super::folder::Folder;
 use super::page::{self, Heading, Table, Tone};
 use super::sheet::Sheet;
-use crate::buyer::{Part, Verdict, cautions};
+use crate::analysis::buy::{Part, Verdict};
+use crate::app::destination::Destination;
 use crate::error::Result;
 use crate::text::printable;
 use words::Words;
@@ -20,9 +20,6 @@ use words::Words;
 /// What it may write, beside the result and the page.
 pub(crate) const TOKENS_FILES: &[&str] =
     &["options.csv", "volumes.csv", "map.csv", "inputs.csv", "options.svg", "volumes.svg", "map.svg"];
-
-const ALARMS: [(&str, &str); 2] =
-    [(cautions::NOTHING_ALLOWED, "No option is open."), (cautions::OTHER_SHAPE, "The throughput may not hold.")];
 
 /// Writes the result, its tables, its charts and their page.
 pub(crate) fn write_tokens(destination: &mut Destination, verdict: &Verdict) -> Result<()> {
@@ -54,7 +51,7 @@ pub(crate) fn write_tokens(destination: &mut Destination, verdict: &Verdict) -> 
                 (page::tile("What it costs a month", &words.cash(quote.monthly), Tone::Plain, &[unit]))
             }
         }
-        (page::alarms(&verdict.warnings, &ALARMS))
+        (page::alarms(&verdict.warnings))
         (folder.figure(charts::bills(verdict)))
         (table(words.options()))
         h2 { "Findings" }

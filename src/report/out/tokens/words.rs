@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::buyer::{Basis, Input, Kind, Quote, Verdict};
+use crate::analysis::buy::{Basis, Input, Kind, Quote, Verdict};
 use crate::report::format::{money, number, percent, seconds};
 use crate::report::out::assumptions::in_line;
 use crate::report::out::page::{counted, name};
@@ -10,7 +10,7 @@ use crate::text::{in_words, printable};
 use crate::units::{Count, Quantity};
 
 /// The crossovers that a sentence names.
-const MOST_CROSSOVERS: usize = 3;
+const MAX_CROSSOVERS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Words<'a>(pub(crate) &'a Verdict);
@@ -209,11 +209,11 @@ impl Words<'_> {
         for (key, output) in all.iter().filter_map(|it| Some((it.to.as_ref()?, it.output_per_month))) {
             leaders.entry(key).or_insert(output);
         }
-        let named = leaders.iter().take(MOST_CROSSOVERS + 1).map(|(key, &output)| match output {
+        let named = leaders.iter().take(MAX_CROSSOVERS + 1).map(|(key, &output)| match output {
             0.0 => format!("{} leads at first", self.name(key)),
             _ => format!("{} from {}", self.name(key), Count(output)),
         });
-        let more = if all.len() >= leaders.len().min(MOST_CROSSOVERS + 1) {
+        let more = if all.len() >= leaders.len().min(MAX_CROSSOVERS + 1) {
             " The lead also changes as servers are added."
         } else {
             ""

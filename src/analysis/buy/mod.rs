@@ -1,0 +1,181 @@
+//! Where a team's tokens cost least: an API, or servers of its own. `docs/model/buying.md` gives the methods.
+//!
+//! ```
+//! use cardhour::buyer::Purchase;
+//!
+//! let purchase = Purchase::from_toml(
+//!     r#"
+//!     format = 1
+//!     traffic = { input_per_month = "300M", output_per_month = "100M" }
+//!     server = { model = "llama-3.3-70b" }
+//!     apis.ours = { input_per_million = 0.5, output_per_million = 1.5 }
+//!     "#,
+//! )?;
+//! let verdict = purchase.compare();
+//!
+//! assert_eq!(verdict.cheapest.as_deref(), Some("apis.ours"));
+//! assert_eq!(verdict.apis["ours"].monthly.round(), 300.0);
+//! # Ok::<(), cardhour::Error>(())
+//! ```
+
+mod book;
+mod compare;
+mod costing;
+mod file;
+mod kinds;
+mod offers;
+mod profile;
+mod recording;
+mod result;
+mod scaling;
+mod search;
+mod server;
+mod traffic;
+pub(crate) mod warnings;
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+
+pub use kinds::{Kind, Part};
+pub use result::{
+    AlwaysOn, ApiCost, Basis, BreakEven, BusyHours, Capacity, Crossover, Curves, Input, Map, Quote, Usage, Verdict,
+    WhatIf,
+};
+
+use crate::analysis::{Warning, WarningKind};
+use crate::error::{Error, Key, Result};
+use crate::files::FilesRead;
+use crate::import::{TrafficTrace, read_traffic};
+use crate::scenario::{Document, FORMAT, Override, check_hash, json_schema};
+use crate::text::listed;
+use book::Book;
+use costing::Market;
+use file::TokensFile;
+use offers::{ApiOffer, ServerOffers};
+use profile::Profile;
+use recording::Recording;
+use server::{Hardware, Server};
+use traffic::Volume;
+
+/// A team's traffic and needs, and the prices on offer.
+#[derive(Clone, Debug)]
+pub struct Purchase {
+    document: Document,
+    /// The buyer's own file, and its trace.
+    pub(crate) files_read: FilesRead,
+    /// With the model, the card, the trace's hash and the built-in figures in use filled in.
+    file: TokensFile,
+    volume: Volume,
+    arrivals: Profile,
+    hardware: Option<Hardware>,
+    market: Market,
+    inputs: IndexMap<String, Input>,
+    warnings: Vec<Warning>,
+}
+
+impl Purchase {
+    /// Reads a file, or the one inside a saved JSON result, with `overrides` applied.
+    pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
+        Self::resolve(Document::read(path.as_ref())?.with(overrides)?)
+    }
+
+    /// Reads a file's text. A trace's path is relative to the working directory.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        Self::resolve(Document::parse(Path::new("tokens"), text)?)
+    }
+
+    /// A variant of this purchase.
+    pub fn with(&self, overrides: &[Override]) -> Result<Self> {
+        Self::resolve(self.document.clone().with(overrides)?)
+    }
+
+    /// The JSON Schema of its files, for editors.
+    pub fn json_schema() -> String {
+        json_schema::<TokensFile>()
+    }
+
+    pub(crate) fn from_flags(overrides: &[Override]) -> Result<Self> {
+        let empty = Document::parse(Path::new("the command line"), &format!("format = {FORMAT}"))?;
+        Self::resolve(empty.with(&[Override::new(Key::of(&["name"]), "Where to run tokens")])?.with(overrides)?)
+    }
+
+    pub(crate) fn resolve(document: Document) -> Result<Self> {
+        if document.table().contains_key("pools") {
+            let error = Error::new("this is a fleet's scenario, not a buyer's file").help("give it to `cardhour run`");
+            return Err(document.locate(error));
+        }
+        Self::read(document.deserialize()?, &document).map_err(|error| document.locate(error))
+    }
+
+    fn read(mut file: TokensFile, document: &Document) -> Result<Self> {
+        if file.currency.as_ref().is_some_and(|it| it.chars().count() > 8) {
+            return Err(Key::default().fault("currency", "this is too long").help("use a symbol such as \"€\""));
+        }
+        file.name.get_or_insert_with(|| document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        let hardware = Hardware::resolve(&mut file)?;
+        let trace = read_trace(&mut file, document)?;
+        let recording = trace.as_ref().map(|(name, trace)| Recording::new(name, &trace.rows)).transpose()?;
+
+        let mut book = Book::new(&file, hardware.as_ref().map(|it| it.card.as_str()).or(file.server.card.as_deref()));
+        let volume = Volume::read(&file, &mut book, recording.as_ref())?;
+        let server = Server::read(&file, &mut book, hardware.as_ref(), volume.prompt)?;
+        let timing = hardware.as_ref().map(|it| (it.replica.coefficients, it.batch(volume.prompt)));
+        let arrivals = traffic::arrivals(&file, &mut book, recording.as_ref(), |request| {
+            timing.map_or(request.output, |(timing, batch)| 1.0 / timing.requests_per_s(batch, request))
+        })?;
+        let hosted = [(Kind::Serverless, &file.serverless), (Kind::Managed, &file.managed)];
+        let market = Market {
+            prompt: volume.prompt,
+            needs: file.needs,
+            apis: ApiOffer::read_all(&file, &mut book, &volume)?,
+            servers: server.map(|server| ServerOffers::read(&file, &mut book, server)).transpose()?,
+            resident: hosted.into_iter().filter(|(_, it)| it.data_residency == Some(true)).map(|it| it.0).collect(),
+        };
+        check_priced(&file, &market)?;
+
+        let Book { used, inputs, left_out, .. } = book;
+        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| recording::warnings(it, trace, &volume));
+        let mut warnings: Vec<Warning> = traced.collect();
+        if !left_out.is_empty() {
+            let message = format!("Counted as nothing, which flatters servers: {}.", listed(left_out));
+            warnings.push(Warning::new(WarningKind::CostsLeftOut, message));
+        }
+        file.built_in = used;
+        let mut files_read = FilesRead::default().with_files([&document.path]);
+        if let Some((path, (_, trace))) = file.traffic.trace.as_ref().zip(trace.as_ref()) {
+            files_read = files_read.with_trace(Path::new(path), &trace.sha256, trace.piped_bytes.clone());
+        }
+        Ok(Self { document: document.clone(), files_read, file, volume, arrivals, hardware, market, inputs, warnings })
+    }
+}
+
+/// Gives its file's name too. The file keeps its whole path and its hash, so that a saved result finds it again.
+fn read_trace(file: &mut TokensFile, document: &Document) -> Result<Option<(String, TrafficTrace)>> {
+    let (key, traffic) = (Key::of(&["traffic"]), &mut file.traffic);
+    let Some(written) = &mut traffic.trace else { return Ok(None) };
+    let path = document.beside(written);
+    let trace = document
+        .read_table(written)
+        .and_then(|table| read_traffic(table, &traffic.read.clone().unwrap_or_default()))
+        .map_err(|error| error.at(key.and("trace")))?;
+    check_hash(&key, written, &mut traffic.trace_sha256, &trace.sha256)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    *written = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+    Ok(Some((name, trace)))
+}
+
+fn check_priced(file: &TokensFile, market: &Market) -> Result<()> {
+    let key = Key::of(&["server"]);
+    match &market.servers {
+        None if market.apis.is_empty() || file.server.cards.is_some() || file.server.rent_per_card_hour.is_some() => {
+            Err(key.fault("output_tokens_per_s", "nothing says what a server can do").help(
+                "give this key or --throughput; or `model` or --model, such as llama-3.3-70b; or APIs and no server",
+            ))
+        }
+        Some(offers) if market.apis.is_empty() && offers.hires.keys().all(|kind| *kind == Kind::SpotBatch) => {
+            Err(key.fault("rent_per_card_hour", "there are no prices to compare").help("give this key or --rent"))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,121 @@
+//! A trace of requests or rates, taken to repeat all month.
+
+use super::profile::{DAY_S, HOUR_S, MONTH_S, Profile};
+use super::traffic::{Volume, traffic_key};
+use crate::analysis::{Warning, WarningKind};
+use crate::error::Result;
+use crate::import::{RequestRow, Traffic, TrafficTrace};
+use crate::scenario::serving::Prompt;
+use crate::text::{grouped, in_words};
+use crate::units::{Count, Micros, SECOND};
+
+/// A little over a month of minutes. It bounds the time that the map takes.
+pub(super) const MAX_STEPS: f64 = 45_000.0;
+
+/// A trace, with its time in seconds from its first row.
+pub(super) struct Recording<'a> {
+    pub(super) path: &'a str,
+    rows: &'a Traffic,
+    first: Micros,
+    pub(super) span_s: f64,
+    requests: f64,
+    /// None where it has no tokens.
+    pub(super) prompt: Option<Prompt>,
+}
+
+fn seconds(time: Micros) -> f64 {
+    time as f64 / SECOND as f64
+}
+
+impl<'a> Recording<'a> {
+    pub(super) fn new(path: &'a str, rows: &'a Traffic) -> Result<Self> {
+        let mut it = Self { path, rows, first: 0, span_s: 0.0, requests: 0.0, prompt: None };
+        match rows {
+            Traffic::Requests(rows) => {
+                (it.first, it.requests) = (rows[0].time, rows.len() as f64);
+                // With one more gap, since the trace repeats.
+                it.span_s = seconds(rows[rows.len() - 1].time - it.first) * it.requests / (it.requests - 1.0).max(1.0);
+                let mean =
+                    |of: fn(&RequestRow) -> u32| rows.iter().map(|row| f64::from(of(row))).sum::<f64>() / it.requests;
+                let prompt =
+                    Prompt { input: mean(|it| it.input), cached: mean(|it| it.cached), output: mean(|it| it.output) };
+                it.prompt = Some(prompt).filter(|it| it.output > 0.0);
+            }
+            Traffic::Load(rows) => {
+                it.first = rows[0].time;
+                (it.span_s, it.requests) =
+                    it.stretches().fold((0.0, 0.0), |(_, sum), (from, to, per_s)| (to, sum + (to - from) * per_s));
+            }
+        }
+        if it.span_s <= 0.0 || it.requests <= 0.0 {
+            let error = traffic_key().fault("trace", format!("{path} gives no rate of requests"));
+            return Err(error.help("it needs requests at two different times, or a rate above zero"));
+        }
+        Ok(it)
+    }
+
+    /// Of a table of rates: (from, to, requests a second).
+    pub(super) fn stretches(&self) -> impl Iterator<Item = (f64, f64, f64)> + use<'a> {
+        let (rows, first) = (if let Traffic::Load(rows) = self.rows { &rows[..] } else { &[] }, self.first);
+        rows.iter().enumerate().map(move |(at, row)| {
+            let end = rows.get(at + 1).map_or_else(|| 2 * row.time - rows[at - 1].time, |next| next.time);
+            (seconds(row.time - first), seconds(end - first), row.per_s)
+        })
+    }
+
+    /// `work` weighs a request by the server's time that it takes.
+    pub(super) fn profile(&self, step_s: f64, work: impl Fn(Prompt) -> f64) -> Profile {
+        let count = (self.span_s / step_s).round().clamp(1.0, MAX_STEPS);
+        let (step_s, mut heights) = (self.span_s / count, vec![0.0; count as usize]);
+        let step_at = |time_s: f64| ((time_s / step_s) as usize).min(count as usize - 1);
+        if let Traffic::Requests(rows) = self.rows {
+            for row in rows {
+                heights[step_at(seconds(row.time - self.first))] += self.prompt.map_or(1.0, |_| work(row.into()));
+            }
+        }
+        for (from, to, per_s) in self.stretches() {
+            for (at, height) in heights.iter_mut().enumerate().take(step_at(to) + 1).skip(step_at(from)) {
+                *height += per_s * (to.min((at + 1) as f64 * step_s) - from.max(at as f64 * step_s)).max(0.0);
+            }
+        }
+        Profile::new(&heights, step_s)
+    }
+
+    pub(super) fn requests_per_month(&self) -> f64 {
+        self.requests / self.span_s * MONTH_S
+    }
+}
+
+/// What makes a trace a doubtful picture of the month.
+pub(super) fn warnings(
+    trace: &Recording<'_>,
+    TrafficTrace { set_aside, notes, .. }: &TrafficTrace,
+    volume: &Volume,
+) -> Vec<Warning> {
+    let mut warnings: Vec<Warning> = Warning::of_reading(trace.path, notes).collect();
+    if !set_aside.is_empty() {
+        let reasons = set_aside.iter().map(|(reason, rows)| format!("{} rows {reason}", grouped(*rows as f64)));
+        warnings.push(Warning::new(
+            WarningKind::RowsSetAside,
+            format!("Left out of the trace: {}.", in_words(reasons.collect())),
+        ));
+    }
+    if trace.span_s < 6.5 * DAY_S {
+        let message = format!(
+            "The trace covers {} hours, and is taken to repeat all month. It may miss the week's peak and its quiet \
+             hours: give a week of it, or state the month's volume.",
+            Count(trace.span_s / HOUR_S)
+        );
+        warnings.push(Warning::new(WarningKind::ShortTrace, message));
+    }
+    let scale = volume.requests() / trace.requests_per_month();
+    if scale > 2.0 && matches!(trace.rows, Traffic::Requests(_)) {
+        let message = format!(
+            "The trace is scaled up {} times, bursts and all. More users would smooth them, so the peak is likely \
+             too high: `traffic.peak_to_mean` lowers it.",
+            Count(scale)
+        );
+        warnings.push(Warning::new(WarningKind::ScaledTrace, message));
+    }
+    warnings
+}

@@ -1,0 +1,152 @@
+//! A month's tokens and their spread, from stated volumes or from a trace.
+
+use super::book::{Book, entry};
+use super::file::TokensFile;
+use super::profile::{HOUR_S, Profile};
+use super::recording::{MAX_STEPS, Recording};
+use super::result::Basis;
+use crate::error::{Key, Result};
+use crate::scenario::serving::Prompt;
+use crate::text::grouped;
+use crate::units::Count;
+
+/// A month's successful requests.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Volume {
+    pub(super) output: f64,
+    pub(super) prompt: Prompt,
+    pub(super) batch_share: f64,
+    /// Only the ratio of input to output is the user's.
+    pub(super) is_size_assumed: bool,
+}
+
+pub(super) fn traffic_key() -> Key {
+    Key::of(&["traffic"])
+}
+
+impl Volume {
+    pub(super) fn requests(&self) -> f64 {
+        self.output / self.prompt.output
+    }
+
+    /// What is stated comes first, then what the trace shows, and last an assumed size of request.
+    pub(super) fn read(file: &TokensFile, book: &mut Book<'_>, trace: Option<&Recording<'_>>) -> Result<Self> {
+        let key = traffic_key();
+        let months =
+            [book.number(entry!(file.traffic.input_per_month))?, book.number(entry!(file.traffic.output_per_month))?];
+        let stated_sizes = [
+            book.number(entry!(file.traffic.input_per_request))?,
+            book.number(entry!(file.traffic.output_per_request))?,
+        ];
+        let traced = trace.and_then(|it| it.prompt);
+        let sizes = [stated_sizes[0].or(traced.map(|it| it.input)), stated_sizes[1].or(traced.map(|it| it.output))];
+        let implied = |sizes: [Option<f64>; 2]| {
+            [1, 0].into_iter().find_map(|side| Some(months[side]? / sizes[side]?).filter(|it| it.is_normal()))
+        };
+        let mut requests = book.number(entry!(file.traffic.requests_per_month))?.or(implied(stated_sizes));
+        let total = months[0].zip(months[1]).map(|(input, output)| input + output);
+        if file.traffic.tokens_per_request.is_some() && (requests.is_some() || total.is_none()) {
+            let error = key.fault("tokens_per_request", "this goes with the two volumes of a month, and nothing else");
+            return Err(error.help("remove it, and give `input_per_request` and `output_per_request`"));
+        }
+        if let (Some(trace), None, None) = (trace, requests, file.traffic.tokens_per_request) {
+            requests = implied(sizes).or_else(|| {
+                book.record(
+                    "traffic.requests_per_month",
+                    trace.requests_per_month().round(),
+                    Basis::Measured,
+                    trace.path,
+                );
+                Some(trace.requests_per_month())
+            });
+        }
+        let is_size_assumed = requests.is_none() && file.traffic.tokens_per_request.is_none();
+        if let (None, Some(total)) = (requests, total) {
+            requests = Some(total / book.or_zero(entry!(file.traffic.tokens_per_request))?);
+        }
+        let mut tokens = [0.0; 2];
+        for (side, name) in ["input", "output"].into_iter().enumerate() {
+            let (per_month, per_request) = (format!("{name}_per_month"), format!("{name}_per_request"));
+            tokens[side] =
+                months[side].or(requests.zip(sizes[side]).map(|(count, size)| count * size)).ok_or_else(|| {
+                    key.fault(&per_month, format!("the month's {name} tokens are not given")).help(format!(
+                    "give this key or --{name}, as in 300M; or the requests and their size; or a trace that has tokens"
+                ))
+                })?;
+            match (stated_sizes[side], requests, trace) {
+                (Some(size), Some(count), _) if (count * size - tokens[side]).abs() > 0.01 * tokens[side] => {
+                    let (count, made, given) = (Count(count), Count(count * size), Count(tokens[side]));
+                    let cause =
+                        format!("{count} requests of this size make {made} tokens, and `{per_month}` is {given}");
+                    return Err(key.fault(&per_request, cause).help("remove one of the two"));
+                }
+                (None, _, Some(trace)) if months[side].is_none() => {
+                    book.record(
+                        &format!("traffic.{per_request}"),
+                        sizes[side].map(f64::round),
+                        Basis::Measured,
+                        trace.path,
+                    );
+                }
+                _ => {}
+            }
+        }
+        let requests = requests.expect("both volumes are known");
+        let traced_share = traced.map(|it| it.cached / it.input).filter(|share| *share > 0.0);
+        let cached_share = book.number(entry!(file.traffic.cached_share))?.or(traced_share).unwrap_or(0.0);
+        if let Some((trace, share)) = trace.zip(traced_share) {
+            book.record("traffic.cached_share", format!("{:.1}%", share * 100.0), Basis::Measured, trace.path);
+        }
+        let [input, output] = tokens.map(|tokens| tokens / requests);
+        if output < 1.0 && !is_size_assumed {
+            let error = key.fault("requests_per_month", "there are more requests than output tokens");
+            return Err(error.help("check both; counts take k, M and B"));
+        }
+        // A request has a token of output at least, even where that makes it larger than was assumed.
+        let (input, output) = (input / output.min(1.0), output.max(1.0));
+        Ok(Self {
+            output: tokens[1],
+            prompt: Prompt { input, cached: input * cached_share, output },
+            batch_share: book.number(entry!(file.traffic.batch_share))?.unwrap_or(0.0),
+            is_size_assumed,
+        })
+    }
+}
+
+/// When the requests arrive.
+pub(super) fn arrivals(
+    file: &TokensFile,
+    book: &mut Book<'_>,
+    trace: Option<&Recording<'_>>,
+    work: impl Fn(Prompt) -> f64,
+) -> Result<Profile> {
+    let (key, it) = (traffic_key(), &file.traffic);
+    let profile = if let Some(trace) = trace {
+        if it.shape.is_some() {
+            return Err(key.fault("shape", "a trace has its own shape").help("remove `shape` or `trace`"));
+        }
+        let step_s = book.number(entry!(file.traffic.step))?;
+        if step_s.is_some_and(|step_s| trace.span_s / step_s > MAX_STEPS) {
+            let error = key.fault("step", format!("this makes more than the limit of {} steps", grouped(MAX_STEPS)));
+            return Err(error.help(format!("give \"{}s\" or more", (trace.span_s / MAX_STEPS).ceil())));
+        }
+        book.record("traffic.shape", "the trace's", Basis::Measured, trace.path);
+        // A table of rates says nothing of what happens within a row.
+        let shortest_s = trace.stretches().map(|(from, to, _)| to - from).filter(|it| *it > 0.0).reduce(f64::min);
+        trace.profile(step_s.unwrap_or(shortest_s.unwrap_or(0.0).clamp(60.0, HOUR_S)), work)
+    } else {
+        let of_trace =
+            [("step", it.step.is_some()), ("read", it.read.is_some()), ("trace_sha256", it.trace_sha256.is_some())];
+        if let Some((name, _)) = of_trace.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(key.fault(name, "this is for a trace").help("remove it, or give `trace`"));
+        }
+        Profile::of_shape(&book.get(entry!(file.traffic.shape))?.unwrap_or_default())
+    };
+    match book.number(entry!(file.traffic.peak_to_mean))? {
+        Some(peak) if peak > profile.sharpest() => Err(key
+            .fault("peak_to_mean", format!("this load cannot be sharpened past {}", Count(profile.sharpest())))
+            .help("give less, or a `shape` or a `trace` with such a peak")),
+        Some(peak) => Ok(profile.with_peak(peak)),
+        None => Ok(profile),
+    }
+}

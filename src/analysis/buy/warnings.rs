@@ -1,0 +1,165 @@
+//! Reasons to read a verdict with care.
+
+use super::Purchase;
+use super::kinds::Kind;
+use super::profile::MONTH_S;
+use super::result::{Basis, Verdict};
+use crate::analysis::{Warning, WarningKind};
+use crate::scenario::serving::Prompt;
+use crate::text::{grouped, listed};
+use crate::units::Count;
+
+/// Sizes of request that differ by less than this factor count as the same.
+const SAME_SHAPE: f64 = 1.2;
+
+pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
+    let (volume, inputs) = (&purchase.volume, &verdict.inputs);
+    let mut warnings = purchase.warnings.clone();
+    let mut warn = |warning_kind: WarningKind, message: String| warnings.push(Warning::new(warning_kind, message));
+    if verdict.cheapest.is_none() {
+        let remedy = "If a provider does meet a need, say so in its table, as in `managed.data_residency = true`.";
+        warn(WarningKind::AllRuledOut, format!("Your needs rule out every option that has a price. {remedy}"));
+    }
+    let never = verdict.apis.iter().filter(|(_, api)| api.break_even.get(&Kind::OnDemand) == Some(&None));
+    let never: Vec<&String> = never.map(|(name, _)| name).collect();
+    if !never.is_empty() {
+        let cause = "even at full load, its rent is more than the API asks for the same tokens";
+        warn(
+            WarningKind::ServerNeverPays,
+            format!("A server on demand can never pay against {}: {cause}.", listed(never)),
+        );
+    }
+    if !verdict.not_priced.is_empty() {
+        let keys: indexmap::IndexSet<&String> = verdict.not_priced.values().collect();
+        warn(
+            WarningKind::NotPriced,
+            format!("Some options have no price, and were not compared. Give {}.", listed(keys)),
+        );
+    }
+    for (key, noun, applies) in [
+        ("cached_per_million", "cached input", volume.prompt.cached > 0.0),
+        ("batch_factor", "work that can wait", volume.batch_share > 0.0),
+    ] {
+        let basis =
+            |name: &str| inputs.get(&crate::error::Key::of(&["apis", name, key]).to_string()).map(|it| it.basis);
+        let those = |wanted: Option<Basis>| {
+            verdict.apis.keys().filter(|name| applies && basis(name) == wanted).collect::<Vec<_>>()
+        };
+        if let names @ [_, ..] = &those(None)[..] {
+            warn(
+                WarningKind::NoDiscount,
+                format!("The full price is taken for {noun} at {}. Give `{key}` if it is less.", listed(names)),
+            );
+        }
+        if let names @ [_, ..] = &those(Some(Basis::Assumed))[..] {
+            let message = format!(
+                "The usual discount for {noun} is assumed at {}. Check that it is offered, and give `{key}`.",
+                listed(names)
+            );
+            warn(WarningKind::AssumedDiscount, message);
+        }
+    }
+    let winner = verdict.cheapest.as_ref().map(|key| &verdict.options[key]);
+    if let Some(winner) = winner.filter(|it| it.delayed_share > 0.01) {
+        let share = format!("{:.0}%", winner.delayed_share * 100.0);
+        let remedy = "If they cannot, set `needs.latency_contract`.";
+        warn(
+            WarningKind::ColdStarts,
+            format!("With the cheapest option, {share} of requests wait for a server to start. {remedy}"),
+        );
+    }
+    match winner.map(|it| it.kind) {
+        Some(Kind::Owned) => {
+            let life = inputs["owned.life"].value.as_str().unwrap_or_default();
+            let message = format!(
+                "Owning costs this only if the load lasts the servers' life of {life}, and API prices hold. \
+                 Cards are priced as a share of a node, which you may have to buy whole."
+            );
+            warn(WarningKind::Commitment, message);
+        }
+        Some(Kind::Reserved | Kind::Overflow) => {
+            warn(
+                WarningKind::Commitment,
+                "A reservation is paid to the end of its term, even if the load or API prices fall.".to_owned(),
+            );
+        }
+        _ => {}
+    }
+    warnings.extend(stated_throughput(purchase, verdict).or_else(|| modelled_throughput(purchase, verdict)));
+    warnings
+}
+
+fn in_and_out(prompt: Prompt) -> String {
+    format!("{} tokens in and {} out", grouped(prompt.input), grouped(prompt.output))
+}
+
+/// A benchmark with shorter prompts than the buyer's flatters the server.
+fn stated_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> {
+    let (server, own) = (&purchase.file.server, purchase.volume.prompt);
+    let stated = server.output_tokens_per_s?.0;
+    let differs = |a: f64, b: f64| a.max(b) > SAME_SHAPE * a.min(b);
+    let yours = match purchase.volume.is_size_assumed {
+        true => format!("{} input tokens for each one of output", Count(own.input / own.output)),
+        false => in_and_out(own),
+    };
+    let measured = server.measured_at.map(|it| Prompt { input: it.input.0, cached: 0.0, output: it.output.0 });
+    let (warning_kind, fact) = match measured {
+        None => (
+            WarningKind::ThroughputShapeUnknown,
+            format!(
+                "The stated throughput holds only if it was measured with requests like yours, which have {yours}."
+            ),
+        ),
+        Some(it)
+            if differs(it.input / it.output, own.input / own.output)
+                || !purchase.volume.is_size_assumed && differs(it.output, own.output) =>
+        {
+            (
+                WarningKind::ThroughputAtAnotherShape,
+                format!("The stated throughput was measured with {}, but your requests have {yours}.", in_and_out(it)),
+            )
+        }
+        Some(_) => return None,
+    };
+    let Some(hardware) = &purchase.hardware else {
+        let remedy =
+            if measured.is_some() { "Measure it at your size" } else { "Give `server.measured_at` to check it" };
+        return Some(Warning::new(warning_kind, format!("{fact} {remedy}, or give `server.model`.")));
+    };
+    let modelled = hardware.output_per_s(own);
+    let capacity = modelled * MONTH_S;
+    let lost = verdict.apis.iter().filter(|(_, api)| api.break_even_output_per_month.is_some_and(|it| it > capacity));
+    let lost: Vec<&String> = lost.map(|(name, _)| name).collect();
+    let upshot =
+        if lost.is_empty() { String::new() } else { format!(", and would never break even against {}", listed(lost)) };
+    let message = format!(
+        "{fact} At your size the model makes {} a second, not {}. A server then tops out at {} a month{upshot}. Remove \
+         `server.output_tokens_per_s` to use that.",
+        grouped(modelled),
+        grouped(stated),
+        Count(capacity)
+    );
+    Some(Warning::new(warning_kind, message))
+}
+
+fn modelled_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> {
+    let (server, input) = (verdict.server.as_ref()?, purchase.volume.prompt.input);
+    let timing = &purchase.file.models[server.model.as_ref()?].timings[purchase.hardware.as_ref()?.replica.timing];
+    let remedy = "Benchmark it, and give `server.output_tokens_per_s`.";
+    match (server.basis, timing.input_range) {
+        (Basis::Estimated, _) => Some(Warning::new(
+            WarningKind::EstimatedThroughput,
+            format!(
+                "The model was not measured on this hardware at this precision, so its speed is an estimate. {remedy}"
+            ),
+        )),
+        (Basis::Measured, Some([least, most])) if !(f64::from(least)..=f64::from(most)).contains(&input) => {
+            let [least, most, input] = [least.into(), most.into(), input].map(grouped);
+            let message = format!(
+                "The model was measured with inputs of {least} to {most} tokens, and yours have {input}. {remedy}"
+            );
+            Some(Warning::new(WarningKind::BeyondMeasurements, message))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,204 @@
+//! Paired differences between variants that meet the same demand and the same failures.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::estimate::Sample;
+use super::run::{Run, RunResult, VERSION};
+use super::{Estimate, Runner, Warning, warnings};
+use crate::analysis::WarningKind;
+use crate::error::{Error, Key, Result};
+use crate::scenario::compiled::SimInput;
+use crate::scenario::{FORMAT, Override, Scenario};
+use crate::text::listed;
+use crate::units::Duration;
+
+/// Variants set against the first. It serializes as `cardhour compare --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// Whether each variant was first sized for its targets.
+    pub equal_service: bool,
+    /// The figures that matter most here, by dotted path.
+    pub show: Vec<String>,
+    /// The first is the base.
+    pub variants: Vec<Variant>,
+    /// About the comparison. Each result has its own.
+    pub warnings: Vec<Warning>,
+}
+
+/// One side of a comparison.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Variant {
+    /// Its scenario's name.
+    pub name: String,
+    /// At equal service, the fleet that it was given. In JSON, an object by dotted key.
+    #[serde(serialize_with = "Override::serialize_all")]
+    pub set: Vec<Override>,
+    /// It less the base, for each figure that both define, by dotted path. Empty for the base.
+    pub differences: IndexMap<String, Difference>,
+    /// `None` if no fleet meets its targets.
+    pub result: Option<RunResult>,
+}
+
+/// One figure less another, replication by replication.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// In JSON its keys stand beside `is_real`.
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// Whether its 95% interval leaves out zero.
+    pub is_real: bool,
+}
+
+pub(super) type Samples = IndexMap<String, Vec<Sample>>;
+
+/// `other` less `base`, for the figures that both define.
+pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, Difference> {
+    let difference = |(path, samples): (&String, &Vec<Sample>)| {
+        let base = base.get(path).filter(|base| base.len() == samples.len())?;
+        let estimate = Estimate::of_difference(base, samples)?;
+        let rounding = 1e-12 * Estimate::of(base)?.mean.abs();
+        Some((path.clone(), Difference { estimate, is_real: estimate.low > rounding || estimate.high < -rounding }))
+    };
+    other.iter().filter_map(difference).collect()
+}
+
+/// The price, the money, and the service that each tenant gets.
+fn headline(result: &RunResult) -> Vec<String> {
+    let price = result.figures.fleet.break_even.leading(&result.scenario).0;
+    let prices = [price].into_iter().chain(result.scenario.business.asking_path());
+    let fleet = prices.chain(["cost.total", "profit", "nodes", "utilization", "fragmentation"]);
+    let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
+        let usual: &[&str] = match (&tenant.jobs, &tenant.tokens) {
+            (Some(_), _) => &["refused_share", "p99_wait_s"],
+            (None, Some(_)) => &["served_share", "availability"],
+            (None, None) => &["availability"],
+        };
+        let figures: Vec<&str> =
+            if tenant.targets.is_empty() { usual.to_vec() } else { tenant.targets.keys().copied().collect() };
+        let has_price = tenant.tokens.as_ref().is_some_and(|it| it.break_even.is_some());
+        let price = has_price.then_some("tokens.break_even.per_million_tokens");
+        price.into_iter().chain(figures).map(move |figure| format!("tenants.{name}.{figure}"))
+    });
+    fleet.map(String::from).chain(tenants).collect()
+}
+
+impl Runner {
+    /// Sets each of two or more scenarios against the first, on common random numbers.
+    ///
+    /// All take the first one's seed and replications, and those with an automatic warm-up take the longest.
+    pub fn compare(&self, scenarios: &[Scenario]) -> Result<Comparison> {
+        self.compare_with(scenarios, false)
+    }
+
+    /// As [`Self::compare`], with each first given the cheapest fleet that meets its targets.
+    pub fn compare_at_equal_service(&self, scenarios: &[Scenario]) -> Result<Comparison> {
+        self.compare_with(scenarios, true)
+    }
+
+    fn compare_with(&self, scenarios: &[Scenario], equal_service: bool) -> Result<Comparison> {
+        let (scenarios, mut warnings) = aligned(scenarios, equal_service)?;
+        let runs: Vec<Option<(Vec<Override>, Run)>> = if equal_service {
+            scenarios.iter().try_for_each(super::size::require_target)?;
+            scenarios.iter().map(|scenario| self.sized(scenario)).collect::<Result<_>>()?
+        } else {
+            let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), self.sim_input(scenario)?)));
+            self.simulate_all(points.collect::<Result<_>>()?, |run| Some((Vec::new(), run)))?
+        };
+        let base = runs[0].as_ref().map(|(_, run)| run.samples()).unwrap_or_default();
+        let variants = scenarios.iter().zip(&runs).enumerate().map(|(index, (scenario, run))| Variant {
+            name: scenario.name().to_owned(),
+            set: run.as_ref().map(|(set, _)| set.clone()).unwrap_or_default(),
+            differences: run
+                .as_ref()
+                .filter(|_| index > 0)
+                .map(|(_, run)| differences(&base, &run.samples()))
+                .unwrap_or_default(),
+            result: run.as_ref().map(|(_, run)| run.result()),
+        });
+        let mut variants: Vec<Variant> = variants.collect();
+        let results = variants.iter_mut().filter_map(|variant| variant.result.as_mut());
+        warnings.extend(warnings::keys_without_effect(results.collect()));
+        let mut about =
+            |warning_kind: WarningKind, applies: &dyn Fn(&Variant) -> bool, message: &dyn Fn(String) -> String| {
+                let names: Vec<&String> =
+                    variants.iter().filter(|variant| applies(variant)).map(|variant| &variant.name).collect();
+                warnings.extend((!names.is_empty()).then(|| Warning::new(warning_kind, message(listed(names)))));
+            };
+        about(WarningKind::OutOfReach, &|it| it.result.is_none(), &|names| {
+            format!("No fleet meets the targets of {names}; `cardhour size` says which.")
+        });
+        about(
+            WarningKind::UnequalService,
+            &|it| it.result.as_ref().is_some_and(|result| !result.is_adequate()),
+            &|names| {
+                format!(
+                    "A target is missed, or a queue grows, in {names}, and worse service always looks cheaper. Try --equal-service."
+                )
+            },
+        );
+        if equal_service {
+            let message = "Fleets come in whole nodes, so a difference of one node, and its money, may be rounding. The intervals take the sizes as given.";
+            warnings.push(Warning::new(WarningKind::WholeNodes, message));
+        }
+        let results = || variants.iter().filter_map(|variant| variant.result.as_ref());
+        warnings.extend(warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
+        let mut show =
+            results().find(|it| it.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
+        show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
+        Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
+    }
+}
+
+/// The scenarios, changed so that their replications pair up.
+fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>, Vec<Warning>)> {
+    let [first, _, ..] = scenarios else {
+        return Err(Error::new("there is nothing to compare with")
+            .help("give a second scenario, or a change such as --variant pools.main.nodes=64"));
+    };
+    // A fleet that is about to be sized need not hold its jobs yet.
+    let sim_inputs = scenarios
+        .iter()
+        .map(SimInput::compile)
+        .filter(|sim_input| sim_input.is_ok() || !equal_service)
+        .collect::<Result<Vec<SimInput>>>()?;
+    let warmup = sim_inputs.iter().map(|sim_input| sim_input.warmup).max();
+    let (base, run_key) = (&first.file.run, Key::of(&["run"]));
+    let mut warnings = Vec::new();
+    if scenarios.iter().any(|it| (it.file.run.seed, it.file.run.replications) != (base.seed, base.replications)) {
+        warnings.push(Warning::new(
+            WarningKind::RunsAligned,
+            "All variants took the seed and replications of the first, so that their runs pair up.",
+        ));
+    }
+    // Where none states a window, all take the first one's, which may be the length of its trace.
+    let has_stated_horizon = scenarios.iter().any(Scenario::states_horizon);
+    if has_stated_horizon && scenarios.iter().any(|scenario| scenario.file.run.horizon != base.horizon) {
+        warnings.push(Warning::new(
+            WarningKind::UnequalHorizons,
+            "The horizons differ, so compare prices and shares, not totals of money or card-hours.",
+        ));
+    }
+    let align = |scenario: &Scenario| {
+        let mut changes = vec![
+            Override::new(run_key.and("seed"), base.seed as i64),
+            Override::new(run_key.and("replications"), base.replications),
+        ];
+        if !has_stated_horizon {
+            changes.push(Override::new(run_key.and("horizon"), base.horizon.to_string()));
+        }
+        if let Some(warmup) = warmup.filter(|_| scenario.file.run.warmup.is_none()) {
+            changes.push(Override::new(run_key.and("warmup"), Duration(warmup).to_string()));
+            changes.push(Override::new(run_key.and("extend_warmup"), scenario.file.run.extends_warmup()));
+        }
+        scenario.with(&changes)
+    };
+    Ok((scenarios.iter().map(align).collect::<Result<_>>()?, warnings))
+}

@@ -1,0 +1,82 @@
+//! How the figures of the service that a tenant got are read off the replications.
+
+use super::rows::{Bounds, Rows};
+use super::{Causes, JobFigures, ServiceFigures};
+use crate::analysis::estimate::Sample;
+use crate::engine::scheduler::WaitCause;
+use crate::engine::sim::{CustomerUse, TenantUse, Uptime};
+
+pub(super) fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
+    let arrived = |it: &TenantUse| it.jobs.arrived as f64;
+    let gave_up = |it: &TenantUse| it.jobs.gave_up.iter().sum::<u64>() as f64;
+    JobFigures {
+        arrived: rows.amount(arrived),
+        completed: rows.count(|it| it.jobs.completed),
+        gave_up: rows.amount(gave_up),
+        unfinished: rows.count(|it| it.jobs.unfinished),
+        timed_out: rows.count(|it| it.jobs.timed_out),
+        attempts: rows.count(|it| it.jobs.attempts),
+        refused_share: rows.service_level(gave_up, arrived),
+        refused_share_by_cause: causes(|cause| rows.share(|it| it.jobs.gave_up[cause] as f64, arrived)),
+        mean_wait_s: rows.ratio(|it| it.total_wait_s, |used| used.jobs.with_a_wait() as f64),
+        p99_wait_s: p99_wait(rows),
+        queue_growth: rows.figure(Bounds::Any, |it| Sample::plain(it.queue_growth as f64)),
+        deferred_share: rows.share(|it| it.jobs.deferred as f64, arrived),
+        mean_delay_s: rows.ratio(|it| it.jobs.deferred_s, arrived),
+    }
+}
+
+/// How many replications are taken together so that a 99th percentile has a hundred waits to go by. At least five
+/// such groups are kept, for the interval.
+pub(crate) fn runs_per_percentile(waits_per_run: f64, replications: usize) -> usize {
+    ((100.0 / waits_per_run).round() as usize).min(replications / 5).max(1)
+}
+
+/// The longest of a few waits is a lower percentile than the 99th. So where a replication has few, only the longest
+/// wait of each group of replications weighs in the mean. The others keep their values, for the spread.
+fn p99_wait<T>(rows: &Rows<'_, &TenantUse, T>) -> T {
+    const NO_WEIGHT: f64 = 1.0 / (1_u64 << 60) as f64;
+    let sample = |used: &TenantUse, weight: f64| match used.jobs.with_a_wait() {
+        0 => Sample::NONE,
+        _ => Sample::ratio(used.p99_wait_s * weight, weight),
+    };
+    let waits: u64 = rows.rows.iter().map(|used| used.jobs.with_a_wait()).sum();
+    let group_size = runs_per_percentile(waits as f64 / rows.rows.len() as f64, rows.rows.len());
+    let runs = rows.rows.chunks(group_size).flat_map(|group| {
+        let with_waits = (0..group.len()).filter(|&run| group[run].jobs.with_a_wait() > 0);
+        let longest = with_waits.max_by(|&a, &b| group[a].p99_wait_s.total_cmp(&group[b].p99_wait_s));
+        let weight = move |run| if Some(run) == longest { group.len() as f64 / group_size as f64 } else { NO_WEIGHT };
+        (0..group.len()).map(move |run| sample(group[run], weight(run)))
+    });
+    rows.of_samples(Bounds::Amount, runs.collect(), |used| sample(used, 1.0))
+}
+
+pub(super) fn service<T>(rows: &Rows<'_, &TenantUse, T>, customers: &Rows<'_, &[CustomerUse], T>) -> ServiceFigures<T> {
+    let months = customers.map(|all| {
+        all.iter().map(|it| it.uptime).fold(Uptime::default(), |sum, it| Uptime {
+            months: sum.months + it.months,
+            breached_months: sum.breached_months + it.breached_months,
+            worst_denied_share: sum.worst_denied_share.max(it.worst_denied_share),
+            ..sum
+        })
+    });
+    let offered = |it: &TenantUse| it.requests.offered;
+    ServiceFigures {
+        requests: rows.amount(offered),
+        served_share: rows.service_level(|used| used.requests.served(), offered),
+        availability: rows.service_level(|used| used.requests.served(), |used| used.requests.due()),
+        worst_month_availability: months
+            .if_known(Bounds::Share, |it| (it.months > 0).then_some(1.0 - it.worst_denied_share)),
+        breach_share: months.share(|it| it.breached_months.into(), |it| it.months.into()),
+        breach_probability: months.if_known(Bounds::Probability, |it| Some(f64::from(it.breached_months > 0))),
+    }
+}
+
+pub(super) fn causes<T>(figure: impl Fn(usize) -> T) -> Causes<T> {
+    Causes {
+        quota: figure(WaitCause::Quota as usize),
+        capacity: figure(WaitCause::Capacity as usize),
+        fragmentation: figure(WaitCause::Fragmentation as usize),
+        behind: figure(WaitCause::Behind as usize),
+    }
+}

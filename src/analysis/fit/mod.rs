@@ -1,0 +1,67 @@
+//! Turns measurements into the keys of a scenario.
+//!
+//! `jobs`, `load` and `outages` each estimate their keys, write them as a `table`, and then set what the simulator makes
+//! of that very text beside the data.
+
+mod jobs;
+mod load;
+mod outages;
+mod result;
+mod rhythm;
+mod search;
+pub(crate) mod serving;
+mod spread;
+mod table;
+mod window;
+
+use std::path::Path;
+
+pub(crate) use result::{Check, Curve, Figure, FitResult, Kind, Point, Tolerance, View};
+
+use crate::error::{Error, Result};
+use crate::files::{FileBytes, Files};
+use crate::import::{Reading, TableKind, kind_of};
+
+/// A file to fit, and what the user says of it.
+pub(crate) struct Subject<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) reading: Reading,
+    /// Of the tenant, or of the pool that fails.
+    pub(crate) name: Option<String>,
+    /// Those of the fleet that the file comes from.
+    pub(crate) nodes: Option<u32>,
+    pub(crate) cards_per_node: u32,
+    pub(crate) card: Option<String>,
+}
+
+/// Fits a table of this kind, or else of the kind that its columns show.
+pub(crate) fn fit_table(subject: &Subject<'_>, kind: Option<TableKind>) -> Result<FitResult> {
+    let path = subject.path.display();
+    match kind.map_or_else(|| kind_of(subject.read()?, &subject.reading), Ok)? {
+        TableKind::Jobs => jobs::fit_jobs(subject),
+        TableKind::Traffic => load::fit_load(subject),
+        TableKind::Outages => outages::fit_outages(subject),
+        TableKind::Benchmarks => Err(Error::new(format!("{path} holds benchmarks of a served model"))
+            .help(format!("give it to `cardhour fit serving {path}`"))),
+    }
+}
+
+impl Subject<'_> {
+    fn read(&self) -> Result<FileBytes> {
+        Files::of_host().read_table(self.path)
+    }
+
+    /// As given, or else after the file.
+    fn tenant_name(&self) -> String {
+        let stem = self.path.file_prefix().unwrap_or_default().to_string_lossy();
+        let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        self.name.clone().unwrap_or_else(|| if words.is_empty() { "fitted".to_owned() } else { words.join("-") })
+    }
+
+    /// The keys that replay the file in a scenario.
+    fn replay_keys(&self) -> Vec<String> {
+        let reading = toml::Value::try_from(&self.reading).ok().filter(|_| self.reading != Reading::default());
+        let trace = format!("trace = {}", table::quoted(&self.path.to_string_lossy()));
+        [trace].into_iter().chain(reading.map(|reading| format!("read = {reading}"))).collect()
+    }
+}

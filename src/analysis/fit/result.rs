@@ -1,0 +1,258 @@
+//! A fit, and how it compares with its data.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::Subject;
+use super::spread::{mean, quantile};
+use super::table::Table;
+use super::window::Window;
+use crate::analysis::{Warning, WarningKind};
+use crate::scenario::FORMAT;
+use crate::text::in_words;
+use crate::units::{DAY, SECOND, WEEK};
+
+/// It serializes as `cardhour fit --json` prints it.
+#[derive(Serialize)]
+pub(crate) struct FitResult {
+    format: u32,
+    version: &'static str,
+    pub(crate) kind: Kind,
+    #[serde(flatten)]
+    pub(crate) source: Source,
+    pub(crate) span_s: f64,
+    /// The fitted table, with its comments.
+    pub(crate) table: String,
+    /// The same keys, as values.
+    fitted: toml::Table,
+    /// Whether every check with a tolerance is within it, if there is any.
+    pub(crate) holds: Option<bool>,
+    pub(crate) checks: IndexMap<Figure, Check>,
+    /// The runs of the fit that the checks rest on.
+    pub(crate) replications: usize,
+    /// The fleet on which waits, or nodes down, were compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fleet: Option<Fleet>,
+    pub(crate) warnings: Vec<Warning>,
+    /// A whole scenario around the table, so that `cardhour run` takes a saved result.
+    scenario: toml::Table,
+    #[serde(skip)]
+    pub(crate) scenario_text: String,
+    #[serde(skip)]
+    pub(crate) curves: Vec<Curve>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Jobs,
+    Load,
+    Outages,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Source {
+    pub(crate) file: String,
+    pub(crate) sha256: String,
+    /// Those that were used.
+    pub(crate) rows: usize,
+    /// By a reason that completes "3 rows …".
+    pub(crate) set_aside: IndexMap<String, u64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Fleet {
+    pub(crate) nodes: u32,
+    pub(crate) cards_per_node: u32,
+    /// Whether the user gave the nodes. If not, they come from the file.
+    pub(crate) given: bool,
+}
+
+/// What is compared.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Figure {
+    Jobs,
+    CardHours,
+    MedianDurationS,
+    P99DurationS,
+    WeeklySpread,
+    DailySpread,
+    PeakToMean,
+    MeanWaitS,
+    Requests,
+    Failures,
+    MeanDownShare,
+    P99DownShare,
+}
+
+/// One figure, in the data and in runs of the fit that are as long.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Check {
+    pub(crate) data: f64,
+    pub(crate) fit: f64,
+    /// The 5th and 95th percentiles of the runs.
+    pub(crate) p05: f64,
+    pub(crate) p95: f64,
+    /// The fit over the data, unless the data are zero.
+    pub(crate) ratio: Option<f64>,
+    pub(crate) tolerance: Option<Tolerance>,
+    pub(crate) holds: Option<bool>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Tolerance {
+    /// Of the data's figure, either way.
+    Share(f64),
+    Factor(f64),
+}
+
+/// The data and the fit, along something.
+pub(crate) struct Curve {
+    pub(crate) view: View,
+    pub(crate) points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum View {
+    CardsInTime,
+    LoadInTime,
+    LoadByMinute,
+    DownInTime,
+    Week,
+    CardsByRank,
+    LoadByRank,
+    DownByRank,
+    Durations,
+    Repairs,
+    Sizes,
+    Bursts,
+}
+
+pub(crate) struct Point {
+    pub(crate) x: f64,
+    pub(crate) data: f64,
+    pub(crate) fit: f64,
+    /// The 5th and 95th percentiles of the runs, where the fit is drawn and not worked out.
+    pub(crate) band: Option<(f64, f64)>,
+}
+
+impl Figure {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Jobs => "jobs",
+            Self::CardHours => "card-hours",
+            Self::MedianDurationS => "median duration",
+            Self::P99DurationS => "p99 duration",
+            Self::WeeklySpread => "spread between weeks",
+            Self::DailySpread => "spread between days",
+            Self::PeakToMean => "peak-to-mean load",
+            Self::MeanWaitS => "mean wait",
+            Self::Requests => "requests",
+            Self::Failures => "failures",
+            Self::MeanDownShare => "mean share of nodes down",
+            Self::P99DownShare => "p99 share of nodes down",
+        }
+    }
+
+    fn tolerance(self) -> Option<Tolerance> {
+        match self {
+            Self::MeanWaitS => None,
+            _ if self.is_total() => Some(Tolerance::Share(0.1)),
+            _ => Some(Tolerance::Factor(1.5)),
+        }
+    }
+
+    fn is_total(self) -> bool {
+        matches!(self, Self::Jobs | Self::CardHours | Self::Requests | Self::Failures | Self::MeanDownShare)
+    }
+
+    /// Differences below this are of no account, however large their ratio.
+    pub(super) fn grain(self) -> f64 {
+        if matches!(self, Self::WeeklySpread | Self::DailySpread) { 0.01 } else { 1e-9 }
+    }
+
+    /// Totals are averaged over the runs. For the rest, the data are one history, and are set beside the median one.
+    pub(super) fn check(self, data: f64, runs: impl IntoIterator<Item = f64>) -> Check {
+        let point = Point::of_runs(0.0, data, runs, self.is_total());
+        self.check_of(data, point.fit, point.band.unwrap_or_default())
+    }
+
+    pub(super) fn check_of(self, data: f64, fit: f64, (p05, p95): (f64, f64)) -> Check {
+        let is_within = |tolerance| match tolerance {
+            _ if (fit - data).abs() <= self.grain() => true,
+            Tolerance::Share(share) => (fit - data).abs() <= share * data,
+            Tolerance::Factor(factor) => fit.max(data) <= factor * fit.min(data),
+        };
+        let (ratio, tolerance) = ((data > 0.0).then(|| fit / data), self.tolerance());
+        Check { data, fit, p05, p95, ratio, tolerance, holds: tolerance.map(is_within) }
+    }
+}
+
+impl Point {
+    pub(super) fn exact(x: f64, data: f64, fit: f64) -> Self {
+        Self { x, data, fit, band: None }
+    }
+
+    /// The fit is the mean of the runs, or else their median.
+    pub(super) fn of_runs(x: f64, data: f64, runs: impl IntoIterator<Item = f64>, is_mean: bool) -> Self {
+        let mut runs: Vec<f64> = runs.into_iter().collect();
+        runs.sort_by(f64::total_cmp);
+        let fit = if is_mean { mean(&runs) } else { quantile(&runs, 0.5) };
+        Self { x, data, fit, band: Some((quantile(&runs, 0.05), quantile(&runs, 0.95))) }
+    }
+}
+
+impl Source {
+    pub(super) fn new(subject: &Subject<'_>, sha256: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
+        let file = subject.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self { file, sha256: sha256.to_owned(), rows, set_aside: set_aside.iter().cloned().collect() }
+    }
+}
+
+impl FitResult {
+    /// With nothing compared yet. `scenario` holds the table.
+    pub(super) fn new(kind: Kind, source: Source, window: &Window, table: &Table, scenario: String) -> Self {
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION"),
+            kind,
+            source,
+            span_s: window.length() as f64 / SECOND as f64,
+            table: table.to_string(),
+            fitted: table.values(),
+            holds: None,
+            checks: IndexMap::new(),
+            replications: 0,
+            fleet: None,
+            warnings: Vec::new(),
+            scenario: scenario.parse().expect("the scenario was read before"),
+            scenario_text: scenario,
+            curves: Vec::new(),
+        }
+    }
+
+    /// Gives the verdict. Where the fit misses, the first warning says so, and then `remedy`.
+    pub(super) fn judged(mut self, remedy: &str) -> Self {
+        self.holds = self.checks.values().filter_map(|check| check.holds).reduce(|all, holds| all && holds);
+        let missed = self.checks.iter().filter(|(_, check)| check.holds == Some(false));
+        let missed: Vec<String> = missed.map(|(figure, _)| figure.name().to_owned()).collect();
+        if !missed.is_empty() {
+            let message = format!("The fit misses the data on {}. {remedy}", in_words(missed));
+            self.warnings.insert(0, Warning::new(WarningKind::FitMisses, message));
+        }
+        self.curves.retain(|curve| curve.points.len() > 1);
+        self
+    }
+}
+
+/// How to use a tenant's trace itself, in whole pieces if it has a few.
+pub(super) fn resampling(subject: &Subject<'_>, window: &Window, more_keys: &[String]) -> String {
+    let piece = [(3 * WEEK, "weeks"), (2 * DAY, "days")].into_iter().find(|(least, _)| window.length() >= *least);
+    let resample = piece.map(|(_, piece)| format!("resample = \"{piece}\""));
+    let keys = subject.replay_keys().into_iter().chain(more_keys.iter().cloned()).chain(resample);
+    let advice =
+        if piece.is_some() { "Resample the trace" } else { "The trace is too short to resample, so replay it" };
+    format!("{advice}: in place of the fitted keys, write {}.", in_words(keys.map(|key| format!("`{key}`")).collect()))
+}

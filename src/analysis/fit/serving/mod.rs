@@ -1,0 +1,202 @@
+//! Calibrates a replica's timing from a benchmark, and tries it on rows that the fit has not seen.
+
+pub(crate) mod delivery;
+mod points;
+mod regression;
+mod room;
+mod subject;
+mod warnings;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub(crate) use points::Selection;
+pub(crate) use room::Basis;
+pub(crate) use subject::Subject;
+
+use crate::analysis::{InputFile, Warning};
+use crate::error::{Error, Result};
+use crate::import::Reading;
+use crate::scenario::FORMAT;
+use crate::scenario::catalog::Timing;
+use crate::scenario::serving::Coefficients;
+use crate::units::Amount;
+use points::{Benchmark, Point, median};
+
+/// Four coefficients need as many rows.
+const MIN_POINTS: usize = 4;
+
+/// What to fit, and how to test it.
+pub(crate) struct Options {
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) reading: Reading,
+    /// Only rows that meet all of these are fitted on, and the rest test the fit.
+    pub(crate) fit_on: Vec<Selection>,
+    /// Their rows only test it.
+    pub(crate) test: Vec<PathBuf>,
+    pub(crate) kv_tokens: Option<f64>,
+    pub(crate) subject: Subject,
+    pub(crate) date: Option<String>,
+    pub(crate) source: Option<String>,
+}
+
+/// It serializes as `cardhour fit serving --json` prints it.
+#[derive(Debug, Serialize)]
+pub(crate) struct ServingFit {
+    format: u32,
+    version: &'static str,
+    pub(crate) files: Vec<InputFile>,
+    pub(crate) model: String,
+    /// Its `card` is empty, and its `cards` 0, where they are not known.
+    pub(crate) timing: Timing,
+    pub(crate) kv_tokens: Option<f64>,
+    pub(crate) kv_tokens_basis: Basis,
+    pub(crate) rows_read: usize,
+    /// After rows that repeat a prompt shape and concurrency are merged.
+    pub(crate) fitted: Errors,
+    pub(crate) left_out: Errors,
+    pub(crate) method: Method,
+    pub(crate) rows: Vec<Prediction>,
+    /// The table for a scenario.
+    pub(crate) toml: String,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// How rows were left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    /// Each in its turn.
+    CrossValidation,
+    /// Those that the user chose.
+    Holdout,
+}
+
+/// In throughput, as shares of what was measured.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Errors {
+    pub(crate) rows: usize,
+    pub(crate) median_error: f64,
+    pub(crate) worst_error: f64,
+}
+
+/// One row, measured and predicted.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Prediction {
+    pub(crate) input_tokens: f64,
+    pub(crate) output_tokens: f64,
+    pub(crate) concurrency: f64,
+    /// The requests that the KV cache has room for, if that is fewer.
+    pub(crate) batch: f64,
+    pub(crate) measured_output_per_s: f64,
+    pub(crate) predicted_output_per_s: f64,
+    pub(crate) error: f64,
+    /// Whether it was predicted by a fit that had not seen it.
+    pub(crate) left_out: bool,
+}
+
+pub(crate) fn fit(options: &Options) -> Result<ServingFit> {
+    let Benchmark { points, test_points, files, rows_read, subject, mut warnings } = Benchmark::read(options)?;
+    let (fitted, mut tested): (Vec<Point>, Vec<Point>) =
+        points.iter().partition(|point| options.fit_on.iter().all(|it| it.holds_for(point)));
+    tested.extend(test_points);
+    if fitted.len() < MIN_POINTS {
+        let which = if options.fit_on.is_empty() { "the benchmark has" } else { "--fit-on leaves" };
+        let cause = format!("a fit needs {MIN_POINTS} rows that differ, and {which} {}", fitted.len());
+        return Err(Error::new(cause).help("fit on a low and a high concurrency at each of three prompt lengths"));
+    }
+    let by_memory = subject.kv_tokens_by_memory();
+    let calibrate = |points: &[Point]| {
+        let (kv_tokens, basis) = room::kv_tokens(points, options.kv_tokens, by_memory);
+        (regression::calibrate(points, kv_tokens), kv_tokens, basis)
+    };
+    let (coefficients, kv_tokens, basis) = calibrate(&fitted);
+    let coefficients = rounded(coefficients);
+    let predict = |points: &[Point], left_out: bool| -> Vec<Prediction> {
+        points.iter().map(|it| Prediction::new(it, kv_tokens, it.error(&coefficients, kv_tokens), left_out)).collect()
+    };
+    let own = predict(&fitted, false);
+    let (method, rows) = if tested.is_empty() {
+        let errors = regression::cross_validate(&fitted, |kept| {
+            let (coefficients, kv_tokens, _) = calibrate(kept);
+            move |point: &Point| point.error(&coefficients, kv_tokens)
+        });
+        let rows = fitted.iter().zip(errors).map(|(point, error)| Prediction::new(point, kv_tokens, error, true));
+        (Method::CrossValidation, rows.collect())
+    } else {
+        (Method::Holdout, [own.clone(), predict(&tested, true)].concat())
+    };
+    let left_out = Errors::of(rows.iter().filter(|row| row.left_out));
+    let source = options.source.clone().unwrap_or_else(|| {
+        let names = options.files.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        format!("Fitted to {}", crate::text::listed(names).replace('`', ""))
+    });
+    let inputs = || fitted.iter().map(|point| point.input.round() as u32);
+    let timing = Timing {
+        date: Some(options.date.clone().unwrap_or_else(|| jiff::Timestamp::now().strftime("%Y-%m-%d").to_string())),
+        source: Some(source),
+        kv_tokens: (!matches!(basis, Basis::Memory | Basis::Unknown)).then_some(Amount(kv_tokens.round())),
+        largest_batch: fitted.iter().map(|point| point.batch(kv_tokens).ceil() as u32).max(),
+        input_range: inputs().min().zip(inputs().max()).map(Into::into),
+        ..subject.timing(coefficients)
+    };
+    warnings.extend(warnings::of_fit(&fitted, &own, left_out, basis));
+    warnings.extend(subject.gaps());
+    Ok(ServingFit {
+        format: FORMAT,
+        version: env!("CARGO_PKG_VERSION"),
+        files,
+        model: subject.name(),
+        toml: subject.table(&timing),
+        timing,
+        kv_tokens: kv_tokens.is_finite().then_some(kv_tokens.round()),
+        kv_tokens_basis: basis,
+        rows_read,
+        fitted: Errors::of(own.iter()),
+        left_out,
+        method,
+        rows,
+        warnings,
+    })
+}
+
+/// To the four digits that are written, and at least the least step that a scenario takes.
+fn rounded(it: Coefficients) -> Coefficients {
+    let round = |ms: f64| if ms < 1e-9 { 0.0 } else { format!("{ms:.3e}").parse().unwrap_or(ms) };
+    Coefficients {
+        step_ms: round(it.step_ms.max(1e-3)),
+        per_request_ms: round(it.per_request_ms),
+        per_root_request_ms: round(it.per_root_request_ms),
+        per_thousand_tokens_ms: round(it.per_thousand_tokens_ms),
+        prefill_ms: round(it.prefill_ms),
+    }
+}
+
+impl Prediction {
+    fn new(point: &Point, kv_tokens: f64, error: f64, left_out: bool) -> Self {
+        let batch = point.batch(kv_tokens);
+        let measured_output_per_s = batch / point.time_per_token_ms(batch) * 1000.0;
+        Self {
+            input_tokens: point.input,
+            output_tokens: point.output,
+            concurrency: point.concurrency,
+            batch,
+            measured_output_per_s,
+            predicted_output_per_s: measured_output_per_s * (1.0 + error),
+            error,
+            left_out,
+        }
+    }
+}
+
+impl Errors {
+    fn of<'a>(rows: impl Iterator<Item = &'a Prediction>) -> Self {
+        let errors: Vec<f64> = rows.map(|row| row.error.abs()).collect();
+        Self {
+            rows: errors.len(),
+            worst_error: errors.iter().copied().fold(0.0, f64::max),
+            median_error: median(errors).unwrap_or(0.0),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! A benchmark's rows as the fit takes them: of one set-up, and with repeats merged.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{Options, Subject};
+use crate::analysis::{InputFile, Warning, WarningKind};
+use crate::error::{Error, Result};
+use crate::files::Files;
+use crate::import::{BenchmarkRow, BenchmarkTable, read_benchmarks};
+use crate::scenario::serving::{Coefficients, Prompt};
+use crate::text::{grouped, listed};
+
+/// Each is fitted some thousands of times.
+const MAX_POINTS: usize = 2000;
+/// The means of random prompts miss the length that was asked for by less than this.
+const SAME_LENGTH: f64 = 0.02;
+
+/// One prompt shape at one concurrency.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Point {
+    pub(super) input: f64,
+    pub(super) output: f64,
+    pub(super) concurrency: f64,
+    speed: Speed,
+    /// The requests that were past their first token, by Little's law.
+    pub(super) running: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Speed {
+    OutputPerS(f64),
+    TimePerTokenMs(f64),
+}
+
+/// All the files together.
+pub(super) struct Benchmark {
+    pub(super) points: Vec<Point>,
+    pub(super) test_points: Vec<Point>,
+    pub(super) files: Vec<InputFile>,
+    pub(super) rows_read: usize,
+    pub(super) subject: Subject,
+    pub(super) warnings: Vec<Warning>,
+}
+
+/// Some values of one quantity, as in `concurrency=1,100`.
+#[derive(Clone, Debug)]
+pub(crate) struct Selection {
+    of: fn(&Point) -> f64,
+    tolerance: f64,
+    values: Vec<f64>,
+}
+
+impl Point {
+    /// Of runs that repeat one another.
+    fn of(runs: &[&BenchmarkRow]) -> Self {
+        // With a fixed number in flight, each ends once in the time that a whole answer takes.
+        let by_latency = |run: &BenchmarkRow| {
+            let answer_ms = run.ttft_ms? + run.time_per_token_ms? * run.output;
+            Some(run.concurrency * run.output / answer_ms * 1000.0)
+        };
+        let output_per_s = median(runs.iter().filter_map(|run| run.output_per_s.or_else(|| by_latency(run))));
+        let time_ms = median(runs.iter().filter_map(|run| run.time_per_token_ms));
+        let BenchmarkRow { input, output, concurrency, .. } = *runs[0];
+        let speed = output_per_s.map(Speed::OutputPerS).or(time_ms.map(Speed::TimePerTokenMs));
+        let running = output_per_s.zip(time_ms).map(|(rate, time_ms)| concurrency.min(rate * time_ms / 1000.0));
+        Self { input, output, concurrency, speed: speed.expect("every run has a speed"), running }
+    }
+
+    pub(super) fn prompt(&self) -> Prompt {
+        Prompt { input: self.input, cached: 0.0, output: self.output }
+    }
+
+    /// The room that one request takes in the KV cache.
+    pub(super) fn tokens(&self) -> f64 {
+        self.input + self.output
+    }
+
+    pub(super) fn batch(&self, kv_tokens: f64) -> f64 {
+        self.concurrency.min((kv_tokens / self.tokens()).floor().max(1.0))
+    }
+
+    pub(super) fn is_latency_only(&self) -> bool {
+        matches!(self.speed, Speed::TimePerTokenMs(_))
+    }
+
+    /// As it was measured, if the batch was this large.
+    pub(super) fn time_per_token_ms(&self, batch: f64) -> f64 {
+        match self.speed {
+            Speed::OutputPerS(rate) => batch / rate * 1000.0,
+            Speed::TimePerTokenMs(time_ms) => time_ms,
+        }
+    }
+
+    /// By what share the predicted throughput is above the measured one.
+    pub(super) fn error(&self, coefficients: &Coefficients, kv_tokens: f64) -> f64 {
+        let batch = self.batch(kv_tokens);
+        self.time_per_token_ms(batch) / 1000.0 / coefficients.time_per_token_s(batch, self.prompt()) - 1.0
+    }
+}
+
+impl Benchmark {
+    pub(super) fn read(options: &Options) -> Result<Self> {
+        let paths: Vec<&PathBuf> = options.files.iter().chain(&options.test).collect();
+        let tables = paths
+            .iter()
+            .map(|path| read_benchmarks(Files::of_host().read_table(path)?, &options.reading))
+            .collect::<Result<Vec<_>>>()?;
+        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        for (path, table) in paths.iter().zip(&tables) {
+            files.push(InputFile { path: path.to_string_lossy().into_owned(), sha256: Some(table.sha256.clone()) });
+            warnings.extend(Warning::of_reading(&path.to_string_lossy(), &table.notes));
+            warnings.extend(table.set_aside.iter().map(|(reason, count)| {
+                let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
+                let reason = if noun == "row" {
+                    reason.replace("were held back by their", "was held back by its")
+                } else {
+                    reason.clone()
+                };
+                Warning::new(
+                    WarningKind::RowsSetAside,
+                    format!("Not used from {}: {count} {noun} {reason}.", path.display()),
+                )
+            }));
+        }
+        let (fitted, tested) = tables.split_at(options.files.len());
+        setup(tested)?;
+        Ok(Self {
+            subject: options.subject.completed(&setup(fitted)?)?,
+            points: merged(fitted)?,
+            test_points: merged(tested)?,
+            files,
+            rows_read: tables.iter().map(|table| table.rows.len()).sum(),
+            warnings,
+        })
+    }
+}
+
+/// What the tables say of their set-up, by column. It fails if they hold several.
+fn setup(tables: &[BenchmarkTable]) -> Result<Vec<(String, String)>> {
+    let mut labels: IndexMap<&String, IndexSet<&String>> = IndexMap::new();
+    for (column, values) in tables.iter().flat_map(|table| &table.labels) {
+        labels.entry(column).or_default().extend(values);
+    }
+    let mixed: Vec<_> = labels.iter().filter(|(_, values)| values.len() > 1).collect();
+    if mixed.is_empty() {
+        return Ok(labels
+            .iter()
+            .filter_map(|(it, values)| Some(((*it).clone(), (*values.first()?).clone())))
+            .collect());
+    }
+    // Each column's first value is that of the first row, so together they name a set-up that is there.
+    let flags = mixed.iter().map(|(column, values)| match format!("{column}={}", values[0]) {
+        plain if plain.chars().all(|c| c.is_ascii_alphanumeric() || "=_-./".contains(c)) => format!("--only {plain}"),
+        other => format!("--only '{}'", other.replace('\'', r"'\''")),
+    });
+    let (column, values) = mixed[0];
+    let cause = format!(
+        "the rows are of several set-ups, and a timing is of one: they differ in {}, and `{column}` is {}",
+        listed(mixed.iter().map(|(column, _)| column)),
+        listed(values)
+    );
+    Err(Error::new(cause).help(format!("choose one, as in {}", flags.collect::<Vec<_>>().join(" "))))
+}
+
+/// In rising order, so that the order of the rows changes nothing.
+fn merged(tables: &[BenchmarkTable]) -> Result<Vec<Point>> {
+    let key = |run: &BenchmarkRow| [run.input, run.output, run.concurrency].map(f64::to_bits);
+    let mut runs: Vec<&BenchmarkRow> = tables.iter().flat_map(|table| &table.rows).collect();
+    runs.sort_by_key(|run| key(run));
+    let points: Vec<Point> = runs.chunk_by(|a, b| key(a) == key(b)).map(Point::of).collect();
+    if points.len() > MAX_POINTS {
+        let cause = format!("{} rows differ, past the limit of 2,000", grouped(points.len() as f64));
+        return Err(Error::new(cause).help("give a row for each run of the benchmark, and not for each request"));
+    }
+    Ok(points)
+}
+
+impl Selection {
+    pub(super) fn holds_for(&self, point: &Point) -> bool {
+        self.values.iter().any(|value| ((self.of)(point) - value).abs() <= self.tolerance * value)
+    }
+}
+
+impl FromStr for Selection {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        const FORM: &str = "write `concurrency`, `input` or `output` and its values, as in concurrency=1,100";
+        let (key, values) = text.split_once('=').ok_or(FORM)?;
+        let (of, tolerance): (fn(&Point) -> f64, _) = match key.trim() {
+            "concurrency" | "batch_size" => (|it| it.concurrency, 0.0),
+            "input" | "input_tokens" | "isl" => (|it| it.input, SAME_LENGTH),
+            "output" | "output_tokens" | "osl" => (|it| it.output, SAME_LENGTH),
+            _ => return Err(FORM),
+        };
+        let values = values.split(',').map(|value| value.trim().parse().map_err(|_| FORM));
+        Ok(Self { of, tolerance, values: values.collect::<std::result::Result<_, _>>()? })
+    }
+}
+
+pub(super) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
+}
+
+pub(super) fn distinct(values: impl Iterator<Item = f64>) -> usize {
+    values.map(f64::to_bits).collect::<IndexSet<_>>().len()
+}

@@ -1,0 +1,76 @@
+//! Room in the KV cache: the number that says where a replica stops taking requests.
+
+use serde::Serialize;
+
+use super::points::{Point, median};
+use super::regression::misfit;
+
+/// A row has a queue if it runs less than this share of its requests, against the row before it.
+const QUEUED: f64 = 0.9;
+/// A full cache holds at least this share of the most that any row held.
+const NEARLY_THE_MOST: f64 = 0.75;
+/// Engines seldom have less than this share of what their memory allows.
+const PLAUSIBLE: f64 = 0.6;
+/// With fewer points, some size would fit by chance.
+const MIN_TO_SEARCH: usize = 12;
+const SEARCH_STEPS: i32 = 80;
+
+/// Where the room in the KV cache comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Basis {
+    Stated,
+    /// Rows in which requests queued.
+    Saturation,
+    /// The memory that the model's weights leave.
+    Memory,
+    /// The rows held more than that.
+    MostHeld,
+    Unknown,
+}
+
+/// Infinite where it is unknown.
+pub(super) fn kv_tokens(points: &[Point], stated: Option<f64>, by_memory: Option<f64>) -> (f64, Basis) {
+    if let Some(stated) = stated {
+        return (stated, Basis::Stated);
+    }
+    let most_held = points.iter().map(|it| it.running.unwrap_or(it.concurrency) * it.tokens()).fold(0.0, f64::max);
+    let otherwise = match by_memory {
+        Some(tokens) if tokens >= most_held => (tokens, Basis::Memory),
+        Some(_) => (points.iter().map(|it| it.concurrency * it.tokens()).fold(0.0, f64::max), Basis::MostHeld),
+        None => (f64::INFINITY, Basis::Unknown),
+    };
+    // Requests also queue for prefill, so a size must not fit worse, and an unlikely one must fit far better.
+    let is_within = |tokens: f64, factor: f64| misfit(points, tokens) < factor * misfit(points, otherwise.0);
+    let is_plausible = |tokens: f64| by_memory.is_none_or(|most| tokens >= PLAUSIBLE * most);
+    let queued = held_with_a_queue(points, most_held);
+    let found = queued.filter(|&tokens| is_within(tokens, if is_plausible(tokens) { 1.5 } else { 0.5 }));
+    let found = found.or_else(|| best_fitting(points).filter(|&tokens| is_within(tokens, 0.4)));
+    match (found, by_memory) {
+        (Some(tokens), _) => (tokens, Basis::Saturation),
+        // With no count of what was running, the rows cannot overrule the memory except by fitting better.
+        (None, Some(tokens)) if otherwise.1 == Basis::MostHeld && is_within(tokens, 1.0) => (tokens, Basis::Memory),
+        _ => otherwise,
+    }
+}
+
+fn held_with_a_queue(points: &[Point], most_held: f64) -> Option<f64> {
+    let held = points.iter().filter_map(|point| {
+        let running = point.running?;
+        let lighter = points.iter().filter(|it| it.prompt() == point.prompt() && it.concurrency < point.concurrency);
+        let usual = median(lighter.filter_map(|it| Some(it.running? / it.concurrency))).unwrap_or(1.0).min(1.0);
+        let has_queue = running < QUEUED * usual * point.concurrency && point.concurrency - running > 2.0;
+        Some(running * point.tokens()).filter(|&held| has_queue && held > NEARLY_THE_MOST * most_held)
+    });
+    median(held)
+}
+
+/// For rows that do not say how many requests were running.
+fn best_fitting(points: &[Point]) -> Option<f64> {
+    if points.len() < MIN_TO_SEARCH || points.iter().all(|point| point.running.is_some()) {
+        return None;
+    }
+    let most = points.iter().map(|it| it.concurrency * it.tokens()).fold(0.0, f64::max);
+    let sizes = (1..=SEARCH_STEPS).map(|step| most * 0.96_f64.powi(step));
+    sizes.map(|tokens| (misfit(points, tokens), tokens)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}

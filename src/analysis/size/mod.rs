@@ -1,0 +1,221 @@
+//! The cheapest fleet that meets every target, and what each cause of waste really costs.
+
+mod cheapest;
+mod fleet;
+mod search;
+mod trade;
+
+use serde::Serialize;
+
+use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
+use super::{Estimate, Runner, Warning};
+use crate::analysis::WarningKind;
+use crate::error::{Error, Key, Result};
+use crate::scenario::compiled::SimInput;
+use crate::scenario::{FORMAT, Override, Scenario};
+use crate::text::listed;
+use fleet::Fleet;
+use search::Search;
+
+/// How many nodes the targets need. It serializes as `cardhour size --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SizeResult {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// The cheapest fleet that meets every target with no growing queue, if any does.
+    pub best: Option<Best>,
+    /// The fleet as the scenario has it, unless it is too small to hold some job at all.
+    pub current: Option<RunResult>,
+    /// The current fleet's idle card-hours, split by whether the targets need them.
+    pub idle: Option<IdleSplit>,
+    /// What removing each part of the current break-even would really save.
+    pub savings: Option<Savings>,
+    /// Every fleet that the search ran, smallest first.
+    pub tried: Vec<Trial>,
+    /// About the search. Each result has its own.
+    pub warnings: Vec<Warning>,
+}
+
+/// Card-hours that add up to `capacity.idle`.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct IdleSplit {
+    /// What stays idle on the fewest nodes that meet the targets.
+    pub headroom: Estimate,
+    /// The rest.
+    pub surplus: Estimate,
+}
+
+/// Causes are removed in the order of these fields, and the fleet is sized again after each, so the
+/// savings add up. One is `None` if no fleet met the targets at its step or the one before.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Savings {
+    /// From keeping only the nodes in service that the targets need. Negative where there are too few.
+    pub idle: Option<Saving>,
+    /// From holding no spares back.
+    pub spare: Option<Saving>,
+    /// From nodes that never fail, and need no maintenance.
+    pub down: Option<Saving>,
+    /// From any free capacity being able to serve any request.
+    pub stranded: Option<Saving>,
+}
+
+/// What one step saves, at equal service.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Saving {
+    /// Owned nodes.
+    pub nodes: i64,
+    /// Money in the window.
+    pub cost: Estimate,
+    /// Its mean, over the card-hours that the current fleet sells.
+    pub per_card_hour: Option<f64>,
+}
+
+/// One fleet that the search ran.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// Its nodes and spares. In JSON, an object by dotted key.
+    #[serde(serialize_with = "Override::serialize_all")]
+    pub set: Vec<Override>,
+    /// Owned, in all pools.
+    pub nodes: u64,
+    /// Whether it met every target with no growing queue.
+    pub is_adequate: bool,
+    /// Its `cost.total`.
+    pub cost: Option<Estimate>,
+    /// Its `break_even.per_card_hour`.
+    pub break_even: Option<Estimate>,
+}
+
+impl Runner {
+    /// Finds the cheapest fleet, nodes and spares, that meets every tenant's target.
+    pub fn size(&self, scenario: &Scenario) -> Result<SizeResult> {
+        self.size_with(scenario, false)
+    }
+
+    /// As [`Self::size`], with [`SizeResult::savings`], which takes two more searches.
+    pub fn size_with_savings(&self, scenario: &Scenario) -> Result<SizeResult> {
+        self.size_with(scenario, true)
+    }
+
+    /// The cheapest adequate fleet on the scenario's own seeds, for comparisons at equal service.
+    pub(super) fn sized(&self, scenario: &Scenario) -> Result<Option<(Vec<Override>, Run)>> {
+        require_target(scenario)?;
+        let mut search = Search::new(self, scenario, false);
+        Ok(search.cheapest()?.map(|found| (search.overrides(&found.best), search.run(&found.best))))
+    }
+
+    fn size_with(&self, scenario: &Scenario, with_savings: bool) -> Result<SizeResult> {
+        require_target(scenario)?;
+        let mut search = Search::new(self, scenario, false);
+        let (written, found) = (Fleet::of(scenario), search.cheapest()?);
+        search.is_adequate(&written)?;
+        let current = search.tried(&written).map(|tried| tried.run.clone());
+        let mut result = SizeResult {
+            format: FORMAT,
+            version: VERSION,
+            best: None,
+            current: current.as_ref().map(Run::result),
+            idle: None,
+            savings: None,
+            tried: search.trials(),
+            warnings: Vec::new(),
+        };
+        let Some(found) = found else {
+            let message = format!(
+                "No fleet that was tried meets {}. Nobody lacked room, and nodes do not cure a quota, a limit on replicas, a noisy neighbour or the restart after a failure; loosen the target, or change those.",
+                listed(search.unmet_at_largest())
+            );
+            result.warnings.push(Warning::new(WarningKind::OutOfReach, message));
+            return Ok(result);
+        };
+        let reseeded = on_fresh_seeds(&search.run(&found.best).scenario)?;
+        let fresh = self.result(&self.run_alone(&reseeded)?);
+        if !fresh.is_adequate() {
+            let mut search = Search::new(self, &reseeded, false);
+            let safer = search
+                .fit_nodes(found.best.clone())?
+                .map(|fleet| listed(search.overrides(&fleet).iter().map(Override::to_string)));
+            let remedy = safer
+                .map_or("Raise".to_owned(), |set| format!("Those seeds need {set}; take that for safety, or raise"));
+            let message = format!(
+                "This fleet is on the line: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
+            );
+            result.warnings.push(Warning::new(WarningKind::NotConfirmed, message));
+        }
+        result.best = Some(Best { set: search.overrides(&found.best), confirmed: fresh.is_adequate(), result: fresh });
+        let Some(current) = current else { return Ok(result) };
+        let trimmed = search.run(&found.with_written_spares);
+        result.idle = split_idle(&current, &trimmed);
+        if with_savings {
+            let no_spares = search.without_spares(&found.with_written_spares)?.map(|fleet| search.run(&fleet));
+            result.savings = Some(self.savings(&current, trimmed, no_spares)?);
+        }
+        Ok(result)
+    }
+
+    fn savings(&self, current: &Run, trimmed: Run, no_spares: Option<Run>) -> Result<Savings> {
+        let resize = |from: &Option<Run>, is_fluid: bool| -> Result<Option<Run>> {
+            let Some(from) = from else { return Ok(None) };
+            let outages = from.scenario.file.pools.iter().flat_map(|(name, pool)| {
+                let keys =
+                    [pool.failures.as_ref().map(|_| "failures"), pool.maintenance.as_ref().map(|_| "maintenance")];
+                keys.into_iter().flatten().map(|key| Override::new(Key::of(&["pools", name, key]), "none"))
+            });
+            let changes: Vec<Override> = outages.collect();
+            let strands = from.ledgers.iter().flat_map(|ledger| &ledger.pools).any(|pool| pool.compute.stranded > 0.0);
+            if changes.is_empty() && !(is_fluid && strands) {
+                return Ok(Some(from.clone()));
+            }
+            let scenario = from.scenario.with(&changes)?;
+            let mut search = Search::new(self, &scenario, is_fluid);
+            Ok(search.fit_nodes(Fleet::of(&scenario))?.map(|fleet| search.run(&fleet)))
+        };
+        let no_failures = resize(&no_spares, false)?;
+        let nodes =
+            |sim_input: &SimInput| sim_input.pools.iter().map(|pool| i64::from(pool.owned_nodes())).sum::<i64>();
+        // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.
+        let fluid =
+            resize(&no_failures, true)?.into_iter().chain(no_failures.clone()).min_by_key(|run| nodes(&run.sim_input));
+        let sold = current.figures().fleet.capacity.allocated.map(|it| it.mean).filter(|&sold| sold > 0.0);
+        let saving = |from: Option<&Run>, to: Option<&Run>| {
+            let (from, to) = (from?, to?);
+            let cost = Estimate::of_difference(&to.samples()["cost.total"], &from.samples()["cost.total"])?;
+            Some(Saving {
+                nodes: nodes(&from.sim_input) - nodes(&to.sim_input),
+                cost,
+                per_card_hour: sold.map(|sold| cost.mean / sold),
+            })
+        };
+        Ok(Savings {
+            idle: saving(Some(current), Some(&trimmed)),
+            spare: saving(Some(&trimmed), no_spares.as_ref()),
+            down: saving(no_spares.as_ref(), no_failures.as_ref()),
+            stranded: saving(no_failures.as_ref(), fluid.as_ref()),
+        })
+    }
+}
+
+pub(super) fn require_target(scenario: &Scenario) -> Result<()> {
+    if scenario.tenants().any(|tenant| tenant.has_target()) {
+        return Ok(());
+    }
+    let error = Error::new("no tenant has a `target`, so there is nothing to size the fleet for")
+        .help("give one, such as target = { refused_share = \"1%\", p99_wait = \"4h\" } or, for a service, target = { availability = \"99.9%\" }");
+    Err(scenario.document.locate(error))
+}
+
+fn split_idle(current: &Run, trimmed: &Run) -> Option<IdleSplit> {
+    let (idle, needed) = (&current.samples()["capacity.idle"], &trimmed.samples()["capacity.idle"]);
+    let needed = if Estimate::of(needed)?.mean < Estimate::of(idle)?.mean { needed } else { idle };
+    Some(IdleSplit {
+        headroom: Estimate::of(needed)?.within(0.0, f64::MAX),
+        surplus: Estimate::of_difference(needed, idle)?,
+    })
+}

@@ -1,0 +1,146 @@
+//! What makes one point better than another, and what every acceptable point must do.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::analysis::paths::{estimate_at, look_up};
+use crate::analysis::{Estimate, RunResult, Sample};
+use crate::error::{Error, Result};
+use crate::units::{Duration, Quantity, Share};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Goal {
+    pub(crate) minimize: Option<String>,
+    pub(crate) maximize: Option<String>,
+    pub(crate) require: Vec<Requirement>,
+}
+
+/// A limit on a figure, such as `tenants.chat.availability >= 99.9%`. True counts as 1.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Requirement {
+    pub(crate) figure: String,
+    pub(crate) comparison: &'static str,
+    pub(crate) limit: f64,
+}
+
+impl Requirement {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let fault = |cause: String| {
+            Error::new(format!("cannot read the requirement `{text}`: {cause}"))
+                .help("write it as in \"tenants.research.p99_wait_s <= 4h\", or \"targets_met\"")
+        };
+        let spelled = text.replace('≤', "<=").replace('≥', ">=");
+        let found =
+            ["<=", ">=", "==", "<", ">", "="].into_iter().find_map(|sign| Some((sign, spelled.rsplit_once(sign)?)));
+        let (comparison, (figure, limit)) = found.unwrap_or(("==", (&spelled, "true")));
+        let (figure, limit) = (figure.trim(), limit.trim().trim_start_matches('$'));
+        let name = figure_of(figure);
+        let limit = match (limit, limit.replace('_', "").parse::<f64>()) {
+            ("true" | "false", _) if RunResult::is_flag(name) => Ok(f64::from(limit == "true")),
+            ("true", _) => Err("it has no <= or >=".to_owned()),
+            _ if RunResult::is_share(name) => Share::from_text(limit).map(Share::value),
+            (_, Ok(number)) if number.is_finite() => Ok(number),
+            _ if name.ends_with("_s") => Duration::from_text(limit).map(Duration::value),
+            _ if limit.ends_with('%') && name.ends_with("_scale") => Share::from_text(limit).map(Share::value),
+            _ => Err(format!("`{limit}` is not a plain number")),
+        };
+        Ok(Self {
+            figure: figure.to_owned(),
+            comparison: if comparison == "=" { "==" } else { comparison },
+            limit: limit.map_err(fault)?,
+        })
+    }
+
+    fn holds(&self, value: f64) -> bool {
+        // Rounding must not decide a figure that lies exactly on its limit.
+        let is_equal = (value - self.limit).abs() <= 1e-12 * self.limit.abs();
+        match self.comparison {
+            "<=" => value < self.limit || is_equal,
+            ">=" => value > self.limit || is_equal,
+            "<" => value < self.limit && !is_equal,
+            ">" => value > self.limit && !is_equal,
+            _ => is_equal,
+        }
+    }
+}
+
+impl RunResult {
+    /// Whether the figure at `path` is true or false.
+    pub(crate) fn is_flag(path: &str) -> bool {
+        matches!(figure_of(path).rsplit('.').next(), Some("targets_met" | "met" | "is_clear"))
+    }
+
+    /// Whether the figure at `path` is a share, which is read and shown as a percentage.
+    pub(crate) fn is_share(path: &str) -> bool {
+        let path = figure_of(path);
+        let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
+        match key {
+            _ if table.ends_with("_share_by_cause") => true,
+            "irr" | "coverage" => true,
+            "fragmentation" => !table.ends_with("waiting_hours"),
+            _ => {
+                ["_share", "utilization", "availability", "goodput", "_probability"].iter().any(|it| key.ends_with(it))
+            }
+        }
+    }
+}
+
+/// `path` without a last part that picks from an estimate.
+pub(super) fn figure_of(path: &str) -> &str {
+    [".mean", ".low", ".high", ".p05", ".p95"].iter().find_map(|part| path.strip_suffix(part)).unwrap_or(path)
+}
+
+/// The number at `path` of a result. An estimate gives its mean.
+pub(super) fn number_at(result: &Value, path: &str) -> Option<f64> {
+    let value = look_up(result, path)?;
+    value.get("mean").unwrap_or(value).as_f64().or(value.as_bool().map(f64::from))
+}
+
+/// The estimate at `path` of a result. A plain number, or true or false, gives one with no range.
+pub(super) fn shown_at(result: &Value, path: &str) -> Option<Estimate> {
+    estimate_at(result, path).or_else(|| Estimate::of(&[Sample::plain(number_at(result, path)?)]))
+}
+
+impl Goal {
+    pub(crate) fn objective(&self) -> Option<&String> {
+        self.minimize.as_ref().or(self.maximize.as_ref())
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
+        self.objective().into_iter().chain(self.require.iter().map(|it| &it.figure))
+    }
+
+    /// A figure that is undefined meets no requirement.
+    pub(super) fn is_met(&self, result: &Value) -> bool {
+        self.require.iter().all(|it| number_at(result, &it.figure).is_some_and(|value| it.holds(value)))
+    }
+
+    /// Least is best.
+    pub(super) fn score(&self, result: &Value) -> Option<f64> {
+        number_at(result, self.objective()?).map(|value| if self.minimize.is_some() { value } else { -value })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_are_read_in_their_figures_units() {
+        for (text, limit) in [
+            ("a.refused_share <= 1%", 0.01),
+            ("a.refused_share_by_cause.quota <= 2%", 0.02),
+            ("a.waiting_hours.fragmentation <= 40", 40.0),
+            ("a.p99_wait_s<4h", 14_400.0),
+            ("profit.p05 >= -500", -500.0),
+            ("targets_met", 1.0),
+        ] {
+            assert_eq!(Requirement::parse(text).unwrap().limit, limit, "{text}");
+        }
+        for (text, cause) in
+            [("a.refused_share <= 5", "\"5%\""), ("cost.total <= 4h", "plain number"), ("cost.total", "no <=")]
+        {
+            assert!(Requirement::parse(text).unwrap_err().message().contains(cause), "{text}");
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Studies: many variants of one scenario, the best of them, and the assumptions that matter most.
+
+mod design;
+mod file;
+mod goal;
+mod inputs;
+#[cfg(feature = "python")]
+mod parcel;
+mod pieces;
+mod result;
+mod shown;
+mod values;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde_json::json;
+
+pub use design::Study;
+pub(crate) use pieces::{Shard, ShardResult};
+pub use result::{Point, Sensitivity, SensitivityEnd, StudyResult};
+pub(crate) use values::{number_and_unit, with_unit};
+#[cfg(feature = "python")]
+pub(crate) use {parcel::Parcel, values::overrides_in};
+
+use super::compare::differences;
+use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
+use super::{Runner, Sample, Warning};
+use crate::analysis::WarningKind;
+use crate::error::{Error, Result};
+use crate::scenario::compiled::SimInput;
+use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
+use crate::text::{in_words, listed};
+use goal::shown_at;
+
+/// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
+type Outcome<T> = std::result::Result<(Vec<Override>, T), Error>;
+
+impl Runner {
+    /// Runs every point of a study. Points that differ only in money share their replications.
+    pub fn study(&self, study: &Study) -> Result<StudyResult> {
+        let (designed, show) = (study.points()?, study.shown());
+        let outcomes = self.run_points(study.scenarios(&designed)?, study.equal_service, |run| {
+            let result = self.point_result(&run, study.needs_price_response())?;
+            let json = json!(result);
+            let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
+            let is_met = study.goal.is_met(&json) && !study.is_above_market(&run.scenario);
+            Ok((figures, is_met, study.goal.score(&json), result))
+        })?;
+        let outcomes: Vec<Outcome<_>> = outcomes
+            .into_iter()
+            .map(|outcome| outcome.and_then(|(sized, kept): (_, Result<_>)| Ok((sized, kept?))))
+            .collect();
+        if let Some(Err(error)) =
+            outcomes.first().filter(|_| !study.equal_service && outcomes.iter().all(|it| it.is_err()))
+        {
+            return Err(error.clone());
+        }
+        let mut best: Option<(usize, f64)> = None;
+        let mut points = Vec::new();
+        for (index, ((variant, set), outcome)) in designed.into_iter().zip(outcomes).enumerate() {
+            let mut point =
+                Point { variant, set, meets_requirements: false, figures: IndexMap::new(), error: None, result: None };
+            match outcome {
+                Ok((sized, (figures, is_met, score, result))) => {
+                    point.set.extend(sized);
+                    (point.figures, point.meets_requirements, point.result) = (figures, is_met, Some(result));
+                    best = score
+                        .filter(|&score| is_met && best.is_none_or(|(_, least)| score < least))
+                        .map(|score| (index, score))
+                        .or(best);
+                }
+                Err(error) => point.error = Some(error.message().to_owned()),
+            }
+            points.push(point);
+        }
+        let mut result = StudyResult {
+            format: FORMAT,
+            version: VERSION,
+            name: study.name.clone(),
+            vary: study.vary.iter().map(|(key, values)| (key.to_string(), values.clone())).collect(),
+            equal_service: study.equal_service,
+            goal: study.goal.clone(),
+            best_point: best.map(|(index, _)| index),
+            best: best.map(|(index, _)| self.confirm(study, &points[index])).transpose()?,
+            sensitivity: Vec::new(),
+            sensitivity_base: IndexMap::new(),
+            show,
+            points,
+            warnings: Vec::new(),
+        };
+        self.add_sensitivity(study, &mut result)?;
+        let points = result.points.iter_mut().filter_map(|point| point.result.as_mut());
+        let runs = points.chain(result.best.as_mut().map(|best| &mut best.result));
+        let without_effect = super::warnings::keys_without_effect(runs.collect());
+        result.warnings = [warnings(study, &result), without_effect].concat();
+        Ok(result)
+    }
+
+    fn run_points<T: Send>(
+        &self,
+        scenarios: Vec<Scenario>,
+        equal_service: bool,
+        keep: impl Fn(Run) -> T + Sync,
+    ) -> Result<Vec<Outcome<T>>> {
+        if equal_service {
+            let out_of_reach = || Error::new("no fleet meets the targets");
+            let sized =
+                |scenario| Ok(self.sized(scenario)?.map(|(set, run)| (set, keep(run))).ok_or_else(out_of_reach));
+            return scenarios.iter().map(sized).collect();
+        }
+        let sim_inputs: Vec<Result<SimInput>> = scenarios.par_iter().map(|scenario| self.sim_input(scenario)).collect();
+        let errors: Vec<Option<Error>> = sim_inputs.iter().map(|sim_input| sim_input.as_ref().err().cloned()).collect();
+        let runnable =
+            scenarios.into_iter().zip(sim_inputs).filter_map(|(scenario, sim_input)| Some((scenario, sim_input.ok()?)));
+        let mut kept = self.simulate_all(runnable.collect(), keep)?.into_iter();
+        Ok(errors
+            .into_iter()
+            .filter_map(|error| error.map(Err).or_else(|| Some(Ok((Vec::new(), kept.next()?)))))
+            .collect())
+    }
+
+    /// The scan of prices takes many more runs, so that a study must ask for it.
+    fn point_result(&self, run: &Run, with_price_response: bool) -> Result<RunResult> {
+        let mut result = self.result(run);
+        if with_price_response {
+            self.add_price_response(run, &mut result)?;
+        }
+        Ok(result)
+    }
+
+    fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
+        let run = self.run_alone(&on_fresh_seeds(&study.variant(&point.set)?)?)?;
+        let result = self.point_result(&run, study.needs_price_response())?;
+        let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
+        Ok(Best { set: point.set.clone(), confirmed, result })
+    }
+
+    fn add_sensitivity(&self, study: &Study, result: &mut StudyResult) -> Result<()> {
+        if study.sensitivity.is_empty() {
+            return Ok(());
+        }
+        let outcomes = self.run_points(study.swung()?, study.equal_service, |run| {
+            let mut samples = run.samples();
+            samples.retain(|path, _| result.show.contains(path));
+            let outcome = run.result();
+            let json = json!(outcome);
+            // A plain number, or true or false, is the same in every replication.
+            for path in &result.show {
+                if let Some(value) = shown_at(&json, path).filter(|_| !samples.contains_key(path)) {
+                    samples.insert(path.clone(), vec![Sample::plain(value.mean); run.ledgers.len()]);
+                }
+            }
+            (samples, outcome)
+        })?;
+        let runs: Vec<_> = outcomes.into_iter().map(|outcome| outcome.map(|(_, kept)| kept)).collect::<Result<_>>()?;
+        let base = json!(runs[0].1);
+        result.sensitivity_base = result.show.iter().map(|path| (path.clone(), shown_at(&base, path))).collect();
+        for ((key, values), ends) in study.sensitivity.iter().zip(runs[1..].chunks(2)) {
+            let [low, high] = [0, 1].map(|end| SensitivityEnd {
+                value: typed(&values[end]),
+                is_adequate: ends[end].1.is_adequate(),
+                differences: differences(&runs[0].0, &ends[end].0),
+            });
+            result.sensitivity.push(Sensitivity { key: key.to_string(), low, high });
+        }
+        result.sensitivity.sort_by(|a, b| b.width(&result.show[0]).total_cmp(&a.width(&result.show[0])));
+        Ok(())
+    }
+}
+
+fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if let Some(best) = &result.best {
+        let edges: Vec<String> = study
+            .vary
+            .iter()
+            .filter_map(|(key, values)| {
+                let chosen = best.set.iter().rfind(|it| it.key == *key)?;
+                // Nothing lies beyond a discount of 100%, or a pool of one node.
+                let beyond = Override::new(key.clone(), values::beyond_edge(&chosen.value, values)?);
+                study.variant(&[&best.set[..], &[beyond]].concat()).is_ok().then(|| format!("`{chosen}`"))
+            })
+            .collect();
+        if !edges.is_empty() {
+            let message = format!(
+                "The best point lies on the edge of the range, at {}. A better one may lie beyond it; widen the range.",
+                in_words(edges)
+            );
+            warnings.push(Warning::new(WarningKind::BestAtEdge, message));
+        }
+        if !best.confirmed {
+            let message = "On fresh seeds the best point misses a requirement, so it passed by luck. Take a safer neighbour, or raise `run.replications`.";
+            warnings.push(Warning::new(WarningKind::NotConfirmed, message));
+        } else if !best.result.is_adequate() {
+            let message = "At the best point a tenant's target is missed or a queue grows, and a fleet that is too small always looks cheap. Require `targets_met`.";
+            warnings.push(Warning::new(WarningKind::BestMissesTargets, message));
+        }
+    } else if study.goal.objective().is_some() {
+        warnings.push(Warning::new(
+            WarningKind::OutOfReach,
+            "No point both meets the requirements and has the goal's figure. Widen the range, or loosen them.",
+        ));
+    }
+    let errors: Vec<&String> = result.points.iter().filter_map(|point| point.error.as_ref()).collect();
+    if let Some(first) = errors.first() {
+        warnings.push(Warning::new(
+            WarningKind::PointsNotRun,
+            format!("{} of the {} points have no result. For the first, {first}.", errors.len(), result.points.len()),
+        ));
+    }
+    let results = || result.points.iter().filter_map(|point| point.result.as_ref());
+    for (warning_kind, problem) in [
+        (WarningKind::GrowingQueue, "A queue keeps growing"),
+        (WarningKind::ShortWarmup, "The warm-up is too short"),
+        (WarningKind::FewReplications, "There are too few replications for percentiles"),
+    ] {
+        let count = results().filter(|it| it.warnings.iter().any(|warning| warning.kind == warning_kind)).count();
+        warnings.extend((count > 0).then(|| {
+            Warning::new(warning_kind, format!("{problem} at {count} of the {} points.", result.points.len()))
+        }));
+    }
+    warnings.extend(super::warnings::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
+    if study.searches("price_per_slice_hour") {
+        let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";
+        warnings.push(Warning::new(WarningKind::NoMarketPrice, message));
+    }
+    if study.searches("price_per_card_hour") {
+        let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
+        if !results().all(|it| it.scenario.pools.values().all(has_market)) {
+            warnings.push(super::warnings::no_market_price());
+        }
+        let is_above = |point: &&Point| study.variant(&point.set).is_ok_and(|it| study.is_above_market(&it));
+        let above = result.points.iter().filter(is_above).count();
+        warnings.extend((above > 0).then(|| {
+            let message = format!(
+                "{above} of the points are ruled out, since their list prices are above what the market bears. `market.tolerated_premium` allows more."
+            );
+            Warning::new(WarningKind::AboveMarket, message)
+        }));
+    }
+    let strained = result.sensitivity.iter().filter(|swing| !(swing.low.is_adequate && swing.high.is_adequate));
+    let strained: Vec<&String> = strained.map(|swing| &swing.key).collect();
+    if !strained.is_empty() {
+        warnings.push(Warning::new(
+            WarningKind::UnequalService,
+            format!("A target is missed at an end of {}, so the price there buys less.", listed(strained)),
+        ));
+    }
+    warnings
+}

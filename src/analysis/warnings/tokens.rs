@@ -1,0 +1,158 @@
+//! The warnings of services that serve a model, have callers or replay a trace.
+
+use crate::analysis::figures::Figures;
+use crate::analysis::{Warning, WarningKind};
+use crate::engine::sim::{CallerUse, Ledger};
+use crate::import::Traffic;
+use crate::scenario::catalog::Status;
+use crate::scenario::compiled::{Service, SimInput, TenantInput, Work};
+use crate::scenario::served::Tier;
+use crate::scenario::{Scenario, ServiceTenant};
+use crate::text::{grouped, listed};
+
+fn services<'a>(
+    scenario: &'a Scenario,
+    sim_input: &'a SimInput,
+) -> impl Iterator<Item = (&'a str, &'a ServiceTenant, &'a Service)> {
+    sim_input.tenants.iter().filter_map(|tenant| match &tenant.work {
+        Work::Service(service) => Some((tenant.name.as_str(), &scenario.file.inference[&tenant.name], service)),
+        Work::Jobs(_) => None,
+    })
+}
+
+pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
+    let each = services(scenario, sim_input).flat_map(|(name, written, service)| {
+        let has_requests = scenario.traffic.get(name).is_some_and(|it| matches!(it.rows, Traffic::Requests(_)));
+        let is_open = service.callers().iter().any(|it| it.conversations.is_none() && it.tier != Tier::Batch);
+        let smooth = (is_open && written.bursts.is_none() && !has_requests).then(|| {
+            let message = format!(
+                "The requests of {} come no more unevenly than Poisson arrivals, which flatters its headroom. Real ones come in bursts: add `bursts`.",
+                listed([name])
+            );
+            Warning::new(WarningKind::NoBursts, message)
+        });
+        [overloaded(sim_input, name, service), smooth, out_of_step(sim_input, written, service), storm_risk(name, service)]
+            .into_iter()
+            .flatten()
+            .chain(unmeasured(scenario, sim_input, name, written, service))
+    });
+    each.collect()
+}
+
+fn out_of_step(sim_input: &SimInput, written: &ServiceTenant, service: &Service) -> Option<Warning> {
+    let ((from, to), path) =
+        (service.record.as_ref().filter(|_| written.resample.is_none())?.span(), written.trace.as_ref()?);
+    let inside = (to.min(sim_input.horizon) - from.max(0)).max(0) as f64;
+    let (warning_kind, problem) =
+        if inside < 0.99 * (to - from.max(-sim_input.warmup).min(to - 1)) as f64 && to > sim_input.horizon || to <= 0 {
+            (
+                WarningKind::RowsOutsideRun,
+                format!("only {:.0}% of it falls in the window", inside / (to - from) as f64 * 100.0),
+            )
+        } else if inside < 0.9 * sim_input.horizon as f64 {
+            let share = inside / sim_input.horizon as f64 * 100.0;
+            (
+                WarningKind::TraceEndsEarly,
+                format!("it covers only {share:.1}% of the window, and the idle rest raises the price"),
+            )
+        } else {
+            return None;
+        };
+    let remedy = "Check `run.start` and `run.horizon`, or use `resample` or `cardhour fit`.";
+    Some(Warning::new(warning_kind, format!("Of the traffic in {path}, {problem}. {remedy}")))
+}
+
+fn overloaded(sim_input: &SimInput, name: &str, service: &Service) -> Option<Warning> {
+    let busy: f64 = service.callers().iter().map(|it| it.requests_per_s() * it.mean.work_s).sum();
+    let fastest =
+        sim_input.job_classes[service.job_class].pool_options.iter().map(|option| option.speed).fold(0.0, f64::max);
+    let message = format!(
+        "The mean load of {} is the work of {:.1} replicas, and it may have {}, so much of it is lost. Allow more.",
+        listed([name]),
+        busy / fastest,
+        service.max_replicas
+    );
+    let is_short = service.record.is_none() && busy / fastest > service.max_replicas as f64 * (1.0 + 1e-9);
+    is_short.then(|| Warning::new(WarningKind::TooFewReplicas, message))
+}
+
+pub(super) fn growing_backlog(sim_input: &SimInput, ledgers: &[Ledger]) -> Option<Warning> {
+    let grows = |&(tenant, _): &(usize, &TenantInput)| {
+        let used = ledgers.iter().filter_map(|ledger| ledger.tenants[tenant].traffic.as_ref());
+        let all = used.fold(CallerUse::default(), |all, it| all.plus(it.all(), 1.0));
+        all.requests() < 0.95 * all.arrived
+    };
+    let names: Vec<&String> = sim_input.tenants.iter().enumerate().filter(grows).map(|it| &it.1.name).collect();
+    let message = format!(
+        "Over 5% of the requests of {} still wait when the window closes, and count as neither served nor lost. Lengthen `run.warmup` or `run.horizon`, or add replicas.",
+        listed(&names)
+    );
+    (!names.is_empty()).then(|| Warning::new(WarningKind::GrowingBacklog, message))
+}
+
+fn storm_risk(name: &str, service: &Service) -> Option<Warning> {
+    let most_attempts =
+        |it: &crate::scenario::compiled::CallerInput| 1.0 + (it.pauses_s.len() as f64).min(it.retry_budget);
+    let prone =
+        || service.callers().iter().filter(|it| it.abandons && !it.pauses_s.is_empty() && it.conversations.is_none());
+    let work = |it: &crate::scenario::compiled::CallerInput| it.requests_per_s() * it.mean.work_s;
+    let busy: f64 = service.callers().iter().filter(|it| it.tier != Tier::Batch).map(work).sum();
+    let stormy = busy + prone().map(|it| work(it) * (most_attempts(it) - 1.0)).sum::<f64>();
+    let replicas =
+        (busy / service.target_utilization).ceil().clamp(service.min_replicas as f64, service.max_replicas as f64);
+    let message = format!(
+        "If every request of {} timed out, their retries alone would keep {} overloaded, so one stall can start a storm that lasts. Bursts could start one too, which the flow does not follow. Set `queue_timeout` below their `timeout`, or add a `retry_budget`.",
+        listed(prone().map(|it| &it.name)),
+        listed([name])
+    );
+    (stormy > busy && stormy > replicas).then(|| Warning::new(WarningKind::RetryStormRisk, message))
+}
+
+fn unmeasured(
+    scenario: &Scenario,
+    sim_input: &SimInput,
+    name: &str,
+    written: &ServiceTenant,
+    service: &Service,
+) -> Vec<Warning> {
+    let Some(model) = &written.model else { return Vec::new() };
+    let timings = &scenario.file.models[model].timings;
+    let estimated: Vec<_> = service.served.iter().filter(|it| it.replica.status == Status::Estimated).collect();
+    let estimated = estimated.first().map(|first| {
+        let from = &timings[first.replica.timing];
+        let message = format!(
+            "The speed of {} in {} is estimated from a timing on {} x {} at {}, and the price of its tokens with it. Measure it, and use `cardhour fit serving`.",
+            listed([model]),
+            listed(estimated.iter().map(|it| &sim_input.pools[it.pool].name)),
+            from.cards,
+            from.card,
+            from.quantization
+        );
+        Warning::new(WarningKind::EstimatedTiming, message)
+    });
+    let beyond = service.served.first().and_then(|it| timings[it.replica.timing].input_range).and_then(|[least, most]| {
+        let range = f64::from(least) / 2.0..=f64::from(most) * 2.0;
+        let outside: Vec<_> = service.callers().iter().filter(|it| !range.contains(&it.mean.prompt.input)).collect();
+        let message = format!(
+            "In {}, the prompts of {} lie far outside the {} to {} tokens at which {} was measured, so its speed there is extrapolated.",
+            listed([name]),
+            listed(outside.iter().map(|it| &it.name)),
+            grouped(least.into()),
+            grouped(most.into()),
+            listed([model])
+        );
+        (!outside.is_empty()).then(|| Warning::new(WarningKind::PromptNotMeasured, message))
+    });
+    estimated.into_iter().chain(beyond).collect()
+}
+
+pub(super) fn of_results(figures: &Figures) -> Option<Warning> {
+    let wasted = figures.tenants.iter().filter_map(|(name, it)| Some((name, it.tokens.as_ref()?.wasted_share?.mean)));
+    let (name, share) = wasted.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 > 0.01)?;
+    let message = format!(
+        "The replicas of {} spend {:.0}% of their time on requests whose callers have given up. Set `queue_timeout` below the callers' `timeout`, add a `retry_budget`, or add replicas.",
+        listed([name]),
+        share * 100.0
+    );
+    Some(Warning::new(WarningKind::WastedAnswers, message))
+}

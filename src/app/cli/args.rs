@@ -1,0 +1,224 @@
+//! The command line. These comments are its help.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::analysis::Shard;
+use crate::scenario::{Policy, STARTERS};
+use crate::units::{Quantity, Share};
+
+/// What must a card-hour, or a million tokens, cost to break even, and why?
+#[derive(Parser)]
+#[command(name = "cardhour", version, after_help = "To begin: cardhour init && cardhour run mixed.toml")]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true, display_order = 100)]
+    pub(super) json: bool,
+    /// How many threads to use; no result depends on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", display_order = 101, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub(super) threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Simulate a scenario, and report its break-even price
+    Run(Run),
+    /// Explore a scenario with sliders, on a page that only this machine can open
+    Serve(Serve),
+    /// Find the cheapest fleet that meets every tenant's target
+    Size(Size),
+    /// Set variants against a base, and say which differences are real
+    Compare(Compare),
+    /// Run a grid of variants, find the best, or rank the assumptions
+    Study(Study),
+    /// Find how full a fleet can get under each placement policy
+    Pack(Pack),
+    /// Find the cheapest place to run a team's tokens: an API, or servers of its own
+    Tokens(Box<super::tokens::Args>),
+    /// Turn a table of jobs, requests, outages or benchmarks into the keys of a scenario
+    Fit(Box<super::fit::Args>),
+    /// Bill a trace as it ran, account by account
+    Bill(super::bill::Args),
+    /// Validate a scenario, and show its load against its capacity without simulating
+    Check {
+        /// A scenario file
+        scenario: PathBuf,
+        #[command(flatten)]
+        changes: Changes,
+    },
+    /// Write a commented starter scenario, NAME.toml
+    Init {
+        /// A starter's name, or one of your own
+        #[arg(default_value = "mixed")]
+        name: String,
+        /// The starter to copy [default: NAME if it is one, or else mixed]
+        #[arg(long, value_name = "STARTER", value_parser = STARTERS.map(|(name, _)| name))]
+        from: Option<String>,
+    },
+    /// List the built-in cards and their profiles
+    Cards {
+        /// One card, to show in full
+        name: Option<String>,
+    },
+    /// List the built-in served models, and what a replica of each delivers
+    Models(super::models::Args),
+    /// Print the JSON Schema of a kind of file, for editors
+    Schema {
+        #[arg(default_value = "scenario")]
+        kind: FileKind,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum FileKind {
+    Scenario,
+    Study,
+    Tokens,
+}
+
+#[derive(Args)]
+pub(super) struct Changes {
+    /// Change a key of the scenario, as in pools.main.nodes=64; the value `none` removes it
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(super) set: Vec<String>,
+    /// Short for --set run.replications=N
+    #[arg(long, value_name = "N")]
+    pub(super) replications: Option<u32>,
+    /// Short for --set run.seed=N
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
+    pub(super) seed: Option<i64>,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    /// A scenario file, or a saved result.json to repeat
+    pub(super) scenario: PathBuf,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Run until simulation noise in the break-even is this small, as in 1%
+    #[arg(long, value_name = "SHARE", value_parser = Share::from_text, conflicts_with = "replications")]
+    pub(super) precision: Option<Share>,
+    /// Set a real month beside the forecast: a TOML file of card_hours, revenue and cost, or the JSON of `bill`
+    #[arg(long, value_name = "FILE")]
+    pub(super) actual: Option<PathBuf>,
+    /// Also write JSON, CSVs, charts and report.html here
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+    /// With --out, also write every job of a typical run
+    #[arg(long, requires = "out")]
+    pub(super) jobs: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Serve {
+    /// A scenario file, or a saved result.json [default: the starter `mixed`]
+    pub(super) scenario: Option<PathBuf>,
+    /// The port on 127.0.0.1; 0 takes any that is free
+    #[arg(long, value_name = "N", default_value_t = 8642)]
+    pub(super) port: u16,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+}
+
+#[derive(Args)]
+pub(super) struct Size {
+    /// A scenario file whose tenants have targets
+    pub(super) scenario: PathBuf,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Skip the further searches for what removing each cause of waste would save
+    #[arg(long)]
+    pub(super) no_savings: bool,
+    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Compare {
+    /// Scenario files; the first is the base
+    #[arg(required = true)]
+    pub(super) scenarios: Vec<PathBuf>,
+    /// A variant of the base: overrides joined by `;`, after a name if you like, as in "lean: pools.main.nodes=56; scheduler.queue=skip"
+    #[arg(long, value_name = "OVERRIDES")]
+    pub(super) variant: Vec<String>,
+    /// First give each the cheapest fleet that meets its targets
+    #[arg(long)]
+    pub(super) equal_service: bool,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Study {
+    /// A study file, or a scenario file
+    pub(super) file: PathBuf,
+    /// Vary a key, as in pools.main.nodes=40,50,60 or pools.main.nodes=40..80:4; several make a grid
+    #[arg(long, value_name = "KEY=VALUES")]
+    pub(super) vary: Vec<String>,
+    /// Move one key at a time, for a tornado chart, as in pools.main.cost.life=4y,6y
+    #[arg(long, value_name = "KEY=LOW,HIGH")]
+    pub(super) sensitivity: Vec<String>,
+    /// The best point has the least of this figure, such as cost.total
+    #[arg(long, value_name = "FIGURE", conflicts_with = "maximize")]
+    pub(super) minimize: Option<String>,
+    /// The best point has the most of this figure, such as profit
+    #[arg(long, value_name = "FIGURE")]
+    pub(super) maximize: Option<String>,
+    /// The best point must meet this, as in "tenants.research.refused_share <= 1%" or targets_met
+    #[arg(long, value_name = "LIMIT")]
+    pub(super) require: Vec<String>,
+    /// A figure to table and chart, such as utilization
+    #[arg(long, value_name = "FIGURE")]
+    pub(super) show: Vec<String>,
+    /// First give each point the cheapest fleet that meets its targets
+    #[arg(long)]
+    pub(super) equal_service: bool,
+    /// Only save one share of the points in --out, as in 3/16; the command without it then gathers them
+    #[arg(long, value_name = "I/N", requires = "out")]
+    pub(super) shard: Option<Shard>,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Pack {
+    /// A scenario file, in place of --nodes and --tasks
+    #[arg(required_unless_present = "nodes", conflicts_with_all = ["nodes", "tasks"])]
+    pub(super) scenario: Option<PathBuf>,
+    /// A table of nodes
+    #[arg(long, value_name = "FILE", requires = "tasks")]
+    pub(super) nodes: Option<PathBuf>,
+    /// A table of tasks
+    #[arg(long, value_name = "FILE", requires = "nodes")]
+    pub(super) tasks: Option<PathBuf>,
+    /// Demand to offer, as a share of capacity
+    #[arg(long, value_name = "SHARE", default_value = "130%", value_parser = Share::from_text)]
+    pub(super) load: Share,
+    /// Shuffles of the tasks
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub(super) replications: u32,
+    /// The seed of the shuffles
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub(super) seed: u64,
+    /// Placement policies, to compare with the first [default: the scenario's, or least-waste]
+    #[arg(long, alias = "placement", value_delimiter = ',', ignore_case = true)]
+    pub(super) policy: Vec<Policy>,
+    /// Change a key of the scenario
+    #[arg(long, value_name = "KEY=VALUE", conflicts_with = "nodes")]
+    pub(super) set: Vec<String>,
+    /// Also write JSON, CSV, the chart and report.html here
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}

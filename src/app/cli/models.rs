@@ -1,0 +1,53 @@
+//! `cardhour models`.
+
+use super::Front;
+use crate::analysis::fit::serving::delivery::{Query, list};
+use crate::error::Result;
+use crate::report::terminal;
+use crate::scenario::catalog::Quantization;
+use crate::scenario::serving::{Caps, Prompt};
+use crate::units::{Duration, Quantity};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// One model, to show with its coefficients and their sources
+    name: Option<String>,
+    /// Tokens in a request, cached or not
+    #[arg(long, value_name = "TOKENS", default_value_t = 1000)]
+    input: u32,
+    /// The part of the input that is cached
+    #[arg(long, value_name = "TOKENS", default_value_t = 0)]
+    cached: u32,
+    /// Tokens in an answer
+    #[arg(long, value_name = "TOKENS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
+    output: u32,
+    /// Keep the batch small enough to give a token this often, as in 0.05s
+    #[arg(long, alias = "max-time-per-token", value_name = "TIME", value_parser = Duration::from_text)]
+    time_per_token: Option<Duration>,
+    /// The most requests in a batch [default: the most that were measured]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_batch: Option<u32>,
+    /// Put a replica on this card [default: those that were measured]
+    #[arg(long)]
+    card: Option<String>,
+    /// Give a replica this many cards
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    cards: Option<u32>,
+    /// The precision of the weights
+    #[arg(long, ignore_case = true)]
+    quantization: Option<Quantization>,
+}
+
+impl Front {
+    pub(super) fn models(&self, args: Args) -> Result<()> {
+        let query = Query {
+            model: args.name,
+            prompt: Prompt { input: args.input.into(), cached: args.cached.into(), output: args.output.into() },
+            caps: Caps { max_batch: args.max_batch, time_per_token_s: args.time_per_token.map(Quantity::value) },
+            card: args.card,
+            cards: args.cards,
+            quantization: args.quantization,
+        };
+        self.show(&list(&query)?, terminal::models::listing)
+    }
+}

@@ -1,0 +1,162 @@
+//! Whose turn it is, and what a job that cannot start does to those behind it.
+
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
+use super::lane::Entry;
+use super::{JobId, Listener, Scheduler, Sites};
+use crate::scenario::Discipline;
+use crate::scenario::compiled::PurchaseOption;
+use crate::units::{FOREVER, Micros};
+
+/// Who may evict whom: least is strongest.
+type Standing = (Reverse<PurchaseOption>, bool, Reverse<i32>);
+
+/// What the work that has had its turn, and still waits, denies to the rest.
+#[derive(Default)]
+struct Holds {
+    closed: Sites,
+    /// Pools where backfill keeps a reservation, and the request that it is for.
+    heads: SmallVec<[(Sites, usize); 2]>,
+    /// All of those pools.
+    headed: Sites,
+    /// Pools that are being cleared, for work of this standing.
+    noticed: SmallVec<[(Sites, Standing); 2]>,
+    /// Under FIFO, the tenants that wait on their own quota.
+    tenants: SmallVec<[usize; 2]>,
+    /// Whether the turns of spot work have begun.
+    is_for_spot: bool,
+}
+
+impl Holds {
+    fn head_of(&self, pool: usize) -> Option<usize> {
+        self.heads.iter().find(|(pools, _)| pools >> pool & 1 == 1).map(|&(_, job_class)| job_class)
+    }
+}
+
+impl<T> Scheduler<'_, T> {
+    /// Starts all the waiting work that may start.
+    #[inline]
+    pub(crate) fn dispatch(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        if self.is_unsettled {
+            self.dispatch_sequence = self.sequence;
+            self.settle(now, listener);
+        }
+    }
+
+    /// Goes on as if the work that has just started had taken the first turn of a dispatch.
+    pub(super) fn dispatch_behind_newest(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        self.dispatch_sequence = self.sequence - 1;
+        self.settle(now, listener);
+    }
+
+    #[inline(never)]
+    fn settle(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        self.is_unsettled = false;
+        // In a full pool, most changes let nothing start, and the order of turns is then of no account.
+        if !self.is_random && self.note_causes(now) {
+            return;
+        }
+        self.take_turns(now, listener);
+        while std::mem::take(&mut self.is_unsettled) {
+            self.take_turns(now, listener);
+        }
+        self.note_causes(now);
+    }
+
+    /// Gives each lane its turns, until all are blocked or an eviction changes the queue.
+    fn take_turns(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        self.turns.clear();
+        for place in 0..self.active.len() {
+            let lane = self.active[place];
+            self.offer_turn(lane, self.lanes[lane].first(), now);
+        }
+        let mut holds = Holds::default();
+        while let Some(Reverse(turn)) = self.turns.pop().filter(|_| !self.is_unsettled) {
+            let (job_class, lane) = (self.tickets[turn.id].job_class, self.tickets[turn.id].lane());
+            // Another lane of its tenant may have used up the guarantee.
+            let next = if turn.rank.is_within_guarantee() != self.is_within_guarantee(job_class, 1) {
+                Some(Entry { sequence: turn.sequence, id: turn.id })
+            } else {
+                let longest = self.take_turn(turn.id, &mut holds, now, listener);
+                longest.and_then(|longest| self.lanes[lane].next_within(turn.sequence, longest))
+            };
+            self.offer_turn(lane, next, now);
+        }
+    }
+
+    /// Tries to start one job. Gives the planned length up to which later jobs in its lane might start.
+    fn take_turn(
+        &mut self,
+        id: JobId,
+        holds: &mut Holds,
+        now: Micros,
+        listener: &mut impl Listener<T>,
+    ) -> Option<Micros> {
+        let (input, job_class, lane) = (self.input, self.tickets[id].job_class, self.tickets[id].lane());
+        let (tenant, (class, priority)) = (input.job_classes[job_class].tenant, input.job_classes[job_class].rank());
+        if class == PurchaseOption::Spot && !std::mem::replace(&mut holds.is_for_spot, true) {
+            // It can be evicted, so it delays none of the work that waits before it.
+            (holds.closed, holds.headed) = (0, 0);
+            holds.heads.clear();
+        }
+        if holds.tenants.contains(&tenant) {
+            return None;
+        }
+        let standing = (Reverse(class), !self.is_within_guarantee(job_class, 1), Reverse(priority));
+        let closed =
+            holds.noticed.iter().filter(|(_, other)| *other < standing).fold(holds.closed, |all, it| all | it.0);
+        let (mut usable, mut longest) = (0 as Sites, None);
+        for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
+            if !self.is_within_quota(tenant, option, 1) {
+                continue;
+            }
+            usable |= 1 << option.site;
+            if (closed | self.lanes[lane].no_room) >> option.site & 1 == 1 || !self.spares_reserved(id, option) {
+                continue;
+            }
+            match holds.head_of(option.site) {
+                None if self.start(id, index, false, now, listener) => return Some(FOREVER),
+                None => self.lanes[lane].no_room |= 1 << option.site,
+                Some(head) => match self.backfill(id, index, head, now, listener) {
+                    Ok(()) => return Some(FOREVER),
+                    Err(window) => longest = longest.max(window),
+                },
+            }
+        }
+        let is_first = self.lanes[lane].first().is_some_and(|first| first.id == id);
+        if is_first && self.may_evict(job_class) {
+            for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
+                let is_open = (usable & !closed) >> option.site & 1 == 1
+                    && (self.spares_reserved(id, option) || self.is_within_guarantee(job_class, 1))
+                    && holds.head_of(option.site).is_none_or(|head| self.ends_in_time(id, option, head, now));
+                if is_open && self.preempt(id, index, now, listener) {
+                    return None;
+                }
+            }
+        }
+        if is_first && self.tickets[id].can_wait {
+            self.hold(lane, usable, standing, holds);
+        }
+        longest
+    }
+
+    /// Records what a blocked lane, which could use the `usable` pools, denies to later ones.
+    fn hold(&self, lane: usize, usable: Sites, standing: Standing, holds: &mut Holds) {
+        let waiting = &self.lanes[lane];
+        if waiting.notices > 0 {
+            holds.noticed.push((self.pools_under_notice(lane), standing));
+        }
+        match self.input.scheduler.queue {
+            _ if waiting.notices >= waiting.len() => {}
+            Discipline::Fifo if usable == 0 => holds.tenants.push(self.input.job_classes[waiting.job_class].tenant),
+            Discipline::Fifo => holds.closed |= usable,
+            Discipline::Backfill if !holds.is_for_spot && usable & !holds.headed != 0 => {
+                holds.headed |= usable;
+                holds.heads.push((usable, waiting.job_class));
+            }
+            Discipline::Backfill | Discipline::Skip => {}
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Evicting work, for a higher priority or to take back guaranteed cards.
+
+use rustc_hash::FxHashMap;
+
+use super::{Job, JobId, Listener, Scheduler, Sites};
+use crate::engine::fleet::ShadowPool;
+use crate::scenario::compiled::{JobClass, PoolOption, PurchaseOption, SimInput};
+use crate::units::{FOREVER, Micros, Units};
+
+/// Running work is evicted by rising key: preemptible, then lowest, then newest.
+pub(super) fn eviction_key<T>(job_class: &JobClass, ticket: &Job<T>) -> u128 {
+    let firmness = u128::from(!job_class.preemptible) << 2 | job_class.class as u128;
+    firmness << 93
+        | u128::from(job_class.priority.abs_diff(i32::MIN)) << 61
+        | u128::from((1 << 61) - 1 - ticket.sequence)
+}
+
+/// What part one request could ever have in an eviction.
+pub(super) struct Reach {
+    pub(super) is_evictable: bool,
+    pub(super) outranks_some: bool,
+    /// Whether a guarantee could cover it.
+    pub(super) has_guarantee: bool,
+}
+
+impl Reach {
+    pub(super) fn of_requests(input: &SimInput) -> Vec<Self> {
+        let highest = input.job_classes.iter().max_by_key(|job_class| job_class.rank());
+        let lowest =
+            input.job_classes.iter().filter(|job_class| job_class.preemptible).min_by_key(|job_class| job_class.rank());
+        let guaranteed: Vec<usize> = (0..input.tenants.len()).filter(|&it| input.tenants[it].guaranteed > 0).collect();
+        let reach = |job_class: &JobClass| {
+            let may_be_reclaimed =
+                job_class.class != PurchaseOption::Reserved && guaranteed.iter().any(|&it| it != job_class.tenant);
+            Self {
+                is_evictable: may_be_reclaimed || highest.is_some_and(|highest| highest.outranks(job_class)),
+                has_guarantee: input.tenants[job_class.tenant].guaranteed > 0
+                    && job_class.class != PurchaseOption::Spot,
+                outranks_some: lowest.is_some_and(|lowest| job_class.outranks(lowest)),
+            }
+        };
+        input.job_classes.iter().map(reach).collect()
+    }
+}
+
+/// Work that has been told to go, for whichever job is first in `lane` when the time is up.
+pub(super) struct Notice {
+    due: Micros,
+    lane: usize,
+    option: usize,
+    victims: Vec<JobId>,
+}
+
+/// Whether work of `request` can have any card of `other`'s at once, so that one more free makes no difference to it.
+pub(super) fn always_evicts(input: &SimInput, job_class: usize, other: &JobClass) -> bool {
+    let is_instant = input.scheduler.preemption_notice.0 == 0 && input.scheduler.min_run_time.0 == 0;
+
+    is_instant && input.job_classes[job_class].outranks(other) && input.tenants[other.tenant].guaranteed == 0
+}
+
+impl<T> Scheduler<'_, T> {
+    /// Carries out the notices that are due, and looks again at work that was too young to evict.
+    pub(crate) fn wake(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        while let Some(Notice { lane, option: option_index, victims, .. }) =
+            self.notices.pop_front_if(|notice| notice.due <= now)
+        {
+            self.lanes[lane].notices -= 1;
+            victims.iter().for_each(|&victim| self.set_notice(victim, false));
+            let Some(first) = self.lanes[lane].first() else { continue };
+            let job_class = &self.input.job_classes[self.lanes[lane].job_class];
+            let option = &job_class.pool_options[option_index];
+            let mut shadow = ShadowPool::new(self.pool(option.site), option.gang);
+            victims.iter().for_each(|&victim| shadow.give(self.pool(option.site), &self.tickets[victim].allocations));
+            let owed = self.encroachment(first.id, option);
+            let is_enough =
+                shadow.fits() && victims.iter().map(|&victim| self.firm_size(victim)).sum::<Units>() >= owed;
+            if is_enough && self.is_within_quota(job_class.tenant, option, 1) {
+                self.interrupt(self.needed(victims, option, shadow, owed), now, listener);
+                self.start(first.id, option_index, false, now, listener);
+            }
+        }
+        self.active.iter().for_each(|&lane| self.lanes[lane].no_victims = 0);
+        self.is_unsettled |= !self.active.is_empty();
+    }
+
+    #[inline]
+    pub(super) fn may_evict(&self, job_class: usize) -> bool {
+        self.reaches[job_class].outranks_some || self.is_within_guarantee(job_class, 1)
+    }
+
+    /// Evicts work and starts a job in its place, and says so; or gives notice for its lane.
+    pub(super) fn preempt(
+        &mut self,
+        id: JobId,
+        option_index: usize,
+        now: Micros,
+        listener: &mut impl Listener<T>,
+    ) -> bool {
+        let (job_class, lane) = (self.tickets[id].job_class, self.tickets[id].lane());
+        let (tenant, option) =
+            (self.input.job_classes[job_class].tenant, &self.input.job_classes[job_class].pool_options[option_index]);
+        let notice = self.input.scheduler.preemption_notice.0;
+        while self.lanes[lane].notices < self.lanes[lane].len() && self.lanes[lane].no_victims >> option.site & 1 == 0 {
+            let jobs = self.lanes[lane].notices + 1;
+            if !self.is_within_quota(tenant, option, jobs) || (notice > 0 && !self.tickets[id].can_wait) {
+                break;
+            }
+            self.list_fresh(option.site);
+            match self.victims(id, option, self.is_within_guarantee(job_class, jobs), now) {
+                Ok(victims) if notice == 0 => {
+                    self.interrupt(victims, now, listener);
+                    self.is_unsettled = true;
+                    return self.start(id, option_index, false, now, listener);
+                }
+                Ok(victims) if victims.is_empty() => break,
+                Ok(victims) => {
+                    victims.iter().for_each(|&victim| self.set_notice(victim, true));
+                    self.notices.push_back(Notice { due: now + notice, lane, option: option_index, victims });
+                    self.lanes[lane].notices += 1;
+                    listener.wake_at(now + notice);
+                }
+                Err(next_chance) => {
+                    self.lanes[lane].no_victims |= 1 << option.site;
+                    listener.wake_at(next_chance);
+                }
+            }
+        }
+        false
+    }
+
+    /// The work whose eviction makes room on `route`, or else when more of it will be old enough.
+    fn victims(&self, claimant: JobId, option: &PoolOption, reclaims: bool, now: Micros) -> Result<Vec<JobId>, Micros> {
+        let (input, site) = (self.input, &self.sites[option.site]);
+        let mut shadow = ShadowPool::new(&site.pool, option.gang);
+        let (mut victims, mut next_chance) = (Vec::new(), FOREVER);
+        // Where its room is someone's unused reservation, as much firm work must go.
+        let (owed, mut firm) = (self.encroachment(claimant, option), 0);
+        let claimant = &input.job_classes[self.tickets[claimant].job_class];
+        let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
+        for id in site.lists.evictable.ids() {
+            let (ticket, size) = (&self.tickets[id], self.option(id).gang.compute);
+            let victim = &input.job_classes[ticket.job_class];
+            let index = victim.tenant;
+            let (owner, holding, taken) =
+                (&input.tenants[index], &self.holdings[index], taken.entry(index).or_default());
+            let is_outranked = claimant.outranks(victim);
+            if (shadow.fits() && firm >= owed) || !(is_outranked || reclaims) {
+                break;
+            }
+            // A guarantee shelters neither spot work nor work on someone's reserved cards.
+            let is_sheltered =
+                !is_outranked || (victim.class != PurchaseOption::Spot && claimant.class != PurchaseOption::Reserved);
+            let borrowed = (holding.held - holding.leaving - *taken).saturating_sub(if is_sheltered {
+                owner.guaranteed
+            } else {
+                0
+            });
+            // Sparing what has just started keeps two tenants from reclaiming from each other for ever.
+            let is_reclaimed = reclaims && borrowed > 0 && ticket.sequence <= self.dispatch_sequence;
+            if ticket.has_notice || !(is_reclaimed || (is_outranked && borrowed >= size)) {
+                continue;
+            }
+            let old_enough = ticket.started + input.scheduler.min_run_time.0;
+            if old_enough > now {
+                next_chance = next_chance.min(old_enough);
+                continue;
+            }
+            shadow.give(&site.pool, &ticket.allocations);
+            (*taken, firm) = (*taken + size, firm + self.firm_size(id));
+            victims.push(id);
+        }
+        if shadow.fits() && firm >= owed { Ok(self.needed(victims, option, shadow, owed)) } else { Err(next_chance) }
+    }
+
+    fn firm_size(&self, id: JobId) -> Units {
+        if self.input.job_classes[self.tickets[id].job_class].preemptible { 0 } else { self.option(id).gang.billed() }
+    }
+
+    /// Spares each of `victims`, last chosen first, that the shape fits beside.
+    fn needed(&self, mut victims: Vec<JobId>, option: &PoolOption, mut shadow: ShadowPool, owed: Units) -> Vec<JobId> {
+        victims.reverse();
+        victims.retain(|&id| {
+            (owed > 0 && self.firm_size(id) > 0)
+                || !shadow.try_take(self.pool(option.site), &self.tickets[id].allocations)
+        });
+        victims.reverse();
+        victims
+    }
+
+    fn set_notice(&mut self, id: JobId, has_notice: bool) {
+        let size = self.option(id).gang.compute;
+        let leaving = &mut self.holdings[self.input.job_classes[self.tickets[id].job_class].tenant].leaving;
+        *leaving = if has_notice { *leaving + size } else { *leaving - size };
+        self.tickets[id].has_notice = has_notice;
+    }
+
+    /// For work that leaves before its time is up.
+    pub(super) fn strike_from_notice(&mut self, id: JobId) {
+        self.set_notice(id, false);
+        self.notices.retain_mut(|notice| {
+            notice.victims.retain(|&victim| victim != id);
+            self.lanes[notice.lane].notices -= usize::from(notice.victims.is_empty());
+            !notice.victims.is_empty()
+        });
+    }
+
+    pub(super) fn pools_under_notice(&self, lane: usize) -> Sites {
+        let pool_options = &self.input.job_classes[self.lanes[lane].job_class].pool_options;
+        self.notices
+            .iter()
+            .filter(|notice| notice.lane == lane)
+            .fold(0, |pools, notice| pools | 1 << pool_options[notice.option].site)
+    }
+}

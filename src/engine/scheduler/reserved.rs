@@ -1,0 +1,173 @@
+//! Reserved cards: their holder's work goes first, and only preemptible work may borrow them.
+//!
+//! A reservation is an amount of one pool, not particular cards, so fragmentation can still delay its holder.
+
+use std::collections::BTreeMap;
+
+use super::{JobId, Scheduler, State};
+use crate::engine::fleet::Capacity;
+use crate::scenario::compiled::{PoolOption, PurchaseOption, SimInput};
+use crate::units::{Micros, Units};
+
+/// One customer's reservation. Amounts are billed cards in its pool.
+#[derive(Default)]
+struct Entitlement {
+    pool: Option<usize>,
+    reserved: Units,
+    held: Units,
+    /// The part of that which cannot be evicted.
+    firm: Units,
+    /// For work that waits with a claim on it.
+    pledged: Units,
+    /// Work that waits without one, and is small enough to get one: by sequence.
+    hopeful: BTreeMap<u64, JobId>,
+}
+
+impl Entitlement {
+    /// What its holder's preemptible work has counts as lent, like anyone else's.
+    fn unused(&self) -> Units {
+        self.reserved.saturating_sub(self.firm)
+    }
+}
+
+pub(super) struct Reserved {
+    by_customer: Vec<Entitlement>,
+    /// By pool.
+    unused: Vec<Units>,
+    /// By pool: what preemptible work holds.
+    lent: Vec<Capacity<Units>>,
+}
+
+impl Reserved {
+    /// Nothing, if no tenant reserves.
+    pub(super) fn new(input: &SimInput) -> Option<Self> {
+        let pool = |tenant: usize| input.tenants[tenant].terms.contract.map(|contract| contract.pool);
+        let by_customer =
+            input.customers.iter().map(|it| Entitlement { pool: pool(it.tenant), ..Entitlement::default() });
+        input.tenants.iter().any(|tenant| tenant.terms.contract.is_some()).then(|| Self {
+            by_customer: by_customer.collect(),
+            unused: vec![0; input.pools.len()],
+            lent: vec![Capacity::default(); input.pools.len()],
+        })
+    }
+
+    fn change(&mut self, customer: usize, change: impl FnOnce(&mut Entitlement)) {
+        let own = &mut self.by_customer[customer];
+        let Some(pool) = own.pool else { return };
+        self.unused[pool] -= own.unused();
+        change(own);
+        self.unused[pool] += own.unused();
+    }
+}
+
+impl<T> Scheduler<'_, T> {
+    /// Begins, changes or ends a customer's reservation.
+    pub(crate) fn set_reserved(&mut self, customer: usize, cards: Units, now: Micros) {
+        let Some(reserved) = &mut self.reserved else { return };
+        reserved.change(customer, |own| own.reserved = cards);
+        self.promote(customer, now);
+        (0..self.input.pools.len()).for_each(|pool| self.reconsider(pool, |_| true));
+    }
+
+    /// Whether what is left of its customer's reservation covers this work.
+    pub(crate) fn is_covered(&self, id: JobId) -> bool {
+        let (ticket, Some(reserved)) = (&self.tickets[id], &self.reserved) else { return false };
+        let own = &reserved.by_customer[ticket.customer];
+        self.allocation(id).is_some_and(|(_, need)| own.held + own.pledged + need <= own.reserved)
+    }
+
+    /// The request that it would be under a reservation, and how much of one it would take.
+    fn allocation(&self, id: JobId) -> Option<(usize, Units)> {
+        let requests = &self.input.job_classes;
+        let job_class =
+            Some(&requests[self.tickets[id].job_class]).filter(|job_class| job_class.class != PurchaseOption::Spot)?;
+        let twin = requests[job_class.original].reserved?;
+        Some((twin, requests[twin].pool_options.first()?.gang.billed()))
+    }
+
+    /// Files work that is out of the queue as reserved or on demand, whichever it now is.
+    #[inline(always)]
+    pub(super) fn classify(&mut self, id: JobId) {
+        if self.reserved.is_some() {
+            self.refile(id);
+        }
+    }
+
+    fn refile(&mut self, id: JobId) {
+        let Some((twin, _)) = self.allocation(id) else { return };
+        let job_class = if self.is_covered(id) { twin } else { self.input.job_classes[twin].original };
+        let pool = self.option(id).pool;
+        self.tickets[id].option =
+            self.input.job_classes[job_class].pool_options.iter().position(|it| it.pool == pool).unwrap_or(0);
+        self.tickets[id].job_class = job_class;
+    }
+
+    /// Gives a customer's oldest waiting work the part of its reservation that has come free.
+    pub(super) fn promote(&mut self, customer: usize, now: Micros) {
+        let oldest = |this: &Self| Some(*this.reserved.as_ref()?.by_customer[customer].hopeful.first_key_value()?.1);
+        while let Some(id) = oldest(self).filter(|&id| self.is_covered(id)) {
+            self.dequeue(id, now);
+            self.classify(id);
+            self.enqueue(id, now);
+            self.is_unsettled = true;
+        }
+    }
+
+    /// Follows work that has just joined the queue, or left it.
+    #[inline]
+    pub(super) fn note_waiting(&mut self, id: JobId) {
+        let Some((twin, need)) = self.reserved.as_ref().and_then(|_| self.allocation(id)) else { return };
+        let (ticket, Some(reserved)) = (&self.tickets[id], &mut self.reserved) else { return };
+        let own = &mut reserved.by_customer[ticket.customer];
+        match (ticket.state == State::Waiting, ticket.job_class == twin) {
+            (true, true) => own.pledged += need,
+            (false, true) => own.pledged -= need,
+            (true, false) if need <= own.reserved => _ = own.hopeful.insert(ticket.sequence, id),
+            (_, false) => _ = own.hopeful.remove(&ticket.sequence),
+        }
+    }
+
+    /// Follows work that has just started on `route`, or left it.
+    #[inline(never)]
+    pub(super) fn note_running(&mut self, id: JobId, option: &PoolOption) {
+        let Some(reserved) = self.reserved.as_mut().filter(|_| option.site == option.pool) else { return };
+        let (ticket, gang) = (&self.tickets[id], &option.gang);
+        let job_class = &self.input.job_classes[ticket.job_class];
+        let step = |sum: &mut Units, size: Units| {
+            *sum = if ticket.state == State::Running { *sum + size } else { *sum - size }
+        };
+        if job_class.class != PurchaseOption::Spot && reserved.by_customer[ticket.customer].pool == Some(option.pool) {
+            reserved.change(ticket.customer, |own| {
+                step(&mut own.held, gang.billed());
+                step(&mut own.firm, if job_class.preemptible { 0 } else { gang.billed() });
+            });
+        }
+        if job_class.preemptible {
+            step(&mut reserved.lent[option.pool].compute, gang.compute);
+            step(&mut reserved.lent[option.pool].memory, gang.memory);
+        }
+    }
+
+    /// Whether every unused reservation could still be honoured if this work took `route`.
+    #[inline]
+    pub(super) fn spares_reserved(&self, id: JobId, option: &PoolOption) -> bool {
+        self.reserved.is_none() || self.encroachment(id, option) == 0
+    }
+
+    /// How much of others' unused reservations this work would take for good on `route`.
+    pub(super) fn encroachment(&self, id: JobId, option: &PoolOption) -> Units {
+        let Some(reserved) = &self.reserved else { return 0 };
+        let ticket = &self.tickets[id];
+        let (job_class, own) = (&self.input.job_classes[ticket.job_class], &reserved.by_customer[ticket.customer]);
+        let from_own = if own.pool == Some(option.pool) { own.unused().min(option.gang.billed()) } else { 0 };
+        // Its customer's other work may have used up the reservation while this waited.
+        if job_class.preemptible || (job_class.class == PurchaseOption::Reserved && from_own == option.gang.billed()) {
+            return 0;
+        }
+        let (owed, lent) = (reserved.unused[option.pool] - from_own, reserved.lent[option.pool]);
+        let free = self.pool(option.site).free();
+        let short = |need: Units, available: Units| (owed + need).saturating_sub(available).min(owed);
+        short(option.gang.compute, free.compute + lent.compute)
+            .max(short(option.gang.memory, free.memory + lent.memory))
+    }
+}

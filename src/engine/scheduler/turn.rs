@@ -1,0 +1,70 @@
+//! The order in which waiting work has its turns.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::lane::Entry;
+use super::{JobId, Scheduler};
+use crate::scenario::Order;
+use crate::scenario::compiled::{JobClass, PurchaseOption, SimInput};
+use crate::units::Micros;
+
+/// A lane's place in the queue, as one integer. Least goes first. From the top: its class, whether it is beyond
+/// its guarantee, its priority, and whether its work is new.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rank(u64);
+
+impl Rank {
+    const BEYOND_GUARANTEE: u64 = 1 << 33;
+
+    /// While it is within its guarantee.
+    pub(super) fn of(input: &SimInput, job_class: &JobClass, is_interrupted: bool) -> Self {
+        let priority = if input.scheduler.order == Order::Arrival { 0 } else { job_class.priority };
+        let (class, priority) =
+            (PurchaseOption::Reserved as u64 - job_class.class as u64, u64::from(i32::MAX.abs_diff(priority)));
+        Self(class << 34 | priority << 1 | u64::from(!is_interrupted))
+    }
+
+    pub(super) fn is_within_guarantee(self) -> bool {
+        self.0 & Self::BEYOND_GUARANTEE == 0
+    }
+}
+
+/// Least goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    pub(super) rank: Rank,
+    /// The bits of a positive float, which sort as it does.
+    recent_use: u64,
+    pub(super) sequence: u64,
+    pub(super) id: JobId,
+}
+
+pub(super) type Turns = BinaryHeap<Reverse<Turn>>;
+
+impl<T> Scheduler<'_, T> {
+    #[inline(always)]
+    pub(super) fn rank(&self, lane: usize) -> Rank {
+        let lane = &self.lanes[lane];
+        Rank(lane.rank.0 | if self.is_within_guarantee(lane.job_class, 1) { 0 } else { Rank::BEYOND_GUARANTEE })
+    }
+
+    /// The rank that new work of `request` would have now.
+    pub(crate) fn rank_of_new(&self, job_class: usize) -> Rank {
+        self.rank(2 * job_class)
+    }
+
+    #[inline(always)]
+    pub(super) fn offer_turn(&mut self, lane: usize, entry: Option<Entry>, now: Micros) {
+        let Some(Entry { sequence, id }) = entry else { return };
+        let recent_use =
+            if self.input.scheduler.order == Order::FairShare { self.recent_use(lane, now).to_bits() } else { 0 };
+        self.turns.push(Reverse(Turn { rank: self.rank(lane), recent_use, sequence, id }));
+    }
+
+    /// That of the lane's tenant, over its weight.
+    pub(super) fn recent_use(&mut self, lane: usize, now: Micros) -> f64 {
+        let tenant = self.input.job_classes[self.lanes[lane].job_class].tenant;
+        self.holdings[tenant].age(self.input, now) / self.input.tenants[tenant].fair_share_weight
+    }
+}

@@ -1,0 +1,254 @@
+//! Reads the meters into the lines of each month's bills. No rate changes between two readings.
+
+use std::collections::BTreeMap;
+
+use super::ledger::{BillItem, BillLine, BilledHours, CustomerUse, MonthUse, PoolUse, RequestCounts, Uptime};
+use super::meter::{Gauge, Meter, card_hours, in_hours};
+use crate::scenario::compiled::{JobClass, PoolOption, SimInput};
+use crate::scenario::serving::Prompt;
+use crate::units::{MONTH, Micros, Units, cards, hours};
+
+/// By item, and the levels of an SLA that were breached.
+type Lines = BTreeMap<(BillItem, usize), BilledHours>;
+
+/// A reservation in force.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Commitment {
+    pub(super) cards: Units,
+    /// The level of the list price when its term began.
+    pub(super) level: f64,
+    /// Whether it was signed before the run.
+    pub(super) is_existing: bool,
+}
+
+#[derive(Clone, Default)]
+struct UsageAccumulator {
+    commitment: Commitment,
+    /// The billed cards that it holds where its reservation applies, and the part that this covers.
+    coverable: Units,
+    covered: Gauge,
+    covered_read: i128,
+    /// With all use in the first tier.
+    month: BTreeMap<BillItem, BilledHours>,
+    window: Lines,
+    /// The month's, once it is over.
+    breaches: usize,
+    uptime: Uptime,
+}
+
+pub(super) struct Billing<'a> {
+    input: &'a SimInput,
+    /// By customer.
+    tabs: Vec<UsageAccumulator>,
+    /// By the meter's slot: its last reading, and the slice-hours of rounding since.
+    slots: Vec<(i128, f64)>,
+    read_to: Micros,
+    months: Vec<MonthUse>,
+    /// By pool: its ledger when the last month closed.
+    closed: Vec<PoolUse>,
+}
+
+impl<'a> Billing<'a> {
+    pub(super) fn new(input: &'a SimInput, meter: &Meter) -> Self {
+        Self {
+            input,
+            tabs: vec![UsageAccumulator::default(); input.customers.len()],
+            slots: vec![(0, 0.0); meter.held.len()],
+            read_to: 0,
+            months: Vec::new(),
+            closed: vec![PoolUse::default(); input.pools.len()],
+        }
+    }
+
+    pub(super) fn commitment(&self, customer: usize) -> Commitment {
+        self.tabs[customer].commitment
+    }
+
+    /// It follows a reading.
+    pub(super) fn commit(&mut self, customer: usize, commitment: Commitment, now: Micros) {
+        let tab = &mut self.tabs[customer];
+        tab.commitment = commitment;
+        tab.covered.set(tab.coverable.min(commitment.cards) as i64, now);
+    }
+
+    /// Follows work that starts or stops.
+    pub(super) fn hold(&mut self, customer: usize, option: &PoolOption, holds: bool, now: Micros) {
+        if self.input.accounts[option.account].is_coverable {
+            let (tab, size) = (&mut self.tabs[customer], option.gang.billed());
+            tab.coverable = if holds { tab.coverable + size } else { tab.coverable - size };
+            tab.covered.set(tab.coverable.min(tab.commitment.cards) as i64, now);
+        }
+    }
+
+    /// Bills the minimum or the increment for work that is about to end, having been `held` so long in all.
+    pub(super) fn round_up(
+        &mut self,
+        slot: usize,
+        customer: usize,
+        job_class: &JobClass,
+        option: &PoolOption,
+        held: Micros,
+    ) {
+        let (account, tab) = (&self.input.accounts[option.account], &self.tabs[customer]);
+        let metering = &self.input.tariffs[account.tariff];
+        if metering.rounds() {
+            let size = option.gang.billed();
+            let above =
+                if account.is_coverable { tab.coverable.saturating_sub(tab.commitment.cards).min(size) } else { size };
+            self.slots[slot].1 +=
+                f64::from(job_class.count) * hours(metering.rounding(held)) * above as f64 / size as f64;
+        }
+    }
+
+    /// When a rate next changes, or the month ends.
+    pub(super) fn next_reading(&self) -> Micros {
+        let edges =
+            self.input.accounts.iter().map(|account| self.input.tariffs[account.tariff].week.at(self.read_to).1);
+        edges.fold((self.read_to / self.input.billing_month + 1) * self.input.billing_month, Micros::min)
+    }
+
+    /// Bills each caller's tokens since the last reading, in the pools that held the replicas. It comes before [`Self::read`].
+    pub(super) fn read_tokens(
+        &mut self,
+        customer: usize,
+        tokens: impl Iterator<Item = Prompt>,
+        meter: &Meter,
+        level: f64,
+        now: Micros,
+    ) {
+        let (input, tenant) = (self.input, self.input.customers[customer].tenant);
+        let pool_options = input.originals_of(tenant).flat_map(|job_class| &job_class.pool_options).map(|option| {
+            let slot = meter.slot(option.account, customer);
+            (option.account, option.speed * in_hours(meter.held[slot].integral(now) - self.slots[slot].0))
+        });
+        let held: Vec<(usize, f64)> = pool_options.filter(|it| it.1 > 0.0).collect();
+        let all: f64 = held.iter().map(|it| it.1).sum();
+        for (caller, tokens) in tokens.enumerate() {
+            for (kind, count) in tokens.by_kind().into_iter().enumerate().filter(|it| it.1 > 0.0) {
+                for &(account, part) in &held {
+                    let band = input.tariffs[input.accounts[account].tariff].week.at(self.read_to).0;
+                    let line = self.tabs[customer].month.entry(BillItem::Tokens { account, band, caller, kind });
+                    line.or_default()
+                        .add(BilledHours { held: 1.0, billed: 1.0, indexed: level }, count / 1e6 * part / all);
+                }
+            }
+        }
+    }
+
+    /// Bills all use since the last reading, when list prices were at `level`.
+    pub(super) fn read(&mut self, meter: &Meter, level: f64, now: Micros) {
+        let (input, from) = (self.input, std::mem::replace(&mut self.read_to, now));
+        let at = |level: f64, held: f64, billed: f64| BilledHours { held, billed, indexed: billed * level };
+        for (customer, tab) in self.tabs.iter_mut().enumerate() {
+            let tenant = input.customers[customer].tenant;
+            let accounts = input.tenants[tenant].terms.accounts.clone();
+            let unread = |slots: &[(i128, f64)], account: usize| {
+                let slot = meter.slot(account, customer);
+                meter.held[slot].integral(now) - slots[slot].0
+            };
+            // A reservation covers the same share of every profile.
+            let coverable = accounts.clone().filter(|&account| input.accounts[account].is_coverable);
+            let coverable: i128 = coverable
+                .map(|it| unread(&self.slots, it) * i128::from(input.slice_profile(&input.accounts[it]).billed()))
+                .sum();
+            let covered =
+                tab.covered.integral(now) - std::mem::replace(&mut tab.covered_read, tab.covered.integral(now));
+            let covered_share = if covered == 0 { 0.0 } else { card_hours(covered) / card_hours(coverable) };
+            let mut add = |item: BillItem, hours: BilledHours| {
+                if hours.billed > 0.0 {
+                    tab.month.entry(item).or_default().add(hours, 1.0);
+                }
+            };
+            for account in accounts {
+                let (used, slot) = (unread(&self.slots, account), &mut self.slots[meter.slot(account, customer)]);
+                slot.0 += used;
+                let covered_h = if input.accounts[account].is_coverable { in_hours(used) * covered_share } else { 0.0 };
+                let (metered_h, band) =
+                    (in_hours(used) - covered_h, input.tariffs[input.accounts[account].tariff].week.at(from).0);
+                add(BillItem::Covered { account }, at(level, covered_h, covered_h));
+                add(
+                    BillItem::Metered { account, band, tier: 0 },
+                    at(level, metered_h, metered_h + std::mem::take(&mut slot.1)),
+                );
+            }
+            let Commitment { cards: reserved, level, is_existing } = tab.commitment;
+            let reserved_h = cards(reserved) * hours(now - from);
+            add(BillItem::Reserved { tenant, is_existing }, at(level, reserved_h, reserved_h));
+        }
+    }
+
+    /// Holds a customer's month of requests against its SLA, and gives its availability, if it had any.
+    pub(super) fn judge(&mut self, customer: usize, month: RequestCounts) -> Option<f64> {
+        let (input, tab) = (self.input, &mut self.tabs[customer]);
+        let denied_share = (month.due() > 0.0).then(|| month.denied / month.due())?;
+        tab.breaches =
+            input.tariffs[input.tenants[input.customers[customer].tenant].terms.sla].breaches(1.0 - denied_share);
+        tab.uptime = Uptime {
+            due: tab.uptime.due + month.due(),
+            denied: tab.uptime.denied + month.denied,
+            months: tab.uptime.months + 1,
+            breached_months: tab.uptime.breached_months + u32::from(tab.breaches > 0),
+            worst_denied_share: tab.uptime.worst_denied_share.max(denied_share),
+        };
+        Some(1.0 - denied_share)
+    }
+
+    /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
+    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64) {
+        let (input, mut all) = (self.input, Lines::new());
+        let month_h = hours(self.read_to - self.months.len() as Micros * input.billing_month);
+        for (tab, customer) in self.tabs.iter_mut().zip(&input.customers) {
+            // Drawn demand stands for any month, so its tiers go by what it would come to in 730 hours. A record that
+            // is played once is billed as it ran.
+            let to_whole_month =
+                if input.tenants[customer.tenant].is_played_once() { 1.0 } else { hours(MONTH) / month_h };
+            let (month, breaches) = (std::mem::take(&mut tab.month), std::mem::take(&mut tab.breaches));
+            let volume = |tariff: usize| -> f64 {
+                let card_hours = |(item, hours): (&BillItem, &BilledHours)| match *item {
+                    BillItem::Metered { account, .. } if input.accounts[account].tariff == tariff => {
+                        hours.billed * cards(input.slice_profile(&input.accounts[account]).billed())
+                    }
+                    _ => 0.0,
+                };
+                month.iter().map(card_hours).sum::<f64>() * to_whole_month
+            };
+            for (&item, &hours) in &month {
+                let mut file = |item: BillItem, share: f64| {
+                    [&mut all, &mut tab.window]
+                        .into_iter()
+                        .for_each(|lines| lines.entry((item, breaches)).or_default().add(hours, share));
+                };
+                let BillItem::Metered { account, band, .. } = item else {
+                    file(item, 1.0);
+                    continue;
+                };
+                let tariff = input.accounts[account].tariff;
+                for (tier, share) in
+                    input.tariffs[tariff].tier_shares(volume(tariff)).enumerate().filter(|it| it.1 > 0.0)
+                {
+                    file(BillItem::Metered { account, band, tier }, share);
+                }
+            }
+        }
+        self.months.push(MonthUse {
+            customer_hours,
+            hours: month_h,
+            pools: pools.iter().zip(&self.closed).map(|(now, before)| now.plus(*before, -1)).collect(),
+            lines: listed(all),
+        });
+        self.closed = pools;
+    }
+
+    /// The months, and each customer's lines.
+    pub(super) fn finish(&mut self) -> (Vec<MonthUse>, Vec<CustomerUse>) {
+        let used = |tab: &mut UsageAccumulator| CustomerUse {
+            lines: listed(std::mem::take(&mut tab.window)),
+            uptime: tab.uptime,
+        };
+        (std::mem::take(&mut self.months), self.tabs.iter_mut().map(used).collect())
+    }
+}
+
+fn listed(lines: Lines) -> Vec<BillLine> {
+    lines.into_iter().map(|((item, breaches), hours)| BillLine { item, breaches, hours }).collect()
+}

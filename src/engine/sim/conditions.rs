@@ -1,0 +1,48 @@
+//! What is settled about a replication before it begins: its random numbers, its level of demand and its warm-up.
+
+use crate::engine::demand::{DemandDraw, Stream};
+use crate::scenario::compiled::{PoolInput, SimInput};
+use crate::units::Micros;
+
+#[derive(Clone)]
+pub(super) struct Conditions {
+    pub(super) stream: Stream,
+    /// What forecast error multiplies all demand by.
+    pub(super) demand_factor: f64,
+    /// By tenant. Each is `demand_factor`, except in the stress run.
+    pub(super) tenant_factors: Vec<f64>,
+    /// Whether this is the [stress run](super::stress), in which hardware fails more than the scenario says.
+    pub(super) is_stress_run: bool,
+    pub(super) warmup: Micros,
+}
+
+impl Conditions {
+    pub(super) fn of_replication(input: &SimInput, replication: u32) -> Self {
+        let stream = Stream::of_replication(input.seed, replication);
+        Self::at_demand(input, stream, input.forecast.sample(&mut stream.named("forecast").at(0)))
+    }
+
+    pub(super) fn at_demand(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
+        Self {
+            stream,
+            demand_factor,
+            tenant_factors: vec![demand_factor; input.tenants.len()],
+            is_stress_run: false,
+            warmup: input.first_warmup(demand_factor),
+        }
+    }
+
+    /// From the start of the warm-up to the latest end of the follow-up.
+    pub(super) fn span(&self, input: &SimInput) -> (Micros, Micros) {
+        (-self.warmup, input.horizon + input.settling.max_follow_ups.iter().max().unwrap_or(&0))
+    }
+
+    pub(super) fn outage_stream(&self, pool: &PoolInput) -> Stream {
+        self.stream.named("failures").named(&pool.name)
+    }
+
+    pub(super) fn demand_of(&self, input: &SimInput, tenant: usize) -> DemandDraw {
+        let stream = self.stream.named("tenants").named(&input.tenants[tenant].name);
+        DemandDraw { stream, factor: self.tenant_factors[tenant], span: self.span(input) }
+    }
+}

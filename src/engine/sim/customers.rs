@@ -1,0 +1,221 @@
+//! Customers sign, renew, leave and are replaced, as the market's price moves.
+
+use rand::{Rng, RngExt};
+use rand_distr::Exp1;
+
+use super::Sim;
+use super::billing::Commitment;
+use super::events::Kind;
+use crate::engine::demand::{Random, Stream};
+use crate::scenario::compiled::{ChurnHazard, SimInput, Work};
+use crate::scenario::tariff::PriceLevel;
+use crate::units::{DAY, FOREVER, Micros, hours, micros};
+
+/// A place for one customer. Whoever replaces it is like it.
+pub(super) struct Seat {
+    pub(super) is_taken: bool,
+    /// When its term ends or, if it is empty, when it is next taken.
+    until: Micros,
+    /// It leaves once its rates of leaving, summed over time, have used this up.
+    goodwill: f64,
+    /// The hours of its mean demand that one job or request stands for.
+    hours_each: f64,
+    /// The card-hours that it had held, and had been short of, at the last review.
+    delivery: (f64, f64),
+    random: Random,
+}
+
+pub(super) struct Customers {
+    pub(super) seats: Vec<Seat>,
+    pub(super) market_seed: u64,
+    /// By billing month.
+    levels: Vec<PriceLevel>,
+    billing_month: Micros,
+    reviewed: Micros,
+    /// Added up over customers, in this billing month.
+    present_h: f64,
+}
+
+impl Customers {
+    pub(super) fn new(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
+        let seats = input.tenants.iter().enumerate().flat_map(|(index, tenant)| {
+            let stream = stream.named("churn").named(&tenant.name);
+            let per_hour = demand_factor
+                * match &tenant.work {
+                    Work::Jobs(_) => input.originals_of(index).map(|job_class| job_class.starts_per_hour).sum(),
+                    Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.volume,
+                };
+            tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
+                let mut random = stream.at(number);
+                let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * input.arrival_share(customer)) } else { 0.0 };
+                Seat {
+                    is_taken: true,
+                    until: FOREVER,
+                    goodwill: random.sample(Exp1),
+                    hours_each,
+                    delivery: (0.0, 0.0),
+                    random,
+                }
+            })
+        });
+        let market_seed = stream.named("market").at(0).next_u64();
+        let levels =
+            input.market.levels(market_seed).take((input.horizon / input.billing_month) as usize + 1).collect();
+        Self {
+            seats: seats.collect(),
+            market_seed,
+            levels,
+            billing_month: input.billing_month,
+            reviewed: 0,
+            present_h: 0.0,
+        }
+    }
+
+    /// Counts jobs or requests that went badly, of a kind that would drive it out at `rate` if all did.
+    pub(super) fn upset(&mut self, customer: usize, rate: f64, count: f64, now: Micros) {
+        let seat = &mut self.seats[customer];
+        if now >= 0 {
+            seat.goodwill -= rate * count * seat.hours_each;
+        }
+    }
+
+    fn level(&self, time: Micros) -> PriceLevel {
+        self.levels[(time.max(0) / self.billing_month) as usize]
+    }
+}
+
+impl Sim<'_> {
+    /// Reservations hold through the warm-up, and their terms run from the window's opening.
+    pub(super) fn begin_contracts(&mut self) {
+        for customer in 0..self.input.customers.len() {
+            let contract = self.input.tenants[self.input.customers[customer].tenant].terms.contract;
+            self.sign(customer, contract.and_then(|contract| contract.remaining));
+        }
+        self.plan_review();
+    }
+
+    pub(super) fn review(&mut self) {
+        let since = std::mem::replace(&mut self.world.customers.reviewed, self.now);
+        self.read_meters(since);
+        for customer in 0..self.input.customers.len() {
+            let churn = self.input.tenants[self.input.customers[customer].tenant].terms.churn;
+            if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
+                self.wear(customer, &churn, since);
+            }
+            self.decide(customer, churn);
+        }
+        self.plan_review();
+    }
+
+    pub(super) fn close_contracts(&mut self) {
+        self.read_meters(self.world.customers.reviewed);
+        for (index, (seat, customer)) in self.world.customers.seats.iter().zip(&self.input.customers).enumerate() {
+            let used = &mut self.world.tallies[customer.tenant].used;
+            used.customers_at_close += u64::from(seat.is_taken);
+            used.shortfall += super::meter::card_hours(self.world.meter.shortfall_of[index].integral(self.now));
+            used.windfall += super::meter::card_hours(self.world.meter.windfall_of[index].integral(self.now));
+        }
+    }
+
+    fn read_meters(&mut self, since: Micros) {
+        let (input, world) = (self.input, &mut self.world);
+        for (customer, service) in world.services.iter_mut().enumerate() {
+            if let Some(service) = service.as_mut().filter(|it| it.tokens.is_some()) {
+                service.count_requests(self.now);
+                let tokens = service.tokens.iter_mut().flat_map(|it| it.unbilled());
+                world.billing.read_tokens(customer, tokens, &world.meter, world.customers.level(since).list, self.now);
+            }
+        }
+        world.billing.read(&world.meter, world.customers.level(since).list, self.now);
+        let present = world.customers.seats.iter().filter(|seat| seat.is_taken).count();
+        world.customers.present_h += present as f64 * hours(self.now - since);
+        if self.now % input.billing_month == 0 || self.now == input.horizon {
+            for (customer, service) in world.services.iter_mut().enumerate() {
+                let availability =
+                    service.as_mut().and_then(|it| world.billing.judge(customer, it.close_month(self.now)));
+                if let Some((observer, availability)) = world.observer.as_mut().zip(availability) {
+                    observer.month_ended(customer, ((self.now - 1) / input.billing_month) as usize, availability);
+                }
+            }
+            let pool = |pool| world.meter.pool(input, pool, self.scheduler.pool(pool), &[], self.now);
+            world.billing.close_month(
+                (0..input.pools.len()).map(pool).collect(),
+                std::mem::take(&mut world.customers.present_h),
+            );
+        }
+    }
+
+    fn plan_review(&mut self) {
+        let world = &mut self.world;
+        let has_churn = self.input.tenants.iter().any(|tenant| tenant.terms.churn.is_some());
+        let daily = if has_churn { (world.customers.reviewed / DAY + 1) * DAY } else { FOREVER };
+        let next = world
+            .customers
+            .seats
+            .iter()
+            .map(|seat| seat.until)
+            .fold(world.billing.next_reading().min(daily), Micros::min);
+        world.calendar.add(next, Kind::Review, 0);
+    }
+
+    /// Uses up goodwill for the time since the last review.
+    fn wear(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
+        let world = &mut self.world;
+        let (level, commitment) = (world.customers.level(since), world.billing.commitment(customer));
+        let paid = if commitment.cards > 0 { commitment.level } else { level.list };
+        let premium = (self.input.customers[customer].price_ratio * paid / level.market - 1.0).max(0.0);
+        let (seat, (held, short)) =
+            (&mut world.customers.seats[customer], world.meter.delivery(self.input, customer, self.now));
+        let before = std::mem::replace(&mut seat.delivery, (held, short));
+        let slowed = (short - before.1) / (held - before.0).max(f64::MIN_POSITIVE);
+        seat.goodwill -=
+            (churn.base + churn.if_undercut * premium + churn.if_slowed * slowed) * hours(self.now - since);
+        if let Some(service) = &mut world.services[customer] {
+            world.customers.upset(customer, churn.if_refused, service.newly_denied(self.now), self.now);
+        }
+    }
+
+    fn decide(&mut self, customer: usize, churn: Option<ChurnHazard>) {
+        let (now, seat) = (self.now, &mut self.world.customers.seats[customer]);
+        let (is_due, is_bound) = (seat.until <= now, (now + 1..FOREVER).contains(&seat.until));
+        match churn {
+            _ if is_bound => return,
+            Some(churn) if seat.is_taken && seat.goodwill <= 0.0 => {
+                let vacancy_s = churn.replaced_after_h * 3600.0 * seat.random.sample::<f64, _>(Exp1);
+                (seat.is_taken, seat.until) = (false, (now + micros(vacancy_s).max(1)).min(FOREVER));
+                self.world.tallies[self.input.customers[customer].tenant].used.customers_lost += 1;
+                self.commit(customer, Commitment::default());
+            }
+            _ if seat.is_taken => {
+                return if is_due || now % self.input.billing_month == 0 {
+                    self.sign(customer, None)
+                };
+            }
+            _ if is_due => {
+                (seat.is_taken, seat.goodwill) = (true, seat.random.sample(Exp1));
+                self.sign(customer, None);
+            }
+            _ => return,
+        }
+        if self.world.services[customer].is_some() {
+            self.tick(customer);
+        }
+    }
+
+    /// Starts a term at the list price of the day. One with no term signs again each month.
+    fn sign(&mut self, customer: usize, remaining: Option<Micros>) {
+        let (planned, now) = (&self.input.customers[customer], self.now.max(0));
+        let term = self.input.tenants[planned.tenant].terms.contract.map(|contract| remaining.unwrap_or(contract.term));
+        let term = term.filter(|&term| term > 0 && planned.reserved > 0);
+        self.world.customers.seats[customer].until = term.map_or(FOREVER, |term| now + term);
+        if planned.reserved > 0 {
+            let level = self.world.customers.level(now).list;
+            self.commit(customer, Commitment { cards: planned.reserved, level, is_existing: remaining.is_some() });
+        }
+    }
+
+    fn commit(&mut self, customer: usize, commitment: Commitment) {
+        self.world.billing.commit(customer, commitment, self.now);
+        self.scheduler.set_reserved(customer, commitment.cards, self.now);
+    }
+}

@@ -1,0 +1,108 @@
+//! What nodes cost.
+
+use crate::engine::sim::PoolUse;
+use crate::scenario::Pool;
+use crate::units::{MONTH, hours};
+
+/// Money in the window.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Costs {
+    pub(crate) capital: f64,
+    pub(crate) energy: f64,
+    pub(crate) space: f64,
+    pub(crate) support: f64,
+    pub(crate) rent: f64,
+    pub(crate) overhead: f64,
+}
+
+impl Costs {
+    pub(crate) fn total(&self) -> f64 {
+        self.capital + self.energy + self.space + self.support + self.rent + self.overhead
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.capital += other.capital;
+        self.energy += other.energy;
+        self.space += other.space;
+        self.support += other.support;
+        self.rent += other.rent;
+        self.overhead += other.overhead;
+    }
+}
+
+/// What one node costs an hour.
+pub(crate) struct NodeCost {
+    cards: f64,
+    /// Its `energy` is that of a healthy, empty node.
+    idle: Costs,
+    /// The further energy of a node that is fully allocated.
+    load_energy: f64,
+    self_funded_share: f64,
+}
+
+impl NodeCost {
+    pub(crate) fn new(pool: &Pool) -> Self {
+        let (cost, cards, month_h) = (&pool.cost, f64::from(pool.cards_per_node), hours(MONTH));
+        let months = cost.life.map_or(1.0, |life| life.0 as f64 / MONTH as f64);
+        let capital = annuity(cost.capex_per_node.0, cost.residual_per_node.0, cost.cost_of_capital.0 / 12.0, months);
+        let per_kw = cost.pue.0 * cost.energy_per_kwh.0;
+        Self {
+            cards,
+            idle: Costs {
+                capital: capital / month_h,
+                energy: cost.power_idle_kw.0 * per_kw,
+                space: cost.space_per_node_month.0 / month_h,
+                support: cost.support_per_node_month.0 / month_h,
+                rent: cost.rent_per_card_hour.0 * cards,
+                overhead: 0.0,
+            },
+            load_energy: cost.power_peak_kw.map_or(0.0, |peak| peak.0 - cost.power_idle_kw.0) * per_kw,
+            self_funded_share: pool.self_funded_share(),
+        }
+    }
+
+    /// What a healthy node costs while it does no work, with no grant to pay for it.
+    pub(crate) fn idle_per_hour(&self) -> Costs {
+        self.idle
+    }
+
+    /// The energy that one more allocated card-hour adds.
+    pub(crate) fn load_energy_per_card_hour(&self) -> f64 {
+        self.load_energy / self.cards
+    }
+
+    pub(super) fn of(&self, used: &PoolUse) -> Costs {
+        let (owned_h, healthy_h) = (used.owned / self.cards, (used.owned - used.down) / self.cards);
+        Costs {
+            capital: self.idle.capital * owned_h * self.self_funded_share,
+            energy: self.idle.energy * healthy_h + self.load_energy_per_card_hour() * used.compute.allocated,
+            space: self.idle.space * owned_h,
+            support: self.idle.support * owned_h,
+            rent: self.idle.rent * owned_h,
+            overhead: 0.0,
+        }
+    }
+}
+
+/// The level payment, at the end of each period, that repays `price` less the discounted `residual`.
+pub(crate) fn annuity(price: f64, residual: f64, rate: f64, periods: f64) -> f64 {
+    if rate == 0.0 {
+        return (price - residual) / periods;
+    }
+    let discounted_away = -libm::expm1(-periods * libm::log1p(rate));
+    (price - residual * (1.0 - discounted_away)) * rate / discounted_away
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_annuity_leaves_exactly_the_residual_owing() {
+        for rate in [0.0, 1e-12, 0.13 / 12.0] {
+            let payment = annuity(280_000.0, 30_000.0, rate, 60.0);
+            let owing = (0..60).fold(280_000.0, |owing, _| owing * (1.0 + rate) - payment);
+            assert!((owing - 30_000.0).abs() < 1e-6, "{rate}: {owing}");
+        }
+    }
+}

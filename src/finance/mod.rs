@@ -1,0 +1,242 @@
+//! What a replication's ledger costs and earns.
+
+mod bills;
+mod costs;
+mod lifetime;
+mod prices;
+mod support;
+mod tokens;
+
+pub(crate) use bills::Bill;
+pub(crate) use costs::{Costs, NodeCost, annuity};
+pub(crate) use lifetime::Returns;
+pub(crate) use prices::ProfilePrice;
+pub(crate) use tokens::TokenCosts;
+
+use crate::engine::sim::{Ledger, MonthUse, PoolUse};
+use crate::scenario::Scenario;
+use crate::scenario::compiled::SimInput;
+use crate::scenario::tariff::Rates;
+use crate::units::{MONTH, cards, hours};
+use bills::ReservedPrice;
+use support::SupportCosts;
+
+/// A scenario's money, ready to be set against any of its ledgers.
+pub(crate) struct FinanceModel<'a> {
+    scenario: &'a Scenario,
+    sim_input: &'a SimInput,
+    /// By pool.
+    pub(crate) node_costs: Vec<NodeCost>,
+    /// By pool, then cut.
+    pub(crate) offers: Vec<Vec<ProfilePrice>>,
+    /// The accounts that have no list price.
+    unpriced: Vec<usize>,
+    /// By tariff.
+    rates: Vec<Rates>,
+    /// By tenant.
+    contracts: Vec<Option<ReservedPrice>>,
+    is_billed: Vec<bool>,
+    /// By tenant, for one that is billed by the token: by caller, the list price of a million of each kind.
+    token_prices: Vec<Option<Vec<[f64; 3]>>>,
+}
+
+/// One replication's books.
+pub(crate) struct Books {
+    pub(crate) fleet: Statement,
+    pub(crate) pools: Vec<Statement>,
+    pub(crate) tenants: Vec<TenantBooks>,
+    pub(crate) tariffs: Vec<Bill>,
+    /// The whole fleet's. The last may be partial.
+    pub(crate) months: Vec<Statement>,
+}
+
+/// The books of one pool, or of all.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Statement {
+    pub(crate) nodes: u64,
+    pub(crate) used: PoolUse,
+    /// Card-hours of compute.
+    pub(crate) useful: f64,
+    pub(crate) sold: Bill,
+    pub(crate) cost: Costs,
+    /// The part of that which work adds.
+    pub(crate) marginal_cost: f64,
+    /// The part of its support that is not upkeep.
+    pub(crate) support: SupportCosts,
+    pub(crate) subsidy: f64,
+    pub(crate) carried_balance: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct TenantBooks {
+    /// Card-hours of compute.
+    pub(crate) allocated: f64,
+    pub(crate) useful: f64,
+    pub(crate) bill: Bill,
+    /// Billed card-hours: those beyond its need, and those that it held only because its profile was too small.
+    pub(crate) oversized: f64,
+    pub(crate) undersized: f64,
+    /// Its share of each pool's, by what it held there or reserved and left unused.
+    pub(crate) cost: f64,
+    /// That, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
+    pub(crate) cost_by_bucket: [f64; 5],
+}
+
+impl Statement {
+    fn sum(pools: &[Self]) -> Self {
+        let mut all = Self::default();
+        for pool in pools {
+            all.nodes += pool.nodes;
+            all.used = all.used.plus(pool.used, 1);
+            all.useful += pool.useful;
+            all.sold.add(&pool.sold);
+            all.cost.add(&pool.cost);
+            all.marginal_cost += pool.marginal_cost;
+            all.support.add(&pool.support);
+            all.subsidy += pool.subsidy;
+            all.carried_balance += pool.carried_balance;
+        }
+        all
+    }
+
+    pub(crate) fn profit(&self) -> Option<f64> {
+        Some(self.sold.revenue? - self.cost.total())
+    }
+
+    /// A rounding error is no loss.
+    pub(crate) fn is_loss(&self) -> Option<bool> {
+        Some(self.profit()? < -1e-12 * self.cost.total())
+    }
+
+    /// What tenants must pay between them, once the subsidy is spent.
+    pub(crate) fn unsubsidized_cost(&self) -> f64 {
+        (self.cost.total() - self.subsidy - self.carried_balance).max(0.0)
+    }
+
+    /// The part of `amount` that existing contracts leave for list prices to bring in.
+    pub(crate) fn left_to_list(&self, amount: f64) -> f64 {
+        (amount - self.sold.fixed).max(0.0)
+    }
+}
+
+impl<'a> FinanceModel<'a> {
+    pub(crate) fn new(scenario: &'a Scenario, sim_input: &'a SimInput) -> Self {
+        let pools = || scenario.file.pools.values();
+        let offers = pools().zip(&sim_input.pools).map(|(pool, it)| {
+            it.slice_profiles
+                .iter()
+                .map(|slice_profile| ProfilePrice::new(pool, &slice_profile.name, cards(slice_profile.billed())))
+                .collect()
+        });
+        let offers: Vec<Vec<ProfilePrice>> = offers.collect();
+        let token_prices = tokens::prices(scenario, sim_input);
+        let is_unpriced = |&it: &usize| {
+            let account = &sim_input.accounts[it];
+            offers[account.pool][account.slice_profile].list_price_per_hour.is_none()
+                && token_prices[account.tenant].is_none()
+        };
+        let contracts = scenario
+            .tenants()
+            .zip(&sim_input.tenants)
+            .map(|(entry, tenant)| ReservedPrice::new(scenario, entry, tenant.terms.contract?.pool));
+        Self {
+            scenario,
+            sim_input,
+            node_costs: pools().map(NodeCost::new).collect(),
+            unpriced: (0..sim_input.accounts.len()).filter(is_unpriced).collect(),
+            offers,
+            rates: scenario.tariffs().map(|(_, tariff)| Rates::new(&tariff)).collect(),
+            contracts: contracts.collect(),
+            is_billed: scenario.tenants().map(|entry| *entry.shared().billed).collect(),
+            token_prices,
+        }
+    }
+
+    pub(crate) fn books(&self, ledger: &Ledger) -> Books {
+        let mut pools = self.open(
+            &ledger.pools,
+            hours(self.sim_input.horizon),
+            ledger.months.iter().map(|it| it.customer_hours).sum(),
+        );
+        let mut tenants = vec![TenantBooks::default(); self.sim_input.tenants.len()];
+        let mut tariffs = vec![Bill::default(); self.rates.len()];
+        for (account, used) in self.sim_input.accounts.iter().zip(&ledger.accounts) {
+            let (share, tenant) = (cards(self.sim_input.slice_profile(account).compute), &mut tenants[account.tenant]);
+            tenant.allocated += used.held_h * share;
+            tenant.useful += used.useful_h * share;
+            let billed = cards(self.sim_input.slice_profile(account).billed());
+            tenant.oversized += used.held_h * (billed - cards(account.fit.needed())).max(0.0);
+            tenant.undersized += used.held_h * billed * (1.0 - cards(account.fit.speed));
+            pools[account.pool].useful += used.useful_h * share;
+        }
+        tenants
+            .iter_mut()
+            .zip(&ledger.tenants)
+            .for_each(|(it, used)| it.undersized = (it.undersized - used.windfall).max(0.0));
+        let mut taken = vec![vec![0.0; tenants.len()]; pools.len()];
+        let lines = ledger.months.iter().flat_map(|month| &month.lines);
+        for charge in self.unused_accounts().chain(lines.map(|line| self.charge(line))) {
+            pools[charge.pool].sold.add(&charge.bill);
+            tenants[charge.tenant].bill.add(&charge.bill);
+            tariffs[charge.tariff].add(&charge.bill);
+            taken[charge.pool][charge.tenant] += charge.bill.held + charge.bill.reserved - charge.bill.covered;
+        }
+        for (pool, taken) in pools.iter_mut().zip(taken) {
+            let (all, used) = (taken.iter().sum::<f64>().max(f64::MIN_POSITIVE), &pool.used);
+            let buckets = [used.compute.allocated, used.spare, used.down, used.compute.stranded, used.compute.idle];
+            let mut token_cost = 0.0;
+            for ((tenant, taken), prices) in tenants.iter_mut().zip(taken).zip(&self.token_prices) {
+                let cost = pool.cost.total() * (taken / all);
+                tenant.cost += cost;
+                tenant.cost_by_bucket.iter_mut().zip(buckets).for_each(|(sum, it)| *sum += cost * it / used.owned);
+                token_cost += if prices.is_some() { cost } else { 0.0 };
+            }
+            pool.leave_to_tokens(token_cost);
+        }
+        let months = ledger.months.iter().map(|month| Statement::sum(&self.month(month))).collect();
+        Books { fleet: Statement::sum(&pools), pools, tenants, tariffs, months }
+    }
+
+    /// By pool.
+    fn month(&self, month: &MonthUse) -> Vec<Statement> {
+        let mut pools = self.open(&month.pools, month.hours, month.customer_hours);
+        for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(line))) {
+            pools[charge.pool].sold.add(&charge.bill);
+        }
+        pools
+    }
+
+    /// Each pool's statement for a time of `length_h`, with its costs and nothing yet sold.
+    fn open(&self, used: &[PoolUse], length_h: f64, customer_hours: f64) -> Vec<Statement> {
+        let open = |((&used, cost), pool): ((&PoolUse, &NodeCost), &crate::scenario::compiled::PoolInput)| Statement {
+            nodes: pool.owned_nodes().into(),
+            used,
+            cost: cost.of(&used),
+            marginal_cost: cost.load_energy_per_card_hour() * used.compute.allocated,
+            ..Statement::default()
+        };
+        let mut pools: Vec<Statement> =
+            used.iter().zip(&self.node_costs).zip(&self.sim_input.pools).map(open).collect();
+        // Where nothing else costs anything, cards are the only key to share by.
+        let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
+        let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
+        let (business, all) = (&self.scenario.file.business, pools.iter().map(key).sum::<f64>());
+        let months = length_h / hours(MONTH);
+        for (pool, planned) in pools.iter_mut().zip(&self.sim_input.pools) {
+            let share = key(pool) / all;
+            (pool.cost.overhead, pool.subsidy) =
+                (business.overhead_per_month.0 * months * share, business.subsidy_per_month.0 * months * share);
+            pool.carried_balance = business.balance_per_month() * months * share;
+            if let Some(support) = &self.scenario.file.support {
+                pool.support = SupportCosts::of(support, planned, &pool.used, months, customer_hours, share);
+                pool.cost.support += pool.support.total();
+            }
+        }
+        pools
+    }
+}
+
+/// The months that are judged: the full ones, or the one partial month of a shorter window.
+pub(crate) fn judged_months(sim_input: &SimInput) -> usize {
+    ((sim_input.horizon / MONTH) as usize).max(1)
+}

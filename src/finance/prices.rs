@@ -1,0 +1,22 @@
+//! List prices, profile by profile.
+
+use crate::scenario::Pool;
+
+/// One profile on one pool's price list.
+pub(crate) struct ProfilePrice {
+    pub(crate) list_price_per_hour: Option<f64>,
+    /// Its price relative to the others'. The price list that covers cost keeps these proportions.
+    pub(crate) weight: f64,
+}
+
+impl ProfilePrice {
+    /// For a profile that is billed as this share of a card.
+    pub(super) fn new(pool: &Pool, profile: &str, billed_share: f64) -> Self {
+        let list_price_per_hour = pool.list_price(profile, billed_share);
+        let weight = match list_price_per_hour.zip(pool.price_per_card_hour) {
+            Some((own, per_card)) if per_card.0 > 0.0 && own != per_card.0 * billed_share => own / per_card.0,
+            _ => billed_share,
+        };
+        Self { list_price_per_hour, weight }
+    }
+}

@@ -1,0 +1,65 @@
+//! Tells from its header what a table holds.
+
+use super::Reading;
+use super::benchmarks::BENCHMARKS;
+use super::header::Header;
+use super::jobs::{COUNT, JOBS, RESOURCES, SUBMIT};
+use super::outages::OUTAGES;
+use super::role::{Layout, Role};
+use super::source::Source;
+use super::traffic::{INPUT, OUTPUT, RATE, REQUESTS, TRAFFIC};
+use crate::error::{Error, Result};
+use crate::files::FileBytes;
+use crate::text::shortened;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableKind {
+    Jobs,
+    Outages,
+    /// Requests or load.
+    Traffic,
+    Benchmarks,
+}
+
+/// In the order in which they are tried: a layout, and the roles of which it needs one to be sure.
+static SIGNS: [(TableKind, &Layout, &[&Role]); 5] = [
+    (TableKind::Benchmarks, &BENCHMARKS, &[]),
+    (TableKind::Traffic, &TRAFFIC, &[&INPUT, &OUTPUT, &RATE, &REQUESTS]),
+    (TableKind::Jobs, &JOBS, &[&SUBMIT, &COUNT, &RESOURCES]),
+    (TableKind::Outages, &OUTAGES, &[]),
+    (TableKind::Jobs, &JOBS, &[]),
+];
+
+/// What the table holds. If it lacks a column, this is the kind that it comes nearest to, whose reader names that.
+pub(crate) fn kind_of(file: FileBytes, reading: &Reading) -> Result<TableKind> {
+    kind_in(&Source::open(file)?, reading)
+}
+
+pub(super) fn kind_in(source: &Source, reading: &Reading) -> Result<TableKind> {
+    let mut headers = Vec::new();
+    for (kind, layout, signs) in SIGNS {
+        let Ok(header) = Header::find(source, layout, reading) else { continue };
+        if header.complete && (signs.is_empty() || signs.iter().any(|role| header.names(role))) {
+            return Ok(kind);
+        }
+        headers.push((kind, header));
+    }
+    // Times alone are requests, unless the other columns suggest another kind.
+    let likeness = |(kind, header): &(TableKind, Header)| {
+        let is_all_known = header.complete && header.roles_named() == header.headings.len();
+        (is_all_known, header.roles_named(), *kind == TableKind::Jobs && header.names(&SUBMIT), header.complete)
+    };
+    match headers.into_iter().max_by_key(likeness) {
+        Some((kind, header)) if header.roles_named() > 0 || !reading.columns.is_empty() => Ok(kind),
+        Some((_, header)) => {
+            let found = shortened(&header.headings.join(", "), 200);
+            Err(Error::new(format!("no header row names the columns of a known table; the file starts with: {found}"))
+                .help(
+                    "name them with --column ROLE=NAME: jobs have `submit` and `duration`; requests, `time`, `input` and \
+                     `output`; load, `time` and `rate`; outages, `node`, `down` and `up`",
+                )
+                .within(&source.file))
+        }
+        None => Header::find(source, &JOBS, reading).map(|_| TableKind::Jobs),
+    }
+}

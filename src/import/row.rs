@@ -1,0 +1,113 @@
+//! One row's cells, read by role.
+
+use super::date::{self, Stamp};
+use super::role::Role;
+use super::table::Table;
+use super::{Fault, duration, number};
+use crate::error::{Error, Result};
+use crate::text::{grouped, shortened};
+use crate::units::{Micros, SECOND};
+
+/// Three such counts add up within a `u32`.
+const MAX_TOKENS: u32 = 1_000_000_000;
+const MAX_AMOUNT: f64 = 1e15;
+/// How R, pandas, databases, spreadsheets and Slurm write a missing value.
+const MISSING: [&str; 11] = ["", "-", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "unknown"];
+
+pub(super) fn is_one_of(cell: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// One data row. Its errors name the column and quote the cell.
+pub(super) struct Row<'t, 'a> {
+    pub(super) table: &'t Table<'a>,
+    pub(super) cells: &'t [&'a str],
+    pub(super) line: usize,
+}
+
+impl<'a> Row<'_, 'a> {
+    /// The cell as written; empty if the table has no such column.
+    pub(super) fn cell(&self, role: &Role) -> &'a str {
+        self.table.column(role).and_then(|column| self.cells.get(column.index)).map_or("", |cell| cell)
+    }
+
+    /// The cell, unless it is empty or marks a missing value.
+    pub(super) fn value(&self, role: &Role) -> Option<&'a str> {
+        Some(self.cell(role))
+            .filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit()) || !is_one_of(cell, &MISSING))
+    }
+
+    /// What `read` makes of the cell, unless it is missing.
+    pub(super) fn optional<T>(&self, role: &Role, read: impl FnOnce(&Self, &Role) -> Result<T>) -> Result<Option<T>> {
+        self.value(role).map(|_| read(self, role)).transpose()
+    }
+
+    /// A number of zero or more.
+    pub(super) fn amount(&self, role: &Role) -> Result<f64> {
+        let value = number::parse(self.cell(role), &|| self.table.decimal_mark());
+        match value.map_err(|fault| self.refuse(role, fault))? {
+            value if (0.0..=MAX_AMOUNT).contains(&value) => Ok(value),
+            _ => Err(self.error(role, "is out of range").help(format!("write a number from 0 to {MAX_AMOUNT:e}"))),
+        }
+    }
+
+    pub(super) fn per_second(&self, role: &Role) -> Result<f64> {
+        Ok(self.amount(role)? * (SECOND as f64 / self.unit_micros(role)))
+    }
+
+    pub(super) fn whole(&self, role: &Role, most: u32) -> Result<u32> {
+        self.whole_by(role, most, &|| self.table.decimal_mark())
+    }
+
+    /// A request's tokens run to thousands, and never have a fraction.
+    pub(super) fn tokens(&self, role: &Role) -> Result<u32> {
+        self.whole_by(role, MAX_TOKENS, &|| self.table.mark_of_wholes())
+    }
+
+    fn whole_by(&self, role: &Role, most: u32, file_mark: number::FileMark) -> Result<u32> {
+        let value = number::parse(self.cell(role), file_mark);
+        let value = value.map_err(|fault| self.refuse(role, fault))?;
+        if value.fract() == 0.0 && (0.0..=f64::from(most)).contains(&value) {
+            return Ok(value as u32);
+        }
+        let cause = if value.fract() == 0.0 { "is out of range" } else { "is not a whole number" };
+        Err(self.error(role, cause).help(format!("write a whole number from 0 to {}", grouped(most.into()))))
+    }
+
+    pub(super) fn duration(&self, role: &Role) -> Result<Micros> {
+        let parse = |cell: &str| duration::parse(cell, self.unit_micros(role), &|| self.table.decimal_mark());
+        match parse(self.cell(role)) {
+            // Slurm writes `[D-][HH:]MM:SS`.
+            Err(duration::TWO_FIELDS) if self.table.is_sacct() => parse(&format!("0:{}", self.cell(role))),
+            length => length,
+        }
+        .map_err(|fault| self.refuse(role, fault))
+    }
+
+    /// A time given as a signed number.
+    pub(super) fn offset(&self, role: &Role) -> Result<Micros> {
+        duration::parse_signed(self.cell(role), self.unit_micros(role), &|| self.table.decimal_mark())
+            .map_err(|fault| self.refuse(role, fault))
+    }
+
+    pub(super) fn date(&self, role: &Role) -> Result<Stamp> {
+        date::parse(self.cell(role), self.table.stated_order, &|| self.table.date_order())
+            .map_err(|fault| self.refuse(role, fault))
+    }
+
+    pub(super) fn refuse(&self, role: &Role, fault: Fault) -> Error {
+        self.error(role, fault.cause).help(fault.remedy)
+    }
+
+    fn error(&self, role: &Role, cause: &str) -> Error {
+        let heading = self.table.heading(role);
+        Error::new(match self.cell(role) {
+            "" => format!("the cell in the column `{heading}` is empty"),
+            cell => format!("\"{}\" in the column `{heading}` {cause}", shortened(cell, 60)),
+        })
+    }
+
+    fn unit_micros(&self, role: &Role) -> f64 {
+        self.table.column(role).and_then(|column| column.unit_micros).unwrap_or(SECOND as f64)
+    }
+}

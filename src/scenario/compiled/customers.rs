@@ -1,0 +1,249 @@
+//! A tenant's commercial side, compiled: its customers, what they reserve, and how they behave.
+
+use std::ops::Range;
+
+use super::{Account, JobClass, JobSource, Jobs, PoolOption, PurchaseOption, SimInput, Work};
+use crate::error::Result;
+use crate::scenario::tariff::{Delay, Rates, bearable_evictions};
+use crate::scenario::{Scenario, TenantEntry};
+use crate::text::grouped;
+use crate::units::{Distribution, Micros, Quantity, Units, cards, units};
+
+pub(super) const MAX_CUSTOMERS: usize = 20_000;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Customer {
+    pub(crate) tenant: usize,
+    /// Of its tenant's demand.
+    pub(crate) share: f64,
+    /// That of the customers before it.
+    pub(crate) share_before: f64,
+    pub(crate) reserved: Units,
+    /// What it pays as the window opens, over the market's price. Zero unless that could drive it out.
+    pub(crate) price_ratio: f64,
+}
+
+/// How a tenant buys.
+#[derive(Debug)]
+pub(crate) struct CommercialTerms {
+    pub(crate) customers: Range<usize>,
+    pub(crate) accounts: Range<usize>,
+    /// Its place among the plan's tariffs.
+    pub(crate) tariff: usize,
+    /// That of the one whose credits apply.
+    pub(crate) sla: usize,
+    pub(crate) contract: Option<Contract>,
+    pub(crate) delay: Option<Delay>,
+    pub(crate) spot: Option<SpotChoice>,
+    pub(crate) churn: Option<ChurnHazard>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Contract {
+    pub(crate) pool: usize,
+    /// Zero for a reservation that binds nobody.
+    pub(crate) term: Micros,
+    /// What is left of a contract that exists already.
+    pub(crate) remaining: Option<Micros>,
+    /// Whether its customers would have reserved more than the pool had left.
+    pub(crate) is_rationed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SpotChoice {
+    /// The share of jobs that would consider it.
+    pub(crate) share: f64,
+    /// A job takes it if it expects fewer than this in its length.
+    pub(crate) bearable_evictions: f64,
+}
+
+/// Rates of leaving, an hour.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ChurnHazard {
+    pub(crate) base: f64,
+    pub(crate) if_refused: f64,
+    pub(crate) if_waiting: f64,
+    pub(crate) long_wait: Micros,
+    pub(crate) if_slowed: f64,
+    /// For each 100% by which the price is above the market's.
+    pub(crate) if_undercut: f64,
+    pub(crate) replaced_after_h: f64,
+}
+
+impl Customer {
+    /// Its part of a number that is shared out whole.
+    pub(crate) fn part_of(&self, whole: u64) -> u64 {
+        let up_to = |share: f64| (whole as f64 * share + 0.5 + 1e-7) as u64;
+        up_to(self.share_before + self.share) - up_to(self.share_before)
+    }
+}
+
+/// Completes the newest tenant, whose requests and accounts begin at these indices.
+pub(super) fn terms(
+    input: &mut SimInput,
+    scenario: &Scenario,
+    entry: TenantEntry<'_>,
+    work: &Work,
+    first_request: usize,
+    first_account: usize,
+) -> Result<CommercialTerms> {
+    let (written, requests) = (entry.shared(), first_request..input.job_classes.len());
+    let (tariff, terms) = scenario.tariff(written.tariff.as_deref());
+    let rates = Rates::new(&terms).by_band;
+    let response = written.response.as_ref();
+    let contract = written.reserve.as_ref().map(|_| contract(input, scenario, entry, requests.clone())).transpose()?;
+    let spot = response
+        .and_then(|it| it.spot_tariff.as_deref())
+        .filter(|_| !terms.spot)
+        .map(|name| scenario.tariff(Some(name)));
+    for account in &mut input.accounts[first_account..] {
+        account.is_coverable = contract.is_some_and(|contract| contract.pool == account.pool);
+    }
+    for job_class in requests {
+        if terms.spot {
+            input.job_classes[job_class] = as_spot(input, job_class, tariff);
+        }
+        if let Some(Contract { pool, .. }) = contract {
+            let pool_options = input.job_classes[job_class]
+                .pool_options
+                .iter()
+                .filter(|option| option.pool == pool)
+                .cloned()
+                .collect();
+            input.job_classes[job_class].reserved = Some(input.job_classes.len());
+            input.job_classes.push(input.job_classes[job_class].of_class(PurchaseOption::Reserved, pool_options));
+        }
+        if let Some((tariff, _)) = spot {
+            input.job_classes[job_class].spot = Some(input.job_classes.len());
+            let twin = as_spot(input, job_class, tariff);
+            input.job_classes.push(twin);
+        }
+    }
+    let week = &input.tariffs[tariff].week;
+    let per_hour = |rate: Option<crate::units::ShareRate>| rate.map_or(0.0, Quantity::value);
+    Ok(CommercialTerms {
+        accounts: first_account..input.accounts.len(),
+        tariff,
+        sla: entry.sla_tariff(scenario),
+        contract,
+        spot: spot.map(|(index, terms)| SpotChoice {
+            share: response.and_then(|it| it.interruptible).map_or(1.0, |share| share.0),
+            bearable_evictions: bearable_evictions(
+                week.mean_rate(&rates) / input.tariffs[index].week.mean_rate(&Rates::new(&terms).by_band),
+            ),
+        }),
+        delay: response.filter(|it| it.flexible.is_some() && !week.is_flat()).map(|it| Delay {
+            share: it.flexible.unwrap_or_default().0,
+            most: it.max_delay.unwrap_or_default().0,
+            cost_per_hour: it.delay_cost.as_ref().map_or(Distribution::Fixed(0.0), |cost| cost.distribution.clone()),
+            week: week.clone(),
+            rates,
+        }),
+        churn: written.churn.as_ref().map(|churn| ChurnHazard {
+            base: per_hour(churn.rate),
+            if_refused: per_hour(churn.if_refused),
+            if_waiting: per_hour(churn.if_waiting),
+            if_slowed: per_hour(churn.if_slowed),
+            long_wait: churn.long_wait.unwrap_or_default().0,
+            if_undercut: 10.0 * per_hour(churn.if_undercut),
+
+            replaced_after_h: churn.replaced_after.map_or(f64::INFINITY, |time| time.value() / 3600.0),
+        }),
+        customers: add_customers(input, entry, work)?,
+    })
+}
+
+/// Sizes are a trace's, or evenly spaced quantiles, largest first, so every replication has the same customers.
+fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> Result<Range<usize>> {
+    let (written, first) = (entry.shared(), input.customers.len());
+    let count = *written.customers;
+    if first + count as usize > MAX_CUSTOMERS {
+        let cause = format!("the scenario is past the limit of {} customers", grouped(MAX_CUSTOMERS as f64));
+        return Err(entry.key().fault("customers", cause).help("let each customer stand for several small ones"));
+    }
+    let size = |rank: u32| {
+        written
+            .customer_sizes
+            .as_ref()
+            .map_or(1.0, |it| it.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
+    };
+    let sizes: Vec<f64> = match work {
+        Work::Jobs(Jobs { source: JobSource::Trace(replay), .. }) if let Some(named) = &replay.clientele => {
+            named.customers.iter().map(|customer| customer.card_hours).collect()
+        }
+        _ => (0..count).rev().map(size).collect(),
+    };
+    let (total, mut before) = (sizes.iter().sum::<f64>(), 0.0);
+    for size in sizes {
+        let reserved = written.reserve.as_ref().map_or(0, |reserve| units(reserve.cards.value() * size / total));
+        input.customers.push(Customer {
+            tenant: input.tenants.len(),
+            share: size / total,
+            share_before: before / total,
+            reserved,
+            price_ratio: 0.0,
+        });
+        before += size;
+    }
+    Ok(first..input.customers.len())
+}
+
+fn contract(input: &SimInput, scenario: &Scenario, entry: TenantEntry<'_>, requests: Range<usize>) -> Result<Contract> {
+    let reserve = entry.shared().reserve.as_ref().expect("the caller has seen it");
+    let placeable =
+        || input.job_classes[requests.clone()].iter().filter(|job_class| !job_class.pool_options.is_empty());
+    let named = reserve.pool.as_ref().and_then(|name| scenario.file.pools.get_index_of(name));
+    let pool = named.or(placeable().next().map(|job_class| job_class.pool_options[0].pool)).unwrap_or(0);
+    if !placeable().any(|job_class| job_class.pool_options.iter().any(|option| option.pool == pool)) {
+        let error = entry
+            .key()
+            .fault("reserve", format!("none of this tenant's work can run in pool `{}`", input.pools[pool].name));
+        return Err(error.help("set `reserve.pool` to one that it may use"));
+    }
+    let term = scenario.tariff(Some(&reserve.tariff)).1.term.unwrap_or_default().0;
+    Ok(Contract { pool, term, remaining: reserve.remaining.map(|remaining| remaining.0), is_rationed: false })
+}
+
+/// Refuses fixed reservations that a pool could not honour.
+pub(super) fn check_reservations(input: &SimInput, scenario: &Scenario) -> Result<()> {
+    for (tenant, entry) in input.tenants.iter().zip(scenario.tenants()) {
+        let Some(Contract { pool, .. }) = tenant.terms.contract else { continue };
+        let (reserved, has) = (cards(input.reserved_in(pool)), cards(input.pools[pool].in_service()));
+        if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|it| it.cards.value() > 0.0) {
+            let (reserved, name) = (grouped(reserved.ceil()), &input.pools[pool].name);
+            let cause = format!("{reserved} cards are reserved in pool `{name}`, which has {has} in service");
+            return Err(entry.key().fault("reserve", cause).help("reserve fewer, or add nodes"));
+        }
+    }
+    Ok(())
+}
+
+impl SimInput {
+    pub(crate) fn reserved_in(&self, pool: usize) -> Units {
+        let is_there = |it: &&Customer| self.tenants[it.tenant].terms.contract.is_some_and(|it| it.pool == pool);
+        self.customers.iter().filter(is_there).map(|customer| customer.reserved).sum()
+    }
+}
+
+/// The same work bought as spot. In each pool it tries the spares first, which other work cannot want.
+fn as_spot(input: &mut SimInput, job_class: usize, tariff: usize) -> JobClass {
+    let mut pool_options = Vec::new();
+    for option in input.job_classes[job_class].pool_options.clone() {
+        let sites: &[bool] = if input.pools[option.pool].spare_nodes > 0 { &[true, false] } else { &[false] };
+        for &is_on_spares in sites {
+            let account = input.account(Account {
+                tariff,
+                is_spot: true,
+                is_on_spares,
+                is_coverable: false,
+                ..input.accounts[option.account]
+            });
+            pool_options.push(PoolOption {
+                site: option.pool + if is_on_spares { input.pools.len() } else { 0 },
+                account,
+                ..option
+            });
+        }
+    }
+    input.job_classes[job_class].of_class(PurchaseOption::Spot, pool_options)
+}

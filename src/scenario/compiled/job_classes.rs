@@ -1,0 +1,128 @@
+//! What tenants ask the scheduler for, and the accounts that it is metered in.
+
+use super::{Checkpoints, GangRequest, ProfileFit, SimInput};
+use crate::scenario::{Need, Scenario};
+use crate::units::{FOREVER, Micros, cards};
+
+/// One profile and count, as one tenant asks for it, bought in one way.
+#[derive(Debug)]
+pub(crate) struct JobClass {
+    pub(crate) tenant: usize,
+    pub(crate) profile: String,
+    pub(crate) need: Option<Need>,
+    pub(crate) count: u32,
+    /// In the order that they are tried. Empty if no pool, or the tenant's quota, could ever hold it.
+    pub(crate) pool_options: Vec<PoolOption>,
+    pub(crate) class: PurchaseOption,
+    pub(crate) priority: i32,
+    pub(crate) preemptible: bool,
+    /// The same work as it was first asked for, as its customer's reservation covers it, and as spot.
+    pub(crate) original: usize,
+    pub(crate) reserved: Option<usize>,
+    pub(crate) spot: Option<usize>,
+    /// The mean number of these that are wanted at once, in the window.
+    pub(crate) mean_held: f64,
+    pub(crate) starts_per_hour: f64,
+}
+
+/// How work is bought. It outweighs priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum PurchaseOption {
+    Spot,
+    OnDemand,
+    Reserved,
+}
+
+/// A request in one of the pools that could serve it.
+#[derive(Clone, Debug)]
+pub(crate) struct PoolOption {
+    pub(crate) pool: usize,
+    /// What the scheduler places it on: the pool, or else the pool's spares.
+    pub(crate) site: usize,
+    pub(crate) gang: GangRequest,
+    /// With what it loses on a profile that is smaller than its need.
+    pub(crate) speed: f64,
+    pub(crate) account: usize,
+    pub(crate) checkpoints: Option<Checkpoints>,
+    /// Whether its progress can be saved, slowed or paused.
+    pub(crate) tracks_progress: bool,
+    /// Whether its starts and ends matter to a reservation, a tariff's rounding or a record of spot.
+    pub(crate) has_terms: bool,
+}
+
+impl PoolOption {
+    /// How long `work` takes here, if nothing disturbs it.
+    #[inline]
+    pub(crate) fn length(&self, work: Micros) -> Micros {
+        let is_as_written = self.speed == 1.0 || work == FOREVER;
+        let length = if is_as_written { work } else { ((work as f64 / self.speed).round() as Micros).min(FOREVER) };
+        self.checkpoints.as_ref().map_or(length, |checkpoints| checkpoints.length(length))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Account {
+    pub(crate) tenant: usize,
+    pub(crate) pool: usize,
+    pub(crate) slice_profile: usize,
+    pub(crate) fit: ProfileFit,
+    pub(crate) tariff: usize,
+    pub(crate) is_spot: bool,
+    pub(crate) is_on_spares: bool,
+    /// Whether a reservation of its tenant's would cover it.
+    pub(crate) is_coverable: bool,
+}
+
+impl JobClass {
+    /// Greatest goes first.
+    pub(crate) fn rank(&self) -> (PurchaseOption, i32) {
+        (self.class, self.priority)
+    }
+
+    /// Whether its rank lets it evict `other`.
+    pub(crate) fn outranks(&self, other: &Self) -> bool {
+        other.preemptible && other.rank() < self.rank()
+    }
+
+    /// Its routes onto nodes in service.
+    pub(crate) fn regular_routes(&self) -> impl Iterator<Item = &PoolOption> + Clone {
+        self.pool_options.iter().filter(|option| option.site == option.pool)
+    }
+
+    pub(super) fn of_class(&self, class: PurchaseOption, pool_options: Vec<PoolOption>) -> Self {
+        Self {
+            profile: self.profile.clone(),
+            pool_options,
+            class,
+            preemptible: class == PurchaseOption::Spot,
+            reserved: None,
+            spot: None,
+            ..*self
+        }
+    }
+}
+
+impl SimInput {
+    /// A tenant's requests as it first asks for them.
+    pub(crate) fn originals_of(&self, tenant: usize) -> impl Iterator<Item = &JobClass> + Clone {
+        self.job_classes
+            .iter()
+            .enumerate()
+            .filter(move |(index, it)| it.tenant == tenant && it.original == *index)
+            .map(|(_, it)| it)
+    }
+
+    /// What one slice costs an hour on `route`.
+    pub(crate) fn list_price(&self, scenario: &Scenario, option: &PoolOption) -> Option<f64> {
+        let slice_profile = self.slice_profile(&self.accounts[option.account]);
+        scenario.file.pools[option.pool].list_price(&slice_profile.name, cards(slice_profile.billed()))
+    }
+
+    /// The index of `account`, which is added if it is new.
+    pub(super) fn account(&mut self, account: Account) -> usize {
+        self.accounts.iter().rposition(|known| *known == account).unwrap_or_else(|| {
+            self.accounts.push(account);
+            self.accounts.len() - 1
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! A service's recorded traffic, as a step function on the run's clock.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::traffic::prompt_of;
+use super::{Offer, Service};
+use crate::error::Result;
+use crate::import::{LoadRow, RequestRow, Traffic, TrafficTrace};
+use crate::scenario::ServiceTenant;
+use crate::scenario::compiled::Blocks;
+use crate::scenario::compiled::pool_options::Builder;
+use crate::scenario::serving::Prompt;
+use crate::units::{FOREVER, Micros, SECOND, hours};
+
+/// The autoscaler goes by the mean of each.
+const MINUTE: Micros = 60 * SECOND;
+
+pub(crate) struct Record {
+    /// By rising time. The last is empty.
+    steps: Vec<Step>,
+    /// Those of the trace's rows, on the run's clock.
+    times: Vec<Micros>,
+    is_load: bool,
+    /// If each replication draws from the trace.
+    pub(crate) blocks: Option<Blocks>,
+    /// It stands for the steps in a plan's fingerprint.
+    identity: String,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    from: Micros,
+    offer: Offer,
+    /// What the autoscaler sizes for.
+    load_per_s: f64,
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.identity.fmt(f)
+    }
+}
+
+impl Record {
+    /// What the trace itself offers at `time`, the load to size for, and when they next change.
+    pub(crate) fn at(&self, time: Micros) -> (Offer, f64, Micros) {
+        let next = self.steps.partition_point(|step| step.from <= time);
+        let step = next.checked_sub(1).map(|index| self.steps[index]).unwrap_or_default();
+        (step.offer, step.load_per_s, self.steps.get(next).map_or(FOREVER, |step| step.from))
+    }
+
+    pub(crate) fn rows_in(&self, span: Range<Micros>) -> usize {
+        let before = |edge: Micros| self.times.partition_point(|&time| time < edge);
+        // A load holds until the next row, so the last one to begin by the opening may still be in force.
+        let is_in_force = self.is_load && span.start < self.span().1;
+        before(span.end) - if is_in_force { before(span.start + 1).saturating_sub(1) } else { before(span.start) }
+    }
+
+    /// When it begins and ends.
+    pub(crate) fn span(&self) -> (Micros, Micros) {
+        (self.steps[0].from, self.steps[self.steps.len() - 1].from)
+    }
+
+    pub(super) fn steps_in(&self, run_h: f64) -> f64 {
+        let plays = run_h / hours(self.span().1 - self.span().0);
+        self.steps.len() as f64 * if self.blocks.is_some() { plays } else { plays.min(1.0) }
+    }
+
+    pub(super) fn mean_load(&self, horizon: Micros) -> f64 {
+        let span = self.blocks.as_ref().map_or(0..horizon, Blocks::whole_span);
+        let inside = |time: Micros| time.clamp(span.start, span.end) as f64 / (span.end - span.start) as f64;
+        self.steps.windows(2).map(|pair| pair[0].load_per_s * (inside(pair[1].from) - inside(pair[0].from))).sum()
+    }
+}
+
+impl Builder<'_> {
+    /// The mean request of a trace.
+    pub(super) fn recorded_prompt(&self, tenant: &ServiceTenant, trace: &TrafficTrace) -> Result<Prompt> {
+        let key = self.entry.key();
+        let rows = if let Traffic::Requests(rows) = &trace.rows { &rows[..] } else { &[] };
+        let mean = rows.iter().fold(Prompt::default(), |sum, row| sum.plus(Prompt::from(row), 1.0 / rows.len() as f64));
+        match (mean == Prompt::default(), tenant.tokens) {
+            _ if !rows.is_empty() && tenant.bursts.is_some() => {
+                Err(key.fault("bursts", "a table of requests has its own bursts").help("remove `bursts`"))
+            }
+            (false, Some(_)) => Err(key.fault("tokens", "the trace has each request's tokens").help("remove `tokens`")),
+            (false, None) => Ok(mean),
+            (true, None) if tenant.model.is_some() || tenant.price.is_some() => Err(key
+                .fault("trace", "the trace has no columns of tokens")
+                .help("name them `input` and `output`, or add those of a mean request, as in tokens = { input = 1000, output = 300 }")),
+            (true, tokens) => Ok(prompt_of(tokens)),
+        }
+    }
+
+    pub(super) fn record(&self, tenant: &ServiceTenant, trace: &TrafficTrace, service: &Service) -> Result<Record> {
+        let (scale, pace) = (tenant.scale.map_or(1.0, |it| it.0), tenant.pace.map_or(1.0, |it| it.0));
+        let offset = self.scenario.offset_of(trace.origin);
+        let times = trace.rows.times();
+        let first = times[0];
+        let on_clock = |time: Micros| first + offset + ((time - first) as f64 / pace) as Micros;
+        let plain = Offer { work_s: 1.0 / service.replica_per_s, ..Offer::default() };
+        let usual = service.callers().first().map_or(plain, |caller| caller.mean);
+        let mut steps = match &trace.rows {
+            Traffic::Load(rows) => of_load(rows, on_clock, usual, pace),
+            Traffic::Requests(rows) => {
+                // With no queue to smooth them, single seconds would be far harsher than any real service meets.
+                let step = if service.traffic.is_some() { SECOND } else { MINUTE };
+                let each = |row: &RequestRow| {
+                    let prompt = if tenant.tokens.is_some() { usual.prompt } else { Prompt::from(row) };
+                    let work_s = service.served.first().map_or(usual.work_s, |it| it.work_s(prompt, usual.prompt));
+                    (on_clock(row.time), prompt, work_s)
+                };
+                of_requests(&rows.iter().map(each).collect::<Vec<_>>(), step, service.replica_per_s)
+            }
+        };
+        steps
+            .iter_mut()
+            .for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
+        let identity =
+            format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace, tenant.resample, self.scenario.start));
+        let times: Vec<Micros> = times.into_iter().map(on_clock).collect();
+        let blocks = tenant.resample.map(|resample| self.blocks(&times, resample)).transpose()?;
+        Ok(Record { steps, times, is_load: matches!(trace.rows, Traffic::Load(_)), blocks, identity })
+    }
+}
+
+fn of_load(rows: &[LoadRow], on_clock: impl Fn(Micros) -> Micros, usual: Offer, pace: f64) -> Vec<Step> {
+    let end = LoadRow { time: Traffic::end_of_load(rows), per_s: 0.0 };
+    let step = |row: &LoadRow| {
+        let per_s = row.per_s * pace;
+        Step { from: on_clock(row.time), offer: Offer { per_s, ..usual }, load_per_s: per_s }
+    };
+    rows.iter().chain([&end]).map(step).collect()
+}
+
+/// From each request's time, prompt and work.
+fn of_requests(requests: &[(Micros, Prompt, f64)], step: Micros, replica_per_s: f64) -> Vec<Step> {
+    let mut steps: Vec<Step> = Vec::new();
+    // A step takes the place of an empty one that begins with it.
+    let mut push = |step: Step| {
+        steps.pop_if(|last| last.from == step.from);
+        steps.push(step);
+    };
+    let together =
+        |length: Micros| move |a: &(Micros, _, _), b: &(Micros, _, _)| a.0.div_euclid(length) == b.0.div_euclid(length);
+    let work_s = |requests: &[(Micros, Prompt, f64)]| requests.iter().map(|it| it.2).sum::<f64>();
+    for minute in requests.chunk_by(together(MINUTE)) {
+        let (start, load_per_s) = (minute[0].0.div_euclid(MINUTE) * MINUTE, work_s(minute) * replica_per_s / 60.0);
+        push(Step { from: start, load_per_s, ..Step::default() });
+        for group in minute.chunk_by(together(step)) {
+            let (from, count) = (group[0].0.div_euclid(step) * step, group.len() as f64);
+            let prompt = group.iter().fold(Prompt::default(), |sum, it| sum.plus(it.1, 1.0 / count));
+            let offer = Offer { per_s: count * (SECOND as f64 / step as f64), prompt, work_s: work_s(group) / count };
+            push(Step { from, offer, load_per_s });
+            push(Step { from: from + step, load_per_s, ..Step::default() });
+        }
+        push(Step { from: start + MINUTE, ..Step::default() });
+    }
+    steps
+}
