@@ -3,6 +3,7 @@
 mod bisect;
 mod count;
 mod distribution;
+mod quantile;
 mod quantity;
 mod terms;
 mod time;
@@ -11,6 +12,7 @@ mod varying;
 pub(crate) use bisect::bisect;
 pub(crate) use count::Count;
 pub(crate) use distribution::Distribution;
+pub(crate) use quantile::{PlottingPosition, median, quantile, sorted};
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};
 pub(crate) use time::{DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros};
