@@ -45,9 +45,11 @@ fn main() -> cardhour::Result<()> {
     let scenario = Scenario::from_toml(SCENARIO)?;
     let results = [Runner::new().run(&scenario)?, Runner::new().placement(FromTheFarEnd).run(&scenario)?];
     let figure = |path| results.each_ref().map(|result| result.figure(path).expect("jobs arrive, and some run"));
-    let (refused, price) = (figure("tenants.large.refused_share"), figure("break_even.per_card_hour"));
+    let refused = figure("tenants.large.refused_share");
+    let price = figure("break_even.per_card_hour");
     for (index, policy) in ["first fit", "from the far end"].iter().enumerate() {
-        let (percent, price) = (refused[index].mean * 100.0, price[index].mean);
+        let percent = refused[index].mean * 100.0;
+        let price = price[index].mean;
         println!("{policy:16} refuses {percent:4.1}% of large jobs, and breaks even at ${price:.2} a card-hour");
     }
     // The 95% intervals are apart, so neither gain is simulation noise.

@@ -10,7 +10,8 @@ pub(crate) fn costs() {
         let study = |values| cardhour(&format!("study {file} --vary pools.main.cost.space_per_node_month={values}"), 1);
         let [one, hundred] = best_of(TRIES, ["1000", "1000..1990:10"].map(study));
         assert_eq!(hundred.result["points"].as_array().map(Vec::len), Some(100));
-        let (one, hundred) = (one.cpu_s, hundred.cpu_s);
+        let one = one.cpu_s;
+        let hundred = hundred.cpu_s;
         let target = verdict(hundred <= 2.0 * one, "2 x");
         println!("  {name:6} one point {one:.2} CPU-s, a hundred {hundred:.2}: {:.2} x {target}", hundred / one);
     }

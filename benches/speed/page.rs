@@ -33,7 +33,8 @@ pub(crate) fn page() {
 
 /// Until the first draft, and until the whole.
 fn answer_times_s(address: &str, settings: Value) -> [f64; 2] {
-    let (body, start) = (json!({ "settings": settings }).to_string(), Instant::now());
+    let body = json!({ "settings": settings }).to_string();
+    let start = Instant::now();
     let head = format!("Host: {address}\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
     let mut stream = TcpStream::connect(address).expect("it listens");
     stream.write_all(format!("POST /answer HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes()).expect("it reads");

@@ -29,7 +29,8 @@ const FORMS: [(&str, &str, Row); 3] = [
     ("sacct", "JobID|Account|Submit|Start|End|Elapsed|State|AllocTRES\n", |id| {
         let at =
             |later: u64| jiff::civil::date(2027, 1, 4).at(0, 0, 0, 0) + std::time::Duration::from_secs(id * 7 + later);
-        let (length, cards) = (seconds(id), 1 + id % 8);
+        let length = seconds(id);
+        let cards = 1 + id % 8;
         let times = format!("{}|{}|{}|00:{:02}:{:02}", at(0), at(5), at(5 + length), length / 60, length % 60);
         format!("{id:08}|lab{}|{times}|COMPLETED|cpu=8,gres/gpu={cards},mem=64G,node=1", id % 20)
     }),

@@ -17,7 +17,8 @@ fn row(work: &str, target: &str, ratio: f64, measured: &str, is_met: bool) {
 
 /// The second's cost for a job over the first's, and both in words.
 fn costs_per_job(first: &Measured, second: &Measured) -> (f64, String) {
-    let (first, second) = (first.ns_per_job(), second.ns_per_job());
+    let first = first.ns_per_job();
+    let second = second.ns_per_job();
     (second / first, format!("{second:.0} ns a job against {first:.0}"))
 }
 
@@ -82,7 +83,8 @@ pub(crate) fn queue() {
             )
         };
         let [short, long] = best_of(TRIES, ["5h", long_patience].map(command));
-        let (few, many) = (short.mean_queue(), long.mean_queue());
+        let few = short.mean_queue();
+        let many = long.mean_queue();
         assert!(many >= 100.0 * few, "the queue grew only from {few} to {many}");
         let (ratio, measured) = costs_per_job(&short, &long);
         let work = format!("A queue 100 times longer, with `{discipline}`: cost of a job");

@@ -32,7 +32,8 @@ impl Leftover {
     /// Counts a card in, or with a `sign` of -1, out.
     #[inline(always)]
     pub(super) fn add(&mut self, card: CardState, sign: i64, now: Micros) {
-        let (compute, memory) = (sign * card.free_compute() as i64, sign * card.free_memory() as i64);
+        let compute = sign * card.free_compute() as i64;
+        let memory = sign * card.free_memory() as i64;
         self.level = Capacity { compute: self.level.compute + compute, memory: self.level.memory + memory };
         self.offset.compute -= i128::from(compute) * i128::from(now);
         self.offset.memory -= i128::from(memory) * i128::from(now);

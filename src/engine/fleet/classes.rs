@@ -146,7 +146,8 @@ impl Classes {
         let Membership { class: id, place } = self.memberships[number as usize];
         let class = &mut self.classes[id as usize];
         class.member_time += i128::from(now);
-        let (last, place_in_live) = (class.members.pop().expect("it is a member"), class.place_in_live as usize);
+        let last = class.members.pop().expect("it is a member");
+        let place_in_live = class.place_in_live as usize;
         if class.members.is_empty() {
             self.classes[self.live[self.live.len() - 1].class()].place_in_live = place_in_live as u32;
             self.live.swap_remove(place_in_live);

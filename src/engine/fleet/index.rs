@@ -14,7 +14,8 @@ pub(crate) struct Index {
 impl Index {
     /// For nodes that are all alike, and not yet in service.
     pub(super) fn new(hardware: &Hardware) -> Self {
-        let (nodes, each) = (hardware.nodes as usize, hardware.kinds[0].cards);
+        let nodes = hardware.nodes as usize;
+        let each = hardware.kinds[0].cards;
         Self {
             empties: Empties::new(nodes, each),
             classes: Classes::new(nodes * each as usize, &hardware.node_requests),

@@ -13,7 +13,9 @@ pub(crate) type CardSet = u128;
 #[inline(always)]
 pub(crate) fn each_card(set: CardSet) -> impl Iterator<Item = usize> {
     // A word at a time, since the upper one is seldom used.
-    let (mut word, mut upper, mut first) = (set as u64, (set >> 64) as u64, 0);
+    let mut word = set as u64;
+    let mut upper = (set >> 64) as u64;
+    let mut first = 0;
     std::iter::from_fn(move || {
         if word == 0 {
             if upper == 0 {

@@ -117,9 +117,11 @@ impl<'a> PoolState<'a> {
     #[inline(never)]
     fn change_slice<const TAKES: bool>(&mut self, allocation: &Allocation, node_request: &NodeRequest, now: Micros) {
         let (Some(index), node) = (&mut self.index, &mut self.nodes[allocation.node as usize]) else { return };
-        let (number, empty_cards) = (node.first_card + allocation.cards.trailing_zeros(), node.empty_cards);
+        let number = node.first_card + allocation.cards.trailing_zeros();
+        let empty_cards = node.empty_cards;
         let card = &mut self.cards[number as usize];
-        let (before, after) = (*card, card.changed(&node_request.slice_profile, allocation.position, TAKES));
+        let before = *card;
+        let after = card.changed(&node_request.slice_profile, allocation.position, TAKES);
         *card = after;
         node.note(allocation.cards, before, after);
         if before.is_partial() {
@@ -202,7 +204,8 @@ impl<'a> PoolState<'a> {
 
     /// The time integral, up to `now`, of what was free but of no use to `piece`.
     pub(crate) fn unusable_time(&self, node_request: usize, now: Micros) -> Capacity<i128> {
-        let (settled, node_request) = (self.unusable_time[node_request], &self.hardware.node_requests[node_request]);
+        let settled = self.unusable_time[node_request];
+        let node_request = &self.hardware.node_requests[node_request];
         let in_service = match &self.index {
             Some(index) => index.unusable_time(node_request, now),
             None => self

@@ -65,7 +65,8 @@ impl PoolState<'_> {
     }
 
     pub(super) fn islands(&self, gang: &GangRequest) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (nodes, size) = (self.nodes().len(), self.island_size(gang));
+        let nodes = self.nodes().len();
+        let size = self.island_size(gang);
         (0..nodes).step_by(size).map(move |first| first..nodes.min(first + size))
     }
 

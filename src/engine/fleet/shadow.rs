@@ -114,7 +114,8 @@ impl Copies {
     #[inline]
     fn of(&mut self, pool: &PoolState<'_>, node: u32) -> (&mut Node, &mut [CardState]) {
         let copy = self.nodes.entry(node).or_insert_with(|| {
-            let (real, first_card) = (&pool.nodes()[node as usize], self.cards.len() as u32);
+            let real = &pool.nodes()[node as usize];
+            let first_card = self.cards.len() as u32;
             self.cards.extend_from_slice(pool.cards_of(real));
             Node { first_card, ..*real }
         });

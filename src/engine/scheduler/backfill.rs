@@ -59,7 +59,8 @@ impl<T> Scheduler<'_, T> {
         let begins = now + self.input.pools[option.pool].hardware.recut_time;
         let end = self.tickets[id].planned_end_on(option, begins);
         let reservation = self.reserve(option.site, head, now);
-        let (time, is_in_the_way) = (reservation.time, reservation.in_the_way.contains(&job_class));
+        let time = reservation.time;
+        let is_in_the_way = reservation.in_the_way.contains(&job_class);
         if (end <= time || !is_in_the_way) && self.start(id, option_index, end > time, now, listener) {
             return Ok(());
         } else if !is_in_the_way {

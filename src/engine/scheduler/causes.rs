@@ -37,7 +37,8 @@ impl<T> Scheduler<'_, T> {
 
     #[inline(never)]
     fn note_cause(&mut self, lane: usize, now: Micros) -> bool {
-        let (job_class, first) = (self.lanes[lane].job_class, self.lanes[lane].first().expect("work waits in it"));
+        let job_class = self.lanes[lane].job_class;
+        let first = self.lanes[lane].first().expect("work waits in it");
         let cause = self.cause(first.id, job_class, |scheduler, option| scheduler.has_room(lane, option));
         self.lanes[lane].set_cause(cause, now);
         if self.input.scheduler.order == Order::FairShare {

@@ -74,7 +74,8 @@ impl<T> Scheduler<'_, T> {
         }
         let mut holds = Holds::default();
         while let Some(Reverse(turn)) = self.turns.pop().filter(|_| !self.is_unsettled) {
-            let (job_class, lane) = (self.tickets[turn.id].job_class, self.tickets[turn.id].lane());
+            let job_class = self.tickets[turn.id].job_class;
+            let lane = self.tickets[turn.id].lane();
             // Another lane of its tenant may have used up the guarantee.
             let next = if turn.rank.is_within_guarantee() != self.is_within_guarantee(job_class, 1) {
                 Some(Entry { sequence: turn.sequence, id: turn.id })
@@ -94,7 +95,9 @@ impl<T> Scheduler<'_, T> {
         now: Micros,
         listener: &mut impl Listener<T>,
     ) -> Option<Micros> {
-        let (input, job_class, lane) = (self.input, self.tickets[id].job_class, self.tickets[id].lane());
+        let input = self.input;
+        let job_class = self.tickets[id].job_class;
+        let lane = self.tickets[id].lane();
         let (tenant, (class, priority)) = (input.job_classes[job_class].tenant, input.job_classes[job_class].rank());
         if class == PurchaseOption::Spot && !std::mem::replace(&mut holds.is_for_spot, true) {
             // It can be evicted, so it delays none of the work that waits before it.
@@ -107,7 +110,8 @@ impl<T> Scheduler<'_, T> {
         let standing = (Reverse(class), !self.is_within_guarantee(job_class, 1), Reverse(priority));
         let closed =
             holds.noticed.iter().filter(|(_, other)| *other < standing).fold(holds.closed, |all, it| all | it.0);
-        let (mut usable, mut longest) = (0 as Sites, None);
+        let mut usable = 0 as Sites;
+        let mut longest = None;
         for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
             if !self.is_within_quota(tenant, option, 1) {
                 continue;

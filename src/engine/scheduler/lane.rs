@@ -181,7 +181,8 @@ mod tests {
         #![proptest_config(crate::seeded_cases(64))]
         #[test]
         fn finds_what_a_scan_would(steps in prop::collection::vec((0..3_u8, 0..100_i64, 0..100_usize), 0..300)) {
-            let (mut lane, mut tickets) = (ClassQueue::new(0, Rank::default(), None), Vec::new());
+            let mut lane = ClassQueue::new(0, Rank::default(), None);
+            let mut tickets = Vec::new();
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || tickets.is_empty() {
                     tickets.push(Job { sequence, ..Job::new(0, 0, length, crate::units::FOREVER, ()) });

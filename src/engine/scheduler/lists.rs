@@ -85,7 +85,8 @@ impl<T> Scheduler<'_, T> {
     }
 
     fn set_listed(&mut self, site: usize, id: JobId, is_there: bool) {
-        let (ticket, lists) = (&self.tickets[id], &mut self.sites[site].lists);
+        let ticket = &self.tickets[id];
+        let lists = &mut self.sites[site].lists;
         lists.set_resident(id, &ticket.allocations, is_there);
         if self.input.scheduler.queue == Discipline::Backfill {
             lists.endings.set(ticket.planned_end.abs_diff(Micros::MIN).into(), id, is_there);

@@ -90,7 +90,8 @@ pub(crate) struct Scheduler<'a, T> {
 impl<'a, T> Scheduler<'a, T> {
     pub(crate) fn new(input: &'a SimInput, rules: &'a [PlacementRule], stream: Stream, start: Micros) -> Self {
         let sites = input.sites().map(|(index, hardware)| {
-            let (planned, pool) = (&input.pools[index], PoolState::new(hardware));
+            let planned = &input.pools[index];
+            let pool = PoolState::new(hardware);
             Site {
                 placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
                 lists: Lists::new(if planned.outages.is_some() { pool.nodes().len() } else { 0 }),
@@ -100,11 +101,13 @@ impl<'a, T> Scheduler<'a, T> {
                 reservation: None,
             }
         });
-        let (reaches, reserved) = (Reach::of_requests(input), Reserved::new(input));
+        let reaches = Reach::of_requests(input);
+        let reserved = Reserved::new(input);
         let is_tracked = |(job_class, reach)| reserved.is_some() || running::is_tracked(input, job_class, reach);
         let is_random = rules.iter().any(PlacementRule::is_random);
         let lane = |lane: usize| {
-            let (job_class, reach) = (&input.job_classes[lane / 2], &reaches[lane / 2]);
+            let job_class = &input.job_classes[lane / 2];
+            let reach = &reaches[lane / 2];
             let sole_concern =
                 causes::sole_concern(input, job_class, reach).filter(|_| reserved.is_none() && !is_random);
             ClassQueue::new(lane / 2, Rank::of(input, job_class, lane % 2 == 1), sole_concern)
@@ -147,7 +150,8 @@ impl<'a, T> Scheduler<'a, T> {
     /// Takes waiting work out of the queue, and says what had kept it there.
     pub(crate) fn withdraw(&mut self, id: JobId, now: Micros) -> WaitCause {
         let lane = &self.lanes[self.tickets[id].lane()];
-        let (cause, was_first) = (lane.cause(), lane.first().is_some_and(|first| first.id == id));
+        let cause = lane.cause();
+        let was_first = lane.first().is_some_and(|first| first.id == id);
         self.dequeue(id, now);
         self.promote(self.tickets[id].customer, now);
         // The next in its lane may have a reservation of its own to draw on.

@@ -34,7 +34,8 @@ impl<T> Scheduler<'_, T> {
 
     /// Moves running work to other room in its pool, if there is any, and gives the claims that it left.
     pub(crate) fn relocate(&mut self, id: JobId, now: Micros) -> Option<Allocations> {
-        let (option, mut allocations) = (self.option(id), Allocations::new());
+        let option = self.option(id);
+        let mut allocations = Allocations::new();
         self.list_fresh(option.site);
         let site = &mut self.sites[option.site];
         site.placer.place(&mut site.pool, &option.gang, None, &mut allocations, now.max(0)).then_some(())?;

@@ -96,9 +96,10 @@ impl<T> Scheduler<'_, T> {
         now: Micros,
         listener: &mut impl Listener<T>,
     ) -> bool {
-        let (job_class, lane) = (self.tickets[id].job_class, self.tickets[id].lane());
-        let (tenant, option) =
-            (self.input.job_classes[job_class].tenant, &self.input.job_classes[job_class].pool_options[option_index]);
+        let job_class = self.tickets[id].job_class;
+        let lane = self.tickets[id].lane();
+        let tenant = self.input.job_classes[job_class].tenant;
+        let option = &self.input.job_classes[job_class].pool_options[option_index];
         let notice = self.input.scheduler.preemption_notice.0;
         while self.lanes[lane].notices < self.lanes[lane].len() && self.lanes[lane].no_victims >> option.site & 1 == 0 {
             let jobs = self.lanes[lane].notices + 1;
@@ -130,19 +131,24 @@ impl<T> Scheduler<'_, T> {
 
     /// The work whose eviction makes room on `route`, or else when more of it will be old enough.
     fn victims(&self, claimant: JobId, option: &PoolOption, reclaims: bool, now: Micros) -> Result<Vec<JobId>, Micros> {
-        let (input, site) = (self.input, &self.sites[option.site]);
+        let input = self.input;
+        let site = &self.sites[option.site];
         let mut shadow = ShadowPool::new(&site.pool, option.gang);
-        let (mut victims, mut next_chance) = (Vec::new(), FOREVER);
+        let mut victims = Vec::new();
+        let mut next_chance = FOREVER;
         // Where its room is someone's unused reservation, as much firm work must go.
-        let (owed, mut firm) = (self.encroachment(claimant, option), 0);
+        let owed = self.encroachment(claimant, option);
+        let mut firm = 0;
         let claimant = &input.job_classes[self.tickets[claimant].job_class];
         let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
         for id in site.lists.evictable.ids() {
-            let (ticket, size) = (&self.tickets[id], self.option(id).gang.compute);
+            let ticket = &self.tickets[id];
+            let size = self.option(id).gang.compute;
             let victim = &input.job_classes[ticket.job_class];
             let index = victim.tenant;
-            let (owner, holding, taken) =
-                (&input.tenants[index], &self.holdings[index], taken.entry(index).or_default());
+            let owner = &input.tenants[index];
+            let holding = &self.holdings[index];
+            let taken = taken.entry(index).or_default();
             let is_outranked = claimant.outranks(victim);
             if (shadow.fits() && firm >= owed) || !(is_outranked || reclaims) {
                 break;

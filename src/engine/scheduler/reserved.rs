@@ -131,7 +131,8 @@ impl<T> Scheduler<'_, T> {
     #[inline(never)]
     pub(super) fn note_running(&mut self, id: JobId, option: &PoolOption) {
         let Some(reserved) = self.reserved.as_mut().filter(|_| option.site == option.pool) else { return };
-        let (ticket, gang) = (&self.tickets[id], &option.gang);
+        let ticket = &self.tickets[id];
+        let gang = &option.gang;
         let job_class = &self.input.job_classes[ticket.job_class];
         let step = |sum: &mut Units, size: Units| {
             *sum = if ticket.state == State::Running { *sum + size } else { *sum - size }
@@ -158,13 +159,15 @@ impl<T> Scheduler<'_, T> {
     pub(super) fn encroachment(&self, id: JobId, option: &PoolOption) -> Units {
         let Some(reserved) = &self.reserved else { return 0 };
         let ticket = &self.tickets[id];
-        let (job_class, own) = (&self.input.job_classes[ticket.job_class], &reserved.by_customer[ticket.customer]);
+        let job_class = &self.input.job_classes[ticket.job_class];
+        let own = &reserved.by_customer[ticket.customer];
         let from_own = if own.pool == Some(option.pool) { own.unused().min(option.gang.billed()) } else { 0 };
         // Its customer's other work may have used up the reservation while this waited.
         if job_class.preemptible || (job_class.class == PurchaseOption::Reserved && from_own == option.gang.billed()) {
             return 0;
         }
-        let (owed, lent) = (reserved.unused[option.pool] - from_own, reserved.lent[option.pool]);
+        let owed = reserved.unused[option.pool] - from_own;
+        let lent = reserved.lent[option.pool];
         let free = self.pool(option.site).free();
         let short = |need: Units, available: Units| (owed + need).saturating_sub(available).min(owed);
         short(option.gang.compute, free.compute + lent.compute)

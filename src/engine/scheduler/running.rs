@@ -73,7 +73,9 @@ impl<T> Scheduler<'_, T> {
         sparing: bool,
         now: Micros,
     ) -> Micros {
-        let (input, ticket, site) = (self.input, &mut self.tickets[id], &mut self.sites[option.site]);
+        let input = self.input;
+        let ticket = &mut self.tickets[id];
+        let site = &mut self.sites[option.site];
         let setup = site.instances.as_mut().map_or(0, |instances| instances.cut_for(&site.pool, &ticket.allocations));
         ticket.is_tracked = true;
         site.lists.add(id, ticket);
@@ -111,7 +113,8 @@ impl<T> Scheduler<'_, T> {
     /// Frees what running work holds. Its claims stay on the ticket.
     #[inline(always)]
     pub(super) fn vacate(&mut self, id: JobId, job_class: &JobClass, option: &PoolOption, now: Micros) {
-        let (ticket, pool) = (&mut self.tickets[id], &mut self.sites[option.site].pool);
+        let ticket = &mut self.tickets[id];
+        let pool = &mut self.sites[option.site].pool;
         ticket.state = State::Out;
         match &ticket.allocations {
             Allocations::One(allocation) => pool.give(allocation, now.max(0)),
@@ -133,7 +136,9 @@ impl<T> Scheduler<'_, T> {
             self.strike_from_notice(id);
         }
         self.unlist(option.site, id);
-        let (input, ticket, site) = (self.input, &mut self.tickets[id], &mut self.sites[option.site]);
+        let input = self.input;
+        let ticket = &mut self.tickets[id];
+        let site = &mut self.sites[option.site];
         ticket.is_tracked = false;
 
         if input.scheduler.queue == Discipline::Backfill {
@@ -153,7 +158,8 @@ impl<T> Scheduler<'_, T> {
         victims.sort_unstable_by_key(|&id| self.tickets[id].sequence);
         victims.dedup();
         for id in victims {
-            let (job_class, option) = (&self.input.job_classes[self.tickets[id].job_class], self.option(id));
+            let job_class = &self.input.job_classes[self.tickets[id].job_class];
+            let option = self.option(id);
             listener.interrupted(id, &mut self.tickets[id], job_class, option, now);
             self.vacate(id, job_class, option, now);
             let ticket = &mut self.tickets[id];

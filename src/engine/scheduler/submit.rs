@@ -23,7 +23,8 @@ impl<T> Scheduler<'_, T> {
                 if !self.is_within_quota(job_class.tenant, option, 1) || !self.spares_reserved(id, option) {
                     continue;
                 }
-                let (site, allocations) = (&mut self.sites[option.site], &mut self.tickets[id].allocations);
+                let site = &mut self.sites[option.site];
+                let allocations = &mut self.tickets[id].allocations;
                 if site.placer.place(&mut site.pool, &option.gang, None, allocations, now.max(0)) {
                     self.begin(id, job_class, (index, option), false, now, listener);
                     if !self.active.is_empty() {
@@ -45,7 +46,8 @@ impl<T> Scheduler<'_, T> {
 
     #[inline(never)]
     fn join_queue(&mut self, id: JobId, now: Micros, listener: &mut impl Listener<T>) -> Admission {
-        let (job_class, can_wait) = (self.tickets[id].job_class, self.tickets[id].can_wait);
+        let job_class = self.tickets[id].job_class;
+        let can_wait = self.tickets[id].can_wait;
         if self.input.job_classes[job_class].pool_options.is_empty() {
             return Admission::Refused(WaitCause::Capacity);
         } else if self.active.is_empty() && !can_wait && !self.may_evict(job_class) {

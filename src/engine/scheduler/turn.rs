@@ -20,8 +20,8 @@ impl Rank {
     /// While it is within its guarantee.
     pub(super) fn of(input: &SimInput, job_class: &JobClass, is_interrupted: bool) -> Self {
         let priority = if input.scheduler.order == Order::Arrival { 0 } else { job_class.priority };
-        let (class, priority) =
-            (PurchaseOption::Reserved as u64 - job_class.class as u64, u64::from(i32::MAX.abs_diff(priority)));
+        let class = PurchaseOption::Reserved as u64 - job_class.class as u64;
+        let priority = u64::from(i32::MAX.abs_diff(priority));
         Self(class << 34 | priority << 1 | u64::from(!is_interrupted))
     }
 

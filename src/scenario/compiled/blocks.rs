@@ -73,7 +73,8 @@ impl Blocks {
 /// A trace does not say when its recording began or ended. Its first day is whole unless its rows begin much later
 /// than on any other day, and its last unless they end much earlier.
 fn whole_days(times: &[Micros]) -> Option<Range<i64>> {
-    let (first, last) = (*times.first()?, *times.last()?);
+    let first = *times.first()?;
+    let last = *times.last()?;
     let slack = (3 * ((last - first) / times.len() as i64)).clamp(HOUR, 6 * HOUR);
     let days = times.chunk_by(|a, b| a.div_euclid(DAY) == b.div_euclid(DAY));
     let (late, early): (Vec<Micros>, Vec<Micros>) =
@@ -112,7 +113,8 @@ mod tests {
             let times = hourly(first * 24..(first + days) * 24, |_| true);
             let Some(blocks) = Blocks::of(&times, resample, MONDAY) else { return Ok(()) };
             let time = blocks.start + hour * HOUR % (blocks.length * blocks.count as i64);
-            let (block, window) = (blocks.slot_at(time), from * HOUR..(from + hours) * HOUR);
+            let block = blocks.slot_at(time);
+            let window = from * HOUR..(from + hours) * HOUR;
             let plays = (-100..100).filter(|slot| window.contains(&(time + (slot - block) * blocks.length)));
             let choices = plays.map(|slot| blocks.choices(slot)).filter(|it| it.contains(&(block as usize)));
             let counted: f64 = choices.map(|it| 1.0 / it.len() as f64).sum();

@@ -100,7 +100,8 @@ impl SimInput {
         let mut compute_by_tenant = vec![0.0; self.tenants.len()];
         let mut memory_cards = 0.0;
         for (index, job_class) in self.job_classes.iter().enumerate().filter(|(index, _)| is_confined(*index)) {
-            let (tenant, shape) = (&self.tenants[job_class.tenant], &shapes[job_class.tenant]);
+            let tenant = &self.tenants[job_class.tenant];
+            let shape = &shapes[job_class.tenant];
             let window_cards = self.offered_cards(index);
             if window_cards == 0.0 || tenant.is_played_once() {
                 continue;

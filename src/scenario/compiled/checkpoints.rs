@@ -28,7 +28,8 @@ impl Checkpoints {
 
     /// The work that is safe, this far into a run, and all that has been done.
     pub(crate) fn work_in(&self, elapsed: f64) -> (f64, f64) {
-        let (every, cycle) = (self.every as f64, self.every as f64 + self.write as f64);
+        let every = self.every as f64;
+        let cycle = self.every as f64 + self.write as f64;
         let cycles = (elapsed / cycle).floor();
         (cycles * every, cycles * every + (elapsed - cycles * cycle).min(every))
     }
@@ -47,7 +48,8 @@ mod tests {
     #[test]
     fn the_best_interval_tends_to_youngs_and_beats_its_neighbours() {
         assert!((best_interval(1e-8) / 2e-8_f64.sqrt() - 1.0).abs() < 1e-3);
-        let (best, goodput) = (best_interval(0.2), |t: f64| t / (t + 0.2).exp_m1());
+        let best = best_interval(0.2);
+        let goodput = |t: f64| t / (t + 0.2).exp_m1();
         assert!(goodput(best) > goodput(best * 0.99) && goodput(best) > goodput(best * 1.01));
     }
 

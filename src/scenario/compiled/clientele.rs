@@ -37,7 +37,8 @@ impl TraceCustomers {
 impl Builder<'_> {
     /// Nothing, if the trace names no customer, or the tenant says for itself what customers it has.
     pub(super) fn clientele(&self, replay: &Replay) -> Option<TraceCustomers> {
-        let (shared, trace) = (self.entry.shared(), &replay.trace);
+        let shared = self.entry.shared();
+        let trace = &replay.trace;
         if trace.customers.is_empty() || *shared.customers > 1 {
             return None;
         }
@@ -61,7 +62,8 @@ impl Builder<'_> {
             clientele.seats[index] = rank.min(most - 1);
             match clientele.customers.get_mut(most - 1) {
                 Some(last) => {
-                    let (card_hours, jobs) = (last.card_hours + all[index].card_hours, last.jobs + all[index].jobs);
+                    let card_hours = last.card_hours + all[index].card_hours;
+                    let jobs = last.jobs + all[index].jobs;
                     *last = Named { name: OTHERS.to_owned(), card_hours, jobs };
                 }
                 None => clientele.customers.push(all[index].clone()),
@@ -72,7 +74,8 @@ impl Builder<'_> {
 
     /// The traces share half of what the limits leave, so that a column of names cannot put a run past one.
     fn most_named_customers(&self) -> usize {
-        let (run, tenants) = (&self.scenario.file.run, || self.scenario.tenants());
+        let run = &self.scenario.file.run;
+        let tenants = || self.scenario.tenants();
         let run_h = hours(run.horizon.0 + run.warmup.unwrap_or_default().0).max(1.0);
         let for_each_run = (MAX_BILLS as f64).min(MAX_EVENTS / run_h) / f64::from(run.replications);
         let written: f64 = tenants().map(|entry| f64::from(*entry.shared().customers)).sum();

@@ -87,7 +87,8 @@ pub(super) fn terms(
     first_request: usize,
     first_account: usize,
 ) -> Result<CommercialTerms> {
-    let (written, requests) = (entry.shared(), first_request..input.job_classes.len());
+    let written = entry.shared();
+    let requests = first_request..input.job_classes.len();
     let (tariff, terms) = scenario.tariff(written.tariff.as_deref());
     let rates = Rates::new(&terms).by_band;
     let response = written.response.as_ref();
@@ -155,7 +156,8 @@ pub(super) fn terms(
 
 /// Sizes are a trace's, or evenly spaced quantiles, largest first, so every replication has the same customers.
 fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> Result<Range<usize>> {
-    let (written, first) = (entry.shared(), input.customers.len());
+    let written = entry.shared();
+    let first = input.customers.len();
     let count = *written.customers;
     if first + count as usize > MAX_CUSTOMERS {
         let cause = format!("the scenario is past the limit of {} customers", grouped(MAX_CUSTOMERS as f64));
@@ -173,7 +175,8 @@ fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> R
         }
         _ => (0..count).rev().map(size).collect(),
     };
-    let (total, mut before) = (sizes.iter().sum::<f64>(), 0.0);
+    let total = sizes.iter().sum::<f64>();
+    let mut before = 0.0;
     for size in sizes {
         let reserved = written.reserve.as_ref().map_or(0, |reserve| units(reserve.cards.value() * size / total));
         input.customers.push(Customer {
@@ -208,9 +211,11 @@ fn contract(input: &SimInput, scenario: &Scenario, entry: TenantEntry<'_>, reque
 pub(super) fn check_reservations(input: &SimInput, scenario: &Scenario) -> Result<()> {
     for (tenant, entry) in input.tenants.iter().zip(scenario.tenants()) {
         let Some(Contract { pool, .. }) = tenant.terms.contract else { continue };
-        let (reserved, has) = (cards(input.reserved_in(pool)), cards(input.pools[pool].in_service()));
+        let reserved = cards(input.reserved_in(pool));
+        let has = cards(input.pools[pool].in_service());
         if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|it| it.cards.value() > 0.0) {
-            let (reserved, name) = (grouped(reserved.ceil()), &input.pools[pool].name);
+            let reserved = grouped(reserved.ceil());
+            let name = &input.pools[pool].name;
             let cause = format!("{reserved} cards are reserved in pool `{name}`, which has {has} in service");
             return Err(entry.key().fault("reserve", cause).help("reserve fewer, or add nodes"));
         }

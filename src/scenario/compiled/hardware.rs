@@ -189,7 +189,8 @@ impl Hardware {
 
     /// How many of a piece an empty node holds.
     fn per_node(&self, node_request: usize) -> u32 {
-        let (node, node_request) = (self.kinds[0], &self.node_requests[node_request]);
+        let node = self.kinds[0];
+        let node_request = &self.node_requests[node_request];
         node_request
             .slice_profile
             .per_card()
@@ -209,7 +210,8 @@ impl Hardware {
         let node = self.kinds[0];
         let known = self.node_requests.len();
         let per_piece = if slice_profile.name == WHOLE { count.min(node.cards) } else { 1 };
-        let (repeats, left) = (count / per_piece, count % per_piece);
+        let repeats = count / per_piece;
+        let left = count % per_piece;
         let node_request = self.node_request(slice_profile, per_piece, per_slice);
         if u64::from(self.per_node(node_request)) * u64::from(self.nodes.min(self.nodes_per_island))
             < u64::from(repeats) + u64::from(left > 0)

@@ -29,7 +29,8 @@ impl ProfileFit {
                 speed: CARD,
             });
         };
-        let (compute, bandwidth) = (need.compute.0, need.bandwidth.unwrap_or_default().0);
+        let compute = need.compute.0;
+        let bandwidth = need.bandwidth.unwrap_or_default().0;
         // Under MIG, a slice's bandwidth goes with its memory.
         let own_bandwidth = if slice_profile.positions == [0] { 1.0 } else { cards(slice_profile.memory) };
         let speed = (cards(slice_profile.sold_compute) / compute).min(own_bandwidth / bandwidth);
@@ -60,8 +61,8 @@ impl PoolInput {
         pool: &Pool,
         card: &Card,
     ) -> Option<(usize, ProfileFit)> {
-        let (is_open, smallest) =
-            (pool.slicing == Slicing::Fraction && pool.profiles.is_none(), need.filter(|_| profile.is_smallest()));
+        let is_open = pool.slicing == Slicing::Fraction && pool.profiles.is_none();
+        let smallest = need.filter(|_| profile.is_smallest());
         let least_speed = smallest.and_then(|need| need.least_speed).map_or(1.0, |speed| speed.0);
         let index = match smallest {
             Some(need) if is_open => self.find_or_add(&Profile::made_to_measure(need), pool, card)?,
@@ -92,7 +93,8 @@ impl PoolInput {
                     && part.memory_gb.0 <= card.memory_gb.0
                     && (1e-4..=1.0).contains(&part.compute.0) =>
             {
-                let (sold, memory) = (units(part.compute.0), units(part.memory_gb.0 / card.memory_gb.0));
+                let sold = units(part.compute.0);
+                let memory = units(part.memory_gb.0 / card.memory_gb.0);
                 // Oversubscription shrinks the room that a fraction takes, and not what it is promised.
                 let compute = (sold as f64 / pool.oversubscription.map_or(1.0, |ratio| ratio.0)) as Units;
                 self.slice_profiles.push(SliceProfile {

@@ -29,7 +29,8 @@ impl Builder<'_> {
 
     /// As [`Self::request`], for one that the file names outright and that must therefore fit somewhere.
     pub(super) fn fitting_request(&mut self, slice: &Slice, count: u32) -> Result<usize> {
-        let (job_class, profile) = (self.job_class(slice, count)?, &slice.0);
+        let job_class = self.job_class(slice, count)?;
+        let profile = &slice.0;
         if !self.input.job_classes[job_class].pool_options.is_empty() || self.is_off_the_menu(slice) {
             return Ok(job_class);
         }
@@ -46,7 +47,9 @@ impl Builder<'_> {
 
     /// The index of this tenant's request for `count` slices of `profile`, which is added if it is new.
     pub(super) fn job_class(&mut self, slice: &Slice, count: u32) -> Result<usize> {
-        let (tenant, name, need) = (self.input.tenants.len(), slice.0.to_string(), slice.1);
+        let tenant = self.input.tenants.len();
+        let name = slice.0.to_string();
+        let need = slice.1;
         if let Some(known) = self
             .input
             .job_classes
@@ -59,7 +62,8 @@ impl Builder<'_> {
                 .help("round the counts to fewer values"));
         }
         let pool_options = self.pool_options(slice, count)?;
-        let (shared, original) = (self.entry.shared(), self.input.job_classes.len());
+        let shared = self.entry.shared();
+        let original = self.input.job_classes.len();
         self.input.job_classes.push(JobClass {
             tenant,
             profile: name,
@@ -89,7 +93,8 @@ impl Builder<'_> {
                 .help("use \"0.01%\" to \"100%\""));
         }
         let per_slice = Host::new(*shared.cpus_per_slice, *shared.host_memory_gb_per_slice);
-        let (mut pool_options, mut is_offered) = (Vec::new(), false);
+        let mut pool_options = Vec::new();
+        let mut is_offered = false;
         for (index, (name, written)) in
             self.scenario.file.pools.iter().enumerate().filter(|(_, (name, _))| self.may_use(name)).collect::<Vec<_>>()
         {
@@ -107,7 +112,8 @@ impl Builder<'_> {
             let faults_per_s = pool.outages.as_ref().filter(|_| checkpoint.is_some()).map_or(0.0, |outages| {
                 outages.faults_per_s(&gang, pool.cards_per_node, pool.owned_nodes(), self.input.horizon)
             });
-            let (tenant, tariff) = (self.input.tenants.len(), self.scenario.tariff(shared.tariff.as_deref()).0);
+            let tenant = self.input.tenants.len();
+            let tariff = self.scenario.tariff(shared.tariff.as_deref()).0;
             let account = self.input.account(Account {
                 tenant,
                 pool: index,

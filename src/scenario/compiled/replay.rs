@@ -151,7 +151,8 @@ impl Builder<'_> {
 
     /// What each of the trace's profiles asks for. Where there are none, every row asks for the tenant's.
     fn profiles(&self, trace: &JobTrace) -> (Vec<Profile>, Option<Overruled>) {
-        let (shared, pools) = (self.entry.shared(), self.scenario.file.pools.iter().zip(&self.input.pools));
+        let shared = self.entry.shared();
+        let pools = self.scenario.file.pools.iter().zip(&self.input.pools);
         let usable = pools.filter(|((name, _), _)| shared.pools.as_ref().is_none_or(|allowed| allowed.contains(name)));
         // A card of the user's own may name its profiles in any way.
         let profile = |name: &String| {
@@ -170,7 +171,8 @@ impl Builder<'_> {
         } else {
             return (profiles, None);
         };
-        let (own, whole) = (self.slice().0, Profile::or_default(None, None));
+        let own = self.slice().0;
+        let whole = Profile::or_default(None, None);
         (Vec::new(), profiles.iter().any(|profile| *profile != own && *profile != whole).then_some(overruled))
     }
 

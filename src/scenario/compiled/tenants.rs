@@ -60,7 +60,8 @@ pub(crate) struct JobSize {
 }
 
 pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<'_>, volume: f64) -> Result<()> {
-    let (first_request, first_account) = (input.job_classes.len(), input.accounts.len());
+    let first_request = input.job_classes.len();
+    let first_account = input.accounts.len();
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
     let mut pattern = Pattern::new(shared, scenario.start, volume);

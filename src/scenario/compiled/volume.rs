@@ -111,7 +111,8 @@ impl SimInput {
         let run_h = hours(self.warmup + self.horizon);
         let mut events = vec![(Key::of(&["run", "horizon"]), run_h * self.customers.len() as f64)];
         for pool in &self.pools {
-            let (key, nodes) = (Key::of(&["pools", &pool.name]), f64::from(pool.owned_nodes()));
+            let key = Key::of(&["pools", &pool.name]);
+            let nodes = f64::from(pool.owned_nodes());
             events.push((key.and("nodes"), nodes));
             let Some(outages) = &pool.outages else { continue };
             for fault in &outages.faults {

@@ -28,7 +28,8 @@ impl Ranking {
     #[cold]
     pub(super) fn new(rule: &PlacementRule, policy: &dyn Placement, pool: &PoolState<'_>, node_request: usize) -> Self {
         let node_request = &pool.hardware.node_requests[node_request];
-        let (mut tiers, mut positions) = (Vec::<(u64, Counts)>::new(), vec![0]);
+        let mut tiers = Vec::<(u64, Counts)>::new();
+        let mut positions = vec![0];
         for count in 1..=pool.hardware.kinds[0].cards {
             let offer = if node_request.cards <= count {
                 offer(policy, node_request, CardState::EMPTY, count)
@@ -116,6 +117,7 @@ fn cheapest(classes: &Classes, offer: impl Fn(usize) -> (u64, Slots)) -> Choice 
     for live in classes.live() {
         best = best.min(u128::from(offer(live.class()).0) << 64 | u128::from(live.0));
     }
-    let (cost, live) = ((best >> 64) as u64, Live(best as u64));
+    let cost = (best >> 64) as u64;
+    let live = Live(best as u64);
     (cost, live.first(), if cost == NO_FIT { 0 } else { offer(live.class()).1 })
 }

@@ -25,7 +25,8 @@ impl Placer<'_> {
         mut allows: impl FnMut(&Allocation) -> bool,
     ) -> Option<Allocation> {
         let Some(policy) = self.rule.policy.as_deref() else { return self.any_node(pool, node_request, nodes, allows) };
-        let (mut offers, mut forgotten) = (&mut self.by_node[node_request], Vec::new());
+        let mut offers = &mut self.by_node[node_request];
+        let mut forgotten = Vec::new();
         if offers.is_empty() {
             match self.room_by_node.checked_sub(pool.nodes().len()) {
                 Some(room) => self.room_by_node = room,
@@ -33,7 +34,8 @@ impl Placer<'_> {
             }
             offers.resize(pool.nodes().len(), NO_OFFER);
         }
-        let (mut least, mut best) = (NO_FIT, None);
+        let mut least = NO_FIT;
+        let mut best = None;
         for ((node, offer), &version) in nodes.clone().zip(&mut offers[nodes.clone()]).zip(&pool.versions()[nodes]) {
             if offer.version != version {
                 *offer = Offer { version, ..self.rule.cheapest_on_node(policy, pool, node_request, node) };
@@ -85,7 +87,8 @@ impl PlacementRule {
         node_request: usize,
         node: usize,
     ) -> Offer {
-        let (node, wanted) = (&pool.nodes()[node], &pool.hardware.node_requests[node_request]);
+        let node = &pool.nodes()[node];
+        let wanted = &pool.hardware.node_requests[node_request];
         if !node.admits(wanted) || wanted.cards > node.empty_cards.max(1) {
             return NO_OFFER;
         }

@@ -51,7 +51,8 @@ impl Fgd {
         }
         starts.sort_by(|_, a, _, b| b.1.total_cmp(&a.1));
         let enough = TYPICAL_SHARE * starts.values().map(|(_, starts)| starts).sum::<f64>();
-        let (mut kept, mut sizes) = (0.0, IndexMap::new());
+        let mut kept = 0.0;
+        let mut sizes = IndexMap::new();
         for &(node_request, weight) in starts.values() {
             if kept >= enough {
                 break;
@@ -80,8 +81,10 @@ impl Fgd {
     /// Each shape's part is worked out in whole units, because the score steps at exactly zero.
     pub(super) fn descent(&self, spot: &Candidate<'_>, NodeView { node, cards }: NodeView<'_>) -> f64 {
         let taken = (spot.node_request.slice_profile.compute * u64::from(spot.node_request.cards)) as i64;
-        let (cpu_before, cpu_after) = (node.free_host.cpu_milli, spot.host_after(node).cpu_milli);
-        let (card_after, empty_after) = (spot.card_after(), spot.empty_cards_after());
+        let cpu_before = node.free_host.cpu_milli;
+        let cpu_after = spot.host_after(node).cpu_milli;
+        let card_after = spot.card_after();
+        let empty_after = spot.empty_cards_after();
         let in_use: SmallVec<[CardState; 8]> =
             each_card(node.distinct_cards()).map(|card| cards[card]).filter(|card| !card.is_empty()).collect();
         let mut descent = self.cardless_weight * taken as f64;

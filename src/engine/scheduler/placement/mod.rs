@@ -84,7 +84,8 @@ impl PlacementRule {
     /// Roughly the work of placing one piece, in looks at a remembered cost.
     pub(crate) fn search_steps(policy: Policy, hardware: &Hardware) -> f64 {
         const STEPS_PER_COST: f64 = 100.0;
-        let (nodes, node_requests) = (f64::from(hardware.nodes), hardware.node_requests.len() as f64);
+        let nodes = f64::from(hardware.nodes);
+        let node_requests = hardware.node_requests.len() as f64;
         let each_cost = match policy {
             Policy::Fgd => STEPS_PER_COST + 5.0 * fgd::Fgd::new(&hardware.node_requests).gangs() as f64,
             Policy::Random => return STEPS_PER_COST + 5.0 * nodes,

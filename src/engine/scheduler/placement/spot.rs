@@ -91,7 +91,8 @@ impl Candidate<'_> {
     }
 
     pub(super) fn host_after(&self, node: &Node) -> Host {
-        let (free, need) = (node.free_host, self.node_request.host);
+        let free = node.free_host;
+        let need = self.node_request.host;
         Host { cpu_milli: free.cpu_milli - need.cpu_milli, memory_mb: free.memory_mb - need.memory_mb }
     }
 }

@@ -58,10 +58,12 @@ fn pools() -> Vec<(Hardware, Vec<GangRequest>)> {
 fn play(rule: &PlacementRule, hardware: &Hardware, gangs: &[GangRequest], steps: &[u8]) -> Vec<Allocations> {
     let mut pool = PoolState::new(hardware);
     let mut placer = Placer::new(rule, &pool, Stream::of_replication(1, 0).at(0));
-    let (mut answers, mut running) = (Vec::new(), Vec::<Allocations>::new());
+    let mut answers = Vec::new();
+    let mut running = Vec::<Allocations>::new();
     for step in steps.iter().map(|&step| usize::from(step)) {
         if step < 200 {
-            let (gang, mut allocations) = (&gangs[step % gangs.len()], Allocations::new());
+            let gang = &gangs[step % gangs.len()];
+            let mut allocations = Allocations::new();
             let fits = pool.has_room(gang);
             assert_eq!(placer.place(&mut pool, gang, None, &mut allocations, 0), fits, "{gang:?}");
             running.push(allocations.clone());
@@ -116,8 +118,8 @@ fn the_searches_by_class_and_by_node_agree() {
 /// `milli` thousandths of each of `cards` cards, with its weight in the mix.
 fn node_request(cards: u32, milli: u64, cpus: u32, weight: f64) -> NodeRequest {
     let share = CARD / 1000 * milli;
-    let (slice_profile, host) =
-        (SliceProfile::fraction("", share, share), Host { cpu_milli: cpus * 1000, memory_mb: 0 });
+    let slice_profile = SliceProfile::fraction("", share, share);
+    let host = Host { cpu_milli: cpus * 1000, memory_mb: 0 };
     NodeRequest { slice_profile, cards, host, models: u64::MAX, mean_held: weight, starts_per_hour: weight }
 }
 
@@ -137,7 +139,8 @@ fn hosts(nodes: &[(u32, u32, u64)], node_requests: Vec<NodeRequest>) -> (Hardwar
         sold_compute: 0,
     };
     let gangs = (0..node_requests.len()).map(gang).collect();
-    let (kinds, nodes) = (nodes.iter().map(kind).collect(), nodes.len() as u32);
+    let kinds = nodes.iter().map(kind).collect();
+    let nodes = nodes.len() as u32;
     (
         Hardware {
             nodes,
@@ -160,10 +163,12 @@ fn fgd_scores_a_node_as_worked_by_hand() {
     let (hardware, _) = hosts(&[(3, 8, 1)], node_requests.to_vec());
     let mut pool = PoolState::new(&hardware);
     pool.take(&Allocation { cards: 1, node: 0, node_request: 4, position: 0 }, 0);
-    let (fgd, node) = (fgd::Fgd::new(&node_requests), &pool.nodes()[0]);
+    let fgd = fgd::Fgd::new(&node_requests);
+    let node = &pool.nodes()[0];
     let score = |card: usize| {
         let view = NodeView { node, cards: pool.cards_of(node) };
-        let (card, node) = (view.cards[card], Some(view));
+        let card = view.cards[card];
+        let node = Some(view);
         let spot = Candidate { node_request: &node_requests[0], card, position: 0, empty_cards: 2, node };
         (fgd.descent(&spot, view) * 96.0, -fgd.cost(&spot))
     };

@@ -39,8 +39,8 @@ impl CardWaste {
         let asked = |size: fn(&SliceProfile) -> Units| {
             exact.iter().map(|it| it.share * cards(size(&it.slice_profile))).sum::<f64>()
         };
-        let (compute, memory) =
-            (asked(|slice_profile| slice_profile.compute), asked(|slice_profile| slice_profile.memory));
+        let compute = asked(|slice_profile| slice_profile.compute);
+        let memory = asked(|slice_profile| slice_profile.memory);
         let memory_weight = if memory > 0.0 { weights.memory * memory / (compute + memory) } else { 0.0 };
         let (is_rounded, mut cards, slices) = match reachable(&exact) {
             Some(cards) => (false, cards, exact),
@@ -112,7 +112,8 @@ fn slices(node_requests: &[NodeRequest], simplify: impl Fn(&SliceProfile) -> Sli
 fn reachable(slices: &[Slice]) -> Option<Cards> {
     let trials: usize = slices.iter().map(|slice| slice.slice_profile.positions.len()).sum();
     let most = MAX_STATES.min(MAX_TRIALS / trials.max(1));
-    let (mut cards, mut next) = (Cards::from_iter([CardState::EMPTY]), 0);
+    let mut cards = Cards::from_iter([CardState::EMPTY]);
+    let mut next = 0;
     while let Some(&card) = cards.get_index(next) {
         for Slice { slice_profile, .. } in slices {
             cards.extend(card.positions(slice_profile).map(|position| card.with(slice_profile, position)));

@@ -142,7 +142,9 @@ impl LeastWaste {
 
 impl Placement for LeastWaste {
     fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        let (before, after, count) = (spot.card, spot.card_after(), f64::from(spot.cards()));
+        let before = spot.card;
+        let after = spot.card_after();
+        let count = f64::from(spot.cards());
         let draining = self.scarcity.nearness_to_gangs(spot.empty_cards_after()) * size(spot.node_request).min(1.0);
         let use_taken = || count * (self.expected_use(before) - self.expected_use(after));
         let added = self.waste(after) - self.waste(before);

@@ -73,7 +73,8 @@ fn choices(states: &[State], rates: &[f64], last_offer_odds: f64) -> Vec<Choice>
 
 /// How many of each slice a card is expected to take, from empty.
 fn uses(choices: &[Choice], rates: &[f64]) -> Vec<f64> {
-    let (mut uses, mut visits) = (vec![0.0; rates.len()], vec![0.0; choices.len()]);
+    let mut uses = vec![0.0; rates.len()];
+    let mut visits = vec![0.0; choices.len()];
     visits[choices.len() - 1] = 1.0;
     for (state, choice) in choices.iter().enumerate().rev() {
         for step in &choice.taken {
