@@ -20,6 +20,19 @@ pub(crate) struct CardClass {
     member_time: i128,
 }
 
+impl CardClass {
+    /// Visits its cards by their numbers in the pool. Once `visit` returns false, higher cards may be skipped.
+    pub(crate) fn visit_members(&self, visit: &mut dyn FnMut(u32) -> bool) {
+        fn descend(heap: &[u32], position: usize, visit: &mut dyn FnMut(u32) -> bool) {
+            if heap.get(position).is_some_and(|&card| visit(card)) {
+                descend(heap, 2 * position + 1, visit);
+                descend(heap, 2 * position + 2, visit);
+            }
+        }
+        descend(&self.members, 0, visit);
+    }
+}
+
 /// A class that has members. Ordered by the first of them.
 #[derive(Clone, Copy)]
 pub(crate) struct Live(pub(crate) u64);

@@ -46,6 +46,21 @@ impl Tree {
         (left - self.0.len()) / 2
     }
 
+    /// The lowest node from `from` on that has one of `bits`.
+    fn next_with(&self, bits: u64, from: usize) -> Option<usize> {
+        let leaves = self.0.len() / 2;
+        let mut branch = leaves + from;
+        while self.0.get(branch)? & bits == 0 {
+            // Climbs out of right children, then steps to the next subtree on the right.
+            branch >>= branch.trailing_ones();
+            branch = branch.checked_sub(1)? + 2;
+        }
+        while branch < leaves {
+            branch = 2 * branch + usize::from(self.0[2 * branch] & bits == 0);
+        }
+        Some(branch - leaves)
+    }
+
     #[inline(always)]
     fn set(&mut self, node: u32, mut bits: u64) {
         let tree = &mut self.0[..];
@@ -88,6 +103,12 @@ impl Empties {
         std::hint::cold_path();
         let first = |tree: &Tree, bits: u64| if tree.all() & bits == 0 { usize::MAX } else { tree.first_with(bits) };
         first(&self.lower, counts as u64).min(first(upper, (counts >> 64) as u64))
+    }
+
+    /// The lowest node from `from` on that has one of `counts`.
+    pub(crate) fn next_with(&self, counts: Counts, from: usize) -> Option<usize> {
+        let upper = self.upper.as_ref().and_then(|upper| upper.next_with((counts >> 64) as u64, from));
+        self.lower.next_with(counts as u64, from).into_iter().chain(upper).min()
     }
 
     #[inline(always)]

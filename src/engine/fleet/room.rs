@@ -7,7 +7,7 @@ use crate::scenario::compiled::{GangRequest, NodeRequest};
 use crate::units::{CARD, Units};
 
 /// How many of a shape's two pieces an island has room for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Room {
     pub(super) node_requests: u64,
     /// Counted in nodes, since the remainder needs one of its own.

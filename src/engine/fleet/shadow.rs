@@ -74,6 +74,35 @@ impl ShadowPool {
         }
     }
 
+    /// Frees `allocations`, which the real pool has just freed and this one still holds, provided that their nodes
+    /// would still have no room for the gang. After `false`, this shadow is out of date and must be dropped.
+    pub(crate) fn release_if_useless(&mut self, pool: &PoolState<'_>, allocations: &[Allocation]) -> bool {
+        let node_requests = &pool.hardware.node_requests;
+        self.slack.is_none()
+            && allocations.iter().all(|allocation| {
+                let real = &pool.nodes()[allocation.node as usize];
+                let room = match self.copies.nodes.get_mut(&allocation.node) {
+                    Some(copy) => {
+                        let cards = &mut self.copies.cards[copy.card_range()];
+                        copy.change(cards, &node_requests[allocation.node_request as usize], allocation, false);
+                        Room::on(copy, cards, &self.gang, node_requests)
+                    }
+                    None => Room::on(real, pool.cards_of(real), &self.gang, node_requests),
+                };
+                room == Room::default()
+            })
+    }
+
+    /// Whether both shadows of `pool` have the same room, and every card in the same state.
+    #[cfg(test)]
+    pub(crate) fn matches(&self, other: &Self, pool: &PoolState<'_>) -> bool {
+        let cards = |shadow: &Self, node: usize| match shadow.copies.nodes.get(&(node as u32)) {
+            Some(copy) => shadow.copies.cards[copy.card_range()].to_vec(),
+            None => pool.cards_of(&pool.nodes()[node]).to_vec(),
+        };
+        self.rooms == other.rooms && (0..pool.nodes().len()).all(|node| cards(self, node) == cards(other, node))
+    }
+
     fn change(&mut self, pool: &PoolState<'_>, allocation: &Allocation, takes: bool) {
         let node_requests = &pool.hardware.node_requests;
         let node_request = &node_requests[allocation.node_request as usize];

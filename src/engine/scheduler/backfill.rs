@@ -1,6 +1,8 @@
 //! EASY backfill: a later job starts early if it ends before the head could start, or stays out
 //! of the room that the head will then need.
 
+use std::cmp::Ordering;
+
 use super::{Job, JobId, Listener, Scheduler, Site};
 use crate::engine::fleet::ShadowPool;
 use crate::scenario::compiled::PoolOption;
@@ -17,26 +19,39 @@ pub(super) struct Reservation {
     in_the_way: Vec<usize>,
 }
 
+/// A reservation is costly to compute, so it is updated in place whenever computing it again would give the same time.
 impl Site<'_> {
+    /// Call it after the pool has taken the job's allocations.
     pub(super) fn note_start<T>(&mut self, ticket: &Job<T>, spared_reservation: bool) {
-        match &mut self.reservation {
-            // It needed no cutting after all, and so ends in time.
-            Some(reservation) if ticket.planned_end <= reservation.time && spared_reservation => {
-                reservation.shadow.give(&self.pool, &ticket.allocations)
+        let Some(reservation) = &mut self.reservation else { return };
+        let shadow = &mut reservation.shadow;
+        match (ticket.planned_end <= reservation.time, spared_reservation) {
+            // The job needed no MIG reconfiguration after all, and so ends in time.
+            (true, true) => shadow.give(&self.pool, &ticket.allocations),
+            (true, false) => shadow.overlook(&self.pool, &ticket.allocations),
+            (false, true) => {}
+            (false, false) => {
+                reservation.in_the_way.clear();
+                shadow.overlook(&self.pool, &ticket.allocations);
+                if !shadow.try_take(&self.pool, &ticket.allocations) {
+                    self.reservation = None;
+                }
             }
-            Some(reservation) if ticket.planned_end <= reservation.time => {
-                reservation.shadow.overlook(&self.pool, &ticket.allocations)
-            }
-            Some(_) if !spared_reservation => self.reservation = None,
-            _ => {}
         }
     }
 
+    /// Call it after the pool has freed the job's allocations.
     pub(super) fn note_end<T>(&mut self, ticket: &Job<T>) {
-        match &mut self.reservation {
+        let Some(reservation) = &mut self.reservation else { return };
+        reservation.in_the_way.clear();
+        let keeps_its_time = match ticket.planned_end.cmp(&reservation.time) {
             // The reservation had already counted on this room.
-            Some(reservation) if ticket.planned_end < reservation.time => reservation.in_the_way.clear(),
-            _ => self.reservation = None,
+            Ordering::Less => true,
+            Ordering::Equal => false,
+            Ordering::Greater => reservation.shadow.release_if_useless(&self.pool, &ticket.allocations),
+        };
+        if !keeps_its_time {
+            self.reservation = None;
         }
     }
 }
@@ -97,5 +112,65 @@ impl<T> Scheduler<'_, T> {
             }
             Reservation { job_class, time: if shadow.fits() { time } else { FOREVER }, shadow, in_the_way: Vec::new() }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::engine::demand::Stream;
+    use crate::engine::scheduler::{PlacementRule, State};
+    use crate::scenario::compiled::{JobClass, SimInput};
+    use crate::scenario::{Policy, Scenario};
+
+    struct Deaf;
+
+    impl Listener<()> for Deaf {
+        fn started(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros, _: Micros) {}
+        fn interrupted(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros) {}
+        fn wake_at(&mut self, _: Micros) {}
+    }
+
+    const SCENARIO: &str = "format = 1
+        scheduler.queue = 'backfill'
+        pools.main = { card = 'h100-80gb', nodes = 12, cards_per_node = 4, slicing = 'mig' }
+        training.urgent = { arrivals = '1/h', duration = '1h', profile = '3g.40gb', priority = 1 }
+        training.small = { arrivals = '1/h', duration = '1h', profile = '1g.10gb' }
+        training.whole = { arrivals = '1/h', duration = '1h' }
+        training.gang = { arrivals = '1/h', duration = '1h', count = 6 }";
+
+    #[test]
+    fn a_reservation_outlives_most_starts_and_ends_and_equals_a_new_one() {
+        let input = SimInput::compile(&Scenario::from_toml(SCENARIO).unwrap()).unwrap();
+        let rules = [PlacementRule::built_in(Policy::FirstFit, &input.pools[0].hardware)];
+        let stream = Stream::of_replication(1, 0);
+        let mut random = stream.at(0);
+        let mut scheduler = Scheduler::new(&input, &rules, stream, 0);
+        let mut kept = 0;
+        for now in 0..3000 {
+            // Jobs end at random, and so both before and after their planned ends.
+            let running = scheduler.tickets.iter().filter(|(_, job)| job.state == State::Running);
+            let running: Vec<JobId> = running.map(|(id, _)| id).collect();
+            if scheduler.tickets.iter().count() < 60 {
+                let job_class = random.random_range(0..4);
+                let length = random.random_range(1..2000);
+                let id = scheduler.tickets.insert(100, || Job::new(job_class, job_class, length, FOREVER, ()));
+                scheduler.submit(id, now, &mut Deaf);
+            } else {
+                scheduler.retire(running[random.random_range(0..running.len())], now);
+            }
+            if let Some(old) = scheduler.sites[0].reservation.take().filter(|old| old.time >= now) {
+                scheduler.reserve(0, old.job_class, now);
+                let site = &mut scheduler.sites[0];
+                let new = site.reservation.take().unwrap();
+                assert!(old.time == new.time && old.shadow.matches(&new.shadow, &site.pool), "at {now}");
+                site.reservation = Some(old);
+                kept += 1;
+            }
+            scheduler.dispatch(now, &mut Deaf);
+        }
+        assert!(kept > 1500, "{kept}");
     }
 }

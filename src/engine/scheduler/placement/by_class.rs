@@ -1,5 +1,6 @@
 //! The search that asks a pool's index, and remembers the cost of each kind of place in it.
 
+use super::by_node::allocation;
 use super::offer::{NO_FIT, NO_OFFER, Offer, cheapest_position};
 use super::{Candidate, Placement, PlacementRule};
 use crate::engine::fleet::{Allocation, CardClass, CardState, Classes, Counts, Index, Live, PoolState};
@@ -71,6 +72,53 @@ impl Ranking {
             (node, 1 << card, position)
         };
         Some(Allocation { cards, node, node_request: node_request as u32, position })
+    }
+
+    /// Finds what [`super::Placer::best_node`] would, but looks only at nodes that could beat the best so far.
+    /// The work grows with the nodes that `allows` refuses, and not with the pool.
+    pub(super) fn best_allowed(
+        &self,
+        rule: &PlacementRule,
+        policy: &dyn Placement,
+        pool: &PoolState<'_>,
+        index: &Index,
+        node_request: usize,
+        allows: &mut dyn FnMut(&Allocation) -> bool,
+    ) -> Option<Allocation> {
+        let mut least = (NO_FIT, 0);
+        let mut best = None;
+        // Tries a node that has a place at `cost`, and says whether a higher node with that cost could still win.
+        let mut try_node = |cost: u64, node: usize| {
+            if (cost, node) < least {
+                let offer = rule.cheapest_on_node(policy, pool, node_request, node);
+                let allocation = allocation(pool, node_request, node, offer.card.into(), offer.position);
+                if (offer.cost, node) < least && allows(&allocation) {
+                    least = (offer.cost, node);
+                    best = Some(allocation);
+                }
+            }
+            (cost, node) < least
+        };
+        for &(cost, counts) in &self.tiers {
+            let mut from = 0;
+            while let Some(node) = index.empties.next_with(counts, from).filter(|&node| try_node(cost, node)) {
+                from = node + 1;
+            }
+        }
+        if !self.needs_an_empty_card {
+            let cards_per_node = pool.hardware.kinds[0].cards;
+            for live in index.classes.live() {
+                let class = &index.classes.all()[live.class()];
+                let cost = match self.offers.get(live.class()) {
+                    Some(&(cost, _)) => cost,
+                    None => {
+                        offer(policy, &pool.hardware.node_requests[node_request], class.card, class.empty_cards).cost
+                    }
+                };
+                class.visit_members(&mut |card| try_node(cost, (card / cards_per_node) as usize));
+            }
+        }
+        best
     }
 
     /// Node, card and position.

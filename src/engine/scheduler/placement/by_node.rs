@@ -80,7 +80,7 @@ impl Placer<'_> {
 }
 
 impl PlacementRule {
-    fn cheapest_on_node(
+    pub(super) fn cheapest_on_node(
         &self,
         policy: &dyn Placement,
         pool: &PoolState<'_>,
@@ -112,7 +112,13 @@ impl PlacementRule {
 }
 
 #[inline]
-fn allocation(pool: &PoolState<'_>, node_request: usize, node: usize, card: usize, position: Slots) -> Allocation {
+pub(super) fn allocation(
+    pool: &PoolState<'_>,
+    node_request: usize,
+    node: usize,
+    card: usize,
+    position: Slots,
+) -> Allocation {
     let cards = pool.nodes()[node].cards_for(&pool.hardware.node_requests[node_request], card);
     Allocation { cards, node: node as u32, node_request: node_request as u32, position }
 }

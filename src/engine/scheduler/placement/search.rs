@@ -139,17 +139,28 @@ impl<'a> Placer<'a> {
         nodes: Range<usize>,
         sparing: Option<&mut ShadowPool>,
     ) -> Option<Allocation> {
-        let best = match (self.by_class, pool.index()) {
-            (Some(policy), Some(index)) if nodes.len() == pool.nodes().len() => {
-                self.ranking(policy, pool, node_request).best(policy, pool, index, node_request)
-            }
-            _ => self.best_node(pool, node_request, nodes.clone(), |_| true),
+        let indexed = self.by_class.zip(pool.index()).filter(|_| nodes.len() == pool.nodes().len());
+        let best = match indexed {
+            Some((policy, index)) => self.ranking(policy, pool, node_request).best(policy, pool, index, node_request),
+            None => self.best_node(pool, node_request, nodes.clone(), |_| true),
         }?;
         let Some(shadow) = sparing else { return Some(best) };
         if shadow.try_take(pool, &[best]) {
             return Some(best);
         }
-        let other = self.best_node(pool, node_request, nodes, |allocation| shadow.has_room_beside(pool, allocation))?;
+        let rule = self.rule;
+        let mut allows = |allocation: &Allocation| shadow.has_room_beside(pool, allocation);
+        let other = match indexed {
+            Some((policy, index)) => self.ranking(policy, pool, node_request).best_allowed(
+                rule,
+                policy,
+                pool,
+                index,
+                node_request,
+                &mut allows,
+            ),
+            None => self.best_node(pool, node_request, nodes, allows),
+        }?;
         shadow.try_take(pool, &[other]).then_some(other)
     }
 }

@@ -1,5 +1,8 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use clap::ValueEnum;
 use proptest::prelude::*;
+use rand::RngExt;
 
 use super::spot::NodeView;
 use super::*;
@@ -113,6 +116,55 @@ fn the_searches_by_class_and_by_node_agree() {
             });
         }
     }
+}
+
+#[test]
+fn the_index_finds_the_allowed_node_that_a_scan_finds() {
+    for (mut hardware, gangs) in pools().into_iter().filter(|(hardware, _)| !hardware.has_host_limits) {
+        hardware.nodes = 11;
+        for policy in [Policy::FirstFit, Policy::BestFit, Policy::Spread, Policy::LeastWaste] {
+            let rule = PlacementRule::built_in(policy, &hardware);
+            let policy = rule.policy.as_deref().unwrap();
+            let mut random = Stream::of_replication(1, 0).at(0);
+            let mut pool = PoolState::new(&hardware);
+            let mut placer = Placer::new(&rule, &pool, Stream::of_replication(1, 0).at(0));
+            let mut running = Vec::new();
+            for _ in 0..300 {
+                let request = gangs[random.random_range(0..gangs.len())].node_request;
+                let refused_nodes: u32 = random.random();
+                let mut allows = |allocation: &Allocation| refused_nodes >> allocation.node & 1 == 0;
+                let ranking = by_class::Ranking::new(&rule, policy, &pool, request);
+                let found = ranking.best_allowed(&rule, policy, &pool, pool.index().unwrap(), request, &mut allows);
+                assert_eq!(found, placer.best_node(&pool, request, 0..11, allows));
+                if let Some(allocation) = found {
+                    pool.take(&allocation, 0);
+                    running.push(allocation);
+                }
+                if !running.is_empty() && random.random_ratio(1, 2) {
+                    pool.give(&running.swap_remove(random.random_range(0..running.len())), 0);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_search_past_refused_nodes_prices_no_others() {
+    struct Counting(AtomicUsize);
+    impl Placement for Counting {
+        fn cost(&self, _: &Candidate<'_>) -> f64 {
+            self.0.fetch_add(1, Ordering::Relaxed);
+            0.0
+        }
+    }
+    let (hardware, _) = pool_of("card = 'h100-80gb', nodes = 5000, cards_per_node = 8", &[("'whole'", 1)]);
+    let policy = Arc::new(Counting(AtomicUsize::new(0)));
+    let rule = PlacementRule::custom(policy.clone());
+    let pool = PoolState::new(&hardware);
+    let ranking = by_class::Ranking::new(&rule, &*policy, &pool, 0);
+    policy.0.store(0, Ordering::Relaxed);
+    let found = ranking.best_allowed(&rule, &*policy, &pool, pool.index().unwrap(), 0, &mut |place| place.node >= 3);
+    assert_eq!((found.unwrap().node, policy.0.load(Ordering::Relaxed)), (3, 4));
 }
 
 /// `milli` thousandths of each of `cards` cards, with its weight in the mix.
