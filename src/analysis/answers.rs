@@ -96,9 +96,10 @@ impl DemandResponse {
     }
 
     fn choices(&self, scenario: &Scenario, sim_input: &SimInput, tenant: usize, entry: TenantEntry<'_>) -> Choices {
-        let (own, customers) = (&sim_input.tenants[tenant], sim_input.customers_of(tenant));
-        let (metering, rates) =
-            (&sim_input.tariffs[own.terms.tariff], Rates::new(&scenario.tariff(entry.shared().tariff.as_deref()).1));
+        let own = &sim_input.tenants[tenant];
+        let customers = sim_input.customers_of(tenant);
+        let metering = &sim_input.tariffs[own.terms.tariff];
+        let rates = Rates::new(&scenario.tariff(entry.shared().tariff.as_deref()).1);
         if metering.is_flat() && own.terms.contract.is_none() {
             let bill = metering.week.mean_rate(&rates.by_band);
             return vec![Choice { reserved: 0, card_hours: 1.0, bill }; customers.len()].into();

@@ -68,7 +68,8 @@ impl Run {
 
     /// (nodes, the share of all the replications' time in which more than that many were down), by rising nodes.
     pub(crate) fn time_with_more_down(&self, pool: usize) -> Vec<(f64, f64)> {
-        let (levels, mut above) = (super::figures::pooled_nodes_down(&self.ledgers, pool), 1.0);
+        let levels = super::figures::pooled_nodes_down(&self.ledgers, pool);
+        let mut above = 1.0;
         let all_h: f64 = levels.iter().map(|level| level.1).sum();
         let step = |(nodes, hours): (u32, f64)| {
             above -= hours / all_h;
@@ -164,7 +165,8 @@ impl PriceCurve {
     pub(crate) fn of(run: &Run, result: &RunResult) -> Option<Self> {
         let fleet = &result.figures.fleet;
         fleet.break_even.per_card_hour.filter(|price| price.mean > 0.0)?;
-        let (owned, allocated) = (fleet.capacity.owned?.mean, fleet.capacity.allocated?.mean);
+        let owned = fleet.capacity.owned?.mean;
+        let allocated = fleet.capacity.allocated?.mean;
         let costs = FinanceModel::new(&run.scenario, &run.sim_input).node_costs;
         let energy = result
             .figures
@@ -198,7 +200,8 @@ impl PriceCurve {
 impl Histogram {
     /// Nothing, if the values differ by no more than rounding.
     pub(crate) fn of(values: &[f64]) -> Option<Self> {
-        let (least, most) = (values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+        let least = values.iter().copied().reduce(f64::min)?;
+        let most = values.iter().copied().reduce(f64::max)?;
         if most - least <= 1e-7 * least.abs().max(most.abs()) {
             return None;
         }

@@ -170,7 +170,8 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
         .filter(|sim_input| sim_input.is_ok() || !equal_service)
         .collect::<Result<Vec<SimInput>>>()?;
     let warmup = sim_inputs.iter().map(|sim_input| sim_input.warmup).max();
-    let (base, run_key) = (&first.file.run, Key::of(&["run"]));
+    let base = &first.file.run;
+    let run_key = Key::of(&["run"]);
     let mut warnings = Vec::new();
     if scenarios.iter().any(|it| (it.file.run.seed, it.file.run.replications) != (base.seed, base.replications)) {
         warnings.push(Warning::new(

@@ -33,7 +33,8 @@ impl Runner {
         // Planning the whole first refuses at once what is past the limits on work.
         let sim_inputs =
             [scenario].into_iter().chain(baseline).map(|it| self.sim_input(it)).collect::<Result<Vec<_>>>()?;
-        let (all, threads) = (scenario.file.run.replications, rayon::current_num_threads().max(2) as u32);
+        let all = scenario.file.run.replications;
+        let threads = rayon::current_num_threads().max(2) as u32;
         let mut count =
             sim_inputs.iter().map(|sim_input| self.remembered(sim_input)).min().unwrap_or(0).max(threads).min(all);
         let mut shown: Option<Instant> = None;
@@ -45,7 +46,8 @@ impl Runner {
         while count < all || (count == all && scenario.answers_price()) {
             let run = self.run_alone(&first_runs(scenario, count)?)?;
             if count == all || shown.is_none_or(|at| at.elapsed() >= MIN_GAP) {
-                let (result, comparison) = (self.result(&run), compared(count)?);
+                let result = self.result(&run);
+                let comparison = compared(count)?;
                 show(Draft { run: &run, result: &result, comparison: comparison.as_ref(), is_final: false });
                 shown = Some(Instant::now());
             }

@@ -170,8 +170,8 @@ impl Scan<'_> {
         };
         for _ in 0..3 {
             let Some(at) = best(&self.points) else { break };
-            let (scale, beside) =
-                (self.points[at].scale, [at.wrapping_sub(1), at + 1].map(|it| self.points.get(it).copied()));
+            let scale = self.points[at].scale;
+            let beside = [at.wrapping_sub(1), at + 1].map(|it| self.points.get(it).copied());
             let middles = beside.into_iter().flatten().map(|other| (scale * other.scale).sqrt());
             for middle in middles.filter(|&middle| middle < bound && (middle / scale - 1.0).abs() > 0.02) {
                 self.add(middle)?;
@@ -234,7 +234,8 @@ impl Scan<'_> {
 
     /// A run that earns less needs a higher price. Where none would do, it has the top of the range.
     fn estimate(&self, mean: f64, near: &Probe) -> Estimate {
-        let (threshold, cover) = (self.threshold(near), near.cover);
+        let threshold = self.threshold(near);
+        let cover = near.cover;
         let at = |value: f64| self.crossing(threshold * cover.mean / value.max(1e-9), true).unwrap_or(HIGHEST);
         Estimate {
             mean,

@@ -166,7 +166,8 @@ impl Estimate {
 
     /// `other` less `base`, where samples in the same place met the same random numbers.
     pub(crate) fn of_difference(base: &[Sample], other: &[Sample]) -> Option<Self> {
-        let (from, to) = (Linearized::of(base)?, Linearized::of(other)?);
+        let from = Linearized::of(base)?;
+        let to = Linearized::of(other)?;
         let pulls = to.pulls.iter().zip(&from.pulls).map(|(to, from)| to - from).collect();
         let values = other.iter().zip(base).filter_map(|(to, from)| Some(to.value()? - from.value()?)).collect();
         Some(Linearized { mean: to.mean - from.mean, pulls }.estimate(values))
@@ -180,8 +181,10 @@ impl Estimate {
     /// With Wilson's interval, which stays honest for a share of `trials` that is near 0 or 1.
     pub(crate) fn as_probability(self, trials: usize) -> Self {
         const Z: f64 = Z_975;
-        let (p, n) = (self.mean, trials as f64);
-        let (centre, reach) = (p + Z * Z / (2.0 * n), Z * (p * (1.0 - p) / n + Z * Z / (4.0 * n * n)).sqrt());
+        let p = self.mean;
+        let n = trials as f64;
+        let centre = p + Z * Z / (2.0 * n);
+        let reach = Z * (p * (1.0 - p) / n + Z * Z / (4.0 * n * n)).sqrt();
         let end = |sign: f64| (centre + sign * reach) / (1.0 + Z * Z / n);
         Self { low: if p == 0.0 { 0.0 } else { end(-1.0) }, high: if p == 1.0 { 1.0 } else { end(1.0) }, ..self }
     }

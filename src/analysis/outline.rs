@@ -68,7 +68,8 @@ impl Outline {
         let mut tenants = vec![TenantOutline::default(); sim_input.tenants.len()];
         let mut captive = vec![(0.0, 0.0); sim_input.pools.len()];
         for (index, request) in sim_input.job_classes.iter().enumerate() {
-            let (compute, tenant) = (sim_input.offered_cards(index), &mut tenants[request.tenant]);
+            let compute = sim_input.offered_cards(index);
+            let tenant = &mut tenants[request.tenant];
             let memory = sim_input.offered_memory_cards(index);
             tenant.offered_cards += compute;
             tenant.offered_memory_cards += memory;

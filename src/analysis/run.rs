@@ -215,7 +215,8 @@ impl Run {
             all.borrow_mut().push(samples.runs);
             [all.borrow().len() - 1]
         });
-        let (mut all, mut by_path) = (all.into_inner(), IndexMap::new());
+        let mut all = all.into_inner();
+        let mut by_path = IndexMap::new();
         paths::each_figure(&json!(numbered), &Value::is_array, &mut |path, number| {
             by_path.insert(path.join("."), std::mem::take(&mut all[number[0].as_u64().unwrap_or_default() as usize]));
         });

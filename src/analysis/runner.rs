@@ -97,7 +97,8 @@ impl Runner {
             Some(precision) => self.refine(scenario, sim_input, precision)?,
             None => (self.simulate(scenario, sim_input)?, None),
         };
-        let (mut result, finance) = (self.result(&run), FinanceModel::new(scenario, &run.sim_input));
+        let mut result = self.result(&run);
+        let finance = FinanceModel::new(scenario, &run.sim_input);
         result.warnings.splice(0..0, shortfall);
         result.months = figures::months(&finance, &run.ledgers);
         if scenario.file.has_terms() || run.sim_input.customers.len() > run.sim_input.tenants.len() {
@@ -255,7 +256,8 @@ impl Runner {
     fn replicate(&self, sim_input: &SimInput, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
         let rules = self.rules(sim_input);
         // The first error stops the other replications, and stands for theirs.
-        let (stop, first_error) = (self.stop.for_part(), OnceLock::new());
+        let stop = self.stop.for_part();
+        let first_error = OnceLock::new();
         let one = |replication| match self.step(|| sim::replicate(sim_input, &rules, replication, &stop)) {
             Ok(ledger) => Some(ledger),
             Err(error) => {

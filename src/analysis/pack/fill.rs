@@ -33,7 +33,9 @@ impl Packing {
         let capacity = (self.cards() * CARD) as f64;
         let mut arrivals = self.arrivals(random("tasks", 0));
         let mut filling = Filling { allocations: [0.0; CURVE_POINTS], offered: 0, unplaced: 0 };
-        let (mut offered, mut placed, mut allocations) = (0, 0, Allocations::new());
+        let mut offered = 0;
+        let mut placed = 0;
+        let mut allocations = Allocations::new();
         for (point, allocation) in filling.allocations.iter_mut().enumerate() {
             let goal = (load_at(point, load) * capacity).round() as u64;
             while offered < goal {

@@ -28,7 +28,8 @@ impl Packing {
     /// Reads a table of nodes (`cpu_milli`, `memory_mib`, `gpu`, `model`) and one of tasks (`cpu_milli`,
     /// `memory_mib`, `num_gpu`, `gpu_milli` and, if tasks are bound to models, `gpu_spec`).
     pub fn from_tables(nodes: impl AsRef<Path>, tasks: impl AsRef<Path>) -> Result<Self> {
-        let (nodes_path, tasks_path) = (nodes.as_ref(), tasks.as_ref());
+        let nodes_path = nodes.as_ref();
+        let tasks_path = tasks.as_ref();
         let nodes_file = Files::of_host().read_table(nodes_path)?;
         let tasks_file = Files::of_host().read_table(tasks_path)?;
         let input = PackInput { nodes: Some(hashed(&nodes_file)), tasks: Some(hashed(&tasks_file)), scenario: None };
@@ -78,7 +79,9 @@ impl Packing {
     /// Each request tries its pools in file order. Time, failures, priorities and money play no part.
     pub fn from_scenario(scenario: &Scenario) -> Result<Self> {
         let sim_input = SimInput::compile(scenario)?;
-        let (mut tasks, mut unfit, inputs) = (Vec::new(), IndexSet::new(), sim_input.demand_inputs(scenario));
+        let mut tasks = Vec::new();
+        let mut unfit = IndexSet::new();
+        let inputs = sim_input.demand_inputs(scenario);
         for job_class in sim_input.job_classes.iter().filter(|job_class| job_class.mean_held > 0.0) {
             let pool_options: Vec<(usize, GangRequest)> =
                 job_class.regular_routes().map(|option| (option.pool, option.gang)).collect();
@@ -142,8 +145,9 @@ fn model_bit(models: &IndexSet<&str>, name: &str) -> u64 {
 
 /// The distinct tasks, weighted by their numbers of rows, and which of them each row is.
 fn node_requests(rows: &[TaskRow], models: &IndexSet<&str>) -> Result<(Vec<NodeRequest>, Vec<u32>)> {
-    let (mut node_requests, mut indexes, mut known) =
-        (Vec::new(), Vec::with_capacity(rows.len()), FxHashMap::default());
+    let mut node_requests = Vec::new();
+    let mut indexes = Vec::with_capacity(rows.len());
+    let mut known = FxHashMap::default();
     for row in rows {
         let host = Host { cpu_milli: row.cpu_milli, memory_mb: row.memory_mib };
         let cards = if row.card_milli == 0 { 0 } else { row.cards };

@@ -163,7 +163,8 @@ impl Packing {
             return patient;
         }
         // A small fleet is noisy, and quick.
-        let (tight, rehearsals) = (rules(PlacementRule::built_in), (4000 / self.cards()).clamp(1, 16) as u32);
+        let tight = rules(PlacementRule::built_in);
+        let rehearsals = (4000 / self.cards()).clamp(1, 16) as u32;
         let allocation = |rules: &[PlacementRule]| {
             let fill = |number| self.fill(rules, load, Stream::of_replication(0, number).named("rehearsal"));
             (0..rehearsals).map(|number| fill(number).allocations[CURVE_POINTS - 1]).sum::<f64>()
@@ -195,7 +196,9 @@ impl Packing {
         if tasks <= MAX_TASKS && steps.sum::<f64>() * f64::from(replications) <= MAX_STEPS {
             return Ok(());
         }
-        let (replications, tasks, cards) = (grouped(replications.into()), grouped(tasks), grouped(self.cards() as f64));
+        let replications = grouped(replications.into());
+        let tasks = grouped(tasks);
+        let cards = grouped(self.cards() as f64);
         let cause = format!("{replications} replications of about {tasks} tasks on {cards} cards would take too long");
         Err(Error::new(cause)
             .help("use fewer nodes, replications or policies, or round the tasks' needs to fewer distinct sizes"))

@@ -53,7 +53,8 @@ fn a_policys_figures_depend_on_neither_its_rivals_nor_the_threads() {
     };
     let both = run(1, &[Policy::Fgd, Policy::Random, Policy::Fgd]);
     assert_eq!(both, run(3, &[Policy::Fgd, Policy::Random]));
-    let (fgd, random) = (&both.policies["fgd"], &both.policies["random"]);
+    let fgd = &both.policies["fgd"];
+    let random = &both.policies["random"];
     assert_eq!(random.curve, run(2, &[Policy::Random]).policies["random"].curve);
     assert_eq!((both.policy, both.allocation, fgd.difference), (Policy::Fgd, fgd.allocation, None));
     assert_eq!(random.difference.unwrap().mean, random.allocation.mean - fgd.allocation.mean);

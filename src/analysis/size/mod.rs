@@ -114,7 +114,8 @@ impl Runner {
     fn size_with(&self, scenario: &Scenario, with_savings: bool) -> Result<SizeResult> {
         require_target(scenario)?;
         let mut search = Search::new(self, scenario, false);
-        let (written, found) = (Fleet::of(scenario), search.cheapest()?);
+        let written = Fleet::of(scenario);
+        let found = search.cheapest()?;
         search.is_adequate(&written)?;
         let current = search.tried(&written).map(|tried| tried.run.clone());
         let mut result = SizeResult {
@@ -185,7 +186,8 @@ impl Runner {
             resize(&no_failures, true)?.into_iter().chain(no_failures.clone()).min_by_key(|run| nodes(&run.sim_input));
         let sold = current.figures().fleet.capacity.allocated.map(|it| it.mean).filter(|&sold| sold > 0.0);
         let saving = |from: Option<&Run>, to: Option<&Run>| {
-            let (from, to) = (from?, to?);
+            let from = from?;
+            let to = to?;
             let cost = Estimate::of_difference(&to.samples()["cost.total"], &from.samples()["cost.total"])?;
             Some(Saving {
                 nodes: nodes(&from.sim_input) - nodes(&to.sim_input),
@@ -212,7 +214,8 @@ pub(super) fn require_target(scenario: &Scenario) -> Result<()> {
 }
 
 fn split_idle(current: &Run, trimmed: &Run) -> Option<IdleSplit> {
-    let (idle, needed) = (&current.samples()["capacity.idle"], &trimmed.samples()["capacity.idle"]);
+    let idle = &current.samples()["capacity.idle"];
+    let needed = &trimmed.samples()["capacity.idle"];
     let needed = if Estimate::of(needed)?.mean < Estimate::of(idle)?.mean { needed } else { idle };
     Some(IdleSplit {
         headroom: Estimate::of(needed)?.within(0.0, f64::MAX),

@@ -136,7 +136,8 @@ impl<'a> Search<'a> {
         let offered: f64 = (0..sim_input.job_classes.len()).map(|request| sim_input.offered_cards(request)).sum();
         let cards: f64 = sim_input.pools.iter().map(|pool| f64::from(pool.hardware.nodes * pool.cards_per_node)).sum();
         start = scaled(&holding, if offered > 1.25 * cards { offered / cards } else { 1.0 });
-        let (mut fleet, mut step) = (start.clone(), 1.0 / 32.0);
+        let mut fleet = start.clone();
+        let mut step = 1.0 / 32.0;
         while !self.is_adequate(&fleet)? {
             if step > f64::from(MAX_GROWTH) || self.tried(&fleet).is_none_or(|tried| !is_short_of_room(&tried.result)) {
                 return Ok(None);

@@ -86,7 +86,8 @@ impl Search<'_> {
 
     fn could_be_cheaper(&self, fleet: &Fleet, cheapest: &Fleet, energy_slack: f64) -> bool {
         // Work that moves is counted both where it arrives and where it left, so either sum bounds the saving.
-        let (mut by_adding, mut by_removing) = (0.0, 0.0);
+        let mut by_adding = 0.0;
+        let mut by_removing = 0.0;
         for (pool, price) in self.prices.iter().enumerate() {
             by_adding += price.max_saving_if_added * f64::from(fleet.nodes[pool].saturating_sub(cheapest.nodes[pool]));
             by_removing +=

@@ -33,7 +33,8 @@ impl Requirement {
         let found =
             ["<=", ">=", "==", "<", ">", "="].into_iter().find_map(|sign| Some((sign, spelled.rsplit_once(sign)?)));
         let (comparison, (figure, limit)) = found.unwrap_or(("==", (&spelled, "true")));
-        let (figure, limit) = (figure.trim(), limit.trim().trim_start_matches('$'));
+        let figure = figure.trim();
+        let limit = limit.trim().trim_start_matches('$');
         let name = figure_of(figure);
         let limit = match (limit, limit.replace('_', "").parse::<f64>()) {
             ("true" | "false", _) if RunResult::is_flag(name) => Ok(f64::from(limit == "true")),

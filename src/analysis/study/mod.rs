@@ -38,7 +38,8 @@ type Outcome<T> = std::result::Result<(Vec<Override>, T), Error>;
 impl Runner {
     /// Runs every point of a study. Points that differ only in money share their replications.
     pub fn study(&self, study: &Study) -> Result<StudyResult> {
-        let (designed, show) = (study.points()?, study.shown());
+        let designed = study.points()?;
+        let show = study.shown();
         let outcomes = self.run_points(study.scenarios(&designed)?, study.equal_service, |run| {
             let result = self.point_result(&run, study.needs_price_response())?;
             let json = json!(result);
