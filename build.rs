@@ -23,7 +23,7 @@ fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         let path = entry?.path();
         if path.is_dir() {
             found.extend(files(&path)?);
-        } else if path.extension().is_some_and(|it| it == "rs" || it == "toml") {
+        } else if path.extension().is_some_and(|extension| extension == "rs" || extension == "toml") {
             found.push(path);
         }
     }

@@ -11,8 +11,8 @@ struct FromTheFarEnd;
 
 impl Placement for FromTheFarEnd {
     /// Work goes where this is least: the highest start slot, and of those the fullest card.
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        spot.free_compute() - f64::from(spot.start_slot().unwrap_or(0))
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
+        candidate.free_compute() - f64::from(candidate.start_slot().unwrap_or(0))
     }
 }
 

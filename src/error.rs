@@ -24,12 +24,8 @@ pub enum ErrorKind {
     NewerFormat,
     /// The input is sound, but is past a limit on size, work or memory.
     LimitExceeded,
-    /// A search found nothing that meets its targets.
-    NoSolution,
     /// A file, directory, port or thread could not be read, written or opened.
     Io,
-    /// The work was cancelled before it finished.
-    Cancelled,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +64,11 @@ impl Error {
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Adds the remedy for input that is past a limit.
+    pub(crate) fn over_limit(self, help: impl Into<String>) -> Self {
+        self.of_kind(ErrorKind::LimitExceeded).help(help)
     }
 
     /// Puts what failed before the cause.

@@ -3,7 +3,7 @@
 use crate::units::{
     Amount, Days, Duration, Growth, Interval, Patience, Quantity, Rate, ReservedCards, Share, ShareRate, TimeOfDay,
 };
-use crate::{Override, Result, Scenario, Study, trace};
+use crate::{Override, Result, Scenario, Study, import};
 
 const BASE: &str = "format = 1
 pools.main = { card = 'h100-80gb', nodes = 2, cards_per_node = 8, cost.rent_per_card_hour = 2 }
@@ -13,18 +13,22 @@ inference.chat = { load = '4/s', replica_capacity = '1/s' }
 
 /// A whole file, as each kind of table.
 pub fn tables(bytes: &[u8]) {
-    trace::fuzzing::table(bytes);
+    import::fuzzing::table(bytes);
 }
 
 /// A number, a duration, a date or a list of resources.
 pub fn cells(text: &str) {
-    trace::fuzzing::cell(text);
+    import::fuzzing::cell(text);
 }
 
 /// A quantity, a scenario file, or overrides one a line.
 pub fn scenarios(text: &str) {
     fn quantity<Q: Quantity>(text: &str) {
-        assert!(Q::from_text(text).ok().is_none_or(|it| it.value().is_finite() && it.value() >= 0.0), "{}", Q::NAME);
+        assert!(
+            Q::from_text(text).ok().is_none_or(|read| read.value().is_finite() && read.value() >= 0.0),
+            "{}",
+            Q::NAME
+        );
     }
     for check in [
         quantity::<Amount>,
@@ -47,7 +51,10 @@ pub fn scenarios(text: &str) {
     shown(Scenario::from_toml(text));
     if let Some(overrides) = shown(text.lines().map(str::parse).collect::<Result<Vec<Override>>>()) {
         for change in &overrides {
-            assert_eq!(change.to_string().parse::<Override>().ok().map(|it| it.to_string()), Some(change.to_string()));
+            assert_eq!(
+                change.to_string().parse::<Override>().ok().map(|read| read.to_string()),
+                Some(change.to_string())
+            );
         }
         shown(base().with(&overrides));
     }

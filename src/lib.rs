@@ -24,6 +24,9 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | build a scenario from typed values | [`Scenario::builder`] |
+//! | show a result as text, HTML or CSV | [`Report`] |
+//! | tell errors apart | [`Error::kind`] |
 //! | change a key | [`Scenario::with`] and [`Override`] |
 //! | find the cheapest fleet that meets the targets | [`Runner::size`] |
 //! | tell real differences from noise | [`Runner::compare`] |
@@ -36,15 +39,21 @@
 //! A result depends on the scenario and its seed, and never on the number of threads. `docs/reference/scenario.md`
 //! lists the keys, and `docs/model/` defines the figures.
 
+// Parts of the library serve only the fronts.
+#![cfg_attr(not(feature = "serve"), allow(dead_code, unused_imports))]
+
 mod analysis;
+#[cfg(feature = "cli")]
 mod app;
 mod engine;
 mod error;
 mod files;
 mod finance;
+mod fingerprint;
 mod import;
 mod report;
 mod scenario;
+mod sorting;
 mod text;
 mod units;
 
@@ -57,11 +66,21 @@ pub use analysis::{
     PackResult, Packing, Point, PolicyPacking, PoolOutline, Progress, RunResult, Runner, Saving, Savings, Sensitivity,
     SensitivityEnd, Severity, SizeResult, Study, StudyResult, TenantOutline, Trial, Variant, Warning, figures,
 };
+#[cfg(feature = "cli")]
 pub use app::cli::run_command;
 pub use engine::scheduler::{Candidate, Placement};
 pub use error::{Error, ErrorKind, Result};
 pub use files::Files;
-pub use scenario::{Input, Origin, Override, Policy, Scenario, TraceUse};
+pub use report::Report;
+pub use scenario::{
+    Input, JobTenantBuilder, Origin, Override, Policy, PoolBuilder, Scenario, ScenarioBuilder, ServiceBuilder, Setting,
+    TraceUse,
+};
+
+/// Tests the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/how-to/rust.md")]
+struct Manual;
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -56,3 +56,8 @@ pub(crate) fn in_words(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
+
+/// The name that a variant of an enum has in files, such as `fair-share`.
+pub(crate) fn spelling(variant: &impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}

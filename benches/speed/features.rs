@@ -17,7 +17,7 @@ pub(crate) fn costs() {
     }
 }
 
-/// The same jobs, alone and beside a tiny pool and tenant that have every feature switched on.
+/// Times the same jobs alone, and beside a tiny pool and tenant that have every feature switched on.
 pub(crate) fn unused() {
     let extras = [
         "tariffs.all={minimum='1min',windows=[{from='22:00',to='06:00',discount='30%'}],sla=[{below='99%',credit='10%'}]}",

@@ -25,7 +25,7 @@ const TARGETS: [Part; 6] = [
     ("length", targets::length),
     ("threads", targets::threads),
 ];
-/// These run only when they are named.
+/// The parts that run only when they are named.
 const OTHERS: [Part; 5] = [
     ("page", page::page),
     ("costs", features::costs),

@@ -17,7 +17,7 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    /// Those that arrived in the window, in all replications.
+    /// The jobs that arrived in the window, in all replications.
     pub(crate) fn jobs(&self) -> f64 {
         self.result["jobs"].as_f64().unwrap_or_else(|| {
             let tenants = self.result["tenants"].as_object().expect("a run has tenants").values();
@@ -68,7 +68,10 @@ pub(crate) fn cardhour(words: &str, threads: u32) -> Command {
 pub(crate) fn rust_peer(name: &str) -> Command {
     let manifest = format!("benches/peers/{name}/Cargo.toml");
     let build = ["build", "-q", "--release", "--examples", "--manifest-path", &manifest, "--target-dir=target/peers"];
-    assert!(Command::new(env!("CARGO")).args(build).status().is_ok_and(|it| it.success()), "{name} does not build");
+    assert!(
+        Command::new(env!("CARGO")).args(build).status().is_ok_and(|status| status.success()),
+        "{name} does not build"
+    );
     Command::new(format!("target/peers/release/examples/{name}_mmc"))
 }
 

@@ -20,7 +20,7 @@ pub(crate) fn page() {
     let times =
         [60, 61, 63, 64, 65].map(|nodes| answer_times_s(address, json!({ "pools.main.nodes": nodes.to_string() })));
     let [first, whole] = [0, 1].map(|which| {
-        let mut times = times.map(|it| it[which]);
+        let mut times = times.map(|pair| pair[which]);
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     });

@@ -20,20 +20,6 @@ from ._calls import wait
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# The warnings that a report sets above its answer.
-ALARMS = {
-    "all_ruled_out",
-    "best_at_edge",
-    "best_misses_targets",
-    "fit_misses",
-    "growing_queue",
-    "more_than_owned",
-    "not_confirmed",
-    "out_of_reach",
-    "throughput_at_another_shape",
-    "unequal_service",
-}
-
 
 class ResultWarning(UserWarning):
     """A result should not be quoted as it stands. `Result.warnings` has the lesser cautions too."""
@@ -85,9 +71,8 @@ class Result:
     def __init__(self, answer: _core.Answer) -> None:
         self._answer: _core.Answer | None = answer
         self._json, self._text = answer.json, answer.text
-        for code, message in self.warnings:
-            if code in ALARMS:
-                warnings.warn(message, ResultWarning, stacklevel=3)
+        for message in answer.alarms:
+            warnings.warn(message, ResultWarning, stacklevel=3)
 
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""

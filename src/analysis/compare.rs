@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::estimate::Sample;
-use super::run::{Run, RunResult, VERSION};
-use super::{Estimate, Runner, Warning, warnings};
 use crate::analysis::WarningKind;
+use crate::analysis::estimate::Sample;
+use crate::analysis::run::{Run, RunResult, VERSION};
+use crate::analysis::{Estimate, Runner, Warning, warnings};
 use crate::error::{Error, Key, Result};
 use crate::scenario::compiled::SimInput;
 use crate::scenario::{FORMAT, Override, Scenario};
@@ -35,12 +35,12 @@ pub struct Comparison {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Variant {
-    /// Its scenario's name.
+    /// The name of the variant's scenario.
     pub name: String,
     /// At equal service, the fleet that it was given. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// It less the base, for each figure that both define, by dotted path. Empty for the base.
+    /// The variant less the base, for each figure that both define, by dotted path. Empty for the base.
     pub differences: IndexMap<String, Difference>,
     /// `None` if no fleet meets its targets.
     pub result: Option<RunResult>,
@@ -83,7 +83,7 @@ fn headline(result: &RunResult) -> Vec<String> {
         };
         let figures: Vec<&str> =
             if tenant.targets.is_empty() { usual.to_vec() } else { tenant.targets.keys().copied().collect() };
-        let has_price = tenant.tokens.as_ref().is_some_and(|it| it.break_even.is_some());
+        let has_price = tenant.tokens.as_ref().is_some_and(|tokens| tokens.break_even.is_some());
         let price = has_price.then_some("tokens.break_even.per_million_tokens");
         price.into_iter().chain(figures).map(move |figure| format!("tenants.{name}.{figure}"))
     });
@@ -132,12 +132,12 @@ impl Runner {
                     variants.iter().filter(|variant| applies(variant)).map(|variant| &variant.name).collect();
                 warnings.extend((!names.is_empty()).then(|| Warning::new(warning_kind, message(listed(names)))));
             };
-        about(WarningKind::OutOfReach, &|it| it.result.is_none(), &|names| {
+        about(WarningKind::OutOfReach, &|variant| variant.result.is_none(), &|names| {
             format!("No fleet meets the targets of {names}; `cardhour size` says which.")
         });
         about(
             WarningKind::UnequalService,
-            &|it| it.result.as_ref().is_some_and(|result| !result.is_adequate()),
+            &|variant| variant.result.as_ref().is_some_and(|result| !result.is_adequate()),
             &|names| {
                 format!(
                     "A target is missed, or a queue grows, in {names}, and worse service always looks cheaper. Try --equal-service."
@@ -151,7 +151,7 @@ impl Runner {
         let results = || variants.iter().filter_map(|variant| variant.result.as_ref());
         warnings.extend(warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
-            results().find(|it| it.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
+            results().find(|result| result.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
         show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
         Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
     }
@@ -173,7 +173,10 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
     let base = &first.file.run;
     let run_key = Key::of(&["run"]);
     let mut warnings = Vec::new();
-    if scenarios.iter().any(|it| (it.file.run.seed, it.file.run.replications) != (base.seed, base.replications)) {
+    if scenarios
+        .iter()
+        .any(|scenario| (scenario.file.run.seed, scenario.file.run.replications) != (base.seed, base.replications))
+    {
         warnings.push(Warning::new(
             WarningKind::RunsAligned,
             "All variants took the seed and replications of the first, so that their runs pair up.",

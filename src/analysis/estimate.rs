@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::engine::sim::BAD_RUN_SHARE_OF_STRESS;
+use crate::units::{PlottingPosition, quantile};
 
 /// A figure measured over replications.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,10 +84,13 @@ impl Linearized {
         }
         let mean = Sample::ratio(total(|sample| sample.numerator), denominators).value()?;
         let scale = samples.len() as f64 / denominators;
-        Some(Self { mean, pulls: samples.iter().map(|it| (it.numerator - mean * it.denominator) * scale).collect() })
+        Some(Self {
+            mean,
+            pulls: samples.iter().map(|sample| (sample.numerator - mean * sample.denominator) * scale).collect(),
+        })
     }
 
-    /// That of one replication's pull.
+    /// The variance of one replication's pull.
     fn variance(&self) -> f64 {
         self.pulls.iter().map(|pull| pull * pull).sum::<f64>() / (self.pulls.len() as f64 - 1.0).max(1.0)
     }
@@ -102,12 +106,7 @@ impl Linearized {
     fn estimate(&self, mut values: Vec<f64>) -> Estimate {
         let half_width = self.half_width();
         values.sort_unstable_by(f64::total_cmp);
-        // A new value is equally likely to fall in each of the n + 1 gaps that n values leave, whatever their law.
-        let percentile = |p: f64| {
-            let place = (p * (values.len() + 1) as f64 - 1.0).clamp(0.0, values.len().saturating_sub(1) as f64);
-            let at = |index: f64| values.get(index as usize).copied().unwrap_or(self.mean);
-            at(place.floor()) + (at(place.ceil()) - at(place.floor())) * place.fract()
-        };
+        let percentile = |p| quantile(&values, p, PlottingPosition::Weibull).unwrap_or(self.mean);
         let mean = self.mean + 0.0;
         Estimate { mean, low: mean - half_width, high: mean + half_width, p05: percentile(0.05), p95: percentile(0.95) }
     }

@@ -27,6 +27,16 @@ pub(super) fn read(path: &Path, max_bytes: u64) -> Result<FileBytes> {
     Ok(FileBytes { path: path.to_owned(), bytes, can_reopen: metadata.is_file() })
 }
 
+impl super::FilesRead {
+    /// Whether `file` was read, under this path or any other.
+    pub(crate) fn contains(&self, file: &Path) -> bool {
+        // The comparison opens both files, and opening a pipe would wait for a writer.
+        let is_same =
+            |path: &std::path::PathBuf| path.is_file() && same_file::is_same_file(path, file).unwrap_or(false);
+        file.is_file() && self.paths.iter().any(is_same)
+    }
+}
+
 /// Makes `path`, and its directory, with what `fill` writes. A file that is there already is left alone, and the error
 /// is then `AlreadyExists`.
 pub(crate) fn create(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The files that a command read, which its output must not replace.
 
+use super::absolute;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 /// Paths are absolute, since Python may change directory before it saves a result.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FilesRead {
-    paths: BTreeSet<PathBuf>,
+    pub(super) paths: BTreeSet<PathBuf>,
     /// The traces that the result needs in order to run again, by their SHA-256.
     traces: BTreeMap<String, TraceFile>,
 }
@@ -47,15 +48,4 @@ impl FilesRead {
     pub(crate) fn traces(&self) -> &BTreeMap<String, TraceFile> {
         &self.traces
     }
-
-    /// Whether `file` was read, under this path or any other.
-    pub(crate) fn contains(&self, file: &Path) -> bool {
-        // The comparison opens both files, and opening a pipe would wait for a writer.
-        let is_same = |path: &PathBuf| path.is_file() && same_file::is_same_file(path, file).unwrap_or(false);
-        file.is_file() && self.paths.iter().any(is_same)
-    }
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -69,6 +69,17 @@ impl Files {
         }
     }
 
+    /// Saves what can be made again. A build without the feature `disk` saves nothing.
+    #[cfg_attr(not(feature = "disk"), expect(unused_variables))]
+    pub(crate) fn write_cache_entry(
+        path: &Path,
+        fill: &dyn Fn(&mut dyn std::io::Write) -> std::io::Result<()>,
+    ) -> Result<()> {
+        #[cfg(feature = "disk")]
+        disk::write_cache_entry(path, fill)?;
+        Ok(())
+    }
+
     /// Reads a table of jobs, requests, outages or the like.
     pub(crate) fn read_table(&self, path: &Path) -> Result<FileBytes> {
         self.read(path, MAX_TABLE_BYTES)
@@ -94,8 +105,13 @@ impl std::fmt::Debug for Files {
     }
 }
 
+/// The path that still names the same file after the process has changed its directory.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let absolute = cfg!(feature = "disk").then(|| std::path::absolute(path).ok());
+    absolute.flatten().unwrap_or_else(|| path.to_owned())
+}
+
 fn too_large(path: &Path, max_bytes: u64) -> Error {
     Error::new(format!("{} is larger than the limit of {} MB", path.display(), max_bytes / 1_000_000))
-        .of_kind(ErrorKind::LimitExceeded)
-        .help("check that this is the file you meant, or cut it down")
+        .over_limit("check that this is the file you meant, or cut it down")
 }

@@ -11,7 +11,7 @@ use crate::units::cards;
 pub(crate) struct Bill {
     /// The card-hours held.
     pub(crate) held: f64,
-    /// Those of tenants that pay, those that a reservation covered, and those bought as spot.
+    /// Card-hours of tenants that pay, card-hours that a reservation covered, and card-hours bought as spot.
     pub(crate) billed: f64,
     pub(crate) covered: f64,
     pub(crate) spot: f64,
@@ -97,7 +97,7 @@ pub(super) struct ReservedPrice {
     pub(super) tariff: usize,
     whole: ProfilePrice,
     rate: f64,
-    /// That of an existing contract, if it has its own.
+    /// The price of an existing contract, if it has its own.
     own_price: Option<f64>,
     pub(super) upfront: f64,
 }
@@ -142,33 +142,32 @@ impl FinanceModel<'_> {
             BillItem::Covered { account } => (account, None),
             BillItem::Tokens { account, band, caller, kind } => {
                 let account = &self.sim_input.accounts[account];
-                let value =
-                    self.token_prices[account.tenant].as_ref().map_or(0.0, |it| it[caller][kind] * hours.indexed);
+                let value = self.token_prices[account.tenant]
+                    .as_ref()
+                    .map_or(0.0, |prices| prices[caller][kind] * hours.indexed);
                 let revenue = Some(value * self.rates[account.tariff].by_band[band]);
                 let bill = Bill { revenue, list_value: Some(value), ..Bill::default() };
                 return Charge { pool: account.pool, tenant: account.tenant, tariff: account.tariff, bill };
             }
             BillItem::Reserved { tenant, is_existing } => {
-                let it = contract(tenant);
-                let fixed = it.own_price.filter(|_| is_existing).map(|price| price * hours.billed);
-                let paying = if fixed.is_some() { 0.0 } else { hours.indexed * it.rate };
-                let revenue = fixed.or(it.whole.list_price_per_hour.map(|price| price * paying));
+                let reserved = contract(tenant);
+                let fixed = reserved.own_price.filter(|_| is_existing).map(|price| price * hours.billed);
+                let paying = if fixed.is_some() { 0.0 } else { hours.indexed * reserved.rate };
+                let revenue = fixed.or(reserved.whole.list_price_per_hour.map(|price| price * paying));
                 let bill = Bill {
                     reserved: hours.held,
-                    weighted: paying * it.whole.weight,
+                    weighted: paying * reserved.whole.weight,
                     fixed: fixed.unwrap_or(0.0),
                     revenue,
                     commitment: revenue,
                     ..Bill::default()
                 };
-                return Charge { pool: it.pool, tenant, tariff: it.tariff, bill };
+                return Charge { pool: reserved.pool, tenant, tariff: reserved.tariff, bill };
             }
         };
         let account = &self.sim_input.accounts[index];
-        let (offer, held) = (
-            &self.offers[account.pool][account.slice_profile],
-            hours.held * cards(self.sim_input.slice_profile(account).billed()),
-        );
+        let offer = &self.offers[account.pool][account.slice_profile];
+        let held = hours.held * cards(self.sim_input.slice_profile(account).billed());
         let mut bill = Bill { held, spot: if account.is_spot { held } else { 0.0 }, ..Bill::default() };
         if self.token_prices[account.tenant].is_some() {
             let weighted = hours.indexed * offer.weight;

@@ -15,25 +15,32 @@ pub(crate) struct Costs {
     pub(crate) overhead: f64,
 }
 
+/// How many fields [`Costs`] has.
+pub(crate) const COST_LINES: usize = 6;
+
 impl Costs {
+    /// In the order of the fields.
+    pub(crate) fn lines(&self) -> [f64; COST_LINES] {
+        let Self { capital, energy, space, support, rent, overhead } = *self;
+        [capital, energy, space, support, rent, overhead]
+    }
+
     pub(crate) fn total(&self) -> f64 {
-        self.capital + self.energy + self.space + self.support + self.rent + self.overhead
+        self.lines().iter().sum()
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        self.capital += other.capital;
-        self.energy += other.energy;
-        self.space += other.space;
-        self.support += other.support;
-        self.rent += other.rent;
-        self.overhead += other.overhead;
+        let Self { capital, energy, space, support, rent, overhead } = self;
+        for (sum, amount) in [capital, energy, space, support, rent, overhead].into_iter().zip(other.lines()) {
+            *sum += amount;
+        }
     }
 }
 
 /// What one node costs an hour.
 pub(crate) struct NodeCost {
     cards: f64,
-    /// Its `energy` is that of a healthy, empty node.
+    /// The cost of a healthy, empty node.
     idle: Costs,
     /// The further energy of a node that is fully allocated.
     load_energy: f64,
@@ -42,7 +49,9 @@ pub(crate) struct NodeCost {
 
 impl NodeCost {
     pub(crate) fn new(pool: &Pool) -> Self {
-        let (cost, cards, month_h) = (&pool.cost, f64::from(pool.cards_per_node), hours(MONTH));
+        let cost = &pool.cost;
+        let cards = f64::from(pool.cards_per_node);
+        let month_h = hours(MONTH);
         let months = cost.life.map_or(1.0, |life| life.0 as f64 / MONTH as f64);
         let capital = annuity(cost.capex_per_node.0, cost.residual_per_node.0, cost.cost_of_capital.0 / 12.0, months);
         let per_kw = cost.pue.0 * cost.energy_per_kwh.0;
@@ -72,7 +81,8 @@ impl NodeCost {
     }
 
     pub(super) fn of(&self, used: &PoolUse) -> Costs {
-        let (owned_h, healthy_h) = (used.owned / self.cards, (used.owned - used.down) / self.cards);
+        let owned_h = used.owned / self.cards;
+        let healthy_h = (used.owned - used.down) / self.cards;
         Costs {
             capital: self.idle.capital * owned_h * self.self_funded_share,
             energy: self.idle.energy * healthy_h + self.load_energy_per_card_hour() * used.compute.allocated,

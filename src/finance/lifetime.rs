@@ -46,7 +46,8 @@ impl CashBook {
     }
 
     fn earn(&mut self, pool: usize, time: usize, bill: &Bill, times: f64) {
-        let (following, discount) = (bill.revenue.map(|all| (all - bill.fixed) * times), self.discount[pool][time]);
+        let following = bill.revenue.map(|all| (all - bill.fixed) * times);
+        let discount = self.discount[pool][time];
         self.pay(pool, time, -bill.fixed * times);
         self.cash[time] += following.unwrap_or(0.0);
         self.list_revenue = self.list_revenue.zip(following).map(|(sum, more)| sum + more * discount);
@@ -73,8 +74,9 @@ impl FinanceModel<'_> {
     pub(crate) fn returns(&self, ledger: &Ledger) -> Returns {
         let spans = self.spans();
         let last = spans.iter().map(|span| span.months.ceil() as usize).max().unwrap_or(0);
-        let discount =
-            |span: &Span| std::iter::successors(Some(1.0), |it| Some(it / (1.0 + span.rate))).take(last + 1).collect();
+        let discount = |span: &Span| {
+            std::iter::successors(Some(1.0), |factor| Some(factor / (1.0 + span.rate))).take(last + 1).collect()
+        };
         let mut book = CashBook {
             discount: spans.iter().map(discount).collect(),
             cash: vec![0.0; last + 1],
@@ -82,16 +84,17 @@ impl FinanceModel<'_> {
             list_revenue: self.unused_accounts().map(|charge| charge.bill.revenue).sum(),
             weighted: 0.0,
         };
-        for (index, (pool, planned)) in self.scenario.file.pools.values().zip(&self.sim_input.pools).enumerate() {
-            let nodes = f64::from(planned.owned_nodes()) * pool.self_funded_share();
+        for (index, (pool, pool_input)) in self.scenario.file.pools.values().zip(&self.sim_input.pools).enumerate() {
+            let nodes = f64::from(pool_input.owned_nodes()) * pool.self_funded_share();
             book.pay(index, 0, pool.cost.capex_per_node.0 * nodes);
             book.pay(index, spans[index].months.ceil() as usize, -pool.cost.residual_per_node.0 * nodes);
         }
-        let levels: Vec<f64> = self.sim_input.market.levels(ledger.market_seed).take(last).map(|it| it.list).collect();
+        let levels: Vec<f64> =
+            self.sim_input.market.levels(ledger.market_seed).take(last).map(|level| level.list).collect();
         let running_costs = |month: &crate::engine::sim::MonthUse| -> Vec<f64> {
             self.open(&month.pools, month.hours, month.customer_hours)
                 .iter()
-                .map(|it| it.cost.total() - it.cost.capital)
+                .map(|statement| statement.cost.total() - statement.cost.capital)
                 .collect()
         };
         let (mut mean_costs, mut mean_lines) =
@@ -101,22 +104,24 @@ impl FinanceModel<'_> {
         let per_month = hours(MONTH) / recent.iter().map(|month| month.hours).sum::<f64>();
         for month in recent {
             mean_costs.iter_mut().zip(running_costs(month)).for_each(|(sum, cost)| *sum += cost * per_month);
-            month
-                .lines
-                .iter()
-                .for_each(|it| *mean_lines.entry((it.item, it.breaches)).or_default() += it.hours.billed * per_month);
+            month.lines.iter().for_each(|line| {
+                *mean_lines.entry((line.item, line.breaches)).or_default() += line.hours.billed * per_month
+            });
         }
         for month in 0..last {
             let share = |pool: usize| (spans[pool].months - month as f64).clamp(0.0, 1.0);
-            let (costs, lines) = match ledger.months.get(month).filter(|it| it.hours == hours(MONTH)) {
+            let (costs, lines) = match ledger.months.get(month).filter(|month| month.hours == hours(MONTH)) {
                 Some(simulated) => (running_costs(simulated), simulated.lines.clone()),
-                None => (mean_costs.clone(), mean_lines.iter().map(|it| self.carried(it, month, &levels)).collect()),
+                None => {
+                    (mean_costs.clone(), mean_lines.iter().map(|line| self.carried(line, month, &levels)).collect())
+                }
             };
             costs.iter().enumerate().for_each(|(pool, cost)| book.pay(pool, month + 1, cost * share(pool)));
             for line in &lines {
                 let charge = self.charge(line);
                 let contract = self.contracts[charge.tenant].as_ref().filter(|_| charge.bill.reserved > 0.0);
-                let (ahead, share) = (contract.map_or(0.0, |it| it.upfront), share(charge.pool));
+                let ahead = contract.map_or(0.0, |price| price.upfront);
+                let share = share(charge.pool);
                 book.earn(charge.pool, month + 1, &charge.bill, share * (1.0 - ahead));
                 if ahead > 0.0 {
                     book.earn(charge.pool, self.signing(charge.tenant, month).0, &charge.bill, share * ahead);
@@ -154,7 +159,8 @@ impl FinanceModel<'_> {
     /// The month in which a tenant's reservation for `month` was signed, and whether that was before the run.
     fn signing(&self, tenant: usize, month: usize) -> (usize, bool) {
         let Some(contract) = self.sim_input.tenants[tenant].terms.contract else { return (month, false) };
-        let (middle, first) = (month as i64 * MONTH + MONTH / 2, contract.remaining.unwrap_or(0));
+        let middle = month as i64 * MONTH + MONTH / 2;
+        let first = contract.remaining.unwrap_or(0);
         match middle < first {
             true => (0, true),
             false => (((middle - (middle - first) % contract.term.max(1)) / MONTH) as usize, false),
@@ -175,7 +181,8 @@ fn monthly_irr(cash: &[f64]) -> Option<f64> {
 }
 
 fn payback(cash: &[f64]) -> Option<f64> {
-    let (mut total, mut since) = (0.0, 0.0);
+    let mut total = 0.0;
+    let mut since = 0.0;
     for (time, flow) in cash.iter().enumerate() {
         if total < 0.0 {
             since = time as f64 - 1.0 - total / flow.max(-total);

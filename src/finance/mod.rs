@@ -8,7 +8,7 @@ mod support;
 mod tokens;
 
 pub(crate) use bills::Bill;
-pub(crate) use costs::{Costs, NodeCost, annuity};
+pub(crate) use costs::{COST_LINES, Costs, NodeCost, annuity};
 pub(crate) use lifetime::Returns;
 pub(crate) use prices::ProfilePrice;
 pub(crate) use tokens::TokenCosts;
@@ -27,7 +27,7 @@ pub(crate) struct FinanceModel<'a> {
     sim_input: &'a SimInput,
     /// By pool.
     pub(crate) node_costs: Vec<NodeCost>,
-    /// By pool, then cut.
+    /// By pool, then slice profile.
     pub(crate) offers: Vec<Vec<ProfilePrice>>,
     /// The accounts that have no list price.
     unpriced: Vec<usize>,
@@ -76,9 +76,9 @@ pub(crate) struct TenantBooks {
     /// Billed card-hours: those beyond its need, and those that it held only because its profile was too small.
     pub(crate) oversized: f64,
     pub(crate) undersized: f64,
-    /// Its share of each pool's, by what it held there or reserved and left unused.
+    /// The tenant's share of each pool's cost, by what it held there or reserved and left unused.
     pub(crate) cost: f64,
-    /// That, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
+    /// `cost`, by what became of the card-hours that it paid for: allocated, spare, down, stranded and idle.
     pub(crate) cost_by_bucket: [f64; 5],
 }
 
@@ -122,16 +122,17 @@ impl Statement {
 impl<'a> FinanceModel<'a> {
     pub(crate) fn new(scenario: &'a Scenario, sim_input: &'a SimInput) -> Self {
         let pools = || scenario.file.pools.values();
-        let offers = pools().zip(&sim_input.pools).map(|(pool, it)| {
-            it.slice_profiles
+        let offers = pools().zip(&sim_input.pools).map(|(pool, pool_input)| {
+            pool_input
+                .slice_profiles
                 .iter()
                 .map(|slice_profile| ProfilePrice::new(pool, &slice_profile.name, cards(slice_profile.billed())))
                 .collect()
         });
         let offers: Vec<Vec<ProfilePrice>> = offers.collect();
         let token_prices = tokens::prices(scenario, sim_input);
-        let is_unpriced = |&it: &usize| {
-            let account = &sim_input.accounts[it];
+        let is_unpriced = |&index: &usize| {
+            let account = &sim_input.accounts[index];
             offers[account.pool][account.slice_profile].list_price_per_hour.is_none()
                 && token_prices[account.tenant].is_none()
         };
@@ -156,12 +157,13 @@ impl<'a> FinanceModel<'a> {
         let mut pools = self.open(
             &ledger.pools,
             hours(self.sim_input.horizon),
-            ledger.months.iter().map(|it| it.customer_hours).sum(),
+            ledger.months.iter().map(|month| month.customer_hours).sum(),
         );
         let mut tenants = vec![TenantBooks::default(); self.sim_input.tenants.len()];
         let mut tariffs = vec![Bill::default(); self.rates.len()];
         for (account, used) in self.sim_input.accounts.iter().zip(&ledger.accounts) {
-            let (share, tenant) = (cards(self.sim_input.slice_profile(account).compute), &mut tenants[account.tenant]);
+            let share = cards(self.sim_input.slice_profile(account).compute);
+            let tenant = &mut tenants[account.tenant];
             tenant.allocated += used.held_h * share;
             tenant.useful += used.useful_h * share;
             let billed = cards(self.sim_input.slice_profile(account).billed());
@@ -172,7 +174,7 @@ impl<'a> FinanceModel<'a> {
         tenants
             .iter_mut()
             .zip(&ledger.tenants)
-            .for_each(|(it, used)| it.undersized = (it.undersized - used.windfall).max(0.0));
+            .for_each(|(books, used)| books.undersized = (books.undersized - used.windfall).max(0.0));
         let mut taken = vec![vec![0.0; tenants.len()]; pools.len()];
         let lines = ledger.months.iter().flat_map(|month| &month.lines);
         for charge in self.unused_accounts().chain(lines.map(|line| self.charge(line))) {
@@ -182,13 +184,18 @@ impl<'a> FinanceModel<'a> {
             taken[charge.pool][charge.tenant] += charge.bill.held + charge.bill.reserved - charge.bill.covered;
         }
         for (pool, taken) in pools.iter_mut().zip(taken) {
-            let (all, used) = (taken.iter().sum::<f64>().max(f64::MIN_POSITIVE), &pool.used);
+            let all = taken.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+            let used = &pool.used;
             let buckets = [used.compute.allocated, used.spare, used.down, used.compute.stranded, used.compute.idle];
             let mut token_cost = 0.0;
             for ((tenant, taken), prices) in tenants.iter_mut().zip(taken).zip(&self.token_prices) {
                 let cost = pool.cost.total() * (taken / all);
                 tenant.cost += cost;
-                tenant.cost_by_bucket.iter_mut().zip(buckets).for_each(|(sum, it)| *sum += cost * it / used.owned);
+                tenant
+                    .cost_by_bucket
+                    .iter_mut()
+                    .zip(buckets)
+                    .for_each(|(sum, bucket)| *sum += cost * bucket / used.owned);
                 token_cost += if prices.is_some() { cost } else { 0.0 };
             }
             pool.leave_to_tokens(token_cost);
@@ -220,7 +227,8 @@ impl<'a> FinanceModel<'a> {
         // Where nothing else costs anything, cards are the only key to share by.
         let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
         let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
-        let (business, all) = (&self.scenario.file.business, pools.iter().map(key).sum::<f64>());
+        let business = &self.scenario.file.business;
+        let all = pools.iter().map(key).sum::<f64>();
         let months = length_h / hours(MONTH);
         for (pool, planned) in pools.iter_mut().zip(&self.sim_input.pools) {
             let share = key(pool) / all;

@@ -5,7 +5,7 @@ use crate::scenario::Pool;
 /// One profile on one pool's price list.
 pub(crate) struct ProfilePrice {
     pub(crate) list_price_per_hour: Option<f64>,
-    /// Its price relative to the others'. The price list that covers cost keeps these proportions.
+    /// The profile's price relative to the others'. The price list that covers cost keeps these proportions.
     pub(crate) weight: f64,
 }
 

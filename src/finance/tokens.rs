@@ -21,7 +21,7 @@ pub(crate) struct TokenCosts {
 pub(super) fn prices(scenario: &Scenario, sim_input: &SimInput) -> Vec<Option<Vec<[f64; 3]>>> {
     let tenants = scenario.tenants().zip(&sim_input.tenants).map(|(entry, tenant)| match (entry.kind, &tenant.work) {
         (TenantKind::Service(written), Work::Service(service)) => {
-            written.price.map(|price| service.callers().iter().map(|it| price.per_million(it.tier)).collect())
+            written.price.map(|price| service.callers().iter().map(|caller| price.per_million(caller.tier)).collect())
         }
         _ => None,
     });
@@ -32,7 +32,8 @@ impl Statement {
     /// Makes the list price of a card-hour that covers cost leave `token_cost` to the prices of tokens. Where only
     /// tokens are sold, it is what their cards would have to fetch instead.
     pub(super) fn leave_to_tokens(&mut self, token_cost: f64) {
-        let (cards, cost) = (self.sold.weighted - self.sold.weighted_for_tokens, self.cost.total());
+        let cards = self.sold.weighted - self.sold.weighted_for_tokens;
+        let cost = self.cost.total();
         if token_cost > 0.0 && cards > 1e-9 * self.sold.weighted {
             self.sold.weighted =
                 cards * self.left_to_list(cost) / self.left_to_list(cost - token_cost).max(1e-12 * cost);
@@ -42,12 +43,13 @@ impl Statement {
 
 impl TokenCosts {
     pub(crate) fn of(ledger: &Ledger, books: &Books, tenant: usize) -> Self {
-        let (own, traffic) = (&books.tenants[tenant], ledger.tenants[tenant].traffic.as_ref());
+        let own = &books.tenants[tenant];
+        let traffic = ledger.tenants[tenant].traffic.as_ref();
         let [held, spare, down, stranded, idle] = own.cost_by_bucket;
         let share = |part: f64, whole: f64| (part / whole.max(f64::MIN_POSITIVE)).min(1.0);
         let ready = held * share(own.useful, own.allocated);
-        let base = traffic.map_or(0.0, |it| ready * share(it.all().work_s, it.ready_s));
-        let wasted = traffic.map_or(0.0, |it| ready * share(it.wasted_s, it.ready_s)).min(ready - base);
+        let base = traffic.map_or(0.0, |traffic| ready * share(traffic.all().work_s, traffic.ready_s));
+        let wasted = traffic.map_or(0.0, |traffic| ready * share(traffic.wasted_s, traffic.ready_s)).min(ready - base);
         Self { base, wasted, headroom: ready - base - wasted, starting: held - ready, spare, down, stranded, idle }
     }
 }
@@ -57,7 +59,9 @@ impl FinanceModel<'_> {
     pub(crate) fn paid_by(&self, ledger: &Ledger, tenant: usize, caller: usize) -> Option<f64> {
         self.token_prices[tenant].as_ref()?;
         let lines = &ledger.customers[self.sim_input.tenants[tenant].terms.customers.start].lines;
-        let own = lines.iter().filter(|line| matches!(line.item, BillItem::Tokens { caller: it, .. } if it == caller));
+        let own = lines
+            .iter()
+            .filter(|line| matches!(line.item, BillItem::Tokens { caller: own_caller, .. } if own_caller == caller));
         own.map(|line| self.charge(line).bill.revenue).sum()
     }
 }

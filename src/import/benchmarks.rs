@@ -1,12 +1,13 @@
 //! Benchmarks of a served model: how fast it ran at each length of request and concurrency.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::header::{how_to_map, unclear_unit};
-use super::role::{Kind, Layout, Role, squashed};
+use super::names::Names;
+use super::role::{CellKind, Layout, Role, squashed};
 use super::row::Row;
 use super::source::Source;
-use super::table::{self, Fate};
+use super::table::{self, RowOutcome};
 use super::traffic::{INPUT, OUTPUT};
 use super::{Reading, number, only};
 use crate::error::{Error, Result};
@@ -14,34 +15,34 @@ use crate::files::FileBytes;
 
 static CONCURRENCY: Role = Role {
     name: "concurrency",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "maxconcurrency concurrentrequests concurrentusers users batchsize batch",
 };
 static THROUGHPUT: Role = Role {
     name: "output_per_s",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "outputtokenspers outputtokenspersec outputtokenspersecond outputtokpers outputthroughput \
         outputtokenthroughput outputthroughputtokpers outputthroughputtokenspers outputtokenthroughputtokpers",
 };
 static TIME_PER_TOKEN: Role = Role {
     name: "time_per_token",
-    kind: Kind::Time,
+    kind: CellKind::Time,
     aliases: "",
     fallbacks: "tpot meantpot avgtpot silicontpot timeperoutputtoken itl meanitl avgitl intertokenlatency mediantpot medianitl",
 };
 static FIRST_TOKEN: Role = Role {
     name: "ttft",
-    kind: Kind::Time,
+    kind: CellKind::Time,
     aliases: "",
     fallbacks: "meanttft avgttft siliconttft timetofirsttoken medianttft",
 };
 // `vllm bench serve` gives the totals of a run.
-static COMPLETED: Role = Role { name: "completed", kind: Kind::Number, aliases: "", fallbacks: "" };
-static TOTAL_INPUT: Role = Role { name: "total_input_tokens", kind: Kind::Number, aliases: "", fallbacks: "" };
-static TOTAL_OUTPUT: Role = Role { name: "total_output_tokens", kind: Kind::Number, aliases: "", fallbacks: "" };
-static PACE: Role = Role { name: "request_rate", kind: Kind::Text, aliases: "", fallbacks: "" };
+static COMPLETED: Role = Role { name: "completed", kind: CellKind::Number, aliases: "", fallbacks: "" };
+static TOTAL_INPUT: Role = Role { name: "total_input_tokens", kind: CellKind::Number, aliases: "", fallbacks: "" };
+static TOTAL_OUTPUT: Role = Role { name: "total_output_tokens", kind: CellKind::Number, aliases: "", fallbacks: "" };
+static PACE: Role = Role { name: "request_rate", kind: CellKind::Text, aliases: "", fallbacks: "" };
 
 pub(super) static BENCHMARKS: Layout = Layout {
     holds: "benchmarks",
@@ -103,7 +104,7 @@ pub(super) fn benchmarks_in(source: &Source, reading: &Reading) -> Result<Benchm
     table::open(source, &BENCHMARKS, reading, |table| {
         // Seconds and milliseconds are both usual here.
         if let Some(role) =
-            [&TIME_PER_TOKEN, &FIRST_TOKEN].into_iter().find(|it| table.has(it) && !table.names_unit_of(it))
+            [&TIME_PER_TOKEN, &FIRST_TOKEN].into_iter().find(|role| table.has(role) && !table.names_unit_of(role))
         {
             return Err(unclear_unit(role, table.heading(role)));
         }
@@ -115,22 +116,23 @@ pub(super) fn benchmarks_in(source: &Source, reading: &Reading) -> Result<Benchm
         }
         let is_label = |heading: &str| LABELS.split_ascii_whitespace().any(|label| label == squashed(heading));
         let headings = table.header.headings.iter().enumerate();
-        let mut labels: Vec<_> =
-            headings.filter(|(_, it)| is_label(it)).map(|(i, it)| (i, *it, IndexSet::new())).collect();
+        let mut labels: Vec<_> = headings
+            .filter(|(_, heading)| is_label(heading))
+            .map(|(i, heading)| (i, heading, Names::default()))
+            .collect();
         let mut rows = Vec::new();
         let set_aside = table.each_row("a run needs its lengths, a fixed concurrency and a speed", |row| {
             let run = match run(row, has_totals)? {
                 Ok(run) => run,
-                Err(reason) => return Ok(Fate::SetAside(reason)),
+                Err(reason) => return Ok(RowOutcome::SetAside(reason)),
             };
             for (index, _, values) in &mut labels {
-                values.insert(only::plain(row.cells.get(*index).unwrap_or(&"")));
+                values.place_of(only::plain(row.cells.get(*index).unwrap_or(&"")));
             }
             rows.push(run);
-            Ok(Fate::Used)
+            Ok(RowOutcome::Used)
         })?;
-        let owned = |values: IndexSet<&str>| values.into_iter().map(str::to_owned).collect();
-        let labels = labels.into_iter().map(|(_, heading, values)| (heading.to_owned(), owned(values))).collect();
+        let labels = labels.into_iter().map(|(_, heading, values)| (heading.to_owned(), values.as_found())).collect();
         Ok(BenchmarkTable { rows, sha256: source.sha256.clone(), set_aside, notes: table.notes(), labels })
     })
 }
@@ -138,18 +140,23 @@ pub(super) fn benchmarks_in(source: &Source, reading: &Reading) -> Result<Benchm
 /// The row's run, or the reason to set it aside.
 fn run(row: &Row, has_totals: bool) -> Result<std::result::Result<BenchmarkRow, &'static str>> {
     let positive = |role| Ok::<_, Error>(row.optional(role, Row::amount)?.filter(|&value| value >= 1e-9));
-    let millis =
-        |role| Ok::<_, Error>(row.optional(role, Row::duration)?.filter(|&it| it > 0).map(|it| it as f64 / 1e3));
+    let millis = |role| {
+        Ok::<_, Error>(
+            row.optional(role, Row::duration)?.filter(|&micros| micros > 0).map(|micros| micros as f64 / 1e3),
+        )
+    };
     let completed = positive(&COMPLETED)?;
     let (input, output) = match completed {
-        Some(requests) if has_totals => {
-            (positive(&TOTAL_INPUT)?.map(|it| it / requests), positive(&TOTAL_OUTPUT)?.map(|it| it / requests))
-        }
+        Some(requests) if has_totals => (
+            positive(&TOTAL_INPUT)?.map(|total| total / requests),
+            positive(&TOTAL_OUTPUT)?.map(|total| total / requests),
+        ),
         None if has_totals => return Ok(Err("completed no request")),
         _ => (positive(&INPUT)?, positive(&OUTPUT)?),
     };
-    let (output_per_s, time_per_token_ms, ttft_ms) =
-        (positive(&THROUGHPUT)?, millis(&TIME_PER_TOKEN)?, millis(&FIRST_TOKEN)?);
+    let output_per_s = positive(&THROUGHPUT)?;
+    let time_per_token_ms = millis(&TIME_PER_TOKEN)?;
+    let ttft_ms = millis(&FIRST_TOKEN)?;
     let (Some(input), Some(output)) = (input, output) else { return Ok(Err("had no count of tokens")) };
     let Some(most) = positive(&CONCURRENCY)? else { return Ok(Err("had no fixed concurrency")) };
     // A server that keeps up with the rate sent has fewer requests in hand than it is allowed.

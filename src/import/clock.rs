@@ -6,8 +6,8 @@ use jiff::civil::Date;
 
 use super::role::Role;
 use super::row::Row;
-use super::table::Table;
-use super::{Fault, date, duration, number};
+use super::table::ImportedTable;
+use super::{CellFault, date, duration, number};
 use crate::error::{Error, Result};
 use crate::units::{DAY, Micros, SECOND};
 
@@ -55,7 +55,7 @@ impl Clock {
             (_, Form::ZonedDate) => "has a time zone, but the rows above have none",
             (_, Form::LocalDate) => "has no time zone, but the rows above have one",
         };
-        Err(row.refuse(role, Fault { cause, remedy: "write the whole column in one form" }))
+        Err(row.refuse(role, CellFault { cause, remedy: "write the whole column in one form" }))
     }
 
     pub(super) fn keep(&mut self, instant: Micros, utc_offset: Micros) {
@@ -77,7 +77,7 @@ impl Clock {
     /// seconds, a month of rows would fall within a minute.
     pub(super) fn refuse_serial_dates(
         &self,
-        table: &Table,
+        table: &ImportedTable,
         role: &Role,
         times: impl Iterator<Item = Micros> + Clone,
     ) -> Result<()> {

@@ -1,32 +1,33 @@
-//! Dates and times of day in a cell, in the orders that spreadsheets write them.
+//! Dates and times of day in a cell. `jiff` reads them, and this file decides which pattern a cell follows.
 
-use jiff::civil::{Date, date};
+use jiff::civil::{Date, Time, date};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
 
-use super::duration::sexagesimal_seconds;
-use super::{DateOrder, Fault};
-use crate::units::{DAY, HOUR, Micros, micros};
+use super::CellFault;
+use super::reading::DateOrder;
+use crate::units::{DAY, Micros, SECOND};
 
 const EPOCH: Date = date(1970, 1, 1);
-const MINUTE: Micros = HOUR / 60;
-const MONTHS: &str = "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
-const UTC_NAMES: [&str; 3] = ["z", "utc", "gmt"];
 
 const AS_ISO: &str = "save the dates year first, as in 2027-01-04 09:30";
-const NOT_A_DATE: Fault = Fault {
+
+const NOT_A_DATE: CellFault = CellFault {
     cause: "is neither a number nor a date",
     remedy: "write seconds from the window's opening, or a date such as 2027-01-04 09:30",
 };
+
 const SAY_THE_ORDER: &str = "say which comes first, with `read.dates = \"day-first\"` or `\"month-first\"` in a scenario or \
     with --dates; or save the dates year first, as in 2027-01-04 09:30";
-const NO_SUCH_DAY: Fault = Fault { cause: "is not a day in the calendar", remedy: AS_ISO };
-const SHORT_YEAR: Fault = Fault { cause: "is ambiguous: it has no four-digit year", remedy: SAY_THE_ORDER };
-const AMBIGUOUS: Fault = Fault {
+const NO_SUCH_DAY: CellFault = CellFault { cause: "is not a day in the calendar", remedy: AS_ISO };
+const SHORT_YEAR: CellFault = CellFault { cause: "is ambiguous: it has no four-digit year", remedy: SAY_THE_ORDER };
+const AMBIGUOUS: CellFault = CellFault {
     cause: "is ambiguous: the day or the month could come first, and the other rows do not settle which",
     remedy: SAY_THE_ORDER,
 };
-const UNKNOWN_ZONE: Fault =
-    Fault { cause: "ends in an unknown time zone", remedy: "write Z, UTC or an offset such as +01:00, or no zone" };
+
+const UNKNOWN_ZONE: CellFault =
+    CellFault { cause: "ends in an unknown time zone", remedy: "write Z, UTC or an offset such as +01:00, or no zone" };
 
 /// A date and time as written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,31 +47,26 @@ pub(super) fn parse(
     cell: &str,
     stated: Option<DateOrder>,
     column_order: &dyn Fn() -> Option<DateOrder>,
-) -> Result<Stamp, Fault> {
-    use Part::{Month, Number, Year};
-    let (day_text, clock) = split_clock(cell);
-    let mut parts = iso_parts(day_text).or_else(|| date_parts(day_text)).ok_or(NOT_A_DATE)?;
-    if let ([Number(_) | Month(_), _, Number(year)], Some(_)) = (parts, stated) {
-        parts[2] = Year(2000 + i16::from(year));
-    }
-    let (year, month, day) = match parts {
-        [Year(year), Number(month) | Month(month), Number(day)]
-        | [Number(day), Month(month), Year(year)]
-        | [Month(month), Number(day), Year(year)] => (year, month, day),
-        [Number(day), Number(month), Year(year)] if stated.is_none() && day_text.contains('.') => (year, month, day),
-        [Number(first), Number(second), Year(year)] => match stated.or_else(column_order) {
-            Some(DateOrder::DayFirst) => (year, second, first),
-            Some(DateOrder::MonthFirst) => (year, first, second),
-            None if first == second => (year, first, second),
-            None => return Err(AMBIGUOUS),
-        },
-        [Number(_) | Month(_), Number(_) | Month(_), Number(_)] => return Err(SHORT_YEAR),
-        _ => return Err(NOT_A_DATE),
+) -> Result<Stamp, CellFault> {
+    let stamp = |day: Date, time: Micros, utc_offset| Stamp {
+        wall: day.duration_since(EPOCH).as_secs() * SECOND + time,
+        utc_offset,
     };
-    let midnight = Date::new(year, month, day).map_err(|_| NO_SUCH_DAY)?.duration_since(EPOCH).as_micros() as Micros;
-    let (time, zone) = if clock.is_empty() { (0, "") } else { time_of_day(clock).ok_or(NOT_A_DATE)? };
-    let utc_offset = if zone.is_empty() { None } else { Some(zone_offset(zone).ok_or(UNKNOWN_ZONE)?) };
-    Ok(Stamp { wall: midnight + time, utc_offset })
+    // A failure is slow, so only a cell that has the look of ISO 8601 is tried as that.
+    if let Some(Ok(iso)) = (cell.as_bytes().get(4) == Some(&b'-')).then(|| Pieces::parse(cell)) {
+        let utc_offset = iso.to_numeric_offset().map(|offset| Micros::from(offset.seconds()) * SECOND);
+        return Ok(stamp(iso.date(), iso.time().map_or(0, since_midnight), utc_offset));
+    }
+    // The clock starts at its hour, which is the digits before the first colon.
+    let day_length =
+        cell.find(':').map_or(cell.len(), |colon| cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let (day_text, clock) = cell.split_at(day_length);
+    let day = parse_day(day_text.trim_end_matches(['T', 't']), stated, column_order)?;
+    if clock.is_empty() {
+        return Ok(stamp(day, 0, None));
+    }
+    let (time, zone) = time_of_day(clock).ok_or(NOT_A_DATE)?;
+    Ok(stamp(day, time, if zone.is_empty() { None } else { Some(zone_offset(&zone).ok_or(UNKNOWN_ZONE)?) }))
 }
 
 /// The order under which alone `cell` is a date.
@@ -83,101 +79,92 @@ pub(super) fn implied_order(cell: &str) -> Option<DateOrder> {
     }
 }
 
-/// Splits before the hour, which is the digits before the first colon.
-fn split_clock(cell: &str) -> (&str, &str) {
-    let Some(colon) = cell.find(':') else { return (cell, "") };
-    let (day, clock) = cell.split_at(cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    (day.strip_suffix(['T', 't']).unwrap_or(day), clock)
-}
-
-#[derive(Clone, Copy)]
-enum Part {
-    Year(i16),
-    Month(i8),
-    Number(i8),
-}
-
-/// The usual form, read quickly.
-fn iso_parts(text: &str) -> Option<[Part; 3]> {
-    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text.as_bytes().trim_ascii_end() else { return None };
-    let pair = |tens: u8, ones: u8| {
-        (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| ((tens - b'0') * 10 + (ones - b'0')) as i8)
-    };
-    let year = i16::from(pair(y0, y1)?) * 100 + i16::from(pair(y2, y3)?);
-    Some([Part::Year(year), Part::Number(pair(m0, m1)?), Part::Number(pair(d0, d1)?)])
-}
-
-fn date_parts(text: &str) -> Option<[Part; 3]> {
+fn parse_day(
+    text: &str,
+    stated: Option<DateOrder>,
+    column_order: &dyn Fn() -> Option<DateOrder>,
+) -> Result<Date, CellFault> {
+    let is_number = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+    // "4th" becomes "4", and "January" becomes "Jan".
     let words = text.split(|c: char| c.is_whitespace() || matches!(c, '-' | '/' | '.' | ','));
-    let mut parts = words.filter(|word| !matches!(*word, "" | "at") && position_in(WEEKDAYS, word).is_none()).map(part);
-    let found = [parts.next()??, parts.next()??, parts.next()??];
-    parts.next().is_none().then_some(found)
+    let words = words.filter(|word| !matches!(*word, "" | "at")).map(|word| match is_number(word) {
+        true => ["st", "nd", "rd", "th"].iter().find_map(|ordinal| word.strip_suffix(ordinal)).unwrap_or(word),
+        false => word.get(..3).unwrap_or(word),
+    });
+    let words: Vec<&str> = words.filter(|word| is_number(word) || BrokenDownTime::parse("%a", word).is_err()).collect();
+    let [first, second, third] = words[..] else { return Err(NOT_A_DATE) };
+    let is_part = |word: &&str| {
+        if is_number(word) {
+            word.len() <= 4 && word.parse::<u16>().is_ok()
+        } else {
+            BrokenDownTime::parse("%b", word).is_ok()
+        }
+    };
+    if !words.iter().all(is_part) {
+        return Err(NOT_A_DATE);
+    }
+    let read = |pattern: &str| Date::strptime(pattern, words.join(" ")).map_err(|_| NO_SUCH_DAY);
+    if first.len() == 4 {
+        return read(if is_number(second) { "%Y %m %d" } else { "%Y %b %d" });
+    }
+    let year = match third.len() {
+        4 => "%Y",
+        2 if stated.is_some() => "%y",
+        _ => return Err(SHORT_YEAR),
+    };
+    let day_and_month = match (is_number(first), is_number(second)) {
+        (false, _) => "%b %d",
+        (_, false) => "%d %b",
+        _ => match stated.or(text.contains('.').then_some(DateOrder::DayFirst)).or_else(column_order) {
+            Some(DateOrder::MonthFirst) => "%m %d",
+            None if first.parse::<u8>() != second.parse() => return Err(AMBIGUOUS),
+            _ => "%d %m",
+        },
+    };
+    read(&format!("{day_and_month} {year}"))
 }
 
-fn part(word: &str) -> Option<Part> {
-    if let Some(index) = position_in(MONTHS, word) {
-        return Some(Part::Month(index as i8 + 1));
-    }
-    let digits = ["st", "nd", "rd", "th"].iter().find_map(|ordinal| word.strip_suffix(ordinal)).unwrap_or(word);
-    match digits.len() {
-        4 => digits.parse().ok().map(Part::Year),
-        1 | 2 => digits.parse().ok().map(Part::Number),
-        _ => None,
-    }
-}
-
-/// Which of `names` starts with `word`, given three letters or more.
-fn position_in(names: &str, word: &str) -> Option<usize> {
-    if word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    names.split(' ').position(|name| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
+fn since_midnight(time: Time) -> Micros {
+    (time.duration_since(Time::midnight()).as_nanos() as Micros + 500) / 1000
 }
 
 /// Reads `H:MM[:SS[.F]] [AM|PM]`, and returns what follows it.
-fn time_of_day(clock: &str) -> Option<(Micros, &str)> {
-    let end = clock.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ',')).unwrap_or(clock.len());
-    let mut fields = clock[..end].splitn(3, ':');
-    let (mut hour, minute): (u8, u8) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-    let seconds = fields.next().map_or(Some(0.0), sexagesimal_seconds)?;
-    let mut rest = clock[end..].trim_start();
-    for (mark, first_hour) in [("am", 0), ("a.m.", 0), ("pm", 12), ("p.m.", 12)] {
-        if let Some(after) = after_word(rest, mark) {
-            hour = (1..=12).contains(&hour).then_some(hour % 12 + first_hour)?;
-            rest = after;
-            break;
-        }
+fn time_of_day(clock: &str) -> Option<(Micros, String)> {
+    let clock = clock.to_uppercase().replace(".M.", "M").replace(',', ".").replace(char::is_whitespace, " ");
+    if let Some(zone) = ["24:00:00", "24:00"].iter().find_map(|midnight| clock.strip_prefix(midnight)) {
+        return Some((DAY, zone.trim().to_owned()));
     }
-    let time = Micros::from(hour) * HOUR + Micros::from(minute) * MINUTE + micros(seconds);
-    (minute < 60 && time <= DAY).then_some((time, rest))
+    let has_seconds = clock.split(['+', '-']).next()?.matches(':').count() == 2;
+    let pattern = match (clock.contains("AM") || clock.contains("PM"), has_seconds) {
+        (true, true) => "%I:%M:%S%.f %p",
+        (true, false) => "%I:%M %p",
+        (false, true) => "%H:%M:%S%.f",
+        (false, false) => "%H:%M",
+    };
+    let (time, length) = BrokenDownTime::parse_prefix(pattern, &clock).ok()?;
+    Some((since_midnight(time.to_time().ok()?), clock[length..].trim().to_owned()))
 }
 
 /// Abbreviations such as CST name several zones, so only UTC's are known.
 fn zone_offset(zone: &str) -> Option<Micros> {
-    let offset = UTC_NAMES.iter().find_map(|name| after_word(zone, name)).unwrap_or(zone);
-    // Go follows the offset with the zone's name.
-    let offset = offset.trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
-    if offset.is_empty() {
-        return UTC_NAMES.iter().any(|name| zone.eq_ignore_ascii_case(name)).then_some(0);
+    let after_utc = ["Z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name));
+    if after_utc == Some("") {
+        return Some(0);
     }
-    let (sign, digits) = (if offset.starts_with('-') { -1 } else { 1 }, offset.strip_prefix(['+', '-'])?);
-    let (hours, minutes) = match digits.split_once(':') {
-        Some(fields) => fields,
-        None if digits.len() == 4 => digits.split_at_checked(2)?,
-        None => (digits, "0"),
-    };
-    let (hours, minutes): (u8, u8) = (hours.parse().ok()?, minutes.parse().ok()?);
-    (hours < 24 && minutes < 60).then(|| sign * (Micros::from(hours) * HOUR + Micros::from(minutes) * MINUTE))
-}
-
-fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
-    let (start, rest) = text.split_at_checked(word.len())?;
-    start.eq_ignore_ascii_case(word).then(|| rest.trim_start())
+    // Go follows the offset with the zone's name, and spreadsheets write UTC+1.
+    let offset = after_utc.unwrap_or(zone).split_whitespace().next()?;
+    let (sign, digits) = offset.split_at_checked(1)?;
+    let zero = if digits.split(':').next()?.len() == 1 { "0" } else { "" };
+    let offset = Pieces::parse(&format!("1970-01-01T00:00{sign}{zero}{digits}")).ok()?.to_numeric_offset()?;
+    Some(Micros::from(offset.seconds()) * SECOND).filter(|offset| offset.abs() < DAY)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::units::HOUR;
+
+    const MINUTE: Micros = HOUR / 60;
 
     #[test]
     fn reads_every_spelling_of_one_evening() {
@@ -196,8 +183,8 @@ mod tests {
 
     #[test]
     fn twelve_is_the_first_hour_of_each_half_day() {
-        assert_eq!(time_of_day("12:05 AM"), Some((5 * MINUTE, "")));
-        assert_eq!(time_of_day("12:05 PM UTC"), Some((12 * HOUR + 5 * MINUTE, "UTC")));
+        assert_eq!(time_of_day("12:05 AM"), Some((5 * MINUTE, String::new())));
+        assert_eq!(time_of_day("12:05 PM UTC"), Some((12 * HOUR + 5 * MINUTE, "UTC".to_owned())));
     }
 
     #[test]

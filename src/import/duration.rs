@@ -2,18 +2,20 @@
 
 use jiff::SignedDuration;
 
-use super::Fault;
+use super::CellFault;
 use super::number::{self, FileMark, NOT_A_NUMBER};
 use crate::units::{DAY, Duration, HOUR, Micros, Quantity, SECOND, YEAR};
 
-const NOT_A_DURATION: Fault = Fault {
+const NOT_A_DURATION: CellFault = CellFault {
     cause: "is not a length of time",
     remedy: "write a number, a number with a unit (s, min, h or d) such as 1.5h, or [D-]HH:MM:SS",
 };
-const NEGATIVE: Fault = Fault { cause: "is negative", remedy: "correct or delete the row" };
-pub(super) const TWO_FIELDS: Fault =
-    Fault { cause: "is ambiguous: it could be hours and minutes, or minutes and seconds", remedy: "write HH:MM:SS" };
-const TOO_LONG: Fault = Fault {
+const NEGATIVE: CellFault = CellFault { cause: "is negative", remedy: "correct or delete the row" };
+pub(super) const TWO_FIELDS: CellFault = CellFault {
+    cause: "is ambiguous: it could be hours and minutes, or minutes and seconds",
+    remedy: "write HH:MM:SS",
+};
+const TOO_LONG: CellFault = CellFault {
     cause: "is over the limit of 1,000 years",
     remedy: "if the column is not in seconds, add its unit to the heading, such as `(ms)`",
 };
@@ -40,7 +42,7 @@ pub(super) fn split_unit(cell: &str) -> (&str, &str) {
 }
 
 /// A length of zero or more, in any form. A bare number counts in `column_unit_micros`.
-pub(super) fn parse(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, Fault> {
+pub(super) fn parse(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, CellFault> {
     if cell.contains(':') {
         return bounded(clock_micros(cell)?);
     }
@@ -52,7 +54,7 @@ pub(super) fn parse(cell: &str, column_unit_micros: f64, file_mark: FileMark) ->
 }
 
 /// A number of either sign, with or without a unit of its own.
-pub(super) fn parse_signed(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, Fault> {
+pub(super) fn parse_signed(cell: &str, column_unit_micros: f64, file_mark: FileMark) -> Result<Micros, CellFault> {
     if let Some(number) = number::plain(cell) {
         return bounded(number * column_unit_micros);
     }
@@ -69,7 +71,7 @@ pub(super) fn is_signed(cell: &str) -> bool {
     !cell.contains(':') && parse_signed(cell, 1.0, &|| None) != Err(NOT_A_DURATION)
 }
 
-fn bounded(micros: f64) -> Result<Micros, Fault> {
+fn bounded(micros: f64) -> Result<Micros, CellFault> {
     if micros.abs() <= (1000 * YEAR) as f64 { Ok(micros.round() as Micros) } else { Err(TOO_LONG) }
 }
 
@@ -80,14 +82,15 @@ fn compound_micros(cell: &str) -> Option<f64> {
 }
 
 /// Slurm's `[D-]HH:MM:SS` and `D-HH:MM`, and Python's `2 days, 3:04:05`.
-fn clock_micros(cell: &str) -> Result<f64, Fault> {
+fn clock_micros(cell: &str) -> Result<f64, CellFault> {
     let whole = |text: &str| text.parse::<u32>().map(f64::from).map_err(|_| NOT_A_DURATION);
     let (days, clock) = match cell.split_once('-').or_else(|| cell.split_once("day")) {
         Some((days, clock)) => (Some(whole(days.trim_end())?), clock.trim_start_matches(['s', ',', ' '])),
         None => (None, cell),
     };
     let mut fields = clock.splitn(3, ':');
-    let (hours, minutes) = (whole(fields.next().unwrap_or(""))?, whole(fields.next().unwrap_or(""))?);
+    let hours = whole(fields.next().unwrap_or(""))?;
+    let minutes = whole(fields.next().unwrap_or(""))?;
     let seconds = match fields.next() {
         Some(seconds) => sexagesimal_seconds(seconds).ok_or(NOT_A_DURATION)?,
         None if days.is_some() => 0.0,
@@ -109,7 +112,7 @@ pub(super) fn sexagesimal_seconds(field: &str) -> Option<f64> {
 mod tests {
     use super::*;
 
-    fn read(cell: &str) -> Result<Micros, Fault> {
+    fn read(cell: &str) -> Result<Micros, CellFault> {
         parse(cell, HOUR as f64, &|| None)
     }
 

@@ -10,7 +10,7 @@ use super::outages::outages_in;
 use super::packing::{nodes_in, tasks_in};
 use super::source::Source;
 use super::traffic::traffic_in;
-use super::{DateOrder, Reading, TableKind, Traffic, date, duration, number, sacct};
+use super::{DateOrder, Reading, TableKind, Traffic, date, duration, jobs::resources, number};
 use crate::error::Result;
 use crate::units::{DAY, SECOND};
 
@@ -33,7 +33,7 @@ pub(crate) fn table(bytes: &[u8]) {
         Some(TableKind::Benchmarks) => benchmarks(&source, &reading),
         None => {}
     }
-    if source.text.contains("milli") {
+    if source.text().contains("milli") {
         explained(nodes_in(&source));
         explained(tasks_in(&source));
     }
@@ -42,7 +42,7 @@ pub(crate) fn table(bytes: &[u8]) {
 /// Every refusal has a remedy, and can be shown safely.
 fn explained<T>(result: Result<T>) -> Option<T> {
     let shown = result.as_ref().err().map(ToString::to_string);
-    assert!(shown.as_ref().is_none_or(|it| it.contains("\nhelp: ") && !it.contains('\x1b')), "{shown:?}");
+    assert!(shown.as_ref().is_none_or(|text| text.contains("\nhelp: ") && !text.contains('\x1b')), "{shown:?}");
     result.ok()
 }
 
@@ -103,7 +103,7 @@ pub(crate) fn cell(text: &str) {
         let as_jiff_reads_it = text.parse::<jiff::civil::DateTime>().ok();
         assert!(as_jiff_reads_it.is_none_or(|other| (other.date() - date::day_of(stamp.wall)).get_days().abs() <= 1));
     }
-    if let Ok(sacct::Cards::Alike(count, card_type)) = sacct::cards(text) {
+    if let Ok(resources::Cards::Alike(count, card_type)) = resources::cards(text) {
         assert!(count == 0 || text.contains("gpu"));
         assert!(card_type.is_none() || count > 0);
     }

@@ -1,21 +1,12 @@
-//! Finds the header row, its separator, and the column that plays each role.
-
-use std::cmp::Reverse;
+//! A table's headings, and the column that plays each role.
 
 use super::duration::unit_micros;
 use super::reading::Mapping;
-use super::records::{Quoting, Records};
-use super::role::{FORMAT_NOTES, Heading, Kind, Layout, Naming, Role, last_note, squashed};
-use super::source::Source;
-use super::{Reading, json, sacct};
+use super::reading::Reading;
+use super::role::{CellKind, FORMAT_NOTES, Heading, Layout, Naming, Role, last_note, squashed};
 use crate::error::{Error, Result};
+use crate::sorting::Sorting;
 use crate::text::{shortened, suggest};
-
-/// Only the right one splits a header into known names, so a `sep=;` line is just another title.
-const SEPARATORS: [u8; 4] = *b",;\t|";
-const MAX_TITLE_ROWS: usize = 1000;
-/// Bounds the search of a wide file that has no header.
-const MAX_TITLE_CELLS: usize = 50_000;
 
 /// Where a role was found.
 #[derive(Clone, Copy)]
@@ -26,124 +17,71 @@ pub(super) struct Column {
     pub(super) unit_micros: Option<f64>,
 }
 
-/// A header row, and the records below it.
-pub(super) struct Header<'a> {
-    pub(super) headings: Vec<&'a str>,
+/// A row of headings, or the keys of JSON objects.
+pub(super) struct Header {
+    pub(super) headings: Vec<String>,
     pub(super) line: usize,
-    pub(super) body: Records<'a>,
-    above: Vec<&'a str>,
+    pub(super) row_above: Vec<String>,
     /// By role, the columns that could play it, the best first.
     namings: Vec<(&'static Role, Vec<(usize, Naming)>)>,
     /// Whether it names all that the table needs.
-    pub(super) complete: bool,
-    heads_data: bool,
+    pub(super) is_complete: bool,
+    /// Whether its headings are the dotted keys of nested objects.
+    are_keys: bool,
 }
 
-impl<'a> Header<'a> {
-    /// The first row that names all that the table needs, or else the row that comes nearest.
-    pub(super) fn find(source: &'a Source, layout: &Layout, reading: &Reading) -> Result<Self> {
-        let is_known = |name: &&String| layout.roles.iter().any(|role| role.name == *name);
-        if let Some(name) = reading.columns.keys().find(|name| !is_known(name)) {
-            let error = Error::new(format!("a table of {} has no role `{name}`", layout.holds));
-            return Err(error.help(suggest(name, layout.roles.iter().map(|role| role.name))).within(&source.file));
-        }
-        if let Some(keys) = &source.keys {
-            let body = Records::new(&source.text, json::SEPARATOR).quoting(Quoting::Nothing);
-            return Ok(Self::new(keys.iter().map(String::as_str).collect(), 1, body, layout, reading));
-        }
-        let separators = SEPARATORS.into_iter().filter(|&it| it == b',' || source.text.as_bytes().contains(&it));
-        let candidates = separators.filter_map(|it| Self::best_in(Records::new(&source.text, it), layout, reading));
-        let best = candidates.min_by_key(|header| {
-            let shortfall = (!header.complete).then_some(Reverse(header.roles_named()));
-            (
-                shortfall,
-                !header.heads_data,
-                header.headings.len() == 1,
-                header.line,
-                Reverse(header.roles_named()),
-                Reverse(header.headings.len()),
-            )
-        });
-        let error = match best {
-            Some(header) if header.complete => return Ok(header),
-            _ if sacct::is_fixed_width(&source.text) => {
-                Error::new("this is `sacct` output in columns of fixed width, which cut long values short")
-                    .help(format!("export it with -P: {}", sacct::COMMAND))
+impl Layout {
+    /// Refuses a role that the user names and this kind of table does not have.
+    pub(super) fn check_roles(&self, reading: &Reading) -> Result<()> {
+        let roles = || self.roles.iter().map(|role| role.name);
+        match reading.columns.keys().find(|name| !roles().any(|role| role == *name)) {
+            Some(name) => {
+                Err(Error::new(format!("a table of {} has no role `{name}`", self.holds)).help(suggest(name, roles())))
             }
-            Some(header) => return Ok(header),
-            None => Error::new("the file is empty").help("give a table with a header and at least one row"),
-        };
-        Err(error.within(&source.file))
+            None => Ok(()),
+        }
     }
+}
 
-    fn new(headings: Vec<&'a str>, line: usize, body: Records<'a>, layout: &Layout, reading: &Reading) -> Self {
+impl Header {
+    pub(super) fn new(headings: Vec<String>, line: usize, are_keys: bool, layout: &Layout, reading: &Reading) -> Self {
         let chosen = |role: &Role| reading.columns.get(role.name).and_then(Mapping::name);
         let taken: Vec<usize> = layout.roles.iter().filter_map(|role| position_of(chosen(role)?, &headings)).collect();
         // An inner object's `usage.prompt_tokens` is known by its last part too, after any outer key.
-        let is_json = body.separator() == json::SEPARATOR;
         let mut free = Vec::new();
         for (index, text) in headings.iter().enumerate().filter(|(index, _)| !taken.contains(index)) {
             free.extend(Heading::new(text).map(|heading| (index, 0, heading)));
-            let inner = text.rsplit_once('.').filter(|_| is_json).and_then(|(_, last)| Heading::new(last));
+            let inner = text.rsplit_once('.').filter(|_| are_keys).and_then(|(_, last)| Heading::new(last));
             free.extend(inner.map(|heading| (index, 100, heading)));
         }
         let namings_of = |role: &Role| -> Vec<(usize, Naming)> {
             if let Some(name) = chosen(role) {
-                let naming = |index: usize| (index, Naming { rank: 0, note: last_note(headings[index]) });
+                let naming = |index: usize| (index, Naming { rank: 0, note: last_note(&headings[index]) });
                 return position_of(name, &headings).map(naming).into_iter().collect();
             }
             let naming = |(index, handicap, heading): &(usize, usize, Heading)| {
                 role.naming(heading).map(|naming| (*index, Naming { rank: naming.rank + handicap, ..naming }))
             };
             let mut namings: Vec<_> = free.iter().filter_map(naming).collect();
-            namings.sort_by_key(|(_, naming)| naming.rank);
+            namings.sort_on(|(_, naming)| naming.rank);
             namings
         };
         let namings = layout.roles.iter().map(|&role| (role, namings_of(role))).collect();
-        let mut header = Self { headings, line, body, above: Vec::new(), namings, complete: false, heads_data: false };
-        header.complete = layout.needs.iter().all(|group| group.iter().any(|role| header.names(role)));
+        let mut header = Self { headings, line, row_above: Vec::new(), namings, is_complete: false, are_keys };
+        header.is_complete = layout.needs.iter().all(|group| group.iter().any(|role| header.names(role)));
         header
     }
 
-    fn best_in(mut body: Records<'a>, layout: &Layout, reading: &Reading) -> Option<Self> {
-        let mut best: Option<Self> = None;
-        let (mut cells, mut above, mut cells_seen) = (Vec::new(), Vec::new(), 0);
-        for _ in 0..=MAX_TITLE_ROWS {
-            let Some(line) = body.read(&mut cells) else { break };
-            if let Some(best) = best.as_mut().filter(|best| best.complete && best.could_head(&cells)) {
-                best.heads_data = true;
-                break;
-            }
-            // A title such as "Date" or a comment may name enough. But NumPy writes its true header as a comment.
-            let header = Self::new(cells.clone(), line, body, layout, reading);
-            let merit = |it: &Self| (it.complete, it.roles_named());
-            let is_later_comment = header.complete && best.as_ref().is_some_and(|it| it.headings[0].starts_with('#'));
-            if is_later_comment || best.as_ref().is_none_or(|best| merit(&header) > merit(best)) {
-                best = Some(Self { above: above.clone(), ..header });
-            }
-            cells_seen += cells.len();
-            if cells_seen > MAX_TITLE_CELLS {
-                break;
-            }
-            std::mem::swap(&mut cells, &mut above);
-        }
-        best
-    }
-
     /// Whether `cells` have a figure where this header wants one.
-    fn could_head(&self, cells: &[&str]) -> bool {
-        let of_figures = self.namings.iter().filter(|(role, _)| role.kind != Kind::Text);
+    pub(super) fn could_head(&self, cells: &[&str]) -> bool {
+        let of_figures = self.namings.iter().filter(|(role, _)| role.kind != CellKind::Text);
         let mut below = of_figures.filter_map(|(_, namings)| cells.get(namings.first()?.0));
         let is_figure = |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
         below.any(|cell| is_figure(cell) && !cell.contains([';', '\t', '|']))
     }
 
-    pub(super) fn is_json(&self) -> bool {
-        self.body.separator() == json::SEPARATOR
-    }
-
     pub(super) fn names(&self, role: &Role) -> bool {
-        self.namings.iter().any(|(it, namings)| std::ptr::eq(*it, role) && !namings.is_empty())
+        self.namings.iter().any(|(named, namings)| std::ptr::eq(*named, role) && !namings.is_empty())
     }
 
     pub(super) fn roles_named(&self) -> usize {
@@ -161,12 +99,13 @@ impl<'a> Header<'a> {
         }
         // Sorting a sheet together with its header leaves rows above it, which would pass for titles.
         let has_figure = |column: &Column| {
-            self.above.get(column.index).is_some_and(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
+            self.row_above.get(column.index).is_some_and(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
         };
-        let first_of =
-            |group: &&[&Role]| group.iter().find_map(|role| columns.iter().find(|it| std::ptr::eq(it.role, *role)));
-        let mut needed = layout.needs.iter().filter_map(first_of).filter(|column| column.role.kind != Kind::Text);
-        let is_a_row = layout.needs.len() > 1 || self.above.len() == self.headings.len();
+        let first_of = |group: &&[&Role]| {
+            group.iter().find_map(|role| columns.iter().find(|column| std::ptr::eq(column.role, *role)))
+        };
+        let mut needed = layout.needs.iter().filter_map(first_of).filter(|column| column.role.kind != CellKind::Text);
+        let is_a_row = layout.needs.len() > 1 || self.row_above.len() == self.headings.len();
         if is_a_row && needed.all(has_figure) {
             return Err(Error::new("there is data above the header").help("move the header above the first row"));
         }
@@ -185,7 +124,7 @@ impl<'a> Header<'a> {
                 Some(name) => Err(no_such_column(name, &self.headings)),
             };
         };
-        let heading = self.headings[*index];
+        let heading = &self.headings[*index];
         if let Some((other, _)) = namings.get(1).filter(|(_, naming)| *rank == 0 && naming.rank == 0) {
             let message =
                 format!("the columns `{heading}` and `{}` could both be `{}`", self.headings[*other], role.name);
@@ -193,10 +132,10 @@ impl<'a> Header<'a> {
         }
         let stated = mapping.and_then(Mapping::unit);
         let unit_micros = match (role.kind, stated) {
-            (Kind::Number | Kind::Text, Some(_)) => {
+            (CellKind::Number | CellKind::Text, Some(_)) => {
                 return Err(Error::new(format!("`{}` takes no unit", role.name)).help("give the column's name alone"));
             }
-            (Kind::Number | Kind::Text, None) => None,
+            (CellKind::Number | CellKind::Text, None) => None,
             (_, Some(unit)) => Some(unit_micros(unit.trim().trim_start_matches('/')).ok_or_else(|| {
                 Error::new(format!("\"{unit}\" is not a unit of time")).help("use one of ms, s, min, h or d")
             })?),
@@ -208,7 +147,7 @@ impl<'a> Header<'a> {
 
     fn missing(&self, role: &Role, layout: &Layout) -> Error {
         let found = shortened(&self.headings.join(", "), 200);
-        if self.is_json() && self.roles_named() == 0 {
+        if self.are_keys && self.roles_named() == 0 {
             return Error::new(format!("no object has a `{}`; their keys are: {found}", role.name)).help(format!(
                 "write one object a row, not a list within an object (for sacct, use -P); or name the key, {}",
                 how_to_map(role, "NAME")
@@ -230,15 +169,17 @@ impl<'a> Header<'a> {
 }
 
 /// The column that a user means by `name`: as written, or else apart from case, punctuation and a bracketed note.
-pub(super) fn position_of(name: &str, headings: &[&str]) -> Option<usize> {
+pub(super) fn position_of(name: &str, headings: &[String]) -> Option<usize> {
     let plain = squashed(name);
     let alike = |text: &str| !plain.is_empty() && text.len() <= 4 * name.len() + 100 && squashed(text) == plain;
     (headings.iter().position(|heading| !name.is_empty() && *heading == name))
         .or_else(|| headings.iter().position(|heading| alike(heading)))
-        .or_else(|| headings.iter().position(|heading| heading.split_once(['(', '[']).is_some_and(|(it, _)| alike(it))))
+        .or_else(|| {
+            headings.iter().position(|heading| heading.split_once(['(', '[']).is_some_and(|(before, _)| alike(before)))
+        })
 }
 
-pub(super) fn no_such_column(name: &str, headings: &[&str]) -> Error {
+pub(super) fn no_such_column(name: &str, headings: &[String]) -> Error {
     let known: Vec<String> = headings.iter().take(200).map(|heading| shortened(heading, 100)).collect();
     Error::new(format!("there is no column `{name}`")).help(suggest(name, known.iter().map(String::as_str)))
 }

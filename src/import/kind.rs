@@ -2,6 +2,7 @@
 
 use super::Reading;
 use super::benchmarks::BENCHMARKS;
+use super::formats::{self, OpenFile};
 use super::header::Header;
 use super::jobs::{COUNT, JOBS, RESOURCES, SUBMIT};
 use super::outages::OUTAGES;
@@ -38,16 +39,16 @@ pub(crate) fn kind_of(file: FileBytes, reading: &Reading) -> Result<TableKind> {
 pub(super) fn kind_in(source: &Source, reading: &Reading) -> Result<TableKind> {
     let mut headers = Vec::new();
     for (kind, layout, signs) in SIGNS {
-        let Ok(header) = Header::find(source, layout, reading) else { continue };
-        if header.complete && (signs.is_empty() || signs.iter().any(|role| header.names(role))) {
+        let Ok(OpenFile { header, .. }) = formats::open(source, layout, reading) else { continue };
+        if header.is_complete && (signs.is_empty() || signs.iter().any(|role| header.names(role))) {
             return Ok(kind);
         }
         headers.push((kind, header));
     }
     // Times alone are requests, unless the other columns suggest another kind.
     let likeness = |(kind, header): &(TableKind, Header)| {
-        let is_all_known = header.complete && header.roles_named() == header.headings.len();
-        (is_all_known, header.roles_named(), *kind == TableKind::Jobs && header.names(&SUBMIT), header.complete)
+        let is_all_known = header.is_complete && header.roles_named() == header.headings.len();
+        (is_all_known, header.roles_named(), *kind == TableKind::Jobs && header.names(&SUBMIT), header.is_complete)
     };
     match headers.into_iter().max_by_key(likeness) {
         Some((kind, header)) if header.roles_named() > 0 || !reading.columns.is_empty() => Ok(kind),
@@ -60,6 +61,6 @@ pub(super) fn kind_in(source: &Source, reading: &Reading) -> Result<TableKind> {
                 )
                 .within(&source.file))
         }
-        None => Header::find(source, &JOBS, reading).map(|_| TableKind::Jobs),
+        None => formats::open(source, &JOBS, reading).map(|_| TableKind::Jobs),
     }
 }

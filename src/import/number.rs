@@ -1,9 +1,9 @@
 //! Numbers with either decimal mark, and with or without thousands separators.
 
-use super::Fault;
+use super::CellFault;
 
-pub(super) const NOT_A_NUMBER: Fault = Fault { cause: "is not a number", remedy: "write a number, such as 8" };
-const AMBIGUOUS: Fault = Fault {
+pub(super) const NOT_A_NUMBER: CellFault = CellFault { cause: "is not a number", remedy: "write a number, such as 8" };
+const AMBIGUOUS: CellFault = CellFault {
     cause: "is ambiguous: its separator could mark decimals or thousands, and the other rows do not settle which",
     remedy: "save the column without thousands separators, and give any decimals two or four places, as in 1.2340",
 };
@@ -24,7 +24,7 @@ pub(super) enum DecimalMark {
 pub(super) type FileMark<'a> = &'a dyn Fn() -> Option<DecimalMark>;
 
 /// A finite number. `file_mark` is asked only about a cell that has two readings.
-pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, Fault> {
+pub(super) fn parse(cell: &str, file_mark: FileMark) -> Result<f64, CellFault> {
     if let Some(value) = plain(cell) {
         return Ok(value);
     }

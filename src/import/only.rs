@@ -21,15 +21,16 @@ pub(super) struct Filter {
 
 impl Filter {
     /// A column is named by its heading, or else by its role.
-    pub(super) fn all(reading: &Reading, headings: &[&str], columns: &[Column]) -> Result<Vec<Self>> {
+    pub(super) fn all(reading: &Reading, headings: &[String], columns: &[Column]) -> Result<Vec<Self>> {
         let mut filters = Vec::new();
-        let all = reading.only.iter().map(|it| (it, false)).chain(reading.except.iter().map(|it| (it, true)));
+        let all =
+            reading.only.iter().map(|entry| (entry, false)).chain(reading.except.iter().map(|entry| (entry, true)));
         for ((name, wanted), excludes) in all {
             let by_role = || columns.iter().find(|column| column.role.name == name).map(|column| column.index);
             let index = position_of(name, headings).or_else(by_role).ok_or_else(|| no_such_column(name, headings))?;
             let wanted = wanted.values().iter().map(|value| plain(value.to_string().trim()).to_lowercase());
             let wanted = wanted.map(|value| (value, Cell::new(false))).collect();
-            let heading = shortened(headings[index], 60);
+            let heading = shortened(&headings[index], 60);
             filters.push(Self { index, reason: format!("had another `{heading}`"), heading, wanted, excludes });
         }
         Ok(filters)
@@ -41,7 +42,7 @@ impl Filter {
 
     fn wants(&self, cell: &str) -> bool {
         let cell = plain(cell);
-        let folded = (!cell.is_ascii() || cell.contains('"')).then(|| cell.replace("\"\"", "\"").to_lowercase());
+        let folded = (!cell.is_ascii()).then(|| cell.to_lowercase());
         let cell = folded.as_deref().unwrap_or(cell);
         let mut is_wanted = false;
         for (_, is_found) in self.wanted.iter().filter(|(value, _)| value.eq_ignore_ascii_case(cell)) {
@@ -57,22 +58,23 @@ impl Filter {
     }
 
     /// What to do if none of the column's `values` is wanted.
-    pub(super) fn remedy(&self, values: &[&str]) -> Option<String> {
+    pub(super) fn remedy(&self, values: &[String]) -> Option<String> {
         let is_at_fault = !self.excludes && self.unfound().count() == self.wanted.len();
         is_at_fault.then(|| format!("give `only` a value that `{}` holds: {}", self.heading, self.choices(values)))
     }
 
     /// For a filter with [`Self::unfound`] values, which may be misspelt.
-    pub(super) fn note(&self, values: &[&str]) -> String {
-        let (key, unfound) = (if self.excludes { "except" } else { "only" }, listed(self.unfound()));
+    pub(super) fn note(&self, values: &[String]) -> String {
+        let key = if self.excludes { "except" } else { "only" };
+        let unfound = listed(self.unfound());
         format!("`{key}` names {unfound}, which no row has; `{}` holds {}", self.heading, self.choices(values))
     }
 
     /// With the likeliest first, since a long list is cut short.
-    fn choices(&self, values: &[&str]) -> String {
-        let others = || values.iter().copied().filter(|value| !self.wants(value));
+    fn choices(&self, values: &[String]) -> String {
+        let others = || values.iter().map(String::as_str).filter(|value| !self.wants(value));
         let likeliest = self.unfound().next().and_then(|unfound| nearest(unfound, others()));
-        listed(likeliest.into_iter().chain(values.iter().copied().filter(|value| Some(*value) != likeliest)))
+        listed(likeliest.into_iter().chain(values.iter().map(String::as_str).filter(|value| Some(*value) != likeliest)))
     }
 }
 
@@ -84,6 +86,7 @@ pub(super) fn plain(cell: &str) -> &str {
 
 /// Ends a remedy.
 pub(super) fn how_to_keep(heading: &str, value: &str) -> String {
-    let (key, value) = (Key::of(&["read", "only", heading]), shortened(value, 60));
+    let key = Key::of(&["read", "only", heading]);
+    let value = shortened(value, 60);
     format!("with `{key} = \"{value}\"` in a scenario or with --only \"{heading}={value}\"")
 }

@@ -6,26 +6,26 @@ use indexmap::IndexSet;
 use jiff::civil::Date;
 
 use super::clock::Clock;
-use super::role::{Kind, Layout, Role};
+use super::role::{CellKind, Layout, Role};
 use super::source::Source;
-use super::table::{self, Fate};
-use super::{Fault, Reading};
+use super::table::{self, RowOutcome};
+use super::{CellFault, Reading};
 use crate::error::Result;
 use crate::files::FileBytes;
 use crate::units::{FOREVER, Micros};
 
 static NODE: Role =
-    Role { name: "node", aliases: "nodeid nodename host hostname server machine", kind: Kind::Text, fallbacks: "" };
+    Role { name: "node", aliases: "nodeid nodename host hostname server machine", kind: CellKind::Text, fallbacks: "" };
 static DOWN: Role = Role {
     name: "down",
     aliases: "downat downsince failed failedat start starttime timestart from faultstart",
-    kind: Kind::Time,
+    kind: CellKind::Time,
     fallbacks: "",
 };
 static UP: Role = Role {
     name: "up",
     aliases: "upat repaired repairedat restored end endtime timeend to faultend",
-    kind: Kind::Time,
+    kind: CellKind::Time,
     fallbacks: "",
 };
 
@@ -56,7 +56,7 @@ pub(crate) struct OutageTrace {
 /// Times count from the midnight of the trace's `origin`, or else are the file's own numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct OutageRow {
-    /// Its name's place among all the names, sorted.
+    /// The index of the node's name among all the names, sorted.
     pub(crate) node: u32,
     pub(crate) down: Micros,
     /// [`FOREVER`] if it never came back.
@@ -70,25 +70,28 @@ pub(crate) fn read_outages(file: FileBytes, reading: &Reading) -> Result<OutageT
 
 pub(super) fn outages_in(source: &Source, reading: &Reading) -> Result<OutageTrace> {
     table::open(source, &OUTAGES, reading, |table| {
-        let (mut rows, mut names, mut clock) = (Vec::new(), IndexSet::new(), Clock::default());
+        let mut rows = Vec::new();
+        let mut names = IndexSet::new();
+        let mut clock = Clock::default();
         let set_aside = table.each_row("an outage needs a node, and the time at which it went down", |row| {
             if row.value(&NODE).is_none() && row.value(&DOWN).is_none() && row.value(&UP).is_none() {
-                return Ok(Fate::SetAside("held no outage"));
+                return Ok(RowOutcome::SetAside("held no outage"));
             }
-            let nameless = Fault { cause: "names no node", remedy: "give the node's name or number" };
+            let nameless = CellFault { cause: "names no node", remedy: "give the node's name or number" };
             let name = row.value(&NODE).ok_or_else(|| row.refuse(&NODE, nameless))?;
             // A spreadsheet may turn 7 into 7.0, or 007 into 7.
-            let number = name.replace(',', ".").parse::<f64>().ok().filter(|it| *it == f64::from(*it as u32));
+            let number =
+                name.replace(',', ".").parse::<f64>().ok().filter(|number| *number == f64::from(*number as u32));
             let name = number.map_or_else(|| Err(name.to_lowercase()), |number| Ok(number as u32));
             let (down, utc_offset) = clock.read(row, &DOWN)?;
             let up = row.value(&UP).map(|_| clock.read(row, &UP)).transpose()?.map_or(FOREVER, |up| up.0);
             if up < down {
                 let remedy = "give the time at which the node came back, not how long it was down";
-                return Err(row.refuse(&UP, Fault { cause: "is before the node went down", remedy }));
+                return Err(row.refuse(&UP, CellFault { cause: "is before the node went down", remedy }));
             }
             clock.keep(down, utc_offset);
             rows.push(OutageRow { node: names.insert_full(name).0 as u32, down, up });
-            Ok(Fate::Used)
+            Ok(RowOutcome::Used)
         })?;
         clock.refuse_serial_dates(table, &DOWN, rows.iter().map(|row| row.down))?;
         let (origin, midnight) = clock.origin().unzip();

@@ -1,10 +1,10 @@
 //! The node and task lists of a packing study, in the columns of Alibaba's GPU-sharing traces.
 
-use super::role::{Kind, Layout, Role};
+use super::role::{CellKind, Layout, Role};
 use super::row::Row;
 use super::source::Source;
-use super::table::{self, Fate};
-use super::{Fault, Reading};
+use super::table::{self, RowOutcome};
+use super::{CellFault, Reading};
 use crate::error::Result;
 use crate::files::FileBytes;
 
@@ -15,13 +15,13 @@ const WHOLE_CARD_MILLI: u32 = 1000;
 
 const CARD_ALIASES: &str = "gpu gpus numgpu numgpus gpucount cards";
 
-static CPU: Role = Role { name: "cpu_milli", aliases: "millicpu", kind: Kind::Number, fallbacks: "" };
-static MEMORY: Role = Role { name: "memory_mib", aliases: "memmib", kind: Kind::Number, fallbacks: "" };
-static NODE_CARDS: Role = Role { name: "gpu", aliases: CARD_ALIASES, kind: Kind::Number, fallbacks: "" };
-static MODEL: Role = Role { name: "model", aliases: "gpumodel gputype", kind: Kind::Text, fallbacks: "" };
-static TASK_CARDS: Role = Role { name: "num_gpu", aliases: CARD_ALIASES, kind: Kind::Number, fallbacks: "" };
-static CARD_SHARE: Role = Role { name: "gpu_milli", aliases: "cardmilli", kind: Kind::Number, fallbacks: "" };
-static MODELS: Role = Role { name: "gpu_spec", aliases: "models", kind: Kind::Text, fallbacks: "" };
+static CPU: Role = Role { name: "cpu_milli", aliases: "millicpu", kind: CellKind::Number, fallbacks: "" };
+static MEMORY: Role = Role { name: "memory_mib", aliases: "memmib", kind: CellKind::Number, fallbacks: "" };
+static NODE_CARDS: Role = Role { name: "gpu", aliases: CARD_ALIASES, kind: CellKind::Number, fallbacks: "" };
+static MODEL: Role = Role { name: "model", aliases: "gpumodel gputype", kind: CellKind::Text, fallbacks: "" };
+static TASK_CARDS: Role = Role { name: "num_gpu", aliases: CARD_ALIASES, kind: CellKind::Number, fallbacks: "" };
+static CARD_SHARE: Role = Role { name: "gpu_milli", aliases: "cardmilli", kind: CellKind::Number, fallbacks: "" };
+static MODELS: Role = Role { name: "gpu_spec", aliases: "models", kind: CellKind::Text, fallbacks: "" };
 
 static NODES: Layout = Layout {
     holds: "nodes",
@@ -80,12 +80,13 @@ pub(crate) fn read_tasks(file: FileBytes) -> Result<Vec<TaskRow>> {
 
 pub(super) fn tasks_in(source: &Source) -> Result<Vec<TaskRow>> {
     read_all(source, &TASKS, |row| {
-        let (cpu_milli, memory_mib) = (row.whole(&CPU, u32::MAX)?, row.whole(&MEMORY, u32::MAX)?);
+        let cpu_milli = row.whole(&CPU, u32::MAX)?;
+        let memory_mib = row.whole(&MEMORY, u32::MAX)?;
         let cards = row.whole(&TASK_CARDS, MAX_TASK_CARDS)?;
         let card_milli = if cards == 0 { 0 } else { row.whole(&CARD_SHARE, WHOLE_CARD_MILLI)? };
         if cards > 1 && card_milli != WHOLE_CARD_MILLI {
             let cause = "is part of a card, but the task asks for several cards";
-            return Err(row.refuse(&CARD_SHARE, Fault { cause, remedy: "write 1000, or ask for one card" }));
+            return Err(row.refuse(&CARD_SHARE, CellFault { cause, remedy: "write 1000, or ask for one card" }));
         }
         let names = row.value(&MODELS).unwrap_or("").split('|').map(str::trim);
         let mut models: Vec<String> = names.filter(|name| !name.is_empty()).map(str::to_owned).collect();
@@ -100,7 +101,7 @@ fn read_all<T>(source: &Source, layout: &Layout, read: impl Fn(&Row) -> Result<T
         let mut rows = Vec::new();
         table.each_row("add a row", |row| {
             rows.push(read(row)?);
-            Ok(Fate::Used)
+            Ok(RowOutcome::Used)
         })?;
         Ok(rows)
     })

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -12,7 +11,8 @@ use crate::error::{Error, Result};
 
 /// How to read a table, where its header does not say enough.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reading {
     /// The column that plays each role: `{ duration = "Laufzeit" }` or `{ duration = { name = "Laufzeit", unit = "min" } }`.
@@ -29,7 +29,8 @@ pub(crate) struct Reading {
 }
 
 /// A column's heading, with or without its unit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(
     untagged,
     expecting = "expected a heading in quotes, or a table such as { name = \"Laufzeit\", unit = \"min\" }"
@@ -41,7 +42,8 @@ pub(crate) enum Mapping {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NameAndUnit {
     /// The heading. Default: one of the role's usual names.
@@ -67,7 +69,8 @@ impl Mapping {
 }
 
 /// A value, or a list of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "expected a value such as \"gpu\", or a list of values")]
 pub(crate) enum Wanted {
     One(Value),
@@ -84,7 +87,8 @@ impl Wanted {
 }
 
 /// What a cell may hold.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(crate) enum Value {
     Text(String),
@@ -103,7 +107,8 @@ impl fmt::Display for Value {
 }
 
 /// Which comes first in a date such as 01/02/2027.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum DateOrder {
     DayFirst,

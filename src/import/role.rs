@@ -21,7 +21,7 @@ const IMPLIED_UNITS: [(&str, &str); 9] = [
 const COUNTED: [&str; 9] = ["", "1", "load", "req", "reqs", "request", "requests", "queries", "calls"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum CellKind {
     /// An instant or a length, whose heading may name a unit.
     Time,
     /// A number for each unit of time, which the heading may name.
@@ -42,7 +42,7 @@ pub(super) struct Layout {
 /// One column's part. Names are in lower case, with letters and digits only, and parted by spaces.
 pub(super) struct Role {
     pub(super) name: &'static str,
-    pub(super) kind: Kind,
+    pub(super) kind: CellKind,
     /// Names as good as `name`. A table with two of them is refused.
     pub(super) aliases: &'static str,
     /// Names to try in turn when the table has none of those.
@@ -86,14 +86,15 @@ impl Role {
     }
 
     fn note_after(&self, name: &str, heading: &Heading) -> Option<String> {
-        let implied_unit = || IMPLIED_UNITS.iter().find(|(it, _)| *it == name).map(|(_, unit)| *unit);
-        if heading.spoken == name || heading.whole == name && self.kind == Kind::Time {
+        let implied_unit =
+            || IMPLIED_UNITS.iter().find(|(heading_name, _)| *heading_name == name).map(|(_, unit)| *unit);
+        if heading.spoken == name || heading.whole == name && self.kind == CellKind::Time {
             return Some(implied_unit().unwrap_or("").to_owned());
         }
         let bracketed =
             || heading.bracketed.as_ref().filter(|(before, _)| before == name).map(|(_, note)| note.clone());
         match self.kind {
-            Kind::Time => {
+            CellKind::Time => {
                 let note = heading.whole.strip_prefix(name).map(|note| note.strip_prefix("in").unwrap_or(note));
                 // A bare `m` matches so that it can be refused as minutes or months.
                 let is_note = |note: &&str| *note == "m" || unit_micros(note).is_some() || FORMAT_NOTES.contains(note);
@@ -103,12 +104,12 @@ impl Role {
                     // `hours` is not `hour` in seconds.
                     .map(|note| implied_unit().map_or(note, str::to_owned))
             }
-            Kind::Rate => {
+            CellKind::Rate => {
                 let Some((counted, unit)) = heading.spoken.rsplit_once("per") else { return bracketed() };
-                let counted = counted.strip_prefix(name).or(Some(counted).filter(|it| it.len() > 1))?;
+                let counted = counted.strip_prefix(name).or(Some(counted).filter(|counted| counted.len() > 1))?;
                 COUNTED.contains(&counted).then(|| unit.to_owned())
             }
-            Kind::Number | Kind::Text => None,
+            CellKind::Number | CellKind::Text => None,
         }
     }
 }
@@ -124,7 +125,7 @@ pub(super) fn last_note(heading: &str) -> String {
     let last = words(heading).pop().filter(|last| last == "m" || unit_micros(last).is_some());
     // Only the last may be a letter or two, which elsewhere could stand for anything.
     let spelt_out =
-        || words(&spaced).into_iter().chain(words(heading)).find(|it| it.len() > 2 && unit_micros(it).is_some());
+        || words(&spaced).into_iter().chain(words(heading)).find(|word| word.len() > 2 && unit_micros(word).is_some());
     last.or_else(spelt_out).unwrap_or_default()
 }
 

@@ -2,8 +2,8 @@
 
 use super::date::{self, Stamp};
 use super::role::Role;
-use super::table::Table;
-use super::{Fault, duration, number};
+use super::table::ImportedTable;
+use super::{CellFault, duration, number};
 use crate::error::{Error, Result};
 use crate::text::{grouped, shortened};
 use crate::units::{Micros, SECOND};
@@ -19,13 +19,13 @@ pub(super) fn is_one_of(cell: &str, words: &[&str]) -> bool {
 }
 
 /// One data row. Its errors name the column and quote the cell.
-pub(super) struct Row<'t, 'a> {
-    pub(super) table: &'t Table<'a>,
-    pub(super) cells: &'t [&'a str],
+pub(super) struct Row<'a> {
+    pub(super) table: &'a ImportedTable<'a>,
+    pub(super) cells: &'a [&'a str],
     pub(super) line: usize,
 }
 
-impl<'a> Row<'_, 'a> {
+impl<'a> Row<'a> {
     /// The cell as written; empty if the table has no such column.
     pub(super) fn cell(&self, role: &Role) -> &'a str {
         self.table.column(role).and_then(|column| self.cells.get(column.index)).map_or("", |cell| cell)
@@ -77,8 +77,7 @@ impl<'a> Row<'_, 'a> {
     pub(super) fn duration(&self, role: &Role) -> Result<Micros> {
         let parse = |cell: &str| duration::parse(cell, self.unit_micros(role), &|| self.table.decimal_mark());
         match parse(self.cell(role)) {
-            // Slurm writes `[D-][HH:]MM:SS`.
-            Err(duration::TWO_FIELDS) if self.table.is_sacct() => parse(&format!("0:{}", self.cell(role))),
+            Err(duration::TWO_FIELDS) if self.table.format.omits_hours() => parse(&format!("0:{}", self.cell(role))),
             length => length,
         }
         .map_err(|fault| self.refuse(role, fault))
@@ -95,7 +94,7 @@ impl<'a> Row<'_, 'a> {
             .map_err(|fault| self.refuse(role, fault))
     }
 
-    pub(super) fn refuse(&self, role: &Role, fault: Fault) -> Error {
+    pub(super) fn refuse(&self, role: &Role, fault: CellFault) -> Error {
         self.error(role, fault.cause).help(fault.remedy)
     }
 

@@ -1,11 +1,10 @@
-//! A file's bytes as text: unpacked, decoded, and with JSON laid out as rows.
+//! A file's bytes as text: unpacked and decoded.
 
 use std::io::Read;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::json;
 use crate::error::{Error, Result};
 use crate::files::{FileBytes, MAX_TABLE_BYTES};
 
@@ -27,9 +26,7 @@ const NOT_TEXT: [(&[u8], &str); 6] = [
 /// A table's text, before its header is found.
 pub(super) struct Source {
     pub(super) file: String,
-    pub(super) text: String,
-    /// The headings, if the file was JSON. `text` then holds the rows alone.
-    pub(super) keys: Option<Vec<String>>,
+    text: String,
     /// Of the file's bytes, in hex.
     pub(super) sha256: String,
     /// The file's bytes, if it was a pipe and so cannot be read again.
@@ -45,11 +42,16 @@ impl Source {
     pub(super) fn new(file: String, bytes: Vec<u8>) -> Result<Self> {
         let sha256 = hex::encode(Sha256::digest(&bytes));
         let text = unpacked(bytes).and_then(decoded).map_err(|error| error.within(&file))?;
-        if !json::is_json(&text) {
-            return Ok(Self { file, text, keys: None, sha256, piped_bytes: None });
-        }
-        let (keys, text) = json::rows(&file, text)?;
-        Ok(Self { file, text, keys: Some(keys), sha256, piped_bytes: None })
+        Ok(Self { file, text, sha256, piped_bytes: None })
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}')
+    }
+
+    /// A line of the file, as an error names it.
+    pub(super) fn place(&self, line: usize) -> String {
+        format!("{}, line {line}", self.file)
     }
 }
 
@@ -64,7 +66,7 @@ fn unpacked(bytes: Vec<u8>) -> Result<Vec<u8>> {
     })?;
     if plain.len() as u64 > most {
         return Err(Error::new(format!("the file unpacks to more than the limit of {} MB", most / 1_000_000))
-            .help(format!("unpack it yourself, and cut it down to {} MB or less", MAX_TABLE_BYTES / 1_000_000)));
+            .over_limit(format!("unpack it yourself, and cut it down to {} MB or less", MAX_TABLE_BYTES / 1_000_000)));
     }
     Ok(plain)
 }
@@ -74,16 +76,11 @@ fn decoded(bytes: Vec<u8>) -> Result<String> {
         return Err(Error::new(format!("the file is {what}, not a table in text"))
             .help("save the table as CSV, TSV or JSON Lines, plain or packed with gzip"));
     }
-    if encoding_rs::Encoding::for_bom(&bytes).is_some() {
-        return Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-    }
-    if bytes.iter().take(8).filter(|&&byte| byte == 0).count() >= 3 {
+    // Excel's plain "CSV" is in Windows-1252, and its "Unicode text" has a byte-order mark, which `decode` obeys.
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|error| encoding_rs::WINDOWS_1252.decode(error.as_bytes()).0.into_owned());
+    if text.bytes().take(8).filter(|&byte| byte == 0).count() >= 3 {
         return Err(Error::new("the file is binary, or UTF-16 without a byte-order mark").help("save it as UTF-8 CSV"));
     }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| {
-        // Excel's plain "CSV" is in a code page. Replacing its letters would make one name of Müller and Möller.
-        let has_utf8 = error.as_bytes().utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
-        let encoding = if has_utf8 { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
-        encoding.decode(error.as_bytes()).0.into_owned()
-    }))
+    Ok(text)
 }

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use jiff::civil::Date;
 
 use super::clock::Clock;
 use super::header::how_to_map;
+use super::names::Names;
 use super::only::how_to_keep;
-use super::role::{Kind, Layout, Role, squashed};
+use super::role::{CellKind, Layout, Role, squashed};
 use super::row::Row;
 use super::source::Source;
-use super::table::{self, Fate, Table};
-use super::{Fault, Reading};
+use super::table::{self, ImportedTable, RowOutcome};
+use super::{CellFault, Reading};
 use crate::error::{Error, Result};
 use crate::files::FileBytes;
 use crate::text::listed;
@@ -20,51 +20,52 @@ use crate::units::{Micros, SECOND};
 
 static TIME: Role = Role {
     name: "time",
-    kind: Kind::Time,
+    kind: CellKind::Time,
     aliases: "",
     fallbacks: "timestamp t ts datetime arrival arrivaltime arrivedat requesttime createdat created starttime start \
         submit submittime minute hour date day",
 };
 pub(super) static INPUT: Role = Role {
     name: "input",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "inputtokens prompttokens contexttokens requesttokens tokensin numprefilltokens inputlength inputlen \
         promptlength promptlen isl",
 };
 static CACHED: Role = Role {
     name: "cached",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "cachedtokens cachedinputtokens cachedprompttokens cachedinput cachedprefix cachehittokens \
         promptcachehittokens prefixtokens prefixsharedwithprevious",
 };
 /// Logs that have these two leave them out of `input_tokens`.
-static CACHE_READS: Role = Role { name: "cache_read_input_tokens", kind: Kind::Number, aliases: "", fallbacks: "" };
+static CACHE_READS: Role = Role { name: "cache_read_input_tokens", kind: CellKind::Number, aliases: "", fallbacks: "" };
 static CACHE_WRITES: Role =
-    Role { name: "cache_creation_input_tokens", kind: Kind::Number, aliases: "", fallbacks: "" };
+    Role { name: "cache_creation_input_tokens", kind: CellKind::Number, aliases: "", fallbacks: "" };
 pub(super) static OUTPUT: Role = Role {
     name: "output",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "outputtokens completiontokens generatedtokens responsetokens tokensout numdecodetokens outputlength \
         outputlen osl",
 };
 pub(super) static RATE: Role =
-    Role { name: "rate", kind: Kind::Rate, aliases: "", fallbacks: "requestrate arrivalrate rps qps rpm qpm rph" };
+    Role { name: "rate", kind: CellKind::Rate, aliases: "", fallbacks: "requestrate arrivalrate rps qps rpm qpm rph" };
 pub(super) static REQUESTS: Role = Role {
     name: "requests",
-    kind: Kind::Number,
+    kind: CellKind::Number,
     aliases: "",
     fallbacks: "requestcount numrequests nummodelrequests nrequests",
 };
 static SERIES: Role = Role {
     name: "series",
-    kind: Kind::Text,
+    kind: CellKind::Text,
     aliases: "",
     fallbacks: "model modelname service deployment endpoint region",
 };
-static SESSION: Role = Role { name: "session", kind: Kind::Text, aliases: "", fallbacks: "sessionid conversationid" };
+static SESSION: Role =
+    Role { name: "session", kind: CellKind::Text, aliases: "", fallbacks: "sessionid conversationid" };
 
 pub(super) static TRAFFIC: Layout = Layout {
     holds: "requests or load",
@@ -121,8 +122,11 @@ pub(crate) fn read_traffic(file: FileBytes, reading: &Reading) -> Result<Traffic
 pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTrace> {
     table::open(source, &TRAFFIC, reading, |table| {
         let is_load = table.has(&RATE) || table.has(&REQUESTS);
-        let (mut requests, mut load, mut clock) = (Vec::new(), Vec::new(), Clock::default());
-        let (mut series, mut sessions_from_zero) = (IndexSet::new(), IndexSet::new());
+        let mut requests = Vec::new();
+        let mut load = Vec::new();
+        let mut clock = Clock::default();
+        let mut series = Names::default();
+        let mut sessions_from_zero = Names::default();
         if !is_load && table.has(&INPUT) != table.has(&OUTPUT) {
             let (found, missing) = if table.has(&INPUT) { (&INPUT, &OUTPUT) } else { (&OUTPUT, &INPUT) };
             let message = format!("there is a column `{}`, but none of {} tokens", table.heading(found), missing.name);
@@ -130,7 +134,7 @@ pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTr
         }
         let set_aside = table.each_row("a row needs a time, and its tokens or its rate", |row| {
             if [&TIME, &INPUT, &OUTPUT, &RATE, &REQUESTS].iter().all(|role| row.cell(role).is_empty()) {
-                return Ok(Fate::SetAside("held no request"));
+                return Ok(RowOutcome::SetAside("held no request"));
             }
             let (time, utc_offset) = clock.read(row, &TIME)?;
             if is_load {
@@ -139,16 +143,22 @@ pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTr
                 } else {
                     row.optional(&REQUESTS, Row::amount)?
                 };
-                let Some(per_s) = rate else { return Ok(Fate::SetAside("had no rate")) };
+                let Some(per_s) = rate else { return Ok(RowOutcome::SetAside("had no rate")) };
                 load.push(LoadRow { time, per_s });
             } else {
-                let Some(request) = request(row, time)? else { return Ok(Fate::SetAside("had no count of tokens")) };
+                let Some(request) = request(row, time)? else {
+                    return Ok(RowOutcome::SetAside("had no count of tokens"));
+                };
                 requests.push(request);
             }
-            series.extend(row.value(&SERIES));
-            sessions_from_zero.extend(row.value(&SESSION).filter(|_| time == 0));
+            if let Some(name) = row.value(&SERIES) {
+                series.place_of(name);
+            }
+            if let Some(name) = row.value(&SESSION).filter(|_| time == 0) {
+                sessions_from_zero.place_of(name);
+            }
             clock.keep(time, utc_offset);
-            Ok(Fate::Used)
+            Ok(RowOutcome::Used)
         })?;
         let times = requests.iter().map(|row| row.time).chain(load.iter().map(|row| row.time));
         clock.refuse_serial_dates(table, &TIME, times)?;
@@ -157,15 +167,17 @@ pub(super) fn traffic_in(source: &Source, reading: &Reading) -> Result<TrafficTr
         load.iter_mut().for_each(|row| row.time -= midnight.unwrap_or(0));
 
         let mut notes = table.notes();
+        let series = series.as_found();
         if series.len() > 1 {
-            let (heading, names) = (table.heading(&SERIES), listed(&series));
-            let remedy = format!("keep one, {}", how_to_keep(heading, series[0]));
+            let heading = table.heading(&SERIES);
+            let names = listed(&series);
+            let remedy = format!("keep one, {}", how_to_keep(heading, &series[0]));
             if is_load {
                 return Err(Error::new(format!("the table holds several series: `{heading}` is {names}")).help(remedy));
             }
             notes.push(format!("the requests of {names} are taken together; or {remedy}"));
         }
-        if sessions_from_zero.len() > 1 {
+        if sessions_from_zero.as_found().len() > 1 {
             let heading = table.heading(&TIME);
             notes.push(format!("several sessions start at 0, so `{heading}` may count from each one's start, and then says nothing of the rate"));
         }
@@ -198,16 +210,17 @@ fn request(row: &Row, time: Micros) -> Result<Option<RequestRow>> {
     }
     if cached > input {
         let remedy = "count the cached tokens in the input too";
-        return Err(row.refuse(role, Fault { cause: "is more than the request's input", remedy }));
+        return Err(row.refuse(role, CellFault { cause: "is more than the request's input", remedy }));
     }
     Ok(Some(RequestRow { time, input, cached, output }))
 }
 
-fn requests_of(table: &Table, mut rows: Vec<RequestRow>) -> Result<Traffic> {
+fn requests_of(table: &ImportedTable, mut rows: Vec<RequestRow>) -> Result<Traffic> {
     rows.sort_by_key(|row| row.time);
-    let is_regular = rows.len() > 2 && rows.windows(3).all(|it| it[2].time - it[1].time == it[1].time - it[0].time);
+    let is_regular =
+        rows.len() > 2 && rows.windows(3).all(|three| three[2].time - three[1].time == three[1].time - three[0].time);
     let has_other_columns =
-        table.header.headings.iter().filter(|it| !it.is_empty()).count() > table.header.roles_named();
+        table.header.headings.iter().filter(|heading| !heading.is_empty()).count() > table.header.roles_named();
     if is_regular && has_other_columns && !table.has(&INPUT) {
         return Err(Error::new(
             "the times are evenly spaced, as in a table of load, but no column is known as its rate",
@@ -218,7 +231,7 @@ fn requests_of(table: &Table, mut rows: Vec<RequestRow>) -> Result<Traffic> {
 }
 
 /// Without a column of rates, `per_s` comes holding each step's count of requests.
-fn load_of(table: &Table, mut rows: Vec<LoadRow>) -> Result<Traffic> {
+fn load_of(table: &ImportedTable, mut rows: Vec<LoadRow>) -> Result<Traffic> {
     rows.sort_by_key(|row| row.time);
     let steps = rows.windows(2).map(|pair| pair[1].time - pair[0].time);
     match steps.min() {
@@ -238,18 +251,4 @@ fn load_of(table: &Table, mut rows: Vec<LoadRow>) -> Result<Traffic> {
         }
     }
     Ok(Traffic::Load(rows))
-}
-
-impl Traffic {
-    /// The last of two or more rows of load lasts as long as the one before it.
-    pub(crate) fn end_of_load(rows: &[LoadRow]) -> Micros {
-        2 * rows[rows.len() - 1].time - rows[rows.len() - 2].time
-    }
-
-    pub(crate) fn times(&self) -> Vec<Micros> {
-        match self {
-            Self::Requests(rows) => rows.iter().map(|row| row.time).collect(),
-            Self::Load(rows) => rows.iter().map(|row| row.time).collect(),
-        }
-    }
 }

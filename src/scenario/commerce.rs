@@ -11,21 +11,22 @@ impl ScenarioFile {
     /// Whether no tenant pays for card-hours, so that they need no price.
     pub(crate) fn sells_only_tokens(&self) -> bool {
         let mut jobs = self.training.values().chain(self.agents.values());
-        let mut by_the_card = self.inference.values().filter(|it| it.price.is_none());
-        self.inference.values().any(|it| it.price.is_some())
-            && jobs.all(|it| !it.billed)
-            && by_the_card.all(|it| !it.billed)
+        let mut by_the_card = self.inference.values().filter(|service| service.price.is_none());
+        self.inference.values().any(|service| service.price.is_some())
+            && jobs.all(|tenant| !tenant.billed)
+            && by_the_card.all(|service| !service.billed)
     }
 
     /// Whether card-hours can earn anything but the time held at today's list prices.
     pub(crate) fn has_terms(&self) -> bool {
-        let jobs = self.training.values().chain(self.agents.values()).map(|it| it.shared());
-        let mut tenants = jobs.chain(self.inference.values().filter(|it| it.price.is_none()).map(|it| it.shared()));
+        let jobs = self.training.values().chain(self.agents.values()).map(|tenant| tenant.shared());
+        let mut tenants = jobs
+            .chain(self.inference.values().filter(|service| service.price.is_none()).map(|service| service.shared()));
         self.market.is_some()
             || !self.sells_only_tokens()
-                && tenants.any(|it| {
-                    let takes_spot = it.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
-                    it.tariff.is_some() || it.reserve.is_some() || !it.billed || takes_spot
+                && tenants.any(|shared| {
+                    let takes_spot = shared.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
+                    shared.tariff.is_some() || shared.reserve.is_some() || !shared.billed || takes_spot
                 })
     }
 }
@@ -43,7 +44,8 @@ impl Scenario {
     /// Every input on how customers and competitors behave, by its dotted key.
     pub(crate) fn assumed_behaviour(&self) -> IndexMap<String, Value> {
         let tenants = self.tenants().flat_map(|entry| {
-            let (key, shared) = (entry.key(), entry.shared());
+            let key = entry.key();
+            let shared = entry.shared();
             [
                 (key.and("response").to_string(), json!(shared.response)),
                 (key.and("churn").to_string(), json!(shared.churn)),
@@ -52,7 +54,7 @@ impl Scenario {
         let mut all = IndexMap::new();
         for (table, values) in tenants.chain([("market".to_owned(), json!(self.file.market))]) {
             all.extend(
-                values.as_object().into_iter().flatten().map(|(key, it)| (format!("{table}.{key}"), it.clone())),
+                values.as_object().into_iter().flatten().map(|(key, value)| (format!("{table}.{key}"), value.clone())),
             );
         }
         let tickets = json!(self.file.support).as_object().cloned().into_iter().flatten();
@@ -81,15 +83,21 @@ impl Scenario {
             pool.price_per_card_hour
                 .iter_mut()
                 .chain(pool.price_per_slice_hour.values_mut())
-                .for_each(|it| it.0 *= scale);
+                .for_each(|price| price.0 *= scale);
         }
-        scaled.file.inference.values_mut().filter_map(|it| it.price.as_mut()).for_each(|price| price.scale(scale));
+        scaled
+            .file
+            .inference
+            .values_mut()
+            .filter_map(|service| service.price.as_mut())
+            .for_each(|price| price.scale(scale));
         scaled
     }
 
     /// With everything sold on demand at list, but for the contracts that exist already. Nothing, if it is so now.
     pub(crate) fn without_discounts(&self) -> Option<Self> {
-        let (mut plain, mut is_changed) = (self.clone(), false);
+        let mut plain = self.clone();
+        let mut is_changed = false;
         let ScenarioFile { training, agents, inference, tariffs, .. } = &mut plain.file;
         let mut strip = |tariff: &mut Option<String>,
                          reserve: &mut Option<Reserve>,
@@ -104,7 +112,8 @@ impl Scenario {
             }
             let sla =
                 if own.sla.is_empty() { find(dropped.as_ref().map(|reserve| &reserve.tariff)).sla } else { own.sla };
-            let (minimum, increment) = (own.minimum, own.increment);
+            let minimum = own.minimum;
+            let increment = own.increment;
             // Another tenant's existing contract may be on the original.
             let name = format!("\0{}", tariffs.len());
             tariffs.insert(name.clone(), Tariff { minimum, increment, sla, ..Tariff::default() });

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::overrides::Override;
+use super::{deserialize_keys, migrate::migrate};
 use crate::error::{Error, Key, Result};
 use crate::files::{FileBytes, Files};
 use crate::text::suggest;
@@ -16,10 +16,10 @@ use crate::text::suggest;
 /// The newest version of the file formats that this release reads, and the one that it writes.
 pub(crate) const FORMAT: u32 = 1;
 
-const LARGEST_FILE_BYTES: u64 = 20_000_000;
+const MAX_FILE_BYTES: u64 = 20_000_000;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Document {
+pub(crate) struct TomlDocument {
     pub(crate) path: PathBuf,
     /// Empty, if the keys came from no TOML.
     pub(super) text: Arc<str>,
@@ -31,10 +31,10 @@ pub(crate) struct Document {
     made: Vec<(Key, Vec<String>)>,
 }
 
-impl Document {
+impl TomlDocument {
     /// Reads TOML, or the `scenario` of a saved JSON result.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let bytes = Files::of_host().read(path, LARGEST_FILE_BYTES)?.bytes;
+        let bytes = Files::of_host().read(path, MAX_FILE_BYTES)?.bytes;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
         if malformed {
             let at = text.find('\u{fffd}').unwrap_or(0);
@@ -106,9 +106,8 @@ impl Document {
     /// Reads the whole document as a `T`, once its `format` is known to be ours.
     pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
         self.check_format().map_err(|error| self.locate(error))?;
-        let mut value = Value::Table(self.table.clone());
-        dates_to_text(&mut value);
-        deserialize_keys(value).map_err(|error| self.locate(error))
+        let mut keys = self.table.clone();
+        migrate(&mut keys).and_then(|()| deserialize_keys(&Value::Table(keys))).map_err(|error| self.locate(error))
     }
 
     fn check_format(&self) -> Result<()> {
@@ -117,6 +116,7 @@ impl Document {
             Some(&Value::Integer(format)) if format == i64::from(FORMAT) => Ok(()),
             Some(&Value::Integer(format)) if format > i64::from(FORMAT) => Err(key
                 .fault("format", format!("this file has format {format}, and this release reads up to {FORMAT}"))
+                .of_kind(crate::ErrorKind::NewerFormat)
                 .help("install a newer cardhour")),
             Some(_) => {
                 Err(key.fault("format", "this is not a format number").help("write `format = 1`, without quotes"))
@@ -152,7 +152,8 @@ impl Document {
     fn span_of(&self, key: &Key) -> (Option<std::ops::Range<usize>>, usize) {
         let Ok(root) = DeTable::parse(&self.text) else { return (None, 0) };
         let root = DeValue::Table(root.into_inner());
-        let (mut value, mut span) = (&root, None);
+        let mut value = &root;
+        let mut span = None;
         for (depth, part) in key.0.iter().enumerate() {
             let child = match value {
                 DeValue::Table(table) => {
@@ -168,18 +169,6 @@ impl Document {
         }
         (span, key.0.len())
     }
-}
-
-/// Reads a `T`, or else names the key at fault.
-pub(crate) fn deserialize_keys<T: DeserializeOwned>(keys: Value) -> Result<T> {
-    serde_path_to_error::deserialize(keys).map_err(|cause| {
-        let parts = cause.path().iter().filter_map(|segment| match segment {
-            Segment::Seq { index } => Some(index.to_string()),
-            Segment::Map { key } => Some(key.clone()),
-            Segment::Enum { .. } | Segment::Unknown => None,
-        });
-        in_plain_words(cause.inner().message()).at(Key(parts.collect()))
-    })
 }
 
 /// Text pasted from a page or a chat brings faults that cannot be seen, or that look like part of the file.
@@ -198,62 +187,5 @@ fn syntax_remedy(text: &str, cause: &toml::de::Error) -> &'static str {
     } else {
         "text, durations, rates and percentages go in straight quotes, as in horizon = \"7d\"; \
          numbers take a decimal point and no commas"
-    }
-}
-
-/// Lets `start = 2027-01-04` be written with or without quotes.
-fn dates_to_text(value: &mut Value) {
-    match value {
-        Value::Datetime(date) => *value = Value::String(date.to_string()),
-        Value::Table(table) => table.iter_mut().for_each(|(_, child)| dates_to_text(child)),
-        Value::Array(items) => items.iter_mut().for_each(dates_to_text),
-        _ => {}
-    }
-}
-
-/// Turns serde's terms into the user's, and adds the remedy.
-fn in_plain_words(message: &str) -> Error {
-    let message = message.trim();
-    for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        if let Some((word, known)) = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected")) {
-            let known = known.split('`').skip(1).step_by(2);
-            let is_of_read =
-                ["columns", "only", "except", "dates"].contains(&word) && known.clone().any(|it| it == "read");
-            let help = if is_of_read { format!("write `read.{word}`") } else { suggest(word, known) };
-            return Error::new(format!("unknown {noun} `{word}`")).help(help);
-        }
-    }
-    if let Some(name) = message.strip_prefix("missing field ") {
-        return Error::new(format!("the key {name} is missing")).help(format!("add {name} to this table"));
-    }
-    if let Some(name) = message.strip_prefix("duplicate field ") {
-        return Error::new(format!("the key {name} is given under two names"))
-            .help("keep one, and use it in overrides too");
-    }
-    let mismatch = message.strip_prefix("invalid type: ").or_else(|| message.strip_prefix("invalid value: "));
-    if let Some((found, expected)) = mismatch.and_then(|rest| rest.rsplit_once(", expected ")) {
-        let expected = match expected {
-            "u32" => "a whole number from 0 to 4,294,967,295, without quotes",
-            "u64" => "a whole number, zero or more, without quotes",
-            "i32" => "a whole number, without quotes",
-            "a boolean" => "true or false, without quotes",
-            "a sequence" => "a list in square brackets",
-            "a string" | "string only" | "string or table" => "text in quotes",
-            _ if expected == "a map" || expected.starts_with("struct ") => "a table of keys",
-            _ => expected,
-        };
-        let found = match found {
-            "map" => "a table",
-            "sequence" => "a list",
-            "unit variant" => "this",
-            _ => {
-                found.trim_start_matches("integer ").trim_start_matches("floating point ").trim_start_matches("string ")
-            }
-        };
-        return Error::new(format!("{found} cannot be used here")).help(format!("write {expected}"));
-    }
-    match message.rsplit_once("; ") {
-        Some((cause, remedy)) => Error::new(cause).help(remedy),
-        None => Error::new(message),
     }
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -18,9 +17,10 @@ use crate::units::{Amount, DAY, Duration, MONTH, Micros, Share, WEEK};
 
 /// A GPU fleet, its costs and the demand that it meets.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "cardhour scenario")]
+#[cfg_attr(feature = "schemas", schemars(title = "cardhour scenario"))]
 pub(crate) struct ScenarioFile {
     /// The version of the file format: 1.
     pub(crate) format: u32,
@@ -56,9 +56,17 @@ pub(crate) struct ScenarioFile {
     pub(crate) models: IndexMap<String, Model>,
 }
 
+impl ScenarioFile {
+    /// The scenario's keys, with every default filled in.
+    pub(crate) fn to_table(&self) -> toml::Table {
+        toml::Table::try_from(serde_json::json!(self)).expect("a scenario is a table of a file")
+    }
+}
+
 /// What is simulated, and how often.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Run {
     /// The measured window opens at this midnight, written 2027-01-04. Default: a Monday, or a dated trace's first day.
@@ -109,7 +117,8 @@ impl Run {
 }
 
 /// Where work goes, and in what order.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Scheduler {
     pub(crate) placement: Policy,
@@ -137,7 +146,8 @@ impl Default for Scheduler {
 }
 
 /// A built-in placement policy.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Policy {
@@ -156,6 +166,11 @@ pub enum Policy {
     LeastWaste,
 }
 
+impl Policy {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::FirstFit, Self::BestFit, Self::Spread, Self::Random, Self::Fgd, Self::LeastWaste];
+}
+
 /// The name that files and flags use.
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -164,7 +179,8 @@ impl fmt::Display for Policy {
 }
 
 /// What later work may do while earlier work waits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Discipline {
     /// A waiting job holds back later ones, in the pools that it could use.
@@ -176,7 +192,8 @@ pub(crate) enum Discipline {
 }
 
 /// Which waiting work is earlier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Order {
     /// By arrival alone.
@@ -189,7 +206,8 @@ pub(crate) enum Order {
 
 /// Money that belongs to no one pool.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Business {
     /// The symbol shown before money. It converts nothing.

@@ -1,6 +1,5 @@
 //! Money that tenants are not asked for: grants, a subsidy, and the balance of earlier years.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::file::Business;
@@ -9,7 +8,8 @@ use crate::error::{Key, Result};
 use crate::units::{MONTH, YEAR};
 
 /// Money that is negative for a deficit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(transparent)]
 pub(crate) struct Balance(pub(crate) f64);
 
@@ -28,7 +28,7 @@ impl<'de> Deserialize<'de> for Balance {
 impl Business {
     /// The part of the carried balance that one month gives back or, if negative, recovers.
     pub(crate) fn balance_per_month(&self) -> f64 {
-        let spread_over = self.balance_spread_over.map_or(YEAR, |it| it.0);
+        let spread_over = self.balance_spread_over.map_or(YEAR, |length| length.0);
         self.carried_balance.map_or(0.0, |balance| balance.0 * MONTH as f64 / spread_over as f64)
     }
 
@@ -51,7 +51,7 @@ impl Business {
             (balance > 0.0, "the carried surplus"),
             (balance < 0.0, "the carried deficit"),
         ];
-        all.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
+        all.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
     }
 }
 
@@ -65,7 +65,8 @@ impl Pool {
 
 impl Scenario {
     pub(super) fn check_funding(&self) -> Result<()> {
-        let (business, key) = (&self.file.business, Key::of(&["business"]));
+        let business = &self.file.business;
+        let key = Key::of(&["business"]);
         if let Some(spread_over) = business.balance_spread_over {
             let fault = |cause: String| key.fault("balance_spread_over", cause);
             if business.carried_balance.is_none() {

@@ -41,7 +41,8 @@ impl Scenario {
         let steps = (last_begins.div_euclid(step) + 1).max(0);
         let half_the_mean = held_between(0, steps) / steps as f64 / 2.0;
         // No job begins in the later steps, so their load only falls, and the first quiet one can be found by halving.
-        let (mut first, mut last) = (steps, (100 * YEAR / step).max(steps));
+        let mut first = steps;
+        let mut last = (100 * YEAR / step).max(steps);
         while first < last {
             let middle = first.midpoint(last);
             if held_between(middle, middle + 1) > half_the_mean { first = middle + 1 } else { last = middle }
@@ -55,7 +56,7 @@ impl Scenario {
         let trace = self.traffic.get(name).filter(|_| service.resample.is_none())?;
         let (first, end) = match &trace.rows {
             Traffic::Requests(rows) => (rows.first()?.time, rows.last()?.time + 1),
-            Traffic::Load(rows) => (rows.first()?.time, Traffic::end_of_load(rows)),
+            Traffic::Load(rows) => (rows.first()?.time, trace.rows.span().end),
         };
         let played = ((end - first) as f64 / service.pace.map_or(1.0, |pace| pace.0)).ceil().min(1e17) as Micros;
         Some((first + self.offset_of(trace.origin) + played + MINUTE - 1).div_euclid(MINUTE) * MINUTE)

@@ -1,19 +1,24 @@
 //! Scenario files and their overrides, checked and resolved.
 
+mod builder;
 pub(crate) mod catalog;
 mod checks;
 mod commerce;
 pub(crate) mod compiled;
+mod deserialize;
 mod document;
 mod file;
 mod funding;
 mod horizon;
+mod migrate;
 mod origins;
 mod overrides;
 mod pool;
 mod profile;
 mod promises;
+#[cfg(feature = "serve")]
 mod rewrite;
+mod schema;
 pub(crate) mod served;
 pub(crate) mod serving;
 mod shape;
@@ -29,10 +34,10 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+pub use builder::{JobTenantBuilder, PoolBuilder, ScenarioBuilder, ServiceBuilder, Setting};
 pub(crate) use checks::MAX_REPLICATIONS;
-#[cfg(feature = "python")]
-pub(crate) use document::deserialize_keys;
-pub(crate) use document::{Document, FORMAT};
+pub(crate) use deserialize::{deserialize_built_in, deserialize_keys};
+pub(crate) use document::{FORMAT, TomlDocument};
 pub use file::Policy;
 pub(crate) use file::{Discipline, Order, ScenarioFile, Scheduler};
 pub use origins::{Input, Origin, TraceUse};
@@ -51,6 +56,7 @@ pub(crate) use traces::check_hash;
 use crate::error::{Error, Key, Result};
 use crate::files::Files;
 use crate::scenario::catalog::{CARDS, Card, adopt};
+pub(crate) use schema::json_schema;
 
 use crate::import::{JobTrace, OutageTrace, TrafficTrace};
 
@@ -60,7 +66,7 @@ const DEFAULT_START: Date = Date::constant(2027, 1, 4);
 /// A fleet, its costs and the demand that it meets, read from a scenario file.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    pub(crate) document: Document,
+    pub(crate) document: TomlDocument,
     /// With defaults, the cards in use and the traces' hashes filled in.
     pub(crate) file: ScenarioFile,
     pub(crate) start: Date,
@@ -94,23 +100,29 @@ impl<'a> TenantEntry<'a> {
 
     /// The tariff whose credits apply to it: its own, or else that of its reservation.
     pub(crate) fn sla_tariff(&self, scenario: &Scenario) -> usize {
-        let names = [self.shared().tariff.as_deref(), self.shared().reserve.as_ref().map(|it| it.tariff.as_str())];
-        names.map(|name| scenario.tariff(name)).into_iter().find(|it| !it.1.sla.is_empty()).map_or(0, |it| it.0)
+        let names =
+            [self.shared().tariff.as_deref(), self.shared().reserve.as_ref().map(|reserve| reserve.tariff.as_str())];
+        names
+            .map(|name| scenario.tariff(name))
+            .into_iter()
+            .find(|(_, tariff)| !tariff.sla.is_empty())
+            .map_or(0, |(index, _)| index)
     }
 
     pub(crate) fn elasticity(&self) -> f64 {
-        self.shared().response.as_ref().and_then(|response| response.elasticity).map_or(0.0, |it| it.0)
+        self.shared().response.as_ref().and_then(|response| response.elasticity).map_or(0.0, |elasticity| elasticity.0)
     }
 
     pub(crate) fn has_target(&self) -> bool {
         match self.kind {
-            TenantKind::Jobs(tenant) => tenant.target.as_ref().is_some_and(|it| {
-                it.refused_share.or(it.delivered_share).is_some() || it.mean_wait.or(it.p99_wait).is_some()
+            TenantKind::Jobs(tenant) => tenant.target.as_ref().is_some_and(|target| {
+                target.refused_share.or(target.delivered_share).is_some()
+                    || target.mean_wait.or(target.p99_wait).is_some()
             }),
             TenantKind::Service(tenant) => tenant
                 .target
                 .as_ref()
-                .is_some_and(|it| it.availability.or(it.served_share).or(it.delivered_share).is_some()),
+                .is_some_and(|target| target.availability.or(target.served_share).or(target.delivered_share).is_some()),
         }
     }
 
@@ -125,17 +137,17 @@ impl<'a> TenantEntry<'a> {
 impl Scenario {
     /// Reads a scenario file, or the scenario inside a saved JSON result, with `overrides` applied.
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
-        Self::resolve(Document::read(path.as_ref())?.with(overrides)?, None)
+        Self::resolve(TomlDocument::read(path.as_ref())?.with(overrides)?, None)
     }
 
     /// Reads a scenario from its text. Paths in it are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Self::resolve(Document::parse(Path::new("scenario"), text)?, None)
+        Self::resolve(TomlDocument::parse(Path::new("scenario"), text)?, None)
     }
 
     /// Reads a scenario from its text, and its traces from `files`.
     pub fn from_toml_with(text: &str, files: Files) -> Result<Self> {
-        let mut document = Document::parse(Path::new("scenario"), text)?;
+        let mut document = TomlDocument::parse(Path::new("scenario"), text)?;
         document.files = files;
         Self::resolve(document, None)
     }
@@ -145,14 +157,14 @@ impl Scenario {
         Self::resolve(self.document.clone().with(overrides)?, Some(self))
     }
 
-    /// Its `name`, or else that of its file.
+    /// The scenario's `name`, or else that of its file.
     pub fn name(&self) -> &str {
         self.file.name.as_deref().unwrap_or_default()
     }
 
     /// The JSON Schema of scenario files, for editors.
     pub fn json_schema() -> String {
-        json_schema::<ScenarioFile>()
+        json_schema!(ScenarioFile, "scenario")
     }
 
     /// This scenario under another name.
@@ -165,10 +177,10 @@ impl Scenario {
         if all.iter().map(Self::name).collect::<BTreeSet<_>>().len() == all.len() {
             return Ok(all);
         }
-        let has_one_path = |path: &Path| all.iter().filter(|it| it.document.path == path).count() == 1;
-        let rename = |(it, number): (&Self, u32)| match it.document.path.as_path() {
-            path if has_one_path(path) => it.named(&path.to_string_lossy()),
-            _ => it.named(&format!("{} {number}", it.name())),
+        let has_one_path = |path: &Path| all.iter().filter(|scenario| scenario.document.path == path).count() == 1;
+        let rename = |(scenario, number): (&Self, u32)| match scenario.document.path.as_path() {
+            path if has_one_path(path) => scenario.named(&path.to_string_lossy()),
+            _ => scenario.named(&format!("{} {number}", scenario.name())),
         };
         all.iter().zip(1..).map(rename).collect()
     }
@@ -177,7 +189,7 @@ impl Scenario {
         &self.file.cards[&pool.card]
     }
 
-    /// A tariff and its place in plans, where the list price comes first.
+    /// A tariff and its place in `SimInput`s, where the list price comes first.
     pub(crate) fn tariff(&self, name: Option<&str>) -> (usize, Tariff) {
         let found = name.and_then(|name| self.file.tariffs.get_full(name));
         found.map_or_else(|| (0, Tariff::default()), |(index, _, tariff)| (index + 1, tariff.clone()))
@@ -206,7 +218,7 @@ impl Scenario {
     }
 
     /// `known` may have read the same traces already.
-    pub(crate) fn resolve(document: Document, known: Option<&Self>) -> Result<Self> {
+    pub(crate) fn resolve(document: TomlDocument, known: Option<&Self>) -> Result<Self> {
         if document.table().get("scenario").is_some_and(toml::Value::is_str) {
             let error = Error::new("this is a study, not a scenario").help("give it to `cardhour study`");
             return Err(document.locate(error));
@@ -243,10 +255,4 @@ impl Scenario {
         }
         Ok(())
     }
-}
-
-/// In the draft that editors' TOML plug-ins read.
-pub(crate) fn json_schema<T: schemars::JsonSchema>() -> String {
-    let settings = schemars::generate::SchemaSettings::draft07();
-    format!("{:#}", settings.into_generator().into_root_schema_for::<T>().as_value())
 }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -14,7 +13,8 @@ use crate::import::Traffic;
 use crate::units::{Amount, Micros};
 
 /// Where the values of a table came from. It is reported, and changes no figure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Origin {
@@ -22,7 +22,7 @@ pub enum Origin {
     Measured,
     /// Estimated from records, as by `cardhour fit`.
     Fitted,
-    /// A guess or a plan.
+    /// A guess or a `SimInput`.
     Assumed,
 }
 
@@ -38,7 +38,7 @@ impl fmt::Display for Origin {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Input {
-    /// Its dotted key, such as `pools.main.cost`.
+    /// The input's dotted key, such as `pools.main.cost`.
     pub key: String,
     /// What its `origin` says. Without one, a trace is measured and all else is assumed.
     pub origin: Origin,
@@ -53,7 +53,7 @@ pub struct Input {
 pub struct TraceUse {
     /// As it was written.
     pub path: String,
-    /// Those that were played or billed, or that a resampling draws from.
+    /// The rows that were played or billed, or that a resampling draws from.
     pub rows_used: u64,
     /// The others, by a reason that completes "3 rows …".
     pub rows_set_aside: IndexMap<String, u64>,
@@ -79,7 +79,8 @@ impl Input {
 
 impl TraceUse {
     pub(crate) fn new(path: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
-        let (path, rows_set_aside) = (path.to_owned(), set_aside.iter().cloned().collect());
+        let path = path.to_owned();
+        let rows_set_aside = set_aside.iter().cloned().collect();
         Self { path, rows_used: rows as u64, rows_set_aside, scale: None, pace: None, resample: None }
     }
 
@@ -93,7 +94,7 @@ impl TraceUse {
     }
 
     fn played(self, scale: Option<Amount>, pace: Option<Amount>, resample: Option<Resample>) -> Self {
-        let [scale, pace] = [scale, pace].map(|factor| factor.map(|it| it.0).filter(|&it| it != 1.0));
+        let [scale, pace] = [scale, pace].map(|factor| factor.map(|factor| factor.0).filter(|&factor| factor != 1.0));
         let resample = resample.map(|pieces| match pieces {
             Resample::Days => "days".to_owned(),
             Resample::Weeks => "weeks".to_owned(),
@@ -109,10 +110,11 @@ impl Scenario {
         for (name, pool) in &self.file.pools {
             let key = Key::of(&["pools", name]);
             if let Some(failures) = &pool.failures {
-                let (key, trace) = (key.and("failures"), self.outage_rows(failures, run));
+                let key = key.and("failures");
+                let trace = self.outage_rows(failures, run);
                 // A trace tells only of whole nodes.
                 let beside = [("card", failures.card.is_some()), ("rack", failures.rack.is_some())];
-                let beside = beside.into_iter().filter(|it| it.1 && failures.trace.is_some());
+                let beside = beside.into_iter().filter(|&(_, is_given)| is_given && failures.trace.is_some());
                 inputs.push(Input::new(&key, failures.origin, trace));
                 inputs.extend(beside.map(|(part, _)| Input::new(&key.and(part), None, None)));
             }
@@ -120,14 +122,18 @@ impl Scenario {
         }
         for entry in self.tenants() {
             let tables = [("response", entry.shared().response.is_some()), ("churn", entry.shared().churn.is_some())];
-            inputs
-                .extend(tables.into_iter().filter(|it| it.1).map(|it| Input::new(&entry.key().and(it.0), None, None)));
+            inputs.extend(
+                tables
+                    .into_iter()
+                    .filter(|&(_, is_given)| is_given)
+                    .map(|(key, _)| Input::new(&entry.key().and(key), None, None)),
+            );
         }
         inputs.extend(self.money_inputs());
         inputs
     }
 
-    /// One for each tenant, with every row that could be read counted as used.
+    /// An input for each tenant, with every row that could be read counted as used.
     pub(crate) fn demand_inputs(&self) -> Vec<Input> {
         let rows = |entry: TenantEntry<'_>| match entry.kind {
             TenantKind::Jobs(tenant) => self.job_rows(tenant),
@@ -138,25 +144,37 @@ impl Scenario {
 
     /// The costs, and the path of prices.
     pub(crate) fn money_inputs(&self) -> Vec<Input> {
-        let (file, business) = (&self.file, &self.file.business);
-        let costs =
-            file.pools.iter().map(|(name, it)| Input::new(&Key::of(&["pools", name, "cost"]), it.cost.origin, None));
+        let file = &self.file;
+        let business = &self.file.business;
+        let costs = file
+            .pools
+            .iter()
+            .map(|(name, pool)| Input::new(&Key::of(&["pools", name, "cost"]), pool.cost.origin, None));
         let has_sums = business.overhead_per_month.0 > 0.0 || !business.adjustments().is_empty();
         let others = [
             ("business", has_sums, business.origin),
             ("support", file.support.is_some(), None),
             ("market", file.market.is_some(), None),
         ];
-        costs.chain(others.into_iter().filter(|it| it.1).map(|it| Input::new(&Key::of(&[it.0]), it.2, None))).collect()
+        costs
+            .chain(
+                others
+                    .into_iter()
+                    .filter(|&(_, is_given, _)| is_given)
+                    .map(|(key, _, origin)| Input::new(&Key::of(&[key]), origin, None)),
+            )
+            .collect()
     }
 
     fn job_rows(&self, tenant: &JobTenant) -> Option<TraceUse> {
-        let (path, trace) = (tenant.trace.as_ref()?, self.job_trace(tenant)?);
+        let path = tenant.trace.as_ref()?;
+        let trace = self.job_trace(tenant)?;
         Some(TraceUse::new(path, trace.rows.len(), &trace.set_aside).played(tenant.scale, None, tenant.resample))
     }
 
     fn traffic_rows(&self, name: &str, service: &ServiceTenant) -> Option<TraceUse> {
-        let (path, trace) = (service.trace.as_ref()?, self.traffic.get(name)?);
+        let path = service.trace.as_ref()?;
+        let trace = self.traffic.get(name)?;
         let count = match &trace.rows {
             Traffic::Requests(rows) => rows.len(),
             Traffic::Load(rows) => rows.len(),
@@ -165,7 +183,8 @@ impl Scenario {
     }
 
     fn outage_rows(&self, failures: &Failures, run: &Range<Micros>) -> Option<TraceUse> {
-        let (path, trace) = (failures.trace.as_ref()?, self.outage_trace(failures)?);
+        let path = failures.trace.as_ref()?;
+        let trace = self.outage_trace(failures)?;
         let offset = self.offset_of(trace.origin);
         let outside = trace.rows.iter().filter(|row| row.down + offset >= run.end || row.up + offset < run.start);
         Some(TraceUse::new(path, trace.rows.len(), &trace.set_aside).less(outside.count(), "fell outside the run"))
@@ -173,7 +192,7 @@ impl Scenario {
 }
 
 impl TenantEntry<'_> {
-    /// Its demand, of which `trace` says what was used.
+    /// The tenant's demand as an input. `trace` says which of its rows were used.
     pub(crate) fn input(&self, trace: Option<TraceUse>) -> Input {
         Input::new(&self.key(), *self.shared().origin, trace)
     }

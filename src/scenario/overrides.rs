@@ -19,6 +19,16 @@ pub struct Override {
 }
 
 impl Override {
+    /// Gives a dotted key a typed value.
+    pub fn set(key: &str, value: impl Into<super::Setting>) -> Result<Self> {
+        Ok(Self::new(parse_key(key)?, value.into().0))
+    }
+
+    /// Removes a dotted key, so that its default applies.
+    pub fn remove(key: &str) -> Result<Self> {
+        Self::set(key, "none")
+    }
+
     pub(crate) fn new(key: Key, value: impl Into<Value>) -> Self {
         Self { key, value: value.into() }
     }
@@ -29,7 +39,7 @@ impl Override {
         serializer: S,
     ) -> std::result::Result<S::Ok, S::Error> {
         let latest: indexmap::IndexMap<String, &Value> =
-            overrides.iter().map(|it| (it.key.to_string(), &it.value)).collect();
+            overrides.iter().map(|change| (change.key.to_string(), &change.value)).collect();
         serializer.collect_map(latest)
     }
 
@@ -38,9 +48,11 @@ impl Override {
         let fault = |message: String| Error::new(message).within(format!("the override {self}"));
         let removes = self.value.as_str() == Some("none");
         let mut whole = Value::Table(std::mem::take(root));
-        let (mut place, mut made) = (&mut whole, None);
+        let mut place = &mut whole;
+        let mut made = None;
         for (depth, part) in self.key.0.iter().enumerate() {
-            let (parent, here) = (Key(self.key.0[..depth].to_vec()), Key(self.key.0[..=depth].to_vec()));
+            let parent = Key(self.key.0[..depth].to_vec());
+            let here = Key(self.key.0[..=depth].to_vec());
             let is_last = here == self.key;
             place = match place {
                 Value::Table(table) if removes && !table.contains_key(part) => {

@@ -1,7 +1,6 @@
 //! A pool and its cost, as a file spells them. These comments are the schema's descriptions.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -12,7 +11,8 @@ use crate::units::{Amount, Duration, Share};
 
 /// Nodes with one kind of card, cut in one way.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Pool {
     /// A name from `cardhour cards`, or from this file's `cards`.
@@ -65,24 +65,24 @@ impl Pool {
 }
 
 /// How a pool's cards are shared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Slicing {
     /// Not at all.
     #[default]
     Whole,
     /// In slices that occupy slots at their legal starts.
-    #[serde(alias = "MIG")]
     Mig,
     /// In equal instances, one size on a card at a time.
-    #[serde(alias = "vGPU")]
     Vgpu,
     /// In any amounts of compute and of memory.
     Fraction,
 }
 
 /// Which part of a MIG card can be cut again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Recut {
     /// Any free slots, while their neighbours run.
@@ -93,7 +93,8 @@ pub(crate) enum Recut {
 
 /// What a pool costs. All but energy runs for every owned node, spare or down.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Cost {
     pub(crate) capex_per_node: Amount,
@@ -106,10 +107,8 @@ pub(crate) struct Cost {
     /// How many of the owned nodes a grant paid for. Their capital is left out, and their other costs count.
     pub(crate) grant_funded_nodes: Option<u32>,
     /// What a healthy, empty node draws.
-    #[serde(alias = "idle_kw_per_node")]
     pub(crate) power_idle_kw: Amount,
     /// What a fully allocated node draws. Default: its idle power.
-    #[serde(alias = "peak_kw_per_node")]
     pub(crate) power_peak_kw: Option<Amount>,
     /// The building's power divided by the nodes'.
     pub(crate) pue: Amount,

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -10,7 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::promises::Need;
 use crate::units::{Amount, Share};
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(crate) enum Profile {
     Named(String),
@@ -18,7 +18,8 @@ pub(crate) enum Profile {
 }
 
 /// Part of a card, in a pool with `slicing = "fraction"`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fraction {
     pub(crate) compute: Share,
@@ -48,7 +49,7 @@ impl Profile {
     }
 }
 
-/// Its name in price lists.
+/// The profile's name in price lists.
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

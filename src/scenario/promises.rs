@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -12,7 +11,8 @@ use crate::units::{Amount, Duration, Interval, Rate, Share, Varying};
 
 /// How a pool's hardware fails, spares too.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Failures {
     /// The mean up time of one node, over calm, storms and relapses together.
@@ -37,7 +37,8 @@ pub(crate) struct Failures {
 }
 
 /// Faults of one card.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CardFailures {
     /// The mean up time of one card.
@@ -46,7 +47,8 @@ pub(crate) struct CardFailures {
 }
 
 /// Faults of a rack.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RackFailures {
     /// The nodes in one rack.
@@ -57,7 +59,8 @@ pub(crate) struct RackFailures {
 }
 
 /// Spells in which all of a pool fails more often. They bunch the faults, and add none.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Storms {
     /// The rate of faults in a storm, over that in calm.
@@ -69,7 +72,8 @@ pub(crate) struct Storms {
 }
 
 /// A node that fails again soon after its repair.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Relapse {
     /// The share of repairs that do not hold.
@@ -80,11 +84,11 @@ pub(crate) struct Relapse {
 
 /// Each owned node is down for `takes` once in each `every`, `at_once` at a time, back to back.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Maintenance {
     pub(crate) every: Duration,
-    #[serde(alias = "duration")]
     pub(crate) takes: Duration,
     /// Default: 1.
     pub(crate) at_once: Option<u32>,
@@ -100,7 +104,8 @@ pub(crate) struct Maintenance {
 }
 
 /// How the tenants of a vGPU or fraction card share its time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Sharing {
     /// Each takes what it needs, and all slow down alike if that is too much.
@@ -114,7 +119,8 @@ pub(crate) enum Sharing {
 
 /// What one slice of a tenant's work really uses. Shares are of a whole card.
 #[skip_serializing_none]
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Need {
     /// The compute with which it runs at full speed.
@@ -122,8 +128,7 @@ pub(crate) struct Need {
     pub(crate) memory_gb: Amount,
     /// The memory bandwidth that it then draws. Default: too little to matter.
     pub(crate) bandwidth: Option<Share>,
-    /// It buys a smaller profile if it still runs at least this fast there. Default: "100%".
-    #[serde(alias = "min_speed")]
+    /// The tenant buys a smaller profile if it still runs at least this fast there. Default: "100%".
     pub(crate) least_speed: Option<Share>,
 }
 
@@ -134,7 +139,8 @@ impl fmt::Display for Need {
 }
 
 /// How a job saves its progress.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Checkpoint {
     /// The work between two checkpoints, or "best" for the interval that loses least to failures.
@@ -148,7 +154,8 @@ pub(crate) struct Checkpoint {
 }
 
 /// A credit on the month's bill of a customer whose availability was below a level.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Credit {
     pub(crate) below: Share,
@@ -157,7 +164,8 @@ pub(crate) struct Credit {
 
 /// What it costs to keep the promises, beside each pool's `support_per_node_month`.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Support {
     pub(crate) on_call_per_month: Amount,

@@ -3,9 +3,9 @@
 use toml::{Table, Value};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::{Document, typed};
+use super::{TomlDocument, typed};
 
-impl Document {
+impl TomlDocument {
     /// TOML that gives this document with no override.
     pub(crate) fn rewritten(&self) -> String {
         let (Ok(mut text), Ok(before)) = (self.text.parse::<DocumentMut>(), self.text.parse::<Table>()) else {
@@ -36,7 +36,8 @@ fn mend(written: &mut dyn TableLike, before: &Table, after: &Table) {
             (Some(old), _, Some(Item::Value(place))) => {
                 *value.decor_mut() = place.decor().clone();
                 // A comment such as "sourced" was about the old value.
-                if let Some((gap, comment)) = place.decor().suffix().and_then(|it| it.as_str()?.split_once('#')) {
+                if let Some((gap, comment)) = place.decor().suffix().and_then(|suffix| suffix.as_str()?.split_once('#'))
+                {
                     let old = typed(old).replace(char::is_control, " ");
                     value.decor_mut().set_suffix(format!("{gap}# was {old}:{comment}"));
                 }
@@ -54,9 +55,9 @@ mod tests {
     use super::*;
     use crate::scenario::STARTERS;
 
-    fn changed(text: &str, changes: &[&str]) -> Document {
-        let changes: Vec<_> = changes.iter().map(|it| it.parse().unwrap()).collect();
-        Document::parse(Path::new("s.toml"), text).unwrap().with(&changes).unwrap()
+    fn changed(text: &str, changes: &[&str]) -> TomlDocument {
+        let changes: Vec<_> = changes.iter().map(|change| change.parse().unwrap()).collect();
+        TomlDocument::parse(Path::new("s.toml"), text).unwrap().with(&changes).unwrap()
     }
 
     #[test]
@@ -70,7 +71,7 @@ mod tests {
     fn reads_back_as_the_changed_document() {
         let changes = ["format=none", "name=x", "tariffs.'a b'.windows=[{ from = '22:00' }]", "run.seed=2", "z.y=[1]"];
         let odd = "format = 1\r\nrun.horizon = '1d'\r\n[[z.y]]\r\nk = 1\r\n[tariffs.old]\r\n";
-        for text in STARTERS.map(|it| it.1).into_iter().chain([odd]) {
+        for text in STARTERS.map(|(_, text)| text).into_iter().chain([odd]) {
             let document = changed(text, &changes);
             assert_eq!(&document.rewritten().parse::<Table>().unwrap(), document.table());
         }

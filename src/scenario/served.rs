@@ -1,6 +1,5 @@
 //! A service's tokens, callers and prices, as a file spells them. These comments are the schema's descriptions.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -11,10 +10,11 @@ use crate::scenario::catalog::{CARDS, MODELS, adopt};
 use crate::units::{Amount, DAY, Duration, Patience, Rate, SECOND, Share, Varying};
 
 /// The tokens in a mean request.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tokens {
-    /// All of the prompt, cached or not.
+    /// The whole prompt, cached or not.
     pub(crate) input: Amount,
     /// The part of that which repeats an earlier prompt.
     #[serde(default)]
@@ -24,7 +24,8 @@ pub(crate) struct Tokens {
 
 /// One kind of traffic that a service meets.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Caller {
     /// The mean rate of requests that each stand alone.
@@ -43,7 +44,7 @@ pub(crate) struct Caller {
     pub(crate) shape: Option<Shape>,
     #[serde(default)]
     pub(crate) tier: Tier,
-    /// It gives up on a request that has waited this long, which the service then answers for nobody.
+    /// The caller gives up on a request that has waited this long, which the service then answers for nobody.
     pub(crate) timeout: Option<Duration>,
     /// Further attempts after one has timed out or been turned away.
     #[serde(default)]
@@ -56,7 +57,8 @@ pub(crate) struct Caller {
 }
 
 /// Replicas serve each tier only with what those above it leave.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Tier {
     /// Served first.
@@ -70,7 +72,8 @@ pub(crate) enum Tier {
 
 /// List prices. The service's `tariff` can take discounts off them by the hour.
 #[skip_serializing_none]
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TokenPrice {
     /// For input that is not cached.
@@ -80,12 +83,13 @@ pub(crate) struct TokenPrice {
     pub(crate) output_per_million: Amount,
     /// What the priority tier pays, as a factor on these. Default: 1.
     pub(crate) priority_factor: Option<Amount>,
-    /// Likewise, the batch tier. Default: 1.
+    /// What the batch tier pays, as a multiple of these prices. Default: 1.
     pub(crate) batch_factor: Option<Amount>,
 }
 
 /// How requests bunch within a minute or so. Default: no more than Poisson arrivals do.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bursts {
     /// The variance of a minute's count of requests, over its mean.
@@ -105,7 +109,7 @@ impl ServiceTenant {
     pub(crate) fn timeout_of(&self, tier: Tier) -> Duration {
         match tier {
             Tier::Batch => self.batch_timeout.unwrap_or(Duration(DAY)),
-            _ => Duration(self.queue_timeout.map_or(10 * SECOND, |it| it.0)),
+            _ => Duration(self.queue_timeout.map_or(10 * SECOND, |patience| patience.0)),
         }
     }
 }
@@ -119,7 +123,7 @@ impl TokenPrice {
             Tier::Batch => self.batch_factor,
         };
         [self.input_per_million, self.cached_per_million.unwrap_or(self.input_per_million), self.output_per_million]
-            .map(|price| price.0 * factor.map_or(1.0, |it| it.0))
+            .map(|price| price.0 * factor.map_or(1.0, |factor| factor.0))
     }
 
     pub(super) fn scale(&mut self, scale: f64) {

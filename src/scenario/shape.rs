@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::units::Amount;
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub(crate) enum Shape {
     Named(ShapeName),
@@ -17,10 +17,11 @@ pub(crate) enum Shape {
 }
 
 /// A built-in weekly shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum ShapeName {
-    /// The same at all hours.
+    /// One level at all hours.
     Flat,
     /// A smooth curve with its peak at 15:00, 2.5 times its trough.
     Daily,
@@ -35,9 +36,10 @@ pub(crate) enum ShapeName {
 }
 
 impl Shape {
-    /// Its height in this hour of a week that begins on Monday.
+    /// The shape's height in this hour of a week that begins on Monday.
     pub(crate) fn height(&self, hour_of_week: usize) -> f64 {
-        let (hour, weekend) = (hour_of_week % 24, hour_of_week >= 120);
+        let hour = hour_of_week % 24;
+        let weekend = hour_of_week >= 120;
         let night = !(8..20).contains(&hour);
         let times = |factor: f64, applies: bool| if applies { factor } else { 1.0 };
         match self {

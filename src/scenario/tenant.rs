@@ -1,7 +1,6 @@
 //! Tenants as a file spells them. These comments are the schema's descriptions.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -30,7 +29,8 @@ macro_rules! tenants {
     (@kind $(#[$doc:meta])* $name:ident { $($own:tt)+ } { $($(#[$attr:meta])* $field:ident: $type:ty,)+ }) => {
         $(#[$doc])*
         #[skip_serializing_none]
-        #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
         #[serde(deny_unknown_fields)]
         pub(crate) struct $name { $($own)+ $($(#[$attr])* pub(crate) $field: $type,)+ }
 
@@ -86,10 +86,10 @@ tenants! {
         /// Cards that others may borrow, and that it takes back by evicting them.
         #[serde(skip_serializing_if = "Option::is_none")]
         guaranteed_cards: Option<Amount>,
-        /// Its claim beside other tenants under fair share. Default: 1.
+        /// The tenant's claim beside other tenants under fair share. Default: 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         fair_share_weight: Option<Amount>,
-        /// It is a segment of this many, each reserving, billed and leaving on its own.
+        /// The tenant is a segment of this many customers, each reserving, billed and leaving on its own.
         #[serde(default = "one")]
         customers: u32,
         /// How their shares of its demand compare. Default: all alike.
@@ -142,7 +142,7 @@ tenants! {
         /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
         #[serde(default)]
         pub(crate) backoff: Duration,
-        /// A job is stopped after running this long. Backfill plans by it.
+        /// A job is stopped after running this long. Backfill `SimInput`s by it.
         pub(crate) time_limit: Option<Duration>,
         /// Default: none, so that an interrupted job starts afresh.
         pub(crate) checkpoint: Option<Checkpoint>,
@@ -174,19 +174,18 @@ tenants! {
         /// The most requests that a replica runs at once. Default: as many as were measured, if they fit.
         pub(crate) max_batch: Option<u32>,
         /// The longest time from one output token to the next. It caps the batch.
-        #[serde(alias = "time_per_token")]
 pub(crate) max_time_per_token: Option<Duration>,
         /// The mean request of `load`. With this or `callers`, its traffic is counted in tokens and can queue.
         pub(crate) tokens: Option<Tokens>,
         /// Further traffic, each with its own requests, tier and patience.
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
         pub(crate) callers: IndexMap<String, Caller>,
-        /// It is billed by the token, and not for its cards.
+        /// With a price, the service is billed by the token, and not for its cards.
         pub(crate) price: Option<TokenPrice>,
         pub(crate) bursts: Option<Bursts>,
         /// A request that would wait longer is turned away, and costs no work. Default: "10s".
         pub(crate) queue_timeout: Option<Patience>,
-        /// The same, for the batch tier. Default: "24h".
+        /// As `queue_timeout`, for the batch tier. Default: "24h".
         pub(crate) batch_timeout: Option<Duration>,
         /// A prefix that is not used again within this long must be prefilled again. Default: it is kept.
         pub(crate) cache_lifetime: Option<Duration>,
@@ -199,7 +198,7 @@ pub(crate) max_time_per_token: Option<Duration>,
         pub(crate) count: u32,
         /// A fixed number of replicas, in place of autoscaling.
         pub(crate) replicas: Option<u32>,
-        /// It wants ceil(load / (replica_capacity x this)) replicas.
+        /// The service wants ceil(load / (replica_capacity x this)) replicas.
         #[serde(default = "all")]
         pub(crate) target_utilization: Share,
         pub(crate) min_replicas: Option<u32>,
@@ -207,7 +206,7 @@ pub(crate) max_time_per_token: Option<Duration>,
         /// A new replica is held and billed this long before it serves.
         #[serde(default)]
         pub(crate) cold_start: Duration,
-        /// It keeps the most replicas that it wanted in this long.
+        /// The service keeps the most replicas that it wanted in this long.
         #[serde(default)]
         pub(crate) scale_down_after: Duration,
         /// The service that the price is meant to buy.
@@ -232,7 +231,8 @@ fn all() -> Share {
 }
 
 /// The pieces of a trace that are drawn at random.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Resample {
     /// Whole days.
@@ -243,10 +243,11 @@ pub(crate) enum Resample {
 
 /// One kind of job among a tenant's.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Size {
-    /// Its share of the jobs, relative to the other weights.
+    /// This size's share of the jobs, relative to the other weights.
     pub(crate) weight: Amount,
     #[serde(default = "one")]
     pub(crate) count: u32,
@@ -259,7 +260,8 @@ pub(crate) struct Size {
 }
 
 /// A lognormal factor on demand, with mean 1, that drifts hour by hour.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Swings {
     /// The factor's standard deviation.
@@ -269,7 +271,8 @@ pub(crate) struct Swings {
 }
 
 /// A factor on demand in the last days of each calendar quarter.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct QuarterEnd {
     pub(crate) factor: Amount,
@@ -277,7 +280,8 @@ pub(crate) struct QuarterEnd {
 }
 
 /// Surges at Poisson times. Where they overlap, the largest factor applies.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Spikes {
     pub(crate) arrivals: Rate,
@@ -287,7 +291,8 @@ pub(crate) struct Spikes {
 
 /// The most that a job tenant accepts.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct JobTarget {
     pub(crate) refused_share: Option<Share>,
@@ -299,7 +304,8 @@ pub(crate) struct JobTarget {
 
 /// The least that a service accepts.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServiceTarget {
     pub(crate) availability: Option<Share>,
@@ -310,7 +316,8 @@ pub(crate) struct ServiceTarget {
 impl Size {
     /// With what it takes from its tenant.
     pub(crate) fn slice(&self, tenant: Shared<'_>) -> (Profile, Option<Need>) {
-        let (written, need) = (self.profile.as_ref().or(tenant.profile.as_ref()), self.need.or(*tenant.need));
+        let written = self.profile.as_ref().or(tenant.profile.as_ref());
+        let need = self.need.or(*tenant.need);
         (Profile::or_default(written, need), need)
     }
 }

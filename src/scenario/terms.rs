@@ -1,7 +1,6 @@
 //! Tariffs, the market and how tenants answer them, as a file spells them. These comments are the
 //! schema's descriptions.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -13,7 +12,8 @@ pub(crate) const LIST: &str = "list";
 
 /// Terms of sale, as discounts off the list price.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Tariff {
     /// Off list at all hours outside the windows.
@@ -40,7 +40,8 @@ pub(crate) struct Tariff {
 }
 
 /// Hours at another discount.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Window {
     /// The days on which it opens. Default: all.
@@ -49,12 +50,13 @@ pub(crate) struct Window {
     pub(crate) from: TimeOfDay,
     /// If this is no later than `from`, it is on the next day.
     pub(crate) to: TimeOfDay,
-    /// It replaces the tariff's.
+    /// The discount in this window, in place of the tariff's.
     pub(crate) discount: Share,
 }
 
 /// A discount on the part of a customer's month that lies above a volume.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tier {
     pub(crate) above_card_hours: Amount,
@@ -64,7 +66,8 @@ pub(crate) struct Tier {
 
 /// Cards that are paid for every hour, used or not, and lent only to preemptible work.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reserve {
     /// The tariff that gives its discount, term and upfront part.
@@ -82,7 +85,8 @@ pub(crate) struct Reserve {
 /// How a tenant answers prices; all of it is assumption. With this table, even empty, its work
 /// tries first the pool that is cheapest for its speed.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Response {
     /// The price at which its demand is as written.
@@ -102,17 +106,18 @@ pub(crate) struct Response {
 
 /// How fast customers leave; all of it is assumption. The rates add up.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Churn {
     /// Whatever the operator does.
     pub(crate) rate: Option<ShareRate>,
-    /// If all of a customer's work were refused. Half of it gives half the rate.
+    /// The added rate of leaving if all of a customer's work is refused. If half is refused, it leaves at half of this rate.
     pub(crate) if_refused: Option<ShareRate>,
-    /// Likewise, if all its jobs waited longer than `long_wait`.
+    /// The added rate of leaving if all of a customer's jobs waited longer than `long_wait`.
     pub(crate) if_waiting: Option<ShareRate>,
     pub(crate) long_wait: Option<Duration>,
-    /// Likewise, if neighbours left it none of the performance that it was promised.
+    /// The added rate of leaving if neighbours left a customer none of the performance that it was promised.
     pub(crate) if_slowed: Option<ShareRate>,
     /// For each 10% by which its price is above the market's.
     pub(crate) if_undercut: Option<ShareRate>,
@@ -122,7 +127,8 @@ pub(crate) struct Churn {
 
 /// How competitors' prices move; all of it is assumption. They start at each pool's `market_price_per_card_hour`.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Market {
     /// The expected change, such as "-20%/y". Prices move at the start of each month.
@@ -143,7 +149,8 @@ impl Default for Market {
 
 impl Tariff {
     pub(crate) fn has_discount(&self) -> bool {
-        let mut others = self.windows.iter().map(|it| it.discount).chain(self.tiers.iter().map(|it| it.discount));
+        let mut others =
+            self.windows.iter().map(|window| window.discount).chain(self.tiers.iter().map(|tier| tier.discount));
         self.discount.0 > 0.0 || others.any(|discount| discount.0 > 0.0)
     }
 }

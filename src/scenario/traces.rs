@@ -5,31 +5,31 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{DEFAULT_START, Document, Failures, JobTenant, Profile, Scenario, WHOLE};
+use super::{DEFAULT_START, Failures, JobTenant, Profile, Scenario, TomlDocument, WHOLE};
 use crate::error::{Key, Result};
 use crate::files::{FileBytes, FilesRead};
 use crate::import::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
 use crate::units::{DAY, Micros};
 
-/// By [`Table::key`].
+/// By [`TraceKey::key`].
 type Cache<T> = BTreeMap<String, Arc<T>>;
 
 /// One file, read in one way.
-struct Table<'a> {
+struct TraceKey<'a> {
     path: &'a str,
     reading: &'a Option<Reading>,
 }
 
-impl Table<'_> {
+impl TraceKey<'_> {
     /// Tenants may read one file in different ways, as when each takes some of its rows.
     fn key(&self) -> String {
-        format!("{}\0{:?}", self.path, self.reading)
+        format!("{}\0{}", self.path, serde_json::json!(self.reading))
     }
 
     /// Reads it, unless it is among `own` or `known` already.
     fn read<T>(
         &self,
-        document: &Document,
+        document: &TomlDocument,
         (own, known): (&mut Cache<T>, Option<&Cache<T>>),
         read: fn(FileBytes, &Reading) -> Result<T>,
     ) -> Result<Arc<T>> {
@@ -48,18 +48,19 @@ impl Table<'_> {
 impl Scenario {
     /// Reads a scenario from `text`, in which `path` and `reading` name these jobs. The file is not opened again.
     pub(crate) fn replaying(&self, text: &str, path: &str, reading: &Reading, jobs: Arc<JobTrace>) -> Result<Self> {
-        let (mut known, reading) = (self.clone(), (*reading != Reading::default()).then(|| reading.clone()));
-        known.traces.insert(Table { path, reading: &reading }.key(), jobs);
-        Self::resolve(Document::parse(&self.document.path, text)?, Some(&known))
+        let mut known = self.clone();
+        let reading = (*reading != Reading::default()).then(|| reading.clone());
+        known.traces.insert(TraceKey { path, reading: &reading }.key(), jobs);
+        Self::resolve(TomlDocument::parse(&self.document.path, text)?, Some(&known))
     }
 
     /// The rows that this tenant reads, if it has a trace.
     pub(crate) fn job_trace(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
-        self.traces.get(&Table { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())
+        self.traces.get(&TraceKey { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())
     }
 
     pub(crate) fn outage_trace(&self, failures: &Failures) -> Option<&Arc<OutageTrace>> {
-        self.outage_traces.get(&Table { path: failures.trace.as_ref()?, reading: &failures.read }.key())
+        self.outage_traces.get(&TraceKey { path: failures.trace.as_ref()?, reading: &failures.read }.key())
     }
 
     /// The scenario's own file, and its traces.
@@ -91,18 +92,21 @@ impl Scenario {
     pub(super) fn read_traces(&mut self, known: Option<&Self>) -> Result<()> {
         for (table, tenants) in [("training", &mut self.file.training), ("agents", &mut self.file.agents)] {
             for (name, tenant) in tenants {
-                let (key, Some(path)) = (Key::of(&[table, name]), &tenant.trace) else { continue };
-                let read = (&mut self.traces, known.map(|it| &it.traces));
-                let trace = Table { path, reading: &tenant.read }.read(&self.document, read, read_jobs);
+                let key = Key::of(&[table, name]);
+                let Some(path) = &tenant.trace else { continue };
+                let read = (&mut self.traces, known.map(|scenario| &scenario.traces));
+                let trace = TraceKey { path, reading: &tenant.read }.read(&self.document, read, read_jobs);
                 let trace = trace.map_err(|error| error.at(key.and("trace")))?;
                 check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
             }
         }
-        let (mut traffic, known_traffic) = (BTreeMap::new(), known.map(Self::traffic_by_table));
+        let mut traffic = BTreeMap::new();
+        let known_traffic = known.map(Self::traffic_by_table);
         for (name, service) in &mut self.file.inference {
-            let (key, Some(path)) = (Key::of(&["inference", name]), &service.trace) else { continue };
+            let key = Key::of(&["inference", name]);
+            let Some(path) = &service.trace else { continue };
             let read = (&mut traffic, known_traffic.as_ref());
-            let trace = Table { path, reading: &service.read }.read(&self.document, read, read_traffic);
+            let trace = TraceKey { path, reading: &service.read }.read(&self.document, read, read_traffic);
             let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, &mut service.trace_sha256, &trace.sha256)?;
             self.traffic.insert(name.clone(), trace);
@@ -112,8 +116,8 @@ impl Scenario {
                 continue;
             };
             let key = Key::of(&["pools", name, "failures"]);
-            let read = (&mut self.outage_traces, known.map(|it| &it.outage_traces));
-            let trace = Table { path, reading }.read(&self.document, read, read_outages);
+            let read = (&mut self.outage_traces, known.map(|scenario| &scenario.outage_traces));
+            let trace = TraceKey { path, reading }.read(&self.document, read, read_outages);
             let trace = trace.map_err(|error| error.at(key.and("trace")))?;
             check_hash(&key, path, trace_sha256, &trace.sha256)?;
         }
@@ -122,7 +126,7 @@ impl Scenario {
 
     fn traffic_by_table(&self) -> Cache<TrafficTrace> {
         let read = self.file.inference.iter().filter_map(|(name, service)| {
-            let table = Table { path: service.trace.as_ref()?, reading: &service.read };
+            let table = TraceKey { path: service.trace.as_ref()?, reading: &service.read };
             Some((table.key(), Arc::clone(self.traffic.get(name)?)))
         });
         read.collect()

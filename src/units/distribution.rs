@@ -5,9 +5,10 @@ use rand_distr::{Exp1, Gamma, StandardNormal};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::bisect;
+use crate::sorting::Sorting;
 
 /// A checked distribution over a quantity's base unit. Its mean is finite.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Distribution {
     Fixed(f64),
     Exponential {
@@ -39,7 +40,7 @@ impl Distribution {
     /// Any of `weighted` (value, weight), in proportion to its weight.
     pub(crate) fn choice(mut weighted: Vec<(f64, f64)>) -> Self {
         weighted.retain(|&(_, weight)| weight > 0.0);
-        weighted.sort_by(|a, b| a.0.total_cmp(&b.0));
+        weighted.sort_ascending(|entry| entry.0);
         let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
         let mut sum = 0.0;
         let mut cumulative = |(value, weight)| {
@@ -58,7 +59,7 @@ impl Distribution {
         Self::Lognormal { median: libm::exp(-variance / 2.0), sigma: variance.sqrt() }
     }
 
-    /// Its value, if it is no matter of chance.
+    /// The value, if every draw gives the same.
     pub(crate) fn fixed(&self) -> Option<f64> {
         if let Self::Fixed(value) = *self { Some(value) } else { None }
     }
@@ -174,7 +175,8 @@ impl Distribution {
 
     /// What is left of a life met in progress, at quantile `p`: long ones are met more often.
     pub(crate) fn remainder(&self, p: f64) -> f64 {
-        let (mut low, mut high) = (0.0, self.mean());
+        let mut low = 0.0;
+        let mut high = self.mean();
         while self.settled_share(high) < p && high < 1e12 {
             (low, high) = (high, high * 2.0);
         }

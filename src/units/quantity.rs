@@ -12,6 +12,7 @@ pub(crate) trait Quantity: Copy {
     const NAME: &str;
     /// What to write, for error messages and the schema.
     const EXPECTED: &str;
+    #[cfg_attr(not(feature = "schemas"), allow(dead_code))]
     const JSON_TYPES: &[&str] = &["string", "number"];
 
     fn from_text(text: &str) -> Result<Self, String>;
@@ -21,15 +22,15 @@ pub(crate) trait Quantity: Copy {
 }
 
 /// Keeps sums and products of inputs far from overflow.
-const LARGEST: f64 = 1e18;
+const MAX_NUMBER: f64 = 1e18;
 
 fn sound(number: f64) -> Result<f64, String> {
     if number < 0.0 {
         Err(format!("{number} is negative; write zero or more, such as {}", -number))
-    } else if number <= LARGEST {
+    } else if number <= MAX_NUMBER {
         Ok(number.abs())
     } else {
-        Err(format!("{number:e} cannot be used; write a finite number up to {LARGEST:e}"))
+        Err(format!("{number:e} cannot be used; write a finite number up to {MAX_NUMBER:e}"))
     }
 }
 
@@ -80,6 +81,7 @@ macro_rules! read_as_quantity {
             }
         }
 
+        #[cfg(feature = "schemas")]
         impl schemars::JsonSchema for $name {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 Self::NAME.into()

@@ -41,7 +41,7 @@ impl Quantity for Days {
                 "weekends" => (5, 6),
                 _ => part
                     .split_once(['-', '–'])
-                    .map_or_else(|| day(part).map(|it| (it, it)), |(a, b)| Ok((day(a)?, day(b)?)))?,
+                    .map_or_else(|| day(part).map(|single| (single, single)), |(a, b)| Ok((day(a)?, day(b)?)))?,
             };
             Ok(Self((first..=first + (last + 7 - first) % 7).fold(days.0, |bits, day| bits | 1 << (day % 7))))
         })

@@ -1,10 +1,8 @@
 //! How a file writes a quantity that may vary.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -21,22 +19,22 @@ pub(crate) struct Varying<Q> {
     pub(crate) distribution: Distribution,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Written<Q> {
     Plain(Q),
-    Table(Box<Table<Q>>),
+    DistributionKeys(Box<DistributionKeys<Q>>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 enum Family {
     Exponential,
     Lognormal,
     Uniform,
-    #[serde(alias = "Pareto")]
     Pareto,
-    #[serde(alias = "Weibull")]
     Weibull,
     Choice,
     Quantiles,
@@ -44,10 +42,11 @@ enum Family {
 
 /// A distribution: its family, and the parameters which that family takes.
 #[serde_with::skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "DistributionOf{Q}")]
-struct Table<Q> {
+#[cfg_attr(feature = "schemas", schemars(rename = "DistributionOf{Q}"))]
+struct DistributionKeys<Q> {
     dist: Family,
     mean: Option<Q>,
     median: Option<Q>,
@@ -65,7 +64,7 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
 }
 
-impl<Q: Quantity> Table<Q> {
+impl<Q: Quantity> DistributionKeys<Q> {
     fn distribution(&self) -> Result<Distribution, String> {
         let scalars = [self.mean, self.median, self.p99, self.min, self.max, self.scale].map(|q| q.map(Q::value));
         let shape = self.shape.map(Amount::value);
@@ -191,18 +190,19 @@ impl<'de, Q: Quantity + Deserialize<'de>> Visitor<'de> for VaryingVisitor<Q> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-        let table = Table::<Q>::deserialize(MapAccessDeserializer::new(map))?;
+        let table = DistributionKeys::<Q>::deserialize(MapAccessDeserializer::new(map))?;
         let distribution = table.distribution().map_err(de::Error::custom)?;
-        Ok(Varying { written: Written::Table(Box::new(table)), distribution })
+        Ok(Varying { written: Written::DistributionKeys(Box::new(table)), distribution })
     }
 }
 
-impl<Q: JsonSchema> JsonSchema for Varying<Q> {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(feature = "schemas")]
+impl<Q: schemars::JsonSchema> schemars::JsonSchema for Varying<Q> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         format!("Varying{}", Q::schema_name()).into()
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         Written::<Q>::json_schema(generator)
     }
 }

@@ -77,20 +77,26 @@ fn a_mistake_in_a_command_is_named() {
 fn no_odd_value_for_any_key_panics_or_gives_a_price_that_is_not_one() {
     let text = include_str!("../../workloads/mixed.toml").replace("\"28d\"", "\"1h\"\nwarmup = \"0s\"");
     let lines: Vec<&str> =
-        text.lines().map(|it| if it.starts_with("replications") { "replications = 2" } else { it }).collect();
-    let (mut refused, mut ran) = (0, 0);
+        text.lines().map(|line| if line.starts_with("replications") { "replications = 2" } else { line }).collect();
+    let mut refused = 0;
+    let mut ran = 0;
     for (index, key) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.split_once(" = ")?.0))) {
         for value in
             ["0", "-1", "1e308", "inf", "4294967295", "''", "'0s'", "'0/s'", "'0%'", "'1e30y'", "'1e30/s'", "[]"]
         {
-            let (mut changed, line) = (lines.clone(), format!("{key} = {value}"));
+            let mut changed = lines.clone();
+            let line = format!("{key} = {value}");
             changed[index] = &line;
-            let Ok(result) = Scenario::from_toml(&changed.join("\n")).and_then(|it| Runner::new().run(&it)) else {
+            let Ok(result) = Scenario::from_toml(&changed.join("\n")).and_then(|scenario| Runner::new().run(&scenario))
+            else {
                 refused += 1;
                 continue;
             };
             let price = result.figures.fleet.break_even.per_card_hour;
-            assert!(price.is_none_or(|it| 0.0 <= it.low && it.low <= it.mean && it.high.is_finite()), "{line}");
+            assert!(
+                price.is_none_or(|price| 0.0 <= price.low && price.low <= price.mean && price.high.is_finite()),
+                "{line}"
+            );
             ran += 1;
         }
     }

@@ -70,15 +70,15 @@ fn customers_tariffs_tenants_and_months_each_add_up_to_the_revenue() {
         "training.startups.response.elasticity=none",
         "training.startups.churn.if_undercut=none",
     ];
-    let scenario = Scenario::load("workloads/cloud.toml", &changes.map(|it| it.parse().unwrap())).unwrap();
+    let scenario = Scenario::load("workloads/cloud.toml", &changes.map(|change| change.parse().unwrap())).unwrap();
     let result = Runner::new().run(&scenario).unwrap();
     assert_eq!(result.customers.len(), 150);
     let figures = &result.figures;
-    assert_exact(&result, "revenue", result.customers.iter().map(|it| it.bill.unwrap().mean).sum());
-    assert_exact(&result, "revenue", figures.tariffs.values().map(|it| it.revenue.unwrap().mean).sum());
-    assert_exact(&result, "revenue", result.months.iter().map(|it| it.revenue.unwrap().mean).sum());
-    assert_exact(&result, "profit", result.months.iter().map(|it| it.profit.unwrap().mean).sum());
-    assert_exact(&result, "profit", figures.tenants.values().map(|it| it.deal.margin.unwrap().mean).sum());
+    assert_exact(&result, "revenue", result.customers.iter().map(|customer| customer.bill.unwrap().mean).sum());
+    assert_exact(&result, "revenue", figures.tariffs.values().map(|tariff| tariff.revenue.unwrap().mean).sum());
+    assert_exact(&result, "revenue", result.months.iter().map(|month| month.revenue.unwrap().mean).sum());
+    assert_exact(&result, "profit", result.months.iter().map(|month| month.profit.unwrap().mean).sum());
+    assert_exact(&result, "profit", figures.tenants.values().map(|tenant| tenant.deal.margin.unwrap().mean).sum());
 }
 
 #[test]

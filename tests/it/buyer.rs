@@ -31,8 +31,11 @@ const RUSH: &str = "traffic.shape=[1,1,1,1,1,1,1,1,1,9,9,9,9,9,9,1,1,1,1,1,1,1,1
 
 fn compare(text: &str, changes: &str) -> Verdict {
     let changes: Vec<Override> =
-        changes.split(';').filter(|it| !it.is_empty()).map(|it| it.trim().parse().unwrap()).collect();
-    Purchase::from_toml(text).and_then(|it| it.with(&changes)).unwrap_or_else(|error| panic!("{error}")).compare()
+        changes.split(';').filter(|change| !change.is_empty()).map(|change| change.trim().parse().unwrap()).collect();
+    Purchase::from_toml(text)
+        .and_then(|purchase| purchase.with(&changes))
+        .unwrap_or_else(|error| panic!("{error}"))
+        .compare()
 }
 
 #[track_caller]
@@ -41,8 +44,12 @@ fn assert_close(found: f64, truth: f64) {
 }
 
 fn open_options(verdict: &Verdict) -> Vec<&str> {
-    let mut keys: Vec<&str> =
-        verdict.options.iter().filter(|(_, it)| it.ruled_out.is_empty()).map(|it| it.0.as_str()).collect();
+    let mut keys: Vec<&str> = verdict
+        .options
+        .iter()
+        .filter(|(_, option)| option.ruled_out.is_empty())
+        .map(|option| option.0.as_str())
+        .collect();
     keys.sort_unstable();
     keys
 }
@@ -51,7 +58,8 @@ fn open_options(verdict: &Verdict) -> Vec<&str> {
 fn the_usual_arithmetic_counts_hardware_alone() {
     let verdict =
         compare(ROUND, "extras.engineer_per_hour=500; apis.b={ input_per_million = 0, output_per_million = 0.5 }");
-    let (server, always_on) = (verdict.server.unwrap(), verdict.always_on.unwrap());
+    let server = verdict.server.unwrap();
+    let always_on = verdict.always_on.unwrap();
     assert_close(server.capacity_per_month, 2628e6);
     assert_close(server.cost_per_million_output.unwrap(), 1460.0 / 2628.0);
     assert_eq!((always_on.servers, always_on.monthly, always_on.reserved_monthly), (2.0, Some(2920.0), Some(1460.0)));
@@ -84,7 +92,8 @@ fn the_honest_figure_carries_the_peak_with_a_spare_and_the_usual_one_never_wins(
     let extras = "extras={ engineer_per_hour = 50, engineer_hours_per_month = 10, storage_gb = 100, \
         storage_per_gb_month = 0.2, bytes_per_token = 10, transfer_per_gb = 0.1 }";
     let verdict = compare(ROUND, &format!("{RUSH}; {extras}; needs.private_model=true"));
-    let (usual, honest) = (verdict.always_on.unwrap(), &verdict.options["on_demand"]);
+    let usual = verdict.always_on.unwrap();
+    let honest = &verdict.options["on_demand"];
     assert_close(usual.unserved_share, (4.5 - 2.0) / 4.0 / 1.5);
     assert_eq!(honest.servers, Some(6.0));
     assert_close(honest.monthly, 6.0 * 1460.0 + 500.0 + 20.0 + 3.0 * 3.942);
@@ -101,8 +110,10 @@ fn owned_servers_pay_an_annuity_and_the_power_that_they_draw() {
     let owned = "owned={ capex_per_card = 30000, life = '5y', cost_of_capital = '12%', idle_kw_per_card = 0.2, \
         peak_kw_per_card = 1, pue = 1.5, energy_per_kwh = 0.1, hosting_per_card_month = 100 }";
     let verdict = compare(ROUND, owned);
-    let (annuity, per_kw) = (60_000.0 * 0.01 / (1.0 - 1.01_f64.powi(-60)), 730.0 * 1.5 * 0.1);
-    let (idle, load) = (annuity + 200.0 + 0.4 * per_kw, 1.6 * per_kw);
+    let annuity = 60_000.0 * 0.01 / (1.0 - 1.01_f64.powi(-60));
+    let per_kw = 730.0 * 1.5 * 0.1;
+    let idle = annuity + 200.0 + 0.4 * per_kw;
+    let load = 1.6 * per_kw;
     assert_close(verdict.options["owned"].monthly, 3.0 * idle + 1.5 * load);
     assert_close(verdict.apis["a"].break_even[&Kind::Owned].unwrap().utilization, idle / (5256.0 - load));
 }
@@ -164,11 +175,11 @@ fn the_published_calculator_s_server_never_breaks_even_at_the_size_that_it_bills
         &format!("{theirs}; server.output_tokens_per_s=2895.49; server.measured_at={{ input = 1000, output = 1000 }}"),
     );
     assert_close(stated.apis["deepinfra"].break_even_output_per_month.unwrap(), 3650e6 / 0.62);
-    let warning = stated.warnings.iter().find(|it| it.code == "throughput_at_another_shape").unwrap();
+    let warning = stated.warnings.iter().find(|warning| warning.code == "throughput_at_another_shape").unwrap();
     assert!(warning.message.contains("never break even against `deepinfra`"), "{}", warning.message);
 
     assert_eq!(compare(LLAMA, theirs).apis["deepinfra"].break_even_output_per_month, None);
-    assert!(compare(ROUND, "").warnings.iter().all(|it| !it.code.starts_with("throughput")));
+    assert!(compare(ROUND, "").warnings.iter().all(|warning| !warning.code.starts_with("throughput")));
     let capacity = |changes: &str| compare(LLAMA, changes).server.unwrap().capacity_per_month;
     assert!(
         capacity("server.time_per_token=30ms") < capacity("") && capacity("") < capacity("traffic.cached_share=50%")
@@ -215,7 +226,7 @@ proptest! {
         let found = at(map.output_per_month[column], &format!("traffic.peak_to_mean={}", map.peak_to_mean[row]));
         prop_assert_eq!(&found, &map.cheapest[row][column]);
         for quote in verdict.options.values() {
-            prop_assert!(quote.parts.values().all(|part| *part > 0.0) && quote.utilization.is_none_or(|it| it <= 1.0));
+            prop_assert!(quote.parts.values().all(|part| *part > 0.0) && quote.utilization.is_none_or(|share| share <= 1.0));
         }
     }
 }

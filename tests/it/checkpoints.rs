@@ -5,7 +5,9 @@ use crate::support::{LOSS_MODEL, assert_agrees, assert_exact, figure, replay, ru
 const ENDLESS: &str = "pools.main.nodes=2; pools.main.failures.mtbf=16h; run.horizon=5000h; training.jobs.count=2; training.jobs.duration=5y";
 
 fn daly(every_h: f64) -> f64 {
-    let (mtbf_h, write_h, restart_h) = (8.0, 0.25, 0.5_f64);
+    let mtbf_h = 8.0;
+    let write_h = 0.25;
+    let restart_h = 0.5_f64;
     every_h / (mtbf_h * (restart_h / mtbf_h).exp() * ((every_h + write_h) / mtbf_h).exp_m1())
 }
 

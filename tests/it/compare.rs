@@ -32,7 +32,8 @@ fn pairing_narrows_a_difference_threefold() {
     let comparison = compare(MIXED, "run.horizon=7d; run.replications=20", "training.research.arrivals=4.4/h");
     let path = "break_even.per_card_hour";
     let [base, more] = [0, 1].map(|index| figure(comparison.variants[index].result.as_ref().unwrap(), path));
-    let (paired, apart) = (comparison.variants[1].differences[path], base.half_width().hypot(more.half_width()));
+    let paired = comparison.variants[1].differences[path];
+    let apart = base.half_width().hypot(more.half_width());
     assert!(3.0 * paired.estimate.half_width() <= apart, "{paired:?} against {apart}");
     assert!(paired.is_real && paired.estimate.mean < 0.0);
 }
@@ -41,7 +42,8 @@ fn pairing_narrows_a_difference_threefold() {
 fn a_difference_agrees_with_theory() {
     let comparison = compare(LOSS_MODEL, "run.horizon=2000h", "pools.main.nodes=7");
     let difference = comparison.variants[1].differences["tenants.jobs.refused_share"];
-    let (truth, noise) = (erlang_b(7, 5.0) - erlang_b(8, 5.0), 2.0 * difference.estimate.half_width());
+    let truth = erlang_b(7, 5.0) - erlang_b(8, 5.0);
+    let noise = 2.0 * difference.estimate.half_width();
     assert!(difference.is_real && noise < 0.1 * truth && (difference.estimate.mean - truth).abs() <= noise);
 }
 
@@ -78,7 +80,9 @@ fn a_search_finds_the_best_point_and_says_when_it_is_at_an_edge() {
             .unwrap()
     };
     assert!(erlang_b(8, 5.0) < 0.1 && erlang_b(7, 5.0) > 0.1);
-    let (inside, above, below) = (search("6..10:1"), search("9..11:1"), search("4..6:1"));
+    let inside = search("6..10:1");
+    let above = search("9..11:1");
+    let below = search("4..6:1");
     let best = inside.best.unwrap();
     assert!(best.confirmed && figure(&best.result, "nodes").mean == 8.0 && !warns(&inside.warnings, "best_at_edge"));
     let in_the_search = inside.points[2].result.as_ref().unwrap();

@@ -16,11 +16,13 @@ fn commands() -> impl Iterator<Item = (String, &'static str)> {
 fn parts(pointer: String, value: &Value, is_indexed: bool) -> Vec<(String, &Value)> {
     let index = |at: usize| if is_indexed { at.to_string() } else { "*".to_owned() };
     let children: Vec<(String, &Value)> = match value {
-        Value::Object(map) => map.iter().map(|(key, it)| (key.replace('~', "~0").replace('/', "~1"), it)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(at, it)| (index(at), it)).collect(),
+        Value::Object(map) => {
+            map.iter().map(|(key, child)| (key.replace('~', "~0").replace('/', "~1"), child)).collect()
+        }
+        Value::Array(items) => items.iter().enumerate().map(|(at, child)| (index(at), child)).collect(),
         _ => Vec::new(),
     };
-    let inner = children.into_iter().flat_map(|(key, it)| parts(format!("{pointer}/{key}"), it, is_indexed));
+    let inner = children.into_iter().flat_map(|(key, child)| parts(format!("{pointer}/{key}"), child, is_indexed));
     inner.chain([(pointer.clone(), value)]).collect()
 }
 
@@ -56,7 +58,8 @@ fn assert_same_scenario(released: &Value, given: &Value, words: &str) {
 fn each_command_reads_its_files_whole_and_gives_every_released_key() {
     let folder = Folder::released();
     for (file, words) in commands() {
-        let (released, given) = (folder.read_json(&file), folder.json(words));
+        let released = folder.read_json(&file);
+        let given = folder.json(words);
         let lost: Vec<_> = promises(&released).difference(&promises(&given)).cloned().collect();
         assert!(lost.is_empty(), "`{words}` does not give {lost:?}");
         if released["scenario"].is_object() {
@@ -81,7 +84,8 @@ fn a_saved_result_opens_whole_as_a_scenario() {
 #[test]
 fn a_saved_study_has_the_same_points_and_goes_on_in_its_folder() {
     let folder = Folder::released();
-    let (released, given) = (folder.read_json("study.json"), folder.json("study study.toml --out out"));
+    let released = folder.read_json("study.json");
+    let given = folder.json("study study.toml --out out");
     for pointer in ["/name", "/vary", "/goal", "/show", "/points/0/set", "/points/1/set", "/sensitivity/0/key"] {
         assert_eq!(given.pointer(pointer).unwrap(), released.pointer(pointer).unwrap(), "{pointer}");
     }

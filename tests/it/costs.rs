@@ -35,7 +35,8 @@ fn owned_hardware_costs_its_annuity_and_its_running() {
     let discounts: Vec<f64> = (1..=48).map(|month| 1.01_f64.powi(-month)).collect();
     let capital = 3.0 * (200_000.0 - 20_000.0 * discounts[47]) / discounts.iter().sum::<f64>();
     let energy = (3.0 * 2.0 + 6.0 / 8.0 * (10.0 - 2.0)) * 1.5 * 0.1 * 730.0;
-    let (total, sold) = (capital + energy + 3.0 * (500.0 + 300.0) + 900.0, 6.0 * 730.0);
+    let total = capital + energy + 3.0 * (500.0 + 300.0) + 900.0;
+    let sold = 6.0 * 730.0;
     let base = total / (24.0 * 730.0);
     for (path, truth) in [
         ("cost.capital", capital),

@@ -49,7 +49,9 @@ impl Dice {
 
 /// A lognormal factor with mean 1, whose logarithm is remembered for so many steps.
 fn swings(sd: f64, memory: f64) -> impl FnMut(&mut Dice) -> f64 {
-    let (sigma, kept, mut state) = ((sd * sd).ln_1p().sqrt(), (-1.0 / memory).exp(), 0.0);
+    let sigma = (sd * sd).ln_1p().sqrt();
+    let kept = (-1.0 / memory).exp();
+    let mut state = 0.0;
     move |dice| {
         state = kept * state + (1.0 - kept * kept).sqrt() * dice.normal();
         (sigma * (state - sigma / 2.0)).exp()
@@ -61,7 +63,7 @@ fn value(written: &Value) -> f64 {
     let Some(text) = written.as_str() else { return written.as_f64().unwrap_or_else(|| panic!("{written}")) };
     let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap());
     let units = [("s", 1.0), ("min", 60.0), ("h", HOUR), ("d", DAY), ("%", 0.01)];
-    let length = units.iter().find(|it| it.0 == unit.trim_start_matches('/')).unwrap().1;
+    let length = units.iter().find(|known| known.0 == unit.trim_start_matches('/')).unwrap().1;
     number.parse::<f64>().unwrap() * if unit.starts_with('/') { 1.0 / length } else { length }
 }
 
@@ -79,7 +81,7 @@ fn assert_within(found: f64, truth: f64, factor: f64) {
 }
 
 fn warning<'a>(result: &'a Value, code: &str) -> Option<&'a str> {
-    result["warnings"].as_array().unwrap().iter().find(|it| it["code"] == code)?["message"].as_str()
+    result["warnings"].as_array().unwrap().iter().find(|warning| warning["code"] == code)?["message"].as_str()
 }
 
 fn holding(text: &str) -> Folder {
@@ -100,7 +102,9 @@ fn steady_jobs(hours: usize, per_hour: f64) -> String {
 #[test]
 fn a_tenants_keys_come_back_from_its_jobs() {
     let is_office = |hour: usize| hour % 168 < 120 && (9..18).contains(&(hour % 24));
-    let (mut dice, mut swings, mut text) = (Dice::new(1), swings(0.5, 24.0), "submit,duration,count\n".to_owned());
+    let mut dice = Dice::new(1);
+    let mut swings = swings(0.5, 24.0);
+    let mut text = "submit,duration,count\n".to_owned();
     let mean_weight = (45.0 * 3.0 + 123.0) / 168.0;
     let rate =
         |dice: &mut Dice, hour| swings(dice) * if is_office(hour) { 3.0 } else { 1.0 } / mean_weight * 2.0 / HOUR;
@@ -114,7 +118,8 @@ fn a_tenants_keys_come_back_from_its_jobs() {
     let fitted = &result["fitted"];
     assert_eq!((&result["holds"], &fitted["origin"]), (&true.into(), &"fitted".into()));
     assert_within(value(&fitted["arrivals"]), 2.0 / HOUR, 1.15);
-    let (sizes, weights) = (values(&fitted["fan_out"]["values"]), values(&fitted["fan_out"]["weights"]));
+    let sizes = values(&fitted["fan_out"]["values"]);
+    let weights = values(&fitted["fan_out"]["weights"]);
     let jobs: f64 = sizes.iter().zip(&weights).map(|(size, weight)| size * weight).sum();
     assert_within(jobs / weights.iter().sum::<f64>(), 2.75, 1.05);
     assert_within(value(&fitted["swings"]["sd"]), 0.5, 1.2);
@@ -183,7 +188,8 @@ fn profiles_and_customers_are_kept() {
         writeln!(text, "{time:.0},1h,1,{profile},lab{}", dice.0.random_range(0..5)).unwrap();
     }
     let result = holding(&text).json("fit t.csv");
-    let (fitted, checks) = (&result["fitted"], &result["checks"]);
+    let fitted = &result["fitted"];
+    let checks = &result["checks"];
     assert!(fitted["customers"] == 5 && fitted["sizes"][1]["profile"] == "3g.20gb" && fitted["sizes"][2].is_null());
     let card_hours = value(&fitted["sizes"][0]["weight"]) + value(&fitted["sizes"][1]["weight"]) * 3.0 / 7.0;
     assert_within(value(&checks["card_hours"]["data"]), card_hours, 1.0001);
@@ -215,7 +221,8 @@ fn a_trace_too_short_to_fit_says_what_it_lacks() {
 
 #[test]
 fn a_services_shape_and_swings_come_back_from_its_load() {
-    let (mut dice, mut swings) = (Dice::new(3), swings(0.2, 6.0));
+    let mut dice = Dice::new(3);
+    let mut swings = swings(0.2, 6.0);
     // The first row is on a Wednesday, so a shape that ignored the dates would be two days out.
     let weight = |hour: usize| if (hour + 48) % 168 >= 120 { 0.5 } else { 1.2 };
     let mut text = "time,rate\n".to_owned();
@@ -258,7 +265,8 @@ fn tokens_and_bursts_come_back_from_requests() {
 
 /// Four years of 200 nodes that fail once in 100 days of calm, and take a day to mend.
 fn outages(relapses: f64, storm_factor: f64) -> Folder {
-    let (mut dice, mut text) = (Dice::new(6), "node,down,up\n".to_owned());
+    let mut dice = Dice::new(6);
+    let mut text = "node,down,up\n".to_owned();
     let is_stormy = |day: usize| day % 100 >= 90;
     let rate = |_: &mut Dice, day| 200.0 / (100.0 * DAY) * if is_stormy(day) { storm_factor } else { 1.0 };
     let mut mended = [0.0; 200];
@@ -290,7 +298,8 @@ fn steady_failures_come_back_with_no_storms_or_relapses() {
 fn failures_that_are_added_to_a_pool_s_own_say_which_to_delete() {
     let rows: String = (0..9).map(|node| format!("{node},{},{}\n", node * 50, node * 51 + 1)).collect();
     let folder = holding(&format!("node,down_h,up_h\n{rows}"));
-    let (own, fitted) = ("[pools.main.failures]\nmtbf = '1y'\n", folder.output("fit t.csv --nodes 9"));
+    let own = "[pools.main.failures]\nmtbf = '1y'\n";
+    let fitted = folder.output("fit t.csv --nodes 9");
     folder.write("s.toml", &format!("{LOSS_MODEL}{own}{fitted}"));
     assert!(folder.error("check s.toml").contains("if the pool has `failures` already, delete those"));
     folder.write("s.toml", &format!("{LOSS_MODEL}{fitted}"));
@@ -300,7 +309,8 @@ fn failures_that_are_added_to_a_pool_s_own_say_which_to_delete() {
 #[test]
 fn storms_and_relapses_come_back() {
     let result = outages(0.25, 6.0).json("fit t.csv --nodes 200");
-    let (storms, relapse) = (&result["fitted"]["storms"], &result["fitted"]["relapse"]);
+    let storms = &result["fitted"]["storms"];
+    let relapse = &result["fitted"]["relapse"];
     assert_eq!(result["holds"], true);
     assert_within(value(&relapse["share"]), 0.25, 1.15);
     assert_within(median_of(&relapse["after"]), 4.0 * HOUR * 2_f64.ln(), 1.3);
@@ -313,7 +323,8 @@ fn storms_and_relapses_come_back() {
 fn figures(jobs: &[[f64; 3]], span: f64) -> [f64; 5] {
     let mut durations: Vec<f64> = jobs.iter().map(|job| job[1]).collect();
     durations.sort_by(f64::total_cmp);
-    let (mut weeks, mut held) = (vec![0.0; (span / (7.0 * DAY)) as usize], vec![0.0; (span / HOUR) as usize]);
+    let mut weeks = vec![0.0; (span / (7.0 * DAY)) as usize];
+    let mut held = vec![0.0; (span / HOUR) as usize];
     for &[submit, duration, cards] in jobs {
         weeks.get_mut((submit / (7.0 * DAY)) as usize).into_iter().for_each(|week| *week += cards * duration);
         for hour in (submit / HOUR) as usize..held.len().min(((submit + duration) / HOUR) as usize + 1) {
@@ -351,7 +362,8 @@ fn six_real_clusters_are_matched() {
 
         // The same figures again, by other code, from the logs of whole simulations on an ample fleet.
         let mut trace = columns(&text, ["submission_time", "duration", "num_gpu"]);
-        let (first, span) = (trace.iter().map(|job| job[0]).fold(f64::MAX, f64::min), value(&result["span_s"]));
+        let first = trace.iter().map(|job| job[0]).fold(f64::MAX, f64::min);
+        let span = value(&result["span_s"]);
         trace.iter_mut().for_each(|job| job[0] -= first);
         let run = |seed: u32| {
             folder.output(&format!(
@@ -376,9 +388,8 @@ fn six_real_clusters_are_matched() {
 fn jobs_from_a_pipe_have_their_waits_compared() {
     let rows: String = (0..20).map(|job| format!("{},{},4,gpu\n", job * 600, 3000 + job)).collect();
     let folder = Folder::new();
-    let mut command =
-        assert_cmd::Command::from_std(folder.command("fit jobs /dev/stdin --only p=gpu --nodes 2 --json"));
-    let done = command.write_stdin(format!("submit,duration,count,p\n{rows}")).assert().success();
-    let result: Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+    let output = folder
+        .output_with("fit jobs /dev/stdin --only p=gpu --nodes 2 --json", &format!("submit,duration,count,p\n{rows}"));
+    let result: Value = serde_json::from_str(&output).unwrap();
     assert!(result["checks"]["mean_wait_s"]["data"].as_f64().unwrap() > 0.0, "{result}");
 }

@@ -19,11 +19,11 @@ fn runs(per_root_ms: f64) -> Vec<[f64; 5]> {
         let cycle_ms = output * step_ms + batch * 0.06 * input;
         [input, output, concurrency, batch * output / cycle_ms * 1000.0, cycle_ms / output]
     };
-    SHAPES.iter().flat_map(|&shape| [1.0, 8.0, 32.0, 100.0, 200.0].map(|it| run(shape, it))).collect()
+    SHAPES.iter().flat_map(|&shape| [1.0, 8.0, 32.0, 100.0, 200.0].map(|batch| run(shape, batch))).collect()
 }
 
 fn table(runs: &[[f64; 5]]) -> String {
-    let rows = runs.iter().map(|run| run.map(|it| it.to_string()).join(",") + "\n");
+    let rows = runs.iter().map(|run| run.map(|value| value.to_string()).join(",") + "\n");
     "input_tokens,output_tokens,concurrency,output_tokens_per_s,itl_ms\n".to_owned() + &rows.collect::<String>()
 }
 
@@ -94,7 +94,8 @@ fn outliers_and_repeats_move_the_fit_little() {
 
 #[test]
 fn rows_left_out_have_no_say_in_the_fit() {
-    let (folder, flags) = (Folder::new(), "--kv-tokens 300000");
+    let folder = Folder::new();
+    let flags = "--kv-tokens 300000";
     let slower = |run: [f64; 5]| [run[0], run[1], run[2], run[3] / 2.0, run[4] * 2.0];
     let mixed: Vec<_> = runs(0.0).into_iter().map(|run| if run[2] > 32.0 { slower(run) } else { run }).collect();
     folder.write("all.csv", &table(&runs(0.0)));
@@ -110,7 +111,8 @@ fn rows_left_out_have_no_say_in_the_fit() {
 
 #[test]
 fn the_results_of_vllm_are_read_from_a_file_each() {
-    let (folder, mut names) = (Folder::new(), String::new());
+    let folder = Folder::new();
+    let mut names = String::new();
     for (index, [input, output, concurrency, rate, time_ms]) in runs(0.0).into_iter().enumerate() {
         let result = json!({
             "model_id": "meta-llama/Llama-3.1-8B-Instruct", "request_rate": "inf", "max_concurrency": concurrency,
@@ -128,7 +130,8 @@ fn the_results_of_vllm_are_read_from_a_file_each() {
 #[test]
 fn one_shape_gets_a_warning_and_several_set_ups_the_flag_that_parts_them() {
     assert!(warns(&fit(&table(&runs(0.0)[..5]), ""), "one_prompt_shape"));
-    let (folder, text) = (Folder::new(), table(&runs(0.0)));
+    let folder = Folder::new();
+    let text = table(&runs(0.0));
     let (header, rows) = text.split_once('\n').unwrap();
     let rows: String = rows.lines().map(|row| format!("{row},2\n{row},4\n")).collect();
     folder.write("b.csv", &format!("{header},tp_size\n{rows}"));
@@ -160,7 +163,8 @@ fn every_built_in_timing_has_a_date_and_a_source_and_is_listed() {
     let timings: Vec<&Value> = models.values().flat_map(|model| model["timings"].as_array().unwrap()).collect();
     assert!(timings.iter().all(|timing| timing["date"].is_string() && timing["source"].is_string()));
     assert!(["llama-3.3-70b", "llama-3.1-8b", "gpt-oss-120b"].iter().all(|name| models.contains_key(*name)));
-    let statuses = |items: &mut dyn Iterator<Item = &Value>| items.map(|it| it["status"].clone()).collect::<Vec<_>>();
+    let statuses =
+        |items: &mut dyn Iterator<Item = &Value>| items.map(|item| item["status"].clone()).collect::<Vec<_>>();
     assert_eq!(statuses(&mut listing["replicas"].as_array().unwrap().iter()), statuses(&mut timings.into_iter()));
 }
 
@@ -225,7 +229,9 @@ fn spread(what: &str, mut errors: Vec<f64>) -> [f64; 2] {
 #[test]
 #[ignore = "needs ../shared"]
 fn most_other_set_ups_are_predicted_within_five_percent() {
-    let (mut medians, mut worsts, mut from_ends) = (Vec::new(), Vec::new(), Vec::new());
+    let mut medians = Vec::new();
+    let mut worsts = Vec::new();
+    let mut from_ends = Vec::new();
     for table in set_ups().values() {
         let result = fit(table, "");
         medians.push(number(&result, "/left_out/median_error"));
@@ -240,7 +246,7 @@ fn most_other_set_ups_are_predicted_within_five_percent() {
             let three = [0, shapes.len() / 2, shapes.len() - 1].map(|index| shapes[index]);
             let ends = three.iter().flat_map(|rows| [rows[0], rows[rows.len() - 1]]).map(|row| {
                 let [input, output, batch] =
-                    ["/input_tokens", "/output_tokens", "/concurrency"].map(|it| number(row, it));
+                    ["/input_tokens", "/output_tokens", "/concurrency"].map(|pointer| number(row, pointer));
                 format!(",{input},{output},{batch:.1},")
             });
             let (ends, folder): (Vec<String>, _) = (ends.collect(), Folder::new());
@@ -261,7 +267,8 @@ fn the_catalog_s_timings_are_what_the_command_fits() {
     let fits: Vec<(Vec<String>, Value)> =
         set_ups().into_iter().filter(|(key, _)| is_built_in(key)).map(|(key, table)| (key, fit(&table, ""))).collect();
     let listing = Folder::new().json("models");
-    let timings = listing["models"].as_object().unwrap().values().flat_map(|it| it["timings"].as_array().unwrap());
+    let timings =
+        listing["models"].as_object().unwrap().values().flat_map(|model| model["timings"].as_array().unwrap());
     for timing in timings.filter(|timing| timing["source"].as_str().unwrap().contains("aiconfigurator")) {
         let keys = [
             "card",
@@ -279,20 +286,26 @@ fn the_catalog_s_timings_are_what_the_command_fits() {
 #[test]
 #[ignore = "needs ../shared"]
 fn timings_carried_to_other_hardware_come_near_what_was_measured_there() {
-    let (folder, mut errors) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut errors = Vec::new();
     let listing = folder.json("models");
     for (_, table) in set_ups().iter().filter(|(key, _)| is_built_in(key) && key[9] == "1.0") {
         let result = fit(table, "");
-        let (model, timing) = (result["model"].as_str().unwrap(), &result["timing"]);
+        let model = result["model"].as_str().unwrap();
+        let timing = &result["timing"];
         // Llama 3.1 70B stands for 3.3, which has its shape.
         let model = model.replace("3.1-70b", "3.3-70b");
         let Some(known) = listing["models"][&model]["timings"].as_array() else { continue };
         let [card, cards, quantization] = ["card", "cards", "quantization"].map(|key| &timing[key]);
-        if known.iter().any(|it| [&it["card"], &it["cards"], &it["quantization"]] == [card, cards, quantization]) {
+        if known
+            .iter()
+            .any(|timing| [&timing["card"], &timing["cards"], &timing["quantization"]] == [card, cards, quantization])
+        {
             continue;
         }
         let error = |row: &Value| {
-            let [input, output, batch] = ["/input_tokens", "/output_tokens", "/concurrency"].map(|it| number(row, it));
+            let [input, output, batch] =
+                ["/input_tokens", "/output_tokens", "/concurrency"].map(|pointer| number(row, pointer));
             let hardware = format!("--card {card} --cards {cards} --quantization {quantization}").replace('"', "");
             let carried = folder
                 .json(&format!("models {model} {hardware} --input {input} --output {output} --max-batch {batch}"));

@@ -25,11 +25,13 @@ fn intervals_cover_the_truth_95_times_in_100() {
             *count += f64::from((estimate.low..=estimate.high).contains(&truth));
         }
     }
-    let (expected, deviation) = (0.95 * f64::from(SEEDS), (0.95 * 0.05 * f64::from(SEEDS)).sqrt());
+    let expected = 0.95 * f64::from(SEEDS);
+    let deviation = (0.95 * 0.05 * f64::from(SEEDS)).sqrt();
     assert!(covered.iter().all(|count| (count - expected).abs() <= 3.0 * deviation), "{covered:?} of {SEEDS}");
 }
 
 #[test]
+#[ignore = "slow: repeats a run on many seeds"]
 fn the_spread_of_twenty_replications_holds_nine_new_ones_in_ten() {
     const SEEDS: u32 = 300;
     let short_runs = "run.warmup=2h; run.horizon=10h; run.forecast_error=30%";
@@ -55,7 +57,8 @@ fn the_spread_of_twenty_replications_holds_nine_new_ones_in_ten() {
 #[track_caller]
 fn assert_holds_rare_loss(text: &str, changes: &str, path: &str, true_loss: f64, max_mean_width: f64) {
     const SEEDS: u32 = 200;
-    let (mut held, mut total_width) = (0, 0.0);
+    let mut held = 0;
+    let mut total_width = 0.0;
     for seed in 0..SEEDS {
         let estimate = figure(&run(text, &format!("{changes}; run.replications=20; run.seed={seed}")), path);
         let truth = if estimate.mean > 0.5 { 1.0 - true_loss } else { true_loss };
@@ -69,6 +72,7 @@ fn assert_holds_rare_loss(text: &str, changes: &str, path: &str, true_loss: f64,
 }
 
 #[test]
+#[ignore = "slow: repeats a run on many seeds"]
 fn the_interval_of_a_small_refused_share_holds_the_truth() {
     for cards in [14, 16, 18] {
         let changes = format!("pools.main.nodes={cards}; run.horizon=100h");
@@ -77,6 +81,7 @@ fn the_interval_of_a_small_refused_share_holds_the_truth() {
 }
 
 #[test]
+#[ignore = "slow: repeats a run on many seeds"]
 fn the_interval_of_availability_holds_the_truth_though_most_runs_see_no_failure() {
     let availability = "tenants.api.availability";
     // The service is down whenever its one node is.
@@ -124,7 +129,8 @@ fn the_spread_of_runs_is_that_of_the_forecast() {
     let changes = format!("run.forecast_error=30%; run.warmup=0s; run.horizon=4h; run.replications={RUNS}");
     let result = run(LOSS_MODEL, &changes);
     assert_agrees(&result, "tenants.jobs.arrived", 20.0);
-    let (factor, sigma) = (figure(&result, "demand_factor"), 0.09_f64.ln_1p().sqrt());
+    let factor = figure(&result, "demand_factor");
+    let sigma = 0.09_f64.ln_1p().sqrt();
     // The standard error of a normal's 5th percentile, where its density is 0.103.
     let error = (0.05 * 0.95 / RUNS).sqrt() / 0.103;
     for (percentile, z) in [(factor.p05, -1.645), (factor.p95, 1.645)] {

@@ -45,8 +45,11 @@ fn jobs_are_billed_for_their_part_inside_the_window() {
     let folder = centre("bio,-2,5,2 bio,22,10,1 physics,4,3,4 physics,30,1,1 chem,-9,9,1", "");
     let bill = folder.json("bill s.toml");
     let accounts = bill["accounts"].as_array().unwrap().iter();
-    let accounts: Vec<_> =
-        accounts.map(|it| json!([it["account"], it["jobs"], it["card_hours"], it["bill"], it["share"]])).collect();
+    let accounts: Vec<_> = accounts
+        .map(|account| {
+            json!([account["account"], account["jobs"], account["card_hours"], account["bill"], account["share"]])
+        })
+        .collect();
     assert_eq!(accounts, [json!(["physics", 1, 12.0, 24.0, 0.6]), json!(["bio", 2, 8.0, 16.0, 0.4])]);
     assert_close(&bill["profit"], 40.0 - 192.0);
     assert_close(&bill["rate"]["asking_per_card_hour"], 192.0 / 20.0);
@@ -103,8 +106,8 @@ fn busy_centre(seed: u64) -> Folder {
         tiers = [{ above_card_hours = 300, discount = "10%" }, { above_card_hours = 900, discount = "30%" }]
         "#,
     );
-    let (mut random, mut text) =
-        (SplitMix64::seed_from_u64(seed), "account,submit_h,start_h,duration_h,count,profile\n".to_owned());
+    let mut random = SplitMix64::seed_from_u64(seed);
+    let mut text = "account,submit_h,start_h,duration_h,count,profile\n".to_owned();
     // Times on the half hour often meet the edge of a band, a month or the window.
     let edges = [
         (0.0, 0.0),
@@ -144,7 +147,8 @@ fn a_bill_is_the_simulated_one_in_a_window_of_any_length() {
 fn a_bill_is_the_simulated_one_when_nothing_waits() {
     for seed in 1..=3 {
         let folder = busy_centre(seed);
-        let (bill, run) = (folder.json("bill s.toml"), folder.json("run s.toml"));
+        let bill = folder.json("bill s.toml");
+        let run = folder.json("run s.toml");
         assert_eq!(run["tenants"]["labs"]["mean_wait_s"]["mean"], 0.0);
         for (billed, simulated) in [
             ("/revenue", "/revenue"),
@@ -160,7 +164,7 @@ fn a_bill_is_the_simulated_one_when_nothing_waits() {
             assert_close(bill.pointer(billed).unwrap(), number(&run.pointer(simulated).unwrap()["mean"]));
         }
         let mut simulated: Vec<f64> =
-            run["customers"].as_array().unwrap().iter().map(|it| number(&it["bill"]["mean"])).collect();
+            run["customers"].as_array().unwrap().iter().map(|customer| number(&customer["bill"]["mean"])).collect();
         simulated.sort_by(|a, b| b.total_cmp(a));
         assert_eq!(simulated.len(), bill["accounts"].as_array().unwrap().len());
         simulated.iter().enumerate().for_each(|(index, truth)| assert_close(&bill["accounts"][index]["bill"], *truth));
@@ -382,7 +386,7 @@ fn every_output_says_what_its_inputs_rest_on() {
         assert!(screen.contains("measured: training.labs (scaled by 2); fitted: training.more"), "{screen}");
         assert!(screen.contains("2 used; set aside, 1 asked for no card and 1 fell outside the run"), "{screen}");
         assert_eq!(screen.contains("pools.main.cost"), !command.starts_with("pack"), "{screen}");
-        assert!(!has_page || folder.read("out/report.html").contains("2 rows used. Set aside: 1 asked for no card"));
+        assert!(!has_page || folder.read("out/report.html").contains("2 used; set aside, 1 asked for no card"));
     }
     assert!(Folder::with(LOSS_MODEL).output("check s.toml").contains("all are assumed"));
 }

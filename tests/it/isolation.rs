@@ -42,7 +42,8 @@ fn mig_isolates_bandwidth_and_time_slicing_does_not() {
 fn a_greedy_guest_takes_idle_time_unless_shares_are_fixed() {
     let fleet = format!("{ONE_CARD}; pools.main.card=v100-32gb; pools.main.slicing=vgpu");
     let greedy = [("a", "0,1,1", "profile = '8C'; need = { compute = '100%', memory_gb = 8 }")];
-    let (free, fixed) = (replay(&fleet, &greedy), replay(&format!("{fleet}; pools.main.sharing=fixed"), &greedy));
+    let free = replay(&fleet, &greedy);
+    let fixed = replay(&format!("{fleet}; pools.main.sharing=fixed"), &greedy);
     assert_exact(&free, "revenue", 0.25);
     assert_exact(&free, "tenants.a.undersized_share", 0.0);
     assert_exact(&fixed, "revenue", 1.0);

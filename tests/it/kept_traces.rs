@@ -22,7 +22,7 @@ fn copies(folder: &Folder) -> Vec<String> {
     folder.tree("d").into_keys().filter(|name| name.starts_with("trace_")).collect()
 }
 
-/// All of a result but the parts that mention the paths of traces.
+/// A result without the parts that mention the paths of traces.
 fn figures(mut result: Value) -> Value {
     for key in ["scenario", "inputs", "warnings"] {
         result[key].take();
@@ -95,7 +95,7 @@ fn a_copy_goes_when_stale_unless_the_command_reads_it() {
 #[test]
 fn a_trace_from_a_pipe_is_kept() {
     let folder = Folder::with(&format!("{FLEET}training.x.trace = '/dev/stdin'\n"));
-    assert_cmd::Command::from_std(folder.command("run s.toml --out d")).write_stdin(jobs(100)).assert().success();
+    folder.output_with("run s.toml --out d", &jobs(100));
     assert_eq!(folder.read(&format!("d/{}", copies(&folder)[0])), jobs(100));
     folder.output("run d/result.json");
 }

@@ -1,10 +1,10 @@
-//! Imports flow one way, in the order of the table of modules in ARCHITECTURE.md.
+//! The two rules of ARCHITECTURE.md: imports flow one way, and the core knows no host.
 
 use std::path::{Path, PathBuf};
 
-/// They serve every module, and may use only each other.
-const COMMON: [&str; 3] = ["error", "text", "files"];
-/// They may use every module.
+/// The modules that serve every other, and may use only each other.
+const COMMON: [&str; 5] = ["error", "files", "fingerprint", "sorting", "text"];
+/// The files that may use every module.
 const ROOTS: [&str; 3] = ["lib", "main", "fuzzing"];
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -14,7 +14,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 /// The first name of each path that `text` begins with: `a` of `a::b`, or `a` and `c` of `{a::{b, d}, c}`.
 fn heads(text: &str) -> Vec<&str> {
     let Some(group) = text.strip_prefix('{') else { return words(text).take(1).collect() };
-    let (mut depth, mut start, mut heads) = (0, 0, Vec::new());
+    let mut depth = 0;
+    let mut start = 0;
+    let mut heads = Vec::new();
     for (at, c) in group.char_indices() {
         if depth == 0 && matches!(c, ',' | '}') {
             heads.extend(words(&group[start..at]).next());
@@ -46,7 +48,7 @@ impl<'a> Layers<'a> {
     }
 
     fn rank(&self, module: &str) -> Option<usize> {
-        if COMMON.contains(&module) { Some(0) } else { Some(1 + self.order.iter().position(|it| *it == module)?) }
+        if COMMON.contains(&module) { Some(0) } else { Some(1 + self.order.iter().position(|layer| *layer == module)?) }
     }
 
     /// What is wrong in the file at `path`, which is relative to `src`.
@@ -62,7 +64,8 @@ impl<'a> Layers<'a> {
         let to_root = ["crate::".to_owned(), "super::".repeat(parts.len())];
         let names = to_root.iter().flat_map(|root| code.match_indices(root.as_str()));
         let names = names.flat_map(|(at, root)| heads(&code[at + root.len()..]));
-        let modules = names.map(|name| self.exports.iter().find(|it| it.0 == name).map_or(name, |it| it.1));
+        let modules =
+            names.map(|name| self.exports.iter().find(|export| export.0 == name).map_or(name, |export| export.1));
         let later = modules.filter(|module| self.rank(module) > Some(own));
         later.map(|module| format!("{} uses `{module}`", path.display())).collect()
     }
@@ -71,19 +74,37 @@ impl<'a> Layers<'a> {
 fn sources(directory: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
     let files = entries.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    files.filter(|path| path.extension().is_some_and(|it| it == "rs")).collect()
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "rs")).collect()
 }
 
 #[test]
 fn each_module_builds_only_on_those_above_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let read = |path: &Path| std::fs::read_to_string(path).unwrap();
-    let (architecture, lib, src) =
-        (read(&root.join("ARCHITECTURE.md")), read(&root.join("src/lib.rs")), root.join("src"));
+    let architecture = read(&root.join("ARCHITECTURE.md"));
+    let lib = read(&root.join("src/lib.rs"));
+    let src = root.join("src");
     let layers = Layers::new(&architecture, &lib);
     let faults: Vec<String> =
         sources(&src).iter().flat_map(|path| layers.faults(path.strip_prefix(&src).unwrap(), &read(path))).collect();
     assert!(faults.is_empty(), "against the order in ARCHITECTURE.md: {faults:#?}");
+}
+
+#[test]
+fn the_core_touches_no_disk_clock_terminal_or_socket() {
+    const OF_A_HOST: &str = "std::fs std::env std::net std::process std::thread Instant:: SystemTime ::now() stdin() stdout() \
+        stderr() println! .exists() .is_file() axum clap indicatif tempfile tokio";
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let is_exempt = |path: &Path| {
+        let is_test = path.iter().any(|part| part == "tests" || part == "tests.rs");
+        is_test || ["app", "main.rs", "files/disk.rs"].iter().any(|host| path.starts_with(host))
+    };
+    for path in sources(&src).iter().filter(|path| !is_exempt(path.strip_prefix(&src).unwrap())) {
+        let text = std::fs::read_to_string(path).unwrap();
+        let code = text.split("\nmod tests {").next().unwrap();
+        let found: Vec<&str> = OF_A_HOST.split_whitespace().filter(|name| code.contains(name)).collect();
+        assert!(found.is_empty(), "{} uses {found:?}", path.display());
+    }
 }
 
 #[test]

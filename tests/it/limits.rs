@@ -99,7 +99,9 @@ fn names_in_a_scenario_and_its_trace_stay_text_in_every_output() {
             "an error".to_owned(),
             folder.error("run s.toml --set training.more.trace=t.csv --set training.more.read.only.account=nobody"),
         ));
-        for file in std::fs::read_dir(folder.path().join("out")).unwrap().flatten().filter(|it| it.path().is_file()) {
+        for file in
+            std::fs::read_dir(folder.path().join("out")).unwrap().flatten().filter(|entry| entry.path().is_file())
+        {
             texts.push((file.file_name().into_string().unwrap(), std::fs::read_to_string(file.path()).unwrap()));
         }
         for (which, text) in texts.iter().filter(|(which, _)| !which.ends_with(".json")) {

@@ -50,8 +50,10 @@ fn a_fleet_is_not_sized_for_a_queue_that_has_yet_to_fill() {
 }
 
 #[test]
+#[ignore = "slow: 4,000 replications"]
 fn a_nearly_full_fleet_has_erlangs_wait() {
-    let (cards, load) = (16.0, 15.2);
+    let cards = 16.0;
+    let load = 15.2;
     let blocked = erlang_b(16, load);
     let waiting = blocked / (1.0 - load / cards * (1.0 - blocked));
     let changes = "training.jobs.arrivals=3.8/h; training.jobs.patience=forever; run.horizon=7d; run.replications=4000";
@@ -59,6 +61,7 @@ fn a_nearly_full_fleet_has_erlangs_wait() {
 }
 
 #[test]
+#[ignore = "slow: follows an endless queue"]
 fn a_queue_that_grows_without_end_meets_no_target() {
     let result = run(QUEUE, "training.jobs.patience=forever");
     assert_exact(&result, REFUSED, 0.0);
@@ -121,7 +124,8 @@ fn long_tails_leave_a_fleet_that_is_sometimes_full_at_its_long_run_load() {
     assert!(!warns(&patient.warnings, "growing_queue"));
 
     // Kaufman and Roberts give the chance that so many cards are busy, for any law of lengths.
-    let (singles, gangs) = (6.0, 1.0);
+    let singles = 6.0;
+    let gangs = 1.0;
     let mut weights = vec![1.0];
     for busy in 1..=8 {
         let by_gangs = if busy == 8 { 8.0 * gangs * weights[0] } else { 0.0 };

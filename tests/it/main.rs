@@ -1,6 +1,5 @@
 //! The library and the command as their users meet them, with a file for each behaviour.
 
-mod aliases;
 mod bad_input;
 mod billing;
 mod buyer;
@@ -35,6 +34,8 @@ mod real_data;
 mod replay;
 mod reservations;
 mod resume;
+mod screens;
+mod second_spellings;
 mod services;
 mod shards;
 mod size;
@@ -45,6 +46,7 @@ mod support;
 mod tables;
 mod tenant_order;
 mod tokens;
+mod typed_api;
 mod warnings;
 mod whole_results;
 mod workloads;

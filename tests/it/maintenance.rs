@@ -22,7 +22,8 @@ fn draining_trades_interruptions_for_stranded_cards() {
     let with = |drain: &str| {
         replay(&format!("pools.main.maintenance={{ every='2d', takes='1h', first='10h', drain='{drain}' }}"), &tenants)
     };
-    let (abrupt, drained) = (with("0s"), with("2h"));
+    let abrupt = with("0s");
+    let drained = with("2h");
     assert_exact(&abrupt, "tenants.a.interruptions", 1.0);
     assert_exact(&drained, "tenants.a.interruptions", 0.0);
     assert_exact(&drained, "tenants.a.mean_wait_s", 1.5 * 3600.0 / 2.0);

@@ -18,8 +18,8 @@ const COMMANDS: [&str; 6] = [
 
 /// The name and text of each file in `out`, but for hidden ones.
 fn files(folder: &Folder) -> BTreeMap<String, String> {
-    let entries = std::fs::read_dir(folder.path().join("out")).unwrap().map(|it| it.unwrap());
-    let names = entries.filter(|it| it.path().is_file()).map(|it| it.file_name().into_string().unwrap());
+    let entries = std::fs::read_dir(folder.path().join("out")).unwrap().map(|entry| entry.unwrap());
+    let names = entries.filter(|entry| entry.path().is_file()).map(|entry| entry.file_name().into_string().unwrap());
     names
         .filter(|name| !name.starts_with('.'))
         .map(|name| (name.clone(), folder.read(&format!("out/{name}"))))
@@ -111,7 +111,7 @@ fn a_fleet_that_sells_nothing_still_gets_a_page() {
     let folder = Folder::with(LOSS_MODEL);
     folder.output("run s.toml --set training.jobs.arrivals=0/h --out out");
     let page = folder.read("out/report.html");
-    assert!(page.contains("Nothing was sold") && !page.contains("NaN"));
+    assert!(page.contains("nothing was sold") && !page.contains("NaN"));
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl Served {
 fn drafts_lead_to_the_figure_that_the_command_gives() {
     let served = Served::new(LOSS_MODEL);
     let answers = served.answers(&json!({ "settings": { "pools.main.nodes": "10", "demand": "150" } }));
-    let (first, last) = (&answers[0], answers.last().unwrap());
+    let first = &answers[0];
+    let last = answers.last().unwrap();
     assert!(first["runs"].as_u64() < last["runs"].as_u64() && first["is_final"] == false && last["is_final"] == true);
     assert_eq!(last["command"], "cardhour run s.toml --set 'pools.main.nodes=10' --set 'training.jobs.arrivals=7.5/h'");
     let result = served.folder.json("run s.toml --set pools.main.nodes=10 --set training.jobs.arrivals=7.5/h");
@@ -89,7 +90,8 @@ fn a_night_discount_gives_away_a_third_of_its_depth_of_flat_demand() {
     let served =
         Served::new(&LOSS_MODEL.replace("200h", "20d").replace("nodes = 8", "nodes = 8\nprice_per_card_hour = 4"));
     let mean = |result: &Value, key: &str| result[key]["mean"].as_f64().unwrap();
-    let (plain, night) = (served.downloaded(json!({})), served.downloaded(json!({ "night_discount": "30" })));
+    let plain = served.downloaded(json!({}));
+    let night = served.downloaded(json!({ "night_discount": "30" }));
     assert!((mean(&night, "revenue") / mean(&plain, "revenue") - 0.9).abs() < 0.005);
     let waiting = served.downloaded(json!({ "night_discount": "30", "flexible_share": "50" }));
     assert!(mean(&waiting["tenants"]["jobs"], "deferred_share") > 0.1);
@@ -148,7 +150,7 @@ fn the_headline_has_the_price_to_ask_and_claims_no_service_without_work() {
     // The subsidy is half of the rent.
     let half = served.folder.json("run s.toml")["break_even"]["per_card_hour"]["mean"].as_f64().unwrap() / 2.0;
     assert!(headline(json!({})).contains(&format!(">${half:.2}<")));
-    assert!(headline(json!({ "demand": "0" })).contains("No work arrived"));
+    assert!(headline(json!({ "demand": "0" })).contains("NO WORK ARRIVED"));
 }
 
 #[test]
@@ -226,7 +228,8 @@ fn work_that_nobody_waits_for_gives_up_its_turn() {
 fn a_name_stays_text() {
     let served = Served::new(&format!("name = '<b>x'\n{}", LOSS_MODEL.replace("training.jobs", "training.'<b>y'")));
     let question = json!({ "settings": {}, "baseline": {} });
-    let (page, answer) = (served.send("GET /", "Host: localhost", "").1, served.answers(&question).pop().unwrap());
+    let page = served.send("GET /", "Host: localhost", "").1;
+    let answer = served.answers(&question).pop().unwrap();
     let all = [page, answer["panels"].to_string(), served.post("moment", &question)].concat();
     assert!(!all.contains("<b>") && all.contains("&lt;b&gt;x") && all.contains("&lt;b&gt;y"));
 }

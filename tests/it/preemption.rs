@@ -23,7 +23,8 @@ fn notice_and_minimum_run_time_put_off_an_eviction() {
 
 #[test]
 fn the_lowest_and_then_the_newest_go_and_no_more_than_are_needed() {
-    let (low, middle) = ("preemptible = true", "preemptible = true; priority = 1");
+    let low = "preemptible = true";
+    let middle = "preemptible = true; priority = 1";
     let tenants =
         [("old", "0,9,2", low), ("new", "1,9,2", low), ("middle", "2,9,4", middle), ("high", "3,1,2", "priority = 2")];
     let result = replay("", &tenants);

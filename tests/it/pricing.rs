@@ -11,7 +11,8 @@ const ELASTIC: &str = "pools.main={ card='t4', nodes=100, cards_per_node=1, pric
 #[test]
 fn inelastic_demand_needs_more_than_the_naive_rise() {
     let result = run(LOSS_MODEL, &format!("{ELASTIC}; training.jobs.response.elasticity=0.6"));
-    let (scale, truth) = (figure(&result, "break_even.equilibrium_scale"), 1.25_f64.powf(1.0 / 0.4));
+    let scale = figure(&result, "break_even.equilibrium_scale");
+    let truth = 1.25_f64.powf(1.0 / 0.4);
     assert!((scale.mean - truth).abs() < 2.0 * scale.half_width() && scale.half_width() < 0.03 * truth, "{scale:?}");
     assert!(scale.p05 < scale.low && scale.high < scale.p95);
     assert!(warns(&result.warnings, "no_market_price"));
@@ -83,7 +84,7 @@ fn a_discount_pays_exactly_if_it_retains_what_it_must() {
         assert_exact(&result, "pays_if_retains_share", 0.5);
         let effect = result.discount_effect.unwrap();
         let got = [effect.given_away, effect.won_or_kept, effect.retained_share, effect.profit_gain]
-            .map(|it| it.unwrap().mean);
+            .map(|estimate| estimate.unwrap().mean);
         assert_eq!(got, [4.0, volume - 4.0, 1.0 - 4.0 / volume, gain]);
     }
 }

@@ -46,7 +46,8 @@ fn a_quota_acts_as_a_smaller_fleet() {
 #[test]
 fn waits_follow_erlang_c() {
     let result = run(LOSS_MODEL, &format!("{LONG}; run.replications=60; training.jobs.patience=forever"));
-    let (waits, drain) = (erlang_c(8, 5.0), 8.0 - 5.0);
+    let waits = erlang_c(8, 5.0);
+    let drain = 8.0 - 5.0;
     assert_agrees(&result, "tenants.jobs.mean_wait_s", 3600.0 * waits / drain);
     assert_agrees(&result, "tenants.jobs.p99_wait_s", 3600.0 * (waits / 0.01).ln() / drain);
     // Little's law.
@@ -57,7 +58,9 @@ fn waits_follow_erlang_c() {
 fn abandonment_follows_erlang_a() {
     let patience = "training.jobs.patience={ dist = 'exponential', mean = '30min' }";
     let result = run(LOSS_MODEL, &format!("{LONG}; pools.main.nodes=4; {patience}"));
-    let (mut weight, mut total, mut leaving) = (1.0, 1.0, 0.0);
+    let mut weight = 1.0;
+    let mut total = 1.0;
+    let mut leaving = 0.0;
     for present in 1..100 {
         let giving_up = 2.0 * f64::from((present - 4).max(0));
         weight *= 5.0 / (f64::from(present.min(4)) + giving_up);
@@ -71,7 +74,8 @@ fn priorities_follow_cobhams_formula() {
     let urgent = "training.urgent={ arrivals = '1/h', duration = { dist = 'exponential', mean = '1h' }, priority = 1 }";
     let patient = "training.jobs.arrivals=1/h; training.jobs.patience=forever";
     let changes = format!("{LONG}; run.replications=60; pools.main.nodes=3; {patient}; {urgent}");
-    let (result, residual_s) = (run(LOSS_MODEL, &changes), 3600.0 * erlang_c(3, 2.0) / 3.0);
+    let result = run(LOSS_MODEL, &changes);
+    let residual_s = 3600.0 * erlang_c(3, 2.0) / 3.0;
     assert_agrees(&result, "tenants.urgent.mean_wait_s", residual_s / (1.0 - 1.0 / 3.0));
     assert_agrees(&result, "tenants.jobs.mean_wait_s", residual_s / (1.0 - 1.0 / 3.0) / (1.0 - 2.0 / 3.0));
 }
@@ -91,7 +95,8 @@ fn an_ample_fleet_holds_rate_times_size_times_length() {
         duration = { dist = 'lognormal', median = '1h', mean = '3h' } }";
     let fleet = "run.warmup=4w; run.horizon=20w; pools.main.nodes=200; pools.main.cards_per_node=8";
     let result = run(LOSS_MODEL, &format!("{fleet}; training.jobs=none; {jobs}"));
-    let (window_h, jobs_per_hour) = (20.0 * 168.0, 2.0 * 3.0);
+    let window_h = 20.0 * 168.0;
+    let jobs_per_hour = 2.0 * 3.0;
     assert_agrees(&result, "tenants.jobs.arrived", jobs_per_hour * window_h);
     assert_agrees(&result, "capacity.allocated", jobs_per_hour * 2.0 * 3.0 * window_h);
     assert_exact(&result, "tenants.jobs.mean_wait_s", 0.0);
@@ -103,6 +108,7 @@ fn the_automatic_warm_up_fills_the_fleet_to_within_a_percent() {
         "training.jobs.duration=none; training.jobs.duration={ dist = 'lognormal', median = '5h', mean = '20h' }";
     let changes = format!("run.warmup=none; run.horizon=1d; run.replications=50; pools.main.nodes=300; {jobs}");
     let held = figure(&run(LOSS_MODEL, &changes), "capacity.allocated");
-    let (steady, noise) = (5.0 * 20.0 * 24.0, 2.0 * held.half_width());
+    let steady = 5.0 * 20.0 * 24.0;
+    let noise = 2.0 * held.half_width();
     assert!(noise < 0.06 * steady && (0.99 * steady - noise..steady + noise).contains(&held.mean), "{held:?}");
 }

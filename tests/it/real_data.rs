@@ -8,8 +8,8 @@ fn an_ample_fleet_sells_exactly_what_a_real_trace_asked_for() {
     const TRACE: &str = "../shared/data/jobs/itp-cluster01.csv";
     let mut table = csv::Reader::from_path(TRACE).unwrap();
     let header = table.headers().unwrap().clone();
-    let columns = ["duration", "num_gpu"].map(|name| header.iter().position(|it| it == name).unwrap());
-    let size = |row: csv::StringRecord| columns.iter().map(|&it| row[it].parse::<f64>().unwrap()).product();
+    let columns = ["duration", "num_gpu"].map(|name| header.iter().position(|heading| heading == name).unwrap());
+    let size = |row: csv::StringRecord| columns.iter().map(|&column| row[column].parse::<f64>().unwrap()).product();
     let card_seconds: Vec<f64> = table.records().map(|row| size(row.unwrap())).collect();
 
     let fleet = "run.horizon=1y; run.replications=2; pools.main.nodes=2000; pools.main.cards_per_node=8";

@@ -13,16 +13,17 @@ const ACCOUNTS: &str = "submit_h,duration_h,count,account,profile\n\
 fn load(jobs: &str, changes: &str) -> cardhour::Result<Scenario> {
     let folder = Folder::with(FLEET);
     folder.write("jobs.csv", jobs);
-    let changes = changes.split(';').filter(|it| !it.trim().is_empty()).map(|it| it.trim().parse().unwrap());
+    let changes =
+        changes.split(';').filter(|change| !change.trim().is_empty()).map(|change| change.trim().parse().unwrap());
     Scenario::load(folder.path().join("s.toml"), &[])?.with(&changes.collect::<Vec<_>>())
 }
 
 fn run(jobs: &str, changes: &str) -> RunResult {
-    load(jobs, changes).and_then(|it| Runner::new().run(&it)).unwrap_or_else(|error| panic!("{error}"))
+    load(jobs, changes).and_then(|scenario| Runner::new().run(&scenario)).unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn error(jobs: &str, changes: &str) -> String {
-    load(jobs, changes).and_then(|it| Outline::of(&it)).unwrap_err().to_string()
+    load(jobs, changes).and_then(|scenario| Outline::of(&scenario)).unwrap_err().to_string()
 }
 
 /// A job each hour from a Monday, on as many cards as `cards` says for its day.
@@ -36,7 +37,7 @@ fn each_customer_is_billed_for_its_own_rows_at_their_profiles() {
     let result = run(ACCOUNTS, "");
     assert_exact(&result, "capacity.allocated", 1.0 + 3.0 + 20.0 + 4.0);
     // The 3g.40gb is billed by its memory, at half a card.
-    let bills: Vec<f64> = result.customers.iter().map(|it| it.bill.unwrap().mean).collect();
+    let bills: Vec<f64> = result.customers.iter().map(|customer| customer.bill.unwrap().mean).collect();
     assert_eq!(bills, [2.0 * (3.5 + 20.0), 2.0 * 5.0]);
     assert!((result.customers[0].demand_share - 23.5 / 28.5).abs() < 1e-9);
 }
@@ -64,7 +65,7 @@ fn more_customers_than_the_limit_are_merged_and_not_refused() {
     let rows: String = (0..25_000).map(|user| format!("{user},36,1,u{user}\n")).collect();
     let result = run(&format!("submit,duration,count,user\n{rows}"), "");
     assert!(warns(&result.warnings, "customers_merged"));
-    let billed: f64 = result.customers.iter().map(|it| it.bill.unwrap().mean).sum();
+    let billed: f64 = result.customers.iter().map(|customer| customer.bill.unwrap().mean).sum();
     assert!((billed - 500.0).abs() < 1e-6, "{billed}");
 }
 
@@ -103,7 +104,8 @@ fn scale_multiplies_demand_in_a_run_and_in_its_outline() {
 #[test]
 fn resampling_keeps_the_trace_s_mean_over_any_horizon_from_its_first_hour() {
     let cards = |day: u32| 1 + day * day % 5 + day / 14;
-    let (jobs, mean) = (hourly(56, 30, cards), 30.0 * (0..56).map(cards).sum::<u32>() as f64 / 56.0);
+    let jobs = hourly(56, 30, cards);
+    let mean = 30.0 * (0..56).map(cards).sum::<u32>() as f64 / 56.0;
     for (blocks, weeks) in [("days", 1.0), ("days", 12.0), ("weeks", 1.0), ("weeks", 12.0)] {
         let changes =
             format!("training.lab.resample={blocks}; run.horizon={weeks}w; run.replications={}", 240.0 / weeks);
@@ -112,7 +114,8 @@ fn resampling_keeps_the_trace_s_mean_over_any_horizon_from_its_first_hour() {
         assert_exact(&result, "tenants.lab.arrived", weeks * 168.0);
         let spread = figure(&result, "capacity.allocated");
         assert!(
-            spread.p05 < spread.p95 && !["trace_ends_early", "few_blocks"].iter().any(|it| warns(&result.warnings, it))
+            spread.p05 < spread.p95
+                && !["trace_ends_early", "few_blocks"].iter().any(|code| warns(&result.warnings, code))
         );
         assert!((Outline::of(&load(&jobs, &changes).unwrap()).unwrap().offered_cards - mean).abs() < 1e-9);
     }
@@ -140,7 +143,8 @@ fn weekends_are_drawn_for_weekends_whatever_day_the_run_opens_on() {
 
 #[test]
 fn variants_meet_the_same_days_and_another_seed_others() {
-    let (jobs, base) = (hourly(28, 1, |day| 1 + day % 8), "training.lab.resample=days; run.horizon=10d");
+    let jobs = hourly(28, 1, |day| 1 + day % 8);
+    let base = "training.lab.resample=days; run.horizon=10d";
     let allocated = |changes: &str| figure(&run(&jobs, &format!("{base}; {changes}")), "capacity.allocated").mean;
     assert_eq!(allocated(""), allocated("pools.main.nodes=9; run.warmup=9d"));
     assert_eq!(2.0 * allocated(""), allocated("training.lab.scale=2"));

@@ -65,7 +65,8 @@ fn many_customers_who_are_each_busy_forty_percent_of_the_time_reserve_nothing() 
 fn customers_reserve_on_their_forecast_and_live_with_their_real_demand() {
     let result = run(STEADY, &format!("run.forecast_error=40%; run.replications=40; {}", best_at(30, "inference.api")));
     assert_exact(&result, "tenants.api.reserved_cards", 4.0);
-    let (unused, coverage) = (figure(&result, "capacity.reserved_unused"), figure(&result, "tenants.api.coverage"));
+    let unused = figure(&result, "capacity.reserved_unused");
+    let coverage = figure(&result, "tenants.api.coverage");
     assert!(unused.p05 == 0.0 && unused.p95 >= 1460.0 && coverage.p05 < 0.8 && coverage.p95 == 1.0);
     assert_exact(&result, "tenants.api.unused_commitment", 1.4 * unused.mean);
 }

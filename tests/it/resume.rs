@@ -9,8 +9,9 @@ use crate::support::{Folder, LOSS_MODEL};
 
 /// Each saved point, and when it was written.
 fn points(folder: &Folder) -> BTreeMap<PathBuf, SystemTime> {
-    let files = std::fs::read_dir(folder.path().join("out/points")).into_iter().flatten().map(|it| it.unwrap().path());
-    let saved = files.filter(|path| path.extension().is_some_and(|it| it == "json"));
+    let files =
+        std::fs::read_dir(folder.path().join("out/points")).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let saved = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
     saved.map(|path| (path.clone(), path.metadata().unwrap().modified().unwrap())).collect()
 }
 

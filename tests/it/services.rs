@@ -58,7 +58,8 @@ fn a_failure_costs_the_repair_and_a_cold_start() {
 #[test]
 fn spikes_that_overlap_do_not_multiply() {
     let spikes = "inference.chat.spikes={ arrivals = '1/h', factor = 3, duration = '30min' }";
-    let (result, surging) = (run(CHAT, &format!("{ONE_REPLICA}; {spikes}")), 1.0 - (-0.5_f64).exp());
+    let result = run(CHAT, &format!("{ONE_REPLICA}; {spikes}"));
+    let surging = 1.0 - (-0.5_f64).exp();
     assert_agrees(&result, "tenants.chat.served_share", 1.0 / (1.0 + 2.0 * surging));
 }
 

@@ -8,7 +8,7 @@ use crate::support::{Folder, LOSS_MODEL};
 /// Each saved point, and when it was written.
 fn points(folder: &Folder) -> BTreeMap<std::ffi::OsString, SystemTime> {
     let files = std::fs::read_dir(folder.path().join("out/points")).unwrap().map(Result::unwrap);
-    files.map(|it| (it.file_name(), it.metadata().unwrap().modified().unwrap())).collect()
+    files.map(|file| (file.file_name(), file.metadata().unwrap().modified().unwrap())).collect()
 }
 
 /// Runs the shards side by side, and returns how many pieces each saved.
@@ -16,7 +16,7 @@ fn shard(folder: &Folder, study: &str, count: usize) -> Vec<u64> {
     let run = |number| folder.json(&format!("{study} --out out --shard {number}/{count}"))["pieces_saved"].as_u64();
     std::thread::scope(|scope| {
         let shards: Vec<_> = (1..=count).map(|number| scope.spawn(move || run(number).unwrap())).collect();
-        shards.into_iter().map(|it| it.join().unwrap()).collect()
+        shards.into_iter().map(|shard| shard.join().unwrap()).collect()
     })
 }
 
@@ -31,7 +31,8 @@ fn the_plain_command_finds_all_the_work_done_and_gives_the_same_result() {
             [1, 1, 0],
         ),
     ] {
-        let (folder, study) = (Folder::with(LOSS_MODEL), format!("study s.toml --replications 4 {flags}"));
+        let folder = Folder::with(LOSS_MODEL);
+        let study = format!("study s.toml --replications 4 {flags}");
         assert_eq!(shard(&folder, &study, 3), pieces, "{flags}");
         let saved = points(&folder);
         assert_eq!(folder.json(&format!("{study} --out out")), folder.json(&study), "{flags}");
@@ -41,7 +42,8 @@ fn the_plain_command_finds_all_the_work_done_and_gives_the_same_result() {
 
 #[test]
 fn the_plain_command_makes_up_for_a_shard_that_never_ran() {
-    let (folder, study) = (Folder::with(LOSS_MODEL), "study s.toml --replications 4 --vary pools.main.nodes=6..9");
+    let folder = Folder::with(LOSS_MODEL);
+    let study = "study s.toml --replications 4 --vary pools.main.nodes=6..9";
     folder.output(&format!("{study} --out out --shard 2/2"));
     assert_eq!(points(&folder).len(), 2);
     let gathered = folder.command(&format!("{study} --out out --json")).output().unwrap();

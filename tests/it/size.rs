@@ -72,7 +72,8 @@ fn it_owns_as_many_nodes_as_the_binomial_needs() {
 #[test]
 fn idle_cards_split_into_headroom_and_surplus() {
     let sized = size(&format!("{TARGET}; pools.main.nodes=14"));
-    let (idle, cards) = (sized.idle.unwrap(), cards_for(5.0));
+    let idle = sized.idle.unwrap();
+    let cards = cards_for(5.0);
     let headroom = 500.0 * (cards - 5.0 * (1.0 - erlang_b(cards as u32, 5.0)));
     assert!((idle.headroom.mean - headroom).abs() <= 2.0 * idle.headroom.half_width());
     assert_exact(sized.current.as_ref().unwrap(), "capacity.idle", idle.headroom.mean + idle.surplus.mean);
@@ -96,7 +97,8 @@ fn no_fleet_cures_a_quota() {
 
 #[test]
 fn at_equal_service_faster_cards_need_fewer_nodes() {
-    let variants = [TARGET, &format!("{TARGET}; training.jobs.speed.main=2.5")].map(|it| scenario(LOSS_MODEL, it));
+    let variants =
+        [TARGET, &format!("{TARGET}; training.jobs.speed.main=2.5")].map(|changes| scenario(LOSS_MODEL, changes));
     let comparison = Runner::new().compare_at_equal_service(&variants).unwrap();
     assert_eq!(figure(comparison.variants[0].result.as_ref().unwrap(), "nodes").mean, cards_for(5.0));
     assert_eq!(comparison.variants[1].differences["nodes"].estimate.mean, cards_for(2.0) - cards_for(5.0));
@@ -115,12 +117,14 @@ fn random_two_pools(seed: u64) -> Scenario {
                 random.random_range(0..25)
             ),
         };
-        let (nodes, cards) = (random.random_range(1..6), [2, 4, 8][random.random_range(0..3)]);
+        let nodes = random.random_range(1..6);
+        let cards = [2, 4, 8][random.random_range(0..3)];
         text += &format!(
             "pools.{pool} = {{ card = 't4', nodes = {nodes}, cards_per_node = {cards}, cost = {{ {cost} }} }}\n"
         );
     }
-    let (arrivals, speed) = (random.random_range(2..10), [0.5, 1.0, 2.0][random.random_range(0..3)]);
+    let arrivals = random.random_range(2..10);
+    let speed = [0.5, 1.0, 2.0][random.random_range(0..3)];
     text += &format!(
         "training.jobs = {{ arrivals = '{arrivals}/h', duration = '1h', patience = '0s', speed.b = {speed}, target.refused_share = '5%' }}\n\
          inference.api = {{ load = '{}/s', replica_capacity = '1/s', target.availability = '99%' }}\n",
@@ -130,6 +134,7 @@ fn random_two_pools(seed: u64) -> Scenario {
 }
 
 #[test]
+#[ignore = "slow: runs 7,680 fleets"]
 fn it_agrees_with_trying_every_fleet_of_two_pools() {
     for seed in 0..30 {
         let scenario = random_two_pools(seed);

@@ -19,7 +19,7 @@ fn each_customers_month_is_judged_alone() {
     assert_exact(&result, "tenants.api.worst_month_availability", 700.0 / 730.0);
     for (index, credit) in credits.into_iter().enumerate() {
         let [of_customer, of_month] =
-            [result.customers[index].credits, result.months[index].credits].map(|it| it.unwrap().mean);
+            [result.customers[index].credits, result.months[index].credits].map(|credits| credits.unwrap().mean);
         assert!((of_customer - credit).abs() < 1e-9 && (of_month - credit).abs() < 1e-9);
     }
 }

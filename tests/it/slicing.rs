@@ -17,7 +17,7 @@ fn mig_slots_follow_their_markov_chain() {
     const SLOTS: [u32; 6] = [0b0001, 0b0010, 0b0100, 0b1000, 0b0011, 0b1100];
     let held = |state: usize| (0..6).filter(move |place| state >> place & 1 == 1);
     let taken = |state| held(state).fold(0, |slots, place| slots | SLOTS[place]);
-    let first_fit = |state, mut places: std::ops::Range<usize>| places.find(|&it| SLOTS[it] & taken(state) == 0);
+    let first_fit = |state, mut places: std::ops::Range<usize>| places.find(|&place| SLOTS[place] & taken(state) == 0);
     let mut chance = [0.0; 64];
     chance[0] = 1.0;
     for _ in 0..1000 {
@@ -46,7 +46,8 @@ fn a_vgpu_card_holds_one_size_at_a_time() {
     let pool = "pools.main.card=v100-16gb; pools.main.slicing=vgpu";
     let result = run(ONE_CARD, &format!("{pool}; training.small.profile=4C; training.large.profile=8C"));
     // The chain is reversible: n slices of one size weigh 1 / n!, and the empty card 1.
-    let (small, large) = (1.0 + 1.0 / 2.0 + 1.0 / 6.0 + 1.0 / 24.0, 1.0 + 1.0 / 2.0);
+    let small = 1.0 + 1.0 / 2.0 + 1.0 / 6.0 + 1.0 / 24.0;
+    let large = 1.0 + 1.0 / 2.0;
     let all = 1.0 + small + large;
     assert_agrees(&result, "tenants.small.refused_share", (large + 1.0 / 24.0) / all);
     assert_agrees(&result, "tenants.large.refused_share", (small + 1.0 / 2.0) / all);

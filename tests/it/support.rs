@@ -1,9 +1,10 @@
 //! Short ways to write a scenario, run it and judge a figure.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
+use std::process::Stdio;
 
-use assert_cmd::Command;
 use cardhour::{Estimate, Override, RunResult, Runner, Scenario, Warning};
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -37,11 +38,11 @@ inference.api = { load = "4/s", replica_capacity = "1/s", target_utilization = "
 
 /// Overrides, joined by `;`.
 fn overrides(changes: &str) -> Vec<Override> {
-    changes.split(';').filter(|it| !it.trim().is_empty()).map(|it| it.trim().parse().unwrap()).collect()
+    changes.split(';').filter(|change| !change.trim().is_empty()).map(|change| change.trim().parse().unwrap()).collect()
 }
 
 pub(crate) fn scenario(text: &str, changes: &str) -> Scenario {
-    Scenario::from_toml(text).and_then(|it| it.with(&overrides(changes))).unwrap_or_else(|error| panic!("{error}"))
+    Scenario::from_toml(text).and_then(|base| base.with(&overrides(changes))).unwrap_or_else(|error| panic!("{error}"))
 }
 
 pub(crate) fn run(text: &str, changes: &str) -> RunResult {
@@ -126,7 +127,7 @@ impl Folder {
         Self(TempDir::new().unwrap())
     }
 
-    /// One that holds `s.toml`.
+    /// A folder that holds `s.toml`.
     pub(crate) fn with(scenario: &str) -> Self {
         let folder = Self::new();
         folder.write("s.toml", scenario);
@@ -177,8 +178,19 @@ impl Folder {
     /// What a command that succeeds prints.
     #[track_caller]
     pub(crate) fn output(&self, words: &str) -> String {
-        let done = Command::from_std(self.command(words)).assert().success();
-        String::from_utf8(done.get_output().stdout.clone()).unwrap()
+        let done = self.command(words).output().unwrap();
+        assert!(done.status.success(), "{words}: {}", String::from_utf8_lossy(&done.stderr));
+        String::from_utf8(done.stdout).unwrap()
+    }
+
+    /// As [`Self::output`], with `input` piped in.
+    #[track_caller]
+    pub(crate) fn output_with(&self, words: &str, input: &str) -> String {
+        let mut child = self.command(words).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let done = child.wait_with_output().unwrap();
+        assert!(done.status.success(), "{words}");
+        String::from_utf8(done.stdout).unwrap()
     }
 
     #[track_caller]
@@ -189,7 +201,8 @@ impl Folder {
     /// The message of a command that fails cleanly. A panic would exit with 101.
     #[track_caller]
     pub(crate) fn error(&self, words: &str) -> String {
-        let done = Command::from_std(self.command(words)).assert().code(1).stdout("");
-        String::from_utf8(done.get_output().stderr.clone()).unwrap()
+        let done = self.command(words).output().unwrap();
+        assert_eq!((done.status.code(), &*String::from_utf8_lossy(&done.stdout)), (Some(1), ""), "{words}");
+        String::from_utf8(done.stderr).unwrap()
     }
 }

@@ -8,7 +8,7 @@ use crate::support::{figure, run, scenario};
 fn every_workload_runs_and_adds_up() {
     let files = std::fs::read_dir("workloads").unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files
-        .filter(|path| path.extension().is_some_and(|it| it == "toml") && !path.ends_with("tokens.toml"))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "toml") && !path.ends_with("tokens.toml"))
         .collect();
     assert!(files.len() >= 3);
     for file in files {

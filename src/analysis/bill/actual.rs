@@ -10,10 +10,10 @@ use crate::analysis::{Estimate, Run, RunResult, Runner, Sample, Warning, Warning
 use crate::error::{Error, Key, Result};
 use crate::files::Files;
 use crate::finance::{FinanceModel, Statement};
-use crate::scenario::{Document, Origin, Scenario};
+use crate::scenario::{Origin, Scenario, TomlDocument};
 use crate::units::{Amount, Duration, HOUR, MONTH, Micros, hours, micros};
 
-const LARGEST_BILL_BYTES: u64 = 1_000_000_000;
+const MAX_BILL_BYTES: u64 = 1_000_000_000;
 /// A range that is stretched or shrunk by more than this factor no longer shows the period's own risk.
 const MAX_STRETCH: f64 = 1.25;
 
@@ -22,7 +22,7 @@ const MAX_STRETCH: f64 = 1.25;
 pub struct Actuals {
     file: ActualsFile,
     /// For errors.
-    document: Document,
+    document: TomlDocument,
     cost_origin: Origin,
 }
 
@@ -47,7 +47,7 @@ impl Actuals {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
             return Self::from_bill(path);
         }
-        let document = Document::read(path)?;
+        let document = TomlDocument::read(path)?;
         let actuals = Self { file: document.deserialize()?, document, cost_origin: Origin::Measured };
         if actuals.period() < HOUR {
             return Err(actuals.fault("period", "this is shorter than an hour", "give its length, such as \"31d\""));
@@ -69,8 +69,8 @@ impl Actuals {
             total: Amount,
         }
         let refuse = |cause: &str, remedy: &str| Error::new(cause).within(path.to_string_lossy()).help(remedy);
-        let saved = serde_json::from_slice::<Saved>(&Files::of_host().read(path, LARGEST_BILL_BYTES)?.bytes).ok();
-        let saved = saved.filter(|it| it.hours.0 > 0.0).ok_or_else(|| {
+        let saved = serde_json::from_slice::<Saved>(&Files::of_host().read(path, MAX_BILL_BYTES)?.bytes).ok();
+        let saved = saved.filter(|saved| saved.hours.0 > 0.0).ok_or_else(|| {
             let remedy =
                 "give the JSON that `cardhour bill` wrote, or a TOML file of `card_hours`, `revenue` and `cost`";
             refuse("this is not a saved bill", remedy)
@@ -86,7 +86,7 @@ impl Actuals {
             })?,
             cost: saved.cost.total,
         };
-        Ok(Self { file, document: Document::parse(path, "")?, cost_origin: Origin::Assumed })
+        Ok(Self { file, document: TomlDocument::parse(path, "")?, cost_origin: Origin::Assumed })
     }
 
     fn period(&self) -> Micros {
@@ -99,7 +99,8 @@ impl Actuals {
 
     /// The stretch of a run of `scenario` that is nearest in length to the period, and that length.
     pub(crate) fn basis(&self, scenario: &Scenario) -> Result<(Basis, Micros)> {
-        let (horizon, billing_month) = (scenario.file.run.horizon, scenario.file.run.billing_month());
+        let horizon = scenario.file.run.horizon;
+        let billing_month = scenario.file.run.billing_month();
         let stretch = |length: Micros| libm::log(self.period() as f64 / length as f64).abs();
         match self.file.month {
             Some(month) if (1..=horizon.0 / billing_month).contains(&month.into()) => {
@@ -117,15 +118,17 @@ impl Actuals {
 
     /// Sets the period against `run`, and adds to `warnings` what weakens the comparison.
     pub(crate) fn against(&self, run: &Run, warnings: &mut Vec<Warning>) -> Result<Variance> {
-        let ((basis, length), finance) = (self.basis(&run.scenario)?, FinanceModel::new(&run.scenario, &run.sim_input));
+        let (basis, length) = self.basis(&run.scenario)?;
+        let finance = FinanceModel::new(&run.scenario, &run.sim_input);
         let stretches = run.ledgers.iter().map(|ledger| finance.books(ledger)).flat_map(|books| match basis {
             Basis::Window => vec![books.fleet],
             Basis::Months => books.months[..(run.sim_input.horizon / MONTH) as usize].to_vec(),
             Basis::Month { month } => vec![books.months[month as usize - 1]],
         });
-        let (stretches, scale) = (stretches.collect::<Vec<_>>(), self.period() as f64 / length as f64);
+        let stretches = stretches.collect::<Vec<_>>();
+        let scale = self.period() as f64 / length as f64;
         let outturn = |actual: f64, figure: fn(&Statement) -> Option<f64>| {
-            let samples = stretches.iter().map(|it| Some(Sample::plain(figure(it)? * scale)));
+            let samples = stretches.iter().map(|statement| Some(Sample::plain(figure(statement)? * scale)));
             let estimate = samples.collect::<Option<Vec<_>>>().and_then(|samples| Estimate::of(&samples));
             Outturn { actual, forecast: estimate.map(|estimate| Forecast::new(estimate, actual)) }
         };
@@ -136,16 +139,17 @@ impl Actuals {
             hours: hours(self.period()),
             basis,
             scale,
-            card_hours: outturn(card_hours.0, |it| Some(it.sold.held)),
-            revenue: outturn(revenue.0, |it| it.sold.revenue),
-            cost: outturn(cost.0, |it| Some(it.cost.total())),
+            card_hours: outturn(card_hours.0, |statement| Some(statement.sold.held)),
+            revenue: outturn(revenue.0, |statement| statement.sold.revenue),
+            cost: outturn(cost.0, |statement| Some(statement.cost.total())),
             profit: outturn(revenue.0 - cost.0, Statement::profit),
             cost_origin: self.cost_origin,
             miss: None,
         };
         variance.miss = Miss::of(&variance);
         if scale.max(1.0 / scale) > MAX_STRETCH {
-            let (length, period) = (Duration(length), Duration(self.period()));
+            let length = Duration(length);
+            let period = Duration(self.period());
             let message = format!(
                 "The forecast's range is that of {length}, brought to {period} in proportion, and risk does not grow in proportion to time. Set `run.horizon` to \"{period}\"."
             );

@@ -1,8 +1,8 @@
 //! What really happened: a trace billed as it ran, and a real month set against its forecast.
 
 mod actual;
-mod bill;
 mod meter;
+mod pricing;
 mod record;
 mod result;
 mod variance;
@@ -10,5 +10,4 @@ mod warnings;
 
 pub use actual::Actuals;
 pub use result::{AccountBill, BilledPeriod, Invoice, RecoveringRate};
-pub(crate) use variance::Reviewed;
 pub use variance::{Basis, Forecast, Miss, Outturn, Variance};

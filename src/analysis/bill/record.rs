@@ -8,10 +8,10 @@ use crate::units::Micros;
 
 /// One job as it ran, on the window's clock.
 #[derive(Clone, Copy)]
-pub(super) struct Job {
-    /// Its place in its trace's `customers`.
+pub(super) struct RecordedJob {
+    /// An index into the trace's `customers`.
     pub(super) customer: u32,
-    /// The plan's account that meters it.
+    /// The `SimInput`'s account that meters it.
     pub(super) meter: usize,
     pub(super) count: u32,
     pub(super) start: Micros,
@@ -21,11 +21,11 @@ pub(super) struct Job {
 }
 
 /// One tenant's trace.
-pub(super) struct Record<'a> {
+pub(super) struct BilledTrace<'a> {
     pub(super) entry: TenantEntry<'a>,
     pub(super) path: &'a str,
     pub(super) replay: &'a Replay,
-    pub(super) jobs: Vec<Job>,
+    pub(super) jobs: Vec<RecordedJob>,
     pub(super) input: Input,
 }
 
@@ -47,7 +47,8 @@ pub(super) fn as_it_ran(scenario: &Scenario) -> Result<Scenario> {
 }
 
 fn check_tenant(entry: TenantEntry<'_>) -> Result<()> {
-    let (key, shared) = (entry.key(), entry.shared());
+    let key = entry.key();
+    let shared = entry.shared();
     let without = |key: &Key| format!("leave it out with --set {key}=none");
     let (at, cause, remedy) = match entry.kind {
         TenantKind::Service(_) => {
@@ -61,7 +62,7 @@ fn check_tenant(entry: TenantEntry<'_>) -> Result<()> {
             let key = key.and("reserve");
             (key.clone(), "a trace does not say which accounts held this reservation", without(&key))
         }
-        _ if shared.response.as_ref().is_some_and(|it| it.spot_tariff.is_some()) => {
+        _ if shared.response.as_ref().is_some_and(|response| response.spot_tariff.is_some()) => {
             let remedy =
                 "remove `response`, and give spot jobs a tenant of their own with `read.only` and that `tariff`";
             (key.and("response").and("spot_tariff"), "a trace does not say which jobs ran as spot", remedy.to_owned())
@@ -71,7 +72,7 @@ fn check_tenant(entry: TenantEntry<'_>) -> Result<()> {
     Err(Error::new(cause).at(at).help(remedy))
 }
 
-impl<'a> Record<'a> {
+impl<'a> BilledTrace<'a> {
     /// By tenant, for a scenario from [`as_it_ran`].
     pub(super) fn all(scenario: &'a Scenario, sim_input: &'a SimInput) -> Result<Vec<Self>> {
         let record = |(entry, tenant): (TenantEntry<'a>, &'a crate::scenario::compiled::TenantInput)| match (
@@ -93,7 +94,8 @@ impl<'a> Record<'a> {
         path: &'a str,
         replay: &'a Replay,
     ) -> Result<Self> {
-        let (trace, fault) = (&replay.trace, |cause: String| entry.key().fault("trace", cause));
+        let trace = &replay.trace;
+        let fault = |cause: String| entry.key().fault("trace", cause);
         let unstarted = trace.rows.iter().filter(|row| row.start.is_none()).count();
         if unstarted == trace.rows.len() {
             return Err(fault(format!("{path} has no start times, so it does not say when its jobs ran")).help(
@@ -105,17 +107,19 @@ impl<'a> Record<'a> {
                     "set the pool's `card` and `slicing`, or bill every slice as a card with `profile = \"whole\"`",
                 ));
         }
-        let (mut jobs, mut meters) = (Vec::new(), vec![None; sim_input.job_classes.len()]);
+        let mut jobs = Vec::new();
+        let mut meters = vec![None; sim_input.job_classes.len()];
         let metering = &sim_input.tariffs[scenario.tariff(entry.shared().tariff.as_deref()).0];
         for row in &trace.rows {
             let Some(start) = row.start.map(|start| start + replay.offset) else { continue };
-            let (end, index) = (start + row.duration, replay.job_class(row));
+            let end = start + row.duration;
+            let index = replay.job_class(row);
             let rounding = if end <= sim_input.horizon { metering.rounding(row.duration) } else { 0 };
             if start < sim_input.horizon && (start >= 0 || end > 0) {
                 let request = &sim_input.job_classes[index];
                 let meter = meters[index].map_or_else(|| meter_of(scenario, sim_input, entry, request), Ok)?;
                 meters[index] = Some(meter);
-                jobs.push(Job { customer: row.customer, meter, count: request.count, start, end, rounding });
+                jobs.push(RecordedJob { customer: row.customer, meter, count: request.count, start, end, rounding });
             }
         }
         let rows = TraceUse::new(path, trace.rows.len(), &trace.set_aside)
@@ -129,14 +133,16 @@ impl<'a> Record<'a> {
     }
 }
 
-/// That of its first pool. A trace does not say where a job ran, so all that could have held it must bill alike.
-fn meter_of(scenario: &Scenario, sim_input: &SimInput, entry: TenantEntry<'_>, request: &JobClass) -> Result<usize> {
-    let Some(first) = request.pool_options.first() else {
-        let cause = format!("a job ran on {} x `{}`, which no pool here could hold", request.count, request.profile);
+/// The account of the job class's first pool. A trace does not say where a job ran, so every pool that could have held
+/// it must bill alike.
+fn meter_of(scenario: &Scenario, sim_input: &SimInput, entry: TenantEntry<'_>, job_class: &JobClass) -> Result<usize> {
+    let Some(first) = job_class.pool_options.first() else {
+        let cause =
+            format!("a job ran on {} x `{}`, which no pool here could hold", job_class.count, job_class.profile);
         return Err(entry.key().fault("trace", cause).help("give `pools` the nodes that the fleet really had"));
     };
     let terms = |option| (sim_input.list_price(scenario, option), option.gang.billed());
-    if let Some(other) = request.pool_options.iter().find(|option| terms(option) != terms(first)) {
+    if let Some(other) = job_class.pool_options.iter().find(|option| terms(option) != terms(first)) {
         let pools = listed([first, other].map(|option| &sim_input.pools[option.pool].name));
         return Err(entry.key().fault("trace", format!("these jobs could have run in {pools}, which bill differently")).help(
             "give each pool a tenant of its own, with `pools = [\"NAME\"]` and `read.only = { partition = \"NAME\" }`",

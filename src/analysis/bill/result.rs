@@ -19,12 +19,13 @@ pub struct Invoice {
     pub window: BilledPeriod,
     /// The carried balance with the window's `surplus`: what there is to carry on.
     pub closing_balance: Option<f64>,
-    /// Its billing months of 730 h. The last may be partial. A window of up to 31 days is one month.
+    /// The window's billing months of 730 h. The last may be partial. A window of up to 31 days is one month.
     pub months: Vec<BilledPeriod>,
     /// Which were measured, fitted or assumed, and what became of each trace's rows.
     pub inputs: Vec<Input>,
     /// What in the input bears on these figures.
     pub warnings: Vec<Warning>,
+    #[serde(serialize_with = "crate::analysis::run::paths::via_json")]
     pub(crate) scenario: ScenarioFile,
 }
 
@@ -34,11 +35,11 @@ pub struct Invoice {
 pub struct BilledPeriod {
     /// When it opens, as in `2027-01-04T00:00:00`.
     pub from: String,
-    /// Its length.
+    /// The length of the period.
     pub hours: f64,
-    /// Those that ran or were billed in it. One that spans two months counts in both.
+    /// The jobs that ran or were billed in the period. A job that spans two months counts in both.
     pub jobs: u64,
-    /// Those held, with each slice counted at the larger of its compute and memory.
+    /// Card-hours held, with each slice counted at the larger of its compute and memory.
     pub card_hours: f64,
     /// The compute that was held, over that which was owned.
     pub utilization: f64,
@@ -48,13 +49,13 @@ pub struct BilledPeriod {
     pub discounts: Option<f64>,
     /// The whole fleet's, at the scenario's rates.
     pub cost: Cost<f64>,
-    /// It lowers the sum to recover, and is not revenue.
+    /// Money from outside, which lowers the sum to recover and is not revenue.
     pub subsidy: f64,
     /// The period's part of `business.carried_balance`. Negative for a deficit.
     pub carried_balance: f64,
     /// Revenue less cost.
     pub profit: Option<f64>,
-    /// That, with the subsidy.
+    /// The profit plus the subsidy.
     pub surplus: Option<f64>,
     /// The price at which the bills would have met the cost.
     pub rate: RecoveringRate,
@@ -73,7 +74,7 @@ pub struct RecoveringRate {
     pub break_even_per_card_hour: Option<f64>,
     /// The cost, less the subsidy and the carried balance, raised to earn the target margin. It is never negative.
     pub to_recover: f64,
-    /// That, over the paying card-hours.
+    /// `to_recover`, over the paying card-hours.
     pub asking_per_card_hour: Option<f64>,
     /// The factor on every list price that brings in the sum to recover.
     pub asking_scale: Option<f64>,
@@ -87,9 +88,9 @@ pub struct AccountBill {
     pub tenant: String,
     /// As the trace names it. Where the trace names none, the tenant.
     pub account: String,
-    /// Those that ran or were billed in the period.
+    /// The jobs that ran or were billed in the period.
     pub jobs: u64,
-    /// Those held, with each slice counted at the larger of its compute and memory.
+    /// Card-hours held, with each slice counted at the larger of its compute and memory.
     pub card_hours: f64,
     /// What the same use would have paid at list, less the bill.
     pub discounts: Option<f64>,
@@ -97,6 +98,6 @@ pub struct AccountBill {
     pub bill: Option<f64>,
     /// Of all the bills.
     pub share: Option<f64>,
-    /// That share of the sum to recover.
+    /// The account's `share` of the sum to recover.
     pub bill_at_asking_rate: Option<f64>,
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::{Estimate, RunResult};
+use crate::analysis::Estimate;
 use crate::scenario::Origin;
 
 /// A real period against its forecast. `cardhour run --actual` prints it under `actual`.
@@ -17,11 +17,11 @@ pub struct Variance {
     pub basis: Basis,
     /// The period's length over that of those stretches, by which the forecast's figures are multiplied.
     pub scale: f64,
-    /// Those held, with each slice counted at the larger of its compute and memory.
+    /// Card-hours held, with each slice counted at the larger of its compute and memory.
     pub card_hours: Outturn,
     /// Net of discounts and credits.
     pub revenue: Outturn,
-    /// All of it.
+    /// The total cost.
     pub cost: Outturn,
     /// Revenue less cost, before any subsidy.
     pub profit: Outturn,
@@ -61,11 +61,11 @@ pub struct Outturn {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// Their mean.
+    /// The mean over the replications.
     pub mean: f64,
-    /// Their 5th percentile.
+    /// The 5th percentile of the replications.
     pub p05: f64,
-    /// Their 95th.
+    /// The 95th percentile of the replications.
     pub p95: f64,
     /// The real figure less the mean.
     pub difference: f64,
@@ -87,15 +87,6 @@ pub struct Miss {
     pub cost: f64,
 }
 
-/// A result as `cardhour run` prints it.
-#[derive(Serialize)]
-pub(crate) struct Reviewed<'a> {
-    #[serde(flatten)]
-    pub(crate) result: &'a RunResult,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) actual: Option<&'a Variance>,
-}
-
 impl Forecast {
     pub(super) fn new(Estimate { mean, p05, p95, .. }: Estimate, actual: f64) -> Self {
         let rounding = 1e-9 * mean.abs().max(1.0);
@@ -106,13 +97,15 @@ impl Forecast {
 
 impl Miss {
     pub(super) fn of(variance: &Variance) -> Option<Self> {
-        let (card_hours, revenue) = (variance.card_hours.forecast?, variance.revenue.forecast?);
+        let card_hours = variance.card_hours.forecast?;
+        let revenue = variance.revenue.forecast?;
         // A forecast of no work has no price, and then all that was sold is volume.
         let volume = match card_hours.mean > 0.0 {
             true => card_hours.difference * revenue.mean / card_hours.mean,
             false => revenue.difference,
         };
-        let (price, cost) = (revenue.difference - volume, 0.0 - variance.cost.forecast?.difference);
+        let price = revenue.difference - volume;
+        let cost = 0.0 - variance.cost.forecast?.difference;
         let price = if price.abs() <= 1e-12 * revenue.mean { 0.0 } else { price };
         Some(Self { total: volume + price + cost, volume, price, cost })
     }

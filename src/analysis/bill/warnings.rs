@@ -1,13 +1,13 @@
 //! The warnings of a bill: where the record and the scenario do not agree, and what the cost leaves out.
 
-use super::record::Record;
+use super::record::BilledTrace;
 use crate::analysis::{Warning, WarningKind};
 use crate::scenario::compiled::{Overruled, SimInput};
 use crate::scenario::{Profile, Scenario, TenantKind};
 use crate::text::{grouped, listed};
 use crate::units::{CARD, DAY, Duration, HOUR, MONTH, Micros, cards};
 
-pub(super) fn all(scenario: &Scenario, sim_input: &SimInput, records: &[Record<'_>]) -> Vec<Warning> {
+pub(super) fn all(scenario: &Scenario, sim_input: &SimInput, records: &[BilledTrace<'_>]) -> Vec<Warning> {
     let mut warnings: Vec<Warning> =
         [Warning::of_shared_rows(sim_input), coverage(sim_input, records), overfull(sim_input, records)]
             .into_iter()
@@ -20,32 +20,32 @@ pub(super) fn all(scenario: &Scenario, sim_input: &SimInput, records: &[Record<'
     let pools = |applies: &dyn Fn(&crate::scenario::Pool) -> bool| -> Vec<String> {
         scenario.file.pools.iter().filter(|(_, pool)| applies(pool)).map(|(name, _)| name.clone()).collect()
     };
-    about(WarningKind::NoPrice, pools(&|it| it.price_per_card_hour.is_none()), &|pools| {
+    about(WarningKind::NoPrice, pools(&|pool| pool.price_per_card_hour.is_none()), &|pools| {
         format!("There is no list price for {pools}, so use there has no bill. Set `price_per_card_hour`.")
     });
     about(
         WarningKind::NoHardwareCost,
-        pools(&|it| it.cost.capex_per_node.0 + it.cost.rent_per_card_hour.0 == 0.0),
+        pools(&|pool| pool.cost.capex_per_node.0 + pool.cost.rent_per_card_hour.0 == 0.0),
         &|pools| format!("The hardware of {pools} is free here. Give it `capex_per_node` or `rent_per_card_hour`."),
     );
     let replay_keys = scenario.tenants().flat_map(|entry| {
         let TenantKind::Jobs(tenant) = entry.kind else { return Vec::new() };
-        let keys = [("scale", tenant.scale.is_some_and(|it| it.0 != 1.0)), ("growth", tenant.growth.is_some())];
+        let keys = [("scale", tenant.scale.is_some_and(|scale| scale.0 != 1.0)), ("growth", tenant.growth.is_some())];
         keys.into_iter().filter(|key| key.1).map(|key| entry.key().and(key.0).to_string()).collect()
     });
     about(WarningKind::BilledAsRecorded, replay_keys.collect(), &|keys| {
         format!("A bill takes each job once, as it ran, whatever is in {keys}.")
     });
-    let incident_keys = scenario.file.support.iter().flat_map(|it| {
+    let incident_keys = scenario.file.support.iter().flat_map(|support| {
         [
-            ("support.per_incident", it.per_incident),
-            ("support.tickets_per_interruption", it.tickets_per_interruption),
-            ("support.tickets_per_shortfall_hour", it.tickets_per_shortfall_hour),
+            ("support.per_incident", support.per_incident),
+            ("support.tickets_per_interruption", support.tickets_per_interruption),
+            ("support.tickets_per_shortfall_hour", support.tickets_per_shortfall_hour),
         ]
     });
     about(
         WarningKind::IncidentsLeftOut,
-        incident_keys.filter(|it| it.1.0 > 0.0).map(|it| it.0.to_owned()).collect(),
+        incident_keys.filter(|&(_, cost)| cost.0 > 0.0).map(|(name, _)| name.to_owned()).collect(),
         &|keys| format!("A trace of jobs shows no incidents, so the cost leaves out {keys}."),
     );
     let has_tiers = sim_input.tenants.iter().any(|tenant| sim_input.tariffs[tenant.terms.tariff].has_tiers());
@@ -61,7 +61,7 @@ pub(super) fn all(scenario: &Scenario, sim_input: &SimInput, records: &[Record<'
 }
 
 /// Cost runs for the whole window, so an export that covers less of it gives too high a rate.
-fn coverage(sim_input: &SimInput, records: &[Record<'_>]) -> Option<Warning> {
+fn coverage(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> Option<Warning> {
     const REMEDY: &str = "Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening.";
     let jobs = || records.iter().flat_map(|record| &record.jobs);
     let Some((first, last)) = jobs().map(|job| job.start).min().zip(jobs().map(|job| job.end).max()) else {
@@ -80,7 +80,7 @@ fn coverage(sim_input: &SimInput, records: &[Record<'_>]) -> Option<Warning> {
     (bare > DAY.max(sim_input.horizon / 50)).then(|| Warning::new(WarningKind::RecordMissesWindow, message))
 }
 
-fn overfull(sim_input: &SimInput, records: &[Record<'_>]) -> Option<Warning> {
+fn overfull(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> Option<Warning> {
     let changes = records.iter().flat_map(|record| &record.jobs).flat_map(|job| {
         let size = (sim_input.slice_profile(&sim_input.accounts[job.meter]).compute * u64::from(job.count)) as i64;
         [(job.start, size), (job.end, -size)]
@@ -93,7 +93,7 @@ fn overfull(sim_input: &SimInput, records: &[Record<'_>]) -> Option<Warning> {
     });
     let peak = u64::try_from(levels.max()?).unwrap_or(u64::MAX);
     let owned: u64 =
-        sim_input.pools.iter().map(|it| u64::from(it.owned_nodes()) * u64::from(it.cards_per_node) * CARD).sum();
+        sim_input.pools.iter().map(|pool| u64::from(pool.owned_nodes()) * u64::from(pool.cards_per_node) * CARD).sum();
     let message = format!(
         "At their peak the jobs held {} cards, and the scenario owns {}, so the cost may be too low. Check `pools`, or keep one partition with `read.only`.",
         grouped(cards(peak).ceil()),
@@ -102,7 +102,11 @@ fn overfull(sim_input: &SimInput, records: &[Record<'_>]) -> Option<Warning> {
     (peak > owned).then(|| Warning::new(WarningKind::MoreThanOwned, message))
 }
 
-fn of_record(sim_input: &SimInput, Record { entry, path, replay, jobs, .. }: &Record<'_>, warnings: &mut Vec<Warning>) {
+fn of_record(
+    sim_input: &SimInput,
+    BilledTrace { entry, path, replay, jobs, .. }: &BilledTrace<'_>,
+    warnings: &mut Vec<Warning>,
+) {
     let trace = &replay.trace;
     warnings.extend(Warning::of_reading(path, &trace.notes));
     if trace.customers.is_empty() {
@@ -118,7 +122,8 @@ fn of_record(sim_input: &SimInput, Record { entry, path, replay, jobs, .. }: &Re
     let sells = |name: &&String| {
         jobs.iter().any(|job| sim_input.slice_profile(&sim_input.accounts[job.meter]).name.eq_ignore_ascii_case(name))
     };
-    let models: Vec<&String> = models.into_iter().take(64).filter(|it| !is_one_model(it) && !sells(it)).collect();
+    let models: Vec<&String> =
+        models.into_iter().take(64).filter(|model| !is_one_model(model) && !sells(model)).collect();
     if replay.overruled == Some(Overruled::Tenant) {
         let message = format!(
             "The rows of {path} name {}, but each job is billed for the tenant's own. Remove its `profile` or `need` to use them.",

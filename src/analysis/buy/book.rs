@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
-use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -21,11 +20,12 @@ pub(super) type PriceList = IndexMap<String, IndexMap<String, Figure>>;
 pub(super) const DOLLAR: &str = "$";
 
 static BUILT_IN: LazyLock<PriceList> =
-    LazyLock::new(|| toml::from_str(include_str!("prices.toml")).expect("the embedded prices are tested"));
+    LazyLock::new(|| crate::scenario::deserialize_built_in(include_str!("prices.toml")));
 
 /// A built-in figure.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Figure {
     value: Value,
@@ -54,10 +54,10 @@ macro_rules! entry {
 pub(super) use entry;
 
 impl<'a> Book<'a> {
-    /// Its `card` and `model` must be spelt as the catalogs spell them.
+    /// The file's `card` and `model` must be spelt as the catalogs spell them.
     pub(super) fn new(file: &'a TokensFile, card: Option<&'a str>) -> Self {
         let mut scopes = vec!["any"];
-        if file.currency.as_deref().is_none_or(|it| [DOLLAR, "USD", "US$"].contains(&it.trim())) {
+        if file.currency.as_deref().is_none_or(|currency| [DOLLAR, "USD", "US$"].contains(&currency.trim())) {
             scopes.extend([Some(DOLLAR), card, file.server.model.as_deref()].into_iter().flatten());
         }
         Self { file, scopes, used: PriceList::new(), inputs: IndexMap::new(), left_out: Vec::new() }
@@ -75,8 +75,9 @@ impl<'a> Book<'a> {
     ) -> Result<Option<T>> {
         if let Some(value) = &stated {
             let api = self.file.apis.get(&key.0[1]).filter(|_| key.0[0] == "apis");
-            let date = api.and_then(|it| it.date.clone()).or(self.file.date.clone()).filter(|_| key.0[0] != "traffic");
-            let source = api.and_then(|it| it.source.clone());
+            let date =
+                api.and_then(|api| api.date.clone()).or(self.file.date.clone()).filter(|_| key.0[0] != "traffic");
+            let source = api.and_then(|api| api.source.clone());
             let input = Input { value: json!(value), basis: Basis::Stated, date, source, note: None };
             self.inputs.insert(key.to_string(), input);
             return Ok(stated);
@@ -126,7 +127,7 @@ impl<'a> Book<'a> {
 
     /// Records an input that was worked out from a trace or a model.
     pub(super) fn record(&mut self, key: &str, value: impl Serialize, basis: Basis, source: &str) -> &mut Input {
-        let source = Some(source.to_owned()).filter(|it| !it.is_empty());
+        let source = Some(source.to_owned()).filter(|source| !source.is_empty());
         self.inputs.entry(key.to_owned()).or_insert(Input {
             value: json!(value),
             basis,

@@ -3,25 +3,29 @@
 use indexmap::IndexMap;
 
 use super::book::DOLLAR;
-use super::costing::{Bill, Choice, Work, cheapest};
+use super::costing::{Choice, OptionBill, Workload, cheapest};
 use super::kinds::Kind;
 use super::offers::{Hire, ServerOffers};
 use super::profile::{MONTH_H, MONTH_S};
 use super::result::{AlwaysOn, ApiCost, BreakEven, BusyHours, Capacity, Curves, Quote, Usage, Verdict};
 use super::scaling::whole;
-use super::search::{self, Scan};
+use super::search::{self, VolumeScan};
 use super::{Purchase, warnings};
 use crate::scenario::FORMAT;
 
 impl Purchase {
     /// Costs every option, and finds where the cheapest changes.
     pub fn compare(&self) -> Verdict {
-        let (market, volume, arrivals) = (&self.market, self.volume, &self.arrivals);
+        let market = &self.market;
+        let volume = self.volume;
+        let arrivals = &self.arrivals;
         let levelled = &arrivals.levelled(volume.batch_share);
-        let work = Work { output: volume.output, batch_share: volume.batch_share, arrivals, levelled };
-        let (bills, scan, offers) = (market.bills(work), Scan::new(market, work), market.servers.as_ref());
+        let work = Workload { output: volume.output, batch_share: volume.batch_share, arrivals, levelled };
+        let bills = market.bills(work);
+        let scan = VolumeScan::new(market, work);
+        let offers = market.servers.as_ref();
         let mut options: IndexMap<_, _> =
-            bills.iter().map(|it| (market.key(it.choice), self.quote(it, &scan))).collect();
+            bills.iter().map(|bill| (market.key(bill.choice), self.quote(bill, &scan))).collect();
         options.sort_by(|_, a, _, b| a.monthly.total_cmp(&b.monthly));
         let curve = |at: usize| scan.points.iter().map(|(_, bills)| bills[at].monthly()).collect();
         let crossovers = scan.crossovers();
@@ -30,7 +34,7 @@ impl Purchase {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             name: self.file.name.clone().unwrap_or_default(),
             currency: self.file.currency.as_deref().unwrap_or(DOLLAR).to_owned(),
-            cheapest: cheapest(&bills).map(|it| market.key(it.choice)),
+            cheapest: cheapest(&bills).map(|bill| market.key(bill.choice)),
             traffic: Usage {
                 input_per_month: volume.requests() * volume.prompt.input,
                 cached_per_month: volume.requests() * volume.prompt.cached,
@@ -40,11 +44,14 @@ impl Purchase {
                 peak_to_mean: arrivals.peak(),
                 step_s: arrivals.step_s,
             },
-            server: offers.map(|it| self.capacity(it, work)),
-            always_on: offers.map(|it| always_on(it, work)),
-            busy_hours: offers.map(|it| {
-                let load = work.output / it.server.useful_per_month();
-                BusyHours { hours: load * MONTH_H, monthly: it.hires.get(&Kind::OnDemand).map(|hire| load * hire.rent) }
+            server: offers.map(|offers| self.capacity(offers, work)),
+            always_on: offers.map(|offers| always_on(offers, work)),
+            busy_hours: offers.map(|offers| {
+                let load = work.output / offers.server.useful_per_month();
+                BusyHours {
+                    hours: load * MONTH_H,
+                    monthly: offers.hires.get(&Kind::OnDemand).map(|hire| load * hire.rent),
+                }
             }),
             apis: market
                 .apis
@@ -70,7 +77,7 @@ impl Purchase {
         verdict
     }
 
-    fn quote(&self, bill: &Bill, scan: &Scan<'_>) -> Quote {
+    fn quote(&self, bill: &OptionBill, scan: &VolumeScan<'_>) -> Quote {
         let (kind, name) = match bill.choice {
             Choice::Api(api) => (Kind::Api, format!("API {}", self.market.apis[api].name)),
             Choice::Servers(kind) => (kind, kind.name().to_owned()),
@@ -84,20 +91,21 @@ impl Purchase {
             per_million_output: bill.monthly() / self.volume.output * 1e6,
             parts: bill.parts.clone(),
             ruled_out: bill.ruled_out.iter().map(|&reason| reason.to_owned()).collect(),
-            servers: bill.held.map(|it| it.most),
-            utilization: bill.held.map(|it| bill.busy_h / (it.ready_h + it.starting_h + it.interrupted_h)),
-            delayed_share: bill.held.map_or(0.0, |it| it.delayed_share),
+            servers: bill.held.map(|held| held.most),
+            utilization: bill.held.map(|held| bill.busy_h / (held.ready_h + held.starting_h + held.interrupted_h)),
+            delayed_share: bill.held.map_or(0.0, |held| held.delayed_share),
             rest_to: bill.rest.map(|(choice, _)| self.market.key(choice)),
             rest_share: bill.rest.map_or(0.0, |(_, share)| share),
             beats_apis_from: bill.held.and_then(|_| scan.beats_apis_from(bill.choice)),
         }
     }
 
-    fn capacity(&self, offers: &ServerOffers, work: Work<'_>) -> Capacity {
-        let (server, mean_load) = (&offers.server, work.output / offers.server.useful_per_month());
+    fn capacity(&self, offers: &ServerOffers, work: Workload<'_>) -> Capacity {
+        let server = &offers.server;
+        let mean_load = work.output / offers.server.useful_per_month();
         Capacity {
             model: self.file.server.model.clone(),
-            card: self.hardware.as_ref().map(|it| it.card.clone()).or(self.file.server.card.clone()),
+            card: self.hardware.as_ref().map(|hardware| hardware.card.clone()).or(self.file.server.card.clone()),
             cards: server.cards,
             output_tokens_per_s: server.output_per_s,
             basis: server.basis,
@@ -105,20 +113,20 @@ impl Purchase {
             cost_per_million_output: offers
                 .hires
                 .get(&Kind::OnDemand)
-                .map(|it| it.rent / server.useful_per_month() * 1e6),
+                .map(|hire| hire.rent / server.useful_per_month() * 1e6),
             mean_load,
             peak_load: mean_load * work.levelled.peak(),
         }
     }
 
-    fn not_priced(&self, bills: &[Bill]) -> IndexMap<Kind, String> {
+    fn not_priced(&self, bills: &[OptionBill]) -> IndexMap<Kind, String> {
         let lacks = |kind: Kind| match &self.market.servers {
             None => "server.model",
             Some(offers) if offers.hires.contains_key(&kind) => Kind::Api.price_key(),
             Some(_) => kind.price_key(),
         };
         let unbilled =
-            Kind::OF_SERVERS.into_iter().filter(|&kind| bills.iter().all(|it| it.choice != Choice::Servers(kind)));
+            Kind::OF_SERVERS.into_iter().filter(|&kind| bills.iter().all(|bill| bill.choice != Choice::Servers(kind)));
         let apis = self.market.apis.is_empty().then_some((Kind::Api, Kind::Api.price_key()));
         apis.into_iter()
             .chain(unbilled.map(|kind| (kind, lacks(kind))))
@@ -127,30 +135,31 @@ impl Purchase {
     }
 }
 
-fn always_on(offers: &ServerOffers, work: Work<'_>) -> AlwaysOn {
+fn always_on(offers: &ServerOffers, work: Workload<'_>) -> AlwaysOn {
     let load = work.output / offers.server.useful_per_month();
     let servers = whole(load);
     let [monthly, reserved_monthly, owned_monthly] =
-        Kind::ALWAYS_ON.map(|kind| offers.hires.get(&kind).map(|it| servers * it.idle() + load * it.load_energy));
+        Kind::ALWAYS_ON.map(|kind| offers.hires.get(&kind).map(|hire| servers * hire.idle() + load * hire.load_energy));
     let unserved_share = work.levelled.share_above(servers / load);
     AlwaysOn { servers, monthly, reserved_monthly, owned_monthly, utilization: load / servers, unserved_share }
 }
 
-fn api_cost(bill: &Bill, offers: Option<&ServerOffers>, work: Work<'_>) -> ApiCost {
+fn api_cost(bill: &OptionBill, offers: Option<&ServerOffers>, work: Workload<'_>) -> ApiCost {
     let break_even = |hire: &Hire, capacity: f64| {
         let saving_if_full = bill.monthly() / work.output * capacity - hire.load_energy;
         let utilization = if hire.idle() == 0.0 { 0.0 } else { hire.idle() / saving_if_full };
         let pays = hire.idle() <= saving_if_full * (1.0 + 1e-12);
         pays.then_some(BreakEven { output_per_month: utilization * capacity, utilization })
     };
-    let of_kind =
-        |kind: Kind| offers.and_then(|it| Some((kind, break_even(it.hires.get(&kind)?, it.server.useful_per_month()))));
+    let of_kind = |kind: Kind| {
+        offers.and_then(|offers| Some((kind, break_even(offers.hires.get(&kind)?, offers.server.useful_per_month()))))
+    };
     let break_even: IndexMap<_, _> = Kind::ALWAYS_ON.into_iter().filter_map(of_kind).collect();
     let on_demand = break_even.get(&Kind::OnDemand).copied().flatten();
     ApiCost {
         monthly: bill.monthly(),
-        break_even_output_per_month: on_demand.map(|it| it.output_per_month),
-        break_even_utilization: on_demand.map(|it| it.utilization),
+        break_even_output_per_month: on_demand.map(|break_even| break_even.output_per_month),
+        break_even_utilization: on_demand.map(|break_even| break_even.utilization),
         break_even,
     }
 }

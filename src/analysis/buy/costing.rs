@@ -14,7 +14,7 @@ const MAX_DELAYED: f64 = 0.01;
 
 /// Everything on offer, and what the buyer needs of it.
 #[derive(Clone, Debug)]
-pub(super) struct Market {
+pub(super) struct Offers {
     pub(super) prompt: Prompt,
     pub(super) needs: Needs,
     pub(super) apis: Vec<ApiOffer>,
@@ -25,7 +25,7 @@ pub(super) struct Market {
 
 /// A month's work.
 #[derive(Clone, Copy)]
-pub(super) struct Work<'a> {
+pub(super) struct Workload<'a> {
     pub(super) output: f64,
     pub(super) batch_share: f64,
     pub(super) arrivals: &'a Profile,
@@ -41,7 +41,7 @@ pub(super) enum Choice {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Bill {
+pub(super) struct OptionBill {
     pub(super) choice: Choice,
     pub(super) parts: BTreeMap<Part, f64>,
     /// Spares included.
@@ -54,16 +54,16 @@ pub(super) struct Bill {
 }
 
 /// The first of the cheapest that are not ruled out.
-pub(super) fn cheapest(bills: &[Bill]) -> Option<&Bill> {
-    bills.iter().filter(|it| it.ruled_out.is_empty()).min_by(|a, b| a.monthly().total_cmp(&b.monthly()))
+pub(super) fn cheapest(bills: &[OptionBill]) -> Option<&OptionBill> {
+    bills.iter().filter(|bill| bill.ruled_out.is_empty()).min_by(|a, b| a.monthly().total_cmp(&b.monthly()))
 }
 
 /// As [`cheapest`], but one that is ruled out where all are.
-pub(super) fn least_bad(bills: &[Bill]) -> Option<&Bill> {
+pub(super) fn least_bad(bills: &[OptionBill]) -> Option<&OptionBill> {
     cheapest(bills).or_else(|| bills.iter().min_by(|a, b| a.monthly().total_cmp(&b.monthly())))
 }
 
-impl Bill {
+impl OptionBill {
     fn new(choice: Choice) -> Self {
         Self { choice, parts: BTreeMap::new(), held: None, busy_h: 0.0, rest: None, ruled_out: Vec::new() }
     }
@@ -97,18 +97,18 @@ impl Bill {
     }
 }
 
-impl Market {
+impl Offers {
     /// Of every option that has a price: the APIs first, in their order.
-    pub(super) fn bills(&self, work: Work<'_>) -> Vec<Bill> {
-        let mut bills: Vec<Bill> =
+    pub(super) fn bills(&self, work: Workload<'_>) -> Vec<OptionBill> {
+        let mut bills: Vec<OptionBill> =
             (0..self.apis.len()).map(|api| self.api(api, work.output, work.batch_share)).collect();
         bills.extend(Kind::OF_SERVERS.into_iter().filter_map(|kind| self.on_servers(kind, work)));
         bills
     }
 
     /// The cheapest that is not ruled out. It follows a long trace only for options that might yet be that.
-    pub(super) fn winner(&self, work: Work<'_>) -> Option<Choice> {
-        let mut bills: Vec<Bill> =
+    pub(super) fn winner(&self, work: Workload<'_>) -> Option<Choice> {
+        let mut bills: Vec<OptionBill> =
             (0..self.apis.len()).map(|api| self.api(api, work.output, work.batch_share)).collect();
         if let Some(offers) = &self.servers {
             let load = work.output / offers.server.useful_per_month();
@@ -122,18 +122,20 @@ impl Market {
                 }
             }
         }
-        cheapest(&bills).map(|it| it.choice)
+        cheapest(&bills).map(|bill| bill.choice)
     }
 
-    pub(super) fn bill(&self, choice: Choice, work: Work<'_>) -> Option<Bill> {
+    pub(super) fn bill(&self, choice: Choice, work: Workload<'_>) -> Option<OptionBill> {
         match choice {
             Choice::Api(api) => Some(self.api(api, work.output, work.batch_share)),
             Choice::Servers(kind) => self.on_servers(kind, work),
         }
     }
 
-    fn api(&self, index: usize, output: f64, batch_share: f64) -> Bill {
-        let (api, needs, mut bill) = (&self.apis[index], self.needs, Bill::new(Choice::Api(index)));
+    fn api(&self, index: usize, output: f64, batch_share: f64) -> OptionBill {
+        let api = &self.apis[index];
+        let needs = self.needs;
+        let mut bill = OptionBill::new(Choice::Api(index));
         let billed = output * (1.0 - batch_share * (1.0 - api.batch_factor));
         for (part, price) in [Part::Input, Part::Cached, Part::Output].into_iter().zip(api.per_output) {
             bill.add(part, billed * price);
@@ -148,9 +150,11 @@ impl Market {
         bill
     }
 
-    fn on_servers(&self, kind: Kind, work: Work<'_>) -> Option<Bill> {
+    fn on_servers(&self, kind: Kind, work: Workload<'_>) -> Option<OptionBill> {
         let offers = self.servers.as_ref()?;
-        let (hire, needs, mut bill) = (offers.hires.get(&kind)?, self.needs, Bill::new(Choice::Servers(kind)));
+        let hire = offers.hires.get(&kind)?;
+        let needs = self.needs;
+        let mut bill = OptionBill::new(Choice::Servers(kind));
         let load = work.output / offers.server.useful_per_month();
         let always = |most: f64| Held { ready_h: most * MONTH_H, most, ..Held::default() };
         let (held, spares, rest) = match kind {
@@ -161,7 +165,7 @@ impl Market {
                 // Where nothing can wait it is ruled out, and shows what it would cost if everything could.
                 let share = if work.batch_share > 0.0 { work.batch_share } else { 1.0 };
                 let live =
-                    Work { output: work.output * (1.0 - share), batch_share: 0.0, levelled: work.arrivals, ..work };
+                    Workload { output: work.output * (1.0 - share), batch_share: 0.0, levelled: work.arrivals, ..work };
                 let rest = if share < 1.0 { Some((self.best_for_live(live)?, 1.0 - share)) } else { None };
                 (daily_batch(load * share, offers.cold_start_s, offers.lost_share), 0.0, rest)
             }
@@ -172,7 +176,8 @@ impl Market {
             _ => (always(whole(load * work.levelled.peak() / offers.target_utilization)), offers.spares, None),
         };
         let own_share = 1.0 - rest.as_ref().map_or(0.0, |(_, share)| *share);
-        let (servers, is_hosted) = (held.ready_h / MONTH_H, kind.is_hosted());
+        let servers = held.ready_h / MONTH_H;
+        let is_hosted = kind.is_hosted();
         let tokens = work.output * own_share * (1.0 + self.prompt.input / self.prompt.output);
         for (part, cost) in [
             (Part::Rent, servers * hire.rent),
@@ -206,8 +211,9 @@ impl Market {
         Some(bill)
     }
 
-    fn scaled(&self, offers: &ServerOffers, kind: Kind, work: Work<'_>) -> Held {
-        let (scaler, server) = (offers.scalers[&kind], &offers.server);
+    fn scaled(&self, offers: &ServerOffers, kind: Kind, work: Workload<'_>) -> Held {
+        let scaler = offers.scalers[&kind];
+        let server = &offers.server;
         let demand = |share: f64| Demand {
             load: share * work.output / server.useful_per_month(),
             requests_per_s: share * work.output / self.prompt.output / (1.0 - server.failure_share) / MONTH_S,
@@ -218,8 +224,8 @@ impl Market {
             return spread;
         }
         // Work that is spread out keeps a server awake, so a run a day may cost less.
-        let (batch, live_share) =
-            (daily_batch(demand(work.batch_share).load, scaler.cold_start_s, 0.0), 1.0 - work.batch_share);
+        let batch = daily_batch(demand(work.batch_share).load, scaler.cold_start_s, 0.0);
+        let live_share = 1.0 - work.batch_share;
         let live = if live_share > 0.0 { scaler.follow(work.arrivals, demand(live_share)) } else { Held::default() };
         let apart = Held {
             // The provider keeps the batch's servers for a while after each run, as after any request.
@@ -234,10 +240,10 @@ impl Market {
     }
 
     /// The option that adds least to a batch, whose engineers and storage it can share.
-    fn best_for_live(&self, live: Work<'_>) -> Option<Bill> {
+    fn best_for_live(&self, live: Workload<'_>) -> Option<OptionBill> {
         let others = Kind::OF_SERVERS.into_iter().filter(|kind| *kind != Kind::SpotBatch).map(Choice::Servers);
         let choices = (0..self.apis.len()).map(Choice::Api).chain(others);
-        let mut bills: Vec<Bill> = choices.filter_map(|choice| self.bill(choice, live)).collect();
+        let mut bills: Vec<OptionBill> = choices.filter_map(|choice| self.bill(choice, live)).collect();
         let own = self.servers.as_ref()?.engineers;
         for bill in &mut bills {
             let engineers = bill.parts.entry(Part::Engineers).or_default();
@@ -248,7 +254,7 @@ impl Market {
     }
 
     /// The cheapest number of servers, one at least, with the API's bill and share for the load above them.
-    fn best_base(&self, offers: &ServerOffers, hire: &Hire, work: Work<'_>) -> Option<(f64, Bill, f64)> {
+    fn best_base(&self, offers: &ServerOffers, hire: &Hire, work: Workload<'_>) -> Option<(f64, OptionBill, f64)> {
         // In servers that are as full as they may run.
         let load = work.output / offers.server.useful_per_month() / offers.target_utilization;
         let live_share = 1.0 - work.batch_share;
@@ -256,13 +262,14 @@ impl Market {
             let all = work.levelled.share_above(base / load);
             let live = live_share * work.arrivals.share_above(base / (load * live_share));
             let batch_share = if all > live { 1.0 - live / all } else { 0.0 };
-            let bills: Vec<Bill> =
+            let bills: Vec<OptionBill> =
                 (0..self.apis.len()).map(|api| self.api(api, work.output * all, batch_share)).collect();
             Some((least_bad(&bills)?.clone(), all))
         };
         let cost = |base: f64| overflow(base).map(|(bill, _)| bill.monthly() + base * hire.rent);
         // Each further server saves less than the last. Past 2^53 a server more makes no difference to a float.
-        let (mut low, mut high) = (1.0, whole(load * work.levelled.peak()).min(1e15));
+        let mut low = 1.0;
+        let mut high = whole(load * work.levelled.peak()).min(1e15);
         while low < high {
             let middle = ((low + high) / 2.0).floor();
             if cost(middle + 1.0)? < cost(middle)? { low = middle + 1.0 } else { high = middle }
@@ -270,7 +277,7 @@ impl Market {
         overflow(low).map(|(bill, share)| (low, bill, share))
     }
 
-    /// Its key in a result.
+    /// The option's key in a result.
     pub(super) fn key(&self, choice: Choice) -> String {
         match choice {
             Choice::Api(api) => format!("apis.{}", self.apis[api].name),

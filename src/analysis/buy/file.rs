@@ -1,7 +1,6 @@
 //! A buyer's file, as it is spelt. These comments are the schema's descriptions.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -13,7 +12,8 @@ use crate::units::{Amount, Count, Duration, Share};
 
 /// A team's tokens, and the places where it could run them. `cardhour tokens` reads it.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct TokensFile {
     /// The version of this layout: 1.
@@ -45,7 +45,8 @@ pub(super) struct TokensFile {
 
 /// Give the volumes of a month, or the requests and their size, or a trace.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Traffic {
     /// Input tokens, cached or not.
@@ -73,7 +74,8 @@ pub(super) struct Traffic {
 }
 
 /// What rules options out.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Needs {
     /// The model is your own fine-tune.
@@ -88,7 +90,8 @@ pub(super) struct Needs {
 
 /// A provider that bills by the token.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Api {
     /// For input that is not cached.
@@ -100,11 +103,11 @@ pub(super) struct Api {
     pub(super) batch_factor: Option<Amount>,
     /// The share of attempts that are billed but fail, and are made again.
     pub(super) failure_share: Option<Share>,
-    /// It serves your fine-tune at these prices.
+    /// Whether the API serves your fine-tune at these prices.
     pub(super) private_model: Option<bool>,
-    /// It keeps prompts in your region.
+    /// Whether the API keeps prompts in your region.
     pub(super) data_residency: Option<bool>,
-    /// It promises the latency that you need.
+    /// Whether the API promises the latency that you need.
     pub(super) latency_contract: Option<bool>,
     /// When its prices were taken. Default: the file's `date`.
     pub(super) date: Option<String>,
@@ -113,7 +116,8 @@ pub(super) struct Api {
 
 /// One replica of the model, however it is paid for.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Server {
     /// A name from `cardhour models`, or from this file's `models`.
@@ -124,9 +128,8 @@ pub(super) struct Server {
     pub(super) cards: Option<u32>,
     pub(super) quantization: Option<Quantization>,
     /// The longest time from one token to the next. It caps the batch.
-    #[serde(alias = "max_time_per_token")]
     pub(super) time_per_token: Option<Duration>,
-    /// Its throughput at full load, in place of the model's.
+    /// One server's throughput at full load, in place of the model's.
     pub(super) output_tokens_per_s: Option<Count>,
     /// The request with which that was measured.
     pub(super) measured_at: Option<Request>,
@@ -143,7 +146,8 @@ pub(super) struct Server {
 }
 
 /// Tokens in one request.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Request {
     pub(super) input: Count,
@@ -152,7 +156,8 @@ pub(super) struct Request {
 
 /// Servers rented for a year or more. Give one of the two keys.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Reserved {
     pub(super) rent_per_card_hour: Option<Amount>,
@@ -162,7 +167,8 @@ pub(super) struct Reserved {
 
 /// Servers that you buy. Each figure is one card's share of its node.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Owned {
     pub(super) capex_per_card: Option<Amount>,
@@ -181,32 +187,35 @@ pub(super) struct Owned {
 
 /// Servers on demand that follow the load.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Autoscaled {
     pub(super) target_utilization: Option<Share>,
-    /// It keeps the most servers that it wanted in this long.
+    /// The autoscaler keeps the most servers that it wanted in this long.
     pub(super) scale_down_after: Option<Duration>,
 }
 
 /// Servers that a provider runs and scales. Serverless ones scale to zero; a managed endpoint keeps one.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Hosted {
     pub(super) rent_per_card_hour: Option<Amount>,
     pub(super) target_utilization: Option<Share>,
-    /// It is billed.
+    /// The time that a server takes to start, which is billed.
     pub(super) cold_start: Option<Duration>,
-    /// It keeps the most servers that it wanted in this long.
+    /// The host keeps the most servers that it wanted in this long.
     pub(super) scale_down_after: Option<Duration>,
-    /// It keeps prompts in your region.
+    /// Whether the host keeps prompts in your region.
     pub(super) data_residency: Option<bool>,
 }
 
 /// A daily batch on servers that can be taken away. Give a rent or a discount.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Spot {
     pub(super) rent_per_card_hour: Option<Amount>,
@@ -220,7 +229,8 @@ pub(super) struct Spot {
 
 /// What servers cost beside their cards.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Extras {
     /// For servers that you run.

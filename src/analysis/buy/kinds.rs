@@ -11,9 +11,9 @@ pub enum Kind {
     Api,
     /// Always-on servers for the peak, with spares, rented by the hour.
     OnDemand,
-    /// The same, reserved.
+    /// Always-on servers, reserved.
     Reserved,
-    /// The same, bought.
+    /// Always-on servers, bought.
     Owned,
     /// Servers on demand that follow the load.
     Autoscaled,
@@ -34,19 +34,19 @@ pub enum Kind {
 pub enum Part {
     /// An API's input that is not cached.
     Input,
-    /// Its cached input.
+    /// An API's cached input.
     Cached,
-    /// Its output.
+    /// An API's output.
     Output,
-    /// Its attempts that fail.
+    /// Attempts at an API that fail.
     Failures,
     /// Servers that are ready, busy or not.
     Rent,
     /// The annuity that pays for owned ones.
     Capital,
-    /// Their space and support.
+    /// Space and support for owned servers.
     Hosting,
-    /// Their power.
+    /// Power for owned servers.
     Energy,
     /// All that spare servers cost.
     Spares,
@@ -75,7 +75,7 @@ impl Kind {
     ];
     pub(crate) const ALWAYS_ON: [Self; 3] = [Self::OnDemand, Self::Reserved, Self::Owned];
 
-    /// Its key in a result, its name in words, and the key that gives it a price.
+    /// The kind's key in a result, its name in words, and the key that gives it a price.
     fn names(self) -> [&'static str; 3] {
         match self {
             Self::Api => ["api", "API", "apis"],

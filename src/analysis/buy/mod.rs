@@ -47,10 +47,10 @@ use crate::analysis::{Warning, WarningKind};
 use crate::error::{Error, Key, Result};
 use crate::files::FilesRead;
 use crate::import::{TrafficTrace, read_traffic};
-use crate::scenario::{Document, FORMAT, Override, check_hash, json_schema};
+use crate::scenario::{FORMAT, Override, TomlDocument, check_hash, json_schema};
 use crate::text::listed;
 use book::Book;
-use costing::Market;
+use costing::Offers;
 use file::TokensFile;
 use offers::{ApiOffer, ServerOffers};
 use profile::Profile;
@@ -61,7 +61,7 @@ use traffic::Volume;
 /// A team's traffic and needs, and the prices on offer.
 #[derive(Clone, Debug)]
 pub struct Purchase {
-    document: Document,
+    document: TomlDocument,
     /// The buyer's own file, and its trace.
     pub(crate) files_read: FilesRead,
     /// With the model, the card, the trace's hash and the built-in figures in use filled in.
@@ -69,7 +69,7 @@ pub struct Purchase {
     volume: Volume,
     arrivals: Profile,
     hardware: Option<Hardware>,
-    market: Market,
+    market: Offers,
     inputs: IndexMap<String, Input>,
     warnings: Vec<Warning>,
 }
@@ -77,12 +77,12 @@ pub struct Purchase {
 impl Purchase {
     /// Reads a file, or the one inside a saved JSON result, with `overrides` applied.
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
-        Self::resolve(Document::read(path.as_ref())?.with(overrides)?)
+        Self::resolve(TomlDocument::read(path.as_ref())?.with(overrides)?)
     }
 
     /// Reads a file's text. A trace's path is relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Self::resolve(Document::parse(Path::new("tokens"), text)?)
+        Self::resolve(TomlDocument::parse(Path::new("tokens"), text)?)
     }
 
     /// A variant of this purchase.
@@ -92,15 +92,15 @@ impl Purchase {
 
     /// The JSON Schema of its files, for editors.
     pub fn json_schema() -> String {
-        json_schema::<TokensFile>()
+        json_schema!(TokensFile, "tokens")
     }
 
     pub(crate) fn from_flags(overrides: &[Override]) -> Result<Self> {
-        let empty = Document::parse(Path::new("the command line"), &format!("format = {FORMAT}"))?;
+        let empty = TomlDocument::parse(Path::new("the command line"), &format!("format = {FORMAT}"))?;
         Self::resolve(empty.with(&[Override::new(Key::of(&["name"]), "Where to run tokens")])?.with(overrides)?)
     }
 
-    pub(crate) fn resolve(document: Document) -> Result<Self> {
+    pub(crate) fn resolve(document: TomlDocument) -> Result<Self> {
         if document.table().contains_key("pools") {
             let error = Error::new("this is a fleet's scenario, not a buyer's file").help("give it to `cardhour run`");
             return Err(document.locate(error));
@@ -108,8 +108,8 @@ impl Purchase {
         Self::read(document.deserialize()?, &document).map_err(|error| document.locate(error))
     }
 
-    fn read(mut file: TokensFile, document: &Document) -> Result<Self> {
-        if file.currency.as_ref().is_some_and(|it| it.chars().count() > 8) {
+    fn read(mut file: TokensFile, document: &TomlDocument) -> Result<Self> {
+        if file.currency.as_ref().is_some_and(|currency| currency.chars().count() > 8) {
             return Err(Key::default().fault("currency", "this is too long").help("use a symbol such as \"€\""));
         }
         file.name.get_or_insert_with(|| document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
@@ -117,25 +117,33 @@ impl Purchase {
         let trace = read_trace(&mut file, document)?;
         let recording = trace.as_ref().map(|(name, trace)| Recording::new(name, &trace.rows)).transpose()?;
 
-        let mut book = Book::new(&file, hardware.as_ref().map(|it| it.card.as_str()).or(file.server.card.as_deref()));
+        let mut book =
+            Book::new(&file, hardware.as_ref().map(|hardware| hardware.card.as_str()).or(file.server.card.as_deref()));
         let volume = Volume::read(&file, &mut book, recording.as_ref())?;
         let server = Server::read(&file, &mut book, hardware.as_ref(), volume.prompt)?;
-        let timing = hardware.as_ref().map(|it| (it.replica.coefficients, it.batch(volume.prompt)));
+        let timing = hardware.as_ref().map(|hardware| (hardware.replica.coefficients, hardware.batch(volume.prompt)));
         let arrivals = traffic::arrivals(&file, &mut book, recording.as_ref(), |request| {
             timing.map_or(request.output, |(timing, batch)| 1.0 / timing.requests_per_s(batch, request))
         })?;
         let hosted = [(Kind::Serverless, &file.serverless), (Kind::Managed, &file.managed)];
-        let market = Market {
+        let market = Offers {
             prompt: volume.prompt,
             needs: file.needs,
             apis: ApiOffer::read_all(&file, &mut book, &volume)?,
             servers: server.map(|server| ServerOffers::read(&file, &mut book, server)).transpose()?,
-            resident: hosted.into_iter().filter(|(_, it)| it.data_residency == Some(true)).map(|it| it.0).collect(),
+            resident: hosted
+                .into_iter()
+                .filter(|(_, hosted)| hosted.data_residency == Some(true))
+                .map(|(kind, _)| kind)
+                .collect(),
         };
         check_priced(&file, &market)?;
 
         let Book { used, inputs, left_out, .. } = book;
-        let traced = recording.iter().zip(&trace).flat_map(|(it, (_, trace))| recording::warnings(it, trace, &volume));
+        let traced = recording
+            .iter()
+            .zip(&trace)
+            .flat_map(|(recorded, (_, trace))| recording::warnings(recorded, trace, &volume));
         let mut warnings: Vec<Warning> = traced.collect();
         if !left_out.is_empty() {
             let message = format!("Counted as nothing, which flatters servers: {}.", listed(left_out));
@@ -151,8 +159,9 @@ impl Purchase {
 }
 
 /// Gives its file's name too. The file keeps its whole path and its hash, so that a saved result finds it again.
-fn read_trace(file: &mut TokensFile, document: &Document) -> Result<Option<(String, TrafficTrace)>> {
-    let (key, traffic) = (Key::of(&["traffic"]), &mut file.traffic);
+fn read_trace(file: &mut TokensFile, document: &TomlDocument) -> Result<Option<(String, TrafficTrace)>> {
+    let key = Key::of(&["traffic"]);
+    let traffic = &mut file.traffic;
     let Some(written) = &mut traffic.trace else { return Ok(None) };
     let path = document.beside(written);
     let trace = document
@@ -161,11 +170,11 @@ fn read_trace(file: &mut TokensFile, document: &Document) -> Result<Option<(Stri
         .map_err(|error| error.at(key.and("trace")))?;
     check_hash(&key, written, &mut traffic.trace_sha256, &trace.sha256)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    *written = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+    *written = crate::files::absolute(&path).to_string_lossy().into_owned();
     Ok(Some((name, trace)))
 }
 
-fn check_priced(file: &TokensFile, market: &Market) -> Result<()> {
+fn check_priced(file: &TokensFile, market: &Offers) -> Result<()> {
     let key = Key::of(&["server"]);
     match &market.servers {
         None if market.apis.is_empty() || file.server.cards.is_some() || file.server.rent_per_card_hour.is_some() => {

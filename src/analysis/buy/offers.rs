@@ -64,7 +64,7 @@ impl ApiOffer {
     pub(super) fn read_all(file: &TokensFile, book: &mut Book<'_>, volume: &Volume) -> Result<Vec<Self>> {
         if file.apis.len() > MAX_APIS {
             let error = Key::default().fault("apis", format!("there are more than the limit of {MAX_APIS}"));
-            return Err(error.help("keep those that you might use"));
+            return Err(error.over_limit("keep those that you might use"));
         }
         let built_in = book.apis();
         let mut names: indexmap::IndexSet<&str> = file.apis.keys().map(String::as_str).collect();
@@ -72,19 +72,19 @@ impl ApiOffer {
             names.clone_from(&built_in);
         }
         let read = |name: &str| {
-            let (key, api) = (Key::of(&["apis", name]), file.apis.get(name).cloned().unwrap_or_default());
+            let key = Key::of(&["apis", name]);
+            let api = file.apis.get(name).cloned().unwrap_or_default();
             let mut price = |part: &str, stated: Option<Amount>| {
                 book.number((key.and(part), stated))?.ok_or_else(|| {
-                    let others = Some(&built_in).filter(|it| !it.is_empty());
-                    let hint = others.map(|it| format!("; for a built-in API, {}", suggest(name, it.iter().copied())));
+                    let others = Some(&built_in).filter(|names| !names.is_empty());
+                    let hint =
+                        others.map(|names| format!("; for a built-in API, {}", suggest(name, names.iter().copied())));
                     let error = key.fault(part, "this price is missing");
                     error.help(format!("add it, even if it is 0{}", hint.unwrap_or_default()))
                 })
             };
-            let (input, output) = (
-                price("input_per_million", api.input_per_million)?,
-                price("output_per_million", api.output_per_million)?,
-            );
+            let input = price("input_per_million", api.input_per_million)?;
+            let output = price("output_per_million", api.output_per_million)?;
             // A built-in discount is a part of a built-in price, and says nothing of one that replaces it.
             let mut discount = |part: &str, stated: Option<Amount>, applies: bool| {
                 let is_read = stated.is_some() || applies && api.input_per_million.is_none();
@@ -96,7 +96,7 @@ impl ApiOffer {
             let per_request = [(prompt.input - prompt.cached) * input, prompt.cached * cached, prompt.output * output];
             Ok(Self {
                 name: name.to_owned(),
-                per_output: per_request.map(|it| it / prompt.output / 1e6),
+                per_output: per_request.map(|price| price / prompt.output / 1e6),
                 batch_factor,
                 failure_share: book.number((key.and("failure_share"), api.failure_share))?.unwrap_or(0.0),
                 file: api,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use crate::scenario::{Shape, ShapeName};
+use crate::sorting::Sorting;
 use crate::units::bisect;
 
 pub(super) const HOUR_S: f64 = 3600.0;
@@ -28,7 +29,7 @@ impl Profile {
         let sum = heights.iter().sum::<f64>();
         let steps: Vec<f64> = heights.iter().map(|height| height / sum * heights.len() as f64).collect();
         let mut ranked: Vec<(f64, f64)> = steps.iter().map(|&step| (step, 0.0)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.sort_descending(|entry| entry.0);
         ranked.iter_mut().fold(0.0, |sum, (step, so_far)| {
             *so_far = sum + *step;
             *so_far
@@ -70,7 +71,8 @@ impl Profile {
 
     /// Blends it with a flat load for a lower peak, or with one that is all in its busiest steps for a higher.
     pub(super) fn with_peak(&self, peak: f64) -> Self {
-        let (count, own) = (self.steps.len(), self.peak());
+        let count = self.steps.len();
+        let own = self.peak();
         if (peak - own).abs() <= 1e-9 * own {
             return self.clone();
         }

@@ -4,7 +4,7 @@ use super::profile::{DAY_S, HOUR_S, MONTH_S, Profile};
 use super::traffic::{Volume, traffic_key};
 use crate::analysis::{Warning, WarningKind};
 use crate::error::Result;
-use crate::import::{RequestRow, Traffic, TrafficTrace};
+use crate::import::{Traffic, TrafficTrace};
 use crate::scenario::serving::Prompt;
 use crate::text::{grouped, in_words};
 use crate::units::{Count, Micros, SECOND};
@@ -29,55 +29,31 @@ fn seconds(time: Micros) -> f64 {
 
 impl<'a> Recording<'a> {
     pub(super) fn new(path: &'a str, rows: &'a Traffic) -> Result<Self> {
-        let mut it = Self { path, rows, first: 0, span_s: 0.0, requests: 0.0, prompt: None };
-        match rows {
-            Traffic::Requests(rows) => {
-                (it.first, it.requests) = (rows[0].time, rows.len() as f64);
-                // With one more gap, since the trace repeats.
-                it.span_s = seconds(rows[rows.len() - 1].time - it.first) * it.requests / (it.requests - 1.0).max(1.0);
-                let mean =
-                    |of: fn(&RequestRow) -> u32| rows.iter().map(|row| f64::from(of(row))).sum::<f64>() / it.requests;
-                let prompt =
-                    Prompt { input: mean(|it| it.input), cached: mean(|it| it.cached), output: mean(|it| it.output) };
-                it.prompt = Some(prompt).filter(|it| it.output > 0.0);
-            }
-            Traffic::Load(rows) => {
-                it.first = rows[0].time;
-                (it.span_s, it.requests) =
-                    it.stretches().fold((0.0, 0.0), |(_, sum), (from, to, per_s)| (to, sum + (to - from) * per_s));
-            }
-        }
-        if it.span_s <= 0.0 || it.requests <= 0.0 {
+        let span = rows.span();
+        let span_s = seconds(span.end - span.start);
+        let requests = rows.per_step(span.start, span_s, 1, &|_| 1.0)[0];
+        let [input, cached, output] = rows.mean_tokens();
+        let prompt = (output > 0.0).then_some(Prompt { input, cached, output });
+        if span_s <= 0.0 || requests <= 0.0 {
             let error = traffic_key().fault("trace", format!("{path} gives no rate of requests"));
             return Err(error.help("it needs requests at two different times, or a rate above zero"));
         }
-        Ok(it)
+        Ok(Self { path, rows, first: span.start, span_s, requests, prompt })
     }
 
     /// Of a table of rates: (from, to, requests a second).
     pub(super) fn stretches(&self) -> impl Iterator<Item = (f64, f64, f64)> + use<'a> {
-        let (rows, first) = (if let Traffic::Load(rows) = self.rows { &rows[..] } else { &[] }, self.first);
-        rows.iter().enumerate().map(move |(at, row)| {
-            let end = rows.get(at + 1).map_or_else(|| 2 * row.time - rows[at - 1].time, |next| next.time);
-            (seconds(row.time - first), seconds(end - first), row.per_s)
-        })
+        let first = self.first;
+        self.rows.rates().map(move |(span, per_s)| (seconds(span.start - first), seconds(span.end - first), per_s))
     }
 
     /// `work` weighs a request by the server's time that it takes.
     pub(super) fn profile(&self, step_s: f64, work: impl Fn(Prompt) -> f64) -> Profile {
         let count = (self.span_s / step_s).round().clamp(1.0, MAX_STEPS);
-        let (step_s, mut heights) = (self.span_s / count, vec![0.0; count as usize]);
-        let step_at = |time_s: f64| ((time_s / step_s) as usize).min(count as usize - 1);
-        if let Traffic::Requests(rows) = self.rows {
-            for row in rows {
-                heights[step_at(seconds(row.time - self.first))] += self.prompt.map_or(1.0, |_| work(row.into()));
-            }
-        }
-        for (from, to, per_s) in self.stretches() {
-            for (at, height) in heights.iter_mut().enumerate().take(step_at(to) + 1).skip(step_at(from)) {
-                *height += per_s * (to.min((at + 1) as f64 * step_s) - from.max(at as f64 * step_s)).max(0.0);
-            }
-        }
+        let step_s = self.span_s / count;
+        let heights = self
+            .rows
+            .per_step(self.first, step_s, count as usize, &|row| self.prompt.map_or(1.0, |_| work(row.into())));
         Profile::new(&heights, step_s)
     }
 

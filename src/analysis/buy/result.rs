@@ -58,7 +58,7 @@ pub struct Verdict {
 pub struct Usage {
     /// Input tokens, cached or not.
     pub input_per_month: f64,
-    /// Those that repeat an earlier prompt.
+    /// The input tokens that repeat an earlier prompt.
     pub cached_per_month: f64,
     /// Output tokens.
     pub output_per_month: f64,
@@ -82,7 +82,7 @@ pub struct Capacity {
     pub card: Option<String>,
     /// How many of those.
     pub cards: f64,
-    /// Its throughput.
+    /// One server's throughput.
     pub output_tokens_per_s: f64,
     /// What that rests on.
     pub basis: Basis,
@@ -102,11 +102,11 @@ pub struct Capacity {
 pub struct AlwaysOn {
     /// One at least.
     pub servers: f64,
-    /// Their rent on demand.
+    /// The servers' rent on demand.
     pub monthly: Option<f64>,
-    /// Their rent if reserved.
+    /// The servers' rent if they are reserved.
     pub reserved_monthly: Option<f64>,
-    /// Their cost if owned.
+    /// The servers' cost if they are owned.
     pub owned_monthly: Option<f64>,
     /// The mean load over their capacity.
     pub utilization: f64,
@@ -120,7 +120,7 @@ pub struct AlwaysOn {
 pub struct BusyHours {
     /// Server-hours.
     pub hours: f64,
-    /// Their rent on demand.
+    /// The rent of the busy hours, on demand.
     pub monthly: Option<f64>,
 }
 
@@ -134,7 +134,7 @@ pub struct ApiCost {
     pub break_even_output_per_month: Option<f64>,
     /// How busy that server then is.
     pub break_even_utilization: Option<f64>,
-    /// The same for each way to have an always-on server that has a price. None where it can never pay.
+    /// The break-even of each way to have an always-on server that has a price. None where it can never pay.
     pub break_even: IndexMap<Kind, Option<BreakEven>>,
 }
 
@@ -164,19 +164,19 @@ pub struct Quote {
     pub per_request: f64,
     /// With the input that goes with them.
     pub per_million_output: f64,
-    /// Those that cost something.
+    /// The parts of the bill that cost something.
     pub parts: BTreeMap<Part, f64>,
     /// Why the buyer cannot use it. Empty if it can.
     pub ruled_out: Vec<String>,
     /// The most that it holds at once, spares included.
     pub servers: Option<f64>,
-    /// Their hours at full load, over the hours paid for.
+    /// The servers' hours at full load, over the hours paid for.
     pub utilization: Option<f64>,
     /// The share of the load that waits for a server to start.
     pub delayed_share: f64,
     /// The key of the option that takes the rest of the work, whose cost is in `parts`.
     pub rest_to: Option<String>,
-    /// That share of the work.
+    /// The share of the work that goes to `rest_to`.
     pub rest_share: f64,
     /// The lowest volume at which it costs no more than the cheapest API. None where it never does.
     pub beats_apis_from: Option<f64>,
@@ -198,11 +198,11 @@ pub struct Crossover {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WhatIf {
-    /// It follows "if".
+    /// The change, in words that follow "if".
     pub change: String,
     /// The key of the cheapest option then.
     pub cheapest: String,
-    /// Its cost.
+    /// The monthly cost of the option that would be cheapest.
     pub monthly: f64,
 }
 
@@ -251,13 +251,13 @@ pub struct Input {
 pub enum Basis {
     /// The file or a flag gave it.
     Stated,
-    /// It comes from the trace, or from measurements of this model on this hardware.
+    /// From the trace, or from measurements of this model on this hardware.
     Measured,
-    /// It was carried over from measurements of something else.
+    /// Carried over from measurements of something else.
     Estimated,
-    /// It is built in, with a source.
+    /// Built in, with a source.
     Published,
-    /// It is built in, with none.
+    /// Built in, with no source.
     Assumed,
 }
 

@@ -45,7 +45,9 @@ impl Scaler {
     }
 
     pub(super) fn follow(&self, profile: &Profile, demand: Demand) -> Held {
-        let (steps, step_s, count) = (&profile.steps, profile.step_s, profile.steps.len());
+        let steps = &profile.steps;
+        let step_s = profile.step_s;
+        let count = profile.steps.len();
         let kept = self.scale_down_after_s / step_s;
         let wanted: Vec<f64> = profile
             .recent_highs(kept as usize + 1)
@@ -53,7 +55,9 @@ impl Scaler {
             .map(|step| whole(step * demand.load / self.target_utilization))
             .collect();
         let lag = ((self.cold_start_s / step_s).ceil() as usize).clamp(1, count);
-        let (mut held, mut sum, mut short) = (Held::default(), 0.0, 0.0);
+        let mut held = Held::default();
+        let mut sum = 0.0;
+        let mut short = 0.0;
         let back = |at: usize, by: usize| if at >= by { at - by } else { at + count - by };
         for (at, &now) in wanted.iter().enumerate() {
             let before = wanted[back(at, 1)];
@@ -78,7 +82,9 @@ impl Scaler {
     /// The last server stops when no request has come for a while. With Poisson arrivals within each step, gives
     /// the steps for which it is not ready, the times that it wakes, and the share of requests that wait for that.
     fn sleep(&self, profile: &Profile, demand: Demand) -> (f64, f64, f64) {
-        let (steps, step_s, count) = (&profile.steps, profile.step_s, profile.steps.len());
+        let steps = &profile.steps;
+        let step_s = profile.step_s;
+        let count = profile.steps.len();
         let awake_s = demand.request_s + self.scale_down_after_s;
         let window = ((awake_s / step_s).round() as usize).clamp(1, count);
         let quiet_chance = |recent: f64| match recent.max(0.0) / window as f64 * demand.requests_per_s * awake_s {
@@ -86,10 +92,14 @@ impl Scaler {
             expected => libm::exp(-expected),
         };
         let mut recent: f64 = steps[count - window..].iter().sum();
-        let (mut asleep, mut wakings, mut delayed, mut was_quiet) = (0.0, 0.0, 0.0, quiet_chance(recent));
+        let mut asleep = 0.0;
+        let mut wakings = 0.0;
+        let mut delayed = 0.0;
+        let mut was_quiet = quiet_chance(recent);
         for (at, step) in steps.iter().enumerate() {
             recent += step - steps[if at >= window { at - window } else { at + count - window }];
-            let (quiet, per_s) = (quiet_chance(recent), step * demand.requests_per_s);
+            let quiet = quiet_chance(recent);
+            let per_s = step * demand.requests_per_s;
             // Each cycle of sleep and work is longer by its cold start.
             let stretch = 1.0 + per_s * self.cold_start_s * quiet;
             let starts = (per_s * step_s * quiet / stretch).max(was_quiet - quiet);
@@ -107,7 +117,8 @@ impl Scaler {
 pub(super) fn daily_batch(load: f64, cold_start_s: f64, lost_share: f64) -> Held {
     let most = whole(load * DAY_S / (DAY_S * (1.0 - lost_share) - cold_start_s).max(1.0));
     let starts = most * MONTH_S / DAY_S;
-    let (ready_h, starting_h) = (load * MONTH_H, starts * cold_start_s / HOUR_S);
+    let ready_h = load * MONTH_H;
+    let starting_h = starts * cold_start_s / HOUR_S;
     let interrupted_h = (ready_h + starting_h) * lost_share / (1.0 - lost_share);
     Held { ready_h, starting_h, interrupted_h, starts, most, delayed_share: 0.0 }
 }
@@ -129,8 +140,13 @@ mod tests {
     /// Request by request, through ten months of hours at these rates: (hours billed, starts, share delayed).
     fn simulated(profile: &Profile, demand: Demand) -> [f64; 3] {
         let mut random = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
-        let (mut now, mut ready_at, mut stops_at) = (0.0, 0.0, 0.0_f64);
-        let (mut billed_s, mut starts, mut delayed, mut requests) = (0.0, 0.0, 0.0, 0.0);
+        let mut now = 0.0;
+        let mut ready_at = 0.0;
+        let mut stops_at = 0.0_f64;
+        let mut billed_s = 0.0;
+        let mut starts = 0.0;
+        let mut delayed = 0.0;
+        let mut requests = 0.0;
         while now < 10.0 * MONTH_S {
             now -= libm::log(1.0 - random.random::<f64>()) / (demand.requests_per_s * profile.peak());
             if random.random::<f64>() * profile.peak() >= profile.steps[(now / HOUR_S) as usize % profile.steps.len()] {
@@ -151,10 +167,8 @@ mod tests {
         let office: Vec<f64> = (0..24).map(|hour| f64::from((9..18).contains(&hour))).collect();
         for (heights, per_hour) in [(&[1.0][..], 1.0), (&[1.0], 10.0), (&[1.0], 30.0), (&office, 2.0), (&office, 100.0)]
         {
-            let (profile, demand) = (
-                Profile::new(heights, HOUR_S),
-                Demand { load: 1e-4, requests_per_s: per_hour / HOUR_S, request_s: 20.0 },
-            );
+            let profile = Profile::new(heights, HOUR_S);
+            let demand = Demand { load: 1e-4, requests_per_s: per_hour / HOUR_S, request_s: 20.0 };
             let held = SERVERLESS.follow(&profile, demand);
             let found = [held.ready_h + held.starting_h, held.starts, held.delayed_share];
             for (found, truth) in found.into_iter().zip(simulated(&profile, demand)) {

@@ -1,10 +1,9 @@
 //! Where the answer changes: with volume, with peakiness, and with the softest assumptions.
 
-use rayon::prelude::*;
-
-use super::costing::{Bill, Choice, Market, Work, cheapest, least_bad};
+use super::costing::{Choice, Offers, OptionBill, Workload, cheapest, least_bad};
 use super::offers::ServerOffers;
 use super::result::{Crossover, Map, WhatIf};
+use crate::analysis::runner::parallel;
 use crate::units::bisect;
 
 const POINTS_A_DECADE: f64 = 24.0;
@@ -15,21 +14,22 @@ const MAP_ROWS: u32 = 17;
 const MAP_PEAK: f64 = 16.0;
 
 /// Every option's bill over a wide range of volumes, at the buyer's mix and shape.
-pub(super) struct Scan<'a> {
-    market: &'a Market,
-    work: Work<'a>,
-    pub(super) points: Vec<(f64, Vec<Bill>)>,
+pub(super) struct VolumeScan<'a> {
+    market: &'a Offers,
+    work: Workload<'a>,
+    pub(super) points: Vec<(f64, Vec<OptionBill>)>,
 }
 
 /// The powers of ten around the buyer's volume, and around these multiples of one server's.
-fn decades(market: &Market, work: Work<'_>, (least, most): (f64, f64)) -> (f64, f64) {
-    let server = market.servers.as_ref().map_or(work.output, |it| it.server.useful_per_month());
-    let (low, high) = ((server * least).min(work.output / 2.0), (server * most).max(work.output * 2.0));
+fn decades(market: &Offers, work: Workload<'_>, (least, most): (f64, f64)) -> (f64, f64) {
+    let server = market.servers.as_ref().map_or(work.output, |offers| offers.server.useful_per_month());
+    let low = (server * least).min(work.output / 2.0);
+    let high = (server * most).max(work.output * 2.0);
     (libm::log10(low).floor(), libm::log10(high).ceil())
 }
 
-impl<'a> Scan<'a> {
-    pub(super) fn new(market: &'a Market, work: Work<'a>) -> Self {
+impl<'a> VolumeScan<'a> {
+    pub(super) fn new(market: &'a Offers, work: Workload<'a>) -> Self {
         let (low, high) = decades(market, work, (1e-4, 300.0));
         let steps = 0..=((high - low) * POINTS_A_DECADE) as u32;
         let mut volumes: Vec<f64> =
@@ -41,49 +41,55 @@ impl<'a> Scan<'a> {
         // By a million servers, fixed costs and rounding are nothing: what is dearer there is dearer for good.
         volumes.extend((1..=4).map(|decade| libm::pow(10.0, high + f64::from(decade))));
         volumes.push(work.output);
-        volumes.sort_by(f64::total_cmp);
+        volumes.sort_unstable_by(f64::total_cmp);
         volumes.dedup();
-        let points = volumes.into_par_iter().map(|output| (output, market.bills(Work { output, ..work }))).collect();
+        let points = parallel::map(&volumes, |&output| (output, market.bills(Workload { output, ..work })));
         Self { market, work, points }
     }
 
     /// Where `is_below` stops holding, between the point at `index` and the one before.
-    fn refine(&self, index: usize, is_below: impl Fn(Work<'_>) -> bool) -> f64 {
+    fn refine(&self, index: usize, is_below: impl Fn(Workload<'_>) -> bool) -> f64 {
         let between = (self.points[index - 1].0, self.points[index].0);
-        bisect(between, 18, |output| is_below(Work { output, ..self.work })).1
+        bisect(between, 18, |output| is_below(Workload { output, ..self.work })).1
     }
 
     /// Each change of the cheapest option.
     pub(super) fn crossovers(&self) -> Vec<Crossover> {
-        let winner = |bills: &[Bill]| cheapest(bills).map(|it| it.choice);
+        let winner = |bills: &[OptionBill]| cheapest(bills).map(|bill| bill.choice);
         let change = |index: usize| {
-            let (from, to) = (winner(&self.points[index - 1].1), winner(&self.points[index].1));
-            let key = |choice: Option<Choice>| choice.map(|it| self.market.key(it));
+            let from = winner(&self.points[index - 1].1);
+            let to = winner(&self.points[index].1);
+            let key = |choice: Option<Choice>| choice.map(|choice| self.market.key(choice));
             (from != to).then(|| Crossover {
                 output_per_month: self.refine(index, |work| self.market.winner(work) != to),
                 from: key(from),
                 to: key(to),
             })
         };
-        (1..self.points.len()).into_par_iter().filter_map(change).collect()
+        parallel::map_indices(self.points.len().saturating_sub(1), |before| change(before + 1))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The lowest volume at which this option costs no more than the cheapest API: 0 if it does from the start.
     pub(super) fn beats_apis_from(&self, choice: Choice) -> Option<f64> {
         let api = least_bad(&self.points[0].1[..self.market.apis.len()])?.choice;
-        let cost = |bills: &[Bill], choice: Choice| bills.iter().find(|it| it.choice == choice).map(Bill::monthly);
+        let cost = |bills: &[OptionBill], choice: Choice| {
+            bills.iter().find(|bill| bill.choice == choice).map(OptionBill::monthly)
+        };
         Some(match self.points.iter().position(|(_, bills)| cost(bills, choice) <= cost(bills, api))? {
             0 => 0.0,
             index => self.refine(index, |work| {
-                let [own, api] = [choice, api].map(|it| self.market.bill(it, work).map(|bill| bill.monthly()));
+                let [own, api] = [choice, api].map(|choice| self.market.bill(choice, work).map(|bill| bill.monthly()));
                 own > api
             }),
         })
     }
 }
 
-/// It reaches down past the first of `crossovers`.
-pub(super) fn map(market: &Market, work: Work<'_>, crossovers: &[Crossover]) -> Map {
+/// The map of the cheapest option. Its volumes reach down past the first of `crossovers`.
+pub(super) fn map(market: &Offers, work: Workload<'_>, crossovers: &[Crossover]) -> Map {
     let (low, high) = decades(market, work, (2e-3, 100.0));
     let low = crossovers.first().map_or(low, |first| low.min(libm::log10(first.output_per_month / 2.0).floor()));
     let middle = |column: u32| low + (high - low) * (f64::from(column) + 0.5) / f64::from(MAP_COLUMNS);
@@ -94,34 +100,35 @@ pub(super) fn map(market: &Market, work: Work<'_>, crossovers: &[Crossover]) -> 
     let row = |&peak: &f64| {
         let arrivals = &work.arrivals.with_peak(peak);
         let levelled = &arrivals.levelled(work.batch_share);
-        let winner =
-            |&output: &f64| market.winner(Work { output, arrivals, levelled, ..work }).map(|choice| market.key(choice));
+        let winner = |&output: &f64| {
+            market.winner(Workload { output, arrivals, levelled, ..work }).map(|choice| market.key(choice))
+        };
         output_per_month.iter().map(winner).collect()
     };
-    Map { cheapest: peak_to_mean.par_iter().map(row).collect(), output_per_month, peak_to_mean }
+    Map { cheapest: parallel::map(&peak_to_mean, row), output_per_month, peak_to_mean }
 }
 
 /// The cheapest option again, with one assumption changed at a time.
-pub(super) fn what_ifs(market: &Market, work: Work<'_>) -> Vec<WhatIf> {
+pub(super) fn what_ifs(market: &Offers, work: Workload<'_>) -> Vec<WhatIf> {
     type Change = fn(&mut ServerOffers);
     let changes: [(&str, Change); 5] = [
-        ("engineers' time were free", |it| (it.engineers, it.hosted_engineers) = (0.0, 0.0)),
-        ("engineers' time cost three times as much", |it| {
-            (it.engineers, it.hosted_engineers) = (3.0 * it.engineers, 3.0 * it.hosted_engineers);
+        ("engineers' time were free", |offers| (offers.engineers, offers.hosted_engineers) = (0.0, 0.0)),
+        ("engineers' time cost three times as much", |offers| {
+            (offers.engineers, offers.hosted_engineers) = (3.0 * offers.engineers, 3.0 * offers.hosted_engineers);
         }),
-        ("you kept no spare", |it| {
-            it.spares = 0.0;
-            it.scalers.values_mut().for_each(|scaler| scaler.spares = 0.0);
+        ("you kept no spare", |offers| {
+            offers.spares = 0.0;
+            offers.scalers.values_mut().for_each(|scaler| scaler.spares = 0.0);
         }),
-        ("a server were 25% slower", |it| it.server.output_per_s *= 0.75),
-        ("a server were 25% faster", |it| it.server.output_per_s *= 1.25),
+        ("a server were 25% slower", |offers| offers.server.output_per_s *= 0.75),
+        ("a server were 25% faster", |offers| offers.server.output_per_s *= 1.25),
     ];
-    let answer = |change: &str, market: &Market, work: Work<'_>| {
+    let answer = |change: &str, market: &Offers, work: Workload<'_>| {
         let bills = market.bills(work);
-        cheapest(&bills).map(|it| WhatIf {
+        cheapest(&bills).map(|bill| WhatIf {
             change: change.to_owned(),
-            cheapest: market.key(it.choice),
-            monthly: it.monthly(),
+            cheapest: market.key(bill.choice),
+            monthly: bill.monthly(),
         })
     };
     let changed = changes.into_iter().filter_map(|(words, change)| {
@@ -129,6 +136,6 @@ pub(super) fn what_ifs(market: &Market, work: Work<'_>) -> Vec<WhatIf> {
         change(market.servers.as_mut()?);
         answer(words, &market, work)
     });
-    let halved = answer("the volume were half as large", market, Work { output: work.output / 2.0, ..work });
+    let halved = answer("the volume were half as large", market, Workload { output: work.output / 2.0, ..work });
     changed.chain(halved).collect()
 }

@@ -53,14 +53,14 @@ impl Hardware {
         model.check(&Key::of(&["models", name]))?;
         let card = adopt(&server_key(), "card", server.card.as_ref().unwrap_or(&model.timings[0].card), cards, &CARDS)?;
         let place = |count: u32| {
-            let (host, build) =
-                (Host::whole(&card, &cards[&card], count), Build { quantization: server.quantization, kv_cache: None });
+            let host = Host::whole(&card, &cards[&card], count);
+            let build = Build { quantization: server.quantization, kv_cache: None };
             Replica::place(model, host, build, |name| cards.get(name).or(CARDS.get(name)))
         };
-        let timed = model.timings.iter().filter(|it| it.card == card).map(|it| it.cards);
+        let timed = model.timings.iter().filter(|timing| timing.card == card).map(|timing| timing.cards);
         // Weights that only just fit would leave no room for a batch.
         let is_roomy = |count: &u32| {
-            place(*count).is_ok_and(|it| it.weights_gb < 0.7 * cards[&card].memory_gb.0 * f64::from(*count))
+            place(*count).is_ok_and(|replica| replica.weights_gb < 0.7 * cards[&card].memory_gb.0 * f64::from(*count))
         };
         let count = server.cards.or_else(|| timed.chain([1, 2, 4]).find(is_roomy)).unwrap_or(8);
         let replica = place(count).map_err(|error| error.at(server_key().and("cards")))?;
@@ -77,7 +77,8 @@ impl Hardware {
     }
 
     fn check_serves(&self, model: &Model, prompt: Prompt) -> Result<()> {
-        let (key, tokens) = (server_key(), prompt.input + prompt.output);
+        let key = server_key();
+        let tokens = prompt.input + prompt.output;
         let request = format!("a mean request of {} tokens", grouped(tokens));
         if let Some(most) = model.context_tokens.filter(|most| tokens > most.0) {
             let error = key.fault("model", format!("{request} is longer than its context of {}", grouped(most.0)));
@@ -104,14 +105,15 @@ impl Server {
         hardware: Option<&Hardware>,
         prompt: Prompt,
     ) -> Result<Option<Self>> {
-        let (key, it) = (server_key(), &file.server);
+        let key = server_key();
+        let server = &file.server;
         let stated = book.number(entry!(file.server.output_tokens_per_s))?;
         for (name, is_idle, remedy) in [
-            ("measured_at", it.measured_at.is_some() && stated.is_none(), "give `output_tokens_per_s` too"),
-            ("quantization", it.quantization.is_some() && hardware.is_none(), "give `model` too"),
+            ("measured_at", server.measured_at.is_some() && stated.is_none(), "give `output_tokens_per_s` too"),
+            ("quantization", server.quantization.is_some() && hardware.is_none(), "give `model` too"),
             (
                 "time_per_token",
-                it.time_per_token.is_some() && (stated.is_some() || hardware.is_none()),
+                server.time_per_token.is_some() && (stated.is_some() || hardware.is_none()),
                 "give `model` and no `output_tokens_per_s`",
             ),
         ] {
@@ -119,12 +121,12 @@ impl Server {
                 return Err(key.fault(name, "this would change nothing").help(format!("{remedy}, or remove it")));
             }
         }
-        if it.measured_at.is_some_and(|it| it.output.0 < 1.0) {
+        if server.measured_at.is_some_and(|request| request.output.0 < 1.0) {
             return Err(key.fault("measured_at", "a request has some output").help("give 1 or more"));
         }
         let failure_share = book.number(entry!(file.server.failure_share))?.unwrap_or(0.0);
         let cards = book.get(entry!(file.server.cards))?;
-        let Some((hardware, name)) = hardware.zip(it.model.as_ref()) else {
+        let Some((hardware, name)) = hardware.zip(server.model.as_ref()) else {
             let Some(output_per_s) = stated else { return Ok(None) };
             let missing = || key.fault("cards", "the cards in a server are not given").help("give this key or --cards");
             let request_s = prompt.output * USUAL_TIME_PER_TOKEN_S.max(1.0 / output_per_s);

@@ -38,10 +38,13 @@ impl Volume {
             book.number(entry!(file.traffic.input_per_request))?,
             book.number(entry!(file.traffic.output_per_request))?,
         ];
-        let traced = trace.and_then(|it| it.prompt);
-        let sizes = [stated_sizes[0].or(traced.map(|it| it.input)), stated_sizes[1].or(traced.map(|it| it.output))];
+        let traced = trace.and_then(|recording| recording.prompt);
+        let sizes = [
+            stated_sizes[0].or(traced.map(|prompt| prompt.input)),
+            stated_sizes[1].or(traced.map(|prompt| prompt.output)),
+        ];
         let implied = |sizes: [Option<f64>; 2]| {
-            [1, 0].into_iter().find_map(|side| Some(months[side]? / sizes[side]?).filter(|it| it.is_normal()))
+            [1, 0].into_iter().find_map(|side| Some(months[side]? / sizes[side]?).filter(|count| count.is_normal()))
         };
         let mut requests = book.number(entry!(file.traffic.requests_per_month))?.or(implied(stated_sizes));
         let total = months[0].zip(months[1]).map(|(input, output)| input + output);
@@ -66,7 +69,8 @@ impl Volume {
         }
         let mut tokens = [0.0; 2];
         for (side, name) in ["input", "output"].into_iter().enumerate() {
-            let (per_month, per_request) = (format!("{name}_per_month"), format!("{name}_per_request"));
+            let per_month = format!("{name}_per_month");
+            let per_request = format!("{name}_per_request");
             tokens[side] =
                 months[side].or(requests.zip(sizes[side]).map(|(count, size)| count * size)).ok_or_else(|| {
                     key.fault(&per_month, format!("the month's {name} tokens are not given")).help(format!(
@@ -75,7 +79,9 @@ impl Volume {
                 })?;
             match (stated_sizes[side], requests, trace) {
                 (Some(size), Some(count), _) if (count * size - tokens[side]).abs() > 0.01 * tokens[side] => {
-                    let (count, made, given) = (Count(count), Count(count * size), Count(tokens[side]));
+                    let made = Count(count * size);
+                    let count = Count(count);
+                    let given = Count(tokens[side]);
                     let cause =
                         format!("{count} requests of this size make {made} tokens, and `{per_month}` is {given}");
                     return Err(key.fault(&per_request, cause).help("remove one of the two"));
@@ -92,7 +98,7 @@ impl Volume {
             }
         }
         let requests = requests.expect("both volumes are known");
-        let traced_share = traced.map(|it| it.cached / it.input).filter(|share| *share > 0.0);
+        let traced_share = traced.map(|prompt| prompt.cached / prompt.input).filter(|share| *share > 0.0);
         let cached_share = book.number(entry!(file.traffic.cached_share))?.or(traced_share).unwrap_or(0.0);
         if let Some((trace, share)) = trace.zip(traced_share) {
             book.record("traffic.cached_share", format!("{:.1}%", share * 100.0), Basis::Measured, trace.path);
@@ -103,7 +109,8 @@ impl Volume {
             return Err(error.help("check both; counts take k, M and B"));
         }
         // A request has a token of output at least, even where that makes it larger than was assumed.
-        let (input, output) = (input / output.min(1.0), output.max(1.0));
+        let input = input / output.min(1.0);
+        let output = output.max(1.0);
         Ok(Self {
             output: tokens[1],
             prompt: Prompt { input, cached: input * cached_share, output },
@@ -120,23 +127,28 @@ pub(super) fn arrivals(
     trace: Option<&Recording<'_>>,
     work: impl Fn(Prompt) -> f64,
 ) -> Result<Profile> {
-    let (key, it) = (traffic_key(), &file.traffic);
+    let key = traffic_key();
+    let traffic = &file.traffic;
     let profile = if let Some(trace) = trace {
-        if it.shape.is_some() {
+        if traffic.shape.is_some() {
             return Err(key.fault("shape", "a trace has its own shape").help("remove `shape` or `trace`"));
         }
         let step_s = book.number(entry!(file.traffic.step))?;
         if step_s.is_some_and(|step_s| trace.span_s / step_s > MAX_STEPS) {
             let error = key.fault("step", format!("this makes more than the limit of {} steps", grouped(MAX_STEPS)));
-            return Err(error.help(format!("give \"{}s\" or more", (trace.span_s / MAX_STEPS).ceil())));
+            return Err(error.over_limit(format!("give \"{}s\" or more", (trace.span_s / MAX_STEPS).ceil())));
         }
         book.record("traffic.shape", "the trace's", Basis::Measured, trace.path);
         // A table of rates says nothing of what happens within a row.
-        let shortest_s = trace.stretches().map(|(from, to, _)| to - from).filter(|it| *it > 0.0).reduce(f64::min);
+        let shortest_s =
+            trace.stretches().map(|(from, to, _)| to - from).filter(|length_s| *length_s > 0.0).reduce(f64::min);
         trace.profile(step_s.unwrap_or(shortest_s.unwrap_or(0.0).clamp(60.0, HOUR_S)), work)
     } else {
-        let of_trace =
-            [("step", it.step.is_some()), ("read", it.read.is_some()), ("trace_sha256", it.trace_sha256.is_some())];
+        let of_trace = [
+            ("step", traffic.step.is_some()),
+            ("read", traffic.read.is_some()),
+            ("trace_sha256", traffic.trace_sha256.is_some()),
+        ];
         if let Some((name, _)) = of_trace.into_iter().find(|(_, is_given)| *is_given) {
             return Err(key.fault(name, "this is for a trace").help("remove it, or give `trace`"));
         }

@@ -13,7 +13,8 @@ use crate::units::Count;
 const SAME_SHAPE: f64 = 1.2;
 
 pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
-    let (volume, inputs) = (&purchase.volume, &verdict.inputs);
+    let volume = &purchase.volume;
+    let inputs = &verdict.inputs;
     let mut warnings = purchase.warnings.clone();
     let mut warn = |warning_kind: WarningKind, message: String| warnings.push(Warning::new(warning_kind, message));
     if verdict.cheapest.is_none() {
@@ -41,7 +42,7 @@ pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
         ("batch_factor", "work that can wait", volume.batch_share > 0.0),
     ] {
         let basis =
-            |name: &str| inputs.get(&crate::error::Key::of(&["apis", name, key]).to_string()).map(|it| it.basis);
+            |name: &str| inputs.get(&crate::error::Key::of(&["apis", name, key]).to_string()).map(|input| input.basis);
         let those = |wanted: Option<Basis>| {
             verdict.apis.keys().filter(|name| applies && basis(name) == wanted).collect::<Vec<_>>()
         };
@@ -60,7 +61,7 @@ pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
         }
     }
     let winner = verdict.cheapest.as_ref().map(|key| &verdict.options[key]);
-    if let Some(winner) = winner.filter(|it| it.delayed_share > 0.01) {
+    if let Some(winner) = winner.filter(|quote| quote.delayed_share > 0.01) {
         let share = format!("{:.0}%", winner.delayed_share * 100.0);
         let remedy = "If they cannot, set `needs.latency_contract`.";
         warn(
@@ -68,7 +69,7 @@ pub(super) fn of(purchase: &Purchase, verdict: &Verdict) -> Vec<Warning> {
             format!("With the cheapest option, {share} of requests wait for a server to start. {remedy}"),
         );
     }
-    match winner.map(|it| it.kind) {
+    match winner.map(|quote| quote.kind) {
         Some(Kind::Owned) => {
             let life = inputs["owned.life"].value.as_str().unwrap_or_default();
             let message = format!(
@@ -95,14 +96,16 @@ fn in_and_out(prompt: Prompt) -> String {
 
 /// A benchmark with shorter prompts than the buyer's flatters the server.
 fn stated_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> {
-    let (server, own) = (&purchase.file.server, purchase.volume.prompt);
+    let server = &purchase.file.server;
+    let own = purchase.volume.prompt;
     let stated = server.output_tokens_per_s?.0;
     let differs = |a: f64, b: f64| a.max(b) > SAME_SHAPE * a.min(b);
     let yours = match purchase.volume.is_size_assumed {
         true => format!("{} input tokens for each one of output", Count(own.input / own.output)),
         false => in_and_out(own),
     };
-    let measured = server.measured_at.map(|it| Prompt { input: it.input.0, cached: 0.0, output: it.output.0 });
+    let measured =
+        server.measured_at.map(|request| Prompt { input: request.input.0, cached: 0.0, output: request.output.0 });
     let (warning_kind, fact) = match measured {
         None => (
             WarningKind::ThroughputShapeUnknown,
@@ -110,13 +113,16 @@ fn stated_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> 
                 "The stated throughput holds only if it was measured with requests like yours, which have {yours}."
             ),
         ),
-        Some(it)
-            if differs(it.input / it.output, own.input / own.output)
-                || !purchase.volume.is_size_assumed && differs(it.output, own.output) =>
+        Some(prompt)
+            if differs(prompt.input / prompt.output, own.input / own.output)
+                || !purchase.volume.is_size_assumed && differs(prompt.output, own.output) =>
         {
             (
                 WarningKind::ThroughputAtAnotherShape,
-                format!("The stated throughput was measured with {}, but your requests have {yours}.", in_and_out(it)),
+                format!(
+                    "The stated throughput was measured with {}, but your requests have {yours}.",
+                    in_and_out(prompt)
+                ),
             )
         }
         Some(_) => return None,
@@ -128,7 +134,8 @@ fn stated_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> 
     };
     let modelled = hardware.output_per_s(own);
     let capacity = modelled * MONTH_S;
-    let lost = verdict.apis.iter().filter(|(_, api)| api.break_even_output_per_month.is_some_and(|it| it > capacity));
+    let lost =
+        verdict.apis.iter().filter(|(_, api)| api.break_even_output_per_month.is_some_and(|output| output > capacity));
     let lost: Vec<&String> = lost.map(|(name, _)| name).collect();
     let upshot =
         if lost.is_empty() { String::new() } else { format!(", and would never break even against {}", listed(lost)) };
@@ -143,7 +150,8 @@ fn stated_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> 
 }
 
 fn modelled_throughput(purchase: &Purchase, verdict: &Verdict) -> Option<Warning> {
-    let (server, input) = (verdict.server.as_ref()?, purchase.volume.prompt.input);
+    let server = verdict.server.as_ref()?;
+    let input = purchase.volume.prompt.input;
     let timing = &purchase.file.models[server.model.as_ref()?].timings[purchase.hardware.as_ref()?.replica.timing];
     let remedy = "Benchmark it, and give `server.output_tokens_per_s`.";
     match (server.basis, timing.input_range) {

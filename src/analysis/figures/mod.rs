@@ -2,225 +2,195 @@
 //!
 //! Each `T` is an `Option<Estimate>`, which is `None` where the figure is undefined.
 
-mod deal;
+mod cost;
 mod measure;
+pub(crate) mod metric;
 mod promises;
 mod rows;
 mod service_levels;
+mod tariffs;
 mod tenants;
 mod tokens;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use metric::figures;
 
-pub use deal::{
-    CustomerFigures, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures, TenantFinancials,
-};
+pub use cost::Cost;
 pub(crate) use measure::{customers, measure, months};
+pub(crate) use metric::{Metric, Unit, without_statistic};
 pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
 pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
 pub(crate) use service_levels::runs_per_percentile;
+pub use tariffs::{
+    CustomerFigures, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures, TenantFinancials,
+};
 pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures};
 pub use tokens::{CallerFigures, ReplicaFit, TokenBreakEven, TokenFigures, TokenParts, TokenPrices};
 
 use super::Estimate;
 
-/// All that a run measured.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Figures<T = Option<Estimate>> {
-    /// The whole fleet. In JSON its keys stand at the top level.
-    #[serde(flatten)]
-    pub fleet: Totals<T>,
-    /// By name.
-    pub pools: IndexMap<String, PoolFigures<T>>,
-    /// By name.
-    pub tenants: IndexMap<String, TenantFigures<T>>,
-    /// By name. Work that has no tariff is under `list`.
-    pub tariffs: IndexMap<String, TariffFigures<T>>,
-    /// The profit in a replication's worst billing month. A partial one counts only if there is no other.
-    pub worst_month_profit: T,
-    /// The share of those months with a loss.
-    pub losing_month_share: T,
-    /// If any hardware is bought.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub lifetime: Option<Lifetime<T>>,
-    /// What forecast error multiplied all demand by.
-    pub demand_factor: T,
-}
+figures! {
+    /// All that a run measured.
+    pub struct Figures<T> {
+        /// The whole fleet. In JSON its keys stand at the top level.
+        #[serde(flatten)]
+        pub fleet: Totals<T> = Flattened(Totals::FIELDS),
+        /// By name.
+        pub pools: IndexMap<String, PoolFigures<T>> = ByName(PoolFigures::FIELDS),
+        /// By name.
+        pub tenants: IndexMap<String, TenantFigures<T>> = ByName(TenantFigures::FIELDS),
+        /// By name. Work that has no tariff is under `list`.
+        pub tariffs: IndexMap<String, TariffFigures<T>> = ByName(TariffFigures::FIELDS),
+        /// The profit in a replication's worst billing month. A partial one counts only if there is no other.
+        pub worst_month_profit: T = Figure(Money, "Profit in the worst month"),
+        /// The share of those months with a loss.
+        pub losing_month_share: T = Figure(Share, "Months with a loss"),
+        /// If any hardware is bought.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub lifetime: Option<Lifetime<T>> = Group(Lifetime::FIELDS),
+        /// What forecast error multiplied all demand by.
+        pub demand_factor: T = Figure(Factor, "Demand over its forecast"),
+    }
 
-/// The capacity and money of a pool or of the fleet, in the window.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Totals<T = Option<Estimate>> {
-    /// What a card-hour must cost.
-    pub break_even: BreakEven<T>,
-    /// Where the card-hours went, counted by compute.
-    pub capacity: Capacity<T>,
-    /// Where those in service went, counted by memory.
-    pub memory: Memory<T>,
-    /// Allocated over owned.
-    pub utilization: T,
-    /// The same, counted by memory.
-    pub memory_utilization: T,
-    /// Stranded over stranded and idle.
-    pub fragmentation: T,
-    /// What it all cost.
-    pub cost: Cost<T>,
-    /// Net of discounts.
-    pub revenue: T,
-    /// What the same use would have paid on demand at list, less the revenue.
-    pub discounts: T,
-    /// The share of that use which the discounts must have won or kept, if they are to pay.
-    pub pays_if_retains_share: T,
-    /// Revenue less cost, before any subsidy.
-    pub profit: T,
-    /// The share of replications with a loss.
-    pub loss_probability: T,
-    /// It lowers the price asked, and is not revenue.
-    pub subsidy: T,
-    /// The nodes owned, spares included.
-    pub nodes: T,
-    /// How many times a node failed.
-    pub node_failures: T,
-    /// What failures and maintenance did.
-    pub outages: OutageFigures<T>,
-    /// What `cost.support` is made of.
-    pub support: SupportCost<T>,
-    /// The tickets that customers opened.
-    pub tickets: T,
-    /// What SLAs gave back. The revenue is net of it.
-    pub credits: T,
-}
+    /// The capacity and money of a pool or of the fleet, in the window.
+    pub struct Totals<T> {
+        /// What a card-hour must cost.
+        pub break_even: BreakEven<T> = Group(BreakEven::FIELDS),
+        /// Where the card-hours went, counted by compute.
+        pub capacity: Capacity<T> = Group(Capacity::FIELDS),
+        /// Where the card-hours in service went, counted by memory.
+        pub memory: Memory<T> = Group(Memory::FIELDS),
+        /// Allocated over owned.
+        pub utilization: T = Figure(Share, "Utilization"),
+        /// Allocated over owned, counted by memory.
+        pub memory_utilization: T = Figure(Share, "Memory utilization"),
+        /// Stranded over stranded and idle.
+        pub fragmentation: T = Figure(Share, "Fragmentation"),
+        /// What it all cost.
+        pub cost: Cost<T> = Group(Cost::FIELDS),
+        /// Net of discounts.
+        pub revenue: T = Figure(Money, "Revenue"),
+        /// What the same use would have paid on demand at list, less the revenue.
+        pub discounts: T = Figure(Money, "Discounts"),
+        /// The share of that use which the discounts must have won or kept, if they are to pay.
+        pub pays_if_retains_share: T = Figure(Share, "Volume that discounts must retain"),
+        /// Revenue less cost, before any subsidy.
+        pub profit: T = Figure(Money, "Profit"),
+        /// The share of replications with a loss.
+        pub loss_probability: T = Figure(Share, "Chance of a loss"),
+        /// Money from outside, which lowers the price asked and is not revenue.
+        pub subsidy: T = Figure(Money, "Subsidy"),
+        /// The nodes owned, spares included.
+        pub nodes: T = Figure(Number, "Nodes owned"),
+        /// How many times a node failed.
+        pub node_failures: T = Figure(Number, "Node failures"),
+        /// What failures and maintenance did.
+        pub outages: OutageFigures<T> = Group(OutageFigures::FIELDS),
+        /// What `cost.support` is made of.
+        pub support: SupportCost<T> = Group(SupportCost::FIELDS),
+        /// The tickets that customers opened.
+        pub tickets: T = Figure(Number, "Tickets"),
+        /// What SLAs gave back. The revenue is net of it.
+        pub credits: T = Figure(Money, "SLA credits"),
+    }
 
-/// Prices at which revenue would meet cost, if demand stayed as it is.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BreakEven<T = Option<Estimate>> {
-    /// Cost over allocated card-hours.
-    pub per_card_hour: T,
-    /// Cost over useful card-hours.
-    pub per_useful_card_hour: T,
-    /// Cost over the card-hours of paying tenants, with each slice counted at the larger of its compute and memory.
-    pub per_billed_card_hour: T,
-    /// `per_card_hour`, with the subsidy taken off the cost.
-    pub after_subsidy_per_card_hour: T,
-    /// That, raised to earn the target margin.
-    pub asking_per_card_hour: T,
-    /// The factor on every list price at which revenue meets cost.
-    pub list_scale: T,
-    /// The list price of a whole card, as the window opens, at which revenue after discounts meets cost.
-    /// Its `p95` covers cost in 95% of runs. For several pools it is a mean, by what each sells.
-    pub list_per_card_hour: T,
-    /// The lowest factor on list prices, from 0.1 to 20, that covers cost after demand has answered it.
-    /// It is there only for the fleet, and only where [`PriceResponse`] is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub equilibrium_scale: Option<T>,
-    /// They add up to `per_card_hour`.
-    pub parts: Parts<T>,
-}
+    /// Prices at which revenue would meet cost, if demand stayed as it is.
+    pub struct BreakEven<T> {
+        /// Cost over allocated card-hours.
+        pub per_card_hour: T = Figure(Money, "Break-even per card-hour"),
+        /// Cost over useful card-hours.
+        pub per_useful_card_hour: T = Figure(Money, "Break-even per useful card-hour"),
+        /// Cost over the card-hours of paying tenants, with each slice counted at the larger of its compute and memory.
+        pub per_billed_card_hour: T = Figure(Money, "Break-even per billed card-hour"),
+        /// `per_card_hour`, with the subsidy taken off the cost.
+        pub after_subsidy_per_card_hour: T = Figure(Money, "Break-even after subsidy"),
+        /// `after_subsidy_per_card_hour`, raised to earn the target margin.
+        pub asking_per_card_hour: T = Figure(Money, "Asking price per card-hour"),
+        /// The factor on every list price at which revenue meets cost.
+        pub list_scale: T = Figure(Factor, "Factor on list prices that covers cost"),
+        /// The list price of a whole card, as the window opens, at which revenue after discounts meets cost.
+        /// Its `p95` covers cost in 95% of runs. For several pools it is a mean, by what each sells.
+        pub list_per_card_hour: T = Figure(Money, "List price that covers cost"),
+        /// The lowest factor on list prices, from 0.1 to 20, that covers cost after demand has answered it.
+        /// It is there only for the fleet, and only where [`PriceResponse`] is.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub equilibrium_scale: Option<T> = Figure(Factor, "Factor on list prices that covers cost once demand answers"),
+        /// The parts that add up to `per_card_hour`.
+        pub parts: Parts<T> = Group(Parts::FIELDS),
+    }
 
-/// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Parts<T = Option<Estimate>> {
-    /// Cost over owned card-hours.
-    pub base: T,
-    /// For spare nodes.
-    pub spare: T,
-    /// For failed nodes.
-    pub down: T,
-    /// For capacity that was free in the wrong shape.
-    pub stranded: T,
-    /// For the rest of what was free.
-    pub idle: T,
-}
+    /// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
+    pub struct Parts<T> {
+        /// Cost over owned card-hours.
+        pub base: T = Figure(Money, "Cost per card-hour if fully used"),
+        /// For spare nodes.
+        pub spare: T = Figure(Money, "Break-even's part for spares"),
+        /// For failed nodes.
+        pub down: T = Figure(Money, "Break-even's part for downtime"),
+        /// For capacity that was free in the wrong shape.
+        pub stranded: T = Figure(Money, "Break-even's part for stranded cards"),
+        /// For the rest of what was free.
+        pub idle: T = Figure(Money, "Break-even's part for idle cards"),
+    }
 
-/// Card-hours. `allocated`, `stranded`, `idle`, `spare` and `down` add up to `owned`.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Capacity<T = Option<Estimate>> {
-    /// All of them.
-    pub owned: T,
-    /// Held by a tenant.
-    pub allocated: T,
-    /// The part of that not spent on start-up, checkpoints or lost work.
-    pub useful: T,
-    /// Free, but unusable by the demand that the pool meets.
-    pub stranded: T,
-    /// The rest of what is free.
-    pub idle: T,
-    /// Healthy, held back and empty.
-    pub spare: T,
-    /// Failed, or in maintenance.
-    pub down: T,
-    /// Reserved, and not used by their holder. They are free, or lent to preemptible work.
-    pub reserved_unused: T,
-}
+    /// Card-hours. `allocated`, `stranded`, `idle`, `spare` and `down` add up to `owned`.
+    pub struct Capacity<T> {
+        /// Every card-hour of the fleet, spares included.
+        pub owned: T = Figure(Number, "Card-hours owned"),
+        /// Held by a tenant.
+        pub allocated: T = Figure(Number, "Card-hours allocated"),
+        /// The part of that not spent on start-up, checkpoints or lost work.
+        pub useful: T = Figure(Number, "Useful card-hours"),
+        /// Free, but unusable by the demand that the pool meets.
+        pub stranded: T = Figure(Number, "Card-hours stranded"),
+        /// The rest of what is free.
+        pub idle: T = Figure(Number, "Card-hours idle"),
+        /// Healthy, held back and empty.
+        pub spare: T = Figure(Number, "Card-hours spare"),
+        /// Failed, or in maintenance.
+        pub down: T = Figure(Number, "Card-hours down"),
+        /// Reserved, and not used by their holder. They are free, or lent to preemptible work.
+        pub reserved_unused: T = Figure(Number, "Card-hours reserved and unused"),
+    }
 
-/// Card-hours of memory. With spare and down cards they add up to those owned.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Memory<T = Option<Estimate>> {
-    /// Held by a tenant.
-    pub allocated: T,
-    /// Free, but unusable by the demand that the pool meets.
-    pub stranded: T,
-    /// The rest of what is free.
-    pub idle: T,
-}
+    /// Card-hours of memory. With spare and down cards they add up to those owned.
+    pub struct Memory<T> {
+        /// Held by a tenant.
+        pub allocated: T = Figure(Number, "Card-hours of memory allocated"),
+        /// Free, but unusable by the demand that the pool meets.
+        pub stranded: T = Figure(Number, "Card-hours of memory stranded"),
+        /// The rest of what is free.
+        pub idle: T = Figure(Number, "Card-hours of memory idle"),
+    }
 
-/// Money in the window.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Cost<T = Option<Estimate>> {
-    /// The sum of the others.
-    pub total: T,
-    /// The annuity on capex.
-    pub capital: T,
-    /// Power, with the building's share.
-    pub energy: T,
-    /// Room for the nodes.
-    pub space: T,
-    /// Their upkeep, and all of `[support]`.
-    pub support: T,
-    /// For rented cards.
-    pub rent: T,
-    /// What belongs to no one pool.
-    pub overhead: T,
-}
+    /// One pool.
+    pub struct PoolFigures<T> {
+        /// In JSON its keys stand beside `price_list`.
+        #[serde(flatten)]
+        pub totals: Totals<T> = Flattened(Totals::FIELDS),
+        /// By profile: the prices that together cover the pool's cost.
+        pub price_list: IndexMap<String, Price<T>> = ByName(Price::FIELDS),
+        /// The share of its owned nodes that are down at once, at the 99th percentile of all the replications' time.
+        /// It is there only for a pool with failures or maintenance.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub p99_down_share: Option<T> = Figure(Share, "99th percentile of nodes down"),
+    }
 
-/// One pool.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct PoolFigures<T = Option<Estimate>> {
-    /// In JSON its keys stand beside `price_list`.
-    #[serde(flatten)]
-    pub totals: Totals<T>,
-    /// By profile: the prices that together cover the pool's cost.
-    pub price_list: IndexMap<String, Price<T>>,
-    /// The share of its owned nodes that are down at once, at the 99th percentile of all the replications' time.
-    /// It is there only for a pool with failures or maintenance.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub p99_down_share: Option<T>,
-}
-
-/// One slice of a profile, for an hour.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Price<T = Option<Estimate>> {
-    /// Its share of a card's compute.
-    pub compute_share: f64,
-    /// Its share of a card's memory.
-    pub memory_share: f64,
-    /// As the scenario sets it.
-    pub list_price_per_hour: Option<f64>,
-    /// Its price on the list that covers cost.
-    pub break_even_per_hour: T,
-    /// That, after the subsidy and with the target margin.
-    pub asking_per_hour: T,
-    /// How much of it was sold.
-    pub slice_hours: T,
+    /// One slice of a profile, for an hour.
+    pub struct Price<T> {
+        /// The slice's share of a card's compute.
+        pub compute_share: f64 = Figure(Share, "Share of a card's compute"),
+        /// The slice's share of a card's memory.
+        pub memory_share: f64 = Figure(Share, "Share of a card's memory"),
+        /// As the scenario sets it.
+        pub list_price_per_hour: Option<f64> = Figure(Money, "List price per hour"),
+        /// The slice's price on the list that covers cost.
+        pub break_even_per_hour: T = Figure(Money, "Break-even per hour"),
+        /// `break_even_per_hour`, after the subsidy and with the target margin.
+        pub asking_per_hour: T = Figure(Money, "Asking price per hour"),
+        /// How much of it was sold.
+        pub slice_hours: T = Figure(Number, "Slice-hours sold"),
+    }
 }
 
 impl BreakEven {

@@ -1,5 +1,6 @@
 //! The figures of outages, support, and the performance that tenants get.
 
+use super::metric::figures;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -9,61 +10,57 @@ use crate::engine::sim::Ledger;
 use crate::scenario::compiled::{JobClass, PoolOption, SimInput};
 use crate::units::{Duration, FOREVER, Quantity, cards};
 
-/// What failures and maintenance did in the window.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct OutageFigures<T = Option<Estimate>> {
-    /// Failures of a card, a node or a rack.
-    pub incidents: T,
-    /// The customers whose work one interrupts, on average. It is zero if there were none.
-    pub customers_per_incident: T,
-    /// The jobs and replicas, likewise.
-    pub work_per_incident: T,
-    /// The most customers that any one of a replication's hit.
-    pub most_customers_hit: T,
-    /// Jobs and replicas that failures or maintenance interrupted.
-    pub interruptions: T,
-    /// Those that live migration moved.
-    pub migrations: T,
-}
+figures! {
+    /// What failures and maintenance did in the window.
+    pub struct OutageFigures<T> {
+        /// Failures of a card, a node or a rack.
+        pub incidents: T = Figure(Number, "Incidents"),
+        /// The customers whose work an incident interrupts, on average. Zero if there was no incident.
+        pub customers_per_incident: T = Figure(Number, "Customers hit by an incident"),
+        /// The jobs and replicas that an incident interrupts, on average.
+        pub work_per_incident: T = Figure(Number, "Jobs and replicas hit by an incident"),
+        /// The customers hit by a replication's worst incident.
+        pub most_customers_hit: T = Figure(Number, "Customers hit by the worst incident"),
+        /// Jobs and replicas that failures or maintenance interrupted.
+        pub interruptions: T = Figure(Number, "Interruptions by outages"),
+        /// Jobs and replicas that live migration moved.
+        pub migrations: T = Figure(Number, "Live migrations"),
+    }
 
-/// Money in the window.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct SupportCost<T = Option<Estimate>> {
-    /// From `support_per_node_month`.
-    pub upkeep: T,
-    /// For staff who stand by.
-    pub on_call: T,
-    /// For watching the nodes.
-    pub monitoring: T,
-    /// For dealing with failures.
-    pub incidents: T,
-    /// For answering customers.
-    pub tickets: T,
-    /// For keeping each profile on sale.
-    pub catalog: T,
-}
+    /// Money in the window.
+    pub struct SupportCost<T> {
+        /// From `support_per_node_month`.
+        pub upkeep: T = Figure(Money, "Cost of upkeep"),
+        /// For staff who stand by.
+        pub on_call: T = Figure(Money, "Cost of on-call"),
+        /// For watching the nodes.
+        pub monitoring: T = Figure(Money, "Cost of monitoring"),
+        /// For dealing with failures.
+        pub incidents: T = Figure(Money, "Cost of incidents"),
+        /// For answering customers.
+        pub tickets: T = Figure(Money, "Cost of tickets"),
+        /// For keeping each profile on sale.
+        pub catalog: T = Figure(Money, "Cost of the catalog"),
+    }
 
-/// How well a tenant was served by its slices. Each is a share of its billed card-hours.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Delivery<T = Option<Estimate>> {
-    /// The performance that it got, over what its profiles promised. Running faster makes up for nothing.
-    pub delivered_share: T,
-    /// What it paid for beyond its need.
-    pub oversized_share: T,
-    /// The time that it lost by buying less than its need.
-    pub undersized_share: T,
+    /// How well a tenant was served by its slices. Each is a share of its billed card-hours.
+    pub struct Delivery<T> {
+        /// The performance that it got, over what its profiles promised. Running faster makes up for nothing.
+        pub delivered_share: T = Figure(Share, "Performance delivered"),
+        /// What it paid for beyond its need.
+        pub oversized_share: T = Figure(Share, "Paid for beyond need"),
+        /// The time that it lost by buying less than its need.
+        pub undersized_share: T = Figure(Share, "Time lost to a small profile"),
+    }
 }
 
 /// One size of a tenant's work in one pool, if it states a need or writes checkpoints.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct SliceFit {
-    /// Its name.
+    /// The tenant's name.
     pub tenant: String,
-    /// Likewise.
+    /// The pool's name.
     pub pool: String,
     /// The profile that it gets.
     pub profile: String,
@@ -80,24 +77,28 @@ pub struct SliceFit {
 }
 
 pub(crate) fn fits(sim_input: &SimInput) -> Vec<SliceFit> {
-    let fit = |request: &JobClass, option: &PoolOption| {
+    let fit = |job_class: &JobClass, option: &PoolOption| {
         let account = &sim_input.accounts[option.account];
         SliceFit {
-            tenant: sim_input.tenants[request.tenant].name.clone(),
+            tenant: sim_input.tenants[job_class.tenant].name.clone(),
             pool: sim_input.pools[option.pool].name.clone(),
             profile: sim_input.slice_profile(account).name.clone(),
-            count: request.count,
+            count: job_class.count,
             needed_share: cards(account.fit.needed()),
             billed_share: cards(sim_input.slice_profile(account).billed()),
             speed: cards(account.fit.speed),
-            checkpoint_every_s: option.checkpoints.filter(|it| it.every < FOREVER).map(|it| Duration(it.every).value()),
+            checkpoint_every_s: option
+                .checkpoints
+                .filter(|checkpoints| checkpoints.every < FOREVER)
+                .map(|checkpoints| Duration(checkpoints.every).value()),
         }
     };
     let requests = (0..sim_input.tenants.len()).flat_map(|tenant| sim_input.originals_of(tenant));
-    let pool_options = requests.flat_map(|request| request.regular_routes().map(move |option| (request, option)));
+    let pool_options =
+        requests.flat_map(|job_class| job_class.regular_pool_options().map(move |option| (job_class, option)));
     pool_options
-        .filter(|(request, option)| request.need.is_some() || option.checkpoints.is_some())
-        .map(|(it, option)| fit(it, option))
+        .filter(|(job_class, option)| job_class.need.is_some() || option.checkpoints.is_some())
+        .map(|(job_class, option)| fit(job_class, option))
         .collect()
 }
 
@@ -113,25 +114,28 @@ pub(crate) fn pooled_nodes_down(ledgers: &[Ledger], pool: usize) -> Vec<(u32, f6
 /// Pooled, since a storm outlasts a window and a mean of each window's percentile would hide it. Its interval is
 /// Woodruff's: that of the share of time above it, turned back into nodes.
 pub(crate) fn nodes_down_p99(sim_input: &SimInput, ledgers: &[Ledger], pool: usize) -> Option<Estimate> {
-    let quantile = |levels: &[(u32, f64)], p: f64| {
-        let (all, mut below) = (levels.iter().map(|it| it.1).sum::<f64>(), 0.0);
-        let reached = levels.iter().find(|it| {
-            below += it.1;
+    let nodes_down_within = |levels: &[(u32, f64)], p: f64| {
+        let all = levels.iter().map(|&(_, hours)| hours).sum::<f64>();
+        let mut below = 0.0;
+        let reached = levels.iter().find(|&&(_, hours)| {
+            below += hours;
             below >= all * p * (1.0 - 1e-12)
         });
-        reached.or(levels.last()).map_or(0.0, |it| f64::from(it.0))
+        reached.or(levels.last()).map_or(0.0, |&(nodes, _)| f64::from(nodes))
     };
     let each = || ledgers.iter().map(|ledger| &ledger.nodes_down[pool]);
-    let (pooled, owned) = (pooled_nodes_down(ledgers, pool), f64::from(sim_input.pools[pool].owned_nodes()));
-    let mean = quantile(&pooled, 0.99);
+    let pooled = pooled_nodes_down(ledgers, pool);
+    let owned = f64::from(sim_input.pools[pool].owned_nodes());
+    let mean = nodes_down_within(&pooled, 0.99);
     let above = each().map(|levels| {
         Sample::ratio(
-            levels.iter().filter(|it| f64::from(it.0) > mean).map(|it| it.1).sum(),
-            levels.iter().map(|it| it.1).sum(),
+            levels.iter().filter(|&&(nodes, _)| f64::from(nodes) > mean).map(|&(_, hours)| hours).sum(),
+            levels.iter().map(|&(_, hours)| hours).sum(),
         )
     });
     let noise = Estimate::of(&above.collect::<Vec<_>>())?.half_width();
-    let runs = Estimate::of(&each().map(|levels| Sample::plain(quantile(levels, 0.99) / owned)).collect::<Vec<_>>())?;
-    let [low, high] = [-noise, noise].map(|step| quantile(&pooled, 0.99 + step) / owned);
+    let runs =
+        Estimate::of(&each().map(|levels| Sample::plain(nodes_down_within(levels, 0.99) / owned)).collect::<Vec<_>>())?;
+    let [low, high] = [-noise, noise].map(|step| nodes_down_within(&pooled, 0.99 + step) / owned);
     Some(Estimate { mean: mean / owned, low, high, ..runs })
 }

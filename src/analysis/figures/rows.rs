@@ -40,29 +40,29 @@ impl Bounds {
 pub(super) type Summarize<'a, T> = &'a dyn Fn(Bounds, Samples) -> T;
 
 /// One row for each replication and one for the stress run, and the way to make a figure of them.
-pub(super) struct Rows<'a, R, T> {
+pub(super) struct Replications<'a, R, T> {
     pub(super) rows: Vec<R>,
     stress_row: Option<R>,
     summarize: Summarize<'a, T>,
 }
 
-impl<'a, 'l, T> Rows<'a, &'l Ledger, T> {
+impl<'a, 'l, T> Replications<'a, &'l Ledger, T> {
     pub(super) fn of(ledgers: &'l [Ledger], summarize: Summarize<'a, T>) -> Self {
         let stress_row = ledgers.iter().find_map(|ledger| ledger.stress_run.as_deref());
         Self { rows: ledgers.iter().collect(), stress_row, summarize }
     }
 }
 
-impl<'a, R, T> Rows<'a, R, T> {
+impl<'a, R, T> Replications<'a, R, T> {
     /// As [`Self::map`], for rows that cannot be copied.
-    pub(super) fn borrow<'r, S>(&'r self, part: impl Fn(&'r R) -> S) -> Rows<'a, S, T> {
+    pub(super) fn borrow<'r, S>(&'r self, part: impl Fn(&'r R) -> S) -> Replications<'a, S, T> {
         let rows = self.rows.iter().map(&part).collect();
-        Rows { rows, stress_row: self.stress_row.as_ref().map(part), summarize: self.summarize }
+        Replications { rows, stress_row: self.stress_row.as_ref().map(part), summarize: self.summarize }
     }
 }
 
-impl<'a, R: Copy, T> Rows<'a, R, T> {
-    pub(super) fn map<S>(&self, part: impl Fn(R) -> S) -> Rows<'a, S, T> {
+impl<'a, R: Copy, T> Replications<'a, R, T> {
+    pub(super) fn map<S>(&self, part: impl Fn(R) -> S) -> Replications<'a, S, T> {
         self.borrow(|&row| part(row))
     }
 
@@ -70,7 +70,7 @@ impl<'a, R: Copy, T> Rows<'a, R, T> {
         self.summarize_by(bounds, &sample)
     }
 
-    /// It takes a `dyn`, so that it is compiled once for a type of row and not once for each figure.
+    /// Takes a `dyn`, so that it is compiled once for a type of row and not once for each figure.
     fn summarize_by(&self, bounds: Bounds, sample: &dyn Fn(R) -> Sample) -> T {
         let runs = self.rows.iter().copied().map(sample).collect();
         (self.summarize)(bounds, Samples { runs, stress_run: self.stress_row.map(sample) })

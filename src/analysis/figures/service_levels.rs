@@ -1,28 +1,28 @@
 //! How the figures of the service that a tenant got are read off the replications.
 
-use super::rows::{Bounds, Rows};
+use super::rows::{Bounds, Replications};
 use super::{Causes, JobFigures, ServiceFigures};
 use crate::analysis::estimate::Sample;
 use crate::engine::scheduler::WaitCause;
 use crate::engine::sim::{CustomerUse, TenantUse, Uptime};
 
-pub(super) fn jobs<T>(rows: &Rows<'_, &TenantUse, T>) -> JobFigures<T> {
-    let arrived = |it: &TenantUse| it.jobs.arrived as f64;
-    let gave_up = |it: &TenantUse| it.jobs.gave_up.iter().sum::<u64>() as f64;
+pub(super) fn jobs<T>(rows: &Replications<'_, &TenantUse, T>) -> JobFigures<T> {
+    let arrived = |used: &TenantUse| used.jobs.arrived as f64;
+    let gave_up = |used: &TenantUse| used.jobs.gave_up.iter().sum::<u64>() as f64;
     JobFigures {
         arrived: rows.amount(arrived),
-        completed: rows.count(|it| it.jobs.completed),
+        completed: rows.count(|used| used.jobs.completed),
         gave_up: rows.amount(gave_up),
-        unfinished: rows.count(|it| it.jobs.unfinished),
-        timed_out: rows.count(|it| it.jobs.timed_out),
-        attempts: rows.count(|it| it.jobs.attempts),
+        unfinished: rows.count(|used| used.jobs.unfinished),
+        timed_out: rows.count(|used| used.jobs.timed_out),
+        attempts: rows.count(|used| used.jobs.attempts),
         refused_share: rows.service_level(gave_up, arrived),
-        refused_share_by_cause: causes(|cause| rows.share(|it| it.jobs.gave_up[cause] as f64, arrived)),
-        mean_wait_s: rows.ratio(|it| it.total_wait_s, |used| used.jobs.with_a_wait() as f64),
+        refused_share_by_cause: causes(|cause| rows.share(|used| used.jobs.gave_up[cause] as f64, arrived)),
+        mean_wait_s: rows.ratio(|used| used.total_wait_s, |used| used.jobs.with_a_wait() as f64),
         p99_wait_s: p99_wait(rows),
-        queue_growth: rows.figure(Bounds::Any, |it| Sample::plain(it.queue_growth as f64)),
-        deferred_share: rows.share(|it| it.jobs.deferred as f64, arrived),
-        mean_delay_s: rows.ratio(|it| it.jobs.deferred_s, arrived),
+        queue_growth: rows.figure(Bounds::Any, |used| Sample::plain(used.queue_growth as f64)),
+        deferred_share: rows.share(|used| used.jobs.deferred as f64, arrived),
+        mean_delay_s: rows.ratio(|used| used.jobs.deferred_s, arrived),
     }
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn runs_per_percentile(waits_per_run: f64, replications: usize) -> us
 
 /// The longest of a few waits is a lower percentile than the 99th. So where a replication has few, only the longest
 /// wait of each group of replications weighs in the mean. The others keep their values, for the spread.
-fn p99_wait<T>(rows: &Rows<'_, &TenantUse, T>) -> T {
+fn p99_wait<T>(rows: &Replications<'_, &TenantUse, T>) -> T {
     const NO_WEIGHT: f64 = 1.0 / (1_u64 << 60) as f64;
     let sample = |used: &TenantUse, weight: f64| match used.jobs.with_a_wait() {
         0 => Sample::NONE,
@@ -51,24 +51,27 @@ fn p99_wait<T>(rows: &Rows<'_, &TenantUse, T>) -> T {
     rows.of_samples(Bounds::Amount, runs.collect(), |used| sample(used, 1.0))
 }
 
-pub(super) fn service<T>(rows: &Rows<'_, &TenantUse, T>, customers: &Rows<'_, &[CustomerUse], T>) -> ServiceFigures<T> {
+pub(super) fn service<T>(
+    rows: &Replications<'_, &TenantUse, T>,
+    customers: &Replications<'_, &[CustomerUse], T>,
+) -> ServiceFigures<T> {
     let months = customers.map(|all| {
-        all.iter().map(|it| it.uptime).fold(Uptime::default(), |sum, it| Uptime {
-            months: sum.months + it.months,
-            breached_months: sum.breached_months + it.breached_months,
-            worst_denied_share: sum.worst_denied_share.max(it.worst_denied_share),
+        all.iter().map(|customer| customer.uptime).fold(Uptime::default(), |sum, uptime| Uptime {
+            months: sum.months + uptime.months,
+            breached_months: sum.breached_months + uptime.breached_months,
+            worst_denied_share: sum.worst_denied_share.max(uptime.worst_denied_share),
             ..sum
         })
     });
-    let offered = |it: &TenantUse| it.requests.offered;
+    let offered = |used: &TenantUse| used.requests.offered;
     ServiceFigures {
         requests: rows.amount(offered),
         served_share: rows.service_level(|used| used.requests.served(), offered),
         availability: rows.service_level(|used| used.requests.served(), |used| used.requests.due()),
         worst_month_availability: months
-            .if_known(Bounds::Share, |it| (it.months > 0).then_some(1.0 - it.worst_denied_share)),
-        breach_share: months.share(|it| it.breached_months.into(), |it| it.months.into()),
-        breach_probability: months.if_known(Bounds::Probability, |it| Some(f64::from(it.breached_months > 0))),
+            .if_known(Bounds::Share, |uptime| (uptime.months > 0).then_some(1.0 - uptime.worst_denied_share)),
+        breach_share: months.share(|uptime| uptime.breached_months.into(), |uptime| uptime.months.into()),
+        breach_probability: months.if_known(Bounds::Probability, |uptime| Some(f64::from(uptime.breached_months > 0))),
     }
 }
 

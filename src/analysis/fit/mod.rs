@@ -14,7 +14,7 @@ mod spread;
 mod table;
 mod window;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 pub(crate) use result::{Check, Curve, Figure, FitResult, Kind, Point, Tolerance, View};
 
@@ -23,19 +23,19 @@ use crate::files::{FileBytes, Files};
 use crate::import::{Reading, TableKind, kind_of};
 
 /// A file to fit, and what the user says of it.
-pub(crate) struct Subject<'a> {
-    pub(crate) path: &'a Path,
+pub(crate) struct FitInput {
+    pub(crate) path: PathBuf,
     pub(crate) reading: Reading,
     /// Of the tenant, or of the pool that fails.
     pub(crate) name: Option<String>,
-    /// Those of the fleet that the file comes from.
+    /// The nodes of the fleet that the file comes from.
     pub(crate) nodes: Option<u32>,
     pub(crate) cards_per_node: u32,
     pub(crate) card: Option<String>,
 }
 
 /// Fits a table of this kind, or else of the kind that its columns show.
-pub(crate) fn fit_table(subject: &Subject<'_>, kind: Option<TableKind>) -> Result<FitResult> {
+pub(crate) fn fit_table(subject: &FitInput, kind: Option<TableKind>) -> Result<FitResult> {
     let path = subject.path.display();
     match kind.map_or_else(|| kind_of(subject.read()?, &subject.reading), Ok)? {
         TableKind::Jobs => jobs::fit_jobs(subject),
@@ -46,15 +46,16 @@ pub(crate) fn fit_table(subject: &Subject<'_>, kind: Option<TableKind>) -> Resul
     }
 }
 
-impl Subject<'_> {
+impl FitInput {
     fn read(&self) -> Result<FileBytes> {
-        Files::of_host().read_table(self.path)
+        Files::of_host().read_table(&self.path)
     }
 
     /// As given, or else after the file.
     fn tenant_name(&self) -> String {
         let stem = self.path.file_prefix().unwrap_or_default().to_string_lossy();
-        let words: Vec<&str> = stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let words: Vec<&str> =
+            stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
         self.name.clone().unwrap_or_else(|| if words.is_empty() { "fitted".to_owned() } else { words.join("-") })
     }
 

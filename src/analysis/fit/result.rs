@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Subject;
+use super::FitInput;
 use super::spread::{mean, quantile};
 use super::table::Table;
 use super::window::Window;
@@ -12,18 +12,18 @@ use crate::scenario::FORMAT;
 use crate::text::in_words;
 use crate::units::{DAY, SECOND, WEEK};
 
-/// It serializes as `cardhour fit --json` prints it.
+/// A fitted table with its checks. It serializes as `cardhour fit --json` prints it.
 #[derive(Serialize)]
 pub(crate) struct FitResult {
     format: u32,
     version: &'static str,
     pub(crate) kind: Kind,
     #[serde(flatten)]
-    pub(crate) source: Source,
+    pub(crate) source: FitSource,
     pub(crate) span_s: f64,
     /// The fitted table, with its comments.
     pub(crate) table: String,
-    /// The same keys, as values.
+    /// The keys of `table`, as values.
     fitted: toml::Table,
     /// Whether every check with a tolerance is within it, if there is any.
     pub(crate) holds: Option<bool>,
@@ -51,10 +51,10 @@ pub(crate) enum Kind {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Source {
+pub(crate) struct FitSource {
     pub(crate) file: String,
     pub(crate) sha256: String,
-    /// Those that were used.
+    /// The rows that were used.
     pub(crate) rows: usize,
     /// By a reason that completes "3 rows …".
     pub(crate) set_aside: IndexMap<String, u64>,
@@ -185,7 +185,8 @@ impl Figure {
             Tolerance::Share(share) => (fit - data).abs() <= share * data,
             Tolerance::Factor(factor) => fit.max(data) <= factor * fit.min(data),
         };
-        let (ratio, tolerance) = ((data > 0.0).then(|| fit / data), self.tolerance());
+        let ratio = (data > 0.0).then(|| fit / data);
+        let tolerance = self.tolerance();
         Check { data, fit, p05, p95, ratio, tolerance, holds: tolerance.map(is_within) }
     }
 }
@@ -198,14 +199,14 @@ impl Point {
     /// The fit is the mean of the runs, or else their median.
     pub(super) fn of_runs(x: f64, data: f64, runs: impl IntoIterator<Item = f64>, is_mean: bool) -> Self {
         let mut runs: Vec<f64> = runs.into_iter().collect();
-        runs.sort_by(f64::total_cmp);
+        runs.sort_unstable_by(f64::total_cmp);
         let fit = if is_mean { mean(&runs) } else { quantile(&runs, 0.5) };
         Self { x, data, fit, band: Some((quantile(&runs, 0.05), quantile(&runs, 0.95))) }
     }
 }
 
-impl Source {
-    pub(super) fn new(subject: &Subject<'_>, sha256: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
+impl FitSource {
+    pub(super) fn new(subject: &FitInput, sha256: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
         let file = subject.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self { file, sha256: sha256.to_owned(), rows, set_aside: set_aside.iter().cloned().collect() }
     }
@@ -213,7 +214,7 @@ impl Source {
 
 impl FitResult {
     /// With nothing compared yet. `scenario` holds the table.
-    pub(super) fn new(kind: Kind, source: Source, window: &Window, table: &Table, scenario: String) -> Self {
+    pub(super) fn new(kind: Kind, source: FitSource, window: &Window, table: &Table, scenario: String) -> Self {
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION"),
@@ -248,7 +249,7 @@ impl FitResult {
 }
 
 /// How to use a tenant's trace itself, in whole pieces if it has a few.
-pub(super) fn resampling(subject: &Subject<'_>, window: &Window, more_keys: &[String]) -> String {
+pub(super) fn resampling(subject: &FitInput, window: &Window, more_keys: &[String]) -> String {
     let piece = [(3 * WEEK, "weeks"), (2 * DAY, "days")].into_iter().find(|(least, _)| window.length() >= *least);
     let resample = piece.map(|(_, piece)| format!("resample = \"{piece}\""));
     let keys = subject.replay_keys().into_iter().chain(more_keys.iter().cloned()).chain(resample);

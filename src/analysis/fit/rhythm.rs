@@ -57,7 +57,8 @@ impl Shape {
     }
 
     pub(super) fn write(&self, table: &mut Table) {
-        let days = self.0.chunks(24).map(|day| day.iter().map(|it| format!("{it:.2}")).collect::<Vec<_>>().join(", "));
+        let days =
+            self.0.chunks(24).map(|day| day.iter().map(|height| format!("{height:.2}")).collect::<Vec<_>>().join(", "));
         let days: Vec<String> = days.map(|day| format!("  {day},\n")).collect();
         let comment = match self.0.len() {
             1 => return table.key("shape", "\"flat\"", "The data show no daily or weekly pattern beyond chance."),
@@ -94,12 +95,14 @@ impl Hourly<'_> {
 
     /// The hours of the day, then the days of the week, then what is left in each hour of the week.
     pub(super) fn shape(&self) -> Shape {
-        let (hours, mut shape) = (self.hours(), Shape(vec![1.0]));
+        let hours = self.hours();
+        let mut shape = Shape(vec![1.0]);
         // Each hour is set against its own day's level, so that a busy spell is no part of the pattern.
         let within_days = |shape: &Shape, length: usize| {
             let mut groups = vec![Vec::new(); length];
             for day in hours.chunks_exact(24) {
-                let level = day.iter().map(|it| it.1).sum::<f64>() / day.iter().map(|it| shape.at(it.0)).sum::<f64>();
+                let level = day.iter().map(|&(_, rate)| rate).sum::<f64>()
+                    / day.iter().map(|&(hour, _)| shape.at(hour)).sum::<f64>();
                 day.iter().for_each(|&(hour, rate)| groups[hour % length].push((rate, level * shape.at(hour))));
             }
             groups
@@ -107,9 +110,10 @@ impl Hourly<'_> {
         if let Some(factors) = self.factors(&within_days(&shape, 24)) {
             shape = shape.times(24, |hour| factors[hour]);
         }
-        let (mut weekdays, level) = (vec![Vec::new(); 7], mean(&self.rates));
+        let mut weekdays = vec![Vec::new(); 7];
+        let level = mean(&self.rates);
         for day in hours.chunk_by(|a, b| a.0 / 24 == b.0 / 24) {
-            let sums = day.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.1, sum.1 + level * shape.at(it.0)));
+            let sums = day.iter().fold((0.0, 0.0), |sum, &(hour, rate)| (sum.0 + rate, sum.1 + level * shape.at(hour)));
             weekdays[day[0].0 / 24].push(sums);
         }
         if hours.len() < 168 {
@@ -126,14 +130,20 @@ impl Hourly<'_> {
 
     /// Each group's ratio of (seen, expected), drawn towards 1 by as much as chance explains of their differences.
     fn factors(&self, groups: &[Vec<(f64, f64)>]) -> Option<Vec<f64>> {
-        let (mut ratios, mut between, mut chance, mut freedom) = (Vec::new(), 0.0, 0.0, 0.0_f64);
+        let mut ratios = Vec::new();
+        let mut between = 0.0;
+        let mut chance = 0.0;
+        let mut freedom = 0.0_f64;
         for group in groups {
-            let (seen, expected) = group.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            let (seen, expected) = group
+                .iter()
+                .fold((0.0, 0.0), |sum, &(day_seen, day_expected)| (sum.0 + day_seen, sum.1 + day_expected));
             let ratio = if expected > 0.0 { seen / expected } else { 1.0 };
             ratios.push(ratio);
             if expected > 0.0 {
-                let squares: f64 = group.iter().map(|it| (it.0 - ratio * it.1).powi(2)).sum();
-                let repeats = group.iter().filter(|it| it.1 > 0.0).count() as f64;
+                let squares: f64 =
+                    group.iter().map(|&(day_seen, day_expected)| (day_seen - ratio * day_expected).powi(2)).sum();
+                let repeats = group.iter().filter(|&&(_, day_expected)| day_expected > 0.0).count() as f64;
                 let scatter = if repeats > 1.0 { squares * repeats / (repeats - 1.0) } else { 0.0 };
                 between += (ratio - 1.0).powi(2) * expected;
                 chance += scatter.max(if self.are_counts { expected } else { 0.0 }) / expected;
@@ -148,7 +158,7 @@ impl Hourly<'_> {
 
     /// From how one hour's excess over the shape goes with later ones', to which Poisson noise adds nothing.
     pub(super) fn swings(&self, shape: &Shape) -> Option<Swings> {
-        let weights: Vec<f64> = self.hours().iter().map(|it| shape.at(it.0)).collect();
+        let weights: Vec<f64> = self.hours().iter().map(|&(hour, _)| shape.at(hour)).collect();
         let level = mean(&self.rates) / mean(&weights);
         if self.rates.len() < HOURS_FOR_SWINGS || level <= 0.0 {
             return None;
@@ -167,8 +177,9 @@ impl Hourly<'_> {
             (lag as f64, libm::log1p((products(&excess, lag) / products(&weights, lag).max(1e-9)).max(-0.5)))
         };
         let seen: Vec<(f64, f64)> = lags.take_while(|lag| *lag <= excess.len() / 4).map(covariance).collect();
-        let memories =
-            (0..).map(|step| libm::exp2(f64::from(step) / 4.0)).take_while(|it| *it <= Swings::longest_h(excess.len()));
+        let memories = (0..)
+            .map(|step| libm::exp2(f64::from(step) / 4.0))
+            .take_while(|memory_h| *memory_h <= Swings::longest_h(excess.len()));
         let fits = memories.map(|memory_h| {
             let decay = |lag: f64| libm::exp(-lag / memory_h);
             let along: f64 = seen.iter().map(|(lag, covariance)| covariance * decay(*lag)).sum::<f64>().max(0.0);
@@ -182,7 +193,8 @@ impl Hourly<'_> {
     /// The mean of each hour of the week, or of the day, over the mean of all.
     pub(super) fn week(&self, shape: &Shape) -> Vec<Point> {
         let length = if self.rates.len() >= 168 { 168 } else { 24 };
-        let (mut rates, level) = (vec![Vec::new(); length], mean(&self.rates));
+        let mut rates = vec![Vec::new(); length];
+        let level = mean(&self.rates);
         self.hours().into_iter().for_each(|(hour, rate)| rates[hour % length].push(rate));
         let point = |(hour, rates): (usize, &Vec<f64>)| Point::exact(hour as f64, mean(rates) / level, shape.at(hour));
         rates.iter().enumerate().filter(|_| self.rates.len() >= 24 && level > 0.0).map(point).collect()
@@ -218,9 +230,10 @@ impl Hourly<'_> {
             warnings.push(Warning::new(WarningKind::LateStart, message));
         }
         let third = self.rates.len() / 168 / 3 * 168;
-        let (early, late) = (mean(&self.rates[..third]), mean(&self.rates[self.rates.len() - third..]));
+        let early = mean(&self.rates[..third]);
+        let late = mean(&self.rates[self.rates.len() - third..]);
         if third > 0 && early.max(late) > 2.0 * early.min(late) {
-            let [early, late] = [early, late].map(|it| (100.0 * it / mean(&self.rates)).round());
+            let [early, late] = [early, late].map(|rate| (100.0 * rate / mean(&self.rates)).round());
             let message = format!(
                 "The rate was {early}% of its mean in the first third of the trace, and {late}% in the last. The fit \
                  takes that for busy and quiet spells. If it is a trend, fit the latest weeks alone, and add `growth`."

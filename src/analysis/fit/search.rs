@@ -1,14 +1,14 @@
 //! Moves estimates until runs of the fit are as uneven as the data.
 
-use rayon::prelude::*;
-
 use super::result::{Check, Figure};
 use super::rhythm::Swings;
+use crate::analysis::runner::parallel;
 use crate::error::Result;
+use crate::sorting::Sorting;
 
 /// Estimates are left alone if they come within the first factor of the data, or within the second by chance.
 const CLOSE: (f64, f64) = (1.2, 1.35);
-/// They are judged on this many times the runs of the other candidates.
+/// The estimates themselves are judged on this many times the runs of the others.
 const FIRST_LOOK: usize = 4;
 /// Leaving the estimates must lower the logarithm of the worst ratio by this much, and each step by this much more.
 const PRICE_OF_LEAVING: f64 = 0.05;
@@ -17,12 +17,12 @@ const PRICE_OF_A_STEP: f64 = 0.025;
 /// The swings to try, each with its steps from the estimate.
 pub(super) fn swings_near(estimate: Option<Swings>, hours: usize) -> Vec<(u32, Option<Swings>)> {
     let mut all = vec![(0, estimate)];
-    let (first, base) = estimate.map_or((2, Swings { sigma: 0.4, memory_h: 9.0 }), |it| (0, it));
+    let (first, base) = estimate.map_or((2, Swings { sigma: 0.4, memory_h: 9.0 }), |swings| (0, swings));
     all.extend(estimate.map(|_| (4, None)));
     for (size, memory) in (-4..=4_i32).flat_map(|size| (-2..=3_i32).map(move |memory| (size, memory))) {
         let memory_h = base.memory_h * 3_f64.powi(memory);
         let swings = Swings::new(base.sigma * 1.25_f64.powi(size), memory_h);
-        if (1.0..=Swings::longest_h(hours)).contains(&memory_h) && all.iter().all(|it| it.1 != swings) {
+        if (1.0..=Swings::longest_h(hours)).contains(&memory_h) && all.iter().all(|&(_, other)| other != swings) {
             all.push((first + size.unsigned_abs() + memory.unsigned_abs(), swings));
         }
     }
@@ -35,12 +35,12 @@ pub(super) fn best<T: Copy + Send + Sync>(
     (most, runs): (usize, usize),
     checks: impl Fn(T, usize) -> Result<Vec<(Figure, Check)>> + Sync,
 ) -> Result<T> {
-    candidates.sort_by_key(|(steps, _)| *steps);
+    candidates.sort_on(|(steps, _)| *steps);
     candidates.truncate(most.max(1));
     let first = checks(candidates[0].1, FIRST_LOOK * runs)?;
     let mut best = (miss(&first), candidates[0].1);
-    let is_close = |it: &(Figure, Check)| {
-        miss(&[*it]) <= libm::log(if (it.1.p05..=it.1.p95).contains(&it.1.data) { CLOSE.1 } else { CLOSE.0 })
+    let is_close = |pair: &(Figure, Check)| {
+        miss(&[*pair]) <= libm::log(if (pair.1.p05..=pair.1.p95).contains(&pair.1.data) { CLOSE.1 } else { CLOSE.0 })
     };
     if first.iter().all(is_close) {
         return Ok(best.1);
@@ -50,8 +50,9 @@ pub(super) fn best<T: Copy + Send + Sync>(
         if best.0 <= price {
             break;
         }
-        let scores: Vec<f64> =
-            ring.par_iter().map(|it| Ok(price + miss(&checks(it.1, runs)?))).collect::<Result<_>>()?;
+        let scores: Vec<f64> = parallel::map(ring, |(_, candidate)| Ok(price + miss(&checks(*candidate, runs)?)))
+            .into_iter()
+            .collect::<Result<_>>()?;
         for (score, (_, candidate)) in scores.into_iter().zip(ring) {
             if score < best.0 {
                 best = (score, *candidate);
@@ -65,5 +66,5 @@ pub(super) fn best<T: Copy + Send + Sync>(
 fn miss(checks: &[(Figure, Check)]) -> f64 {
     let of =
         |(figure, check): &(Figure, Check)| libm::log((check.fit + figure.grain()) / (check.data + figure.grain()));
-    checks.iter().map(|it| of(it).abs()).fold(0.0, f64::max)
+    checks.iter().map(|pair| of(pair).abs()).fold(0.0, f64::max)
 }

@@ -5,17 +5,14 @@ use std::ops::Range;
 use super::result::Point;
 use super::table::{list, share};
 use crate::units::Distribution;
+use crate::units::PlottingPosition;
+pub(super) use crate::units::sorted;
 
 /// A table's points are at whole numbers of these parts.
 const PARTS: u32 = 1_000_000;
 const MAX_POINTS: usize = 20;
 /// A table is fine enough when the errors of its pieces add up to this share of the mean, with none cancelling.
 const ERROR: f64 = 0.015;
-
-pub(super) fn sorted(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    values
-}
 
 /// Zero for none.
 pub(super) fn mean(values: &[f64]) -> f64 {
@@ -24,10 +21,7 @@ pub(super) fn mean(values: &[f64]) -> f64 {
 
 /// Each value stands at the middle of its share, so the quantiles' mean is the sample's. Zero for none.
 pub(super) fn quantile(sorted: &[f64], p: f64) -> f64 {
-    let Some(last) = sorted.len().checked_sub(1) else { return 0.0 };
-    let place = (p * sorted.len() as f64 - 0.5).clamp(0.0, last as f64);
-    let below = sorted[place as usize];
-    below + (sorted[(place as usize + 1).min(last)] - below) * place.fract()
+    crate::units::quantile(sorted, p, PlottingPosition::Hazen).unwrap_or(0.0)
 }
 
 /// A sample as a scenario writes a distribution: one value, a choice among a few, or quantiles.
@@ -46,13 +40,15 @@ pub(super) fn distribution(sorted: &[f64], write: impl Fn(f64) -> String) -> Str
 
 /// The sample's quantiles. Where so few cannot follow its tail, those above the median are stretched to keep its mean.
 fn values_at(sorted: &[f64], at: &[f64]) -> Vec<f64> {
-    let (median, mean) = (quantile(sorted, 0.5), mean(sorted));
+    let median = quantile(sorted, 0.5);
+    let mean = mean(sorted);
     let stretched = |factor: f64| {
         let values = at.iter().map(|&p| quantile(sorted, p));
         values.map(move |value| value.min(median) + factor * (value - median).max(0.0))
     };
     let mean_at = |factor: f64| Distribution::Quantiles(at.iter().copied().zip(stretched(factor)).collect()).mean();
-    let (none, whole) = (mean_at(0.0), mean_at(1.0));
+    let none = mean_at(0.0);
+    let whole = mean_at(1.0);
     let is_out = (whole - mean).abs() > ERROR * mean && whole > none;
     stretched(if is_out { ((mean - none) / (whole - none)).max(0.0) } else { 1.0 }).collect()
 }
@@ -88,7 +84,8 @@ fn points(sorted: &[f64]) -> Vec<u32> {
     {
         let gain = |&point: &u32| {
             let above = points.binary_search(&point).err()?;
-            let (low, high) = (points[above - 1], points[above]);
+            let low = points[above - 1];
+            let high = points[above];
             Some((error(low..high) - error(low..point) - error(point..high), above, point))
         };
         let Some((_, above, point)) = round.iter().filter_map(gain).max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
@@ -100,9 +97,10 @@ fn points(sorted: &[f64]) -> Vec<u32> {
 /// The share of lengths that are above each of some lengths: in a sample, and in the fit.
 pub(super) fn tails(data: &[f64], fit: &[f64]) -> Vec<Point> {
     let above = |sorted: &[f64], length: f64| {
-        1.0 - sorted.partition_point(|it| *it < length) as f64 / sorted.len().max(1) as f64
+        1.0 - sorted.partition_point(|value| *value < length) as f64 / sorted.len().max(1) as f64
     };
-    let (least, most) = (quantile(data, 0.0).max(1.0), quantile(data, 1.0));
+    let least = quantile(data, 0.0).max(1.0);
+    let most = quantile(data, 1.0);
     let lengths = (0..=60).map(|step| (least * libm::pow(most / least, f64::from(step) / 60.0)).min(most));
     lengths
         .filter(|_| most > least)
@@ -123,15 +121,16 @@ mod tests {
     use crate::units::{Duration, Varying};
 
     proptest::proptest! {
-        #![proptest_config(crate::seeded_cases(200))]
-        #[test]
-        fn a_table_keeps_the_mean_and_median_of_a_heavy_tail(count in 1..5000_usize, sigma in 0.0..2.5, seed: u64) {
-            let (truth, mut random) = (Distribution::Lognormal { median: 3000.0, sigma }, Stream::of_replication(seed, 0).at(0));
-            let sample = sorted((0..count).map(|_| truth.sample(&mut random)).collect());
-            let written: toml::Value = distribution(&sample, duration).parse().unwrap();
-            let table = written.try_into::<Varying<Duration>>().unwrap().distribution;
-            proptest::prop_assert!((table.mean() / mean(&sample) - 1.0).abs() < 0.025);
-            proptest::prop_assert!(count < 9 || (table.quantile(0.5) / quantile(&sample, 0.5) - 1.0).abs() < 0.006);
+            #![proptest_config(crate::seeded_cases(200))]
+            #[test]
+            fn a_table_keeps_the_mean_and_median_of_a_heavy_tail(count in 1..5000_usize, sigma in 0.0..2.5, seed: u64) {
+                let truth = Distribution::Lognormal { median: 3000.0, sigma };
+    let mut random = Stream::of_replication(seed, 0).at(0);
+                let sample = sorted((0..count).map(|_| truth.sample(&mut random)));
+                let written: toml::Value = distribution(&sample, duration).parse().unwrap();
+                let table = written.try_into::<Varying<Duration>>().unwrap().distribution;
+                proptest::prop_assert!((table.mean() / mean(&sample) - 1.0).abs() < 0.025);
+                proptest::prop_assert!(count < 9 || (table.quantile(0.5) / quantile(&sample, 0.5) - 1.0).abs() < 0.006);
+            }
         }
-    }
 }

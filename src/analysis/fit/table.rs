@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::result::Source;
+use super::result::FitSource;
 use super::window::Window;
 use crate::error::{Error, Key, Result};
 use crate::scenario::Scenario;
@@ -15,14 +15,14 @@ pub(super) const USUAL_CARD: &str = "h100-80gb";
 #[derive(Clone)]
 pub(super) struct Table {
     path: Key,
-    /// It stands on the heading's line, which an error quotes if a scenario has the table twice.
+    /// A comment on the heading's line, which an error quotes if a scenario has the table twice.
     pub(super) remark: Option<&'static str>,
     /// (comment, `key = value`).
     entries: Vec<(String, String)>,
 }
 
 impl Table {
-    pub(super) fn new(path: &[&str], source: &Source) -> Self {
+    pub(super) fn new(path: &[&str], source: &FitSource) -> Self {
         let mut table = Self { path: Key::of(path), remark: None, entries: Vec::new() };
         table.key("origin", "\"fitted\"", &format!("Fitted to {}\nSHA-256 {}", printable(&source.file), source.sha256));
         table
@@ -44,7 +44,7 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}{}", self.heading(), self.remark.map(|it| format!("  # {it}")).unwrap_or_default())?;
+        writeln!(f, "{}{}", self.heading(), self.remark.map(|remark| format!("  # {remark}")).unwrap_or_default())?;
         for (comment, line) in &self.entries {
             comment.lines().try_for_each(|comment| writeln!(f, "# {comment}"))?;
             writeln!(f, "{line}")?;
@@ -54,7 +54,7 @@ impl fmt::Display for Table {
 }
 
 /// The pool of a scenario around a fit.
-pub(super) struct Pool {
+pub(super) struct FittedPool {
     pub(super) name: String,
     pub(super) card: String,
     pub(super) slicing: &'static str,
@@ -62,7 +62,7 @@ pub(super) struct Pool {
     pub(super) cards_per_node: u32,
 }
 
-impl Pool {
+impl FittedPool {
     /// A scenario as long as the trace, which lacks only its demand.
     pub(super) fn scenario(&self, window: &Window, replications: usize) -> String {
         let Self { name, card, slicing, nodes, cards_per_node } = self;

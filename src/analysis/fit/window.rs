@@ -3,7 +3,7 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
-use super::Subject;
+use super::FitInput;
 use super::result::{Figure, Point};
 use super::spread::{mean, quantile, sorted};
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ const COVERED: f64 = 0.75;
 /// A line through more would show nothing more.
 const MAX_POINTS: usize = 400;
 
-/// Its times count from the midnight before the first row.
+/// The stretch of time that a trace covers. Times count from the midnight before the first row.
 pub(super) struct Window {
     /// What is taken off the trace's own times.
     pub(super) shift: Micros,
@@ -32,7 +32,7 @@ pub(super) struct Window {
 impl Window {
     /// For `count` events from `first` to `last`. It lasts one mean gap longer, so that it holds as many gaps as events.
     pub(super) fn of_events(
-        subject: &Subject<'_>,
+        subject: &FitInput,
         (first, last): (Micros, Micros),
         count: usize,
         origin: Option<Date>,
@@ -43,15 +43,15 @@ impl Window {
                 .within(subject.path.to_string_lossy())
                 .help(format!("export a longer stretch, or replay it with {}", subject.replay_keys().join(" and "))));
         }
-        Self::new(subject, (first, last + (last - first) / (count as Micros - 1)), origin)
+        Self::new(subject, (first, crate::import::span_of_events(first, last, count).end), origin)
     }
 
-    pub(super) fn new(subject: &Subject<'_>, (from, to): (Micros, Micros), origin: Option<Date>) -> Result<Self> {
+    pub(super) fn new(subject: &FitInput, (from, to): (Micros, Micros), origin: Option<Date>) -> Result<Self> {
         if to - from > LONGEST {
             let years = grouped((to - from) as f64 / YEAR as f64);
             return Err(Error::new(format!("the rows span about {years} years, and the limit for a fit is 20"))
                 .within(subject.path.to_string_lossy())
-                .help("check the unit of the times, and look for a stray one such as 0 or 1970-01-01"));
+                .over_limit("check the unit of the times, and look for a stray one such as 0 or 1970-01-01"));
         }
         let days = from.div_euclid(DAY);
         let start = origin.map_or(MONDAY + days.rem_euclid(7).days(), |origin| origin.saturating_add(days.days()));
@@ -160,7 +160,8 @@ pub(super) fn in_time(data: &[f64], runs: &[&[f64]]) -> Vec<Point> {
 
 /// The level that each share of the hours is above.
 pub(super) fn by_rank(data: &[f64], runs: &[&[f64]]) -> Vec<Point> {
-    let (data, runs) = (sorted(data.to_vec()), runs.iter().map(|run| sorted(run.to_vec())).collect::<Vec<_>>());
+    let data = sorted(data.to_vec());
+    let runs = runs.iter().map(|run| sorted(run.to_vec())).collect::<Vec<_>>();
     let point = |share: f64| {
         Point::of_runs(share, quantile(&data, 1.0 - share), runs.iter().map(|run| quantile(run, 1.0 - share)), false)
     };

@@ -84,7 +84,7 @@ impl Packing {
         let inputs = sim_input.demand_inputs(scenario);
         for job_class in sim_input.job_classes.iter().filter(|job_class| job_class.mean_held > 0.0) {
             let pool_options: Vec<(usize, GangRequest)> =
-                job_class.regular_routes().map(|option| (option.pool, option.gang)).collect();
+                job_class.regular_pool_options().map(|option| (option.pool, option.gang)).collect();
             if pool_options.is_empty() {
                 unfit.insert(format!("{} x {}", job_class.count, job_class.profile));
             } else {
@@ -123,10 +123,10 @@ impl Packing {
 fn node_kinds(nodes: &[NodeRow], models: &IndexSet<&str>) -> Result<Vec<NodeKind>> {
     if nodes.len() > MAX_NODES {
         let cause = format!("the table has more than the limit of {} nodes", grouped(MAX_NODES as f64));
-        return Err(Error::new(cause).help("use a sample of them; allocation is a share, so it changes little"));
+        return Err(Error::new(cause).over_limit("use a sample of them; allocation is a share, so it changes little"));
     } else if models.len() > MAX_MODELS {
         let cause = format!("the nodes have {} models of card, over the limit of {MAX_MODELS}", models.len());
-        return Err(Error::new(cause).help("give one name to the models that no task tells apart"));
+        return Err(Error::new(cause).over_limit("give one name to the models that no task tells apart"));
     } else if nodes.iter().all(|node| node.cards == 0) {
         return Err(Error::new("no node has a card").help("give each node's number of cards in the column `gpu`"));
     }

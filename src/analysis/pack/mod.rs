@@ -9,13 +9,13 @@ mod result;
 mod tests;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use fill::Filling;
 pub use result::{CurvePoint, InputFile, PackInput, PackResult, PolicyPacking};
 
 use super::estimate::Sample;
 use super::{Estimate, Progress, Runner, Warning};
+use crate::analysis::runner::parallel;
 use crate::engine::demand::Stream;
 use crate::engine::scheduler::PlacementRule;
 use crate::error::{Error, Result};
@@ -110,7 +110,8 @@ impl Packing {
 
     /// As [`Self::run`]. Of `runner` it takes only the news of progress and the request to stop.
     pub(crate) fn run_on(&self, runner: &Runner, options: &PackOptions) -> Result<PackResult> {
-        let mut policies: IndexMap<String, Policy> = options.policies.iter().map(|&it| (it.to_string(), it)).collect();
+        let mut policies: IndexMap<String, Policy> =
+            options.policies.iter().map(|&policy| (policy.to_string(), policy)).collect();
         if policies.is_empty() {
             policies.insert(self.own_policy.to_string(), self.own_policy);
         }
@@ -148,7 +149,9 @@ impl Packing {
     fn replicate(&self, runner: &Runner, policy: Policy, options: &PackOptions) -> Result<Vec<Filling>> {
         let rules = self.rules(policy, options.load);
         let fill = |replication| self.fill(&rules, options.load, Stream::of_replication(options.seed, replication));
-        (0..options.replications).into_par_iter().map(|replication| runner.step(|| Ok(fill(replication)))).collect()
+        parallel::map_indices(options.replications as usize, |replication| runner.step(|| Ok(fill(replication as u32))))
+            .into_iter()
+            .collect()
     }
 
     /// Least waste opens cards and waits for the slices that fit. Where those come too seldom, the open cards only
@@ -170,8 +173,8 @@ impl Packing {
             (0..rehearsals).map(|number| fill(number).allocations[CURVE_POINTS - 1]).sum::<f64>()
                 / f64::from(rehearsals)
         };
-        let (if_patient, if_tight) = rayon::join(|| allocation(&patient), || allocation(&tight));
-        if if_tight > if_patient + CLEAR_LEAD { tight } else { patient }
+        let allocations = parallel::map(&[&patient, &tight], |rule| allocation(rule));
+        if allocations[1] > allocations[0] + CLEAR_LEAD { tight } else { patient }
     }
 
     fn check(&self, options: &PackOptions, policies: impl Iterator<Item = Policy>) -> Result<()> {
@@ -188,9 +191,9 @@ impl Packing {
         let scale = load * (self.cards() * CARD) as f64 / total(&|task| task.demand() as f64);
         let steps = policies.map(|policy| {
             let by_pool: Vec<f64> = self.pools.iter().map(|pool| PlacementRule::search_steps(policy, pool)).collect();
-            let on_route = |(pool, gang): &(usize, GangRequest)| by_pool[*pool] * f64::from(gang.repeats);
+            let on_pool_option = |(pool, gang): &(usize, GangRequest)| by_pool[*pool] * f64::from(gang.repeats);
             let setup = SETUP_STEPS * (self.cards() as f64 + self.rows.len() as f64);
-            setup + scale * total(&|task| task.pool_options.iter().map(on_route).sum())
+            setup + scale * total(&|task| task.pool_options.iter().map(on_pool_option).sum())
         });
         let tasks = scale * total(&|_| 1.0);
         if tasks <= MAX_TASKS && steps.sum::<f64>() * f64::from(replications) <= MAX_STEPS {
@@ -217,7 +220,9 @@ fn summarize(own: &[Filling], base: Option<&[Filling]>, load: f64) -> PolicyPack
     PolicyPacking {
         allocation: share(at(own, last)),
         difference: base.and_then(|base| Estimate::of_difference(&at(base, last), &at(own, last))),
-        unplaced_share: share(own.iter().map(|it| Sample::ratio(it.unplaced as f64, it.offered as f64)).collect()),
+        unplaced_share: share(
+            own.iter().map(|filling| Sample::ratio(filling.unplaced as f64, filling.offered as f64)).collect(),
+        ),
         curve: (0..CURVE_POINTS).map(point).collect(),
     }
 }

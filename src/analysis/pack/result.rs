@@ -24,11 +24,11 @@ pub struct PackResult {
     pub seed: u64,
     /// The nodes in the fleet.
     pub nodes: u64,
-    /// Their cards.
+    /// The cards on all the nodes.
     pub cards: u64,
     /// The first policy, with which the others are compared.
     pub policy: Policy,
-    /// That policy's allocation.
+    /// The allocation under `policy`.
     pub allocation: Estimate,
     /// Every policy by name, in the order asked for.
     pub policies: IndexMap<String, PolicyPacking>,
@@ -67,7 +67,7 @@ pub struct InputFile {
 pub struct PolicyPacking {
     /// The compute placed by the end, as a share of the fleet's.
     pub allocation: Estimate,
-    /// Its allocation less the first policy's, on the same tasks. The first policy has none.
+    /// The allocation less the first policy's, on the same tasks. The first policy has none.
     pub difference: Option<Estimate>,
     /// The share of the tasks offered that found no place.
     pub unplaced_share: Estimate,

@@ -27,7 +27,7 @@ fn with(policies: &[Policy]) -> PackOptions {
 #[test]
 fn like_tasks_fill_the_fleet_as_arithmetic_says() {
     // Three fit on each of the eight cards. The 35th takes the offer to 130%.
-    let result = tables(NODES, "1000,1000,1,300,\n").unwrap().run(&with(clap::ValueEnum::value_variants())).unwrap();
+    let result = tables(NODES, "1000,1000,1,300,\n").unwrap().run(&with(&Policy::ALL)).unwrap();
     assert_eq!((result.nodes, result.cards, result.policies.len()), (4, 8, 6));
     for packed in result.policies.values() {
         assert_eq!((packed.allocation.mean, packed.unplaced_share.mean), (0.9, 11.0 / 35.0));
@@ -81,7 +81,10 @@ fn a_scenarios_requests_try_each_pool_and_its_own_policy_is_the_fallback() {
 fn tasks_that_can_never_be_placed_are_named() {
     let packing = tables(NODES, "1,1,1,1000,A\n1,1,1,1000,a\n1,1,16,1000,\n").unwrap();
     let warnings = packing.run(&PackOptions::default()).unwrap().warnings;
-    assert_eq!(warnings.iter().map(|it| it.code.as_str()).collect::<Vec<_>>(), ["unknown_model", "never_fits"]);
+    assert_eq!(
+        warnings.iter().map(|warning| warning.code.as_str()).collect::<Vec<_>>(),
+        ["unknown_model", "never_fits"]
+    );
     assert!(warnings[0].message.contains("did you mean `A`") && warnings[1].message.starts_with("2 of"));
 }
 
@@ -124,7 +127,10 @@ fn the_published_figures_are_reproduced_and_beaten() {
         let options = with(&[Policy::Random, Policy::BestFit, Policy::Fgd, Policy::LeastWaste]);
         let result = packing.unwrap().run(&options).unwrap();
         let means: Vec<f64> = result.policies.values().map(|packed| packed.allocation.mean).collect();
-        assert!(means.iter().zip(published).all(|(mean, it)| (mean - it).abs() < 0.004), "{trace}: {means:?}");
+        assert!(
+            means.iter().zip(published).all(|(mean, expected)| (mean - expected).abs() < 0.004),
+            "{trace}: {means:?}"
+        );
         assert!(means[3] >= published[2] + 0.005, "{trace}: {means:?}");
     }
 }

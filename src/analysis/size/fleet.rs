@@ -74,13 +74,13 @@ impl NodePrice {
             }
         });
         let mut prices: Vec<Self> = prices.collect();
-        for request in &sim_input.job_classes {
+        for job_class in &sim_input.job_classes {
             let card_hours = |option: &PoolOption| cards(option.gang.compute) / option.speed;
             let energy = |option: &PoolOption| prices[option.pool].energy_per_card_hour * card_hours(option);
-            let energies: Vec<f64> = request.regular_routes().map(energy).collect();
+            let energies: Vec<f64> = job_class.regular_pool_options().map(energy).collect();
             let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
             let most = energies.iter().copied().fold(0.0, f64::max);
-            for (option, energy) in request.regular_routes().zip(energies) {
+            for (option, energy) in job_class.regular_pool_options().zip(energies) {
                 let work_on_a_full_node =
                     f64::from(sim_input.pools[option.pool].cards_per_node) * window_h / card_hours(option);
                 let price = &mut prices[option.pool];

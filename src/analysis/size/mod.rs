@@ -1,9 +1,9 @@
 //! The cheapest fleet that meets every target, and what each cause of waste really costs.
 
-mod cheapest;
+mod cost;
 mod fleet;
 mod search;
-mod trade;
+mod substitution;
 
 use serde::Serialize;
 
@@ -72,7 +72,7 @@ pub struct Saving {
     pub nodes: i64,
     /// Money in the window.
     pub cost: Estimate,
-    /// Its mean, over the card-hours that the current fleet sells.
+    /// The mean saving, over the card-hours that the current fleet sells.
     pub per_card_hour: Option<f64>,
 }
 
@@ -80,16 +80,16 @@ pub struct Saving {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// Its nodes and spares. In JSON, an object by dotted key.
+    /// The fleet's nodes and spares. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
     /// Owned, in all pools.
     pub nodes: u64,
     /// Whether it met every target with no growing queue.
     pub is_adequate: bool,
-    /// Its `cost.total`.
+    /// The fleet's `cost.total`.
     pub cost: Option<Estimate>,
-    /// Its `break_even.per_card_hour`.
+    /// The fleet's `break_even.per_card_hour`.
     pub break_even: Option<Estimate>,
 }
 
@@ -184,7 +184,7 @@ impl Runner {
         // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.
         let fluid =
             resize(&no_failures, true)?.into_iter().chain(no_failures.clone()).min_by_key(|run| nodes(&run.sim_input));
-        let sold = current.figures().fleet.capacity.allocated.map(|it| it.mean).filter(|&sold| sold > 0.0);
+        let sold = current.figures().fleet.capacity.allocated.map(|estimate| estimate.mean).filter(|&sold| sold > 0.0);
         let saving = |from: Option<&Run>, to: Option<&Run>| {
             let from = from?;
             let to = to?;

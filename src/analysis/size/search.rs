@@ -4,13 +4,14 @@
 use std::collections::BTreeMap;
 
 use super::Trial;
-use super::cheapest::mean;
+use super::cost::mean;
 use super::fleet::{Fleet, NodePrice};
 use crate::analysis::figures::{Causes, TenantFigures};
 use crate::analysis::{Run, RunResult, Runner};
 use crate::error::{Key, Result};
 use crate::scenario::compiled::{FailureDomain, SimInput};
 use crate::scenario::{Override, Scenario};
+use crate::sorting::Sorting;
 
 /// The search gives up at this many times the nodes that it began with.
 pub(super) const MAX_GROWTH: u32 = 256;
@@ -78,7 +79,7 @@ impl<'a> Search<'a> {
         let Some(mut fleet) = self.grow(start)? else { return Ok(None) };
         let mut pools: Vec<usize> = (0..fleet.nodes.len()).collect();
         let price = |pool: usize| self.prices[pool].of_one_more(fleet.owned(pool));
-        pools.sort_by(|&a, &b| price(b).total_cmp(&price(a)));
+        pools.sort_descending(|&pool| price(pool));
         loop {
             let before = self.cheapest_like(&fleet);
             for &pool in &pools {
@@ -183,7 +184,7 @@ impl<'a> Search<'a> {
         let mean_down = sim_input.pools[pool].down_share(sim_input.horizon) * f64::from(fleet.owned(pool)) * stormy;
         let racks =
             outages.faults.iter().map(|fault| if let FailureDomain::Rack(size) = fault.unit { size } else { 1 });
-        let at_once = racks.chain(outages.maintenance.map(|it| it.at_once)).max().unwrap_or(1);
+        let at_once = racks.chain(outages.maintenance.map(|schedule| schedule.at_once)).max().unwrap_or(1);
         let most = ((mean_down + 4.0 * mean_down.sqrt()) as u32 + at_once).min(fleet.owned(pool));
         std::iter::successors(Some(0), |&spares| Some(spares + 1 + spares / 3).filter(|&next| next <= most)).collect()
     }
@@ -209,8 +210,8 @@ impl<'a> Search<'a> {
             false => self.scenario.with(&self.overrides(fleet))?,
         };
         let mut sim_input = self.runner.sim_input(&scenario)?;
-        let sites = sim_input.pools.iter_mut().map(|pool| &mut pool.hardware).chain(&mut sim_input.lent_spares);
-        sites.for_each(|hardware| hardware.is_fluid = self.is_fluid);
+        let partitions = sim_input.pools.iter_mut().map(|pool| &mut pool.hardware).chain(&mut sim_input.lent_spares);
+        partitions.for_each(|hardware| hardware.is_fluid = self.is_fluid);
         Ok((scenario, sim_input))
     }
 
@@ -245,7 +246,7 @@ impl<'a> Search<'a> {
             })
         };
         let mut trials: Vec<Trial> = self.tried.iter().filter_map(trial).collect();
-        trials.sort_by_key(|trial| trial.nodes);
+        trials.sort_on(|trial| trial.nodes);
         trials
     }
 
@@ -268,13 +269,16 @@ pub(super) fn is_adequate(tried: &Option<Tried>) -> bool {
 /// Whether more nodes could help: someone who is let down has waited or been refused for want of them.
 fn is_short_of_room(result: &RunResult) -> bool {
     let for_room = |causes: &Causes| {
-        [causes.capacity, causes.fragmentation, causes.behind].iter().flatten().any(|it| it.mean > 0.0)
+        [causes.capacity, causes.fragmentation, causes.behind].iter().flatten().any(|estimate| estimate.mean > 0.0)
     };
     let is_short = |tenant: &TenantFigures| {
         for_room(&tenant.waiting_hours)
             || tenant.jobs.as_ref().is_some_and(|jobs| for_room(&jobs.refused_share_by_cause))
     };
-    let mut let_down =
-        result.figures.tenants.values().filter(|it| result.targets_met != Some(false) || it.targets_met == Some(false));
+    let mut let_down = result
+        .figures
+        .tenants
+        .values()
+        .filter(|tenant| result.targets_met != Some(false) || tenant.targets_met == Some(false));
     let_down.any(is_short)
 }

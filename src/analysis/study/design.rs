@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use toml::Value;
 
 use super::goal::{Goal, Requirement};
 use super::values::{self, MAX_POINTS};
+use crate::analysis::runner::parallel;
 use crate::error::{Error, Key, Result};
 use crate::scenario::{Override, Scenario};
+use crate::scenario::{Setting, parse_key};
 
 /// Variants of one scenario to run, and perhaps a goal to judge them by.
 ///
-/// Its methods take text as the flags of `cardhour study` do.
+/// The methods take typed values, or text as the flags of `cardhour study` do.
 #[derive(Clone, Debug)]
 pub struct Study {
     pub(super) name: String,
@@ -50,10 +51,44 @@ impl Study {
         Ok(self.with_axis(key, values))
     }
 
+    /// Varies a dotted key over typed values.
+    pub fn vary_over(self, key: &str, values: impl IntoIterator<Item = impl Into<Setting>>) -> Result<Self> {
+        let key = parse_key(key)?;
+        let list = Value::Array(values.into_iter().map(|value| value.into().0).collect());
+        let values = values::listed(&list).map_err(|error| error.at(key.clone()))?;
+        Ok(self.with_axis(key, values))
+    }
+
+    /// Adds a named variant. Every combination of the varied keys is run for each variant.
+    pub fn variant(mut self, name: &str, changes: impl IntoIterator<Item = Override>) -> Self {
+        self.variants.insert(name.to_owned(), changes.into_iter().collect());
+        self
+    }
+
+    /// Adds a bar to the tornado chart, between two typed values of a dotted key.
+    pub fn sensitivity_between(self, key: &str, low: impl Into<Setting>, high: impl Into<Setting>) -> Result<Self> {
+        self.with_sensitivity(parse_key(key)?, vec![low.into().0, high.into().0])
+    }
+
+    /// Requires a figure to be at most `limit`, in that figure's unit: a share, seconds or money.
+    pub fn require_at_most(self, figure: &str, limit: f64) -> Self {
+        self.with_requirement(figure, "<=", limit)
+    }
+
+    /// Requires a figure to be at least `limit`, in that figure's unit.
+    pub fn require_at_least(self, figure: &str, limit: f64) -> Self {
+        self.with_requirement(figure, ">=", limit)
+    }
+
+    fn with_requirement(mut self, figure: &str, comparison: &'static str, limit: f64) -> Self {
+        self.goal.require.push(Requirement { figure: figure.trim().to_owned(), comparison, limit });
+        self
+    }
+
     /// Adds a bar to the tornado chart, written `pools.main.cost.life=4y,6y`.
     pub fn sensitivity(self, key_and_ends: &str) -> Result<Self> {
         let (key, values) = values::from_text(key_and_ends)?;
-        self.with_swing(key.clone(), values).map_err(|error| error.at(key))
+        self.with_sensitivity(key.clone(), values).map_err(|error| error.at(key))
     }
 
     /// Makes the best point that with the least of a figure, such as `cost.total`.
@@ -91,7 +126,7 @@ impl Study {
         self
     }
 
-    pub(super) fn with_swing(mut self, key: Key, ends: Vec<Value>) -> Result<Self> {
+    pub(super) fn with_sensitivity(mut self, key: Key, ends: Vec<Value>) -> Result<Self> {
         let ends = ends
             .try_into()
             .map_err(|_| Error::new("a sensitivity takes two values").help("give a low one and a high one"))?;
@@ -100,23 +135,29 @@ impl Study {
         Ok(self)
     }
 
-    pub(super) fn variant(&self, set: &[Override]) -> Result<Scenario> {
+    pub(super) fn scenario_with(&self, set: &[Override]) -> Result<Scenario> {
         self.scenario.with(set)
     }
 
     /// The scenario of each of its `points`, once the figures that it names are known to exist.
     pub(super) fn scenarios(&self, points: &[(Option<String>, Vec<Override>)]) -> Result<Vec<Scenario>> {
         // Collecting twice reports the first error, on any number of threads.
-        let scenarios: Vec<Result<Scenario>> = points.par_iter().map(|(_, set)| self.variant(set)).collect();
+        let scenarios: Vec<Result<Scenario>> = parallel::map(&points, |(_, set)| self.scenario_with(set));
         let scenarios = scenarios.into_iter().collect::<Result<Vec<_>>>()?;
         self.check_figures(&scenarios).map(|()| scenarios)
     }
 
     /// The base, and then the low and the high end of each sensitivity. Nothing, if there is none.
-    pub(super) fn swung(&self) -> Result<Vec<Scenario>> {
+    pub(super) fn sensitivity_scenarios(&self) -> Result<Vec<Scenario>> {
         let ends = self.sensitivity.iter().flat_map(|(key, ends)| ends.iter().map(move |end| (key, end)));
         let sets = ends.map(|(key, end)| vec![Override::new(key.clone(), end.clone())]);
-        self.sensitivity.first().map(|_| Vec::new()).into_iter().chain(sets).map(|set| self.variant(&set)).collect()
+        self.sensitivity
+            .first()
+            .map(|_| Vec::new())
+            .into_iter()
+            .chain(sets)
+            .map(|set| self.scenario_with(&set))
+            .collect()
     }
 
     /// Each point's variant and overrides.
@@ -132,7 +173,7 @@ impl Study {
         {
             return Err(Error::new("the study is past the limit of 10,000 points")
                 .at(Key::of(&["vary"]))
-                .help("vary fewer keys, or take larger steps"));
+                .over_limit("vary fewer keys, or take larger steps"));
         }
         let is_sized =
             |key: &&Key| matches!(&key.0[..], [pools, _, last] if pools == "pools" && last.ends_with("nodes"));
@@ -163,7 +204,8 @@ impl Study {
 
     /// Whether its goal chooses among values of this key of a pool.
     pub(super) fn searches(&self, pool_key: &str) -> bool {
-        let mut keys = self.vary.iter().map(|(key, _)| key).chain(self.variants.values().flatten().map(|it| &it.key));
+        let mut keys =
+            self.vary.iter().map(|(key, _)| key).chain(self.variants.values().flatten().map(|change| &change.key));
         let is_it = |key: &Key| matches!(&key.0[..], [pools, _, last, ..] if pools == "pools" && last == pool_key);
         self.goal.objective().is_some() && keys.any(is_it)
     }

@@ -9,12 +9,13 @@ use toml::Table;
 use super::goal::{Goal, Requirement};
 use super::{Study, values};
 use crate::error::{Error, Key, Result};
-use crate::scenario::{Document, Override, Scenario};
+use crate::scenario::{Override, Scenario, TomlDocument};
 
 /// A study of many variants of one scenario.
-#[derive(Deserialize, schemars::JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "cardhour study")]
+#[cfg_attr(feature = "schemas", schemars(title = "cardhour study"))]
 struct StudyFile {
     /// The version of the file format: 1.
     #[serde(rename = "format")]
@@ -31,25 +32,26 @@ struct StudyFile {
     show: Vec<String>,
     /// Keys to change at every point.
     #[serde(default)]
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     set: Table,
     /// Named sets of keys to change.
     #[serde(default)]
-    #[schemars(with = "IndexMap<String, serde_json::Map<String, serde_json::Value>>")]
+    #[cfg_attr(feature = "schemas", schemars(with = "IndexMap<String, serde_json::Map<String, serde_json::Value>>"))]
     variants: IndexMap<String, Table>,
     /// For each key a list, or { from, to, step }. Every combination is run.
     #[serde(default)]
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     vary: Table,
     /// For each key a low and a high value. They are moved one at a time.
     #[serde(default)]
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     sensitivity: Table,
     goal: Option<GoalFile>,
 }
 
 /// What makes a point the best.
-#[derive(Deserialize, schemars::JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct GoalFile {
     /// A figure of the result, such as "cost.total".
@@ -63,10 +65,10 @@ struct GoalFile {
 impl Study {
     /// Reads a study file, or begins a study of a scenario file. `overrides` change the scenario.
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self> {
-        Self::read(Document::read(path.as_ref())?, overrides)
+        Self::read(TomlDocument::read(path.as_ref())?, overrides)
     }
 
-    pub(crate) fn read(document: Document, overrides: &[Override]) -> Result<Self> {
+    pub(crate) fn read(document: TomlDocument, overrides: &[Override]) -> Result<Self> {
         if !["scenario", "vary", "variants", "sensitivity", "goal"]
             .iter()
             .any(|key| document.table().contains_key(*key))
@@ -78,10 +80,10 @@ impl Study {
 
     /// The JSON Schema of study files, for editors.
     pub fn json_schema() -> String {
-        crate::scenario::json_schema::<StudyFile>()
+        crate::scenario::json_schema!(StudyFile, "study")
     }
 
-    fn from_file(file: StudyFile, document: &Document, overrides: &[Override]) -> Result<Self> {
+    fn from_file(file: StudyFile, document: &TomlDocument, overrides: &[Override]) -> Result<Self> {
         let set = [values::overrides_in(&file.set)?, overrides.to_vec()].concat();
         let scenario = Scenario::load(document.beside(&file.scenario), &set)?;
         let mut study = Self { equal_service: file.equal_service, show: file.show, ..Self::of(scenario) };
@@ -101,7 +103,7 @@ impl Study {
         Ok(Self { goal: Goal { minimize, maximize, require: require.collect::<Result<_>>()? }, ..study })
     }
 
-    /// Adds variants, axes and swings, as a file's tables give them.
+    /// Adds variants, axes and sensitivities, as a file's tables give them.
     pub(crate) fn with_tables(
         mut self,
         variants: &IndexMap<String, Table>,
@@ -117,7 +119,7 @@ impl Study {
             self = self.with_axis(key, values);
         }
         for (key, written) in values::by_key(sensitivity)? {
-            let ends = values::listed(&written).and_then(|ends| self.with_swing(key.clone(), ends));
+            let ends = values::listed(&written).and_then(|ends| self.with_sensitivity(key.clone(), ends));
             self = ends.map_err(|error| error.at(place("sensitivity", &key)))?;
         }
         Ok(self)

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::analysis::paths::{estimate_at, look_up};
-use crate::analysis::{Estimate, RunResult, Sample};
+use crate::analysis::figures::{Metric, Unit};
+use crate::analysis::run::paths::{estimate_at, look_up};
+use crate::analysis::{Estimate, Sample};
 use crate::error::{Error, Result};
 use crate::units::{Duration, Quantity, Share};
 
@@ -35,14 +36,14 @@ impl Requirement {
         let (comparison, (figure, limit)) = found.unwrap_or(("==", (&spelled, "true")));
         let figure = figure.trim();
         let limit = limit.trim().trim_start_matches('$');
-        let name = figure_of(figure);
+        let unit = Metric::at(figure).unit;
         let limit = match (limit, limit.replace('_', "").parse::<f64>()) {
-            ("true" | "false", _) if RunResult::is_flag(name) => Ok(f64::from(limit == "true")),
+            ("true" | "false", _) if unit == Unit::Flag => Ok(f64::from(limit == "true")),
             ("true", _) => Err("it has no <= or >=".to_owned()),
-            _ if RunResult::is_share(name) => Share::from_text(limit).map(Share::value),
+            _ if unit == Unit::Share => Share::from_text(limit).map(Share::value),
             (_, Ok(number)) if number.is_finite() => Ok(number),
-            _ if name.ends_with("_s") => Duration::from_text(limit).map(Duration::value),
-            _ if limit.ends_with('%') && name.ends_with("_scale") => Share::from_text(limit).map(Share::value),
+            _ if unit == Unit::Seconds => Duration::from_text(limit).map(Duration::value),
+            _ if limit.ends_with('%') && unit == Unit::Factor => Share::from_text(limit).map(Share::value),
             _ => Err(format!("`{limit}` is not a plain number")),
         };
         Ok(Self {
@@ -65,32 +66,6 @@ impl Requirement {
     }
 }
 
-impl RunResult {
-    /// Whether the figure at `path` is true or false.
-    pub(crate) fn is_flag(path: &str) -> bool {
-        matches!(figure_of(path).rsplit('.').next(), Some("targets_met" | "met" | "is_clear"))
-    }
-
-    /// Whether the figure at `path` is a share, which is read and shown as a percentage.
-    pub(crate) fn is_share(path: &str) -> bool {
-        let path = figure_of(path);
-        let (table, key) = path.rsplit_once('.').unwrap_or(("", path));
-        match key {
-            _ if table.ends_with("_share_by_cause") => true,
-            "irr" | "coverage" => true,
-            "fragmentation" => !table.ends_with("waiting_hours"),
-            _ => {
-                ["_share", "utilization", "availability", "goodput", "_probability"].iter().any(|it| key.ends_with(it))
-            }
-        }
-    }
-}
-
-/// `path` without a last part that picks from an estimate.
-pub(super) fn figure_of(path: &str) -> &str {
-    [".mean", ".low", ".high", ".p05", ".p95"].iter().find_map(|part| path.strip_suffix(part)).unwrap_or(path)
-}
-
 /// The number at `path` of a result. An estimate gives its mean.
 pub(super) fn number_at(result: &Value, path: &str) -> Option<f64> {
     let value = look_up(result, path)?;
@@ -108,12 +83,14 @@ impl Goal {
     }
 
     pub(super) fn paths(&self) -> impl Iterator<Item = &String> {
-        self.objective().into_iter().chain(self.require.iter().map(|it| &it.figure))
+        self.objective().into_iter().chain(self.require.iter().map(|requirement| &requirement.figure))
     }
 
     /// A figure that is undefined meets no requirement.
     pub(super) fn is_met(&self, result: &Value) -> bool {
-        self.require.iter().all(|it| number_at(result, &it.figure).is_some_and(|value| it.holds(value)))
+        self.require
+            .iter()
+            .all(|requirement| number_at(result, &requirement.figure).is_some_and(|value| requirement.holds(value)))
     }
 
     /// Least is best.
@@ -129,17 +106,17 @@ mod tests {
     #[test]
     fn limits_are_read_in_their_figures_units() {
         for (text, limit) in [
-            ("a.refused_share <= 1%", 0.01),
-            ("a.refused_share_by_cause.quota <= 2%", 0.02),
-            ("a.waiting_hours.fragmentation <= 40", 40.0),
-            ("a.p99_wait_s<4h", 14_400.0),
+            ("tenants.a.refused_share <= 1%", 0.01),
+            ("tenants.a.refused_share_by_cause.quota <= 2%", 0.02),
+            ("tenants.a.waiting_hours.fragmentation <= 40", 40.0),
+            ("tenants.a.p99_wait_s<4h", 14_400.0),
             ("profit.p05 >= -500", -500.0),
             ("targets_met", 1.0),
         ] {
             assert_eq!(Requirement::parse(text).unwrap().limit, limit, "{text}");
         }
         for (text, cause) in
-            [("a.refused_share <= 5", "\"5%\""), ("cost.total <= 4h", "plain number"), ("cost.total", "no <=")]
+            [("tenants.a.refused_share <= 5", "\"5%\""), ("cost.total <= 4h", "plain number"), ("cost.total", "no <=")]
         {
             assert!(Requirement::parse(text).unwrap_err().message().contains(cause), "{text}");
         }

@@ -2,33 +2,34 @@
 
 mod design;
 mod file;
+mod files_read;
 mod goal;
-mod inputs;
 #[cfg(feature = "python")]
 mod parcel;
-mod pieces;
 mod result;
-mod shown;
+mod shard;
+mod shown_figures;
 mod values;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde_json::json;
 
 pub use design::Study;
-pub(crate) use pieces::{Shard, ShardResult};
 pub use result::{Point, Sensitivity, SensitivityEnd, StudyResult};
-pub(crate) use values::{number_and_unit, with_unit};
+pub(crate) use shard::{Shard, ShardResult};
 #[cfg(feature = "python")]
-pub(crate) use {parcel::Parcel, values::overrides_in};
+pub(crate) use values::overrides_in;
+pub(crate) use values::{number_and_unit, with_unit};
 
 use super::compare::differences;
 use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
 use super::{Runner, Sample, Warning};
 use crate::analysis::WarningKind;
+use crate::analysis::runner::parallel;
 use crate::error::{Error, Result};
 use crate::scenario::compiled::SimInput;
 use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
+use crate::sorting::Sorting;
 use crate::text::{in_words, listed};
 use goal::shown_at;
 
@@ -52,7 +53,7 @@ impl Runner {
             .map(|outcome| outcome.and_then(|(sized, kept): (_, Result<_>)| Ok((sized, kept?))))
             .collect();
         if let Some(Err(error)) =
-            outcomes.first().filter(|_| !study.equal_service && outcomes.iter().all(|it| it.is_err()))
+            outcomes.first().filter(|_| !study.equal_service && outcomes.iter().all(|outcome| outcome.is_err()))
         {
             return Err(error.clone());
         }
@@ -109,7 +110,7 @@ impl Runner {
                 |scenario| Ok(self.sized(scenario)?.map(|(set, run)| (set, keep(run))).ok_or_else(out_of_reach));
             return scenarios.iter().map(sized).collect();
         }
-        let sim_inputs: Vec<Result<SimInput>> = scenarios.par_iter().map(|scenario| self.sim_input(scenario)).collect();
+        let sim_inputs: Vec<Result<SimInput>> = parallel::map(&scenarios, |scenario| self.sim_input(scenario));
         let errors: Vec<Option<Error>> = sim_inputs.iter().map(|sim_input| sim_input.as_ref().err().cloned()).collect();
         let runnable =
             scenarios.into_iter().zip(sim_inputs).filter_map(|(scenario, sim_input)| Some((scenario, sim_input.ok()?)));
@@ -130,7 +131,7 @@ impl Runner {
     }
 
     fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
-        let run = self.run_alone(&on_fresh_seeds(&study.variant(&point.set)?)?)?;
+        let run = self.run_alone(&on_fresh_seeds(&study.scenario_with(&point.set)?)?)?;
         let result = self.point_result(&run, study.needs_price_response())?;
         let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
         Ok(Best { set: point.set.clone(), confirmed, result })
@@ -140,7 +141,7 @@ impl Runner {
         if study.sensitivity.is_empty() {
             return Ok(());
         }
-        let outcomes = self.run_points(study.swung()?, study.equal_service, |run| {
+        let outcomes = self.run_points(study.sensitivity_scenarios()?, study.equal_service, |run| {
             let mut samples = run.samples();
             samples.retain(|path, _| result.show.contains(path));
             let outcome = run.result();
@@ -164,7 +165,7 @@ impl Runner {
             });
             result.sensitivity.push(Sensitivity { key: key.to_string(), low, high });
         }
-        result.sensitivity.sort_by(|a, b| b.width(&result.show[0]).total_cmp(&a.width(&result.show[0])));
+        result.sensitivity.sort_descending(|sensitivity| sensitivity.width(&result.show[0]));
         Ok(())
     }
 }
@@ -176,10 +177,10 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
             .vary
             .iter()
             .filter_map(|(key, values)| {
-                let chosen = best.set.iter().rfind(|it| it.key == *key)?;
+                let chosen = best.set.iter().rfind(|change| change.key == *key)?;
                 // Nothing lies beyond a discount of 100%, or a pool of one node.
                 let beyond = Override::new(key.clone(), values::beyond_edge(&chosen.value, values)?);
-                study.variant(&[&best.set[..], &[beyond]].concat()).is_ok().then(|| format!("`{chosen}`"))
+                study.scenario_with(&[&best.set[..], &[beyond]].concat()).is_ok().then(|| format!("`{chosen}`"))
             })
             .collect();
         if !edges.is_empty() {
@@ -215,22 +216,24 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
         (WarningKind::ShortWarmup, "The warm-up is too short"),
         (WarningKind::FewReplications, "There are too few replications for percentiles"),
     ] {
-        let count = results().filter(|it| it.warnings.iter().any(|warning| warning.kind == warning_kind)).count();
+        let count =
+            results().filter(|result| result.warnings.iter().any(|warning| warning.kind == warning_kind)).count();
         warnings.extend((count > 0).then(|| {
             Warning::new(warning_kind, format!("{problem} at {count} of the {} points.", result.points.len()))
         }));
     }
-    warnings.extend(super::warnings::assumed_behaviour(results().flat_map(|it| it.assumed_behaviour.keys())));
+    warnings.extend(super::warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
     if study.searches("price_per_slice_hour") {
         let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";
         warnings.push(Warning::new(WarningKind::NoMarketPrice, message));
     }
     if study.searches("price_per_card_hour") {
         let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
-        if !results().all(|it| it.scenario.pools.values().all(has_market)) {
+        if !results().all(|result| result.scenario.pools.values().all(has_market)) {
             warnings.push(super::warnings::no_market_price());
         }
-        let is_above = |point: &&Point| study.variant(&point.set).is_ok_and(|it| study.is_above_market(&it));
+        let is_above =
+            |point: &&Point| study.scenario_with(&point.set).is_ok_and(|scenario| study.is_above_market(&scenario));
         let above = result.points.iter().filter(is_above).count();
         warnings.extend((above > 0).then(|| {
             let message = format!(
@@ -239,8 +242,9 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
             Warning::new(WarningKind::AboveMarket, message)
         }));
     }
-    let strained = result.sensitivity.iter().filter(|swing| !(swing.low.is_adequate && swing.high.is_adequate));
-    let strained: Vec<&String> = strained.map(|swing| &swing.key).collect();
+    let strained =
+        result.sensitivity.iter().filter(|sensitivity| !(sensitivity.low.is_adequate && sensitivity.high.is_adequate));
+    let strained: Vec<&String> = strained.map(|sensitivity| &sensitivity.key).collect();
     if !strained.is_empty() {
         warnings.push(Warning::new(
             WarningKind::UnequalService,

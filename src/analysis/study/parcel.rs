@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Study;
-use super::pieces::Searches;
+use super::shard::Searches;
 use crate::analysis::Runner;
-use crate::analysis::store::SOURCE;
+use crate::analysis::runner::saved_points::SOURCE;
 use crate::error::{Error, Result};
-use crate::scenario::{Document, Scenario};
+use crate::scenario::{Scenario, TomlDocument};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Parcel {
@@ -26,11 +26,11 @@ impl Runner {
     pub(crate) fn parcels(&self, study: &Study) -> Result<Vec<Parcel>> {
         let pack = |piece: Vec<Scenario>| {
             let path = &piece[0].document.path;
-            let keys = |it: &Scenario| toml::Table::try_from(&it.file).expect("a scenario is a table of a file");
+
             Parcel {
                 source: SOURCE.to_owned(),
-                path: std::path::absolute(path).unwrap_or_else(|_| path.clone()),
-                scenarios: piece.iter().map(keys).collect(),
+                path: crate::files::absolute(path),
+                scenarios: piece.iter().map(|scenario| scenario.file.to_table()).collect(),
                 searches: study.searches_at_points(),
             }
         };
@@ -48,7 +48,7 @@ impl Runner {
         }
         let mut scenarios: Vec<Scenario> = Vec::new();
         for keys in parcel.scenarios {
-            scenarios.push(Scenario::resolve(Document::of_table(&parcel.path, keys), scenarios.first())?);
+            scenarios.push(Scenario::resolve(TomlDocument::of_table(&parcel.path, keys), scenarios.first())?);
         }
         self.run_piece(scenarios, parcel.searches)
     }

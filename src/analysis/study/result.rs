@@ -26,11 +26,11 @@ pub struct StudyResult {
     pub show: Vec<String>,
     /// The best point that meets the requirements, if there is a goal and any does.
     pub best: Option<Best>,
-    /// Its place in `points`.
+    /// The index of the best point in `points`.
     pub best_point: Option<usize>,
     /// For each named variant, every combination of the varied values.
     pub points: Vec<Point>,
-    /// One key moved at a time, with the widest swing of the first shown figure first.
+    /// One key moved at a time, with the widest range of the first shown figure first.
     pub sensitivity: Vec<Sensitivity>,
     /// The shown figures with no key moved.
     pub sensitivity_base: IndexMap<String, Option<Estimate>>,
@@ -53,7 +53,7 @@ pub struct Point {
     pub figures: IndexMap<String, Option<Estimate>>,
     /// Why it has no result.
     pub error: Option<String>,
-    /// All of it.
+    /// The point's whole result.
     pub result: Option<RunResult>,
 }
 
@@ -84,8 +84,8 @@ pub struct SensitivityEnd {
 impl Sensitivity {
     /// How far `figure` ranges over both ends and the base.
     pub(crate) fn width(&self, figure: &str) -> f64 {
-        let [low, high] =
-            [&self.low, &self.high].map(|end| end.differences.get(figure).map_or(0.0, |it| it.estimate.mean));
+        let [low, high] = [&self.low, &self.high]
+            .map(|end| end.differences.get(figure).map_or(0.0, |difference| difference.estimate.mean));
         low.max(high).max(0.0) - low.min(high).min(0.0)
     }
 }

@@ -4,6 +4,7 @@ use toml::{Table, Value};
 
 use crate::error::{Error, Key, Result};
 use crate::scenario::{Override, parse_key, parse_value, typed};
+use crate::sorting::Sorting;
 
 pub(super) const MAX_POINTS: usize = 10_000;
 
@@ -73,18 +74,18 @@ pub(super) fn listed(written: &Value) -> Result<Vec<Value>> {
 /// Every list that can be made of some items, shortest first, each with those that are `always` there.
 fn subsets(menu: &Table) -> Result<Vec<Value>> {
     let usage = "write { subsets_of = [\"1g.10gb\", \"3g.40gb\"], always = [\"whole\"] }, where `always` is optional";
-    let list = |key: &str| menu.get(key).map_or(Some(&[][..]), |it| it.as_array().map(Vec::as_slice));
+    let list = |key: &str| menu.get(key).map_or(Some(&[][..]), |value| value.as_array().map(Vec::as_slice));
     let (Some(items), Some(always), true) =
-        (list("subsets_of"), list("always"), menu.keys().all(|it| it == "subsets_of" || it == "always"))
+        (list("subsets_of"), list("always"), menu.keys().all(|key| key == "subsets_of" || key == "always"))
     else {
         return Err(Error::new("cannot read these subsets").help(usage));
     };
     if !(1..=MAX_POINTS.ilog2() as usize).contains(&items.len()) {
         return Err(Error::new("`subsets_of` takes 1 to 13 items, within the limit of 10,000 points")
-            .help("move some to `always`"));
+            .over_limit("move some to `always`"));
     }
     let mut picks: Vec<u32> = (u32::from(always.is_empty())..1 << items.len()).collect();
-    picks.sort_by_key(|pick| pick.count_ones());
+    picks.sort_on(|pick| pick.count_ones());
     let subset = |pick: u32| items.iter().zip(0..).filter(move |(_, bit)| pick >> bit & 1 == 1).map(|(item, _)| item);
     Ok(picks.into_iter().map(|pick| Value::Array(subset(pick).chain(always).cloned().collect())).collect())
 }
@@ -109,7 +110,7 @@ fn steps(range: &Table) -> Result<Vec<Value>> {
         return Err(Error::new("the range's `step` does not lead from `from` to `to`")
             .help("give a step above zero, with the lower end first"));
     } else if count > MAX_POINTS as f64 {
-        return Err(Error::new("the range is past the limit of 10,000 points").help("take a larger `step`"));
+        return Err(Error::new("the range is past the limit of 10,000 points").over_limit("take a larger `step`"));
     }
     let value = |index| with_unit(from + f64::from(index) * step, unit, is_whole);
     Ok((0..count as u32).map(value).collect())

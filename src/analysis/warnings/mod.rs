@@ -15,7 +15,7 @@ pub use warning::Warning;
 
 use super::Estimate;
 use super::figures::{Figures, runs_per_percentile};
-use super::paths::each_figure;
+use super::run::paths::each_figure;
 use crate::engine::sim::Ledger;
 use crate::scenario::compiled::{PoolInput, SimInput};
 use crate::scenario::{Pool, Scenario};
@@ -65,27 +65,29 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         };
     about_pools(
         WarningKind::CapexAndRent,
-        &|it| it.cost.capex_per_node.0 > 0.0 && it.cost.rent_per_card_hour.0 > 0.0,
+        &|pool| pool.cost.capex_per_node.0 > 0.0 && pool.cost.rent_per_card_hour.0 > 0.0,
         &|pools| {
             format!("Both capex and rent are charged for {pools}. Rent usually stands in place of capex; remove one.")
         },
     );
     about_pools(
         WarningKind::NoHardwareCost,
-        &|it| it.cost.capex_per_node.0 == 0.0 && it.cost.rent_per_card_hour.0 == 0.0,
+        &|pool| pool.cost.capex_per_node.0 == 0.0 && pool.cost.rent_per_card_hour.0 == 0.0,
         &|pools| format!("The hardware of {pools} is free here. Give it `capex_per_node` or `rent_per_card_hour`."),
     );
     about_pools(
         WarningKind::NoEnergyCost,
-        &|it| (it.cost.power_peak_kw.unwrap_or(it.cost.power_idle_kw).0 > 0.0) != (it.cost.energy_per_kwh.0 > 0.0),
+        &|pool| {
+            (pool.cost.power_peak_kw.unwrap_or(pool.cost.power_idle_kw).0 > 0.0) != (pool.cost.energy_per_kwh.0 > 0.0)
+        },
         &|pools| format!("Energy is free in {pools}. It needs both the nodes' power and `energy_per_kwh`."),
     );
-    about_pools(WarningKind::NoFailures, &|it| it.failures.is_none(), &|pools| {
+    about_pools(WarningKind::NoFailures, &|pool| pool.failures.is_none(), &|pools| {
         format!("No node of {pools} ever fails, which flatters the price. Add `failures`.")
     });
     about_pools(
         WarningKind::NoSupportCost,
-        &|it| it.cost.support_per_node_month.0 == 0.0 && scenario.file.support.is_none(),
+        &|pool| pool.cost.support_per_node_month.0 == 0.0 && scenario.file.support.is_none(),
         &|pools| format!("Support for {pools} is free, which flatters the price. Add `support_per_node_month`."),
     );
     if scenario.file.run.forecast_error.0 == 0.0 {
@@ -132,7 +134,8 @@ fn open_outages(pool: &PoolInput) -> Option<Warning> {
 
 fn outages_out_of_step(sim_input: &SimInput, pool: &PoolInput) -> Option<Warning> {
     let replay = pool.outages.as_ref()?.replay.as_ref()?;
-    let (first, last) = (replay.rows().next()?.down, replay.rows().map(|row| row.up).max()?);
+    let first = replay.rows().next()?.down;
+    let last = replay.rows().map(|row| row.up).max()?;
     let (warning_kind, problem) = match replay.rows().any(|row| row.down < sim_input.horizon && row.up >= 0) {
         false => (WarningKind::RowsOutsideRun, "none falls in the window"),
         // A few rows are a what-if, and many a record with an end.
@@ -161,8 +164,10 @@ pub(super) fn of_results(
     is_growing: &[bool],
 ) -> Vec<Warning> {
     let mut warnings = Vec::new();
-    let mean = |figure: Option<Estimate>| figure.map_or(0.0, |it| it.mean);
-    let (mut growing, mut thin, mut unclear) = (Vec::new(), Vec::new(), Vec::new());
+    let mean = |figure: Option<Estimate>| figure.map_or(0.0, |estimate| estimate.mean);
+    let mut growing = Vec::new();
+    let mut thin = Vec::new();
+    let mut unclear = Vec::new();
     for (index, (name, got)) in figures.tenants.iter().enumerate() {
         unclear.extend(
             got.targets.iter().filter(|(_, target)| !target.is_clear).map(|(figure, _)| format!("{name}.{figure}")),
@@ -177,7 +182,7 @@ pub(super) fn of_results(
         if waits_per_percentile < 60.0 && mean(jobs.p99_wait_s) > 0.0 {
             thin.push(name);
         }
-        let too_large = counts().map(|it| it.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
+        let too_large = counts().map(|used| used.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
         if too_large > 0.0 {
             let message = format!(
                 "About {} jobs of `{name}` a run are larger than any pool, any profile on sale or its quota, and count as refused.",

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::analysis::paths::look_up;
+use crate::analysis::run::paths::look_up;
 use crate::analysis::{RunResult, Warning, WarningKind};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{SimInput, TenantInput, Work};
@@ -62,12 +62,13 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
     warnings.extend(without_effect(scenario, sim_input));
     let mut about_tenants =
         |warning_kind: WarningKind, applies: &dyn Fn(&TenantInput) -> bool, message: &dyn Fn(String) -> String| {
-            let names: Vec<&String> = sim_input.tenants.iter().filter(|it| applies(it)).map(|it| &it.name).collect();
+            let names: Vec<&String> =
+                sim_input.tenants.iter().filter(|tenant| applies(tenant)).map(|tenant| &tenant.name).collect();
             warnings.extend((!names.is_empty()).then(|| Warning::new(warning_kind, message(listed(names)))));
         };
     about_tenants(
         WarningKind::ReservationsSoldOut,
-        &|it| it.terms.contract.is_some_and(|it| it.is_rationed),
+        &|tenant| tenant.terms.contract.is_some_and(|contract| contract.is_rationed),
         &|names| {
             format!("The customers of {names} would reserve more than their pool has, so each gets a part. Add nodes.")
         },
@@ -89,14 +90,21 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
             )
         },
     );
-    about_tenants(WarningKind::SlaWithoutService, &|it| has_sla(it) && matches!(it.work, Work::Jobs(_)), &|names| {
-        format!("An SLA goes by availability, which only a service has, so the jobs of {names} earn no credits.")
-    });
+    about_tenants(
+        WarningKind::SlaWithoutService,
+        &|tenant| has_sla(tenant) && matches!(tenant.work, Work::Jobs(_)),
+        &|names| {
+            format!("An SLA goes by availability, which only a service has, so the jobs of {names} earn no credits.")
+        },
+    );
     about_tenants(
         WarningKind::TermOutlastsWindow,
-        &|it| {
-            it.terms.churn.is_some()
-                && it.terms.contract.is_some_and(|it| it.remaining.unwrap_or(it.term) >= sim_input.horizon)
+        &|tenant| {
+            tenant.terms.churn.is_some()
+                && tenant
+                    .terms
+                    .contract
+                    .is_some_and(|contract| contract.remaining.unwrap_or(contract.term) >= sim_input.horizon)
         },
         &|names| {
             format!(
@@ -107,13 +115,14 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
     );
 }
 
-/// These are no errors, since a study may vary the key that they depend on.
+/// A key with no effect is no error, since a study may vary the key that it depends on.
 fn without_effect(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
-    let (file, mut causes) = (&scenario.file, Vec::new());
+    let file = &scenario.file;
+    let mut causes = Vec::new();
     let is_named = |name: &String| {
-        scenario.tenants().map(|entry| entry.shared()).any(|it| {
-            let spot = it.response.as_ref().and_then(|response| response.spot_tariff.as_ref());
-            [it.tariff.as_ref(), it.reserve.as_ref().map(|reserve| &reserve.tariff), spot].contains(&Some(name))
+        scenario.tenants().map(|entry| entry.shared()).any(|shared| {
+            let spot = shared.response.as_ref().and_then(|response| response.spot_tariff.as_ref());
+            [shared.tariff.as_ref(), shared.reserve.as_ref().map(|reserve| &reserve.tariff), spot].contains(&Some(name))
         })
     };
     causes.extend(
@@ -123,12 +132,16 @@ fn without_effect(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
             .map(|name| (format!("tariffs.{name}"), "no tenant names it")),
     );
     for (entry, tenant) in scenario.tenants().zip(&sim_input.tenants) {
-        let (it, mut add) = (entry.shared(), |key: &str, applies: bool, cause| {
+        let shared = entry.shared();
+        let mut add = |key: &str, applies: bool, cause| {
             causes.extend(applies.then(|| (format!("{}.{}.{key}", entry.table, entry.name), cause)));
-        });
-        let is_flexible = it.response.as_ref().is_some_and(|response| response.flexible.is_some());
+        };
+        let is_flexible = shared.response.as_ref().is_some_and(|response| response.flexible.is_some());
         add("response.flexible", is_flexible && tenant.terms.delay.is_none(), "its tariff has no `windows`");
-        let rates = it.churn.as_ref().map(|it| [it.rate, it.if_refused, it.if_waiting, it.if_slowed, it.if_undercut]);
+        let rates = shared
+            .churn
+            .as_ref()
+            .map(|churn| [churn.rate, churn.if_refused, churn.if_waiting, churn.if_slowed, churn.if_undercut]);
         add("churn", rates.is_some_and(|rates| rates.iter().all(Option::is_none)), "it has no rate of leaving");
         let reserved =
             sim_input.customers[tenant.terms.customers.clone()].iter().map(|customer| customer.reserved).sum::<u64>();

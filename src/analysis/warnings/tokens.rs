@@ -22,8 +22,8 @@ fn services<'a>(
 
 pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
     let each = services(scenario, sim_input).flat_map(|(name, written, service)| {
-        let has_requests = scenario.traffic.get(name).is_some_and(|it| matches!(it.rows, Traffic::Requests(_)));
-        let is_open = service.callers().iter().any(|it| it.conversations.is_none() && it.tier != Tier::Batch);
+        let has_requests = scenario.traffic.get(name).is_some_and(|trace| matches!(trace.rows, Traffic::Requests(_)));
+        let is_open = service.callers().iter().any(|caller| caller.conversations.is_none() && caller.tier != Tier::Batch);
         let smooth = (is_open && written.bursts.is_none() && !has_requests).then(|| {
             let message = format!(
                 "The requests of {} come no more unevenly than Poisson arrivals, which flatters its headroom. Real ones come in bursts: add `bursts`.",
@@ -63,7 +63,7 @@ fn out_of_step(sim_input: &SimInput, written: &ServiceTenant, service: &Service)
 }
 
 fn overloaded(sim_input: &SimInput, name: &str, service: &Service) -> Option<Warning> {
-    let busy: f64 = service.callers().iter().map(|it| it.requests_per_s() * it.mean.work_s).sum();
+    let busy: f64 = service.callers().iter().map(|caller| caller.requests_per_s() * caller.mean.work_s).sum();
     let fastest =
         sim_input.job_classes[service.job_class].pool_options.iter().map(|option| option.speed).fold(0.0, f64::max);
     let message = format!(
@@ -79,10 +79,11 @@ fn overloaded(sim_input: &SimInput, name: &str, service: &Service) -> Option<War
 pub(super) fn growing_backlog(sim_input: &SimInput, ledgers: &[Ledger]) -> Option<Warning> {
     let grows = |&(tenant, _): &(usize, &TenantInput)| {
         let used = ledgers.iter().filter_map(|ledger| ledger.tenants[tenant].traffic.as_ref());
-        let all = used.fold(CallerUse::default(), |all, it| all.plus(it.all(), 1.0));
+        let all = used.fold(CallerUse::default(), |all, traffic| all.plus(traffic.all(), 1.0));
         all.requests() < 0.95 * all.arrived
     };
-    let names: Vec<&String> = sim_input.tenants.iter().enumerate().filter(grows).map(|it| &it.1.name).collect();
+    let names: Vec<&String> =
+        sim_input.tenants.iter().enumerate().filter(grows).map(|(_, tenant)| &tenant.name).collect();
     let message = format!(
         "Over 5% of the requests of {} still wait when the window closes, and count as neither served nor lost. Lengthen `run.warmup` or `run.horizon`, or add replicas.",
         listed(&names)
@@ -92,17 +93,21 @@ pub(super) fn growing_backlog(sim_input: &SimInput, ledgers: &[Ledger]) -> Optio
 
 fn storm_risk(name: &str, service: &Service) -> Option<Warning> {
     let most_attempts =
-        |it: &crate::scenario::compiled::CallerInput| 1.0 + (it.pauses_s.len() as f64).min(it.retry_budget);
-    let prone =
-        || service.callers().iter().filter(|it| it.abandons && !it.pauses_s.is_empty() && it.conversations.is_none());
-    let work = |it: &crate::scenario::compiled::CallerInput| it.requests_per_s() * it.mean.work_s;
-    let busy: f64 = service.callers().iter().filter(|it| it.tier != Tier::Batch).map(work).sum();
-    let stormy = busy + prone().map(|it| work(it) * (most_attempts(it) - 1.0)).sum::<f64>();
+        |caller: &crate::scenario::compiled::CallerInput| 1.0 + (caller.pauses_s.len() as f64).min(caller.retry_budget);
+    let prone = || {
+        service
+            .callers()
+            .iter()
+            .filter(|caller| caller.abandons && !caller.pauses_s.is_empty() && caller.conversations.is_none())
+    };
+    let work = |caller: &crate::scenario::compiled::CallerInput| caller.requests_per_s() * caller.mean.work_s;
+    let busy: f64 = service.callers().iter().filter(|caller| caller.tier != Tier::Batch).map(work).sum();
+    let stormy = busy + prone().map(|caller| work(caller) * (most_attempts(caller) - 1.0)).sum::<f64>();
     let replicas =
         (busy / service.target_utilization).ceil().clamp(service.min_replicas as f64, service.max_replicas as f64);
     let message = format!(
         "If every request of {} timed out, their retries alone would keep {} overloaded, so one stall can start a storm that lasts. Bursts could start one too, which the flow does not follow. Set `queue_timeout` below their `timeout`, or add a `retry_budget`.",
-        listed(prone().map(|it| &it.name)),
+        listed(prone().map(|caller| &caller.name)),
         listed([name])
     );
     (stormy > busy && stormy > replicas).then(|| Warning::new(WarningKind::RetryStormRisk, message))
@@ -117,26 +122,26 @@ fn unmeasured(
 ) -> Vec<Warning> {
     let Some(model) = &written.model else { return Vec::new() };
     let timings = &scenario.file.models[model].timings;
-    let estimated: Vec<_> = service.served.iter().filter(|it| it.replica.status == Status::Estimated).collect();
+    let estimated: Vec<_> = service.served.iter().filter(|served| served.replica.status == Status::Estimated).collect();
     let estimated = estimated.first().map(|first| {
         let from = &timings[first.replica.timing];
         let message = format!(
             "The speed of {} in {} is estimated from a timing on {} x {} at {}, and the price of its tokens with it. Measure it, and use `cardhour fit serving`.",
             listed([model]),
-            listed(estimated.iter().map(|it| &sim_input.pools[it.pool].name)),
+            listed(estimated.iter().map(|served| &sim_input.pools[served.pool].name)),
             from.cards,
             from.card,
             from.quantization
         );
         Warning::new(WarningKind::EstimatedTiming, message)
     });
-    let beyond = service.served.first().and_then(|it| timings[it.replica.timing].input_range).and_then(|[least, most]| {
+    let beyond = service.served.first().and_then(|served| timings[served.replica.timing].input_range).and_then(|[least, most]| {
         let range = f64::from(least) / 2.0..=f64::from(most) * 2.0;
-        let outside: Vec<_> = service.callers().iter().filter(|it| !range.contains(&it.mean.prompt.input)).collect();
+        let outside: Vec<_> = service.callers().iter().filter(|caller| !range.contains(&caller.mean.prompt.input)).collect();
         let message = format!(
             "In {}, the prompts of {} lie far outside the {} to {} tokens at which {} was measured, so its speed there is extrapolated.",
             listed([name]),
-            listed(outside.iter().map(|it| &it.name)),
+            listed(outside.iter().map(|caller| &caller.name)),
             grouped(least.into()),
             grouped(most.into()),
             listed([model])
@@ -147,8 +152,9 @@ fn unmeasured(
 }
 
 pub(super) fn of_results(figures: &Figures) -> Option<Warning> {
-    let wasted = figures.tenants.iter().filter_map(|(name, it)| Some((name, it.tokens.as_ref()?.wasted_share?.mean)));
-    let (name, share) = wasted.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 > 0.01)?;
+    let wasted =
+        figures.tenants.iter().filter_map(|(name, tenant)| Some((name, tenant.tokens.as_ref()?.wasted_share?.mean)));
+    let (name, share) = wasted.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, share)| share > 0.01)?;
     let message = format!(
         "The replicas of {} spend {:.0}% of their time on requests whose callers have given up. Set `queue_timeout` below the callers' `timeout`, add a `retry_budget`, or add replicas.",
         listed([name]),

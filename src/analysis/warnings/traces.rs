@@ -44,17 +44,17 @@ impl Warning {
         let shares = |a: &JobTrace, b: &JobTrace| {
             let shift = a.origin.zip(b.origin).map_or(0, |(a, b)| a.duration_since(b).as_hours() / 24 * DAY);
             let is_in_b = |row: &JobRow| {
-                let later = &b.rows[b.rows.partition_point(|it| it.submit < row.submit + shift)..];
-                let mut twins = later.iter().take_while(|it| it.submit == row.submit + shift);
-                let job = |trace: &JobTrace, it: &JobRow| {
+                let later = &b.rows[b.rows.partition_point(|other| other.submit < row.submit + shift)..];
+                let mut twins = later.iter().take_while(|other| other.submit == row.submit + shift);
+                let job = |trace: &JobTrace, row: &JobRow| {
                     (
-                        it.duration,
-                        it.count,
-                        it.profile.map(|at| trace.profiles[usize::from(at)].clone()),
-                        trace.customers.get(it.customer as usize).cloned(),
+                        row.duration,
+                        row.count,
+                        row.profile.map(|at| trace.profiles[usize::from(at)].clone()),
+                        trace.customers.get(row.customer as usize).cloned(),
                     )
                 };
-                twins.any(|it| job(b, it) == job(a, row))
+                twins.any(|twin| job(b, twin) == job(a, row))
             };
             let sample = || a.rows.iter().step_by(a.rows.len().div_ceil(100));
             a.sha256 == b.sha256 && sample().filter(|row| is_in_b(row)).count() * 2 > sample().count()
@@ -72,10 +72,8 @@ impl Warning {
 pub(super) fn of_traffic(scenario: &Scenario, sim_input: &SimInput, warnings: &mut Vec<Warning>) {
     for tenant in &sim_input.tenants {
         let Work::Service(Service { record: Some(record), .. }) = &tenant.work else { continue };
-        let (path, trace) = (
-            scenario.file.inference[&tenant.name].trace.as_deref().unwrap_or_default(),
-            &scenario.traffic[&tenant.name],
-        );
+        let path = scenario.file.inference[&tenant.name].trace.as_deref().unwrap_or_default();
+        let trace = &scenario.traffic[&tenant.name];
         warnings.extend(set_aside(path, &trace.set_aside).chain(Warning::of_reading(path, &trace.notes)));
         warnings.extend(record.blocks.as_ref().and_then(|blocks| too_few(path, blocks)));
     }
@@ -83,7 +81,7 @@ pub(super) fn of_traffic(scenario: &Scenario, sim_input: &SimInput, warnings: &m
 
 pub(super) fn of_outage_traces(scenario: &Scenario) -> impl Iterator<Item = Warning> {
     let failures = scenario.file.pools.values().filter_map(|pool| pool.failures.as_ref());
-    let traces = failures.filter_map(|it| it.trace.as_ref().zip(scenario.outage_trace(it)));
+    let traces = failures.filter_map(|failures| failures.trace.as_ref().zip(scenario.outage_trace(failures)));
     traces.flat_map(|(path, trace)| set_aside(path, &trace.set_aside).chain(Warning::of_reading(path, &trace.notes)))
 }
 
@@ -109,7 +107,8 @@ fn of_span(path: &str, replay: &Replay, sim_input: &SimInput, warnings: &mut Vec
         );
         warnings.push(Warning::new(WarningKind::RowsOutsideRun, message));
     } else if outside > 0 {
-        let (outside, all) = (grouped(outside as f64), grouped(all as f64));
+        let outside = grouped(outside as f64);
+        let all = grouped(all as f64);
         let message = format!(
             "{outside} of the {all} jobs in {path} fall outside the run. Check `run.start` and `run.horizon`; plain numbers are seconds from the window's opening."
         );
@@ -132,7 +131,8 @@ fn counted(blocks: &Blocks) -> String {
 }
 
 fn too_few(path: &str, blocks: &Blocks) -> Option<Warning> {
-    let (count, enough) = (counted(blocks), if blocks.length == DAY { ENOUGH_DAYS } else { ENOUGH_WEEKS });
+    let count = counted(blocks);
+    let enough = if blocks.length == DAY { ENOUGH_DAYS } else { ENOUGH_WEEKS };
     let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
     let message = format!(
         "With only {count} of {path} to draw from, the spread between runs understates the risk.{mixed} Use {enough} or more, or set `run.forecast_error`."

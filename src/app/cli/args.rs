@@ -13,7 +13,7 @@ use crate::units::{Quantity, Share};
 #[command(name = "cardhour", version, after_help = "To begin: cardhour init && cardhour run mixed.toml")]
 pub(super) struct Cli {
     #[command(subcommand)]
-    pub(super) command: Command,
+    pub(super) command: Subcommands,
     /// Print the result as one JSON object
     #[arg(long, global = true, display_order = 100)]
     pub(super) json: bool,
@@ -23,10 +23,11 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum Subcommands {
     /// Simulate a scenario, and report its break-even price
     Run(Run),
     /// Explore a scenario with sliders, on a page that only this machine can open
+    #[cfg(feature = "serve")]
     Serve(Serve),
     /// Find the cheapest fleet that meets every tenant's target
     Size(Size),
@@ -41,7 +42,7 @@ pub(super) enum Command {
     /// Turn a table of jobs, requests, outages or benchmarks into the keys of a scenario
     Fit(Box<super::fit::Args>),
     /// Bill a trace as it ran, account by account
-    Bill(super::bill::Args),
+    Bill(Bill),
     /// Validate a scenario, and show its load against its capacity without simulating
     Check {
         /// A scenario file
@@ -114,6 +115,7 @@ pub(super) struct Run {
     pub(super) jobs: bool,
 }
 
+#[cfg(feature = "serve")]
 #[derive(Args)]
 pub(super) struct Serve {
     /// A scenario file, or a saved result.json [default: the starter `mixed`]
@@ -167,21 +169,8 @@ pub(super) struct Study {
     /// Move one key at a time, for a tornado chart, as in pools.main.cost.life=4y,6y
     #[arg(long, value_name = "KEY=LOW,HIGH")]
     pub(super) sensitivity: Vec<String>,
-    /// The best point has the least of this figure, such as cost.total
-    #[arg(long, value_name = "FIGURE", conflicts_with = "maximize")]
-    pub(super) minimize: Option<String>,
-    /// The best point has the most of this figure, such as profit
-    #[arg(long, value_name = "FIGURE")]
-    pub(super) maximize: Option<String>,
-    /// The best point must meet this, as in "tenants.research.refused_share <= 1%" or targets_met
-    #[arg(long, value_name = "LIMIT")]
-    pub(super) require: Vec<String>,
-    /// A figure to table and chart, such as utilization
-    #[arg(long, value_name = "FIGURE")]
-    pub(super) show: Vec<String>,
-    /// First give each point the cheapest fleet that meets its targets
-    #[arg(long)]
-    pub(super) equal_service: bool,
+    #[command(flatten)]
+    pub(super) goal: StudyGoal,
     /// Only save one share of the points in --out, as in 3/16; the command without it then gathers them
     #[arg(long, value_name = "I/N", requires = "out")]
     pub(super) shard: Option<Shard>,
@@ -213,12 +202,44 @@ pub(super) struct Pack {
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(super) seed: u64,
     /// Placement policies, to compare with the first [default: the scenario's, or least-waste]
-    #[arg(long, alias = "placement", value_delimiter = ',', ignore_case = true)]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
     pub(super) policy: Vec<Policy>,
     /// Change a key of the scenario
     #[arg(long, value_name = "KEY=VALUE", conflicts_with = "nodes")]
     pub(super) set: Vec<String>,
     /// Also write JSON, CSV, the chart and report.html here
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}
+
+// Python's `study` takes arguments of the same names.
+#[derive(Args, serde::Deserialize)]
+pub(in crate::app) struct StudyGoal {
+    /// The best point has the least of this figure, such as cost.total
+    #[arg(long, value_name = "FIGURE", conflicts_with = "maximize")]
+    pub(in crate::app) minimize: Option<String>,
+    /// The best point has the most of this figure, such as profit
+    #[arg(long, value_name = "FIGURE")]
+    pub(in crate::app) maximize: Option<String>,
+    /// The best point must meet this, as in "tenants.research.refused_share <= 1%" or targets_met
+    #[arg(long, value_name = "LIMIT")]
+    pub(in crate::app) require: Vec<String>,
+    /// A figure to table and chart, such as utilization
+    #[arg(long, value_name = "FIGURE")]
+    pub(in crate::app) show: Vec<String>,
+    /// First give each point the cheapest fleet that meets its targets
+    #[arg(long)]
+    pub(in crate::app) equal_service: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Bill {
+    /// A scenario file whose tenants have traces with start times
+    pub(super) scenario: PathBuf,
+    /// Change a key of the scenario, as in run.start=2027-02-01; the value `none` removes it
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(super) set: Vec<String>,
+    /// Also write JSON, CSVs, charts and report.html here
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
 }

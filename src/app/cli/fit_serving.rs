@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use clap::value_parser;
 
 use super::reading::ReadingFlags;
-use super::{Front, prepare, save};
-use crate::analysis::fit::serving::{Options, Selection, Subject, fit};
+use crate::analysis::fit::serving::{MeasuredSetup, Options, Selection};
+use crate::app::Command;
 use crate::error::Result;
-use crate::files::FilesRead;
-use crate::report::{out, terminal};
 use crate::scenario::catalog::Quantization;
 
 #[derive(clap::Args)]
@@ -32,7 +30,7 @@ pub(super) struct Args {
     /// The size of a model of your own
     #[arg(long, value_name = "N", help_heading = MEASURED)]
     billion_parameters: Option<f64>,
-    /// Its 2 x layers x KV heads x head size
+    /// For a model of your own: 2 x layers x KV heads x head size
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = MEASURED)]
     kv_values_per_token: Option<u32>,
     /// The card, as `cardhour cards` names it
@@ -41,11 +39,11 @@ pub(super) struct Args {
     /// The cards in the replica
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..), help_heading = MEASURED)]
     cards: Option<u32>,
-    /// The precision of the weights
-    #[arg(long, ignore_case = true, help_heading = MEASURED)]
+    /// The precision of the weights: fp16, fp8 or fp4
+    #[arg(long, value_parser = super::choices::quantization, help_heading = MEASURED)]
     quantization: Option<Quantization>,
-    /// The precision of the KV cache [default: fp16 beside fp16 weights, and else fp8]
-    #[arg(long, ignore_case = true, help_heading = MEASURED)]
+    /// The precision of the KV cache: fp16, fp8 or fp4 [default: fp16 beside fp16 weights, and else fp8]
+    #[arg(long, value_parser = super::choices::quantization, help_heading = MEASURED)]
     kv_cache: Option<Quantization>,
     /// When it was measured [default: today]
     #[arg(long, help_heading = MEASURED)]
@@ -55,36 +53,32 @@ pub(super) struct Args {
     source: Option<String>,
     /// Also write JSON, CSV, the table, charts and report.html here
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub(super) out: Option<PathBuf>,
     #[command(flatten)]
     reading: ReadingFlags,
 }
 
 const MEASURED: &str = "What was measured, where the file does not say";
 
-impl Front {
-    pub(super) fn fit_serving(&self, args: Args) -> Result<()> {
-        let inputs = FilesRead::default().with_files(args.files.iter().chain(&args.test));
-        let result = fit(&Options {
-            files: args.files,
-            reading: args.reading.reading()?,
-            fit_on: args.fit_on,
-            test: args.test,
-            kv_tokens: args.kv_tokens.map(f64::from),
-            subject: Subject {
-                model: args.model,
-                billion_parameters: args.billion_parameters,
-                kv_values_per_token: args.kv_values_per_token.map(f64::from),
-                card: args.card,
-                cards: args.cards,
-                quantization: args.quantization,
-                kv_cache: args.kv_cache,
+impl Args {
+    pub(super) fn command(self) -> Result<Command> {
+        Ok(Command::FitServing(Options {
+            files: self.files,
+            reading: self.reading.reading()?,
+            fit_on: self.fit_on,
+            test: self.test,
+            kv_tokens: self.kv_tokens.map(f64::from),
+            subject: MeasuredSetup {
+                model: self.model,
+                billion_parameters: self.billion_parameters,
+                kv_values_per_token: self.kv_values_per_token.map(f64::from),
+                card: self.card,
+                cards: self.cards,
+                quantization: self.quantization,
+                kv_cache: self.kv_cache,
             },
-            date: args.date,
-            source: args.source,
-        })?;
-        let destination = prepare(args.out.as_deref(), out::fit_serving::FILES, inputs)?;
-        self.show(&result, terminal::fit_serving::fit)?;
-        save(destination, |destination| out::fit_serving::write(destination, &result))
+            date: self.date.unwrap_or_else(|| jiff::Timestamp::now().strftime("%Y-%m-%d").to_string()),
+            source: self.source,
+        }))
     }
 }

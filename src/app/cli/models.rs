@@ -1,9 +1,7 @@
 //! `cardhour models`.
 
-use super::Front;
-use crate::analysis::fit::serving::delivery::{Query, list};
-use crate::error::Result;
-use crate::report::terminal;
+use crate::analysis::fit::serving::delivery::Query;
+use crate::app::Command;
 use crate::scenario::catalog::Quantization;
 use crate::scenario::serving::{Caps, Prompt};
 use crate::units::{Duration, Quantity};
@@ -22,7 +20,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "TOKENS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
     output: u32,
     /// Keep the batch small enough to give a token this often, as in 0.05s
-    #[arg(long, alias = "max-time-per-token", value_name = "TIME", value_parser = Duration::from_text)]
+    #[arg(long, value_name = "TIME", value_parser = Duration::from_text)]
     time_per_token: Option<Duration>,
     /// The most requests in a batch [default: the most that were measured]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -33,21 +31,20 @@ pub(super) struct Args {
     /// Give a replica this many cards
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
     cards: Option<u32>,
-    /// The precision of the weights
-    #[arg(long, ignore_case = true)]
+    /// The precision of the weights: fp16, fp8 or fp4
+    #[arg(long, value_parser = super::choices::quantization)]
     quantization: Option<Quantization>,
 }
 
-impl Front {
-    pub(super) fn models(&self, args: Args) -> Result<()> {
-        let query = Query {
-            model: args.name,
-            prompt: Prompt { input: args.input.into(), cached: args.cached.into(), output: args.output.into() },
-            caps: Caps { max_batch: args.max_batch, time_per_token_s: args.time_per_token.map(Quantity::value) },
-            card: args.card,
-            cards: args.cards,
-            quantization: args.quantization,
-        };
-        self.show(&list(&query)?, terminal::models::listing)
+impl Args {
+    pub(super) fn command(self) -> Command {
+        Command::Models(Query {
+            model: self.name,
+            prompt: Prompt { input: self.input.into(), cached: self.cached.into(), output: self.output.into() },
+            caps: Caps { max_batch: self.max_batch, time_per_token_s: self.time_per_token.map(Quantity::value) },
+            card: self.card,
+            cards: self.cards,
+            quantization: self.quantization,
+        })
     }
 }

@@ -6,7 +6,7 @@ use crate::import::{DateOrder, Reading};
 #[derive(clap::Args)]
 pub(super) struct ReadingFlags {
     /// Name the column that plays a role, and its unit, as in duration=Laufzeit:min
-    #[arg(long, alias = "columns", value_name = "ROLE=NAME[:UNIT]", help_heading = "Reading the table")]
+    #[arg(long, value_name = "ROLE=NAME[:UNIT]", help_heading = "Reading the table")]
     column: Vec<String>,
     /// Keep only the rows with this value, as in partition=gpu; repeat it for other values or columns
     #[arg(long, value_name = "COLUMN=VALUE", help_heading = "Reading the table")]

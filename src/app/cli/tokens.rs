@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use toml::{Table, Value};
 
 use super::reading::ReadingFlags;
-use super::{Front, parsed, prepare, save};
 use crate::analysis::buy::Purchase;
+use crate::app::Command;
 use crate::error::{Key, Result};
 use crate::import::Reading;
-use crate::report::out::tokens::{TOKENS_FILES, write_tokens};
-use crate::report::terminal;
 use crate::scenario::catalog::Quantization;
 use crate::scenario::{Override, parse_value};
 use crate::units::{Amount, Count, Duration, Quantity, Share};
@@ -28,7 +26,7 @@ pub(super) struct Args {
     details: bool,
     /// Also write JSON, CSVs, charts and report.html here
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub(super) out: Option<PathBuf>,
     #[command(flatten)]
     traffic: TrafficFlags,
     #[command(flatten)]
@@ -55,16 +53,16 @@ struct TrafficFlags {
     #[arg(long, value_name = "IN/OUT", value_parser = pair::<Count>)]
     request_size: Option<[f64; 2]>,
     /// The share of input that repeats an earlier prompt
-    #[arg(long, alias = "cached-share", value_name = "SHARE", value_parser = checked::<Share>)]
+    #[arg(long, value_name = "SHARE", value_parser = checked::<Share>)]
     cached: Option<Value>,
     /// The share of requests that can wait a day
-    #[arg(long, alias = "batch-share", value_name = "SHARE", value_parser = checked::<Share>)]
+    #[arg(long, value_name = "SHARE", value_parser = checked::<Share>)]
     batch: Option<Value>,
     /// flat, daily, office-hours, nights, weekends, nights-and-weekends, or a list of 24 or 168 steps [default: daily]
     #[arg(long, conflicts_with = "trace")]
     shape: Option<String>,
     /// Flatten or sharpen the load until its peak is this many times its mean
-    #[arg(long, alias = "peak-to-mean", value_name = "FACTOR", value_parser = checked::<Amount>)]
+    #[arg(long, value_name = "FACTOR", value_parser = checked::<Amount>)]
     peak: Option<Value>,
     /// A table of requests or of rates, which gives whatever else is not stated
     #[arg(long, value_name = "FILE")]
@@ -83,11 +81,11 @@ struct OfferFlags {
     /// Cards in one server
     #[arg(long, value_name = "N")]
     cards: Option<u32>,
-    /// The precision of the weights
-    #[arg(long, value_name = "KIND", ignore_case = true, hide_possible_values = true)]
+    /// The precision of the weights: fp16, fp8 or fp4
+    #[arg(long, value_name = "KIND", value_parser = super::choices::quantization)]
     quantization: Option<Quantization>,
     /// The longest time from one token to the next, as in 50ms
-    #[arg(long, alias = "max-time-per-token", value_name = "TIME", value_parser = checked::<Duration>)]
+    #[arg(long, value_name = "TIME", value_parser = checked::<Duration>)]
     time_per_token: Option<Value>,
     /// One server's output tokens a second at full load, in place of the model's
     #[arg(long, value_name = "COUNT", value_parser = checked::<Count>)]
@@ -142,8 +140,8 @@ impl Args {
     fn overrides(&self) -> Result<Vec<Override>> {
         let Self { traffic, offers, needs, .. } = self;
         // A path in a file is relative to that file, and one in a flag is not.
-        let trace = traffic.trace.clone().map(|path| std::path::absolute(&path).unwrap_or(path));
-        let reading = Some(self.reading.reading()?).filter(|it| *it != Reading::default());
+        let trace = traffic.trace.clone().map(|path| crate::files::absolute(&path));
+        let reading = Some(self.reading.reading()?).filter(|reading| *reading != Reading::default());
         let request = |sizes: [f64; 2]| {
             Table::from_iter(["input", "output"].map(String::from).into_iter().zip(sizes.map(Value::from)))
         };
@@ -152,21 +150,21 @@ impl Args {
             (["traffic", "input_per_month"], traffic.input.clone()),
             (["traffic", "output_per_month"], traffic.output.clone()),
             (["traffic", "requests_per_month"], traffic.requests.clone()),
-            (["traffic", "input_per_request"], traffic.request_size.map(|it| it[0].into())),
-            (["traffic", "output_per_request"], traffic.request_size.map(|it| it[1].into())),
+            (["traffic", "input_per_request"], traffic.request_size.map(|size| size[0].into())),
+            (["traffic", "output_per_request"], traffic.request_size.map(|size| size[1].into())),
             (["traffic", "cached_share"], traffic.cached.clone()),
             (["traffic", "batch_share"], traffic.batch.clone()),
             (["traffic", "shape"], traffic.shape.as_deref().map(parse_value)),
             (["traffic", "peak_to_mean"], traffic.peak.clone()),
             (["traffic", "trace"], trace.map(|path| path.to_string_lossy().as_ref().into())),
-            (["traffic", "read"], reading.map(|it| Value::try_from(it).expect("it is a table of a file"))),
+            (["traffic", "read"], reading.map(|reading| Value::try_from(reading).expect("it is a table of a file"))),
             (["server", "model"], offers.model.as_deref().map(Value::from)),
             (["server", "card"], offers.card.as_deref().map(Value::from)),
             (["server", "cards"], offers.cards.map(Value::from)),
-            (["server", "quantization"], offers.quantization.map(|it| it.to_string().into())),
+            (["server", "quantization"], offers.quantization.map(|quantization| quantization.to_string().into())),
             (["server", "time_per_token"], offers.time_per_token.clone()),
             (["server", "output_tokens_per_s"], offers.throughput.clone()),
-            (["server", "measured_at"], offers.measured_at.map(|it| request(it).into())),
+            (["server", "measured_at"], offers.measured_at.map(|size| request(size).into())),
             (["server", "rent_per_card_hour"], offers.rent.clone()),
             (["server", "spares"], offers.spares.map(Value::from)),
             (["needs", "private_model"], flag(needs.private_model)),
@@ -179,19 +177,14 @@ impl Args {
             let keys = ["input_per_million", "output_per_million"].map(|key| Key::of(&["apis", name, key]));
             keys.into_iter().zip(*prices).map(|(key, price)| Override::new(key, price))
         });
-        Ok(plain.chain(prices).chain(parsed(&self.set)?).collect())
+        Ok(plain.chain(prices).chain(super::commands::parse_overrides(&self.set)?).collect())
     }
-}
 
-impl Front {
-    pub(super) fn tokens(&self, args: Args) -> Result<()> {
-        let purchase = match &args.file {
-            Some(path) => Purchase::load(path, &args.overrides()?),
-            None => Purchase::from_flags(&args.overrides()?),
+    pub(super) fn command(self) -> Result<Command> {
+        let purchase = match &self.file {
+            Some(path) => Purchase::load(path, &self.overrides()?),
+            None => Purchase::from_flags(&self.overrides()?),
         }?;
-        let destination = prepare(args.out.as_deref(), TOKENS_FILES, purchase.files_read.clone())?;
-        let verdict = purchase.compare();
-        self.show(&verdict, |verdict| terminal::tokens::verdict(verdict, args.details))?;
-        save(destination, |destination| write_tokens(destination, &verdict))
+        Ok(Command::Tokens { purchase, has_details: self.details })
     }
 }

@@ -7,10 +7,11 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::RESULT_FILE;
-use super::record::{RECORD_FILE, Record};
-use super::spool::{Draft, Spool};
+use super::record::{RECORD_FILE, WrittenFiles};
+use super::spool::{Spool, SpooledFile};
 use super::survey::{OldFile, Survey};
 use crate::files::disk::create_as_in;
+use crate::sorting::Sorting;
 
 /// Where new files wait inside a directory that cannot be exchanged.
 const INNER_STAGING: &str = ".cardhour-new";
@@ -20,10 +21,10 @@ const INTERIM_RECORD_FILE: &str = ".cardhour-files-interim";
 pub(super) struct Change<'a> {
     spool: &'a Spool,
     /// `result.json` is last.
-    incoming: IndexMap<String, Draft>,
+    incoming: IndexMap<String, SpooledFile>,
     /// `result.json` is first.
     outgoing: Vec<OldFile>,
-    record: Record,
+    record: WrittenFiles,
     /// Called after each step that alters the disk, which is where a test stands in for a kill.
     pub(super) after_step: &'a dyn Fn(),
 }
@@ -31,14 +32,14 @@ pub(super) struct Change<'a> {
 impl<'a> Change<'a> {
     pub(super) fn new(
         spool: &'a Spool,
-        mut incoming: IndexMap<String, Draft>,
+        mut incoming: IndexMap<String, SpooledFile>,
         survey: Survey,
         after_step: &'a dyn Fn(),
     ) -> Self {
         let Survey { mut outgoing, staying, mut record } = survey;
         incoming.retain(|name, _| !staying.contains(name));
         incoming.sort_by_key(|name, _| name == RESULT_FILE);
-        outgoing.sort_by_key(|old| old.name != RESULT_FILE);
+        outgoing.sort_on(|old| old.name != RESULT_FILE);
         incoming.iter().for_each(|(name, draft)| record.add(name, &draft.sha256));
         Self { spool, incoming, outgoing, record, after_step }
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::spool::{Draft, Spool};
+use super::spool::{Spool, SpooledFile};
 use crate::error::{Error, Result};
 use crate::files::disk::unwritable;
 use crate::files::{FilesRead, TraceFile};
@@ -20,7 +20,7 @@ const ENDINGS: [&str; 11] =
     [".csv.gz", ".tsv.gz", ".txt.gz", ".json.gz", ".jsonl.gz", ".gz", ".csv", ".tsv", ".txt", ".json", ".jsonl"];
 
 /// The name and the bytes of each copy, by its SHA-256.
-pub(super) struct Copies(BTreeMap<String, (String, Draft)>);
+pub(super) struct Copies(BTreeMap<String, (String, SpooledFile)>);
 
 impl Copies {
     /// Reads each trace into `spool`, which is in `directory`, and holds it to the hash that the command found.
@@ -49,13 +49,13 @@ impl Copies {
     }
 
     /// Each copy, by its name.
-    pub(super) fn files(&self) -> IndexMap<String, Draft> {
+    pub(super) fn files(&self) -> IndexMap<String, SpooledFile> {
         self.0.values().cloned().collect()
     }
 
     /// Points each `trace` within `json` at its copy, and adds that copy to `files`. Scenarios lie at many depths in
     /// results, so a trace is known by the `trace_sha256` beside it.
-    pub(super) fn redirect(&self, json: &mut Value, files: &mut IndexMap<String, Draft>) {
+    pub(super) fn redirect(&self, json: &mut Value, files: &mut IndexMap<String, SpooledFile>) {
         match json {
             Value::Array(items) => items.iter_mut().for_each(|item| self.redirect(item, files)),
             Value::Object(table) => {

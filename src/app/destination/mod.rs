@@ -19,7 +19,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::files::FilesRead;
@@ -27,12 +26,12 @@ use crate::files::disk::unwritable;
 use change::Change;
 use copies::Copies;
 use lock::Lock;
-use spool::{Draft, Spool};
+use spool::{Spool, SpooledFile};
 use survey::Survey;
 
 const RESULT_FILE: &str = "result.json";
 /// Any command may write these.
-const COMMON_FILES: [&str; 3] = [RESULT_FILE, "report.html", "assumed_behaviour.csv"];
+const COMMON_FILES: [&str; 3] = [RESULT_FILE, crate::report::PAGE_FILE, "assumed_behaviour.csv"];
 
 /// A directory, and the result that is being drafted for it. Nothing shows there before [`Self::commit`].
 pub(crate) struct Destination {
@@ -41,7 +40,7 @@ pub(crate) struct Destination {
     inputs: FilesRead,
     spool: Spool,
     copies: Copies,
-    files: IndexMap<String, Draft>,
+    files: IndexMap<String, SpooledFile>,
 }
 
 impl Destination {
@@ -66,13 +65,15 @@ impl Destination {
     }
 
     /// Adds `result.json`, and a copy of each trace that it names.
-    pub(crate) fn add_result(&mut self, result: &impl Serialize) -> Result<()> {
+    pub(crate) fn add_result(&mut self, write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         if self.copies.is_empty() {
-            return self.add(RESULT_FILE, |out| write_json(out, result));
+            return self.add(RESULT_FILE, write);
         }
-        let mut json = serde_json::json!(result);
+        let mut bytes = Vec::new();
+        write(&mut bytes).expect("memory takes all that is written to it");
+        let mut json = serde_json::from_slice(&bytes).expect("a result is JSON");
         self.copies.redirect(&mut json, &mut self.files);
-        self.add(RESULT_FILE, |out| write_json(out, &json))
+        self.add(RESULT_FILE, |out| super::output::write_json(out, &json))
     }
 
     pub(crate) fn add(&mut self, name: &str, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -117,11 +118,6 @@ fn lock_and_tidy(directory: &Path) -> Result<Lock> {
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((start, end)) = pattern.split_once('*') else { return pattern == name };
     name.strip_prefix(start).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.ends_with(end))
-}
-
-fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    out.write_all(b"\n")
 }
 
 /// Other systems cannot exchange directories.

@@ -8,12 +8,12 @@ use std::path::Path;
 pub(super) const RECORD_FILE: &str = ".cardhour-files";
 
 #[derive(Clone, Default)]
-pub(super) struct Record {
+pub(super) struct WrittenFiles {
     /// By name. While one result gives way to another, a name has the hashes of both.
     hashes: BTreeMap<String, BTreeSet<String>>,
 }
 
-impl Record {
+impl WrittenFiles {
     /// A record that is missing or unreadable claims no file.
     pub(super) fn read(directory: &Path) -> Self {
         let bytes = std::fs::read(directory.join(RECORD_FILE)).unwrap_or_default();
@@ -37,7 +37,7 @@ impl Record {
     }
 }
 
-impl fmt::Display for Record {
+impl fmt::Display for WrittenFiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (name, hashes) in &self.hashes {
             hashes.iter().try_for_each(|sha256| writeln!(f, "{sha256}  {name}"))?;

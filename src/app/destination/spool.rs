@@ -10,7 +10,7 @@ pub(super) struct Spool(File);
 
 /// One file's bytes in a [`Spool`].
 #[derive(Clone)]
-pub(super) struct Draft {
+pub(super) struct SpooledFile {
     start: u64,
     length: u64,
     pub(super) sha256: String,
@@ -21,15 +21,15 @@ impl Spool {
         tempfile::tempfile_in(directory).map(Self)
     }
 
-    pub(super) fn add(&mut self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Draft> {
+    pub(super) fn add(&mut self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<SpooledFile> {
         let start = self.0.seek(SeekFrom::End(0))?;
         let mut out = BufWriter::new(&mut self.0);
         let sha256 = hash::of_written(&mut out, fill)?;
         let length = out.into_inner()?.stream_position()? - start;
-        Ok(Draft { start, length, sha256 })
+        Ok(SpooledFile { start, length, sha256 })
     }
 
-    pub(super) fn copy(&self, draft: &Draft, out: &mut dyn Write) -> io::Result<()> {
+    pub(super) fn copy(&self, draft: &SpooledFile, out: &mut dyn Write) -> io::Result<()> {
         let mut file = &self.0;
         file.seek(SeekFrom::Start(draft.start))?;
         io::copy(&mut file.take(draft.length), out).map(drop)

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use indexmap::IndexMap;
 
-use super::record::Record;
-use super::spool::Draft;
+use super::record::WrittenFiles;
+use super::spool::SpooledFile;
 use super::{copies, hash};
 use crate::error::{Error, Result};
 use crate::files::FilesRead;
@@ -27,7 +27,7 @@ pub(super) struct Survey {
     /// The names of the traces' copies that stay as they are.
     pub(super) staying: Vec<String>,
     /// The copies among `staying` that cardhour wrote.
-    pub(super) record: Record,
+    pub(super) record: WrittenFiles,
 }
 
 impl Survey {
@@ -35,10 +35,10 @@ impl Survey {
     pub(super) fn of(
         directory: &Path,
         inputs: &FilesRead,
-        files: &IndexMap<String, Draft>,
+        files: &IndexMap<String, SpooledFile>,
         may_write: impl Fn(&str) -> bool,
     ) -> Result<Self> {
-        let record = Record::read(directory);
+        let record = WrittenFiles::read(directory);
         let is_wanted = |name: &str| files.contains_key(name) || may_write(name);
         // Names come from the directory and never from the record, so that no line of the record can act as a path.
         let entries = fs::read_dir(directory).map_err(|cause| unwritable(directory, &cause))?;

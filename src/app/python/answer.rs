@@ -1,20 +1,17 @@
-//! A result, in each form that Python may ask for.
+//! An output, as Python holds it.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
-use serde::Serialize;
 
-use crate::analysis::Runner;
+use crate::analysis::{Runner, Severity};
+use crate::app::destination::Destination;
+use crate::app::output::Output;
 use crate::error::Result;
 use crate::files::FilesRead;
-use crate::report::out::Destination;
-
-type Write = dyn Fn(&Runner, &mut Destination) -> Result<()> + Send + Sync;
 
 #[pyclass(frozen, module = "cardhour._core")]
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Answer {
     /// What `--json` prints.
     #[pyo3(get)]
@@ -22,44 +19,34 @@ pub(super) struct Answer {
     /// What the terminal shows.
     #[pyo3(get)]
     text: String,
-    write: Arc<Write>,
-    /// Those that `write` may make.
-    files: Vec<String>,
-    inputs: FilesRead,
+    /// The messages of the warnings that a report sets above its answer.
+    #[pyo3(get)]
+    alarms: Vec<String>,
+    output: Option<Output>,
+    output_files: Vec<&'static str>,
+    files_read: FilesRead,
 }
 
 impl Answer {
-    pub(super) fn of<T: Serialize + Send + Sync + 'static>(
-        result: T,
-        as_text: impl FnOnce(&T) -> String,
-        write: impl Fn(&Runner, &mut Destination, &T) -> Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        let (json, text) = (serde_json::json!(result).to_string(), as_text(&result));
-        Self {
-            json,
-            text,
-            files: Vec::new(),
-            inputs: FilesRead::default(),
-            write: Arc::new(move |runner, destination| write(runner, destination, &result)),
-        }
+    pub(super) fn new(output: Output, output_files: Vec<&'static str>, files_read: FilesRead) -> Self {
+        let mut json = Vec::new();
+        output.write_json(&mut json).expect("memory takes all that is written to it");
+        let json = String::from_utf8(json).expect("JSON is UTF-8");
+        let alarms =
+            output.warnings().into_iter().filter(|warning| matches!(warning.severity(), Severity::Alarm { .. }));
+        let alarms = alarms.map(|warning| warning.message).collect();
+        Self { json, text: output.text(), alarms, output: Some(output), output_files, files_read }
     }
 
-    /// One with no screen and no files.
-    pub(super) fn bare(value: impl Serialize + Send + Sync + 'static) -> Self {
-        Self::of(value, |_| String::new(), |_, _, _| Ok(()))
-    }
-
-    pub(super) fn writing(self, files: Vec<String>, inputs: FilesRead) -> Self {
-        Self { files, inputs, ..self }
+    /// An answer with no screen and no files.
+    pub(super) fn bare(json: &serde_json::Value) -> Self {
+        Self { json: json.to_string(), ..Self::default() }
     }
 
     /// Writes what `--out` does. Without `with_traces`, the traces need no longer be as they were read.
     pub(super) fn save(&self, runner: &Runner, directory: &Path, with_traces: bool) -> Result<()> {
-        let inputs = if with_traces { self.inputs.clone() } else { self.inputs.clone().without_copies() };
-        self.write_to(runner, &mut Destination::prepare(directory, &self.files, inputs)?)
-    }
-
-    pub(super) fn write_to(&self, runner: &Runner, destination: &mut Destination) -> Result<()> {
-        (self.write)(runner, destination)
+        let files_read = if with_traces { self.files_read.clone() } else { self.files_read.clone().without_copies() };
+        let mut destination = Destination::prepare(directory, &self.output_files, files_read)?;
+        self.output.iter().try_for_each(|output| output.save(runner, &mut destination))
     }
 }

@@ -14,7 +14,8 @@ use std::time::Duration;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::analysis::{Progress, Runner, on_threads};
+use crate::analysis::{Progress, Runner};
+use crate::app::on_threads;
 use crate::engine::sim::Cancellation;
 use crate::error::Result;
 use crate::files::disk::write_cache_entry;
@@ -101,8 +102,9 @@ fn save_point(path: PathBuf, content: &[u8]) -> PyResult<()> {
 
 #[pyfunction]
 fn starter_json(name: &str) -> PyResult<String> {
-    let unknown =
-        || crate::Error::new(format!("unknown starter `{name}`")).help(suggest(name, STARTERS.map(|it| it.0)));
+    let unknown = || {
+        crate::Error::new(format!("unknown starter `{name}`")).help(suggest(name, STARTERS.map(|(starter, _)| starter)))
+    };
     let keys: toml::Table = starter(name).ok_or_else(unknown)?.1.parse().expect("a starter is TOML");
     Ok(serde_json::json!(keys).to_string())
 }
@@ -115,7 +117,7 @@ fn command(py: Python<'_>, words: Vec<OsString>) -> u8 {
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
-    module.add("STARTERS", STARTERS.map(|it| it.0))?;
+    module.add("STARTERS", STARTERS.map(|(starter, _)| starter))?;
     module.add("Error", module.py().get_type::<Error>())?;
     module.add_class::<Answer>()?;
     module.add_class::<Job>()?;

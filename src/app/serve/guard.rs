@@ -22,7 +22,7 @@ pub(super) async fn local_only(request: Request, next: Next) -> Response {
 /// A foreign name can be pointed at loopback, so the address alone proves nothing. The port is free to differ, as it
 /// does through an SSH tunnel.
 fn is_local(headers: &HeaderMap) -> bool {
-    let Some(host) = headers.get(HOST).and_then(|it| Authority::try_from(it.as_bytes()).ok()) else { return false };
+    let Some(host) = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok()) else { return false };
     let is_loopback = ["127.0.0.1", "localhost", "[::1]"].iter().any(|name| host.host().eq_ignore_ascii_case(name));
     is_loopback && headers.get_all(ORIGIN).iter().all(|origin| *origin == format!("http://{host}"))
 }

@@ -4,6 +4,7 @@
 //! none can name a file.
 
 mod controls;
+mod drafts;
 mod guard;
 mod page;
 mod routes;
@@ -47,6 +48,8 @@ impl Server {
         let serve =
             async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes::all(self.app_state)).await };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.and_then(|it| it.block_on(serve)).map_err(|cause| Error::new(format!("cannot serve the page: {cause}")))
+        runtime
+            .and_then(|runtime| runtime.block_on(serve))
+            .map_err(|cause| Error::new(format!("cannot serve the page: {cause}")))
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::controls::{Control, Input, Slider};
+use super::controls::{Control, Slider, Widget};
 use crate::scenario::Scenario;
 use crate::text::{printable, shortened};
 
@@ -32,7 +32,7 @@ pub(super) fn whole(scenario: &Scenario, controls: &[Control]) -> Markup {
                     @for group in controls.chunk_by(|a, b| a.group == b.group) {
                         fieldset {
                             legend { (group[0].group) }
-                            @for it in group { (control(it, &scenario.file.business.currency)) }
+                            @for member in group { (control(member, &scenario.file.business.currency)) }
                         }
                     }
                 }
@@ -80,23 +80,24 @@ fn timeline() -> Markup {
 }
 
 fn control(control: &Control, currency: &str) -> Markup {
-    let (name, label) = (control.id.to_string(), printable(&shortened(&control.label, 80)));
+    let name = control.id.to_string();
+    let label = printable(&shortened(&control.label, 80));
     html! {
         div.control {
             label {
                 span.words { (label) }
                 @match &control.input {
-                    Input::Menu { start, options } => select name=(name) {
-                        @for it in options { option selected[it == start] { (it) } }
+                    Widget::Menu { start, options } => select name=(name) {
+                        @for choice in options { option selected[choice == start] { (choice) } }
                     },
-                    Input::Slider(slider) => {
+                    Widget::Slider(slider) => {
                         @if slider.unit.is_empty() && !slider.is_whole { span.unit { (printable(currency)) } }
                         input type="text" inputmode="decimal" name=(name) value=(slider.start);
                         @if !slider.unit.is_empty() { span.unit { (slider.unit) } }
                     }
                 }
             }
-            @if let Input::Slider(Slider { start, least, most, step, .. }) = &control.input {
+            @if let Widget::Slider(Slider { start, least, most, step, .. }) = &control.input {
                 input type="range" min=(least) max=(most) step=(step) value=(start) aria-label=(label);
             }
             p.pinned.note hidden {}

@@ -20,14 +20,14 @@ use super::{guard, page};
 use crate::analysis::Runner;
 use crate::engine::sim::Cancellation;
 use crate::error::{Error, Result};
-use crate::report::out::STYLE;
+use crate::report::STYLE;
 
-const LARGEST_REQUEST_BYTES: usize = 64 * 1024;
+const MAX_REQUEST_BYTES: usize = 64 * 1024;
 /// An answer, a moment and a download. Further requests wait their turn.
 const MAX_AT_ONCE: usize = 3;
 
 #[derive(Clone)]
-struct Shared {
+struct RouteState {
     app_state: Arc<AppState>,
     turns: Arc<Semaphore>,
 }
@@ -52,17 +52,20 @@ pub(super) fn all(app_state: AppState) -> Router {
         .route("/moment", post(|shared, question| whole(shared, question, "application/json", AppState::moment)))
         .route("/scenario", post(|shared, question| whole(shared, question, "application/toml", AppState::file)))
         .route("/report", post(|shared, question| whole(shared, question, "text/html", AppState::report)))
-        .layer(DefaultBodyLimit::max(LARGEST_REQUEST_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::from_fn(guard::local_only))
-        .with_state(Shared { app_state: Arc::new(app_state), turns: Arc::new(Semaphore::new(MAX_AT_ONCE)) })
+        .with_state(RouteState { app_state: Arc::new(app_state), turns: Arc::new(Semaphore::new(MAX_AT_ONCE)) })
 }
 
 /// A line of JSON for each draft, and last the whole answer or an error.
-async fn answer(State(shared): State<Shared>, Json(question): Json<Question>) -> Response {
-    let (interest, (drafts, lines)) = (Interest::default(), mpsc::unbounded_channel());
-    let (stop, errors) = (interest.0.clone(), drafts.clone());
+async fn answer(State(shared): State<RouteState>, Json(question): Json<Question>) -> Response {
+    let interest = Interest::default();
+    let (drafts, lines) = mpsc::unbounded_channel();
+    let stop = interest.0.clone();
+    let errors = drafts.clone();
     tokio::spawn(async move {
-        let work = move |it: &AppState, runner: &Runner| it.answer(runner, &question, |line| _ = drafts.send(line));
+        let work =
+            move |state: &AppState, runner: &Runner| state.answer(runner, &question, |line| _ = drafts.send(line));
         if let Err(error) = shared.in_turn(stop, work).await {
             _ = errors.send(refusal(&error).to_string());
         }
@@ -75,13 +78,13 @@ async fn answer(State(shared): State<Shared>, Json(question): Json<Question>) ->
 }
 
 async fn whole(
-    State(shared): State<Shared>,
+    State(shared): State<RouteState>,
     Json(question): Json<Question>,
     kind: &'static str,
     work: fn(&AppState, &Runner, &Question) -> Result<String>,
 ) -> Response {
     let interest = Interest::default();
-    match shared.in_turn(interest.0.clone(), move |it, runner| work(it, runner, &question)).await {
+    match shared.in_turn(interest.0.clone(), move |state, runner| work(state, runner, &question)).await {
         Ok(text) => ([(CONTENT_TYPE, kind)], text).into_response(),
         Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, Json(refusal(&error))).into_response(),
     }
@@ -92,7 +95,7 @@ fn refusal(error: &Error) -> serde_json::Value {
     json!({ "error": error.to_string(), "key": error.key_path().map(ToString::to_string) })
 }
 
-impl Shared {
+impl RouteState {
     async fn in_turn<T: Send + 'static>(
         self,
         stop: Cancellation,

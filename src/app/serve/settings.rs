@@ -5,8 +5,8 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::controls::{
-    ALL_DEMAND, Control, FLEXIBLE_SHARE, Input, NIGHT_DISCOUNT, NIGHT_TARIFF, RESERVED_DISCOUNT, RESERVED_TARIFF,
-    Slider, pays_by_the_card,
+    ALL_DEMAND, Control, FLEXIBLE_SHARE, NIGHT_DISCOUNT, NIGHT_TARIFF, RESERVED_DISCOUNT, RESERVED_TARIFF, Slider,
+    Widget, pays_by_the_card,
 };
 use crate::analysis::{number_and_unit, with_unit};
 use crate::error::{Error, Key, Result};
@@ -21,27 +21,28 @@ pub(super) struct Settings(IndexMap<String, String>);
 impl Settings {
     /// None for a control at its start, so that an untouched page gives what the file does.
     pub(super) fn overrides(&self, scenario: &Scenario, controls: &[Control]) -> Result<Vec<Override>> {
-        let ids: Vec<String> = controls.iter().map(|it| it.id.to_string()).collect();
+        let ids: Vec<String> = controls.iter().map(|control| control.id.to_string()).collect();
         if let Some(unknown) = self.0.keys().find(|id| !ids.contains(id)) {
             return Err(Error::new(format!("this scenario has no control `{unknown}`")).help("load the page again"));
         }
-        let (mut overrides, mut percents) = (Vec::new(), IndexMap::new());
+        let mut overrides = Vec::new();
+        let mut percents = IndexMap::new();
         for (control, id) in controls.iter().zip(ids) {
-            let Some(text) = self.0.get(&id).map(|it| it.trim()) else { continue };
+            let Some(text) = self.0.get(&id).map(|text| text.trim()) else { continue };
             let fault = |error: Error| error.at(control.id.clone());
             match &control.input {
-                Input::Menu { options, .. } if !options.iter().any(|it| it == text) => {
+                Widget::Menu { options, .. } if !options.iter().any(|option| option == text) => {
                     let hint = suggest(text, options.iter().map(String::as_str));
                     return Err(fault(Error::new(format!("unknown value `{text}`")).help(hint)));
                 }
-                Input::Menu { start, .. } => {
+                Widget::Menu { start, .. } => {
                     overrides.extend((text != start).then(|| Override::new(control.id.clone(), text)));
                 }
                 // A time may be typed in another unit than the file's.
-                Input::Slider(slider) if slider.is_time() && Duration::from_text(text).is_ok() => {
+                Widget::Slider(slider) if slider.is_time() && Duration::from_text(text).is_ok() => {
                     overrides.push(Override::new(control.id.clone(), text));
                 }
-                Input::Slider(slider) => match slider
+                Widget::Slider(slider) => match slider
                     .read(text.trim_start_matches(&scenario.file.business.currency))
                     .map_err(fault)?
                 {
@@ -57,7 +58,7 @@ impl Settings {
         let percent = |id: &[&str]| percents.get(&Key::of(id).to_string()).copied();
         for tenant in scenario.tenants() {
             let factors = [percent(&[ALL_DEMAND]), percent(&[ALL_DEMAND, tenant.name])].into_iter().flatten();
-            let Some(factor) = factors.map(|it| it / 100.0).reduce(|a, b| a * b) else { continue };
+            let Some(factor) = factors.map(|percent| percent / 100.0).reduce(|a, b| a * b) else { continue };
             overrides.extend(volumes(&tenant).into_iter().filter_map(|(key, volume)| {
                 let (number, unit) = number_and_unit(&volume)?;
                 Some(Override::new(key, with_unit(number * factor, unit, false)))
@@ -101,16 +102,21 @@ pub(super) fn volumes(tenant: &TenantEntry<'_>) -> Vec<(Key, Value)> {
     let key = tenant.key();
     let rate = |key: Key, rate: Option<Rate>| rate.map(|rate| (key, rate.to_string().into()));
     let replay = |trace: &Option<String>, scale: Option<Amount>| {
-        trace.as_ref().map(|_| (key.and("scale"), scale.map_or(1.0, |it| it.0).into()))
+        trace.as_ref().map(|_| (key.and("scale"), scale.map_or(1.0, |scale| scale.0).into()))
     };
     let all = match tenant.kind {
-        TenantKind::Jobs(it) => vec![rate(key.and("arrivals"), it.arrivals), replay(&it.trace, it.scale)],
-        TenantKind::Service(it) => {
-            let callers = it.callers.iter().flat_map(|(name, caller)| {
+        TenantKind::Jobs(tenant) => {
+            vec![rate(key.and("arrivals"), tenant.arrivals), replay(&tenant.trace, tenant.scale)]
+        }
+        TenantKind::Service(service) => {
+            let callers = service.callers.iter().flat_map(|(name, caller)| {
                 let key = key.and("callers").and(name);
                 [rate(key.and("load"), caller.load), rate(key.and("arrivals"), caller.arrivals)]
             });
-            [rate(key.and("load"), it.load), replay(&it.trace, it.scale)].into_iter().chain(callers).collect()
+            [rate(key.and("load"), service.load), replay(&service.trace, service.scale)]
+                .into_iter()
+                .chain(callers)
+                .collect()
         }
     };
     all.into_iter().flatten().collect()
@@ -135,5 +141,8 @@ fn reserved_tariff(scenario: &Scenario, percent: f64) -> Vec<Override> {
     let tariff = Override::new(Key::of(&["tariffs", RESERVED_TARIFF, "discount"]), format!("{percent}%"));
     let reserve = parse_value(&format!("{{ tariff = '{RESERVED_TARIFF}', cards = 'best' }}"));
     let tenants = scenario.tenants().filter(pays_by_the_card);
-    [tariff].into_iter().chain(tenants.map(|it| Override::new(it.key().and("reserve"), reserve.clone()))).collect()
+    [tariff]
+        .into_iter()
+        .chain(tenants.map(|entry| Override::new(entry.key().and("reserve"), reserve.clone())))
+        .collect()
 }

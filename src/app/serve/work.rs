@@ -8,16 +8,16 @@ use serde_json::json;
 
 use super::controls::{Control, controls};
 use super::settings::Settings;
-use crate::analysis::{Run, Runner, on_threads};
+use crate::analysis::{Run, Runner};
+use crate::app::{Command, on_threads};
 use crate::engine::sim::{Cancellation, ReplicationDetail};
 use crate::error::{Error, Result};
-use crate::report::out::live::{MomentPanels, Panels};
-use crate::report::out::run_page;
+use crate::report::live::{MomentPanels, Panels};
 use crate::scenario::Scenario;
 use crate::text::printable;
 
 /// The hours whose cards are kept at a time. Most windows fit in one.
-const REEL_H: i64 = 5 * 168;
+const CACHED_HOURS: i64 = 5 * 168;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,10 +35,10 @@ pub(super) struct AppState {
     is_starter: bool,
     runner: Runner,
     threads: usize,
-    reel: Mutex<Option<Arc<SnapshotCache>>>,
+    snapshots: Mutex<Option<Arc<SnapshotCache>>>,
 }
 
-/// Some hours of a plan's first replication.
+/// Some hours of a `SimInput`'s first replication.
 struct SnapshotCache {
     fingerprint: [u8; 32],
     hours: Range<i64>,
@@ -50,8 +50,9 @@ impl AppState {
     pub(super) fn of(scenario: Scenario, is_starter: bool) -> Result<Self> {
         let runner = Runner::new().remembering();
         runner.sim_input(&scenario)?;
-        let (controls, threads) = (controls(&scenario), rayon::current_num_threads());
-        Ok(Self { scenario, controls, is_starter, runner, threads, reel: Mutex::default() })
+        let controls = controls(&scenario);
+        let threads = rayon::current_num_threads();
+        Ok(Self { scenario, controls, is_starter, runner, threads, snapshots: Mutex::default() })
     }
 
     /// Each request has threads of its own, so that a short one does not queue behind a long one.
@@ -66,11 +67,11 @@ impl AppState {
 
     pub(super) fn answer(&self, runner: &Runner, question: &Question, send: impl Fn(String)) -> Result<()> {
         let scenario = self.with(&question.settings)?;
-        let baseline = question.baseline.as_ref().map(|it| self.with(it)?.named("Baseline")).transpose()?;
+        let baseline = question.baseline.as_ref().map(|settings| self.with(settings)?.named("Baseline")).transpose()?;
         let command = format!("{}{}", if self.is_starter { "cardhour init && " } else { "" }, command(&scenario));
         runner.sharpen(&scenario, baseline.as_ref(), |draft| {
             let answer = json!({
-                "panels": Panels::of(&draft),
+                "panels": Panels::of(draft.result, draft.comparison),
                 "runs": draft.run.ledgers.len(),
                 "all_runs": scenario.file.run.replications,
                 "is_final": draft.is_final,
@@ -88,14 +89,15 @@ impl AppState {
         }
         let hours = run.sim_input.window_hours();
         let hour = question.hour.map(|hour| i64::from(hour).min(hours - 1));
-        let reel = self.reel(runner, &run, hour.unwrap_or(0))?;
-        let snapshot =
-            hour.map_or(&reel.detail.snapshot, |hour| &reel.detail.frames[(hour - reel.hours.start) as usize]);
+        let snapshots = self.snapshots(runner, &run, hour.unwrap_or(0))?;
+        let snapshot = hour.map_or(&snapshots.detail.snapshot, |hour| {
+            &snapshots.detail.frames[(hour - snapshots.hours.start) as usize]
+        });
         let moment = json!({
-            "panels": MomentPanels::of(&run, &reel.detail, snapshot),
+            "panels": MomentPanels::of(&run, &snapshots.detail, snapshot),
             "hour": snapshot.at_h.ceil() - 1.0,
             "hours": hours,
-            "outage_hours": reel.detail.outage_hours(),
+            "outage_hours": snapshots.detail.outage_hours(),
         });
         Ok(moment.to_string())
     }
@@ -105,24 +107,30 @@ impl AppState {
     }
 
     pub(super) fn report(&self, runner: &Runner, question: &Question) -> Result<String> {
-        let (run, result) = runner.run_with(&self.with(&question.settings)?, None)?;
-        run_page(runner, &run, &result)
+        Command::run(self.with(&question.settings)?).execute(runner)?.html(runner)
     }
 
     fn with(&self, settings: &Settings) -> Result<Scenario> {
         self.scenario.with(&settings.overrides(&self.scenario, &self.controls)?)
     }
 
-    fn reel(&self, runner: &Runner, run: &Run, hour: i64) -> Result<Arc<SnapshotCache>> {
-        let kept = || self.reel.lock().expect("nothing panics under this lock");
-        let (fingerprint, first) = (run.sim_input.fingerprint(), hour / REEL_H * REEL_H);
-        if let Some(reel) = kept().clone().filter(|it| (it.fingerprint, it.hours.start) == (fingerprint, first)) {
-            return Ok(reel);
+    fn snapshots(&self, runner: &Runner, run: &Run, hour: i64) -> Result<Arc<SnapshotCache>> {
+        let kept = || self.snapshots.lock().expect("nothing panics under this lock");
+        let fingerprint = run.sim_input.fingerprint();
+        let first = hour / CACHED_HOURS * CACHED_HOURS;
+        if let Some(snapshots) =
+            kept().clone().filter(|cached| (cached.fingerprint, cached.hours.start) == (fingerprint, first))
+        {
+            return Ok(snapshots);
         }
-        let hours = first..first + REEL_H;
-        let reel = Arc::new(SnapshotCache { fingerprint, detail: runner.film(&run.sim_input, hours.clone())?, hours });
-        *kept() = Some(Arc::clone(&reel));
-        Ok(reel)
+        let hours = first..first + CACHED_HOURS;
+        let snapshots = Arc::new(SnapshotCache {
+            fingerprint,
+            detail: runner.detail_with_snapshots(&run.sim_input, hours.clone())?,
+            hours,
+        });
+        *kept() = Some(Arc::clone(&snapshots));
+        Ok(snapshots)
     }
 }
 

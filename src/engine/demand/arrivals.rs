@@ -122,7 +122,8 @@ impl<'a> Arrivals<'a> {
         if self.part_span.0 + self.part_span.1 <= self.span.0 {
             return true;
         }
-        let (mut random, mut level) = (self.random.clone(), 0.0);
+        let mut random = self.random.clone();
+        let mut level = 0.0;
         loop {
             level += Distribution::<f64>::sample(&Exp1, &mut random);
             if level >= self.expected_per_part {
@@ -147,7 +148,8 @@ mod tests {
 
     #[test]
     fn a_higher_rate_keeps_every_arrival_of_a_lower_one() {
-        let (low, high) = (times(10.0, (0, 500 * HOUR)), times(11.0, (0, 500 * HOUR)));
+        let low = times(10.0, (0, 500 * HOUR));
+        let high = times(11.0, (0, 500 * HOUR));
         assert!(low.iter().all(|time| high.binary_search(time).is_ok()));
         assert!((400..600).contains(&(high.len() - low.len())));
     }

@@ -22,8 +22,8 @@ impl<'a> Callers<'a> {
         let callers = service.callers();
         Self {
             service,
-            offers: callers.iter().map(|it| Offer { per_s: 0.0, ..it.mean }).collect(),
-            streams: callers.iter().map(|it| stream.named(&it.name)).collect(),
+            offers: callers.iter().map(|caller| Offer { per_s: 0.0, ..caller.mean }).collect(),
+            streams: callers.iter().map(|caller| stream.named(&caller.name)).collect(),
             talking: vec![None; callers.len()],
         }
     }
@@ -31,21 +31,24 @@ impl<'a> Callers<'a> {
     /// Sets the offers from `now`, when the service's demand is `factor` times its mean until `until`. Gives the load
     /// to size for and the time of the next change, which is when it must next be called.
     pub(super) fn look(&mut self, factor: f64, now: Micros, mut until: Micros) -> (f64, Micros) {
-        let (callers, period) = (self.service.callers(), now.div_euclid(Conversations::DRAWN_EVERY));
-        if callers.iter().any(|it| it.conversations.is_some()) {
+        let callers = self.service.callers();
+        let period = now.div_euclid(Conversations::DRAWN_EVERY);
+        if callers.iter().any(|caller| caller.conversations.is_some()) {
             until = until.min((period + 1) * Conversations::DRAWN_EVERY);
         }
         let mut busy_replicas = [0.0; 2];
         for (index, caller) in callers.iter().enumerate() {
             let mean_per_s = caller.mean.per_s * factor * caller.week[now.div_euclid(HOUR).rem_euclid(168) as usize];
-            let (mut offered_per_s, mut requests_per_s) = (mean_per_s, mean_per_s);
-            if let Some(it) = &caller.conversations {
+            let mut offered_per_s = mean_per_s;
+            let mut requests_per_s = mean_per_s;
+            if let Some(conversations) = &caller.conversations {
                 // The first offer sets the level at which conversations start the run.
-                offered_per_s *= self.talking[index].map_or(1.0, |_| luck(mean_per_s, it, self.streams[index], period));
-                let talking = self.talking[index].get_or_insert(mean_per_s * it.length_s());
-                let lengths = (until - now) as f64 / SECOND as f64 / it.length_s();
-                *talking = (*talking + offered_per_s * it.length_s() * lengths) / (1.0 + lengths);
-                requests_per_s = *talking / it.cycle_s;
+                offered_per_s *=
+                    self.talking[index].map_or(1.0, |_| luck(mean_per_s, conversations, self.streams[index], period));
+                let talking = self.talking[index].get_or_insert(mean_per_s * conversations.length_s());
+                let lengths = (until - now) as f64 / SECOND as f64 / conversations.length_s();
+                *talking = (*talking + offered_per_s * conversations.length_s() * lengths) / (1.0 + lengths);
+                requests_per_s = *talking / conversations.cycle_s;
             }
             self.offers[index].per_s = offered_per_s;
             busy_replicas[usize::from(caller.tier == Tier::Batch)] += requests_per_s * caller.mean.work_s;

@@ -25,7 +25,8 @@ struct Forecast<'a> {
 /// By customer. It does not depend on the run's seed, so a customer signs the same contract in every replication.
 pub(crate) fn forecast(input: &SimInput, tenant: usize, rates: &Rates) -> Vec<Usage> {
     let own = &input.tenants[tenant];
-    let (metering, usage) = (&input.tariffs[own.terms.tariff], vec![Usage::default(); own.terms.customers.len()]);
+    let metering = &input.tariffs[own.terms.tariff];
+    let usage = vec![Usage::default(); own.terms.customers.len()];
     let mut forecast = Forecast { input, tenant, metering, rates, usage, changes: 0 };
     for window in 0..MAX_WINDOWS {
         let stream = Stream::of_replication(0, window).named("expected").named(&own.name);
@@ -44,7 +45,7 @@ pub(crate) fn forecast(input: &SimInput, tenant: usize, rates: &Rates) -> Vec<Us
 /// Where a customer expects this work to run: in the pool of its reservation if it has one, and else the first.
 pub(crate) fn expected_option<'a>(input: &SimInput, job_class: &'a JobClass) -> Option<&'a PoolOption> {
     let contract = input.tenants[job_class.tenant].terms.contract;
-    job_class.regular_routes().find(|option| contract.is_none_or(|it| it.pool == option.pool))
+    job_class.regular_pool_options().find(|option| contract.is_none_or(|contract| contract.pool == option.pool))
 }
 
 impl Forecast<'_> {
@@ -69,7 +70,8 @@ impl Forecast<'_> {
     }
 
     fn jobs(&mut self, jobs: &Jobs, stream: Stream) {
-        let (input, first) = (self.input, self.input.tenants[self.tenant].terms.customers.start);
+        let input = self.input;
+        let first = self.input.tenants[self.tenant].terms.customers.start;
         let draw = DemandDraw::at_forecast(input, stream);
         let mut demand = JobStream::new(input, self.tenant, jobs, draw);
         let mut in_progress = jobs_in_progress(input, self.tenant, draw);
@@ -92,7 +94,8 @@ impl Forecast<'_> {
                 self.changes += 1;
                 continue;
             };
-            let (customer, size) = (job.customer - first, option.gang.billed());
+            let customer = job.customer - first;
+            let size = option.gang.billed();
             let length = option.length(job.work).min(job.time_limit);
             let (level, since) = levels[customer];
             self.add(customer, level, since, now);

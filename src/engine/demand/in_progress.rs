@@ -1,6 +1,6 @@
 //! The jobs that are already running as a replication begins.
 //!
-//! They are what a fleet with no limit would hold in the long run. So a tail of jobs that last for years needs no
+//! These jobs are what a fleet with no limit would hold in the long run. So a tail of jobs that last for years needs no
 //! warm-up of years.
 
 use rand::{Rng, RngExt, SeedableRng};
@@ -81,14 +81,16 @@ impl InProgress<'_> {
     /// The rows of the blocks that fill the time before the start, as far as they still run.
     fn of_rows(&self, replay: &Replay, blocks: &Blocks, tenant_stream: Stream) -> Vec<NewJob> {
         let volume = self.demand_factor * self.input.tenants[self.tenant].pattern.volume * replay.scale;
-        let (block_draws, row_draws) = (tenant_stream.named("blocks"), tenant_stream.named("in progress"));
+        let block_draws = tenant_stream.named("blocks");
+        let row_draws = tenant_stream.named("in progress");
         let mut running = Vec::new();
         for slot in blocks.slot_at(self.start - replay.max_length().min(100 * YEAR))..=blocks.slot_at(self.start) {
             let (moved, slot_end) = super::rows::draw(blocks, block_draws, blocks.span(slot).start);
             let mut random = row_draws.at(slot);
             let rows = replay.longest_first(blocks, (slot - moved / blocks.length) as usize);
             for (row, length) in rows.take_while(|&(_, length)| slot_end + length > self.start) {
-                let (job_class, age) = (replay.job_class(row), self.start - (row.submit + replay.offset + moved));
+                let job_class = replay.job_class(row);
+                let age = self.start - (row.submit + replay.offset + moved);
                 let copies = (volume + random.random::<f64>()) as u32;
                 let Some(option) =
                     self.input.job_classes[job_class].pool_options.first().filter(|_| (1..length).contains(&age))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rand::{Rng, RngExt, SeedableRng};
 
 use super::arrivals::Arrivals;
-use super::rows::Rows;
+use super::rows::ReplayCursor;
 use super::{DemandDraw, Random};
 use crate::import::JobRow;
 use crate::scenario::compiled::{Customer, JobSize, JobSource, Jobs, SimInput};
@@ -20,7 +20,7 @@ pub(crate) struct NewJob {
     pub(crate) customer: usize,
     /// How long it was put off, for a lower bill.
     pub(crate) delay: Micros,
-    /// Its run time at speed 1.
+    /// The job's run time at speed 1.
     pub(crate) work: Micros,
     pub(crate) time_limit: Micros,
     /// For what it draws later: patience and backoff.
@@ -103,7 +103,8 @@ impl<'a> JobStream<'a> {
     fn choose_times(&mut self) {
         let Some(delay) = self.delay else { return };
         while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {
-            let (due, mut job) = (self.due.time, self.due.take());
+            let due = self.due.time;
+            let mut job = self.due.take();
             let mut random = aside(&job.random, 2);
             if random.random::<f64>() < delay.share {
                 let option = self.input.job_classes[job.job_class].pool_options.first();
@@ -121,7 +122,7 @@ struct DueJobs<'a> {
     jobs: &'a Jobs,
     customers: &'a [Customer],
     first_customer: usize,
-    /// That of the present arrival.
+    /// The customer of the present arrival.
     customer: usize,
     feed: Feed<'a>,
     /// The present arrival: when it comes, its generator, and the jobs left in it.
@@ -137,8 +138,8 @@ enum Feed<'a> {
         pick: &'a Distribution,
         sizes: &'a [JobSize],
     },
-    Rows {
-        rows: Rows<'a>,
+    ReplayCursor {
+        rows: ReplayCursor<'a>,
         /// The present one.
         row: &'a JobRow,
         demand_factor: f64,
@@ -156,10 +157,15 @@ impl<'a> DueJobs<'a> {
             }
             JobSource::Trace(replay) => {
                 let demand_factor = demand_factor * pattern.volume * replay.scale;
-                Feed::Rows { rows: Rows::new(replay, stream, span), row: &replay.trace.rows[0], demand_factor }
+                Feed::ReplayCursor {
+                    rows: ReplayCursor::new(replay, stream, span),
+                    row: &replay.trace.rows[0],
+                    demand_factor,
+                }
             }
         };
-        let (customers, first_customer) = (input.customers_of(tenant), input.tenants[tenant].terms.customers.start);
+        let customers = input.customers_of(tenant);
+        let first_customer = input.tenants[tenant].terms.customers.start;
         let mut due = Self {
             jobs,
             customers,
@@ -183,7 +189,7 @@ impl<'a> DueJobs<'a> {
                 let size = if let [only] = sizes { only } else { &sizes[pick.sample(&mut random) as usize] };
                 (size.job_class, micros(size.duration_s.sample(&mut random)), None)
             }
-            Feed::Rows { rows, row, .. } => (rows.replay.job_class(row), row.duration, row.time_limit),
+            Feed::ReplayCursor { rows, row, .. } => (rows.replay.job_class(row), row.duration, row.time_limit),
         };
         let customer = self.customer;
         if self.left == 0 {
@@ -197,7 +203,7 @@ impl<'a> DueJobs<'a> {
         self.draw_arrival();
         if self.customers.len() > 1 {
             let named = match &self.feed {
-                Feed::Rows { rows, row, .. } => rows.replay.seat(row),
+                Feed::ReplayCursor { rows, row, .. } => rows.replay.seat(row),
                 Feed::Drawn { .. } => None,
             };
             self.customer = self.first_customer + customer_of(self.customers, named, &self.random);
@@ -214,7 +220,7 @@ impl<'a> DueJobs<'a> {
                     _ => (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MAX_FAN_OUT) as u32,
                 };
             }
-            Feed::Rows { rows, row, demand_factor } => {
+            Feed::ReplayCursor { rows, row, demand_factor } => {
                 // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
                 while let Some(next) = rows.next() {
                     (*row, self.time, self.random) = next;

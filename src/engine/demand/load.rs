@@ -64,7 +64,8 @@ impl<'a> Wants<'a> {
 
     /// Moves on to `now`, and gives the time of the next change.
     pub(crate) fn advance(&mut self, now: Micros) -> Micros {
-        let (service, (load_per_s, next_change)) = (self.load.service, self.look(now));
+        let service = self.load.service;
+        let (load_per_s, next_change) = self.look(now);
         self.load_per_s = load_per_s * self.customer.share;
         let before = std::mem::replace(&mut self.needed, service.replicas_for(self.customer, load_per_s));
         if self.needed < before {
@@ -93,7 +94,8 @@ impl<'a> Load<'a> {
     fn new(input: &'a SimInput, customer: usize, service: &'a Service, draw: DemandDraw) -> Self {
         let DemandDraw { stream, factor: demand_factor, span } = draw;
         let tenant = &input.tenants[input.customers[customer].tenant];
-        let (pattern, first_hour) = (&tenant.pattern, span.0.div_euclid(HOUR));
+        let pattern = &tenant.pattern;
+        let first_hour = span.0.div_euclid(HOUR);
         let own = match customer - tenant.terms.customers.start {
             0 => stream,
             number => stream.named(&number.to_string()),
@@ -121,8 +123,8 @@ impl<'a> Load<'a> {
         if let (Some(arrivals), Some(spikes)) = (&mut self.spikes, &self.service.spikes) {
             while self.next_spike.0 <= now {
                 let (start, mut random) = std::mem::replace(&mut self.next_spike, arrivals.next());
-                let (end, factor) =
-                    (start + micros(spikes.duration_s.sample(&mut random)), spikes.factor.sample(&mut random));
+                let end = start + micros(spikes.duration_s.sample(&mut random));
+                let factor = spikes.factor.sample(&mut random);
                 if !self.surges.iter().any(|surge| surge.0 >= end && surge.1 >= factor) {
                     self.surges.retain(|surge| surge.0 > end || surge.1 > factor);
                     self.surges.push((end, factor));

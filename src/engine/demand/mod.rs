@@ -30,7 +30,7 @@ pub(crate) struct DemandDraw {
 }
 
 impl DemandDraw {
-    /// For the plan's own warm-up and window, with no forecast error.
+    /// For the `SimInput`'s own warm-up and window, with no forecast error.
     pub(crate) fn at_forecast(input: &SimInput, stream: Stream) -> Self {
         Self { stream, factor: 1.0, span: (-input.warmup, input.horizon) }
     }

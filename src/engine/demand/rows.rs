@@ -7,7 +7,7 @@ use crate::import::JobRow;
 use crate::scenario::compiled::{Blocks, Replay};
 use crate::units::Micros;
 
-pub(super) struct Rows<'a> {
+pub(super) struct ReplayCursor<'a> {
     pub(super) replay: &'a Replay,
     /// What is left of the present block, or else of the trace.
     rows: &'a [JobRow],
@@ -16,11 +16,11 @@ pub(super) struct Rows<'a> {
     stream: Stream,
     /// The times that are still to be filled with blocks.
     unfilled: (Micros, Micros),
-    /// They give each slot its block, and each of its rows a generator.
+    /// The streams that give each slot its block, and each of its rows a generator.
     draws: (Stream, Stream),
 }
 
-impl<'a> Rows<'a> {
+impl<'a> ReplayCursor<'a> {
     pub(super) fn new(replay: &'a Replay, stream: Stream, (from, to): (Micros, Micros)) -> Self {
         let (rows, unfilled) = if replay.blocks.is_some() { (&[][..], from) } else { (replay.rows(from..to), to) };
         let draws = (stream.named("blocks"), stream.named("rows"));
@@ -33,7 +33,8 @@ impl<'a> Rows<'a> {
         while self.rows.is_empty() {
             self.fill_slot()?;
         }
-        let (row, random) = (&self.rows[0], self.stream.at(self.rows.len() as i64));
+        let row = &self.rows[0];
+        let random = self.stream.at(self.rows.len() as i64);
         self.rows = &self.rows[1..];
         Some((row, row.submit + self.shift, random))
     }
@@ -42,7 +43,8 @@ impl<'a> Rows<'a> {
     fn fill_slot(&mut self) -> Option<()> {
         let (from, to) = self.unfilled;
         let blocks = self.replay.blocks.as_ref().filter(|_| from < to)?;
-        let (slot, (moved, end)) = (blocks.slot_at(from), draw(blocks, self.draws.0, from));
+        let slot = blocks.slot_at(from);
+        let (moved, end) = draw(blocks, self.draws.0, from);
         let end = end.min(to);
         (self.rows, self.shift) = (self.replay.rows(from - moved..end - moved), self.replay.offset + moved);
         (self.stream, self.unfilled.0) = (self.draws.1.named(&slot.to_string()), end);

@@ -3,7 +3,7 @@
 use rand::{Rng, SeedableRng};
 use sha2::{Digest, Sha256};
 
-/// Its whole state is one word, so every job and node can carry its own.
+/// A generator whose whole state is one word, so that every job and node can carry its own.
 pub(crate) type Random = rand_xoshiro::SplitMix64;
 
 /// A family of generators, which depends on its name and on nothing else in the scenario.

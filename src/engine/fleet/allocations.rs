@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::CardSet;
 use crate::scenario::catalog::Slots;
 
-/// One piece in its place.
+/// One node request in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Allocation {
     pub(crate) cards: CardSet,

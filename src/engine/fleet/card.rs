@@ -78,10 +78,8 @@ impl CardState {
 
     #[inline]
     pub(crate) fn with(self, slice_profile: &SliceProfile, position: Slots) -> Self {
-        debug_assert!(
-            self.positions(slice_profile).any(|free| free == position),
-            "{slice_profile:?} does not fit {self:?}"
-        );
+        #[cfg(test)]
+        assert!(self.positions(slice_profile).any(|free| free == position), "{slice_profile:?} does not fit {self:?}");
         let marks = u32::from(slice_profile.exclusive_size) << 16 | u32::from(self.taken() | position);
         Self { free: self.free - amounts(slice_profile.compute, slice_profile.memory), marks }
     }

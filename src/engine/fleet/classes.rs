@@ -66,7 +66,7 @@ pub(crate) struct Classes {
     /// By card.
     memberships: Vec<Membership>,
     ids: FxHashMap<(CardState, u32), u32>,
-    /// No piece takes less of either, so a card with less is spent, and needs no class.
+    /// No node request takes less of either, so a card with less is spent, and needs no class.
     least: Capacity<Units>,
     spent: Leftover,
 }
@@ -80,8 +80,8 @@ impl Classes {
             memberships: vec![Membership::default(); cards],
             ids: FxHashMap::default(),
             least: Capacity {
-                compute: least(|it| it.slice_profile.compute),
-                memory: least(|it| it.slice_profile.memory),
+                compute: least(|node_request| node_request.slice_profile.compute),
+                memory: least(|node_request| node_request.slice_profile.memory),
             },
             spent: Leftover::default(),
         }

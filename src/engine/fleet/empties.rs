@@ -23,7 +23,7 @@ pub(crate) struct Empties {
     /// The lower word of the counts, and the upper, which few pools need.
     lower: Tree,
     upper: Option<Tree>,
-    /// It rises with each change.
+    /// Rises with each change.
     pub(super) version: u64,
 }
 

@@ -38,7 +38,9 @@ impl Index {
             node_requests: groups * u64::from(CardState::EMPTY.room(&node_request.slice_profile))
                 + self.classes.room(node_request),
             // Only whole cards leave a remainder.
-            remainders: gang.remainder.map_or(0, |it| self.empties.enough_for(&node_requests[it]).map(|it| it.1).sum()),
+            remainders: gang.remainder.map_or(0, |remainder| {
+                self.empties.enough_for(&node_requests[remainder]).map(|(_, nodes)| nodes).sum()
+            }),
         }
     }
 

@@ -6,7 +6,7 @@ use super::{Allocation, Capacity, PoolState, each_card};
 use crate::scenario::catalog::Slots;
 use crate::units::{Micros, Units};
 
-/// Its size, and where it sits.
+/// The size of a MIG instance, and the slots in which it sits.
 type Instance = (Capacity<Units>, Slots);
 
 /// By card.
@@ -20,7 +20,7 @@ impl Instances {
     }
 
     /// Makes those that `claims` need, and gives the time that this takes.
-    pub(crate) fn cut_for(&mut self, pool: &PoolState<'_>, allocations: &[Allocation]) -> Micros {
+    pub(crate) fn slice_profile_for(&mut self, pool: &PoolState<'_>, allocations: &[Allocation]) -> Micros {
         let mut is_cut = false;
         for allocation in allocations {
             let slice_profile = &pool.hardware.node_requests[allocation.node_request as usize].slice_profile;

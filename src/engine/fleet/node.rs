@@ -48,7 +48,7 @@ pub(crate) struct Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NodeStatus {
     Up,
-    /// It keeps the work that it has.
+    /// Takes no new work, and keeps the work that it has.
     Draining,
     /// No node stands in it.
     Vacant,
@@ -99,7 +99,7 @@ impl Node {
         }
     }
 
-    /// Its number within the pool.
+    /// The card's number within the pool.
     #[inline]
     pub(crate) fn first_empty_card(&self) -> u32 {
         self.first_card + self.empty.trailing_zeros()
@@ -147,7 +147,7 @@ impl Node {
         unusable.fold(Capacity::default(), |sum, &card| sum.plus(Capacity::free_on(card), 1))
     }
 
-    /// Takes a claim, or gives it back.
+    /// Takes an allocation, or gives it back.
     #[inline]
     pub(super) fn change(
         &mut self,
@@ -175,7 +175,8 @@ impl Node {
         allocation: &Allocation,
         takes: bool,
     ) {
-        debug_assert_eq!(self.empty & allocation.cards, if takes { allocation.cards } else { 0 });
+        #[cfg(test)]
+        assert_eq!(self.empty & allocation.cards, if takes { allocation.cards } else { 0 });
         self.empty ^= allocation.cards;
         self.empty_cards =
             if takes { self.empty_cards - node_request.cards } else { self.empty_cards + node_request.cards };

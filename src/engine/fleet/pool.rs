@@ -15,7 +15,7 @@ pub(crate) struct PoolState<'a> {
     free: Capacity<Units>,
     /// Absent under host limits, where hardly two nodes are alike.
     index: Option<Index>,
-    /// Under host limits, by piece: unusable capacity that went, less what came, each times the moment.
+    /// Under host limits, by node request: unusable capacity that went, less what came, each times the moment.
     unusable_time: Vec<Capacity<i128>>,
     /// What is free on draining nodes.
     drained: Leftover,
@@ -95,7 +95,7 @@ impl<'a> PoolState<'a> {
         allocations.iter().for_each(|allocation| self.give(allocation, now));
     }
 
-    /// Takes or gives a claim on a node in service.
+    /// Takes or gives an allocation on a node in service.
     #[inline(always)]
     fn change<const TAKES: bool>(&mut self, allocation: &Allocation, node_request: &NodeRequest, now: Micros) {
         if self.hardware.is_fluid {
@@ -156,7 +156,8 @@ impl<'a> PoolState<'a> {
             if is_failed { (CardState::EMPTY, CardState::FAILED) } else { (CardState::FAILED, CardState::EMPTY) };
         self.alter(node, now, |node, cards| {
             for card in each_card(failed) {
-                debug_assert_eq!(cards[card], from);
+                #[cfg(test)]
+                assert_eq!(cards[card], from);
                 node.set(cards, card, to);
             }
         });

@@ -6,7 +6,7 @@ use super::{CardState, Node, PoolState};
 use crate::scenario::compiled::{GangRequest, NodeRequest};
 use crate::units::{CARD, Units};
 
-/// How many of a shape's two pieces an island has room for.
+/// How many of a shape's two node requests an island has room for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Room {
     pub(super) node_requests: u64,
@@ -58,7 +58,7 @@ impl PoolState<'_> {
         self.islands_with_room(gang).next().is_some()
     }
 
-    /// How many nodes the pieces of `shape` may spread over.
+    /// How many nodes the node requests of `shape` may spread over.
     pub(super) fn island_size(&self, gang: &GangRequest) -> usize {
         let nodes = self.nodes().len();
         if gang.is_single_node() { nodes } else { nodes.min(self.hardware.nodes_per_island as usize) }

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Job, JobId, Listener, Scheduler, Site};
+use super::{Job, JobId, Listener, Partition, Scheduler};
 use crate::engine::fleet::ShadowPool;
 use crate::scenario::compiled::PoolOption;
 use crate::units::{FOREVER, Micros};
@@ -20,20 +20,20 @@ pub(super) struct Reservation {
 }
 
 /// A reservation is costly to compute, so it is updated in place whenever computing it again would give the same time.
-impl Site<'_> {
+impl Partition<'_> {
     /// Call it after the pool has taken the job's allocations.
-    pub(super) fn note_start<T>(&mut self, ticket: &Job<T>, spared_reservation: bool) {
+    pub(super) fn note_start<T>(&mut self, job: &Job<T>, spared_reservation: bool) {
         let Some(reservation) = &mut self.reservation else { return };
         let shadow = &mut reservation.shadow;
-        match (ticket.planned_end <= reservation.time, spared_reservation) {
+        match (job.planned_end <= reservation.time, spared_reservation) {
             // The job needed no MIG reconfiguration after all, and so ends in time.
-            (true, true) => shadow.give(&self.pool, &ticket.allocations),
-            (true, false) => shadow.overlook(&self.pool, &ticket.allocations),
+            (true, true) => shadow.give(&self.pool, &job.allocations),
+            (true, false) => shadow.overlook(&self.pool, &job.allocations),
             (false, true) => {}
             (false, false) => {
                 reservation.in_the_way.clear();
-                shadow.overlook(&self.pool, &ticket.allocations);
-                if !shadow.try_take(&self.pool, &ticket.allocations) {
+                shadow.overlook(&self.pool, &job.allocations);
+                if !shadow.try_take(&self.pool, &job.allocations) {
                     self.reservation = None;
                 }
             }
@@ -41,14 +41,14 @@ impl Site<'_> {
     }
 
     /// Call it after the pool has freed the job's allocations.
-    pub(super) fn note_end<T>(&mut self, ticket: &Job<T>) {
+    pub(super) fn note_end<T>(&mut self, job: &Job<T>) {
         let Some(reservation) = &mut self.reservation else { return };
         reservation.in_the_way.clear();
-        let keeps_its_time = match ticket.planned_end.cmp(&reservation.time) {
+        let keeps_its_time = match job.planned_end.cmp(&reservation.time) {
             // The reservation had already counted on this room.
             Ordering::Less => true,
             Ordering::Equal => false,
-            Ordering::Greater => reservation.shadow.release_if_useless(&self.pool, &ticket.allocations),
+            Ordering::Greater => reservation.shadow.release_if_useless(&self.pool, &job.allocations),
         };
         if !keeps_its_time {
             self.reservation = None;
@@ -66,20 +66,20 @@ impl<T> Scheduler<'_, T> {
         now: Micros,
         listener: &mut impl Listener<T>,
     ) -> Result<(), Option<Micros>> {
-        let job_class = self.tickets[id].job_class;
+        let job_class = self.jobs[id].job_class;
         let option = &self.input.job_classes[job_class].pool_options[option_index];
-        if !self.has_room(self.tickets[id].lane(), option) {
+        if !self.has_room(self.jobs[id].class_queue(), option) {
             return Err(None);
         }
         let begins = now + self.input.pools[option.pool].hardware.recut_time;
-        let end = self.tickets[id].planned_end_on(option, begins);
-        let reservation = self.reserve(option.site, head, now);
+        let end = self.jobs[id].planned_end_on(option, begins);
+        let reservation = self.reserve(option.partition, head, now);
         let time = reservation.time;
         let is_in_the_way = reservation.in_the_way.contains(&job_class);
         if (end <= time || !is_in_the_way) && self.start(id, option_index, end > time, now, listener) {
             return Ok(());
         } else if !is_in_the_way {
-            self.reserve(option.site, head, now).in_the_way.push(job_class);
+            self.reserve(option.partition, head, now).in_the_way.push(job_class);
         }
         // A job without a time limit is filed under its length at speed 1.
         Err(Some(((((time - begins) as f64 + 1.0) * option.speed.max(1.0)) as Micros).min(FOREVER)))
@@ -88,26 +88,30 @@ impl<T> Scheduler<'_, T> {
     /// Whether a job that evicts its way in would be gone before `head` can start.
     pub(super) fn ends_in_time(&mut self, id: JobId, option: &PoolOption, head: usize, now: Micros) -> bool {
         let begins = now + self.input.scheduler.preemption_notice.0 + self.input.pools[option.pool].hardware.recut_time;
-        self.tickets[id].planned_end_on(option, begins) <= self.reserve(option.site, head, now).time
+        self.jobs[id].planned_end_on(option, begins) <= self.reserve(option.partition, head, now).time
     }
 
     fn reserve(&mut self, pool: usize, job_class: usize, now: Micros) -> &mut Reservation {
-        if self.sites[pool].reservation.as_ref().is_none_or(|it| it.job_class != job_class || it.time < now) {
-            self.sites[pool].reservation = None;
+        if self.partitions[pool]
+            .reservation
+            .as_ref()
+            .is_none_or(|reservation| reservation.job_class != job_class || reservation.time < now)
+        {
+            self.partitions[pool].reservation = None;
             self.list_fresh(pool);
         }
-        let site = &mut self.sites[pool];
-        site.reservation.get_or_insert_with(|| {
-            let option = self.input.job_classes[job_class].pool_options.iter().find(|option| option.site == pool);
+        let partition = &mut self.partitions[pool];
+        partition.reservation.get_or_insert_with(|| {
+            let option = self.input.job_classes[job_class].pool_options.iter().find(|option| option.partition == pool);
             let mut shadow =
-                ShadowPool::new(&site.pool, option.expect("a head holds only pools that it could use").gang);
+                ShadowPool::new(&partition.pool, option.expect("a head holds only pools that it could use").gang);
             let mut time = now;
-            for id in site.lists.endings.ids() {
-                let end = self.tickets[id].planned_end;
+            for id in partition.lists.endings.ids() {
+                let end = self.jobs[id].planned_end;
                 if shadow.fits() && end > time {
                     break;
                 }
-                shadow.give(&site.pool, &self.tickets[id].allocations);
+                shadow.give(&partition.pool, &self.jobs[id].allocations);
                 time = time.max(end);
             }
             Reservation { job_class, time: if shadow.fits() { time } else { FOREVER }, shadow, in_the_way: Vec::new() }
@@ -151,22 +155,22 @@ mod tests {
         let mut kept = 0;
         for now in 0..3000 {
             // Jobs end at random, and so both before and after their planned ends.
-            let running = scheduler.tickets.iter().filter(|(_, job)| job.state == State::Running);
+            let running = scheduler.jobs.iter().filter(|(_, job)| job.state == State::Running);
             let running: Vec<JobId> = running.map(|(id, _)| id).collect();
-            if scheduler.tickets.iter().count() < 60 {
+            if scheduler.jobs.iter().count() < 60 {
                 let job_class = random.random_range(0..4);
                 let length = random.random_range(1..2000);
-                let id = scheduler.tickets.insert(100, || Job::new(job_class, job_class, length, FOREVER, ()));
+                let id = scheduler.jobs.insert(100, || Job::new(job_class, job_class, length, FOREVER, ()));
                 scheduler.submit(id, now, &mut Deaf);
             } else {
                 scheduler.retire(running[random.random_range(0..running.len())], now);
             }
-            if let Some(old) = scheduler.sites[0].reservation.take().filter(|old| old.time >= now) {
+            if let Some(old) = scheduler.partitions[0].reservation.take().filter(|old| old.time >= now) {
                 scheduler.reserve(0, old.job_class, now);
-                let site = &mut scheduler.sites[0];
-                let new = site.reservation.take().unwrap();
-                assert!(old.time == new.time && old.shadow.matches(&new.shadow, &site.pool), "at {now}");
-                site.reservation = Some(old);
+                let partition = &mut scheduler.partitions[0];
+                let new = partition.reservation.take().unwrap();
+                assert!(old.time == new.time && old.shadow.matches(&new.shadow, &partition.pool), "at {now}");
+                partition.reservation = Some(old);
                 kept += 1;
             }
             scheduler.dispatch(now, &mut Deaf);

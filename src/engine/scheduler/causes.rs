@@ -6,7 +6,7 @@ use crate::scenario::Order;
 use crate::scenario::compiled::{JobClass, PoolOption, SimInput};
 use crate::units::{Micros, Units};
 
-/// The site whose whole cards alone decide why `request` waits, if there is one and it can evict nothing.
+/// The partition whose whole cards alone decide why `request` waits, if there is one and it can evict nothing.
 /// Slices then come and go beside it without its being looked at.
 pub(super) fn sole_concern(input: &SimInput, job_class: &JobClass, reach: &Reach) -> Option<usize> {
     let [option] = &job_class.pool_options[..] else { return None };
@@ -15,20 +15,21 @@ pub(super) fn sole_concern(input: &SimInput, job_class: &JobClass, reach: &Reach
             && input.tenants[job_class.tenant].quota == Units::MAX
             && input.scheduler.order != Order::FairShare
             && !(reach.has_guarantee || reach.outranks_some);
-    is_plain.then_some(option.site)
+    is_plain.then_some(option.partition)
 }
 
 impl<T> Scheduler<'_, T> {
-    /// Records why each lane waits, and says whether none has room or may evict.
+    /// Records why each class queue waits, and says whether none has room or may evict.
     pub(super) fn note_causes(&mut self, now: Micros) -> bool {
         let mut is_stuck = true;
         for place in 0..self.active.len() {
-            let lane = &mut self.lanes[self.active[place]];
-            let state = lane.sole_concern.and_then(|site| self.sites[site].pool.whole_card_state());
-            if state.is_some() && lane.state_seen == state {
-                is_stuck &= lane.cause() != WaitCause::Behind;
+            let class_queue = &mut self.class_queues[self.active[place]];
+            let state =
+                class_queue.sole_concern.and_then(|partition| self.partitions[partition].pool.whole_card_state());
+            if state.is_some() && class_queue.state_seen == state {
+                is_stuck &= class_queue.cause() != WaitCause::Behind;
             } else {
-                lane.state_seen = state;
+                class_queue.state_seen = state;
                 is_stuck &= self.note_cause(self.active[place], now);
             }
         }
@@ -36,14 +37,14 @@ impl<T> Scheduler<'_, T> {
     }
 
     #[inline(never)]
-    fn note_cause(&mut self, lane: usize, now: Micros) -> bool {
-        let job_class = self.lanes[lane].job_class;
-        let first = self.lanes[lane].first().expect("work waits in it");
-        let cause = self.cause(first.id, job_class, |scheduler, option| scheduler.has_room(lane, option));
-        self.lanes[lane].set_cause(cause, now);
+    fn note_cause(&mut self, class_queue: usize, now: Micros) -> bool {
+        let job_class = self.class_queues[class_queue].job_class;
+        let first = self.class_queues[class_queue].first().expect("work waits in it");
+        let cause = self.cause(first.id, job_class, |scheduler, option| scheduler.has_room(class_queue, option));
+        self.class_queues[class_queue].set_cause(cause, now);
         if self.input.scheduler.order == Order::FairShare {
             // Its rounding depends on when it is brought up to date, so that happens even if no turn is taken.
-            self.recent_use(lane, now);
+            self.recent_use(class_queue, now);
         }
         cause != WaitCause::Behind && !self.may_evict(job_class)
     }
@@ -60,7 +61,9 @@ impl<T> Scheduler<'_, T> {
         for option in &job_class.pool_options {
             if !self.is_within_quota(job_class.tenant, option, 1) {
                 continue;
-            } else if !self.sites[option.site].pool.has_capacity(&option.gang) || !self.spares_reserved(id, option) {
+            } else if !self.partitions[option.partition].pool.has_capacity(&option.gang)
+                || !self.spares_reserved(id, option)
+            {
                 cause = if cause == WaitCause::Quota { WaitCause::Capacity } else { cause };
             } else if has_room(self, option) {
                 return WaitCause::Behind;
@@ -72,11 +75,11 @@ impl<T> Scheduler<'_, T> {
     }
 
     #[inline(always)]
-    pub(super) fn has_room(&mut self, lane: usize, option: &PoolOption) -> bool {
-        let no_room = &mut self.lanes[lane].no_room;
-        if *no_room >> option.site & 1 == 0 && !self.sites[option.site].pool.has_room(&option.gang) {
-            *no_room |= 1 << option.site;
+    pub(super) fn has_room(&mut self, class_queue: usize, option: &PoolOption) -> bool {
+        let no_room = &mut self.class_queues[class_queue].no_room;
+        if *no_room >> option.partition & 1 == 0 && !self.partitions[option.partition].pool.has_room(&option.gang) {
+            *no_room |= 1 << option.partition;
         }
-        *no_room >> option.site & 1 == 0
+        *no_room >> option.partition & 1 == 0
     }
 }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::lane::Entry;
-use super::{JobId, Listener, Scheduler, Sites};
+use super::class_queue::QueueEntry;
+use super::{JobId, Listener, PartitionSet, Scheduler};
 use crate::scenario::Discipline;
 use crate::scenario::compiled::PurchaseOption;
 use crate::units::{FOREVER, Micros};
@@ -16,13 +16,13 @@ type Standing = (Reverse<PurchaseOption>, bool, Reverse<i32>);
 /// What the work that has had its turn, and still waits, denies to the rest.
 #[derive(Default)]
 struct Holds {
-    closed: Sites,
+    closed: PartitionSet,
     /// Pools where backfill keeps a reservation, and the request that it is for.
-    heads: SmallVec<[(Sites, usize); 2]>,
-    /// All of those pools.
-    headed: Sites,
+    heads: SmallVec<[(PartitionSet, usize); 2]>,
+    /// All the pools in `heads`.
+    headed: PartitionSet,
     /// Pools that are being cleared, for work of this standing.
-    noticed: SmallVec<[(Sites, Standing); 2]>,
+    noticed: SmallVec<[(PartitionSet, Standing); 2]>,
     /// Under FIFO, the tenants that wait on their own quota.
     tenants: SmallVec<[usize; 2]>,
     /// Whether the turns of spot work have begun.
@@ -65,29 +65,29 @@ impl<T> Scheduler<'_, T> {
         self.note_causes(now);
     }
 
-    /// Gives each lane its turns, until all are blocked or an eviction changes the queue.
+    /// Gives each class queue its turns, until all are blocked or an eviction changes the queue.
     fn take_turns(&mut self, now: Micros, listener: &mut impl Listener<T>) {
         self.turns.clear();
         for place in 0..self.active.len() {
-            let lane = self.active[place];
-            self.offer_turn(lane, self.lanes[lane].first(), now);
+            let class_queue = self.active[place];
+            self.offer_turn(class_queue, self.class_queues[class_queue].first(), now);
         }
         let mut holds = Holds::default();
         while let Some(Reverse(turn)) = self.turns.pop().filter(|_| !self.is_unsettled) {
-            let job_class = self.tickets[turn.id].job_class;
-            let lane = self.tickets[turn.id].lane();
-            // Another lane of its tenant may have used up the guarantee.
+            let job_class = self.jobs[turn.id].job_class;
+            let class_queue = self.jobs[turn.id].class_queue();
+            // Another class queue of its tenant may have used up the guarantee.
             let next = if turn.rank.is_within_guarantee() != self.is_within_guarantee(job_class, 1) {
-                Some(Entry { sequence: turn.sequence, id: turn.id })
+                Some(QueueEntry { sequence: turn.sequence, id: turn.id })
             } else {
                 let longest = self.take_turn(turn.id, &mut holds, now, listener);
-                longest.and_then(|longest| self.lanes[lane].next_within(turn.sequence, longest))
+                longest.and_then(|longest| self.class_queues[class_queue].next_within(turn.sequence, longest))
             };
-            self.offer_turn(lane, next, now);
+            self.offer_turn(class_queue, next, now);
         }
     }
 
-    /// Tries to start one job. Gives the planned length up to which later jobs in its lane might start.
+    /// Tries to start one job. Gives the planned length up to which later jobs in its class queue might start.
     fn take_turn(
         &mut self,
         id: JobId,
@@ -96,9 +96,10 @@ impl<T> Scheduler<'_, T> {
         listener: &mut impl Listener<T>,
     ) -> Option<Micros> {
         let input = self.input;
-        let job_class = self.tickets[id].job_class;
-        let lane = self.tickets[id].lane();
-        let (tenant, (class, priority)) = (input.job_classes[job_class].tenant, input.job_classes[job_class].rank());
+        let job_class = self.jobs[id].job_class;
+        let class_queue = self.jobs[id].class_queue();
+        let tenant = input.job_classes[job_class].tenant;
+        let (class, priority) = input.job_classes[job_class].rank();
         if class == PurchaseOption::Spot && !std::mem::replace(&mut holds.is_for_spot, true) {
             // It can be evicted, so it delays none of the work that waits before it.
             (holds.closed, holds.headed) = (0, 0);
@@ -108,49 +109,54 @@ impl<T> Scheduler<'_, T> {
             return None;
         }
         let standing = (Reverse(class), !self.is_within_guarantee(job_class, 1), Reverse(priority));
-        let closed =
-            holds.noticed.iter().filter(|(_, other)| *other < standing).fold(holds.closed, |all, it| all | it.0);
-        let mut usable = 0 as Sites;
+        let closed = holds
+            .noticed
+            .iter()
+            .filter(|(_, other)| *other < standing)
+            .fold(holds.closed, |all, &(partitions, _)| all | partitions);
+        let mut usable = 0 as PartitionSet;
         let mut longest = None;
         for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
             if !self.is_within_quota(tenant, option, 1) {
                 continue;
             }
-            usable |= 1 << option.site;
-            if (closed | self.lanes[lane].no_room) >> option.site & 1 == 1 || !self.spares_reserved(id, option) {
+            usable |= 1 << option.partition;
+            if (closed | self.class_queues[class_queue].no_room) >> option.partition & 1 == 1
+                || !self.spares_reserved(id, option)
+            {
                 continue;
             }
-            match holds.head_of(option.site) {
+            match holds.head_of(option.partition) {
                 None if self.start(id, index, false, now, listener) => return Some(FOREVER),
-                None => self.lanes[lane].no_room |= 1 << option.site,
+                None => self.class_queues[class_queue].no_room |= 1 << option.partition,
                 Some(head) => match self.backfill(id, index, head, now, listener) {
                     Ok(()) => return Some(FOREVER),
                     Err(window) => longest = longest.max(window),
                 },
             }
         }
-        let is_first = self.lanes[lane].first().is_some_and(|first| first.id == id);
+        let is_first = self.class_queues[class_queue].first().is_some_and(|first| first.id == id);
         if is_first && self.may_evict(job_class) {
             for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
-                let is_open = (usable & !closed) >> option.site & 1 == 1
+                let is_open = (usable & !closed) >> option.partition & 1 == 1
                     && (self.spares_reserved(id, option) || self.is_within_guarantee(job_class, 1))
-                    && holds.head_of(option.site).is_none_or(|head| self.ends_in_time(id, option, head, now));
+                    && holds.head_of(option.partition).is_none_or(|head| self.ends_in_time(id, option, head, now));
                 if is_open && self.preempt(id, index, now, listener) {
                     return None;
                 }
             }
         }
-        if is_first && self.tickets[id].can_wait {
-            self.hold(lane, usable, standing, holds);
+        if is_first && self.jobs[id].can_wait {
+            self.hold(class_queue, usable, standing, holds);
         }
         longest
     }
 
-    /// Records what a blocked lane, which could use the `usable` pools, denies to later ones.
-    fn hold(&self, lane: usize, usable: Sites, standing: Standing, holds: &mut Holds) {
-        let waiting = &self.lanes[lane];
+    /// Records what a blocked class queue, which could use the `usable` pools, denies to later ones.
+    fn hold(&self, class_queue: usize, usable: PartitionSet, standing: Standing, holds: &mut Holds) {
+        let waiting = &self.class_queues[class_queue];
         if waiting.notices > 0 {
-            holds.noticed.push((self.pools_under_notice(lane), standing));
+            holds.noticed.push((self.pools_under_notice(class_queue), standing));
         }
         match self.input.scheduler.queue {
             _ if waiting.notices >= waiting.len() => {}

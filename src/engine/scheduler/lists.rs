@@ -1,4 +1,4 @@
-//! A site's running work, listed as backfill, eviction and outages need it. Most work ends before any of them asks,
+//! A partition's running work, listed as backfill, eviction and outages need it. Most work ends before any of them asks,
 //! so it is put in the lists only then.
 
 use std::collections::BTreeSet;
@@ -27,7 +27,7 @@ impl Ordered {
     }
 }
 
-/// They are complete only after [`Scheduler::list_fresh`].
+/// The running jobs, in the orders that backfill and eviction need. Call [`Scheduler::list_fresh`] before reading them.
 #[derive(Default)]
 pub(super) struct Lists {
     /// What has started since then.
@@ -46,8 +46,8 @@ impl Lists {
     }
 
     #[inline]
-    pub(super) fn add<T>(&mut self, id: JobId, ticket: &mut Job<T>) {
-        ticket.place_in_fresh = self.fresh.len() as u32;
+    pub(super) fn add<T>(&mut self, id: JobId, job: &mut Job<T>) {
+        job.place_in_fresh = self.fresh.len() as u32;
         self.fresh.push(id as u32);
     }
 
@@ -66,33 +66,33 @@ impl Lists {
 }
 
 impl<T> Scheduler<'_, T> {
-    pub(super) fn list_fresh(&mut self, site: usize) {
-        while let Some(id) = self.sites[site].lists.fresh.pop() {
-            self.tickets[id as JobId].place_in_fresh = LISTED;
-            self.set_listed(site, id as JobId, true);
+    pub(super) fn list_fresh(&mut self, partition: usize) {
+        while let Some(id) = self.partitions[partition].lists.fresh.pop() {
+            self.jobs[id as JobId].place_in_fresh = LISTED;
+            self.set_listed(partition, id as JobId, true);
         }
     }
 
     #[inline]
-    pub(super) fn unlist(&mut self, site: usize, id: JobId) {
-        let place = self.tickets[id].place_in_fresh;
+    pub(super) fn unlist(&mut self, partition: usize, id: JobId) {
+        let place = self.jobs[id].place_in_fresh;
         if place == LISTED {
-            return self.set_listed(site, id, false);
+            return self.set_listed(partition, id, false);
         }
-        let fresh = &mut self.sites[site].lists.fresh;
-        self.tickets[fresh[fresh.len() - 1] as JobId].place_in_fresh = place;
+        let fresh = &mut self.partitions[partition].lists.fresh;
+        self.jobs[fresh[fresh.len() - 1] as JobId].place_in_fresh = place;
         fresh.swap_remove(place as usize);
     }
 
-    fn set_listed(&mut self, site: usize, id: JobId, is_there: bool) {
-        let ticket = &self.tickets[id];
-        let lists = &mut self.sites[site].lists;
-        lists.set_resident(id, &ticket.allocations, is_there);
+    fn set_listed(&mut self, partition: usize, id: JobId, is_there: bool) {
+        let job = &self.jobs[id];
+        let lists = &mut self.partitions[partition].lists;
+        lists.set_resident(id, &job.allocations, is_there);
         if self.input.scheduler.queue == Discipline::Backfill {
-            lists.endings.set(ticket.planned_end.abs_diff(Micros::MIN).into(), id, is_there);
+            lists.endings.set(job.planned_end.abs_diff(Micros::MIN).into(), id, is_there);
         }
-        if self.reaches[ticket.job_class].is_evictable {
-            lists.evictable.set(eviction_key(&self.input.job_classes[ticket.job_class], ticket), id, is_there);
+        if self.reaches[job.job_class].is_evictable {
+            lists.evictable.set(eviction_key(&self.input.job_classes[job.job_class], job), id, is_there);
         }
     }
 }

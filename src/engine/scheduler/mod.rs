@@ -7,8 +7,8 @@ mod backfill;
 mod causes;
 mod dispatch;
 
+mod class_queue;
 mod holding;
-mod lane;
 mod lists;
 
 mod outages;
@@ -16,19 +16,19 @@ mod placement;
 mod preemption;
 mod reserved;
 
+mod job;
+mod job_table;
 mod running;
 mod submit;
-mod ticket;
-mod tickets;
 mod turn;
 
 use std::collections::VecDeque;
 
 pub(crate) use crate::engine::fleet::Allocations;
+pub(crate) use job::{Job, JobId, Listener, State, WaitCause};
 pub use placement::{Candidate, Placement};
 pub(crate) use placement::{PlacementRule, Placer};
 pub(crate) use submit::Admission;
-pub(crate) use ticket::{Job, JobId, Listener, State, WaitCause};
 pub(crate) use turn::Rank;
 
 use crate::engine::demand::Stream;
@@ -38,19 +38,19 @@ use crate::scenario::compiled::{PoolOption, SimInput};
 use crate::units::Micros;
 use backfill::Reservation;
 
+use class_queue::ClassQueue;
 use holding::Holding;
-use lane::ClassQueue;
 use lists::Lists;
 use preemption::{Notice, Reach};
 use reserved::Reserved;
 
-use tickets::JobTable;
+use job_table::JobTable;
 
-/// Some sites, as bits.
-type Sites = u128;
+/// Some partitions, as bits.
+type PartitionSet = u128;
 
 /// One pool, or its spares, with all that the scheduler tracks there.
-struct Site<'a> {
+struct Partition<'a> {
     pool: PoolState<'a>,
     placer: Placer<'a>,
     instances: Option<Instances>,
@@ -58,11 +58,11 @@ struct Site<'a> {
     reservation: Option<Reservation>,
 }
 
-/// The waiting and running work of one replication. `T` is what the caller keeps with each ticket.
+/// The waiting and running work of one replication. `T` is what the caller keeps with each job.
 pub(crate) struct Scheduler<'a, T> {
     input: &'a SimInput,
-    pub(crate) tickets: JobTable<T>,
-    sites: Vec<Site<'a>>,
+    pub(crate) jobs: JobTable<T>,
+    partitions: Vec<Partition<'a>>,
     /// By tenant.
     holdings: Vec<Holding>,
     /// By request.
@@ -71,14 +71,14 @@ pub(crate) struct Scheduler<'a, T> {
     is_tracked: Vec<bool>,
     reserved: Option<Reserved>,
     /// Two for each request: its new work, then its interrupted work.
-    lanes: Vec<ClassQueue>,
-    /// The lanes in which work waits.
+    class_queues: Vec<ClassQueue>,
+    /// The class queues in which work waits.
     active: Vec<usize>,
     /// Earliest first.
     notices: VecDeque<Notice>,
     /// Counts every joining of the queue and every start.
     sequence: u64,
-    /// Its value when the present dispatch began.
+    /// The value of `sequence` when the present dispatch began.
     dispatch_sequence: u64,
     /// Whether something has happened that might let waiting work start.
     is_unsettled: bool,
@@ -89,12 +89,12 @@ pub(crate) struct Scheduler<'a, T> {
 
 impl<'a, T> Scheduler<'a, T> {
     pub(crate) fn new(input: &'a SimInput, rules: &'a [PlacementRule], stream: Stream, start: Micros) -> Self {
-        let sites = input.sites().map(|(index, hardware)| {
-            let planned = &input.pools[index];
+        let partitions = input.partitions().map(|(index, hardware)| {
+            let pool_input = &input.pools[index];
             let pool = PoolState::new(hardware);
-            Site {
-                placer: Placer::new(&rules[index], &pool, stream.named(&planned.name).at(0)),
-                lists: Lists::new(if planned.outages.is_some() { pool.nodes().len() } else { 0 }),
+            Partition {
+                placer: Placer::new(&rules[index], &pool, stream.named(&pool_input.name).at(0)),
+                lists: Lists::new(if pool_input.outages.is_some() { pool.nodes().len() } else { 0 }),
                 instances: Instances::new(&pool),
                 pool,
 
@@ -105,19 +105,19 @@ impl<'a, T> Scheduler<'a, T> {
         let reserved = Reserved::new(input);
         let is_tracked = |(job_class, reach)| reserved.is_some() || running::is_tracked(input, job_class, reach);
         let is_random = rules.iter().any(PlacementRule::is_random);
-        let lane = |lane: usize| {
-            let job_class = &input.job_classes[lane / 2];
-            let reach = &reaches[lane / 2];
+        let class_queue = |class_queue: usize| {
+            let job_class = &input.job_classes[class_queue / 2];
+            let reach = &reaches[class_queue / 2];
             let sole_concern =
                 causes::sole_concern(input, job_class, reach).filter(|_| reserved.is_none() && !is_random);
-            ClassQueue::new(lane / 2, Rank::of(input, job_class, lane % 2 == 1), sole_concern)
+            ClassQueue::new(class_queue / 2, Rank::of(input, job_class, class_queue % 2 == 1), sole_concern)
         };
         Self {
             input,
-            lanes: (0..2 * input.job_classes.len()).map(lane).collect(),
+            class_queues: (0..2 * input.job_classes.len()).map(class_queue).collect(),
             is_tracked: input.job_classes.iter().zip(&reaches).map(is_tracked).collect(),
-            tickets: JobTable::new(),
-            sites: sites.collect(),
+            jobs: JobTable::new(),
+            partitions: partitions.collect(),
             holdings: input.tenants.iter().map(|tenant| Holding::new(tenant, start)).collect(),
             reaches,
             reserved,
@@ -131,8 +131,8 @@ impl<'a, T> Scheduler<'a, T> {
         }
     }
 
-    pub(crate) fn pool(&self, site: usize) -> &PoolState<'a> {
-        &self.sites[site].pool
+    pub(crate) fn pool(&self, partition: usize) -> &PoolState<'a> {
+        &self.partitions[partition].pool
     }
 
     /// Whether [`Self::dispatch`] has anything to look at.
@@ -143,78 +143,78 @@ impl<'a, T> Scheduler<'a, T> {
 
     /// By cause: how long all work of `request` has waited in the window so far.
     pub(crate) fn waited(&self, job_class: usize, now: Micros) -> [i128; WaitCause::COUNT] {
-        let [new, interrupted] = [0, 1].map(|kind| self.lanes[2 * job_class + kind].waited(now));
+        let [new, interrupted] = [0, 1].map(|kind| self.class_queues[2 * job_class + kind].waited(now));
         std::array::from_fn(|cause| new[cause] + interrupted[cause])
     }
 
     /// Takes waiting work out of the queue, and says what had kept it there.
     pub(crate) fn withdraw(&mut self, id: JobId, now: Micros) -> WaitCause {
-        let lane = &self.lanes[self.tickets[id].lane()];
-        let cause = lane.cause();
-        let was_first = lane.first().is_some_and(|first| first.id == id);
+        let class_queue = &self.class_queues[self.jobs[id].class_queue()];
+        let cause = class_queue.cause();
+        let was_first = class_queue.first().is_some_and(|first| first.id == id);
         self.dequeue(id, now);
-        self.promote(self.tickets[id].customer, now);
-        // The next in its lane may have a reservation of its own to draw on.
+        self.promote(self.jobs[id].customer, now);
+        // The next in its class queue may have a reservation of its own to draw on.
         self.is_unsettled |= was_first && self.reserved.is_some();
         let held_back = self.input.scheduler.queue != Discipline::Skip || !self.notices.is_empty();
         self.is_unsettled |= was_first && held_back && !self.active.is_empty();
         cause
     }
 
-    /// Forgets a ticket, and frees what it holds.
+    /// Forgets a job, and frees what it holds.
     #[inline(always)]
     pub(crate) fn retire(&mut self, id: JobId, now: Micros) {
-        if self.tickets[id].state != State::Out {
+        if self.jobs[id].state != State::Out {
             self.take_out(id, now);
         }
-        self.tickets.remove(id);
+        self.jobs.remove(id);
     }
 
     fn take_out(&mut self, id: JobId, now: Micros) {
-        if self.tickets[id].state == State::Waiting {
+        if self.jobs[id].state == State::Waiting {
             self.withdraw(id, now);
         } else {
-            self.vacate(id, &self.input.job_classes[self.tickets[id].job_class], self.option(id), now);
-            self.promote(self.tickets[id].customer, now);
+            self.vacate(id, &self.input.job_classes[self.jobs[id].job_class], self.option(id), now);
+            self.promote(self.jobs[id].customer, now);
         }
     }
 
     fn option(&self, id: JobId) -> &'a PoolOption {
-        let ticket = &self.tickets[id];
-        &self.input.job_classes[ticket.job_class].pool_options[ticket.option]
+        let job = &self.jobs[id];
+        &self.input.job_classes[job.job_class].pool_options[job.option]
     }
 
     fn enqueue(&mut self, id: JobId, now: Micros) {
-        let ticket = &mut self.tickets[id];
-        let lane = &mut self.lanes[ticket.lane()];
-        if lane.len() == 0 {
-            self.active.push(ticket.lane());
+        let job = &mut self.jobs[id];
+        let class_queue = &mut self.class_queues[job.class_queue()];
+        if class_queue.len() == 0 {
+            self.active.push(job.class_queue());
         }
         self.sequence += 1;
-        (ticket.state, ticket.sequence) = (State::Waiting, self.sequence);
-        lane.push(id, ticket, now);
+        (job.state, job.sequence) = (State::Waiting, self.sequence);
+        class_queue.push(id, job, now);
         self.note_waiting(id);
     }
 
     fn dequeue(&mut self, id: JobId, now: Micros) {
-        let ticket = &mut self.tickets[id];
-        let lane = &mut self.lanes[ticket.lane()];
-        lane.remove(ticket, now);
-        ticket.state = State::Out;
-        if lane.len() == 0 {
-            self.active.retain(|&active| active != ticket.lane());
+        let job = &mut self.jobs[id];
+        let class_queue = &mut self.class_queues[job.class_queue()];
+        class_queue.remove(job, now);
+        job.state = State::Out;
+        if class_queue.len() == 0 {
+            self.active.retain(|&active| active != job.class_queue());
         }
         self.note_waiting(id);
     }
 
-    /// Forgets what waiting work could not do on `site`, now that it has changed.
+    /// Forgets what waiting work could not do on `partition`, now that it has changed.
     #[inline]
-    fn reconsider(&mut self, site: usize, may_help_to_evict: impl Fn(usize) -> bool) {
-        for &lane in &self.active {
-            let lane = &mut self.lanes[lane];
-            lane.no_room &= !(1 << site);
-            if lane.no_victims != 0 && may_help_to_evict(lane.job_class) {
-                lane.no_victims = 0;
+    fn reconsider(&mut self, partition: usize, may_help_to_evict: impl Fn(usize) -> bool) {
+        for &class_queue in &self.active {
+            let class_queue = &mut self.class_queues[class_queue];
+            class_queue.no_room &= !(1 << partition);
+            if class_queue.no_victims != 0 && may_help_to_evict(class_queue.job_class) {
+                class_queue.no_victims = 0;
             }
             self.is_unsettled = true;
         }

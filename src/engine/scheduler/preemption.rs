@@ -2,17 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Job, JobId, Listener, Scheduler, Sites};
+use super::{Job, JobId, Listener, PartitionSet, Scheduler};
 use crate::engine::fleet::ShadowPool;
 use crate::scenario::compiled::{JobClass, PoolOption, PurchaseOption, SimInput};
 use crate::units::{FOREVER, Micros, Units};
 
 /// Running work is evicted by rising key: preemptible, then lowest, then newest.
-pub(super) fn eviction_key<T>(job_class: &JobClass, ticket: &Job<T>) -> u128 {
+pub(super) fn eviction_key<T>(job_class: &JobClass, job: &Job<T>) -> u128 {
     let firmness = u128::from(!job_class.preemptible) << 2 | job_class.class as u128;
-    firmness << 93
-        | u128::from(job_class.priority.abs_diff(i32::MIN)) << 61
-        | u128::from((1 << 61) - 1 - ticket.sequence)
+    firmness << 93 | u128::from(job_class.priority.abs_diff(i32::MIN)) << 61 | u128::from((1 << 61) - 1 - job.sequence)
 }
 
 /// What part one request could ever have in an eviction.
@@ -28,10 +26,11 @@ impl Reach {
         let highest = input.job_classes.iter().max_by_key(|job_class| job_class.rank());
         let lowest =
             input.job_classes.iter().filter(|job_class| job_class.preemptible).min_by_key(|job_class| job_class.rank());
-        let guaranteed: Vec<usize> = (0..input.tenants.len()).filter(|&it| input.tenants[it].guaranteed > 0).collect();
+        let guaranteed: Vec<usize> =
+            (0..input.tenants.len()).filter(|&tenant| input.tenants[tenant].guaranteed > 0).collect();
         let reach = |job_class: &JobClass| {
-            let may_be_reclaimed =
-                job_class.class != PurchaseOption::Reserved && guaranteed.iter().any(|&it| it != job_class.tenant);
+            let may_be_reclaimed = job_class.class != PurchaseOption::Reserved
+                && guaranteed.iter().any(|&tenant| tenant != job_class.tenant);
             Self {
                 is_evictable: may_be_reclaimed || highest.is_some_and(|highest| highest.outranks(job_class)),
                 has_guarantee: input.tenants[job_class.tenant].guaranteed > 0
@@ -43,10 +42,10 @@ impl Reach {
     }
 }
 
-/// Work that has been told to go, for whichever job is first in `lane` when the time is up.
+/// Work that has been told to go, for whichever job is first in `class_queue` when the time is up.
 pub(super) struct Notice {
     due: Micros,
-    lane: usize,
+    class_queue: usize,
     option: usize,
     victims: Vec<JobId>,
 }
@@ -61,16 +60,16 @@ pub(super) fn always_evicts(input: &SimInput, job_class: usize, other: &JobClass
 impl<T> Scheduler<'_, T> {
     /// Carries out the notices that are due, and looks again at work that was too young to evict.
     pub(crate) fn wake(&mut self, now: Micros, listener: &mut impl Listener<T>) {
-        while let Some(Notice { lane, option: option_index, victims, .. }) =
+        while let Some(Notice { class_queue, option: option_index, victims, .. }) =
             self.notices.pop_front_if(|notice| notice.due <= now)
         {
-            self.lanes[lane].notices -= 1;
+            self.class_queues[class_queue].notices -= 1;
             victims.iter().for_each(|&victim| self.set_notice(victim, false));
-            let Some(first) = self.lanes[lane].first() else { continue };
-            let job_class = &self.input.job_classes[self.lanes[lane].job_class];
+            let Some(first) = self.class_queues[class_queue].first() else { continue };
+            let job_class = &self.input.job_classes[self.class_queues[class_queue].job_class];
             let option = &job_class.pool_options[option_index];
-            let mut shadow = ShadowPool::new(self.pool(option.site), option.gang);
-            victims.iter().for_each(|&victim| shadow.give(self.pool(option.site), &self.tickets[victim].allocations));
+            let mut shadow = ShadowPool::new(self.pool(option.partition), option.gang);
+            victims.iter().for_each(|&victim| shadow.give(self.pool(option.partition), &self.jobs[victim].allocations));
             let owed = self.encroachment(first.id, option);
             let is_enough =
                 shadow.fits() && victims.iter().map(|&victim| self.firm_size(victim)).sum::<Units>() >= owed;
@@ -79,7 +78,7 @@ impl<T> Scheduler<'_, T> {
                 self.start(first.id, option_index, false, now, listener);
             }
         }
-        self.active.iter().for_each(|&lane| self.lanes[lane].no_victims = 0);
+        self.active.iter().for_each(|&class_queue| self.class_queues[class_queue].no_victims = 0);
         self.is_unsettled |= !self.active.is_empty();
     }
 
@@ -88,7 +87,7 @@ impl<T> Scheduler<'_, T> {
         self.reaches[job_class].outranks_some || self.is_within_guarantee(job_class, 1)
     }
 
-    /// Evicts work and starts a job in its place, and says so; or gives notice for its lane.
+    /// Evicts work and starts a job in its place, and says so; or gives notice for its class queue.
     pub(super) fn preempt(
         &mut self,
         id: JobId,
@@ -96,17 +95,19 @@ impl<T> Scheduler<'_, T> {
         now: Micros,
         listener: &mut impl Listener<T>,
     ) -> bool {
-        let job_class = self.tickets[id].job_class;
-        let lane = self.tickets[id].lane();
+        let job_class = self.jobs[id].job_class;
+        let class_queue = self.jobs[id].class_queue();
         let tenant = self.input.job_classes[job_class].tenant;
         let option = &self.input.job_classes[job_class].pool_options[option_index];
         let notice = self.input.scheduler.preemption_notice.0;
-        while self.lanes[lane].notices < self.lanes[lane].len() && self.lanes[lane].no_victims >> option.site & 1 == 0 {
-            let jobs = self.lanes[lane].notices + 1;
-            if !self.is_within_quota(tenant, option, jobs) || (notice > 0 && !self.tickets[id].can_wait) {
+        while self.class_queues[class_queue].notices < self.class_queues[class_queue].len()
+            && self.class_queues[class_queue].no_victims >> option.partition & 1 == 0
+        {
+            let jobs = self.class_queues[class_queue].notices + 1;
+            if !self.is_within_quota(tenant, option, jobs) || (notice > 0 && !self.jobs[id].can_wait) {
                 break;
             }
-            self.list_fresh(option.site);
+            self.list_fresh(option.partition);
             match self.victims(id, option, self.is_within_guarantee(job_class, jobs), now) {
                 Ok(victims) if notice == 0 => {
                     self.interrupt(victims, now, listener);
@@ -116,12 +117,12 @@ impl<T> Scheduler<'_, T> {
                 Ok(victims) if victims.is_empty() => break,
                 Ok(victims) => {
                     victims.iter().for_each(|&victim| self.set_notice(victim, true));
-                    self.notices.push_back(Notice { due: now + notice, lane, option: option_index, victims });
-                    self.lanes[lane].notices += 1;
+                    self.notices.push_back(Notice { due: now + notice, class_queue, option: option_index, victims });
+                    self.class_queues[class_queue].notices += 1;
                     listener.wake_at(now + notice);
                 }
                 Err(next_chance) => {
-                    self.lanes[lane].no_victims |= 1 << option.site;
+                    self.class_queues[class_queue].no_victims |= 1 << option.partition;
                     listener.wake_at(next_chance);
                 }
             }
@@ -132,19 +133,19 @@ impl<T> Scheduler<'_, T> {
     /// The work whose eviction makes room on `route`, or else when more of it will be old enough.
     fn victims(&self, claimant: JobId, option: &PoolOption, reclaims: bool, now: Micros) -> Result<Vec<JobId>, Micros> {
         let input = self.input;
-        let site = &self.sites[option.site];
-        let mut shadow = ShadowPool::new(&site.pool, option.gang);
+        let partition = &self.partitions[option.partition];
+        let mut shadow = ShadowPool::new(&partition.pool, option.gang);
         let mut victims = Vec::new();
         let mut next_chance = FOREVER;
         // Where its room is someone's unused reservation, as much firm work must go.
         let owed = self.encroachment(claimant, option);
         let mut firm = 0;
-        let claimant = &input.job_classes[self.tickets[claimant].job_class];
+        let claimant = &input.job_classes[self.jobs[claimant].job_class];
         let mut taken: FxHashMap<usize, Units> = FxHashMap::default();
-        for id in site.lists.evictable.ids() {
-            let ticket = &self.tickets[id];
+        for id in partition.lists.evictable.ids() {
+            let job = &self.jobs[id];
             let size = self.option(id).gang.compute;
-            let victim = &input.job_classes[ticket.job_class];
+            let victim = &input.job_classes[job.job_class];
             let index = victim.tenant;
             let owner = &input.tenants[index];
             let holding = &self.holdings[index];
@@ -162,16 +163,16 @@ impl<T> Scheduler<'_, T> {
                 0
             });
             // Sparing what has just started keeps two tenants from reclaiming from each other for ever.
-            let is_reclaimed = reclaims && borrowed > 0 && ticket.sequence <= self.dispatch_sequence;
-            if ticket.has_notice || !(is_reclaimed || (is_outranked && borrowed >= size)) {
+            let is_reclaimed = reclaims && borrowed > 0 && job.sequence <= self.dispatch_sequence;
+            if job.has_notice || !(is_reclaimed || (is_outranked && borrowed >= size)) {
                 continue;
             }
-            let old_enough = ticket.started + input.scheduler.min_run_time.0;
+            let old_enough = job.started + input.scheduler.min_run_time.0;
             if old_enough > now {
                 next_chance = next_chance.min(old_enough);
                 continue;
             }
-            shadow.give(&site.pool, &ticket.allocations);
+            shadow.give(&partition.pool, &job.allocations);
             (*taken, firm) = (*taken + size, firm + self.firm_size(id));
             victims.push(id);
         }
@@ -179,7 +180,7 @@ impl<T> Scheduler<'_, T> {
     }
 
     fn firm_size(&self, id: JobId) -> Units {
-        if self.input.job_classes[self.tickets[id].job_class].preemptible { 0 } else { self.option(id).gang.billed() }
+        if self.input.job_classes[self.jobs[id].job_class].preemptible { 0 } else { self.option(id).gang.billed() }
     }
 
     /// Spares each of `victims`, last chosen first, that the shape fits beside.
@@ -187,7 +188,7 @@ impl<T> Scheduler<'_, T> {
         victims.reverse();
         victims.retain(|&id| {
             (owed > 0 && self.firm_size(id) > 0)
-                || !shadow.try_take(self.pool(option.site), &self.tickets[id].allocations)
+                || !shadow.try_take(self.pool(option.partition), &self.jobs[id].allocations)
         });
         victims.reverse();
         victims
@@ -195,9 +196,9 @@ impl<T> Scheduler<'_, T> {
 
     fn set_notice(&mut self, id: JobId, has_notice: bool) {
         let size = self.option(id).gang.compute;
-        let leaving = &mut self.holdings[self.input.job_classes[self.tickets[id].job_class].tenant].leaving;
+        let leaving = &mut self.holdings[self.input.job_classes[self.jobs[id].job_class].tenant].leaving;
         *leaving = if has_notice { *leaving + size } else { *leaving - size };
-        self.tickets[id].has_notice = has_notice;
+        self.jobs[id].has_notice = has_notice;
     }
 
     /// For work that leaves before its time is up.
@@ -205,16 +206,16 @@ impl<T> Scheduler<'_, T> {
         self.set_notice(id, false);
         self.notices.retain_mut(|notice| {
             notice.victims.retain(|&victim| victim != id);
-            self.lanes[notice.lane].notices -= usize::from(notice.victims.is_empty());
+            self.class_queues[notice.class_queue].notices -= usize::from(notice.victims.is_empty());
             !notice.victims.is_empty()
         });
     }
 
-    pub(super) fn pools_under_notice(&self, lane: usize) -> Sites {
-        let pool_options = &self.input.job_classes[self.lanes[lane].job_class].pool_options;
+    pub(super) fn pools_under_notice(&self, class_queue: usize) -> PartitionSet {
+        let pool_options = &self.input.job_classes[self.class_queues[class_queue].job_class].pool_options;
         self.notices
             .iter()
-            .filter(|notice| notice.lane == lane)
-            .fold(0, |pools, notice| pools | 1 << pool_options[notice.option].site)
+            .filter(|notice| notice.class_queue == class_queue)
+            .fold(0, |pools, notice| pools | 1 << pool_options[notice.option].partition)
     }
 }

@@ -17,10 +17,10 @@ struct Entitlement {
     held: Units,
     /// The part of that which cannot be evicted.
     firm: Units,
-    /// For work that waits with a claim on it.
+    /// For work that waits with an allocation on it.
     pledged: Units,
     /// Work that waits without one, and is small enough to get one: by sequence.
-    hopeful: BTreeMap<u64, JobId>,
+    awaiting_reserved: BTreeMap<u64, JobId>,
 }
 
 impl Entitlement {
@@ -42,8 +42,10 @@ impl Reserved {
     /// Nothing, if no tenant reserves.
     pub(super) fn new(input: &SimInput) -> Option<Self> {
         let pool = |tenant: usize| input.tenants[tenant].terms.contract.map(|contract| contract.pool);
-        let by_customer =
-            input.customers.iter().map(|it| Entitlement { pool: pool(it.tenant), ..Entitlement::default() });
+        let by_customer = input
+            .customers
+            .iter()
+            .map(|customer| Entitlement { pool: pool(customer.tenant), ..Entitlement::default() });
         input.tenants.iter().any(|tenant| tenant.terms.contract.is_some()).then(|| Self {
             by_customer: by_customer.collect(),
             unused: vec![0; input.pools.len()],
@@ -71,18 +73,19 @@ impl<T> Scheduler<'_, T> {
 
     /// Whether what is left of its customer's reservation covers this work.
     pub(crate) fn is_covered(&self, id: JobId) -> bool {
-        let (ticket, Some(reserved)) = (&self.tickets[id], &self.reserved) else { return false };
-        let own = &reserved.by_customer[ticket.customer];
+        let job = &self.jobs[id];
+        let Some(reserved) = &self.reserved else { return false };
+        let own = &reserved.by_customer[job.customer];
         self.allocation(id).is_some_and(|(_, need)| own.held + own.pledged + need <= own.reserved)
     }
 
     /// The request that it would be under a reservation, and how much of one it would take.
     fn allocation(&self, id: JobId) -> Option<(usize, Units)> {
-        let requests = &self.input.job_classes;
+        let job_classes = &self.input.job_classes;
         let job_class =
-            Some(&requests[self.tickets[id].job_class]).filter(|job_class| job_class.class != PurchaseOption::Spot)?;
-        let twin = requests[job_class.original].reserved?;
-        Some((twin, requests[twin].pool_options.first()?.gang.billed()))
+            Some(&job_classes[self.jobs[id].job_class]).filter(|job_class| job_class.class != PurchaseOption::Spot)?;
+        let twin = job_classes[job_class.original].reserved?;
+        Some((twin, job_classes[twin].pool_options.first()?.gang.billed()))
     }
 
     /// Files work that is out of the queue as reserved or on demand, whichever it now is.
@@ -97,14 +100,15 @@ impl<T> Scheduler<'_, T> {
         let Some((twin, _)) = self.allocation(id) else { return };
         let job_class = if self.is_covered(id) { twin } else { self.input.job_classes[twin].original };
         let pool = self.option(id).pool;
-        self.tickets[id].option =
-            self.input.job_classes[job_class].pool_options.iter().position(|it| it.pool == pool).unwrap_or(0);
-        self.tickets[id].job_class = job_class;
+        self.jobs[id].option =
+            self.input.job_classes[job_class].pool_options.iter().position(|option| option.pool == pool).unwrap_or(0);
+        self.jobs[id].job_class = job_class;
     }
 
     /// Gives a customer's oldest waiting work the part of its reservation that has come free.
     pub(super) fn promote(&mut self, customer: usize, now: Micros) {
-        let oldest = |this: &Self| Some(*this.reserved.as_ref()?.by_customer[customer].hopeful.first_key_value()?.1);
+        let oldest =
+            |this: &Self| Some(*this.reserved.as_ref()?.by_customer[customer].awaiting_reserved.first_key_value()?.1);
         while let Some(id) = oldest(self).filter(|&id| self.is_covered(id)) {
             self.dequeue(id, now);
             self.classify(id);
@@ -117,28 +121,28 @@ impl<T> Scheduler<'_, T> {
     #[inline]
     pub(super) fn note_waiting(&mut self, id: JobId) {
         let Some((twin, need)) = self.reserved.as_ref().and_then(|_| self.allocation(id)) else { return };
-        let (ticket, Some(reserved)) = (&self.tickets[id], &mut self.reserved) else { return };
-        let own = &mut reserved.by_customer[ticket.customer];
-        match (ticket.state == State::Waiting, ticket.job_class == twin) {
+        let job = &self.jobs[id];
+        let Some(reserved) = &mut self.reserved else { return };
+        let own = &mut reserved.by_customer[job.customer];
+        match (job.state == State::Waiting, job.job_class == twin) {
             (true, true) => own.pledged += need,
             (false, true) => own.pledged -= need,
-            (true, false) if need <= own.reserved => _ = own.hopeful.insert(ticket.sequence, id),
-            (_, false) => _ = own.hopeful.remove(&ticket.sequence),
+            (true, false) if need <= own.reserved => _ = own.awaiting_reserved.insert(job.sequence, id),
+            (_, false) => _ = own.awaiting_reserved.remove(&job.sequence),
         }
     }
 
     /// Follows work that has just started on `route`, or left it.
     #[inline(never)]
     pub(super) fn note_running(&mut self, id: JobId, option: &PoolOption) {
-        let Some(reserved) = self.reserved.as_mut().filter(|_| option.site == option.pool) else { return };
-        let ticket = &self.tickets[id];
+        let Some(reserved) = self.reserved.as_mut().filter(|_| option.partition == option.pool) else { return };
+        let job = &self.jobs[id];
         let gang = &option.gang;
-        let job_class = &self.input.job_classes[ticket.job_class];
-        let step = |sum: &mut Units, size: Units| {
-            *sum = if ticket.state == State::Running { *sum + size } else { *sum - size }
-        };
-        if job_class.class != PurchaseOption::Spot && reserved.by_customer[ticket.customer].pool == Some(option.pool) {
-            reserved.change(ticket.customer, |own| {
+        let job_class = &self.input.job_classes[job.job_class];
+        let step =
+            |sum: &mut Units, size: Units| *sum = if job.state == State::Running { *sum + size } else { *sum - size };
+        if job_class.class != PurchaseOption::Spot && reserved.by_customer[job.customer].pool == Some(option.pool) {
+            reserved.change(job.customer, |own| {
                 step(&mut own.held, gang.billed());
                 step(&mut own.firm, if job_class.preemptible { 0 } else { gang.billed() });
             });
@@ -158,9 +162,9 @@ impl<T> Scheduler<'_, T> {
     /// How much of others' unused reservations this work would take for good on `route`.
     pub(super) fn encroachment(&self, id: JobId, option: &PoolOption) -> Units {
         let Some(reserved) = &self.reserved else { return 0 };
-        let ticket = &self.tickets[id];
-        let job_class = &self.input.job_classes[ticket.job_class];
-        let own = &reserved.by_customer[ticket.customer];
+        let job = &self.jobs[id];
+        let job_class = &self.input.job_classes[job.job_class];
+        let own = &reserved.by_customer[job.customer];
         let from_own = if own.pool == Some(option.pool) { own.unused().min(option.gang.billed()) } else { 0 };
         // Its customer's other work may have used up the reservation while this waited.
         if job_class.preemptible || (job_class.class == PurchaseOption::Reserved && from_own == option.gang.billed()) {
@@ -168,7 +172,7 @@ impl<T> Scheduler<'_, T> {
         }
         let owed = reserved.unused[option.pool] - from_own;
         let lent = reserved.lent[option.pool];
-        let free = self.pool(option.site).free();
+        let free = self.pool(option.partition).free();
         let short = |need: Units, available: Units| (owed + need).saturating_sub(available).min(owed);
         short(option.gang.compute, free.compute + lent.compute)
             .max(short(option.gang.memory, free.memory + lent.memory))

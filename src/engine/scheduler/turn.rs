@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::lane::Entry;
+use super::class_queue::QueueEntry;
 use super::{JobId, Scheduler};
 use crate::scenario::Order;
 use crate::scenario::compiled::{JobClass, PurchaseOption, SimInput};
 use crate::units::Micros;
 
-/// A lane's place in the queue, as one integer. Least goes first. From the top: its class, whether it is beyond
+/// A class queue's place in the queue, as one integer. Least goes first. From the top: its class, whether it is beyond
 /// its guarantee, its priority, and whether its work is new.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rank(u64);
@@ -44,9 +44,12 @@ pub(super) type Turns = BinaryHeap<Reverse<Turn>>;
 
 impl<T> Scheduler<'_, T> {
     #[inline(always)]
-    pub(super) fn rank(&self, lane: usize) -> Rank {
-        let lane = &self.lanes[lane];
-        Rank(lane.rank.0 | if self.is_within_guarantee(lane.job_class, 1) { 0 } else { Rank::BEYOND_GUARANTEE })
+    pub(super) fn rank(&self, class_queue: usize) -> Rank {
+        let class_queue = &self.class_queues[class_queue];
+        Rank(
+            class_queue.rank.0
+                | if self.is_within_guarantee(class_queue.job_class, 1) { 0 } else { Rank::BEYOND_GUARANTEE },
+        )
     }
 
     /// The rank that new work of `request` would have now.
@@ -55,16 +58,19 @@ impl<T> Scheduler<'_, T> {
     }
 
     #[inline(always)]
-    pub(super) fn offer_turn(&mut self, lane: usize, entry: Option<Entry>, now: Micros) {
-        let Some(Entry { sequence, id }) = entry else { return };
-        let recent_use =
-            if self.input.scheduler.order == Order::FairShare { self.recent_use(lane, now).to_bits() } else { 0 };
-        self.turns.push(Reverse(Turn { rank: self.rank(lane), recent_use, sequence, id }));
+    pub(super) fn offer_turn(&mut self, class_queue: usize, entry: Option<QueueEntry>, now: Micros) {
+        let Some(QueueEntry { sequence, id }) = entry else { return };
+        let recent_use = if self.input.scheduler.order == Order::FairShare {
+            self.recent_use(class_queue, now).to_bits()
+        } else {
+            0
+        };
+        self.turns.push(Reverse(Turn { rank: self.rank(class_queue), recent_use, sequence, id }));
     }
 
-    /// That of the lane's tenant, over its weight.
-    pub(super) fn recent_use(&mut self, lane: usize, now: Micros) -> f64 {
-        let tenant = self.input.job_classes[self.lanes[lane].job_class].tenant;
+    /// The recent use by the queue's tenant, over that tenant's weight.
+    pub(super) fn recent_use(&mut self, class_queue: usize, now: Micros) -> f64 {
+        let tenant = self.input.job_classes[self.class_queues[class_queue].job_class].tenant;
         self.holdings[tenant].age(self.input, now) / self.input.tenants[tenant].fair_share_weight
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::ledger::{BillItem, BillLine, BilledHours, CustomerUse, MonthUse, PoolUse, RequestCounts, Uptime};
 use super::meter::{Gauge, Meter, card_hours, in_hours};
+use super::usage::MonthlyUsage;
 use crate::scenario::compiled::{JobClass, PoolOption, SimInput};
 use crate::scenario::serving::Prompt;
-use crate::units::{MONTH, Micros, Units, cards, hours};
+use crate::units::{Micros, Units, cards, hours};
 
 /// By item, and the levels of an SLA that were breached.
 type Lines = BTreeMap<(BillItem, usize), BilledHours>;
@@ -28,8 +29,7 @@ struct UsageAccumulator {
     coverable: Units,
     covered: Gauge,
     covered_read: i128,
-    /// With all use in the first tier.
-    month: BTreeMap<BillItem, BilledHours>,
+    month: MonthlyUsage,
     window: Lines,
     /// The month's, once it is over.
     breaches: usize,
@@ -39,7 +39,7 @@ struct UsageAccumulator {
 pub(super) struct Billing<'a> {
     input: &'a SimInput,
     /// By customer.
-    tabs: Vec<UsageAccumulator>,
+    customers: Vec<UsageAccumulator>,
     /// By the meter's slot: its last reading, and the slice-hours of rounding since.
     slots: Vec<(i128, f64)>,
     read_to: Micros,
@@ -52,7 +52,7 @@ impl<'a> Billing<'a> {
     pub(super) fn new(input: &'a SimInput, meter: &Meter) -> Self {
         Self {
             input,
-            tabs: vec![UsageAccumulator::default(); input.customers.len()],
+            customers: vec![UsageAccumulator::default(); input.customers.len()],
             slots: vec![(0, 0.0); meter.held.len()],
             read_to: 0,
             months: Vec::new(),
@@ -61,22 +61,23 @@ impl<'a> Billing<'a> {
     }
 
     pub(super) fn commitment(&self, customer: usize) -> Commitment {
-        self.tabs[customer].commitment
+        self.customers[customer].commitment
     }
 
-    /// It follows a reading.
+    /// Sets the customer's reservation. Call it only after the meters were read at this instant.
     pub(super) fn commit(&mut self, customer: usize, commitment: Commitment, now: Micros) {
-        let tab = &mut self.tabs[customer];
-        tab.commitment = commitment;
-        tab.covered.set(tab.coverable.min(commitment.cards) as i64, now);
+        let usage = &mut self.customers[customer];
+        usage.commitment = commitment;
+        usage.covered.set(usage.coverable.min(commitment.cards) as i64, now);
     }
 
     /// Follows work that starts or stops.
     pub(super) fn hold(&mut self, customer: usize, option: &PoolOption, holds: bool, now: Micros) {
         if self.input.accounts[option.account].is_coverable {
-            let (tab, size) = (&mut self.tabs[customer], option.gang.billed());
-            tab.coverable = if holds { tab.coverable + size } else { tab.coverable - size };
-            tab.covered.set(tab.coverable.min(tab.commitment.cards) as i64, now);
+            let usage = &mut self.customers[customer];
+            let size = option.gang.billed();
+            usage.coverable = if holds { usage.coverable + size } else { usage.coverable - size };
+            usage.covered.set(usage.coverable.min(usage.commitment.cards) as i64, now);
         }
     }
 
@@ -89,12 +90,16 @@ impl<'a> Billing<'a> {
         option: &PoolOption,
         held: Micros,
     ) {
-        let (account, tab) = (&self.input.accounts[option.account], &self.tabs[customer]);
+        let account = &self.input.accounts[option.account];
+        let usage = &self.customers[customer];
         let metering = &self.input.tariffs[account.tariff];
         if metering.rounds() {
             let size = option.gang.billed();
-            let above =
-                if account.is_coverable { tab.coverable.saturating_sub(tab.commitment.cards).min(size) } else { size };
+            let above = if account.is_coverable {
+                usage.coverable.saturating_sub(usage.commitment.cards).min(size)
+            } else {
+                size
+            };
             self.slots[slot].1 +=
                 f64::from(job_class.count) * hours(metering.rounding(held)) * above as f64 / size as f64;
         }
@@ -116,20 +121,25 @@ impl<'a> Billing<'a> {
         level: f64,
         now: Micros,
     ) {
-        let (input, tenant) = (self.input, self.input.customers[customer].tenant);
+        let input = self.input;
+        let tenant = self.input.customers[customer].tenant;
         let pool_options = input.originals_of(tenant).flat_map(|job_class| &job_class.pool_options).map(|option| {
             let slot = meter.slot(option.account, customer);
             (option.account, option.speed * in_hours(meter.held[slot].integral(now) - self.slots[slot].0))
         });
-        let held: Vec<(usize, f64)> = pool_options.filter(|it| it.1 > 0.0).collect();
-        let all: f64 = held.iter().map(|it| it.1).sum();
+        let held: Vec<(usize, f64)> = pool_options.filter(|&(_, part)| part > 0.0).collect();
+        let all: f64 = held.iter().map(|&(_, part)| part).sum();
         for (caller, tokens) in tokens.enumerate() {
-            for (kind, count) in tokens.by_kind().into_iter().enumerate().filter(|it| it.1 > 0.0) {
+            for (kind, count) in tokens.by_kind().into_iter().enumerate().filter(|&(_, count)| count > 0.0) {
                 for &(account, part) in &held {
                     let band = input.tariffs[input.accounts[account].tariff].week.at(self.read_to).0;
-                    let line = self.tabs[customer].month.entry(BillItem::Tokens { account, band, caller, kind });
-                    line.or_default()
-                        .add(BilledHours { held: 1.0, billed: 1.0, indexed: level }, count / 1e6 * part / all);
+                    let millions = count / 1e6 * part / all;
+                    self.customers[customer].month.add(
+                        BillItem::Tokens { account, band, caller, kind },
+                        millions,
+                        millions,
+                        level,
+                    );
                 }
             }
         }
@@ -137,9 +147,9 @@ impl<'a> Billing<'a> {
 
     /// Bills all use since the last reading, when list prices were at `level`.
     pub(super) fn read(&mut self, meter: &Meter, level: f64, now: Micros) {
-        let (input, from) = (self.input, std::mem::replace(&mut self.read_to, now));
-        let at = |level: f64, held: f64, billed: f64| BilledHours { held, billed, indexed: billed * level };
-        for (customer, tab) in self.tabs.iter_mut().enumerate() {
+        let input = self.input;
+        let from = std::mem::replace(&mut self.read_to, now);
+        for (customer, usage) in self.customers.iter_mut().enumerate() {
             let tenant = input.customers[customer].tenant;
             let accounts = input.tenants[tenant].terms.accounts.clone();
             let unread = |slots: &[(i128, f64)], account: usize| {
@@ -149,86 +159,63 @@ impl<'a> Billing<'a> {
             // A reservation covers the same share of every profile.
             let coverable = accounts.clone().filter(|&account| input.accounts[account].is_coverable);
             let coverable: i128 = coverable
-                .map(|it| unread(&self.slots, it) * i128::from(input.slice_profile(&input.accounts[it]).billed()))
+                .map(|account| {
+                    unread(&self.slots, account) * i128::from(input.slice_profile(&input.accounts[account]).billed())
+                })
                 .sum();
             let covered =
-                tab.covered.integral(now) - std::mem::replace(&mut tab.covered_read, tab.covered.integral(now));
+                usage.covered.integral(now) - std::mem::replace(&mut usage.covered_read, usage.covered.integral(now));
             let covered_share = if covered == 0 { 0.0 } else { card_hours(covered) / card_hours(coverable) };
-            let mut add = |item: BillItem, hours: BilledHours| {
-                if hours.billed > 0.0 {
-                    tab.month.entry(item).or_default().add(hours, 1.0);
-                }
-            };
             for account in accounts {
-                let (used, slot) = (unread(&self.slots, account), &mut self.slots[meter.slot(account, customer)]);
+                let used = unread(&self.slots, account);
+                let slot = &mut self.slots[meter.slot(account, customer)];
                 slot.0 += used;
                 let covered_h = if input.accounts[account].is_coverable { in_hours(used) * covered_share } else { 0.0 };
-                let (metered_h, band) =
-                    (in_hours(used) - covered_h, input.tariffs[input.accounts[account].tariff].week.at(from).0);
-                add(BillItem::Covered { account }, at(level, covered_h, covered_h));
-                add(
-                    BillItem::Metered { account, band, tier: 0 },
-                    at(level, metered_h, metered_h + std::mem::take(&mut slot.1)),
+                let metered_h = in_hours(used) - covered_h;
+                usage.month.add(BillItem::Covered { account }, covered_h, covered_h, level);
+                usage.month.add_metered(
+                    input,
+                    account,
+                    from,
+                    [metered_h, metered_h + std::mem::take(&mut slot.1)],
+                    level,
                 );
             }
-            let Commitment { cards: reserved, level, is_existing } = tab.commitment;
+            let Commitment { cards: reserved, level, is_existing } = usage.commitment;
             let reserved_h = cards(reserved) * hours(now - from);
-            add(BillItem::Reserved { tenant, is_existing }, at(level, reserved_h, reserved_h));
+            usage.month.add(BillItem::Reserved { tenant, is_existing }, reserved_h, reserved_h, level);
         }
     }
 
     /// Holds a customer's month of requests against its SLA, and gives its availability, if it had any.
     pub(super) fn judge(&mut self, customer: usize, month: RequestCounts) -> Option<f64> {
-        let (input, tab) = (self.input, &mut self.tabs[customer]);
+        let input = self.input;
+        let usage = &mut self.customers[customer];
         let denied_share = (month.due() > 0.0).then(|| month.denied / month.due())?;
-        tab.breaches =
+        usage.breaches =
             input.tariffs[input.tenants[input.customers[customer].tenant].terms.sla].breaches(1.0 - denied_share);
-        tab.uptime = Uptime {
-            due: tab.uptime.due + month.due(),
-            denied: tab.uptime.denied + month.denied,
-            months: tab.uptime.months + 1,
-            breached_months: tab.uptime.breached_months + u32::from(tab.breaches > 0),
-            worst_denied_share: tab.uptime.worst_denied_share.max(denied_share),
+        usage.uptime = Uptime {
+            due: usage.uptime.due + month.due(),
+            denied: usage.uptime.denied + month.denied,
+            months: usage.uptime.months + 1,
+            breached_months: usage.uptime.breached_months + u32::from(usage.breaches > 0),
+            worst_denied_share: usage.uptime.worst_denied_share.max(denied_share),
         };
         Some(1.0 - denied_share)
     }
 
     /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
     pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64) {
-        let (input, mut all) = (self.input, Lines::new());
+        let input = self.input;
+        let mut all = Lines::new();
         let month_h = hours(self.read_to - self.months.len() as Micros * input.billing_month);
-        for (tab, customer) in self.tabs.iter_mut().zip(&input.customers) {
-            // Drawn demand stands for any month, so its tiers go by what it would come to in 730 hours. A record that
-            // is played once is billed as it ran.
-            let to_whole_month =
-                if input.tenants[customer.tenant].is_played_once() { 1.0 } else { hours(MONTH) / month_h };
-            let (month, breaches) = (std::mem::take(&mut tab.month), std::mem::take(&mut tab.breaches));
-            let volume = |tariff: usize| -> f64 {
-                let card_hours = |(item, hours): (&BillItem, &BilledHours)| match *item {
-                    BillItem::Metered { account, .. } if input.accounts[account].tariff == tariff => {
-                        hours.billed * cards(input.slice_profile(&input.accounts[account]).billed())
-                    }
-                    _ => 0.0,
-                };
-                month.iter().map(card_hours).sum::<f64>() * to_whole_month
-            };
-            for (&item, &hours) in &month {
-                let mut file = |item: BillItem, share: f64| {
-                    [&mut all, &mut tab.window]
-                        .into_iter()
-                        .for_each(|lines| lines.entry((item, breaches)).or_default().add(hours, share));
-                };
-                let BillItem::Metered { account, band, .. } = item else {
-                    file(item, 1.0);
-                    continue;
-                };
-                let tariff = input.accounts[account].tariff;
-                for (tier, share) in
-                    input.tariffs[tariff].tier_shares(volume(tariff)).enumerate().filter(|it| it.1 > 0.0)
-                {
-                    file(BillItem::Metered { account, band, tier }, share);
+        for (usage, customer) in self.customers.iter_mut().zip(&input.customers) {
+            let breaches = std::mem::take(&mut usage.breaches);
+            std::mem::take(&mut usage.month).close(input, customer.tenant, month_h, &mut |item, hours, share| {
+                for lines in [&mut all, &mut usage.window] {
+                    lines.entry((item, breaches)).or_default().add(hours, share);
                 }
-            }
+            });
         }
         self.months.push(MonthUse {
             customer_hours,
@@ -241,11 +228,11 @@ impl<'a> Billing<'a> {
 
     /// The months, and each customer's lines.
     pub(super) fn finish(&mut self) -> (Vec<MonthUse>, Vec<CustomerUse>) {
-        let used = |tab: &mut UsageAccumulator| CustomerUse {
-            lines: listed(std::mem::take(&mut tab.window)),
-            uptime: tab.uptime,
+        let used = |usage: &mut UsageAccumulator| CustomerUse {
+            lines: listed(std::mem::take(&mut usage.window)),
+            uptime: usage.uptime,
         };
-        (std::mem::take(&mut self.months), self.tabs.iter_mut().map(used).collect())
+        (std::mem::take(&mut self.months), self.customers.iter_mut().map(used).collect())
     }
 }
 

@@ -4,7 +4,7 @@
 //! and new failures, but card-hours and money have stopped at the close.
 
 use super::Sim;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use super::ledger::{Ledger, TenantUse};
 use super::meter::in_hours;
 use super::observer::JobOutcome;
@@ -16,7 +16,7 @@ use crate::units::{FOREVER, Micros, SECOND};
 impl Sim<'_> {
     /// Runs to the horizon, and closes the books. A job that ends exactly there has completed.
     pub(super) fn close(&mut self) -> Result<Ledger> {
-        self.run_to(Event::new(self.input.horizon, Kind::Repair, 0))?;
+        self.run_to(Event::new(self.input.horizon, EventKind::Repair, 0))?;
         self.now = self.input.horizon;
         self.count_queue(1);
         self.close_jobs();
@@ -33,7 +33,8 @@ impl Sim<'_> {
 
     /// All but what becomes of the jobs that still wait.
     fn ledger_at_close(&mut self) -> Ledger {
-        let (input, meter) = (self.input, &self.world.meter);
+        let input = self.input;
+        let meter = &self.world.meter;
         let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(|tally| tally.used.clone()).collect();
         for (index, job_class) in input.job_classes.iter().enumerate() {
             let waited = self.scheduler.waited(index, input.horizon).map(in_hours);
@@ -42,7 +43,8 @@ impl Sim<'_> {
         let pool =
             |pool| meter.pool(input, pool, self.scheduler.pool(pool), &meter.weights(input, pool), input.horizon);
         let pools = (0..input.pools.len()).map(pool).collect();
-        let (accounts, market_seed) = (meter.accounts(input.horizon), self.world.customers.market_seed);
+        let accounts = meter.accounts(input.horizon);
+        let market_seed = self.world.customers.market_seed;
         let (months, customers) = self.world.billing.finish();
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(input.horizon)).collect();
         Ledger {
@@ -60,15 +62,15 @@ impl Sim<'_> {
 
     /// Counts the window's jobs that have started and not ended, and meters all running work up to the close.
     fn close_jobs(&mut self) {
-        for (id, ticket) in self.scheduler.tickets.iter_mut() {
-            if ticket.state == State::Running {
-                self.world.meter_to_close(id, ticket);
+        for (id, job) in self.scheduler.jobs.iter_mut() {
+            if job.state == State::Running {
+                self.world.meter_to_close(id, job);
             }
-            if ticket.payload.is_counted && ticket.payload.first_start < FOREVER {
-                self.world.leave_unfinished(ticket);
+            if job.payload.is_counted && job.payload.first_start < FOREVER {
+                self.world.leave_unfinished(job);
             }
-            self.world.tallies[self.input.job_classes[ticket.job_class].tenant].followed_jobs +=
-                u64::from(ticket.payload.is_counted);
+            self.world.tallies[self.input.job_classes[job.job_class].tenant].followed_jobs +=
+                u64::from(job.payload.is_counted);
         }
         self.world.is_closed = true;
     }
@@ -110,19 +112,19 @@ impl Sim<'_> {
             self.stop.check()?;
             // Steps lengthen slowly, so that little is simulated after the last job has been settled.
             let next = end.min(self.now + ((self.now - self.input.horizon) / 8).max(SECOND));
-            if self.run_until(Event::new(next + 1, Kind::Finish, 0)).is_err() {
+            if self.run_until(Event::new(next + 1, EventKind::Finish, 0)).is_err() {
                 // The queue has passed the limit on jobs at once. The window itself is whole, so the run stands.
                 self.stop.check()?;
                 break;
             }
             self.now = next;
         }
-        for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.payload.is_counted) {
-            let tally = &mut self.world.tallies[self.input.job_classes[ticket.job_class].tenant];
+        for (_, job) in self.scheduler.jobs.iter().filter(|(_, job)| job.payload.is_counted) {
+            let tally = &mut self.world.tallies[self.input.job_classes[job.job_class].tenant];
             tally.used.jobs.unfinished += 1;
             tally.used.jobs.never_started += 1;
-            tally.note_wait(self.now - ticket.payload.arrived);
-            self.world.log(ticket, JobOutcome::Unfinished, FOREVER);
+            tally.note_wait(self.now - job.payload.arrived);
+            self.world.log(job, JobOutcome::Unfinished, FOREVER);
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Sim;
-use super::events::Kind;
+use super::events::EventKind;
 use super::world::World;
 use crate::engine::fleet::{Allocation, each_card};
 use crate::engine::scheduler::JobId;
@@ -18,7 +18,7 @@ type CardKey = (usize, u32, usize);
 struct Resident {
     id: JobId,
     account: usize,
-    /// Its speed, over what it was promised.
+    /// The work's speed, over what it was promised.
     rate: f64,
 }
 
@@ -27,19 +27,19 @@ pub(super) struct Contention {
     residents: FxHashMap<CardKey, Vec<Resident>>,
     /// The cards whose residents have changed in this instant.
     changed: Vec<CardKey>,
-    /// By ticket. Work that runs as promised has no entry.
+    /// By job. Work that runs as promised has no entry.
     rates: FxHashMap<JobId, f64>,
 }
 
-fn cards_of(site: usize, allocations: &[Allocation]) -> impl Iterator<Item = CardKey> {
+fn cards_of(partition: usize, allocations: &[Allocation]) -> impl Iterator<Item = CardKey> {
     allocations
         .iter()
-        .flat_map(move |allocation| each_card(allocation.cards).map(move |card| (site, allocation.node, card)))
+        .flat_map(move |allocation| each_card(allocation.cards).map(move |card| (partition, allocation.node, card)))
 }
 
 /// One slice, in shares of a card.
 #[derive(Clone, Copy)]
-struct Demand {
+struct ResourceDemand {
     /// The part of its profile that it can use.
     bought: f64,
     compute: f64,
@@ -47,26 +47,28 @@ struct Demand {
 }
 
 /// Each one's speed, over what it was promised. It is above 1 for one that takes more than it bought.
-fn rates(sharing: Sharing, demands: &[Demand]) -> impl Iterator<Item = f64> {
+fn rates(sharing: Sharing, demands: &[ResourceDemand]) -> impl Iterator<Item = f64> {
     let cap = match sharing {
         Sharing::Equal => equal_part(demands),
         _ => 1.0,
     };
-    let taken = move |it: &Demand| it.compute.min(if sharing == Sharing::Fixed { it.bought } else { cap });
+    let taken =
+        move |demand: &ResourceDemand| demand.compute.min(if sharing == Sharing::Fixed { demand.bought } else { cap });
     // Rounding must not slow a card that is exactly full.
     let fitted = |wanted: f64| if wanted > 1.0 + 1e-6 { 1.0 / wanted } else { 1.0 };
     let for_compute = fitted(demands.iter().map(taken).sum());
-    let speed = move |it: &Demand| taken(it) * for_compute / it.compute;
-    let for_bandwidth = fitted(demands.iter().map(|it| it.bandwidth * speed(it)).sum());
-    demands.iter().map(move |it| {
-        let rate = speed(it) * if it.bandwidth > 0.0 { for_bandwidth } else { 1.0 } / (it.bought / it.compute).min(1.0);
+    let speed = move |demand: &ResourceDemand| taken(demand) * for_compute / demand.compute;
+    let for_bandwidth = fitted(demands.iter().map(|demand| demand.bandwidth * speed(demand)).sum());
+    demands.iter().map(move |demand| {
+        let rate = speed(demand) * if demand.bandwidth > 0.0 { for_bandwidth } else { 1.0 }
+            / (demand.bought / demand.compute).min(1.0);
         if (rate - 1.0).abs() < 1e-6 { 1.0 } else { rate }
     })
 }
 
 /// The most that any gets, when what the modest leave is shared equally among the rest.
-fn equal_part(demands: &[Demand]) -> f64 {
-    let mut wanted: SmallVec<[f64; 16]> = demands.iter().map(|it| it.compute).collect();
+fn equal_part(demands: &[ResourceDemand]) -> f64 {
+    let mut wanted: SmallVec<[f64; 16]> = demands.iter().map(|demand| demand.compute).collect();
     wanted.sort_unstable_by(f64::total_cmp);
     let mut left = 1.0;
     for (served, compute) in wanted.iter().enumerate() {
@@ -79,11 +81,12 @@ fn equal_part(demands: &[Demand]) -> f64 {
     1.0
 }
 
-fn demand(input: &SimInput, account: usize) -> Demand {
+fn demand(input: &SimInput, account: usize) -> ResourceDemand {
     let account = &input.accounts[account];
-    let (compute, bandwidth) = (cards(account.fit.compute), cards(account.fit.bandwidth));
+    let compute = cards(account.fit.compute);
+    let bandwidth = cards(account.fit.bandwidth);
 
-    Demand { bought: compute * cards(account.fit.speed), compute, bandwidth }
+    ResourceDemand { bought: compute * cards(account.fit.speed), compute, bandwidth }
 }
 
 impl World<'_> {
@@ -100,9 +103,9 @@ impl World<'_> {
         if pool.sharing.is_none() || pool.hardware.is_fluid {
             return;
         } else if self.contention.changed.is_empty() {
-            self.calendar.add(now, Kind::Contend, 0);
+            self.calendar.add(now, EventKind::Contend, 0);
         }
-        for card in cards_of(option.site, allocations) {
+        for card in cards_of(option.partition, allocations) {
             let residents = self.contention.residents.entry(card).or_default();
             match holds {
                 true => residents.push(Resident { id, account: option.account, rate: 1.0 }),
@@ -123,7 +126,8 @@ impl World<'_> {
     ) -> bool {
         let rates = &mut self.contention.rates;
         let before = if rate == 1.0 { rates.remove(&id) } else { rates.insert(id, rate) }.unwrap_or(1.0);
-        let (billed, speed) = (option.gang.billed() as f64, cards(self.input.accounts[option.account].fit.speed));
+        let billed = option.gang.billed() as f64;
+        let speed = cards(self.input.accounts[option.account].fit.speed);
         let shortfall = |rate: f64| (billed * (1.0 - rate).max(0.0)) as i64;
         let windfall = |rate: f64| (billed * speed * (rate - 1.0).max(0.0)) as i64;
         self.meter.shortfall[option.pool].add(shortfall(rate) - shortfall(before), now);
@@ -136,15 +140,17 @@ impl World<'_> {
 impl Sim<'_> {
     /// Work on several cards runs at the pace of its slowest.
     pub(super) fn contend(&mut self) {
-        let (input, contention) = (self.input, &mut self.world.contention);
+        let input = self.input;
+        let contention = &mut self.world.contention;
         let mut ids: SmallVec<[JobId; 16]> = SmallVec::new();
         for card in contention.changed.drain(..) {
             let (Some(residents), Some(sharing)) =
-                (contention.residents.get_mut(&card), input.pools[input.pool_of_site(card.0)].sharing)
+                (contention.residents.get_mut(&card), input.pools[input.pool_of_partition(card.0)].sharing)
             else {
                 continue;
             };
-            let demands: SmallVec<[Demand; 16]> = residents.iter().map(|it| demand(input, it.account)).collect();
+            let demands: SmallVec<[ResourceDemand; 16]> =
+                residents.iter().map(|resident| demand(input, resident.account)).collect();
             for (resident, rate) in residents.iter_mut().zip(rates(sharing, &demands)) {
                 resident.rate = rate;
                 ids.push(resident.id);
@@ -153,13 +159,14 @@ impl Sim<'_> {
         ids.sort_unstable();
         ids.dedup();
         for id in ids {
-            let ticket = &mut self.scheduler.tickets[id];
-            let option = &input.job_classes[ticket.job_class].pool_options[ticket.option];
+            let job = &mut self.scheduler.jobs[id];
+            let option = &input.job_classes[job.job_class].pool_options[job.option];
             let residents =
-                cards_of(option.site, &ticket.allocations).flat_map(|card| &self.world.contention.residents[&card]);
-            let rate = residents.filter(|it| it.id == id).map(|it| it.rate).fold(f64::MAX, f64::min);
-            if self.world.note_rate(id, ticket.customer, option, rate, self.now) {
-                self.world.set_rate(id, ticket, rate, self.now);
+                cards_of(option.partition, &job.allocations).flat_map(|card| &self.world.contention.residents[&card]);
+            let rate =
+                residents.filter(|resident| resident.id == id).map(|resident| resident.rate).fold(f64::MAX, f64::min);
+            if self.world.note_rate(id, job.customer, option, rate, self.now) {
+                self.world.set_rate(id, job, rate, self.now);
             }
         }
     }
@@ -176,7 +183,7 @@ mod tests {
 
     #[test]
     fn a_greedy_neighbour_hurts_only_under_best_effort() {
-        let demands = [(0.25, 1.0), (0.25, 0.25), (0.5, 0.35)].map(|(bought, compute)| Demand {
+        let demands = [(0.25, 1.0), (0.25, 0.25), (0.5, 0.35)].map(|(bought, compute)| ResourceDemand {
             bought,
             compute,
             bandwidth: 0.0,
@@ -184,7 +191,10 @@ mod tests {
         for (sharing, expected) in
             [(Sharing::BestEffort, [2.5, 0.625, 0.625]), (Sharing::Equal, [1.6, 1.0, 1.0]), (Sharing::Fixed, [1.0; 3])]
         {
-            assert!(rates(sharing, &demands).zip(expected).all(|(got, it)| (got - it).abs() < 1e-9), "{sharing:?}");
+            assert!(
+                rates(sharing, &demands).zip(expected).all(|(got, wanted)| (got - wanted).abs() < 1e-9),
+                "{sharing:?}"
+            );
         }
     }
 }

@@ -5,19 +5,19 @@ use rand_distr::Exp1;
 
 use super::Sim;
 use super::billing::Commitment;
-use super::events::Kind;
+use super::events::EventKind;
 use crate::engine::demand::{Random, Stream};
 use crate::scenario::compiled::{ChurnHazard, SimInput, Work};
 use crate::scenario::tariff::PriceLevel;
 use crate::units::{DAY, FOREVER, Micros, hours, micros};
 
 /// A place for one customer. Whoever replaces it is like it.
-pub(super) struct Seat {
+pub(super) struct CustomerState {
     pub(super) is_taken: bool,
     /// When its term ends or, if it is empty, when it is next taken.
     until: Micros,
-    /// It leaves once its rates of leaving, summed over time, have used this up.
-    goodwill: f64,
+    /// The customer leaves once its churn rate, summed over time, has used this up.
+    hazard_budget: f64,
     /// The hours of its mean demand that one job or request stands for.
     hours_each: f64,
     /// The card-hours that it had held, and had been short of, at the last review.
@@ -26,7 +26,7 @@ pub(super) struct Seat {
 }
 
 pub(super) struct Customers {
-    pub(super) seats: Vec<Seat>,
+    pub(super) seats: Vec<CustomerState>,
     pub(super) market_seed: u64,
     /// By billing month.
     levels: Vec<PriceLevel>,
@@ -48,10 +48,10 @@ impl Customers {
             tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
                 let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * input.arrival_share(customer)) } else { 0.0 };
-                Seat {
+                CustomerState {
                     is_taken: true,
                     until: FOREVER,
-                    goodwill: random.sample(Exp1),
+                    hazard_budget: random.sample(Exp1),
                     hours_each,
                     delivery: (0.0, 0.0),
                     random,
@@ -72,10 +72,10 @@ impl Customers {
     }
 
     /// Counts jobs or requests that went badly, of a kind that would drive it out at `rate` if all did.
-    pub(super) fn upset(&mut self, customer: usize, rate: f64, count: f64, now: Micros) {
+    pub(super) fn added_hazard(&mut self, customer: usize, rate: f64, count: f64, now: Micros) {
         let seat = &mut self.seats[customer];
         if now >= 0 {
-            seat.goodwill -= rate * count * seat.hours_each;
+            seat.hazard_budget -= rate * count * seat.hours_each;
         }
     }
 
@@ -100,7 +100,7 @@ impl Sim<'_> {
         for customer in 0..self.input.customers.len() {
             let churn = self.input.tenants[self.input.customers[customer].tenant].terms.churn;
             if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
-                self.wear(customer, &churn, since);
+                self.churn_hazard(customer, &churn, since);
             }
             self.decide(customer, churn);
         }
@@ -118,11 +118,12 @@ impl Sim<'_> {
     }
 
     fn read_meters(&mut self, since: Micros) {
-        let (input, world) = (self.input, &mut self.world);
+        let input = self.input;
+        let world = &mut self.world;
         for (customer, service) in world.services.iter_mut().enumerate() {
-            if let Some(service) = service.as_mut().filter(|it| it.tokens.is_some()) {
+            if let Some(service) = service.as_mut().filter(|autoscaler| autoscaler.tokens.is_some()) {
                 service.count_requests(self.now);
-                let tokens = service.tokens.iter_mut().flat_map(|it| it.unbilled());
+                let tokens = service.tokens.iter_mut().flat_map(|tokens| tokens.unbilled());
                 world.billing.read_tokens(customer, tokens, &world.meter, world.customers.level(since).list, self.now);
             }
         }
@@ -131,8 +132,9 @@ impl Sim<'_> {
         world.customers.present_h += present as f64 * hours(self.now - since);
         if self.now % input.billing_month == 0 || self.now == input.horizon {
             for (customer, service) in world.services.iter_mut().enumerate() {
-                let availability =
-                    service.as_mut().and_then(|it| world.billing.judge(customer, it.close_month(self.now)));
+                let availability = service
+                    .as_mut()
+                    .and_then(|autoscaler| world.billing.judge(customer, autoscaler.close_month(self.now)));
                 if let Some((observer, availability)) = world.observer.as_mut().zip(availability) {
                     observer.month_ended(customer, ((self.now - 1) / input.billing_month) as usize, availability);
                 }
@@ -155,32 +157,35 @@ impl Sim<'_> {
             .iter()
             .map(|seat| seat.until)
             .fold(world.billing.next_reading().min(daily), Micros::min);
-        world.calendar.add(next, Kind::Review, 0);
+        world.calendar.add(next, EventKind::Review, 0);
     }
 
     /// Uses up goodwill for the time since the last review.
-    fn wear(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
+    fn churn_hazard(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
         let world = &mut self.world;
-        let (level, commitment) = (world.customers.level(since), world.billing.commitment(customer));
+        let level = world.customers.level(since);
+        let commitment = world.billing.commitment(customer);
         let paid = if commitment.cards > 0 { commitment.level } else { level.list };
         let premium = (self.input.customers[customer].price_ratio * paid / level.market - 1.0).max(0.0);
         let (seat, (held, short)) =
             (&mut world.customers.seats[customer], world.meter.delivery(self.input, customer, self.now));
         let before = std::mem::replace(&mut seat.delivery, (held, short));
         let slowed = (short - before.1) / (held - before.0).max(f64::MIN_POSITIVE);
-        seat.goodwill -=
+        seat.hazard_budget -=
             (churn.base + churn.if_undercut * premium + churn.if_slowed * slowed) * hours(self.now - since);
         if let Some(service) = &mut world.services[customer] {
-            world.customers.upset(customer, churn.if_refused, service.newly_denied(self.now), self.now);
+            world.customers.added_hazard(customer, churn.if_refused, service.newly_denied(self.now), self.now);
         }
     }
 
     fn decide(&mut self, customer: usize, churn: Option<ChurnHazard>) {
-        let (now, seat) = (self.now, &mut self.world.customers.seats[customer]);
-        let (is_due, is_bound) = (seat.until <= now, (now + 1..FOREVER).contains(&seat.until));
+        let now = self.now;
+        let seat = &mut self.world.customers.seats[customer];
+        let is_due = seat.until <= now;
+        let is_bound = (now + 1..FOREVER).contains(&seat.until);
         match churn {
             _ if is_bound => return,
-            Some(churn) if seat.is_taken && seat.goodwill <= 0.0 => {
+            Some(churn) if seat.is_taken && seat.hazard_budget <= 0.0 => {
                 let vacancy_s = churn.replaced_after_h * 3600.0 * seat.random.sample::<f64, _>(Exp1);
                 (seat.is_taken, seat.until) = (false, (now + micros(vacancy_s).max(1)).min(FOREVER));
                 self.world.tallies[self.input.customers[customer].tenant].used.customers_lost += 1;
@@ -192,7 +197,7 @@ impl Sim<'_> {
                 };
             }
             _ if is_due => {
-                (seat.is_taken, seat.goodwill) = (true, seat.random.sample(Exp1));
+                (seat.is_taken, seat.hazard_budget) = (true, seat.random.sample(Exp1));
                 self.sign(customer, None);
             }
             _ => return,
@@ -204,13 +209,18 @@ impl Sim<'_> {
 
     /// Starts a term at the list price of the day. One with no term signs again each month.
     fn sign(&mut self, customer: usize, remaining: Option<Micros>) {
-        let (planned, now) = (&self.input.customers[customer], self.now.max(0));
-        let term = self.input.tenants[planned.tenant].terms.contract.map(|contract| remaining.unwrap_or(contract.term));
-        let term = term.filter(|&term| term > 0 && planned.reserved > 0);
+        let customer_input = &self.input.customers[customer];
+        let now = self.now.max(0);
+        let term =
+            self.input.tenants[customer_input.tenant].terms.contract.map(|contract| remaining.unwrap_or(contract.term));
+        let term = term.filter(|&term| term > 0 && customer_input.reserved > 0);
         self.world.customers.seats[customer].until = term.map_or(FOREVER, |term| now + term);
-        if planned.reserved > 0 {
+        if customer_input.reserved > 0 {
             let level = self.world.customers.level(now).list;
-            self.commit(customer, Commitment { cards: planned.reserved, level, is_existing: remaining.is_some() });
+            self.commit(
+                customer,
+                Commitment { cards: customer_input.reserved, level, is_existing: remaining.is_some() },
+            );
         }
     }
 

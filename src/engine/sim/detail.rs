@@ -1,7 +1,7 @@
 //! One replication looked at closely: its ledger hour by hour, its jobs, and its cards at a busy moment.
 
 use super::conditions::Conditions;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use super::observer::{JobRecord, Observer};
 use super::{CallerUse, Cancellation, PoolUse, Sim};
 use crate::engine::fleet::{CardState, each_card};
@@ -115,7 +115,7 @@ impl ReplicationDetail {
     /// The hours in which a spell of more cards down begins.
     pub(crate) fn outage_hours(&self) -> Vec<i64> {
         let hours = self.hours.chunk_by(|a, b| a.hour == b.hour);
-        let down: Vec<f64> = hours.map(|pools| pools.iter().map(|it| it.down).sum()).collect();
+        let down: Vec<f64> = hours.map(|pools| pools.iter().map(|used| used.down).sum()).collect();
         let rises = |hour: usize| hour > 0 && down[hour] > down[hour - 1] + 1e-6;
         (1..down.len()).filter(|&hour| rises(hour) && !rises(hour - 1)).map(|hour| hour as i64).collect()
     }
@@ -126,9 +126,9 @@ pub(crate) fn detail(
     input: &SimInput,
     rules: &[PlacementRule],
     replication: u32,
-    filmed_hours: std::ops::Range<i64>,
+    snapshot_hours: std::ops::Range<i64>,
     stop: &Cancellation,
-    on_job: impl FnMut(&JobRecord<'_>),
+    on_job: &mut dyn FnMut(&JobRecord<'_>),
 ) -> Result<ReplicationDetail> {
     let mut conditions = Conditions::of_replication(input, replication);
     if input.settling.extends_warmup {
@@ -156,30 +156,32 @@ pub(crate) fn detail(
     for hour in 0..input.window_hours() {
         let end = input.horizon.min((hour + 1) * HOUR);
         stop.check()?;
-        sim.run_until(Event::new(end, Kind::Finish, 0))?;
+        sim.run_until(Event::new(end, EventKind::Finish, 0))?;
         for (pool, before) in before.iter_mut().enumerate() {
             let after = sim.so_far(pool, &weights[pool], end);
             let step = |of: fn(&PoolUse) -> f64| (of(&after.0) - of(&before.0)).max(0.0);
             detail.hours.push(HourlyUse {
                 hour,
                 pool,
-                owned: step(|it| it.owned),
-                allocated: step(|it| it.compute.allocated),
-                stranded: step(|it| it.compute.stranded),
-                idle: step(|it| it.compute.idle),
-                spare: step(|it| it.spare),
-                down: step(|it| it.down),
+                owned: step(|used| used.owned),
+                allocated: step(|used| used.compute.allocated),
+                stranded: step(|used| used.compute.stranded),
+                idle: step(|used| used.compute.idle),
+                spare: step(|used| used.spare),
+                down: step(|used| used.down),
                 by_tenant: after.1.iter().zip(&before.1).map(|(after, before)| (after - before).max(0.0)).collect(),
             });
             *before = after;
         }
         for (service, customer) in sim.world.services.iter_mut().zip(&input.customers) {
-            let Some(service) = service.as_mut().filter(|it| it.tokens.is_some()) else { continue };
+            let Some(service) = service.as_mut().filter(|autoscaler| autoscaler.tokens.is_some()) else { continue };
             service.count_requests(end);
             detail.traffic.extend(service.tokens.as_ref().map(|tokens| {
                 let now = (tokens.used.all(), tokens.used.ready_s, tokens.used.wasted_s);
                 let before = std::mem::replace(&mut flowed[customer.tenant], now);
-                let (used, ready_s, wasted_s) = (now.0.plus(before.0, -1.0), now.1 - before.1, now.2 - before.2);
+                let used = now.0.plus(before.0, -1.0);
+                let ready_s = now.1 - before.1;
+                let wasted_s = now.2 - before.2;
                 TrafficHour { hour, tenant: customer.tenant, used, ready_s, wasted_s }
             }));
         }
@@ -188,7 +190,7 @@ pub(crate) fn detail(
             let pools = weights.iter().enumerate().map(|(pool, weights)| sim.view(pool, weights));
             Snapshot { at_h: hours(end), pools: pools.collect() }
         };
-        detail.frames.extend(filmed_hours.contains(&hour).then(snapshot));
+        detail.frames.extend(snapshot_hours.contains(&hour).then(snapshot));
         if allocated > most_allocated {
             (most_allocated, detail.snapshot) = (allocated, snapshot());
         }
@@ -199,7 +201,8 @@ pub(crate) fn detail(
 impl Sim<'_> {
     /// A pool's ledger up to `now`, and the card-hours of each tenant in it.
     fn so_far(&self, pool: usize, weights: &[f64], now: Micros) -> (PoolUse, Vec<f64>) {
-        let (input, meter) = (self.input, &self.world.meter);
+        let input = self.input;
+        let meter = &self.world.meter;
         let mut by_tenant = vec![0.0; input.tenants.len()];
         for (account, used) in
             input.accounts.iter().zip(meter.accounts(now)).filter(|(account, _)| account.pool == pool)
@@ -217,9 +220,10 @@ impl Sim<'_> {
     }
 
     fn view(&self, index: usize, weights: &[f64]) -> PoolView {
-        let (pool, planned) = (self.scheduler.pool(index), &self.input.pools[index]);
+        let pool = self.scheduler.pool(index);
+        let pool_input = &self.input.pools[index];
         let room = MAX_CARDS_SHOWN / self.input.pools.len().min(MAX_POOLS_SHOWN) as u32;
-        let shown = if index < MAX_POOLS_SHOWN { (room / planned.cards_per_node.max(2)).max(1) } else { 0 };
+        let shown = if index < MAX_POOLS_SHOWN { (room / pool_input.cards_per_node.max(2)).max(1) } else { 0 };
         let node_requests = &pool.hardware.node_requests;
         let nodes = pool.nodes().iter().take(shown as usize).map(|node| {
             let cards = pool.cards_of(node).iter().map(|&card| {
@@ -234,12 +238,12 @@ impl Sim<'_> {
             NodeView { cards: cards.collect() }
         });
         let mut nodes: Vec<NodeView> = nodes.collect();
-        for (_, ticket) in &self.scheduler.tickets {
-            let job_class = &self.input.job_classes[ticket.job_class];
-            for allocation in ticket
+        for (_, job) in &self.scheduler.jobs {
+            let job_class = &self.input.job_classes[job.job_class];
+            for allocation in job
                 .allocations
                 .iter()
-                .filter(|allocation| job_class.pool_options[ticket.option].site == index && allocation.node < shown)
+                .filter(|allocation| job_class.pool_options[job.option].partition == index && allocation.node < shown)
             {
                 let slice_profile = &node_requests[allocation.node_request as usize].slice_profile;
                 for card in each_card(allocation.cards) {
@@ -256,9 +260,9 @@ impl Sim<'_> {
                 }
             }
         }
-        let (spare_nodes, down_nodes) = match planned.outages {
+        let (spare_nodes, down_nodes) = match pool_input.outages {
             Some(_) => self.rosters[index].spare_and_down(),
-            None => (planned.owned_nodes() - planned.hardware.nodes, 0),
+            None => (pool_input.owned_nodes() - pool_input.hardware.nodes, 0),
         };
         PoolView { nodes, spare_nodes, down_nodes }
     }

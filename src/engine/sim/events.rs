@@ -4,7 +4,7 @@ use crate::units::Micros;
 
 /// In the order that they happen at one instant. Waiting work is placed between `Maintain` and `Expire`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum EventKind {
     /// A job ends, or a replica is ready.
     Finish,
     Repair,
@@ -29,8 +29,8 @@ pub(super) enum Kind {
     Contend,
 }
 
-const KINDS: [Kind; 15] = {
-    use Kind::*;
+const KINDS: [EventKind; 15] = {
+    use EventKind::*;
     [Finish, Repair, Resume, Failover, Review, Tick, Wake, Drain, Fail, Maintain, Expire, Grow, Retry, Arrive, Contend]
 };
 
@@ -45,7 +45,7 @@ impl Event {
     pub(super) const NEVER: Self = Self(u128::MAX);
 
     #[inline]
-    pub(super) fn new(time: Micros, kind: Kind, subject: usize) -> Self {
+    pub(super) fn new(time: Micros, kind: EventKind, subject: usize) -> Self {
         Self(((time.min(REACH - 1) + REACH) as u128) << 74 | (kind as u128) << 70 | subject as u128)
     }
 
@@ -56,7 +56,7 @@ impl Event {
     }
 
     #[inline]
-    pub(super) fn is(self, kind: Kind) -> bool {
+    pub(super) fn is(self, kind: EventKind) -> bool {
         (self.0 >> 70) as u8 & 0xf == kind as u8
     }
 
@@ -66,7 +66,7 @@ impl Event {
     }
 
     #[inline]
-    pub(super) fn kind(self) -> Kind {
+    pub(super) fn kind(self) -> EventKind {
         KINDS[(self.0 >> 70) as usize & 0xf]
     }
 

@@ -50,6 +50,6 @@ impl Sim<'_> {
         );
         let remedy =
             "`cardhour check` shows demand against capacity; add nodes, lower demand, or give the jobs a `patience`";
-        Err(Error::new(cause).help(remedy))
+        Err(Error::new(cause).over_limit(remedy))
     }
 }

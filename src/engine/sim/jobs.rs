@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rand::RngExt;
 
 use super::Sim;
-use super::events::{Event, Kind};
-use super::life::JobState;
+use super::events::{Event, EventKind};
+use super::job_state::JobState;
 use super::observer::JobOutcome;
 use crate::engine::demand::NewJob;
 use crate::engine::scheduler::{Admission, Job, JobId, State, WaitCause};
@@ -15,23 +15,24 @@ use crate::scenario::compiled::Jobs;
 use crate::units::{FOREVER, Micros, SECOND, micros};
 
 impl<'a> Sim<'a> {
-    /// Makes the ticket of a job or a replica.
+    /// Makes the job of a job or a replica.
     #[inline(always)]
     pub(super) fn admit(&mut self, job: NewJob, is_counted: bool) -> Result<JobId> {
-        if self.scheduler.tickets.is_at(self.job_limit.max_jobs()) {
+        if self.scheduler.jobs.is_at(self.job_limit.max_jobs()) {
             self.raise_job_limit(job.job_class)?;
         }
-        let life = JobState::new(self.now, is_counted, job.random);
-        let new = || Job::new(job.job_class, job.customer, job.work, job.time_limit, life);
-        Ok(self.scheduler.tickets.insert(self.job_limit.max_jobs(), new))
+        let job_state = JobState::new(self.now, is_counted, job.random);
+        let new = || Job::new(job.job_class, job.customer, job.work, job.time_limit, job_state);
+        Ok(self.scheduler.jobs.insert(self.job_limit.max_jobs(), new))
     }
 
     #[inline(always)]
     pub(super) fn arrive(&mut self, tenant: usize) -> Result<()> {
         let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
-        let (job, jobs) = (stream.take(), stream.terms());
+        let job = stream.take();
+        let jobs = stream.terms();
         if let Some(mut next) = self.arrivals.peek_mut() {
-            *next = Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant));
+            *next = Reverse(Event::new(stream.next_time(), EventKind::Arrive, tenant));
         }
         self.offer(job, tenant, jobs)
     }
@@ -70,9 +71,9 @@ impl<'a> Sim<'a> {
         let patience = self.terms_of(job.job_class).1.mean_time_to_give_up();
         let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, false)?;
         if !self.try_spot(id) {
-            self.scheduler.tickets[id].can_wait = self.input.settling.is_unlimited(patience);
+            self.scheduler.jobs[id].can_wait = self.input.settling.is_unlimited(patience);
             let answer = self.scheduler.submit(id, self.now, &mut self.world);
-            self.was_full_at_start |= self.scheduler.tickets[id].state != State::Running;
+            self.was_full_at_start |= self.scheduler.jobs[id].state != State::Running;
             if let Admission::Refused(_) = answer {
                 self.scheduler.retire(id, self.now);
             }
@@ -86,17 +87,17 @@ impl<'a> Sim<'a> {
     }
 
     pub(super) fn retry(&mut self, id: JobId) {
-        let (tenant, jobs) = self.terms_of(self.scheduler.tickets[id].job_class);
+        let (tenant, jobs) = self.terms_of(self.scheduler.jobs[id].job_class);
         self.attempt(id, tenant, jobs);
     }
 
     #[inline(always)]
     fn attempt(&mut self, id: JobId, tenant: usize, jobs: &Jobs) {
-        let ticket = &mut self.scheduler.tickets[id];
-        let patience = jobs.patience(&mut ticket.payload.random);
-        ticket.can_wait = patience > 0;
-        ticket.payload.attempts += 1;
-        self.world.tallies[tenant].used.jobs.attempts += u64::from(ticket.payload.is_counted);
+        let job = &mut self.scheduler.jobs[id];
+        let patience = jobs.patience(&mut job.payload.random);
+        job.can_wait = patience > 0;
+        job.payload.attempts += 1;
+        self.world.tallies[tenant].used.jobs.attempts += u64::from(job.payload.is_counted);
         match self.scheduler.submit(id, self.now, &mut self.world) {
             Admission::Started => {}
             Admission::Queued => self.await_expiry(id, tenant, patience),
@@ -106,10 +107,10 @@ impl<'a> Sim<'a> {
 
     #[inline(never)]
     fn await_expiry(&mut self, id: JobId, tenant: usize, patience: Micros) {
-        let ticket = &mut self.scheduler.tickets[id];
-        if ticket.state == State::Waiting && !ticket.was_interrupted {
-            ticket.payload.awaits = self.world.calendar.add(self.now + patience, Kind::Expire, id);
-            self.world.note_waiting(tenant, &mut ticket.payload, self.now);
+        let job = &mut self.scheduler.jobs[id];
+        if job.state == State::Waiting && !job.was_interrupted {
+            job.payload.awaits = self.world.calendar.add(self.now + patience, EventKind::Expire, id);
+            self.world.note_waiting(tenant, &mut job.payload, self.now);
         }
     }
 
@@ -120,27 +121,27 @@ impl<'a> Sim<'a> {
 
     #[inline(never)]
     fn retry_or_give_up(&mut self, id: JobId, cause: WaitCause) {
-        let (tenant, jobs) = self.terms_of(self.scheduler.tickets[id].job_class);
-        let ticket = &mut self.scheduler.tickets[id];
-        let (life, is_too_large) =
-            (&mut ticket.payload, self.input.job_classes[ticket.job_class].pool_options.is_empty());
-        if life.attempts <= jobs.retries && !is_too_large {
-            let doubled_s = libm::ldexp(jobs.backoff as f64 / SECOND as f64, life.attempts as i32 - 1);
-            let pause = micros(doubled_s * life.random.random_range(0.75..1.0));
-            life.awaits = self.world.calendar.add(self.now + pause, Kind::Retry, id);
-            return self.world.note_waiting(tenant, life, self.now);
+        let (tenant, jobs) = self.terms_of(self.scheduler.jobs[id].job_class);
+        let job = &mut self.scheduler.jobs[id];
+        let job_state = &mut job.payload;
+        let is_too_large = self.input.job_classes[job.job_class].pool_options.is_empty();
+        if job_state.attempts <= jobs.retries && !is_too_large {
+            let doubled_s = libm::ldexp(jobs.backoff as f64 / SECOND as f64, job_state.attempts as i32 - 1);
+            let pause = micros(doubled_s * job_state.random.random_range(0.75..1.0));
+            job_state.awaits = self.world.calendar.add(self.now + pause, EventKind::Retry, id);
+            return self.world.note_waiting(tenant, job_state, self.now);
         }
-        if life.is_waiting {
+        if job_state.is_waiting {
             self.world.tallies[tenant].queue.leave(true, self.now);
         }
-        if life.is_counted {
+        if job_state.is_counted {
             self.world.tallies[tenant].followed_jobs -= u64::from(self.world.is_closed);
             let counts = &mut self.world.tallies[tenant].used.jobs;
             counts.gave_up[cause as usize] += 1;
             counts.too_large += u64::from(is_too_large);
-            self.world.log(ticket, JobOutcome::GaveUp, self.now);
+            self.world.log(job, JobOutcome::GaveUp, self.now);
             if let Some(churn) = &self.input.tenants[tenant].terms.churn {
-                self.world.customers.upset(ticket.customer, churn.if_refused, 1.0, self.now);
+                self.world.customers.added_hazard(job.customer, churn.if_refused, 1.0, self.now);
             }
         }
         self.scheduler.retire(id, self.now);
@@ -148,24 +149,24 @@ impl<'a> Sim<'a> {
 
     #[inline(always)]
     pub(super) fn finish(&mut self, id: JobId) {
-        let ticket = &self.scheduler.tickets[id];
-        let job_class = &self.input.job_classes[ticket.job_class];
-        let option = &job_class.pool_options[ticket.option];
-        if ticket.is_replica() {
+        let job = &self.scheduler.jobs[id];
+        let job_class = &self.input.job_classes[job.job_class];
+        let option = &job_class.pool_options[job.option];
+        if job.is_replica() {
             let speed = option.speed * if option.tracks_progress { self.rate_of(id) } else { 1.0 };
-            return self.world.service(ticket.customer).make_ready(id, speed, self.now);
+            return self.world.service(job.customer).make_ready(id, speed, self.now);
         }
         let is_cut_short = if option.tracks_progress {
-            self.world.paces[id].is_cut_short()
+            self.world.progress_by_job[id].is_cut_short()
         } else {
-            ticket.time_limit < FOREVER && ticket.run_time(option) > ticket.time_limit
+            job.time_limit < FOREVER && job.run_time(option) > job.time_limit
         };
-        self.world.end(id, ticket, job_class, option, self.now);
-        if ticket.payload.is_counted {
+        self.world.end(id, job, job_class, option, self.now);
+        if job.payload.is_counted {
             let counts = &mut self.world.tallies[job_class.tenant].used.jobs;
             counts.completed += 1;
             counts.timed_out += u64::from(is_cut_short);
-            self.world.log(ticket, if is_cut_short { JobOutcome::TimedOut } else { JobOutcome::Completed }, self.now);
+            self.world.log(job, if is_cut_short { JobOutcome::TimedOut } else { JobOutcome::Completed }, self.now);
         }
         self.scheduler.finish(id, job_class, option, self.now);
     }

@@ -17,7 +17,7 @@ pub(crate) struct Ledger {
     pub(crate) customers: Vec<CustomerUse>,
     /// By pool: (nodes down at once, hours), by rising count.
     pub(crate) nodes_down: Vec<Vec<(u32, f64)>>,
-    /// It gives the market's path, past the window too.
+    /// The seed of the market's path, past the window too.
     pub(crate) market_seed: u64,
     /// Only one replication of a run has it. See [`super::stress`].
     pub(crate) stress_run: Option<Box<Ledger>>,
@@ -25,7 +25,7 @@ pub(crate) struct Ledger {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CustomerUse {
-    /// Its part of the months' lines.
+    /// The customer's part of the months' lines.
     pub(crate) lines: Vec<BillLine>,
     pub(crate) uptime: Uptime,
 }
@@ -37,7 +37,7 @@ pub(crate) struct Uptime {
     pub(crate) due: f64,
     pub(crate) denied: f64,
     pub(crate) months: u32,
-    /// Those that fell below a level of its SLA.
+    /// The months that fell below a level of the SLA.
     pub(crate) breached_months: u32,
     /// The largest share of a month's due requests that was denied.
     pub(crate) worst_denied_share: f64,
@@ -80,12 +80,12 @@ pub(crate) struct BilledHours {
     pub(crate) held: f64,
     /// With what minimums and increments add.
     pub(crate) billed: f64,
-    /// Those, each times the level of the list price that applied to it.
+    /// The billed hours, each times the level of the list price that applied to it.
     pub(crate) indexed: f64,
 }
 
 impl BilledHours {
-    pub(super) fn add(&mut self, other: Self, times: f64) {
+    pub(crate) fn add(&mut self, other: Self, times: f64) {
         self.held += other.held * times;
         self.billed += other.billed * times;
         self.indexed += other.indexed * times;
@@ -140,13 +140,13 @@ impl PoolUse {
             memory: both(self.memory, other.memory),
             shortfall: sum(self.shortfall, other.shortfall),
             outage_stats: OutageStats {
-                incidents: count(|it| it.incidents),
-                node_failures: count(|it| it.node_failures),
-                work_hit: count(|it| it.work_hit),
-                customers_hit: count(|it| it.customers_hit),
+                incidents: count(|stats| stats.incidents),
+                node_failures: count(|stats| stats.node_failures),
+                work_hit: count(|stats| stats.work_hit),
+                customers_hit: count(|stats| stats.customers_hit),
                 most_customers_hit: self.outage_stats.most_customers_hit.max(other.outage_stats.most_customers_hit),
-                interruptions: count(|it| it.interruptions),
-                migrations: count(|it| it.migrations),
+                interruptions: count(|stats| stats.interruptions),
+                migrations: count(|stats| stats.migrations),
             },
         }
     }
@@ -197,16 +197,16 @@ pub(crate) struct JobCounts {
     pub(crate) attempts: u64,
     pub(crate) started: u64,
     pub(crate) completed: u64,
-    /// Those of the completed that their time limit stopped.
+    /// Completed jobs that their time limit stopped.
     pub(crate) timed_out: u64,
     /// By what held up the last attempt.
     pub(crate) gave_up: [u64; WaitCause::COUNT],
     pub(crate) unfinished: u64,
-    /// Those of the unfinished that were still waiting when the follow-up ended.
+    /// Unfinished jobs that were still waiting when the follow-up ended.
     pub(crate) never_started: u64,
-    /// Those that gave up because no pool could ever hold them.
+    /// Jobs that gave up because no pool could ever hold them.
     pub(crate) too_large: u64,
-    /// Those that were put off for a lower bill, and by how long in all.
+    /// Jobs that were put off for a lower bill, and by how long in all.
     pub(crate) deferred: u64,
     pub(crate) deferred_s: f64,
 }
@@ -223,7 +223,7 @@ impl JobCounts {
 pub(crate) struct RequestCounts {
     pub(crate) offered: f64,
     pub(crate) unserved: f64,
-    /// Those of the unserved that a faultless operator would have served.
+    /// Unserved requests that a faultless operator would have served.
     pub(crate) denied: f64,
 }
 
@@ -263,26 +263,26 @@ pub(crate) struct CallerUse {
     /// After all their retries.
     pub(crate) failed: f64,
     pub(crate) retries: f64,
-    /// Those that began in it.
+    /// Requests that began in the window.
     pub(crate) arrived: f64,
     /// Added up over attempts.
     pub(crate) queued_s: f64,
-    /// Those of the served, with a replica's time that they took and the time that their output took to come.
+    /// The tokens of served requests, with the replica time that they took and the time that their output took to come.
     pub(crate) tokens: Prompt,
     pub(crate) work_s: f64,
     pub(crate) generating_s: f64,
-    /// Those that began.
+    /// Conversations that began.
     pub(crate) conversations: f64,
 }
 
 impl TrafficUse {
     pub(crate) fn all(&self) -> CallerUse {
-        self.callers.iter().fold(CallerUse::default(), |all, it| all.plus(*it, 1.0))
+        self.callers.iter().fold(CallerUse::default(), |all, used| all.plus(*used, 1.0))
     }
 
     /// All the requests, and those that failed.
     pub(super) fn ended(&self) -> (f64, f64) {
-        self.callers.iter().fold((0.0, 0.0), |all, it| (all.0 + it.requests(), all.1 + it.failed))
+        self.callers.iter().fold((0.0, 0.0), |all, used| (all.0 + used.requests(), all.1 + used.failed))
     }
 }
 
@@ -299,15 +299,15 @@ impl CallerUse {
     pub(crate) fn plus(self, other: Self, times: f64) -> Self {
         let sum = |of: fn(&Self) -> f64| of(&self) + of(&other) * times;
         Self {
-            served: sum(|it| it.served),
-            failed: sum(|it| it.failed),
-            retries: sum(|it| it.retries),
-            arrived: sum(|it| it.arrived),
-            queued_s: sum(|it| it.queued_s),
+            served: sum(|used| used.served),
+            failed: sum(|used| used.failed),
+            retries: sum(|used| used.retries),
+            arrived: sum(|used| used.arrived),
+            queued_s: sum(|used| used.queued_s),
             tokens: self.tokens.plus(other.tokens, times),
-            work_s: sum(|it| it.work_s),
-            generating_s: sum(|it| it.generating_s),
-            conversations: sum(|it| it.conversations),
+            work_s: sum(|used| used.work_s),
+            generating_s: sum(|used| used.generating_s),
+            conversations: sum(|used| used.conversations),
         }
     }
 }

@@ -126,16 +126,17 @@ impl Meter {
 
     /// All customers' use of an account.
     pub(super) fn account(&self, account: usize) -> Gauge {
-        let add = |sum: Gauge, it: &Gauge| Gauge { level: sum.level + it.level, offset: sum.offset + it.offset };
+        let add =
+            |sum: Gauge, gauge: &Gauge| Gauge { level: sum.level + gauge.level, offset: sum.offset + gauge.offset };
         self.held[self.slots[account].clone()].iter().fold(Gauge::default(), add)
     }
 
     /// The billed card-hours that a customer has held, and those of them that were not delivered.
     pub(super) fn delivery(&self, input: &SimInput, customer: usize, now: Micros) -> (f64, f64) {
         let accounts = input.tenants[input.customers[customer].tenant].terms.accounts.clone();
-        let held = accounts.map(|it| {
-            self.held[self.slot(it, customer)].integral(now)
-                * i128::from(input.slice_profile(&input.accounts[it]).billed())
+        let held = accounts.map(|account| {
+            self.held[self.slot(account, customer)].integral(now)
+                * i128::from(input.slice_profile(&input.accounts[account]).billed())
         });
         (card_hours(held.sum()), card_hours(self.shortfall_of[customer].integral(now)))
     }
@@ -155,11 +156,11 @@ impl Meter {
         self.wasted.iter().enumerate().map(used).collect()
     }
 
-    /// By piece: its part of all that asked for this pool. Stranding is averaged with these.
+    /// By node request: its part of all that asked for this pool. Stranding is averaged with these.
     pub(super) fn weights(&self, input: &SimInput, pool: usize) -> Vec<f64> {
         let mut weights = vec![0.0; input.pools[pool].hardware.node_requests.len()];
         for (job_class, &asked) in input.job_classes.iter().zip(&self.asked) {
-            for option in job_class.regular_routes().filter(|option| option.pool == pool) {
+            for option in job_class.regular_pool_options().filter(|option| option.pool == pool) {
                 weights[option.gang.node_request] += asked as f64 * option.gang.compute as f64;
             }
         }
@@ -176,21 +177,22 @@ impl Meter {
         weights: &[f64],
         now: Micros,
     ) -> PoolUse {
-        let planned = &input.pools[index];
-        let node = i128::from(planned.cards_per_node) * i128::from(CARD);
-        let owned = node * i128::from(planned.owned_nodes()) * i128::from(now);
+        let pool_input = &input.pools[index];
+        let node = i128::from(pool_input.cards_per_node) * i128::from(CARD);
+        let owned = node * i128::from(pool_input.owned_nodes()) * i128::from(now);
         let held = |counts: fn(&Account) -> bool| {
             let accounts =
                 input.accounts.iter().enumerate().filter(|(_, account)| account.pool == index && counts(account));
             accounts.fold(Capacity::default(), |sum, (number, account)| {
-                let slice_profile = &planned.slice_profiles[account.slice_profile];
+                let slice_profile = &pool_input.slice_profiles[account.slice_profile];
                 sum.plus(
                     Capacity { compute: slice_profile.compute.into(), memory: slice_profile.memory.into() },
                     self.account(number).integral(now),
                 )
             })
         };
-        let (allocated, on_spares) = (held(|_| true), held(|account| account.is_on_spares));
+        let allocated = held(|_| true);
+        let on_spares = held(|account| account.is_on_spares);
         let down = i128::from(CARD) * self.down[index].integral(now);
         let spare = i128::from(CARD) * self.spare[index].integral(now) - on_spares.compute.max(on_spares.memory);
         let weighted = weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0);
@@ -199,7 +201,7 @@ impl Meter {
         let buckets = |of: fn(Capacity<i128>) -> i128| {
             let free = owned - down - spare - of(allocated);
             let share = |part: &dyn Fn(i128) -> i128| {
-                unusable.iter().map(|&(weight, it)| weight * card_hours(part(of(it)))).sum::<f64>()
+                unusable.iter().map(|&(weight, capacity)| weight * card_hours(part(of(capacity)))).sum::<f64>()
             };
             Buckets {
                 allocated: card_hours(of(allocated)),
@@ -211,8 +213,8 @@ impl Meter {
             owned: card_hours(owned),
             down: card_hours(down),
             spare: card_hours(spare),
-            compute: buckets(|it| it.compute),
-            memory: buckets(|it| it.memory),
+            compute: buckets(|capacity| capacity.compute),
+            memory: buckets(|capacity| capacity.memory),
             shortfall: card_hours(self.shortfall[index].integral(now)),
             outage_stats: self.outage_stats[index],
         }

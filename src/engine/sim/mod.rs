@@ -13,13 +13,13 @@ mod flow;
 #[cfg(test)]
 mod invariants;
 mod job_limit;
+mod job_progress;
+mod job_state;
 mod jobs;
 mod ledger;
-mod life;
 mod meter;
 mod observer;
 mod outages;
-mod pace;
 mod progress;
 mod same_instant;
 mod services;
@@ -29,6 +29,7 @@ mod stop;
 mod stress;
 mod tally;
 mod tokens;
+mod usage;
 mod wheel;
 mod world;
 
@@ -44,6 +45,7 @@ pub(crate) use ledger::{
 pub(crate) use observer::{JobOutcome, JobRecord};
 pub(crate) use stop::Cancellation;
 pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
+pub(crate) use usage::MonthlyUsage;
 
 use crate::engine::demand::JobStream;
 use crate::engine::scheduler::{PlacementRule, Scheduler, State};
@@ -51,9 +53,9 @@ use crate::error::Result;
 use crate::scenario::compiled::SimInput;
 use crate::units::Micros;
 use conditions::Conditions;
-use events::{Event, Kind};
+use events::{Event, EventKind};
 use job_limit::JobLimit;
-use life::JobState;
+use job_state::JobState;
 use observer::Observer;
 use outages::Roster;
 use world::World;
@@ -86,14 +88,14 @@ struct Sim<'a> {
     arrivals: BinaryHeap<Reverse<Event>>,
     /// By pool.
     rosters: Vec<Roster>,
-    /// The customer of each piece of work that the present outage has interrupted.
+    /// The customer of each node request of work that the present outage has interrupted.
     struck: Vec<usize>,
     conditions: Conditions,
     /// Whether any job that was in progress at the start found no room.
     was_full_at_start: bool,
     now: Micros,
     stop: Cancellation,
-    /// Last, so that it is given up only after the tickets' memory is.
+    /// Last, so that it is given up only after the jobs' memory is.
     job_limit: JobLimit,
 }
 
@@ -113,7 +115,7 @@ impl<'a> Sim<'a> {
         });
         let streams: Vec<_> = streams.collect();
         let first = |(tenant, jobs): (usize, &Option<JobStream<'_>>)| {
-            Some(Event::new(jobs.as_ref()?.next_time(), Kind::Arrive, tenant))
+            Some(Event::new(jobs.as_ref()?.next_time(), EventKind::Arrive, tenant))
         };
         let mut sim = Self {
             input,
@@ -147,7 +149,7 @@ impl<'a> Sim<'a> {
         let stretch = ((limit.time() - self.now) / LOOKS).max(1);
         for time in (self.now + stretch..limit.time()).step_by(stretch as usize) {
             self.stop.check()?;
-            self.run_until(Event::new(time, Kind::Finish, 0))?;
+            self.run_until(Event::new(time, EventKind::Finish, 0))?;
         }
         self.run_until(limit)
     }
@@ -155,8 +157,11 @@ impl<'a> Sim<'a> {
     /// Handles every event before `limit`.
     fn run_until(&mut self, limit: Event) -> Result<()> {
         loop {
-            let (due, arrival) = (self.world.calendar.next(), self.next_arrival());
-            if self.scheduler.is_unsettled() && due.min(arrival).min(limit) >= Event::new(self.now, Kind::Expire, 0) {
+            let due = self.world.calendar.next();
+            let arrival = self.next_arrival();
+            if self.scheduler.is_unsettled()
+                && due.min(arrival).min(limit) >= Event::new(self.now, EventKind::Expire, 0)
+            {
                 self.scheduler.dispatch(self.now, &mut self.world);
             } else if arrival < due {
                 if arrival >= limit {
@@ -167,7 +172,7 @@ impl<'a> Sim<'a> {
             } else if due < limit {
                 self.now = due.time();
                 self.world.calendar.pop();
-                if due.is(Kind::Finish) && self.is_awaited(due) {
+                if due.is(EventKind::Finish) && self.is_awaited(due) {
                     self.finish(due.subject());
                 } else {
                     self.handle_other(due)?;
@@ -185,34 +190,40 @@ impl<'a> Sim<'a> {
 
     #[inline(always)]
     fn is_awaited(&self, event: Event) -> bool {
-        let ticket = &self.scheduler.tickets[event.subject()];
-        ticket.payload.awaits == event && ticket.state != State::Retired
+        let job = &self.scheduler.jobs[event.subject()];
+        job.payload.awaits == event && job.state != State::Retired
     }
 
     /// Kept apart, the rarer events do not crowd the code of arrivals and ends.
     #[inline(never)]
     fn handle_other(&mut self, next: Event) -> Result<()> {
-        let (kind, subject) = (next.kind(), next.subject());
+        let kind = next.kind();
+        let subject = next.subject();
         match kind {
-            Kind::Repair | Kind::Fail => self.change_health(subject, kind == Kind::Fail),
-            Kind::Drain | Kind::Maintain | Kind::Resume => self.maintain(subject, kind),
-            Kind::Failover => self.fill_places(subject),
-            Kind::Contend => self.contend(),
-            Kind::Review if !self.world.is_closed => self.review(),
-            Kind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
-            Kind::Grow => self.grow_services(subject)?,
-            Kind::Wake => self.scheduler.wake(self.now, &mut self.world),
-            Kind::Expire if self.is_awaited(next) => self.expire(subject),
-            Kind::Retry if self.is_awaited(next) => self.retry(subject),
+            EventKind::Repair | EventKind::Fail => self.change_health(subject, kind == EventKind::Fail),
+            EventKind::Drain | EventKind::Maintain | EventKind::Resume => self.maintain(subject, kind),
+            EventKind::Failover => self.fill_places(subject),
+            EventKind::Contend => self.contend(),
+            EventKind::Review if !self.world.is_closed => self.review(),
+            EventKind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
+            EventKind::Grow => self.grow_services(subject)?,
+            EventKind::Wake => self.scheduler.wake(self.now, &mut self.world),
+            EventKind::Expire if self.is_awaited(next) => self.expire(subject),
+            EventKind::Retry if self.is_awaited(next) => self.retry(subject),
             // It has been cancelled.
-            Kind::Finish | Kind::Review | Kind::Tick | Kind::Expire | Kind::Retry | Kind::Arrive => {}
+            EventKind::Finish
+            | EventKind::Review
+            | EventKind::Tick
+            | EventKind::Expire
+            | EventKind::Retry
+            | EventKind::Arrive => {}
         }
         Ok(())
     }
 
     fn count_queue(&mut self, sign: i64) {
-        for (_, ticket) in self.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state != State::Running) {
-            self.world.tallies[self.input.job_classes[ticket.job_class].tenant].used.queue_growth += sign;
+        for (_, job) in self.scheduler.jobs.iter().filter(|(_, job)| job.state != State::Running) {
+            self.world.tallies[self.input.job_classes[job.job_class].tenant].used.queue_growth += sign;
         }
     }
 }

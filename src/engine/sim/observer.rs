@@ -1,6 +1,6 @@
 //! What a replication tells whoever watches it: each holding, each job's record and each month.
 
-use super::life::JobState;
+use super::job_state::JobState;
 use super::world::World;
 use crate::engine::scheduler::Job;
 use crate::scenario::compiled::{PoolOption, PurchaseOption};
@@ -10,11 +10,11 @@ use crate::units::{FOREVER, Micros, SECOND, cards};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum JobOutcome {
-    /// It did all its work.
+    /// The job did all its work.
     Completed,
-    /// Its time limit stopped it.
+    /// The job's time limit stopped it.
     TimedOut,
-    /// Its last attempt ran out of patience.
+    /// The job's last attempt ran out of patience.
     GaveUp,
     /// The window closed on it.
     Unfinished,
@@ -23,7 +23,7 @@ pub(crate) enum JobOutcome {
 /// One job that arrived in the window. Times are seconds from the window's opening.
 #[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct JobRecord<'a> {
-    /// Its tenant's name.
+    /// The name of the job's tenant.
     pub(crate) tenant: &'a str,
     /// The profile that it asked for.
     pub(crate) profile: &'a str,
@@ -31,7 +31,7 @@ pub(crate) struct JobRecord<'a> {
     pub(crate) count: u32,
     /// When it arrived.
     pub(crate) submit_s: f64,
-    /// Its length at speed 1.
+    /// The job's length at speed 1.
     pub(crate) duration_s: f64,
     /// When it first started, if it did.
     pub(crate) start_s: Option<f64>,
@@ -43,7 +43,7 @@ pub(crate) struct JobRecord<'a> {
     pub(crate) pool: Option<&'a str>,
     /// The cards that it held there.
     pub(crate) cards: Option<f64>,
-    /// Its first attempt and its retries.
+    /// The first attempt and the retries.
     pub(crate) attempts: u32,
     /// How often a failure or an eviction sent it back to the queue.
     pub(crate) interruptions: u32,
@@ -55,42 +55,43 @@ pub(crate) struct JobRecord<'a> {
 
 /// Watches a replication, and changes nothing.
 pub(super) trait Observer {
-    /// A ticket has just taken its claims, or is about to give them back.
-    fn holds(&mut self, _ticket: &Job<JobState>, _route: &PoolOption, _holds: bool) {}
+    /// A job has just taken its allocations, or is about to give them back.
+    fn holds(&mut self, _job: &Job<JobState>, _option: &PoolOption, _holds: bool) {}
     fn job_ended(&mut self, _record: &JobRecord<'_>) {}
     fn month_ended(&mut self, _customer: usize, _month: usize, _availability: f64) {}
 }
 
 impl World<'_> {
     #[inline]
-    pub(super) fn log(&mut self, ticket: &Job<JobState>, outcome: JobOutcome, end: Micros) {
+    pub(super) fn log(&mut self, job: &Job<JobState>, outcome: JobOutcome, end: Micros) {
         if self.observer.is_some() {
-            self.record(ticket, outcome, end);
+            self.record(job, outcome, end);
         }
     }
 
     #[cold]
-    fn record(&mut self, ticket: &Job<JobState>, outcome: JobOutcome, end: Micros) {
+    fn record(&mut self, job: &Job<JobState>, outcome: JobOutcome, end: Micros) {
         let Some(observer) = &mut self.observer else { return };
-        let (life, job_class) = (&ticket.payload, &self.input.job_classes[ticket.job_class]);
+        let job_state = &job.payload;
+        let job_class = &self.input.job_classes[job.job_class];
         let seconds = |time: Micros| time as f64 / SECOND as f64;
-        let option = (life.first_start < FOREVER).then(|| &job_class.pool_options[ticket.option]);
+        let option = (job_state.first_start < FOREVER).then(|| &job_class.pool_options[job.option]);
         observer.job_ended(&JobRecord {
             tenant: &self.input.tenants[job_class.tenant].name,
-            profile: option
-                .filter(|_| job_class.need.is_some())
-                .map_or(&job_class.profile, |it| &self.input.slice_profile(&self.input.accounts[it.account]).name),
+            profile: option.filter(|_| job_class.need.is_some()).map_or(&job_class.profile, |option| {
+                &self.input.slice_profile(&self.input.accounts[option.account]).name
+            }),
             count: job_class.count,
-            submit_s: seconds(life.arrived),
-            duration_s: seconds(ticket.work + life.saved),
-            start_s: option.map(|_| seconds(life.first_start)),
+            submit_s: seconds(job_state.arrived),
+            duration_s: seconds(job.work + job_state.saved),
+            start_s: option.map(|_| seconds(job_state.first_start)),
             end_s: (end < FOREVER).then(|| seconds(end)),
             outcome,
             pool: option.map(|option| self.input.pools[option.pool].name.as_str()),
             cards: option.map(|option| cards(option.gang.compute)),
-            attempts: life.attempts,
-            interruptions: life.interruptions,
-            customer: self.input.customer_number(ticket.customer),
+            attempts: job_state.attempts,
+            interruptions: job_state.interruptions,
+            customer: self.input.customer_number(job.customer),
             spot: job_class.class == PurchaseOption::Spot,
         });
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rand::RngExt;
 
 use super::Sim;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use crate::engine::demand::{NewJob, jobs_in_progress};
 use crate::engine::scheduler::Rank;
 use crate::error::Result;
@@ -38,7 +38,7 @@ impl Sim<'_> {
     pub(super) fn grow_services(&mut self, first: usize) -> Result<()> {
         let mut customers = vec![first];
         while let next = self.world.calendar.next()
-            && next.is(Kind::Grow)
+            && next.is(EventKind::Grow)
             && next.time() == self.now
         {
             customers.push(next.subject());
@@ -72,18 +72,18 @@ impl Sim<'_> {
 
     /// Whether all the replicas would fit in their first pools, each taking its share of an empty node.
     fn has_room_for_all(&mut self, customers: &[usize], asks: &[Ask]) -> bool {
-        let mut needed_cards = vec![0.0; self.input.sites().count()];
+        let mut needed_cards = vec![0.0; self.input.partitions().count()];
         for (&customer, ask) in customers.iter().zip(asks) {
             let job_class = &self.input.job_classes[self.world.service(customer).job_class()];
             if self.input.tenants[job_class.tenant].quota < Units::MAX {
                 return false;
             }
             let option = &job_class.pool_options[0];
-            needed_cards[option.site] +=
+            needed_cards[option.partition] +=
                 ask.count as f64 * self.input.pools[option.pool].hardware.footprint_cards(&option.gang);
         }
-        needed_cards.iter().enumerate().all(|(site, &needed)| {
-            let free = self.scheduler.pool(site).free();
+        needed_cards.iter().enumerate().all(|(partition, &needed)| {
+            let free = self.scheduler.pool(partition).free();
             needed <= cards(free.compute.min(free.memory)) + 1e-6
         })
     }
@@ -112,7 +112,7 @@ impl Sim<'_> {
             let stream = self.streams[tenant].as_mut().expect("only job tenants have arrivals");
             let due = std::iter::from_fn(|| (stream.next_time() == self.now).then(|| stream.take()));
             by_tenant.push(due.collect());
-            self.arrivals.push(Reverse(Event::new(stream.next_time(), Kind::Arrive, tenant)));
+            self.arrivals.push(Reverse(Event::new(stream.next_time(), EventKind::Arrive, tenant)));
         }
         self.offer_in_turns(by_tenant, Self::offer_new_job)
     }

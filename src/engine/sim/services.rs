@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Sim;
 use super::conditions::Conditions;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
+use super::job_state::JobState;
 use super::ledger::RequestCounts;
-use super::life::JobState;
 use super::meter::Gauge;
 use super::tokens::TokenMeter;
 use super::world::World;
@@ -27,15 +27,15 @@ pub(super) struct Autoscaler<'a> {
     service: &'a Service,
     pool_options: &'a [PoolOption],
     wants: Wants<'a>,
-    /// Its only tick that is not stale.
+    /// The only tick of this autoscaler that is not stale.
     pub(super) awaits: Event,
     load_per_s: f64,
     /// Replicas that start at this instant, the run's first, are warm already.
     opening: Micros,
     wanted: u64,
     wanted_time: Gauge,
-    /// One more than the fleet could ever run. Further tickets would only fill memory.
-    most_tickets: u64,
+    /// One more than the fleet could ever run. Further jobs would only fill memory.
+    max_jobs: u64,
     /// By the time that each is ready, latest first.
     replicas: BTreeSet<(Reverse<Micros>, JobId)>,
     /// The replicas that serve with their speeds, and the sum of those.
@@ -76,7 +76,7 @@ impl<'a> Autoscaler<'a> {
         let pool_options = &input.job_classes[service.job_class].pool_options;
         let room = |option: &PoolOption| {
             let pool = &input.pools[option.pool];
-            u64::from(if option.site == option.pool { pool.hardware.nodes } else { pool.spare_nodes })
+            u64::from(if option.partition == option.pool { pool.hardware.nodes } else { pool.spare_nodes })
                 * u64::from(pool.cards_per_node)
                 * CARD
                 / option.gang.compute
@@ -90,7 +90,7 @@ impl<'a> Autoscaler<'a> {
             opening: demand.span.0,
             wanted: 0,
             wanted_time: Gauge::default(),
-            most_tickets: pool_options.iter().map(room).sum::<u64>() + 1,
+            max_jobs: pool_options.iter().map(room).sum::<u64>() + 1,
             replicas: BTreeSet::new(),
             serving: FxHashMap::default(),
             all_speeds: 0,
@@ -114,8 +114,8 @@ impl<'a> Autoscaler<'a> {
     /// Counts the requests up to `now`. It comes before every change of load or of capacity.
     pub(super) fn count_requests(&mut self, now: Micros) {
         if let Some(tokens) = &mut self.tokens {
-            let (replicas, ideal) =
-                (self.all_speeds as f64 / FULL_SPEED, self.pool_options[0].speed * self.ideal_ready as f64);
+            let replicas = self.all_speeds as f64 / FULL_SPEED;
+            let ideal = self.pool_options[0].speed * self.ideal_ready as f64;
             self.counts = self.counts.plus(tokens.advance(self.wants.offers(), replicas, ideal, now), 1.0);
             return;
         } else if now <= self.counted_to {
@@ -136,7 +136,7 @@ impl<'a> Autoscaler<'a> {
         self.counts.denied - std::mem::replace(&mut self.resented, self.counts.denied)
     }
 
-    /// Its requests in the billing month that ends `now`.
+    /// The service's requests in the billing month that ends `now`.
     pub(super) fn close_month(&mut self, now: Micros) -> RequestCounts {
         self.count_requests(now);
         let before = std::mem::replace(&mut self.month_opened, self.counts);
@@ -147,7 +147,8 @@ impl<'a> Autoscaler<'a> {
     fn look(&mut self, is_customer: bool, now: Micros) -> Micros {
         self.count_requests(now);
         self.has_customer = is_customer;
-        let (next_change, before) = (self.wants.advance(now), self.wanted);
+        let next_change = self.wants.advance(now);
+        let before = self.wanted;
         (self.load_per_s, self.wanted) =
             if is_customer { (self.wants.load_per_s, self.wants.replicas) } else { (0.0, 0) };
         if let Some(tokens) = &self.tokens {
@@ -183,7 +184,7 @@ impl<'a> Autoscaler<'a> {
         let count = (self.replicas.len() - usize::from(without.is_some())) as u64;
         let lag = self.all_lags - without.and_then(|id| self.lags.get(&id)).unwrap_or(&0);
         !self.has_customer
-            || count >= self.most_tickets.min(self.most_replicas)
+            || count >= self.max_jobs.min(self.most_replicas)
             || count >= self.least_replicas && (i128::from(count) - i128::from(self.wanted)) * FULL_SPEED as i128 >= lag
     }
 
@@ -193,7 +194,7 @@ impl<'a> Autoscaler<'a> {
 
     /// How many more replicas it wants if all run in its first pool, and how many more the fleet could ever hold.
     pub(super) fn missing_replicas(&self) -> (usize, usize) {
-        [self.wanted, self.most_tickets].map(|all| (all as usize).saturating_sub(self.replicas.len())).into()
+        [self.wanted, self.max_jobs].map(|all| (all as usize).saturating_sub(self.replicas.len())).into()
     }
 
     /// Starts to watch the backlog of requests, if it has a queue.
@@ -207,7 +208,7 @@ impl<'a> Autoscaler<'a> {
         self.tokens.as_ref().is_some_and(|tokens| tokens.backlog.is_rising())
     }
 
-    /// One that waits, or else one in a slow pool, or else the newest.
+    /// The replica to stop first: one that waits, or else one in a slow pool, or else the newest.
     fn next_to_shed(&self) -> Option<JobId> {
         let &(Reverse(ready), newest) = self.replicas.first()?;
         let slow = self.lags.iter().rfind(|(_, lag)| **lag > 0).filter(|_| ready < FOREVER);
@@ -224,11 +225,11 @@ impl<'a> Autoscaler<'a> {
         lag > 0 && !self.has_enough(None)
     }
 
-    fn start(&mut self, id: JobId, life: &mut JobState, setup: Micros, now: Micros) -> Micros {
-        self.replicas.remove(&(Reverse(life.ready), id));
-        life.ready = self.ready_time(setup, now);
-        self.replicas.insert((Reverse(life.ready), id));
-        life.ready
+    fn start(&mut self, id: JobId, job_state: &mut JobState, setup: Micros, now: Micros) -> Micros {
+        self.replicas.remove(&(Reverse(job_state.ready), id));
+        job_state.ready = self.ready_time(setup, now);
+        self.replicas.insert((Reverse(job_state.ready), id));
+        job_state.ready
     }
 
     pub(super) fn make_ready(&mut self, id: JobId, speed: f64, now: Micros) {
@@ -237,7 +238,7 @@ impl<'a> Autoscaler<'a> {
         self.all_speeds = self.all_speeds + speed - self.serving.insert(id, speed).unwrap_or(0);
     }
 
-    /// It has no effect on a replica that does not yet serve.
+    /// Has no effect on a replica that does not yet serve.
     pub(super) fn set_speed(&mut self, id: JobId, speed: f64, now: Micros) {
         if self.serving.contains_key(&id) {
             self.make_ready(id, speed, now);
@@ -249,14 +250,14 @@ impl<'a> Autoscaler<'a> {
         self.all_speeds -= self.serving.remove(&id).unwrap_or(0);
     }
 
-    fn forget(&mut self, id: JobId, ticket: &Job<JobState>, now: Micros) {
+    fn forget(&mut self, id: JobId, job: &Job<JobState>, now: Micros) {
         self.stop_serving(id, now);
         self.all_lags -= self.lags.remove(&id).unwrap_or(0);
-        self.replicas.remove(&(Reverse(ticket.payload.ready), id));
+        self.replicas.remove(&(Reverse(job.payload.ready), id));
     }
 
-    pub(super) fn interrupt(&mut self, id: JobId, ticket: &Job<JobState>, now: Micros) {
-        self.forget(id, ticket, now);
+    pub(super) fn interrupt(&mut self, id: JobId, job: &Job<JobState>, now: Micros) {
+        self.forget(id, job, now);
         self.replicas.insert((Reverse(FOREVER), id));
     }
 }
@@ -271,15 +272,15 @@ impl<'a> World<'a> {
     pub(super) fn start_replica(
         &mut self,
         id: JobId,
-        ticket: &mut Job<JobState>,
+        job: &mut Job<JobState>,
         option: &PoolOption,
         setup: Micros,
         now: Micros,
     ) -> Micros {
-        if self.service(ticket.customer).falls_short_on(id, option) {
-            self.calendar.add(now, Kind::Grow, ticket.customer);
+        if self.service(job.customer).falls_short_on(id, option) {
+            self.calendar.add(now, EventKind::Grow, job.customer);
         }
-        self.service(ticket.customer).start(id, &mut ticket.payload, setup, now)
+        self.service(job.customer).start(id, &mut job.payload, setup, now)
     }
 
     pub(super) fn close_services(&mut self) {
@@ -300,22 +301,22 @@ impl Sim<'_> {
     pub(super) fn tick(&mut self, customer: usize) {
         let is_customer = self.world.customers.seats[customer].is_taken;
         let next = self.world.service(customer).look(is_customer, self.now);
-        self.world.service(customer).awaits = self.world.calendar.add(next, Kind::Tick, customer);
+        self.world.service(customer).awaits = self.world.calendar.add(next, EventKind::Tick, customer);
         loop {
             let service = self.world.service(customer);
             let Some(id) = service.next_to_shed().filter(|&id| service.has_enough(Some(id))) else { break };
-            let ticket = &self.scheduler.tickets[id];
-            service.forget(id, ticket, self.now);
-            if ticket.state == State::Running {
-                let job_class = &self.input.job_classes[ticket.job_class];
-                self.world.end(id, ticket, job_class, &job_class.pool_options[ticket.option], self.now);
+            let job = &self.scheduler.jobs[id];
+            service.forget(id, job, self.now);
+            if job.state == State::Running {
+                let job_class = &self.input.job_classes[job.job_class];
+                self.world.end(id, job, job_class, &job_class.pool_options[job.option], self.now);
             }
             self.scheduler.retire(id, self.now);
         }
         // Growing comes later in the instant, so that it can use what other services shed in it.
         let service = self.world.service(customer);
         if !service.has_enough(None) {
-            self.world.calendar.add(self.now, Kind::Grow, customer);
+            self.world.calendar.add(self.now, EventKind::Grow, customer);
         }
     }
 
@@ -325,7 +326,8 @@ impl Sim<'_> {
         if service.has_enough(None) {
             return Ok(false);
         }
-        let (job_class, random) = (service.job_class(), service.random.clone());
+        let job_class = service.job_class();
+        let random = service.random.clone();
         let id =
             self.admit(NewJob { job_class, customer, delay: 0, work: FOREVER, time_limit: FOREVER, random }, false)?;
         self.world.service(customer).replicas.insert((Reverse(FOREVER), id));

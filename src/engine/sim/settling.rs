@@ -6,7 +6,7 @@
 //! same demand whatever the warm-up.
 
 use super::conditions::Conditions;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use super::{Cancellation, Sim};
 use crate::engine::scheduler::PlacementRule;
 use crate::error::Result;
@@ -131,7 +131,7 @@ impl<'a> Sim<'a> {
             conditions.warmup = sim.next_warmup(0, warmup / RENEWALS_IN_WARMUP);
             if conditions.warmup == warmup {
                 let watched_to = input.horizon.min(WARMUPS_WATCHED * warmup);
-                sim.run_to(Event::new(watched_to, Kind::Finish, 0))?;
+                sim.run_to(Event::new(watched_to, EventKind::Finish, 0))?;
                 conditions.warmup = sim.next_warmup(watched_to, warmup);
             }
             if conditions.warmup == warmup {
@@ -140,31 +140,31 @@ impl<'a> Sim<'a> {
         }
     }
 
-    /// Runs from the start to the window's opening. Halfway there the queues begin to be watched, and at the plan's own
+    /// Runs from the start to the window's opening. Halfway there the queues begin to be watched, and at the `SimInput`'s own
     /// warm-up the faults that all variants share begin. Either may come first.
     pub(super) fn warm_up(&mut self) -> Result<()> {
         let start = self.now;
         let halfway = start / 2;
         let shared_from = -self.input.warmup;
         // Services take their first replicas before the jobs that are in progress are placed.
-        self.run_until(Event::new(start, Kind::Retry, 0))?;
+        self.run_until(Event::new(start, EventKind::Retry, 0))?;
         self.resume_jobs_in_progress()?;
         if halfway < shared_from {
             self.watch_queues_from(halfway)?;
         }
         if start < shared_from {
-            self.run_to(Event::new(shared_from, Kind::Resume, 0))?;
+            self.run_to(Event::new(shared_from, EventKind::Resume, 0))?;
             self.now = shared_from;
             self.begin_shared_faults();
         }
         if halfway >= shared_from {
             self.watch_queues_from(halfway)?;
         }
-        self.run_to(Event::new(0, Kind::Finish, 0))
+        self.run_to(Event::new(0, EventKind::Finish, 0))
     }
 
     fn watch_queues_from(&mut self, halfway: Micros) -> Result<()> {
-        self.run_to(Event::new(halfway, Kind::Finish, 0))?;
+        self.run_to(Event::new(halfway, EventKind::Finish, 0))?;
         self.world.tallies.iter_mut().for_each(|tally| tally.queue.begin_watching(halfway));
         self.world.services.iter_mut().flatten().for_each(|service| service.begin_watching_backlog(halfway));
         Ok(())
@@ -172,7 +172,8 @@ impl<'a> Sim<'a> {
 
     /// The warm-up to try next: the present one if every queue has settled, or may not be waited for any longer.
     fn next_warmup(&mut self, now: Micros, max_stretch: Micros) -> Micros {
-        let (input, warmup) = (self.input, self.conditions.warmup);
+        let input = self.input;
+        let warmup = self.conditions.warmup;
         // Where some jobs found no room at the start, those that did are not the mix that the long run would hold.
         let mut next = if self.was_full_at_start { warmup.max(input.settling.tail_warmup) } else { warmup };
         for (index, tenant) in input.tenants.iter().enumerate().filter(|(_, tenant)| !tenant.is_played_once()) {
@@ -215,7 +216,8 @@ impl<'a> Sim<'a> {
     /// Whether a tenant's queue has stood for longer than any busy spell explains, with no job giving up. A queue that
     /// is merely longer than it was says nothing, since the window may close at a busier hour than it opened.
     pub(super) fn grows_without_end(&self, tenant: usize, now: Micros) -> bool {
-        let (settling, queue) = (&self.input.settling, &self.world.tallies[tenant].queue);
+        let settling = &self.input.settling;
+        let queue = &self.world.tallies[tenant].queue;
         let busy_spell = settling.longest_busy_spell.max(settling.queue_warmup(self.conditions.demand_factor) / 2);
         let has_stood = match (self.is_overloaded(tenant), settling.extends_warmup) {
             (true, _) => queue.has_stood(settling.longest_busy_spell.min(OVERLOADED_BUSY_SPELL), now),

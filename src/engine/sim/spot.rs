@@ -37,29 +37,30 @@ impl Sim<'_> {
     /// Starts a new job as spot, if it chooses to, and says whether it did.
     #[inline(never)]
     pub(super) fn try_spot(&mut self, id: JobId) -> bool {
-        let ticket = &self.scheduler.tickets[id];
-        let (on_demand, job_class) = (ticket.job_class, &self.input.job_classes[ticket.job_class]);
+        let job = &self.scheduler.jobs[id];
+        let on_demand = job.job_class;
+        let job_class = &self.input.job_classes[job.job_class];
         let (Some(twin), Some(choice)) = (job_class.spot, self.input.tenants[job_class.tenant].terms.spot) else {
             return false;
         };
         let Some(option) = job_class.pool_options.first() else { return false };
-        let length = ticket.run_time(option).min(ticket.time_limit);
+        let length = job.run_time(option).min(job.time_limit);
         // An eviction costs no more than the work since the last checkpoint.
-        let length = option.checkpoints.map_or(length, |it| length.min(it.every + it.write));
+        let length = option.checkpoints.map_or(length, |checkpoints| length.min(checkpoints.every + checkpoints.write));
         let is_cheaper =
             self.world.spot_records[job_class.tenant].evictions_in(length, self.now) < choice.bearable_evictions;
-        if !is_cheaper || !is_interruptible(&ticket.payload.random, choice.share) || self.scheduler.is_covered(id) {
+        if !is_cheaper || !is_interruptible(&job.payload.random, choice.share) || self.scheduler.is_covered(id) {
             return false;
         }
-        let ticket = &mut self.scheduler.tickets[id];
-        (ticket.job_class, ticket.can_wait) = (twin, false);
+        let job = &mut self.scheduler.jobs[id];
+        (job.job_class, job.can_wait) = (twin, false);
         let is_started = !matches!(self.scheduler.submit(id, self.now, &mut self.world), Admission::Refused(_));
-        let ticket = &mut self.scheduler.tickets[id];
+        let job = &mut self.scheduler.jobs[id];
         if is_started {
-            ticket.payload.attempts = 1;
-            self.world.tallies[job_class.tenant].used.jobs.attempts += u64::from(ticket.payload.is_counted);
+            job.payload.attempts = 1;
+            self.world.tallies[job_class.tenant].used.jobs.attempts += u64::from(job.payload.is_counted);
         } else {
-            ticket.job_class = on_demand;
+            job.job_class = on_demand;
         }
         is_started
     }

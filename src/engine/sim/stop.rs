@@ -5,17 +5,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result};
 
-/// Its clones share one flag. What a stopped call returns must be thrown away, since a search may have taken the
+/// A flag that its clones share. What a stopped call returns must be thrown away, since a search may have taken the
 /// error for a fleet that cannot run.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cancellation {
     is_requested: Arc<AtomicBool>,
-    /// That of the larger work which this is part of.
+    /// The cancellation of the larger work that this is part of.
     outer: Option<Box<Self>>,
 }
 
 impl Cancellation {
-    /// One for a part of the work. Stopping the whole stops the part, and stopping the part leaves the whole alone.
+    /// A cancellation for a part of the work. Stopping the whole stops the part, and stopping the part leaves the whole
+    /// alone.
     pub(crate) fn for_part(&self) -> Self {
         Self { is_requested: Arc::default(), outer: Some(Box::new(self.clone())) }
     }

@@ -53,7 +53,7 @@ pub(super) fn stress_run(
     }
     let stressed = differs.then(|| Sim::settled(input, rules, conditions, stop)?.close());
     let mut ledger = stressed.and_then(Result::ok).unwrap_or_else(|| usual.clone());
-    add_small_mishaps(input, &mut ledger);
+    add_small_outages(input, &mut ledger);
     Some(ledger)
 }
 
@@ -117,7 +117,7 @@ fn own_log_rise(tenant: &TenantInput) -> f64 {
 /// Even the stress run can miss what chance may always bring: a bunch of arrivals that is refused, or a failure under
 /// one small service. So a bad run refuses at least half a standard deviation of a tenant's jobs, and restarts each
 /// service that failures can reach.
-fn add_small_mishaps(input: &SimInput, ledger: &mut Ledger) {
+fn add_small_outages(input: &SimInput, ledger: &mut Ledger) {
     for (tenant, used) in input.tenants.iter().zip(&mut ledger.tenants) {
         match &tenant.work {
             Work::Jobs(jobs) if tenant.is_played_once() || input.settling.is_unlimited(jobs.mean_time_to_give_up()) => {

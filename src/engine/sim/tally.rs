@@ -44,7 +44,8 @@ impl Tally {
     /// Writes into `used` what became of the window's jobs, and how long they waited.
     pub(super) fn add_outcomes_to(&self, used: &mut TenantUse) {
         // Counted from the longest, the 99th percentile is the wait after this many.
-        let (longer, waited) = (self.used.jobs.with_a_wait() / 100, self.waits_ms.len());
+        let longer = self.used.jobs.with_a_wait() / 100;
+        let waited = self.waits_ms.len();
         let p99_ms = match waited.saturating_sub(longer) {
             0 => 0,
             rank => {

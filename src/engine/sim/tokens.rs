@@ -63,7 +63,8 @@ impl<'a> TokenMeter<'a> {
             self.flow.advance(offers, replicas, seconds, &mut self.used);
         }
         self.ideal.take_if(|ideal| !is_short && ideal.is_clear() && self.flow.is_clear());
-        let (offered, unserved) = (self.used.ended().0 - before.0, self.used.ended().1 - before.1);
+        let offered = self.used.ended().0 - before.0;
+        let unserved = self.used.ended().1 - before.1;
         RequestCounts { offered, unserved, denied: failed_anyway.map_or(0.0, |own| (unserved - own).max(0.0)) }
     }
 

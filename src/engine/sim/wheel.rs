@@ -19,8 +19,8 @@ pub(super) struct Wheel {
 
 impl Wheel {
     pub(super) fn new(longest_span: Micros, now: Micros) -> Self {
-        let (events, shift) =
-            (vec![Event::NEVER; SPANS].try_into().expect("it has that length"), longest_span.max(1).ilog2());
+        let events = vec![Event::NEVER; SPANS].try_into().expect("it has that length");
+        let shift = longest_span.max(1).ilog2();
         Self { events, taken: [0; WORD], words: 0, shift, present: now >> shift }
     }
 
@@ -29,7 +29,8 @@ impl Wheel {
     pub(super) fn add(&mut self, event: Event, time: Micros) -> bool {
         let span = time >> self.shift;
         let place = span as usize % SPANS;
-        let (word, bit) = (place / WORD, 1 << (place % WORD));
+        let word = place / WORD;
+        let bit = 1 << (place % WORD);
         let has_room = ((span - self.present) as u64) < SPANS as u64 && self.taken[word] & bit == 0;
         if has_room {
             self.events[place] = event;
@@ -57,7 +58,8 @@ impl Wheel {
     #[inline(always)]
     pub(super) fn first(&self) -> Event {
         let place = self.present as usize % SPANS;
-        let (word, ahead) = (place / WORD, self.taken[place / WORD] >> (place % WORD));
+        let word = place / WORD;
+        let ahead = self.taken[place / WORD] >> (place % WORD);
         if ahead != 0 {
             return self.events[(place + ahead.trailing_zeros() as usize) % SPANS];
         } else if self.words == 0 {

@@ -1,30 +1,29 @@
 //! Job traces: when each job arrived, how long it ran, on how many cards, and for whom.
 
-mod roles;
+pub(super) mod resources;
+pub(super) mod roles;
+mod rules;
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use jiff::civil::Date;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
-pub(super) use roles::{COUNT, ID, JOBS, RESOURCES, SUBMIT};
+use resources::Cards;
+pub(super) use roles::{COUNT, JOBS, RESOURCES, SUBMIT};
+pub(super) use rules::{JobRules, NEVER_STARTED, PlainJobRules, STEP, is_step};
 
 use super::clock::{Clock, UNIX_TIMES};
 use super::names::Names;
-use super::only::how_to_keep;
 use super::role::Role;
 use super::row::{Row, is_one_of};
-use super::sacct::{self, Cards};
 use super::source::Source;
-use super::table::{self, Fate, Table};
-use super::{Fault, Reading};
+use super::table::{self, ImportedTable, RowOutcome};
+use super::{CellFault, Reading};
 use crate::error::{Error, Result};
 use crate::files::FileBytes;
 use crate::text::{grouped, listed};
 use crate::units::{DAY, HOUR, Micros};
-use roles::{CARD_SHARE, CUSTOMER, DURATION, END, PROFILE, START, STATE, TIME_LIMIT};
+use roles::{CARD_SHARE, CUSTOMER, DURATION, END, PROFILE, START, TIME_LIMIT};
 
 const NO_LIMIT: [&str; 6] = ["unlimited", "infinite", "inf", "forever", "partition_limit", "invalid"];
 /// So many show whether durations are in the unit that they are read in.
@@ -68,14 +67,14 @@ pub(crate) struct JobRow {
     pub(crate) count: u32,
     /// Above zero.
     pub(crate) time_limit: Option<Micros>,
-    /// Its place in the trace's `customers`, or 0 if there are none.
+    /// An index into the trace's `customers`, or 0 if there are none.
     pub(crate) customer: u32,
-    /// Its place in the trace's `profiles`.
+    /// An index into the trace's `profiles`.
     pub(crate) profile: Option<u16>,
 }
 
 impl JobTrace {
-    /// Its rows from the day on which the record began. An export lists the jobs that were still there when it began,
+    /// The rows from the day on which the record began. An export lists the jobs that were still there when it began,
     /// however long before they came. None of those can have ended by then.
     pub(crate) fn since_opening(&self) -> &[JobRow] {
         let first_end = self.rows.iter().map(|row| row.start.map(|start| start + row.duration)).min().flatten();
@@ -92,21 +91,18 @@ pub(crate) fn read_jobs(file: FileBytes, reading: &Reading) -> Result<JobTrace> 
 
 pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
     table::open(source, &JOBS, reading, |table| {
-        let mut jobs = Jobs::default();
-        let needs = match table.is_sacct() {
-            true => {
-                "a job needs to have started, with `gres/gpu` in AllocTRES, which Slurm records only if AccountingStorageTRES lists it"
-            }
-            false => "a job needs a duration and a count of at least 1",
-        };
-        let set_aside = table.each_row(needs, |row| jobs.add(row))?;
-        if jobs.timed.1 * 10 > jobs.timed.0 * 9 {
-            let (duration, start, end) = (table.heading(&DURATION), table.heading(&START), table.heading(&END));
+        let mut jobs = JobReader::default();
+        let mut rules = table.format.job_rules();
+        let set_aside = table.each_row(rules.what_a_job_needs(), |row| jobs.add(row, rules.as_mut()))?;
+        if jobs.implausibly_short_rows * 10 > jobs.timed_rows * 9 {
+            let duration = table.heading(&DURATION);
+            let start = table.heading(&START);
+            let end = table.heading(&END);
             return Err(Error::new(format!("`{duration}` is far shorter than the time from `{start}` to `{end}`"))
                 .help("bare numbers are seconds; give their unit, as in `duration (h)` or in `read.columns`, or remove the column"));
         }
-        let notes = jobs.notes(table);
-        let Jobs { mut rows, clock, customers, profiles, .. } = jobs;
+        let notes = jobs.notes(table, rules.as_ref());
+        let JobReader { mut rows, clock, customers, profiles, .. } = jobs;
         rows.sort_by_key(|row| row.submit);
         clock.refuse_serial_dates(table, arrival_in(table), rows.iter().map(|row| row.submit))?;
         let (origin, midnight) = clock.origin().unzip();
@@ -117,58 +113,53 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
             row.customer = customer_places.get(row.customer as usize).map_or(0, |&place| place as u32);
             row.profile = row.profile.map(|profile| profile_places[usize::from(profile)] as u16);
         }
-        let (sha256, has_counts) = (source.sha256.clone(), table.has(&COUNT) || table.has(&RESOURCES));
+        let sha256 = source.sha256.clone();
+        let has_counts = table.has(&COUNT) || table.has(&RESOURCES);
         let piped_bytes = source.piped_bytes.clone();
         Ok(JobTrace { rows, origin, sha256, piped_bytes, set_aside, notes, has_counts, customers, profiles })
     })
 }
 
-fn arrival_in(table: &Table) -> &'static Role {
+fn arrival_in(table: &ImportedTable) -> &'static Role {
     if table.has(&SUBMIT) { &SUBMIT } else { &START }
 }
 
 #[derive(Default)]
-struct Jobs<'a> {
+struct JobReader {
     rows: Vec<JobRow>,
     clock: Clock,
-    customers: Names<'a>,
-    profiles: Names<'a>,
-    clusters: IndexSet<&'a str, FxBuildHasher>,
-    /// The row of each run that `sacct` gave, by the hash of its cluster and id, and its start. A requeued job has several runs.
-    /// With the ids themselves, the map would read all over the file each time that it grew.
-    runs: FxHashMap<(u64, Micros), u32>,
-    /// The rows whose duration is only the time so far.
-    running: IndexSet<u32, FxBuildHasher>,
+    customers: Names,
+    profiles: Names,
     unreadable_starts: usize,
-    shares: usize,
-    last_id: Option<&'a str>,
-    /// Of the first rows with a start, an end and a duration: all, and those whose duration is far too short for the two.
-    timed: (usize, usize),
+    partial_cards: usize,
+    /// The first rows that have a start, an end and a duration.
+    timed_rows: usize,
+    /// The timed rows whose duration is far shorter than the time from their start to their end.
+    implausibly_short_rows: usize,
 }
 
-impl<'a> Jobs<'a> {
-    fn add(&mut self, row: &Row<'_, 'a>) -> Result<Fate> {
-        let (table, arrival) = (row.table, arrival_in(row.table));
+impl JobReader {
+    fn add(&mut self, row: &Row<'_>, rules: &mut dyn JobRules) -> Result<RowOutcome> {
+        let table = row.table;
+        let arrival = arrival_in(row.table);
         if [arrival, &DURATION, &COUNT, &END].iter().all(|role| row.cell(role).is_empty()) {
-            return Ok(Fate::SetAside("held no job"));
-        } else if sacct::is_step(row.cell(&ID)) && (table.is_sacct() || self.follows_its_job(row)) {
-            return Ok(Fate::SetAside("were steps within a job"));
+            return Ok(RowOutcome::SetAside("held no job"));
+        } else if let Some(reason) = rules.reason_to_skip(row) {
+            return Ok(RowOutcome::SetAside(reason));
         }
-        self.last_id = row.value(&ID);
-        let relies_on_start = table.is_sacct() || !table.has(&DURATION) || !table.has(&SUBMIT);
-        if relies_on_start && table.has(&START) && row.value(&START).is_none()
-            || table.is_sacct() && row.cell(&STATE) == "PENDING"
-        {
-            return Ok(Fate::SetAside("never started"));
+        let relies_on_start = rules.trusts_start() || !table.has(&DURATION) || !table.has(&SUBMIT);
+        if relies_on_start && table.has(&START) && row.value(&START).is_none() {
+            return Ok(RowOutcome::SetAside(NEVER_STARTED));
         }
         let (submit, utc_offset) = self.clock.read(row, arrival)?;
         // Databases write a time that never came as zero.
         let is_real = |time: &Micros| *time != 0 || !UNIX_TIMES.contains(&submit);
-        let mut instant =
-            |role| Ok(row.optional(role, |row, role| self.clock.read(row, role))?.map(|it| it.0).filter(is_real));
-        // An hour allows for the clocks going back. Slurm moves a requeued job's `submit`.
-        let is_too_early = |start: Micros| start < submit - HOUR && !table.is_sacct();
-        let too_early = Fault { cause: "is before the job was submitted", remedy: "give both columns in one unit" };
+        let mut instant = |role| {
+            Ok(row.optional(role, |row, role| self.clock.read(row, role))?.map(|(time, _)| time).filter(is_real))
+        };
+        // An hour allows for the clocks going back.
+        let is_too_early = |start: Micros| start < submit - HOUR && !rules.trusts_start();
+        let too_early = CellFault { cause: "is before the job was submitted", remedy: "give both columns in one unit" };
         let start = instant(&START).and_then(|start| match start {
             Some(start) if is_too_early(start) => Err(row.refuse(&START, too_early)),
             start => Ok(start),
@@ -178,108 +169,65 @@ impl<'a> Jobs<'a> {
             start => (start?, false),
         };
         let duration = match start {
-            _ if table.has(&DURATION) && !(table.is_sacct() && row.cell(&DURATION) == "INVALID") => {
-                row.optional(&DURATION, Row::duration)?
-            }
+            _ if rules.gives_duration(row) => row.optional(&DURATION, Row::duration)?,
             Some(start) => instant(&END)?.map(|end| end - start),
-            None => return Ok(Fate::SetAside("never started")),
+            None => return Ok(RowOutcome::SetAside(NEVER_STARTED)),
         };
         if let Some((start, duration)) =
-            start.zip(duration).filter(|_| table.has(&DURATION) && self.timed.0 < TIMED_ROWS)
+            start.zip(duration).filter(|_| table.has(&DURATION) && self.timed_rows < TIMED_ROWS)
         {
             // The end plays no other part, so one that cannot be read is passed over.
             let span = instant(&END).ok().flatten().map(|end| end - start).filter(|&span| span > HOUR / 60);
-            self.timed.0 += usize::from(span.is_some());
-            self.timed.1 += usize::from(span.is_some_and(|span| duration < span / 50));
+            self.timed_rows += usize::from(span.is_some());
+            self.implausibly_short_rows += usize::from(span.is_some_and(|span| duration < span / 50));
         }
-        let (count, card_type) = match sacct::cards(row.value(&RESOURCES).unwrap_or("")) {
+        let (count, card_type) = match resources::cards(row.value(&RESOURCES).unwrap_or("")) {
             _ if table.has(&COUNT) => (row.optional(&COUNT, |row, role| row.whole(role, u32::MAX))?, None),
             _ if !table.has(&RESOURCES) => (Some(1), None),
             Ok(Cards::Alike(count, card_type)) => (Some(count), card_type),
-            Ok(Cards::Mixed) => return Ok(Fate::SetAside("held slices of several sizes")),
+            Ok(Cards::Mixed) => return Ok(RowOutcome::SetAside("held slices of several sizes")),
             Err(fault) => return Err(row.refuse(&RESOURCES, fault)),
         };
         let time_limit = time_limit(row)?;
         let (duration, count) = match (duration, count) {
-            // Older versions of Slurm give a job cancelled in the queue a start, at its end.
-            (Some(0), _) if table.is_sacct() && row.cell(&STATE).starts_with("CANCELLED") => {
-                return Ok(Fate::SetAside("never started"));
-            }
-            (_, Some(0)) => return Ok(Fate::SetAside("asked for no card")),
-            (_, None) => return Ok(Fate::SetAside("had no count")),
-            (None, _) if table.has(&DURATION) => return Ok(Fate::SetAside("had no duration")),
-            (None, _) => return Ok(Fate::SetAside("had not ended")),
-            (Some(..0), _) => return Ok(Fate::SetAside("ended before they started")),
+            (_, Some(0)) => return Ok(RowOutcome::SetAside("asked for no card")),
+            (_, None) => return Ok(RowOutcome::SetAside("had no count")),
+            (None, _) if table.has(&DURATION) => return Ok(RowOutcome::SetAside("had no duration")),
+            (None, _) => return Ok(RowOutcome::SetAside("had not ended")),
+            (Some(..0), _) => return Ok(RowOutcome::SetAside("ended before they started")),
             (Some(duration), Some(count)) => (duration, count),
         };
-        if table.is_sacct() && self.repeats(row, start.unwrap_or(submit), duration) {
-            return Ok(Fate::SetAside("repeated an earlier row"));
+        if rules.merge_if_repeated(row, start.unwrap_or(submit), duration, &mut self.rows) {
+            return Ok(RowOutcome::SetAside("repeated an earlier row"));
         }
         let name =
             table.has(&CUSTOMER).then(|| row.cell(&CUSTOMER)).map(|name| if name.is_empty() { NOBODY } else { name });
         let customer = name.map_or(0, |name| self.customers.place_of(name) as u32);
         let profile = row.value(&PROFILE).or(card_type).map(|name| u16::try_from(self.profiles.place_of(name)));
-        let too_many = Fault {
+        let too_many = CellFault {
             cause: "is past the limit of 65,536 different profiles",
             remedy: "check that the column holds profiles",
         };
         let profile = profile.transpose().map_err(|_| row.refuse(&PROFILE, too_many))?;
         self.unreadable_starts += usize::from(is_start_unreadable);
-        self.shares += usize::from(row.value(&CARD_SHARE).is_some_and(|milli| !milli.starts_with("1000")));
+        self.partial_cards += usize::from(row.value(&CARD_SHARE).is_some_and(|milli| !milli.starts_with("1000")));
         self.clock.keep(submit, utc_offset);
         self.rows.push(JobRow { submit, start, duration, count, time_limit, customer, profile });
-        Ok(Fate::Used)
+        Ok(RowOutcome::Used)
     }
 
-    /// Outside an export of `sacct`, `7.0` is a step only after job `7`, since scripts write whole numbers so too.
-    fn follows_its_job(&self, row: &Row<'_, 'a>) -> bool {
-        row.cell(&ID).split('.').next() == self.last_id
-    }
-
-    /// Exports that overlap in time both list a job. The later one saw more of it.
-    fn repeats(&mut self, row: &Row<'_, 'a>, start: Micros, duration: Micros) -> bool {
-        let next = self.rows.len() as u32;
-        // Each cluster numbers its own jobs.
-        let cluster = row.table.sacct.as_ref().and_then(|export| export.cluster(row.cells));
-        self.clusters.extend(cluster);
-        let hasher = BuildHasherDefault::<DefaultHasher>::new();
-        let id = row.value(&ID).map(|id| hasher.hash_one((cluster, id, row.cell(&CUSTOMER))));
-        let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
-        let earlier = self.rows.get_mut(place as usize);
-        if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
-            if row.cell(&STATE) == "RUNNING" || row.table.has(&END) && row.value(&END).is_none() {
-                self.running.insert(place);
-            } else {
-                self.running.swap_remove(&place);
-            }
-        }
-        earlier.map(|earlier| earlier.duration = earlier.duration.max(duration)).is_some()
-    }
-
-    fn notes(&self, table: &Table) -> Vec<String> {
+    fn notes(&self, table: &ImportedTable, rules: &dyn JobRules) -> Vec<String> {
         let mut notes = table.notes();
         if !table.has(&SUBMIT) {
             notes.push("there is no `submit` column, so each job arrives when it started".to_owned());
         }
-        if table.is_sacct() && !table.has(&ID) {
-            notes.push(
-                "there is no `JobID` column, so any steps count as jobs; export with -X or with JobID".to_owned(),
-            );
-        }
-        if table.is_sacct() && !table.has(&RESOURCES) && !table.has(&COUNT) {
-            notes.push("there is no `AllocTRES` column, so jobs with no GPU count as the others do".to_owned());
-        }
-        if self.clusters.len() > 1 {
-            let (names, how) = (listed(&self.clusters), how_to_keep("Cluster", self.clusters[0]));
-            notes.push(format!("the jobs of the clusters {names} are taken together; or keep one, {how}"));
-        }
+        notes.extend(rules.notes(table));
         notes.extend(
             self.customers.look_alikes().map(|names| format!("{} count as different customers", listed(names))),
         );
         for (jobs, what) in [
-            (self.running.len(), "had not ended, and count for the time that they had run"),
             (self.unreadable_starts, "have a start time that cannot be read on the clock of `submit`"),
-            (self.shares, "asked for part of a card, and count as asking for all of it"),
+            (self.partial_cards, "asked for part of a card, and count as asking for all of it"),
         ] {
             notes.extend((jobs > 0).then(|| format!("{} of the jobs {what}", grouped(jobs as f64))));
         }

@@ -198,7 +198,8 @@ fn only_counts_the_other_rows() {
 #[test]
 fn the_order_of_dates_is_stated_and_never_guessed() {
     for cell in ["01/02/2027", "1/2/27 9:00"] {
-        let origin = |reading| read_as(read_jobs, reading, format!("submit,duration\n{cell},1\n")).map(|it| it.origin);
+        let origin =
+            |reading| read_as(read_jobs, reading, format!("submit,duration\n{cell},1\n")).map(|trace| trace.origin);
         assert_eq!(origin("dates = 'day-first'").unwrap(), Some(date(2027, 2, 1)));
         assert_eq!(origin("dates = 'month-first'").unwrap(), Some(date(2027, 1, 2)));
         assert_refused(origin(""), &["ambiguous", "day-first"]);
@@ -223,4 +224,23 @@ fn tells_the_kinds_of_table_apart() {
     }
     assert_refused(read_as(kind_of, "", "a,b\n1,2\n"), &["known table", "--column"]);
     assert_refused(read_as(kind_of, "", ""), &["empty"]);
+}
+
+#[test]
+fn text_in_json_is_kept_as_it_is() {
+    let names = ["loss: NaN", "say \"\"hi\"\"", "tab\there"];
+    let row = |name: &str| {
+        format!("{{\"submit\": 0, \"duration\": 1, \"loss\": NaN, \"user\": {}}}\n", serde_json::json!(name))
+    };
+    assert_eq!(read(plain_jobs, names.map(row).concat()).unwrap().customers, names);
+}
+
+#[test]
+fn a_quote_that_does_not_close_hides_no_rows() {
+    for last_row in ["3,1,\"small", "3,1,y"] {
+        let text = format!("submit,duration,user\r\n\r\n1,1,\"big\r\n2,1,x\r\n{last_row}\r\n");
+        assert_refused(read(plain_jobs, text), &["does not close", "line 3"]);
+    }
+    let trace = read(plain_jobs, "submit,duration,user\n=\"1\",1, \"a, \"\"b\"\"\" \n2,1,5\" disk\n").unwrap();
+    assert_eq!(trace.customers, ["5\" disk", "a, \"b\""]);
 }

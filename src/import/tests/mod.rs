@@ -32,7 +32,10 @@ fn reasons(set_aside: &[(String, u64)]) -> Vec<(&str, u64)> {
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&str]) {
     let shown = result.unwrap_err().to_string();
-    assert!(shown.contains("help: ") && words.iter().all(|it| shown.contains(it)), "{words:?} are not all in: {shown}");
+    assert!(
+        shown.contains("help: ") && words.iter().all(|word| shown.contains(word)),
+        "{words:?} are not all in: {shown}"
+    );
 }
 
 /// (submit, duration, count), in seconds.

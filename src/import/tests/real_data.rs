@@ -28,18 +28,19 @@ fn every_row_of_the_public_traces_is_used_or_counted() {
         ("serving/aiconfigurator.csv", "", 3619),
     ];
     for (name, reading, expected) in clusters.iter().map(|name| (name.as_str(), "", data(name).1)).chain(others) {
-        let ((path, lines), reading) = (data(name), toml::from_str(reading).unwrap());
+        let (path, lines) = data(name);
+        let reading = toml::from_str(reading).unwrap();
         let counts = match kind_of(crate::files::Files::of_host().read_table(&path).unwrap(), &reading).unwrap() {
             TableKind::Jobs => read_jobs(crate::files::Files::of_host().read_table(&path).unwrap(), &reading)
-                .map(|it| (it.rows.len(), it.set_aside)),
+                .map(|trace| (trace.rows.len(), trace.set_aside)),
             TableKind::Benchmarks => {
                 read_benchmarks(crate::files::Files::of_host().read_table(&path).unwrap(), &reading)
-                    .map(|it| (it.rows.len(), it.set_aside))
+                    .map(|table| (table.rows.len(), table.set_aside))
             }
-            _ => read_traffic(crate::files::Files::of_host().read_table(&path).unwrap(), &reading).map(|it| {
-                match it.rows {
-                    Traffic::Requests(rows) => (rows.len(), it.set_aside),
-                    Traffic::Load(rows) => (rows.len(), it.set_aside),
+            _ => read_traffic(crate::files::Files::of_host().read_table(&path).unwrap(), &reading).map(|trace| {
+                match trace.rows {
+                    Traffic::Requests(rows) => (rows.len(), trace.set_aside),
+                    Traffic::Load(rows) => (rows.len(), trace.set_aside),
                 }
             }),
         };

@@ -86,7 +86,9 @@ fn refuses_traffic_that_it_would_misread() {
 fn a_benchmark_table_names_its_set_ups() {
     let text = "model_path,tp_size,isl,osl,batch_size,silicon_ttft_ms,TPOT (s)\na,4.0,1000,500,8.0,90.5,0.02\nb,4,1,1,1,1,1\nb,8,1,1,1,1,\n";
     let table = read_as(read_benchmarks, "", text).unwrap();
-    let (output_per_s, time_per_token_ms, ttft_ms) = (None, Some(20.0), Some(90.5));
+    let output_per_s = None;
+    let time_per_token_ms = Some(20.0);
+    let ttft_ms = Some(90.5);
     let first = BenchmarkRow {
         line: 2,
         input: 1000.0,
@@ -111,7 +113,8 @@ fn reads_vllm_results_however_they_are_laid_out() {
     };
     let table =
         read_as(read_benchmarks, "", run("null", "\"inf\"") + &run("8", "\"inf\"") + &run("64", "2.0")).unwrap();
-    let (output_per_s, time_per_token_ms) = (Some(400.125), Some(19.5));
+    let output_per_s = Some(400.125);
+    let time_per_token_ms = Some(19.5);
     let kept = BenchmarkRow {
         line: 4,
         input: 1000.0,

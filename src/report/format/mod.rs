@@ -1,135 +1,86 @@
-//! Numbers and the names of figures, as a reader sees them.
+//! Numbers, estimates and names, as a reader sees them.
 
-mod names;
+mod estimates;
+mod numbers;
 
-pub(crate) use names::{Unit, figure, label, unit};
+use crate::analysis::figures::{Metric, Unit};
+use crate::analysis::{RunResult, Warning};
+use crate::text::{grouped, in_words, shortened};
 
-use crate::text::{grouped, printable};
+pub(super) use estimates::*;
+pub(super) use numbers::*;
 
 /// What stands for a value that is not a number.
-pub(crate) const UNDEFINED: &str = "n/a";
+pub(super) const UNDEFINED: &str = "n/a";
 
-/// `$1,234`, `-$3.44` or `$0.421`.
-pub(crate) fn money(currency: &str, value: f64) -> String {
-    if !value.is_finite() {
-        return UNDEFINED.to_owned();
-    }
-    let digits = match value.abs() {
-        size if size >= 999.995 => grouped(size),
-        size if size >= 0.9995 || size == 0.0 => format!("{size:.2}"),
-        size => significant(size, 3),
-    };
-    format!("{}{}{digits}", if value < 0.0 { "-" } else { "" }, symbol(currency))
+/// The figure at a dotted path in plain words, such as `Jobs refused (research)`.
+pub(super) fn label(path: &str) -> String {
+    Metric::at(path).label
 }
 
-/// A part of `whole`, with the same decimals, so that a column of parts adds up at a glance.
-pub(crate) fn money_part(currency: &str, value: f64, whole: f64) -> String {
-    let places = money("", whole).split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    let digits = format!("{:.places$}", value.abs());
-    match places == 0 || value < 0.0 || !digits.contains(|digit| ('1'..='9').contains(&digit)) && value != 0.0 {
-        true => money(currency, value),
-        false => format!("{}{digits}", symbol(currency)),
-    }
+pub(super) fn unit(path: &str) -> Unit {
+    Metric::at(path).unit
 }
 
-/// What goes before an amount.
-pub(crate) fn symbol(currency: &str) -> String {
-    let gap = if currency.chars().count() > 1 && currency.ends_with(char::is_alphabetic) { " " } else { "" };
-    format!("{}{gap}", printable(currency))
+/// A value of the figure at `path`, in that figure's unit.
+pub(super) fn figure(path: &str, currency: &str, value: f64) -> String {
+    in_unit(unit(path), currency, value)
 }
 
-/// `68.2%`, `0.034%` or `99.987%`. Only none reads as 0%, and only all as 100%.
-pub(crate) fn percent(share: f64) -> String {
-    if !share.is_finite() {
-        return UNDEFINED.to_owned();
-    }
-    let size = share.abs() * 100.0;
-    let gap = size.min((100.0 - size).abs());
-    let digits = match gap {
-        // Closer than this, it is the rounding of a sum.
-        ..1e-10 => format!("{size:.0}"),
-        ..1e-6 if size < 1.0 => return format!("{}0.000001%", if share < 0.0 { ">-" } else { "<" }),
-        ..1e-6 if size < 100.0 => return format!("{}99.999999%", if share < 0.0 { "<-" } else { ">" }),
-        _ if size >= 999.5 => grouped(size),
-        _ if size > 100.0 => trimmed(format!("{size:.*}", decimals(gap, 1).clamp(1, 6))),
-        _ => trimmed(format!("{size:.*}", decimals(gap, 2).max(1))),
-    };
-    format!("{}{digits}%", if share < 0.0 && digits != "0" { "-" } else { "" })
-}
-
-/// `45 s`, `12 min`, `3.2 h` or `2.1 d`.
-pub(crate) fn seconds(seconds: f64) -> String {
-    if !seconds.is_finite() {
-        return UNDEFINED.to_owned();
-    }
-    let (length, unit) = time_unit(seconds);
-    let digits = match seconds.abs() / length {
-        0.0 => "0".to_owned(),
-        size if size >= 9.95 => grouped(size),
-        size => trimmed(significant(size, 2)),
-    };
-    format!("{}{digits} {unit}", if seconds < 0.0 { "-" } else { "" })
-}
-
-/// The unit that suits a time of this many seconds, with its length.
-pub(crate) fn time_unit(seconds: f64) -> (f64, &'static str) {
-    match seconds.abs() {
-        ..59.5 => (1.0, "s"),
-        ..3570.0 => (60.0, "min"),
-        ..172_800.0 => (3600.0, "h"),
-        _ => (86_400.0, "d"),
+pub(super) fn in_unit(unit: Unit, currency: &str, value: f64) -> String {
+    match unit {
+        Unit::Money => money(currency, value),
+        Unit::Share => percent(value),
+        Unit::Seconds => seconds(value),
+        Unit::Flag if value == 1.0 => "yes".to_owned(),
+        Unit::Flag if value == 0.0 => "no".to_owned(),
+        Unit::Number | Unit::Factor | Unit::Flag => number(value),
     }
 }
 
-/// `12,345`, `45.6` or `0.0123`.
-pub(crate) fn number(value: f64) -> String {
-    match value.abs() {
-        size if !size.is_finite() => UNDEFINED.to_owned(),
-        size if size >= 99.95 || size == 0.0 => grouped(value),
-        size => format!("{}{}", if value < 0.0 { "-" } else { "" }, trimmed(significant(size, 3))),
+/// A difference in the figure at `path`, with its sign. Shares differ by points.
+pub(super) fn change(path: &str, currency: &str, value: f64) -> String {
+    if unit(path) == Unit::Flag {
+        return if value == 0.0 { "same".to_owned() } else { figure(path, currency, value.max(0.0)) };
     }
+    let size = figure(path, currency, value);
+    let sign = if value > 0.0 { "+" } else { "" };
+    if unit(path) == Unit::Share { format!("{sign}{}", size.replace('%', " pt")) } else { format!("{sign}{size}") }
 }
 
-/// How many decimals show this many significant figures of `size`, which is above zero.
-fn decimals(size: f64, figures: i32) -> usize {
-    (figures - 1 - libm::log10(size).floor() as i32).max(0) as usize
+/// An amount in the currency of `result`.
+pub(super) fn cash(result: &RunResult, amount: f64) -> String {
+    money(&result.scenario.business.currency, amount)
 }
 
-fn significant(size: f64, figures: i32) -> String {
-    if size < 1e-7 { format!("{size:.1e}") } else { format!("{size:.*}", decimals(size, figures)) }
+/// A user's name for something, cut to fit a sentence. The table of inputs shows it whole.
+pub(super) fn name(text: &str) -> String {
+    shortened(text, 48)
 }
 
-/// Without the zeros that end its decimals.
-fn trimmed(digits: String) -> String {
-    match digits.contains('.') && !digits.contains('e') {
-        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => digits,
-    }
+/// A user's name for something, cut to fit a table with many columns.
+pub(super) fn short_name(text: &str) -> String {
+    shortened(text, 24)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// `1 node` or `1,024 nodes`.
+pub(super) fn counted(count: f64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1.0 { "" } else { "s" })
+}
 
-    #[test]
-    fn money_keeps_the_digits_that_matter() {
-        let shown = [1_234_567.8, 999.999, -3.444, 0.42126, 0.001_234, -0.0].map(|value| money("$", value));
-        assert_eq!(shown, ["$1,234,568", "$1,000", "-$3.44", "$0.421", "$0.00123", "$0.00"]);
-        assert_eq!(money("CHF", 2.0), "CHF 2.00");
-        assert_eq!([0.0427, 0.0, 0.001].map(|part| money_part("$", part, 3.11)), ["$0.04", "$0.00", "$0.00100"]);
-    }
+pub(super) fn capitalized(mut words: String) -> String {
+    words.get_mut(..1).map(str::make_ascii_uppercase);
+    words
+}
 
-    #[test]
-    fn only_none_is_zero_percent_and_only_all_a_hundred() {
-        let shown = [0.0, 1e-11, 0.000_34, 0.07, 0.6823, 0.999, 0.999_87, 1.0 - 1e-10, 1.0, 1.5, -0.021].map(percent);
-        let expected =
-            ["0%", "<0.000001%", "0.034%", "7%", "68.2%", "99.9%", "99.987%", ">99.999999%", "100%", "150%", "-2.1%"];
-        assert_eq!(shown, expected);
-    }
+pub(super) fn uncapitalized(mut words: String) -> String {
+    words.get_mut(..1).map(str::make_ascii_lowercase);
+    words
+}
 
-    #[test]
-    fn times_take_the_unit_that_suits_them() {
-        let shown = [0.0, 0.034, 45.0, 59.9, 720.0, 11_520.0, 181_440.0, -90.0].map(seconds);
-        assert_eq!(shown, ["0 s", "0.034 s", "45 s", "1 min", "12 min", "3.2 h", "2.1 d", "-1.5 min"]);
-    }
+/// What a scenario leaves out, in one sentence.
+pub(super) fn omissions(warnings: &[Warning]) -> Option<String> {
+    let omitted: Vec<String> = warnings.iter().filter_map(Warning::left_out).map(String::from).collect();
+    (!omitted.is_empty())
+        .then(|| format!("Left out, wholly or in part, which flatters the price: {}.", in_words(omitted)))
 }

@@ -5,7 +5,6 @@ mod models;
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -20,7 +19,7 @@ pub(crate) type Slots = u16;
 
 /// The built-in cards, by name.
 pub(crate) static CARDS: LazyLock<IndexMap<String, Card>> =
-    LazyLock::new(|| toml::from_str(include_str!("cards.toml")).expect("the embedded catalog is tested"));
+    LazyLock::new(|| crate::scenario::deserialize_built_in(include_str!("cards.toml")));
 
 /// The entry that a user means by `name`, in any letter case. `noun` is `card` or `model`.
 pub(crate) fn find<'a, T>(noun: &str, name: &str, catalog: &'a IndexMap<String, T>) -> Result<(&'a str, &'a T)> {
@@ -44,14 +43,16 @@ pub(crate) fn adopt<T: Clone>(
         let help = format!("{hint} (`cardhour {noun}s` lists them, and a [{noun}s.NAME] table adds one)");
         return Err(table.fault(noun, format!("unknown {noun} `{name}`")).help(help));
     };
-    let (found, entry) = (found.to_owned(), entry.clone());
+    let found = found.to_owned();
+    let entry = entry.clone();
     own.entry(found.clone()).or_insert(entry);
     Ok(found)
 }
 
 /// A model of card.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Card {
     pub(crate) memory_gb: Amount,
@@ -66,7 +67,8 @@ pub(crate) struct Card {
 
 /// How a card is cut by MIG.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Mig {
     pub(crate) source: Option<String>,
@@ -78,7 +80,8 @@ pub(crate) struct Mig {
 }
 
 /// One size of MIG slice.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MigProfile {
     pub(crate) compute_slices: u32,
@@ -89,7 +92,8 @@ pub(crate) struct MigProfile {
 
 /// How a card is shared by vGPU.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Vgpu {
     pub(crate) source: Option<String>,

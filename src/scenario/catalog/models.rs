@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -12,11 +11,12 @@ use crate::units::Amount;
 
 /// The built-in models, by name.
 pub(crate) static MODELS: LazyLock<IndexMap<String, Model>> =
-    LazyLock::new(|| toml::from_str(include_str!("models.toml")).expect("the embedded catalog is tested"));
+    LazyLock::new(|| crate::scenario::deserialize_built_in(include_str!("models.toml")));
 
 /// A language model that replicas can serve.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
     /// Where its size and shape come from.
@@ -26,14 +26,15 @@ pub(crate) struct Model {
     pub(crate) kv_values_per_token: Amount,
     /// The longest request, input and output together. Default: no limit.
     pub(crate) context_tokens: Option<Amount>,
-    /// Its speed on some hardware. The first gives the default quantization.
+    /// The model's speed on some hardware. The first timing gives the default quantization.
     pub(crate) timings: Vec<Timing>,
 }
 
 /// How fast one replica runs. With B requests in the batch, a step takes `step_ms` + `per_request_ms` x B +
 /// `per_root_request_ms` x sqrt(B) + `per_thousand_tokens_ms` for each thousand tokens in their contexts.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Timing {
     /// A name from `cardhour cards`, or from this file's `cards`.
@@ -67,35 +68,38 @@ pub(crate) struct Timing {
 }
 
 /// The precision in which weights, or the KV cache, are held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Quantization {
     /// Two bytes a value.
-    #[serde(alias = "bf16", alias = "FP16", alias = "BF16")]
-    #[value(alias = "bf16")]
+    #[serde(alias = "bf16")]
     Fp16,
     /// One byte.
-    #[serde(alias = "int8", alias = "FP8", alias = "INT8")]
-    #[value(alias = "int8")]
+    #[serde(alias = "int8")]
     Fp8,
     /// Half a byte, and a little more for scales.
-    #[serde(alias = "int4", alias = "mxfp4", alias = "FP4", alias = "INT4", alias = "MXFP4")]
-    #[value(alias = "int4", alias = "mxfp4")]
+    #[serde(alias = "int4", alias = "mxfp4")]
     Fp4,
 }
 
 /// What a timing rests on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
-    /// It was fitted to measurements of this model on this hardware.
+    /// Fitted to measurements of this model on this hardware.
     Measured,
-    /// It was carried over from something else.
+    /// Carried over from something else.
     #[default]
     Estimated,
 }
 
 impl Quantization {
+    /// Reads a name as a scenario would.
+    pub(crate) fn named(name: &str) -> crate::Result<Self> {
+        crate::scenario::deserialize_keys(&name.into())
+    }
     pub(crate) fn bytes(self) -> f64 {
         match self {
             Self::Fp16 => 2.0,
@@ -130,14 +134,16 @@ impl Model {
         };
         let is_sized = (1e-3..=1e5).contains(&self.billion_parameters.0);
         require(is_sized, key, "billion_parameters", "this is out of range", "give billions, such as 70.6")?;
-        let (holds, remedy) = (self.kv_values_per_token.0 >= 1.0, "give 2 x layers x KV heads x head size");
+        let holds = self.kv_values_per_token.0 >= 1.0;
+        let remedy = "give 2 x layers x KV heads x head size";
         require(holds, key, "kv_values_per_token", "a token takes some room", remedy)?;
         let remedy = "add one; `cardhour fit serving` makes it from a benchmark";
         require(!self.timings.is_empty(), key, "timings", "the model has no timing", remedy)?;
         for (index, timing) in self.timings.iter().enumerate() {
             let key = key.and("timings").and(&index.to_string());
             require(timing.cards > 0, &key, "cards", "a replica needs a card", "use 1 or more")?;
-            let (holds, remedy) = (timing.step_ms.0 + timing.per_root_request_ms.0 >= 1e-3, "give milliseconds");
+            let holds = timing.step_ms.0 + timing.per_root_request_ms.0 >= 1e-3;
+            let remedy = "give milliseconds";
             require(holds, &key, "step_ms", "a step takes some time", remedy)?;
             require(
                 timing.largest_batch != Some(0),

@@ -50,7 +50,8 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
             .help("add a [training.NAME], [inference.NAME] or [agents.NAME] table"));
     }
     for (index, tenant) in scenario.tenants().enumerate() {
-        let (table, rules) = (root.under(tenant.table), Rules(tenant.key()));
+        let table = root.under(tenant.table);
+        let rules = Rules(tenant.key());
         table.require(
             index < MAX_TENANTS,
             tenant.name,

@@ -30,7 +30,8 @@ pub(super) fn check_pool(rules: &Rules, pool: &Pool) -> Result<()> {
 }
 
 fn check_failures(pool: &Rules, failures: &Failures) -> Result<()> {
-    let (rules, Failures { mtbf, repair, trace, card, rack, storms, relapse, .. }) = (pool.under("failures"), failures);
+    let rules = pool.under("failures");
+    let Failures { mtbf, repair, trace, card, rack, storms, relapse, .. } = failures;
     let is_drawn = mtbf.is_some() || card.is_some() || rack.is_some();
     let remedy = "give a node's `mtbf`, such as \"240d\", or a `trace` of outages";
     pool.require(is_drawn || trace.is_some(), "failures", "nothing says how often anything fails", remedy)?;
@@ -72,7 +73,8 @@ fn check_maintenance(rules: &Rules, maintenance: &Maintenance, pool: &Pool) -> R
     rules.lasts("first", maintenance.first.unwrap_or_default(), Duration(0), every)?;
     let at_once = maintenance.at_once.unwrap_or(1);
     rules.between("at_once", at_once, 1.0, 1e7)?;
-    let (owned, turns) = (u64::from(pool.nodes) + u64::from(pool.spare_nodes), (every.0 / takes.0) as u64);
+    let owned = u64::from(pool.nodes) + u64::from(pool.spare_nodes);
+    let turns = (every.0 / takes.0) as u64;
     let cause = format!("a round of {owned} nodes, {at_once} at a time, takes longer than `every`");
     let remedy = format!("set `at_once` to {} or more", owned.div_ceil(turns));
     rules.require(owned.div_ceil(at_once.into()) <= turns, "takes", &cause, &remedy)?;
@@ -101,10 +103,12 @@ pub(super) fn check_support(rules: &Rules, file: &ScenarioFile) -> Result<()> {
 pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>) -> Result<()> {
     let shared = entry.shared();
     let (sizes, checkpoint, delivered) = match entry.kind {
-        TenantKind::Jobs(it) => {
-            (it.sizes.as_deref(), it.checkpoint, it.target.as_ref().and_then(|it| it.delivered_share))
-        }
-        TenantKind::Service(it) => (None, None, it.target.as_ref().and_then(|it| it.delivered_share)),
+        TenantKind::Jobs(tenant) => (
+            tenant.sizes.as_deref(),
+            tenant.checkpoint,
+            tenant.target.as_ref().and_then(|target| target.delivered_share),
+        ),
+        TenantKind::Service(service) => (None, None, service.target.as_ref().and_then(|target| target.delivered_share)),
     };
     rules.under("target").share("delivered_share", delivered, 1.0)?;
     shared.need.iter().try_for_each(|need| check_need(&rules.under("need"), need))?;
@@ -112,7 +116,8 @@ pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>) -> Result<()> 
         check_slice(rules, &Profile::or_default(shared.profile.as_ref(), *shared.need), *shared.need)?;
     }
     for (index, size) in sizes.into_iter().flatten().enumerate() {
-        let (rules, (profile, need)) = (rules.under("sizes").under(&index.to_string()), size.slice(shared));
+        let rules = rules.under("sizes").under(&index.to_string());
+        let (profile, need) = size.slice(shared);
         size.need.iter().try_for_each(|need| check_need(&rules.under("need"), need))?;
         check_slice(&rules, &profile, need)?;
     }

@@ -87,7 +87,7 @@ fn check_caller(rules: &Rules, caller: &Caller) -> Result<()> {
         let tool_time = tool_time.ok_or_else(|| missing(rules, "tool_time", "add one, such as tool_time = \"10s\""))?;
         let is_sane = (1e-3..=86_400.0).contains(&tool_time.distribution.mean());
         rules.require(is_sane, "tool_time", "its mean is out of range", "use \"1ms\" to \"1d\"")?;
-        let is_sane = caller.fan_out.as_ref().is_none_or(|it| it.distribution.mean() <= 1e6);
+        let is_sane = caller.fan_out.as_ref().is_none_or(|fan_out| fan_out.distribution.mean() <= 1e6);
         rules.require(is_sane, "fan_out", "its mean is out of range", "use at most a million")?;
     } else if caller.load.is_none() {
         return Err(missing(
@@ -143,7 +143,8 @@ fn check_capacity(rules: &Rules, service: &ServiceTenant) -> Result<()> {
 }
 
 fn check_scaling(rules: &Rules, service: &ServiceTenant) -> Result<()> {
-    let (cause, remedy) = ("no number of replicas is enough", "use a share such as \"70%\"");
+    let cause = "no number of replicas is enough";
+    let remedy = "use a share such as \"70%\"";
     rules.require(service.target_utilization.0 > 0.0, "target_utilization", cause, remedy)?;
     rules.share("target_utilization", Some(service.target_utilization), 1.0)?;
     rules.between("count", service.count, 1.0, MAX_CARDS as f64)?;
@@ -158,11 +159,11 @@ fn check_scaling(rules: &Rules, service: &ServiceTenant) -> Result<()> {
 
 fn check_queue(rules: &Rules, service: &ServiceTenant) -> Result<()> {
     let has = |applies: fn(&Caller) -> bool| service.callers.values().any(applies);
-    let unused = service.batch_timeout.is_some() && !has(|it| it.tier == Tier::Batch);
+    let unused = service.batch_timeout.is_some() && !has(|caller| caller.tier == Tier::Batch);
     rules.exclude(&[("batch_timeout", unused)], "without a caller in the batch tier")?;
-    let unused = service.cache_lifetime.is_some() && !has(|it| it.arrivals.is_some());
+    let unused = service.cache_lifetime.is_some() && !has(|caller| caller.arrivals.is_some());
     rules.exclude(&[("cache_lifetime", unused)], "without a caller that has `tool_time`")?;
-    let is_bounded = service.queue_timeout.is_none_or(|it| it.0 <= DAY);
+    let is_bounded = service.queue_timeout.is_none_or(|patience| patience.0 <= DAY);
     rules.require(
         is_bounded,
         "queue_timeout",
@@ -196,7 +197,9 @@ fn check_price(rules: &Rules, service: &ServiceTenant, file: &ScenarioFile) -> R
     rules.exclude(&by_the_card, "on a service that is billed by the token")?;
     let tariff = service.tariff.as_ref().and_then(|name| file.tariffs.get(name));
     rules.require(
-        tariff.is_none_or(|it| it.tiers.is_empty() && it.minimum.or(it.increment).is_none() && !it.spot),
+        tariff.is_none_or(|tariff| {
+            tariff.tiers.is_empty() && tariff.minimum.or(tariff.increment).is_none() && !tariff.spot
+        }),
         "tariff",
         "this tariff has terms that count card-hours",
         "give a service that is billed by the token a tariff with only `discount`, `windows` and `sla`",

@@ -153,8 +153,8 @@ fn check_reserve(rules: &Rules, reserve: &Reserve, tariff: &Tariff, file: &Scena
 fn check_response(rules: &Rules, response: &Response, is_service: bool) -> Result<()> {
     rules.optional("elasticity", response.elasticity, 0.0, 10.0)?;
     rules.optional("reference_price_per_card_hour", response.reference_price_per_card_hour, 1e-6, 1e9)?;
-    let has_reference =
-        response.reference_price_per_card_hour.is_some() || response.elasticity.is_none_or(|it| it.0 == 0.0);
+    let has_reference = response.reference_price_per_card_hour.is_some()
+        || response.elasticity.is_none_or(|elasticity| elasticity.0 == 0.0);
     rules.require(
         has_reference,
         "elasticity",

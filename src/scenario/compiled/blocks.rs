@@ -13,7 +13,7 @@ pub(crate) struct Blocks {
     /// Where the first block, and slot 0, begin on the run's clock. It is a midnight.
     start: Micros,
     pub(crate) count: usize,
-    /// That of the first block, from 0 for Monday.
+    /// The weekday of the first block, from 0 for Monday.
     pub(super) first_weekday: i64,
     /// For each slot of a week from slot 0: the blocks that may fill it, rising.
     choices: Vec<Vec<usize>>,
@@ -116,8 +116,8 @@ mod tests {
             let block = blocks.slot_at(time);
             let window = from * HOUR..(from + hours) * HOUR;
             let plays = (-100..100).filter(|slot| window.contains(&(time + (slot - block) * blocks.length)));
-            let choices = plays.map(|slot| blocks.choices(slot)).filter(|it| it.contains(&(block as usize)));
-            let counted: f64 = choices.map(|it| 1.0 / it.len() as f64).sum();
+            let choices = plays.map(|slot| blocks.choices(slot)).filter(|blocks_drawn| blocks_drawn.contains(&(block as usize)));
+            let counted: f64 = choices.map(|blocks_drawn| 1.0 / blocks_drawn.len() as f64).sum();
             proptest::prop_assert!((blocks.expected_plays(time, window.start, window.end) - counted).abs() < 1e-9);
         }
     }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use super::{JobClass, JobSource, Jobs, PATIENCES_TO_SETTLE, SimInput, TenantInput, Work};
 use crate::units::{FOREVER, Micros, SECOND, Units, YEAR, cards, hours};
 
 /// Cards that some work cannot do without: a set of pools, or a tenant's quota. Loads are at the forecast.
-#[derive(Debug, Default)]
+#[derive(Default, Serialize)]
 pub(super) struct Bottleneck {
     cards: f64,
     /// The long-run load, at the level that growth has reached as the window opens, and as it closes.
@@ -17,7 +19,7 @@ pub(super) struct Bottleneck {
     swing_variance: f64,
     /// The longest mean patience among its jobs, with their retries.
     pub(super) patience: Micros,
-    /// Those with jobs in it.
+    /// The tenants with jobs in these pools.
     tenants: BTreeSet<usize>,
 }
 
@@ -79,7 +81,7 @@ impl SimInput {
     pub(super) fn bottlenecks(&self) -> Vec<Bottleneck> {
         let shapes: Vec<LoadShape> = self.tenants.iter().map(|tenant| LoadShape::of(tenant, self.horizon)).collect();
         let pools_of =
-            |job_class: &JobClass| job_class.regular_routes().fold(0_u64, |set, option| set | 1 << option.pool);
+            |job_class: &JobClass| job_class.regular_pool_options().fold(0_u64, |set, option| set | 1 << option.pool);
         let pools_by_request: Vec<u64> = self.job_classes.iter().map(pools_of).collect();
         let all_pools = pools_by_request.iter().fold(0, |all, pools| all | pools);
         let pool_sets: BTreeSet<u64> = pools_by_request.iter().copied().chain([all_pools]).collect();

@@ -1,9 +1,11 @@
 //! A job's run as cycles of work and of writing a checkpoint.
 
+use serde::Serialize;
+
 use crate::scenario::Checkpoint;
 use crate::units::{FOREVER, Interval, Micros, Quantity, SECOND, bisect, micros};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Checkpoints {
     /// [`FOREVER`] if none is worth writing.
     pub(crate) every: Micros,
@@ -57,6 +59,9 @@ mod tests {
     fn work_is_safe_only_once_its_checkpoint_is_written() {
         let checkpoints = Checkpoints { every: 60, write: 5, restart: 0 };
         assert_eq!([60, 61, 180].map(|work| checkpoints.length(work)), [60, 66, 190]);
-        assert_eq!([64.0, 65.0, 100.0].map(|it| checkpoints.work_in(it)), [(0.0, 60.0), (60.0, 60.0), (60.0, 95.0)]);
+        assert_eq!(
+            [64.0, 65.0, 100.0].map(|time| checkpoints.work_in(time)),
+            [(0.0, 60.0), (60.0, 60.0), (60.0, 95.0)]
+        );
     }
 }

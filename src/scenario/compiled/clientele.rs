@@ -6,6 +6,7 @@ use super::volume::{MAX_BILLS, MAX_EVENTS};
 use super::{JobSource, Jobs, Replay, SimInput, Work};
 use crate::import::JobRow;
 use crate::scenario::TenantKind;
+use crate::sorting::Sorting;
 use crate::units::{SECOND, cards, hours};
 
 const OTHERS: &str = "(others)";
@@ -54,7 +55,7 @@ impl Builder<'_> {
             (named.card_hours, named.jobs) = (named.card_hours + times * size * hours(length), named.jobs + times);
         }
         let mut order: Vec<usize> = (0..all.len()).filter(|&index| all[index].jobs > 0.0).collect();
-        order.sort_by(|&a, &b| all[b].card_hours.total_cmp(&all[a].card_hours));
+        order.sort_descending(|&index| all[index].card_hours);
         let most = self.most_named_customers();
         let merged = if order.len() > most { order.len() - most + 1 } else { 0 };
         let mut clientele = TraceCustomers { customers: Vec::new(), seats: vec![0; all.len()], merged };
@@ -79,13 +80,14 @@ impl Builder<'_> {
         let run_h = hours(run.horizon.0 + run.warmup.unwrap_or_default().0).max(1.0);
         let for_each_run = (MAX_BILLS as f64).min(MAX_EVENTS / run_h) / f64::from(run.replications);
         let written: f64 = tenants().map(|entry| f64::from(*entry.shared().customers)).sum();
-        let traces = tenants().filter(|it| matches!(it.kind, TenantKind::Jobs(jobs) if jobs.trace.is_some())).count();
+        let traces =
+            tenants().filter(|entry| matches!(entry.kind, TenantKind::Jobs(jobs) if jobs.trace.is_some())).count();
         1 + (for_each_run.min(MAX_CUSTOMERS as f64) - written) as usize / 2 / traces
     }
 }
 
 impl SimInput {
-    /// What a trace calls this customer, by its index among the plan's.
+    /// What a trace calls this customer, by its index among the `SimInput`'s.
     pub(crate) fn customer_name(&self, customer: usize) -> Option<&str> {
         let named = &self.clientele_of(customer)?.customers[self.customer_number(customer) - 1];
         Some(&named.name)
@@ -94,7 +96,7 @@ impl SimInput {
     /// A customer's share of its tenant's jobs or requests. In a trace, that need not be its share of the card-hours.
     pub(crate) fn arrival_share(&self, customer: usize) -> f64 {
         self.clientele_of(customer).map_or(self.customers[customer].share, |TraceCustomers { customers, .. }| {
-            customers[self.customer_number(customer) - 1].jobs / customers.iter().map(|it| it.jobs).sum::<f64>()
+            customers[self.customer_number(customer) - 1].jobs / customers.iter().map(|other| other.jobs).sum::<f64>()
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde::Serialize;
+
 use super::{Account, JobClass, JobSource, Jobs, PoolOption, PurchaseOption, SimInput, Work};
 use crate::error::Result;
 use crate::scenario::tariff::{Delay, Rates, bearable_evictions};
@@ -11,12 +13,12 @@ use crate::units::{Distribution, Micros, Quantity, Units, cards, units};
 
 pub(super) const MAX_CUSTOMERS: usize = 20_000;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Customer {
     pub(crate) tenant: usize,
     /// Of its tenant's demand.
     pub(crate) share: f64,
-    /// That of the customers before it.
+    /// The share of the customers before this one.
     pub(crate) share_before: f64,
     pub(crate) reserved: Units,
     /// What it pays as the window opens, over the market's price. Zero unless that could drive it out.
@@ -24,13 +26,13 @@ pub(crate) struct Customer {
 }
 
 /// How a tenant buys.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct CommercialTerms {
     pub(crate) customers: Range<usize>,
     pub(crate) accounts: Range<usize>,
-    /// Its place among the plan's tariffs.
+    /// An index into the input's tariffs.
     pub(crate) tariff: usize,
-    /// That of the one whose credits apply.
+    /// The index of the tariff whose credits apply.
     pub(crate) sla: usize,
     pub(crate) contract: Option<Contract>,
     pub(crate) delay: Option<Delay>,
@@ -38,7 +40,7 @@ pub(crate) struct CommercialTerms {
     pub(crate) churn: Option<ChurnHazard>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Contract {
     pub(crate) pool: usize,
     /// Zero for a reservation that binds nobody.
@@ -49,7 +51,7 @@ pub(crate) struct Contract {
     pub(crate) is_rationed: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct SpotChoice {
     /// The share of jobs that would consider it.
     pub(crate) share: f64,
@@ -58,7 +60,7 @@ pub(crate) struct SpotChoice {
 }
 
 /// Rates of leaving, an hour.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct ChurnHazard {
     pub(crate) base: f64,
     pub(crate) if_refused: f64,
@@ -71,7 +73,7 @@ pub(crate) struct ChurnHazard {
 }
 
 impl Customer {
-    /// Its part of a number that is shared out whole.
+    /// The customer's part of a number that is shared out whole.
     pub(crate) fn part_of(&self, whole: u64) -> u64 {
         let up_to = |share: f64| (whole as f64 * share + 0.5 + 1e-7) as u64;
         up_to(self.share_before + self.share) - up_to(self.share_before)
@@ -94,7 +96,7 @@ pub(super) fn terms(
     let response = written.response.as_ref();
     let contract = written.reserve.as_ref().map(|_| contract(input, scenario, entry, requests.clone())).transpose()?;
     let spot = response
-        .and_then(|it| it.spot_tariff.as_deref())
+        .and_then(|response| response.spot_tariff.as_deref())
         .filter(|_| !terms.spot)
         .map(|name| scenario.tariff(Some(name)));
     for account in &mut input.accounts[first_account..] {
@@ -128,15 +130,18 @@ pub(super) fn terms(
         sla: entry.sla_tariff(scenario),
         contract,
         spot: spot.map(|(index, terms)| SpotChoice {
-            share: response.and_then(|it| it.interruptible).map_or(1.0, |share| share.0),
+            share: response.and_then(|response| response.interruptible).map_or(1.0, |share| share.0),
             bearable_evictions: bearable_evictions(
                 week.mean_rate(&rates) / input.tariffs[index].week.mean_rate(&Rates::new(&terms).by_band),
             ),
         }),
-        delay: response.filter(|it| it.flexible.is_some() && !week.is_flat()).map(|it| Delay {
-            share: it.flexible.unwrap_or_default().0,
-            most: it.max_delay.unwrap_or_default().0,
-            cost_per_hour: it.delay_cost.as_ref().map_or(Distribution::Fixed(0.0), |cost| cost.distribution.clone()),
+        delay: response.filter(|response| response.flexible.is_some() && !week.is_flat()).map(|response| Delay {
+            share: response.flexible.unwrap_or_default().0,
+            most: response.max_delay.unwrap_or_default().0,
+            cost_per_hour: response
+                .delay_cost
+                .as_ref()
+                .map_or(Distribution::Fixed(0.0), |cost| cost.distribution.clone()),
             week: week.clone(),
             rates,
         }),
@@ -161,13 +166,13 @@ fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> R
     let count = *written.customers;
     if first + count as usize > MAX_CUSTOMERS {
         let cause = format!("the scenario is past the limit of {} customers", grouped(MAX_CUSTOMERS as f64));
-        return Err(entry.key().fault("customers", cause).help("let each customer stand for several small ones"));
+        return Err(entry.key().fault("customers", cause).over_limit("let each customer stand for several small ones"));
     }
     let size = |rank: u32| {
         written
             .customer_sizes
             .as_ref()
-            .map_or(1.0, |it| it.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
+            .map_or(1.0, |sizes| sizes.distribution.quantile((f64::from(rank) + 0.5) / f64::from(count)))
     };
     let sizes: Vec<f64> = match work {
         Work::Jobs(Jobs { source: JobSource::Trace(replay), .. }) if let Some(named) = &replay.clientele => {
@@ -213,7 +218,7 @@ pub(super) fn check_reservations(input: &SimInput, scenario: &Scenario) -> Resul
         let Some(Contract { pool, .. }) = tenant.terms.contract else { continue };
         let reserved = cards(input.reserved_in(pool));
         let has = cards(input.pools[pool].in_service());
-        if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|it| it.cards.value() > 0.0) {
+        if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|reserve| reserve.cards.value() > 0.0) {
             let reserved = grouped(reserved.ceil());
             let name = &input.pools[pool].name;
             let cause = format!("{reserved} cards are reserved in pool `{name}`, which has {has} in service");
@@ -225,17 +230,20 @@ pub(super) fn check_reservations(input: &SimInput, scenario: &Scenario) -> Resul
 
 impl SimInput {
     pub(crate) fn reserved_in(&self, pool: usize) -> Units {
-        let is_there = |it: &&Customer| self.tenants[it.tenant].terms.contract.is_some_and(|it| it.pool == pool);
+        let is_there = |customer: &&Customer| {
+            self.tenants[customer.tenant].terms.contract.is_some_and(|contract| contract.pool == pool)
+        };
         self.customers.iter().filter(is_there).map(|customer| customer.reserved).sum()
     }
 }
 
-/// The same work bought as spot. In each pool it tries the spares first, which other work cannot want.
+/// Adds a job class for the same work bought as spot. In each pool it tries the spares first, which other work cannot
+/// want.
 fn as_spot(input: &mut SimInput, job_class: usize, tariff: usize) -> JobClass {
     let mut pool_options = Vec::new();
     for option in input.job_classes[job_class].pool_options.clone() {
-        let sites: &[bool] = if input.pools[option.pool].spare_nodes > 0 { &[true, false] } else { &[false] };
-        for &is_on_spares in sites {
+        let partitions: &[bool] = if input.pools[option.pool].spare_nodes > 0 { &[true, false] } else { &[false] };
+        for &is_on_spares in partitions {
             let account = input.account(Account {
                 tariff,
                 is_spot: true,
@@ -244,7 +252,7 @@ fn as_spot(input: &mut SimInput, job_class: usize, tariff: usize) -> JobClass {
                 ..input.accounts[option.account]
             });
             pool_options.push(PoolOption {
-                site: option.pool + if is_on_spares { input.pools.len() } else { 0 },
+                partition: option.pool + if is_on_spares { input.pools.len() } else { 0 },
                 account,
                 ..option
             });

@@ -1,14 +1,16 @@
-//! What a pool is made of, and how a request breaks into pieces on it.
+//! What a pool is made of, and how a request breaks into node requests on it.
+
+use serde::Serialize;
 
 use crate::scenario::WHOLE;
 use crate::scenario::catalog::Slots;
 use crate::units::{Amount, CARD, Micros, Units};
 
 /// A pool as placement sees it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Hardware {
     pub(crate) nodes: u32,
-    /// One for all nodes, or one for each.
+    /// One kind for all nodes, or a kind for each node.
     pub(crate) kinds: Vec<NodeKind>,
     /// Whether more than its cards decides what a node can take.
     pub(crate) has_host_limits: bool,
@@ -20,7 +22,7 @@ pub(crate) struct Hardware {
     pub(crate) node_requests: Vec<NodeRequest>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct NodeKind {
     pub(crate) cards: u32,
     pub(crate) host: Host,
@@ -28,8 +30,8 @@ pub(crate) struct NodeKind {
     pub(crate) model: u64,
 }
 
-/// Host resources. Where a pool has no limit on one, nodes have none and pieces need none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// Host resources. Where a pool has no limit on one, nodes have none and node requests need none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Host {
     pub(crate) cpu_milli: u32,
     pub(crate) memory_mb: u32,
@@ -37,7 +39,7 @@ pub(crate) struct Host {
 
 /// A profile on one model of card. One rule covers every kind of slicing: a slice needs its
 /// compute, its memory, one of its positions, and a card that holds no other exclusive size.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Debug, Serialize)]
 pub(crate) struct SliceProfile {
     pub(crate) name: String,
     pub(crate) compute: Units,
@@ -51,7 +53,7 @@ pub(crate) struct SliceProfile {
 }
 
 /// What goes on one node at one time: a slice, or some whole cards.
-#[derive(Clone, Debug)]
+#[derive(Debug, Clone, Serialize)]
 pub(crate) struct NodeRequest {
     pub(crate) slice_profile: SliceProfile,
     /// More than one only for whole cards. Zero for a task that needs just the host.
@@ -59,14 +61,14 @@ pub(crate) struct NodeRequest {
     pub(crate) host: Host,
     /// The models that it accepts, as bits.
     pub(crate) models: u64,
-    /// Its weight in the mix, by the number wanted at once.
+    /// The request's weight in the mix, by the number wanted at once.
     pub(crate) mean_held: f64,
-    /// Its weight in the mix, by the number that start.
+    /// The request's weight in the mix, by the number that start.
     pub(crate) starts_per_hour: f64,
 }
 
-/// A request as pieces that start together: `repeats` of `piece`, and then `remainder`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A request as node requests that start together: `repeats` of `piece`, and then `remainder`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct GangRequest {
     pub(crate) node_request: usize,
     pub(crate) repeats: u32,
@@ -161,7 +163,7 @@ impl Hardware {
         self.kinds[node.min(self.kinds.len() - 1)]
     }
 
-    /// The index of this piece, which is added if it is new.
+    /// The index of this node request, which is added if it is new.
     fn node_request(&mut self, slice_profile: &SliceProfile, cards: u32, per_slice: Host) -> usize {
         let limits = self.kinds[0].host;
         let need = |limit: u32, each: u32| if limit == 0 { 0 } else { each * cards };
@@ -187,7 +189,7 @@ impl Hardware {
             })
     }
 
-    /// How many of a piece an empty node holds.
+    /// How many of a node request an empty node holds.
     fn per_node(&self, node_request: usize) -> u32 {
         let node = self.kinds[0];
         let node_request = &self.node_requests[node_request];
@@ -200,19 +202,19 @@ impl Hardware {
 
     /// The cards that work of this shape uses up, on nodes that hold nothing else: eight for five whole cards of eight.
     pub(crate) fn footprint_cards(&self, gang: &GangRequest) -> f64 {
-        let of_piece =
+        let of_node_request =
             |node_request: usize| f64::from(self.kinds[0].cards) / f64::from(self.per_node(node_request).max(1));
-        f64::from(gang.repeats) * of_piece(gang.node_request) + gang.remainder.map_or(0.0, of_piece)
+        f64::from(gang.repeats) * of_node_request(gang.node_request) + gang.remainder.map_or(0.0, of_node_request)
     }
 
-    /// Breaks `count` slices into pieces, unless even an empty island could not hold them.
+    /// Breaks `count` slices into node requests, unless even an empty island could not hold them.
     pub(super) fn gang(&mut self, slice_profile: &SliceProfile, count: u32, per_slice: Host) -> Option<GangRequest> {
         let node = self.kinds[0];
         let known = self.node_requests.len();
-        let per_piece = if slice_profile.name == WHOLE { count.min(node.cards) } else { 1 };
-        let repeats = count / per_piece;
-        let left = count % per_piece;
-        let node_request = self.node_request(slice_profile, per_piece, per_slice);
+        let per_node_request = if slice_profile.name == WHOLE { count.min(node.cards) } else { 1 };
+        let repeats = count / per_node_request;
+        let left = count % per_node_request;
+        let node_request = self.node_request(slice_profile, per_node_request, per_slice);
         if u64::from(self.per_node(node_request)) * u64::from(self.nodes.min(self.nodes_per_island))
             < u64::from(repeats) + u64::from(left > 0)
         {

@@ -1,11 +1,13 @@
 //! What tenants ask the scheduler for, and the accounts that it is metered in.
 
+use serde::Serialize;
+
 use super::{Checkpoints, GangRequest, ProfileFit, SimInput};
 use crate::scenario::{Need, Scenario};
 use crate::units::{FOREVER, Micros, cards};
 
 /// One profile and count, as one tenant asks for it, bought in one way.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct JobClass {
     pub(crate) tenant: usize,
     pub(crate) profile: String,
@@ -16,7 +18,7 @@ pub(crate) struct JobClass {
     pub(crate) class: PurchaseOption,
     pub(crate) priority: i32,
     pub(crate) preemptible: bool,
-    /// The same work as it was first asked for, as its customer's reservation covers it, and as spot.
+    /// The job classes of this work as it was first asked for, as its customer's reservation covers it, and as spot.
     pub(crate) original: usize,
     pub(crate) reserved: Option<usize>,
     pub(crate) spot: Option<usize>,
@@ -26,7 +28,7 @@ pub(crate) struct JobClass {
 }
 
 /// How work is bought. It outweighs priority.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) enum PurchaseOption {
     Spot,
     OnDemand,
@@ -34,11 +36,11 @@ pub(crate) enum PurchaseOption {
 }
 
 /// A request in one of the pools that could serve it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub(crate) struct PoolOption {
     pub(crate) pool: usize,
     /// What the scheduler places it on: the pool, or else the pool's spares.
-    pub(crate) site: usize,
+    pub(crate) partition: usize,
     pub(crate) gang: GangRequest,
     /// With what it loses on a profile that is smaller than its need.
     pub(crate) speed: f64,
@@ -60,7 +62,7 @@ impl PoolOption {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Account {
     pub(crate) tenant: usize,
     pub(crate) pool: usize,
@@ -84,9 +86,9 @@ impl JobClass {
         other.preemptible && other.rank() < self.rank()
     }
 
-    /// Its routes onto nodes in service.
-    pub(crate) fn regular_routes(&self) -> impl Iterator<Item = &PoolOption> + Clone {
-        self.pool_options.iter().filter(|option| option.site == option.pool)
+    /// The pool options on nodes in service, as opposed to spares.
+    pub(crate) fn regular_pool_options(&self) -> impl Iterator<Item = &PoolOption> + Clone {
+        self.pool_options.iter().filter(|option| option.partition == option.pool)
     }
 
     pub(super) fn of_class(&self, class: PurchaseOption, pool_options: Vec<PoolOption>) -> Self {
@@ -108,8 +110,8 @@ impl SimInput {
         self.job_classes
             .iter()
             .enumerate()
-            .filter(move |(index, it)| it.tenant == tenant && it.original == *index)
-            .map(|(_, it)| it)
+            .filter(move |(index, job_class)| job_class.tenant == tenant && job_class.original == *index)
+            .map(|(_, job_class)| job_class)
     }
 
     /// What one slice costs an hour on `route`.

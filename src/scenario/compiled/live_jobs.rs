@@ -3,6 +3,7 @@
 use super::{JobClass, JobSource, Jobs, SimInput};
 use crate::error::Result;
 use crate::scenario::{Discipline, Scenario};
+use crate::sorting::Sorting;
 use crate::text::grouped;
 use crate::units::{DAY, cards, hours};
 
@@ -72,7 +73,7 @@ impl SimInput {
             (jobs > 0.0).then(|| (jobs, cards_at_fastest * job_class.mean_held / job_class.starts_per_hour))
         };
         let mut kinds: Vec<(f64, f64)> = self.originals_of(tenant).filter_map(jobs_and_card_hours_each).collect();
-        kinds.sort_by(|a, b| a.1.total_cmp(&b.1));
+        kinds.sort_ascending(|kind| kind.1);
         let owned_cards: f64 = self.pools.iter().map(|pool| f64::from(pool.owned_nodes() * pool.cards_per_node)).sum();
         let mut card_hours_left = owned_cards * hours(self.horizon);
         let mut backlog = 0.0;
@@ -90,7 +91,7 @@ impl SimInput {
             if self.deferred_jobs(tenant) > MAX_DEFERRED_JOBS {
                 let error =
                     entry.key().and("response").fault("max_delay", "over ten million jobs could be put off at once");
-                return Err(error.help("shorten the delay, or check the unit of `arrivals`"));
+                return Err(error.over_limit("shorten the delay, or check the unit of `arrivals`"));
             }
             let live_jobs = self.least_backlog(tenant).max(self.jobs_in_progress(tenant) / MAX_FLEETS_IN_PROGRESS);
             if live_jobs > MAX_LIVE_JOBS as f64 {
@@ -104,7 +105,7 @@ impl SimInput {
                 let is_drawn =
                     matches!(self.tenants[tenant].jobs(), Some(Jobs { source: JobSource::Poisson { .. }, .. }));
                 let error = entry.key().fault(if is_drawn { "arrivals" } else { "trace" }, cause);
-                return Err(error.help("check this value's unit, add nodes, or give the jobs a `patience`"));
+                return Err(error.over_limit("check this value's unit, add nodes, or give the jobs a `patience`"));
             }
         }
         Ok(())

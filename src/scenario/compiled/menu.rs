@@ -1,5 +1,7 @@
 //! Which profiles a pool sells, which of them a tenant gets, and how well that fits its need.
 
+use serde::Serialize;
+
 use super::{PoolInput, SliceProfile};
 use crate::error::{Error, Result};
 use crate::scenario::catalog::Card;
@@ -8,7 +10,7 @@ use crate::text::suggest;
 use crate::units::{CARD, Units, cards, units};
 
 /// One slice of some work on its profile. All are shares of a card, but for `speed`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct ProfileFit {
     /// What it would use at full speed.
     pub(crate) compute: Units,
@@ -67,13 +69,13 @@ impl PoolInput {
         let index = match smallest {
             Some(need) if is_open => self.find_or_add(&Profile::made_to_measure(need), pool, card)?,
             Some(_) => {
-                let covers = |&it: &usize| {
-                    ProfileFit::of(need, &self.slice_profiles[it], card)
-                        .is_some_and(|it| it.speed >= units(least_speed))
+                let covers = |&index: &usize| {
+                    ProfileFit::of(need, &self.slice_profiles[index], card)
+                        .is_some_and(|fit| fit.speed >= units(least_speed))
                 };
                 (0..self.slice_profiles.len())
                     .filter(covers)
-                    .min_by_key(|&it| (self.slice_profiles[it].billed(), self.slice_profiles[it].compute))?
+                    .min_by_key(|&index| (self.slice_profiles[index].billed(), self.slice_profiles[index].compute))?
             }
             None if is_open => self.find_or_add(profile, pool, card)?,
             None => self.find(profile)?,
@@ -127,8 +129,8 @@ impl PoolInput {
         self.slice_profiles = std::mem::take(&mut self.slice_profiles)
             .into_iter()
             .zip(0..)
-            .filter(|it| kept.contains(&it.1))
-            .map(|it| it.0)
+            .filter(|(_, index)| kept.contains(&index))
+            .map(|(profile, _)| profile)
             .collect();
         Ok(())
     }

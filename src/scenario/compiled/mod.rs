@@ -19,8 +19,6 @@ mod tenants;
 mod volume;
 mod warmup;
 
-use sha2::{Digest, Sha256};
-
 pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
 pub(crate) use customers::{ChurnHazard, CommercialTerms, Customer};
@@ -35,12 +33,14 @@ pub(crate) use service::{CallerInput, Conversations, Offer, Served, Service, Tok
 pub(crate) use tenants::{JobSize, JobSource, Jobs, TenantInput, Work};
 pub(crate) use warmup::{PATIENCES_TO_SETTLE, WEEKLY_BUSY_SPELL, WarmupLimits};
 
+use serde::Serialize;
+
 use crate::error::Result;
 use crate::scenario::tariff::{MarketPath, Metering};
 use crate::scenario::{Scenario, Scheduler, Sharing};
 use crate::units::{CARD, DAY, Distribution, Micros, Units};
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct SimInput {
     pub(crate) seed: u64,
     /// The shortest that any replication takes.
@@ -63,11 +63,11 @@ pub(crate) struct SimInput {
     /// The list price's, and then each tariff's.
     pub(crate) tariffs: Vec<Metering>,
     pub(crate) market: MarketPath,
-    /// By pool, if any spot work may use spares: those nodes, as further sites.
+    /// By pool, if any spot work may use spares: those nodes, as further partitions.
     pub(crate) lent_spares: Vec<Hardware>,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct PoolInput {
     pub(crate) name: String,
     pub(crate) hardware: Hardware,
@@ -108,7 +108,7 @@ impl PoolInput {
 }
 
 impl SimInput {
-    /// The plan before any tenant has answered prices. Fails where one asks for what no pool offers,
+    /// The `SimInput` before any tenant has answered prices. Fails where one asks for what no pool offers,
     /// or the run is past a limit.
     pub(crate) fn compile(scenario: &Scenario) -> Result<Self> {
         Self::at_volumes(scenario, &[])
@@ -162,8 +162,9 @@ impl SimInput {
     /// Leaves out the following of each job's progress wherever nothing could disturb it, and of its terms if it has none.
     fn mark_pool_options(&mut self) {
         for (index, pool) in self.pools.iter_mut().enumerate() {
-            let could_contend =
-                |it: &Account| it.fit.compute > pool.slice_profiles[it.slice_profile].compute || it.fit.bandwidth > 0;
+            let could_contend = |account: &Account| {
+                account.fit.compute > pool.slice_profiles[account.slice_profile].compute || account.fit.bandwidth > 0
+            };
             let contends = self.accounts.iter().filter(|account| account.pool == index).any(could_contend);
             pool.sharing.take_if(|_| !contends);
         }
@@ -181,17 +182,17 @@ impl SimInput {
         (1..28 * DAY).contains(&(self.horizon % self.billing_month))
     }
 
-    /// Each site's pool and hardware.
-    pub(crate) fn sites(&self) -> impl Iterator<Item = (usize, &Hardware)> {
+    /// Each partition's pool and hardware.
+    pub(crate) fn partitions(&self) -> impl Iterator<Item = (usize, &Hardware)> {
         self.pools.iter().map(|pool| &pool.hardware).enumerate().chain(self.lent_spares.iter().enumerate())
     }
 
-    pub(crate) fn spares_site(&self, pool: usize) -> Option<usize> {
+    pub(crate) fn spares_partition(&self, pool: usize) -> Option<usize> {
         (!self.lent_spares.is_empty()).then_some(self.pools.len() + pool)
     }
 
-    pub(crate) fn pool_of_site(&self, site: usize) -> usize {
-        site % self.pools.len()
+    pub(crate) fn pool_of_partition(&self, partition: usize) -> usize {
+        partition % self.pools.len()
     }
 
     /// A customer's place among its tenant's, from 1, as users see it.
@@ -207,8 +208,8 @@ impl SimInput {
         &self.pools[account.pool].slice_profiles[account.slice_profile]
     }
 
-    /// Equal for plans whose replications are equal, so that they can share them.
+    /// Equal for `SimInput`s whose replications are equal, so that they can share them.
     pub(crate) fn fingerprint(&self) -> [u8; 32] {
-        Sha256::digest(format!("{self:?}")).into()
+        crate::fingerprint::fingerprint(self)
     }
 }

@@ -1,7 +1,8 @@
 //! When a pool's hardware is out of service: by chance, by a trace, or for maintenance.
 
-use std::fmt;
 use std::sync::Arc;
+
+use serde::Serialize;
 
 use super::GangRequest;
 use crate::error::{Key, Result};
@@ -12,7 +13,7 @@ use crate::units::{CARD, Distribution, Duration, FOREVER, Micros, Quantity, SECO
 /// VMware's vSphere 7 manual gives 6, 12, 22 and 39 s for V100 guests of 4, 8, 16 and 32 GB.
 const PAUSE_PER_GB: Micros = 6 * SECOND / 5;
 
-#[derive(Debug, Default)]
+#[derive(Default, Serialize)]
 pub(crate) struct Outages {
     pub(crate) faults: Vec<Fault>,
     pub(crate) storms: Option<FailureStorms>,
@@ -22,7 +23,7 @@ pub(crate) struct Outages {
 }
 
 /// What fails as one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum FailureDomain {
     Node,
     Card,
@@ -30,7 +31,7 @@ pub(crate) enum FailureDomain {
     Rack(u32),
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Fault {
     pub(crate) unit: FailureDomain,
     /// How many of that unit the pool owns.
@@ -38,11 +39,11 @@ pub(crate) struct Fault {
     /// With relapses counted in.
     pub(crate) mtbf_s: f64,
     pub(crate) repair_s: Distribution,
-    /// Its share of repairs, and how long they last.
+    /// The share of repairs after which the fault comes back, and how long they last.
     pub(crate) relapse: Option<(f64, Distribution)>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct FailureStorms {
     pub(crate) factor: f64,
     pub(crate) share: f64,
@@ -58,7 +59,7 @@ pub(crate) struct OutageReplay {
     keeps_numbers: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct MaintenanceSchedule {
     pub(crate) every: Micros,
     pub(crate) takes: Micros,
@@ -88,7 +89,8 @@ impl OutageReplay {
     /// On the run's clock and the pool's nodes.
     pub(crate) fn row(&self, index: usize) -> Option<OutageRow> {
         let row = self.trace.rows.get(index)?;
-        let number = self.trace.numbers.as_ref().filter(|_| self.keeps_numbers).map(|it| it[row.node as usize]);
+        let number =
+            self.trace.numbers.as_ref().filter(|_| self.keeps_numbers).map(|numbers| numbers[row.node as usize]);
         let up = if row.up < FOREVER { row.up + self.offset } else { FOREVER };
         Some(OutageRow { node: number.unwrap_or(row.node), down: row.down + self.offset, up })
     }
@@ -98,10 +100,11 @@ impl OutageReplay {
     }
 }
 
-/// The hash and the reading stand for the rows in a plan's fingerprint.
-impl fmt::Debug for OutageReplay {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (&self.trace.sha256, &self.reading, self.offset, self.keeps_numbers).fmt(f)
+/// The hash and the reading stand for the rows in a `SimInput`'s fingerprint.
+/// What a fingerprint needs of it: the trace's hash stands for its rows.
+impl Serialize for OutageReplay {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        (&self.trace.sha256, &self.reading, self.offset, self.keeps_numbers).serialize(serializer)
     }
 }
 
@@ -109,14 +112,14 @@ impl Outages {
     /// Nothing, if the pool is always up.
     pub(super) fn of(scenario: &Scenario, name: &str, pool: &Pool) -> Result<Option<Self>> {
         let of_failures = pool.failures.as_ref().map(|failures| Self::of_failures(scenario, name, pool, failures));
-        let maintenance = pool.maintenance.as_ref().map(|it| MaintenanceSchedule {
-            every: it.every.0,
-            takes: it.takes.0,
-            at_once: it.at_once.unwrap_or(1),
-            first: it.first.map(|first| first.0),
-            drain: it.drain.unwrap_or_default().0,
-            pause_per_card: it.live_migration.then(|| {
-                (it.pause_per_gb.map_or(PAUSE_PER_GB, |pause| pause.0) as f64
+        let maintenance = pool.maintenance.as_ref().map(|maintenance| MaintenanceSchedule {
+            every: maintenance.every.0,
+            takes: maintenance.takes.0,
+            at_once: maintenance.at_once.unwrap_or(1),
+            first: maintenance.first.map(|first| first.0),
+            drain: maintenance.drain.unwrap_or_default().0,
+            pause_per_card: maintenance.live_migration.then(|| {
+                (maintenance.pause_per_gb.map_or(PAUSE_PER_GB, |pause| pause.0) as f64
                     * scenario.card(pool).memory_gb.0.min(1e6)) as Micros
             }),
         });
@@ -130,23 +133,26 @@ impl Outages {
             unit,
             count,
             mtbf_s: mtbf.value(),
-            repair_s: repair.map_or(Distribution::Fixed(0.0), |it| it.distribution.clone()),
+            repair_s: repair.map_or(Distribution::Fixed(0.0), |repair| repair.distribution.clone()),
             relapse: failures
                 .relapse
                 .as_ref()
                 .filter(|_| unit == FailureDomain::Node)
-                .map(|it| (it.share.0, it.after.distribution.clone())),
+                .map(|relapse| (relapse.share.0, relapse.after.distribution.clone())),
         };
         let faults = [
             failures.mtbf.map(|mtbf| fault(FailureDomain::Node, owned, mtbf, failures.repair.as_ref())),
-            failures
-                .card
-                .as_ref()
-                .map(|it| fault(FailureDomain::Card, owned * pool.cards_per_node, it.mtbf, Some(&it.repair))),
-            failures
-                .rack
-                .as_ref()
-                .map(|it| fault(FailureDomain::Rack(it.nodes), owned.div_ceil(it.nodes), it.mtbf, Some(&it.repair))),
+            failures.card.as_ref().map(|card_failures| {
+                fault(FailureDomain::Card, owned * pool.cards_per_node, card_failures.mtbf, Some(&card_failures.repair))
+            }),
+            failures.rack.as_ref().map(|rack_failures| {
+                fault(
+                    FailureDomain::Rack(rack_failures.nodes),
+                    owned.div_ceil(rack_failures.nodes),
+                    rack_failures.mtbf,
+                    Some(&rack_failures.repair),
+                )
+            }),
         ];
         let trace = scenario.outage_trace(failures);
         if let Some(trace) = trace.filter(|trace| trace.nodes > owned) {
@@ -157,10 +163,10 @@ impl Outages {
         let storms = failures.storms.as_ref().filter(|storms| storms.share.0 > 0.0);
         Ok(Self {
             faults: faults.into_iter().flatten().collect(),
-            storms: storms.map(|it| FailureStorms {
-                factor: it.factor.0,
-                share: it.share.0,
-                mean_s: it.duration.value(),
+            storms: storms.map(|storms| FailureStorms {
+                factor: storms.factor.0,
+                share: storms.share.0,
+                mean_s: storms.duration.value(),
             }),
             replay: trace.map(|trace| OutageReplay {
                 trace: Arc::clone(trace),
@@ -177,7 +183,7 @@ impl Outages {
     pub(super) fn down_share(&self, owned_nodes: u32, horizon: Micros) -> f64 {
         let rows = self.replay.iter().flat_map(OutageReplay::rows);
         let replayed: f64 = rows.map(|row| (row.up.min(horizon) - row.down.max(0)).max(0) as f64).sum();
-        let planned = self.maintenance.map_or(0.0, |it| it.takes as f64 / it.every as f64);
+        let planned = self.maintenance.map_or(0.0, |schedule| schedule.takes as f64 / schedule.every as f64);
         let others = [replayed / horizon as f64 / f64::from(owned_nodes), planned];
         1.0 - self.faults.iter().map(Fault::down_share).chain(others).map(|share| 1.0 - share).product::<f64>()
     }
@@ -185,12 +191,12 @@ impl Outages {
     /// How often a fault strikes work of this shape, if it lies on as few nodes and racks as it can.
     pub(super) fn faults_per_s(
         &self,
-        shape: &GangRequest,
+        gang: &GangRequest,
         cards_per_node: u32,
         owned_nodes: u32,
         horizon: Micros,
     ) -> f64 {
-        let cards = shape.compute.max(shape.memory).div_ceil(CARD);
+        let cards = gang.compute.max(gang.memory).div_ceil(CARD);
         let nodes = cards.div_ceil(cards_per_node.into());
         let exposed = |fault: &Fault| match fault.unit {
             FailureDomain::Card => cards,

@@ -3,12 +3,14 @@
 use jiff::ToSpan;
 use jiff::civil::Date;
 
+use serde::Serialize;
+
 use super::volume::hours_in;
 use crate::scenario::{Shape, Shared};
 use crate::units::{HOUR, Micros, Quantity, YEAR, hours, micros};
 
 /// Factors on a tenant's mean demand, constant within each hour.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Pattern {
     /// From the window's opening, with mean 1.
     pub(super) week: Vec<f64>,
@@ -19,7 +21,7 @@ pub(crate) struct Pattern {
     pub(crate) swings: Option<Swings>,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 struct Rush {
     start: Date,
     factor: f64,
@@ -27,7 +29,7 @@ struct Rush {
 }
 
 /// An Ornstein-Uhlenbeck process in the logarithm of demand.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Swings {
     pub(crate) sigma: f64,
     /// Between one hour and the next.
@@ -40,10 +42,10 @@ impl Pattern {
             week: week_of(tenant.shape, start),
             volume,
             log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
-            quarter_end: tenant.quarter_end.as_ref().map(|it| Rush {
+            quarter_end: tenant.quarter_end.as_ref().map(|quarter_end| Rush {
                 start,
-                factor: it.factor.0,
-                hours: hours(it.duration.0),
+                factor: quarter_end.factor.0,
+                hours: hours(quarter_end.duration.0),
             }),
             swings: tenant.swings.as_ref().map(|swings| Swings {
                 sigma: libm::log1p(swings.sd.0 * swings.sd.0).sqrt(),

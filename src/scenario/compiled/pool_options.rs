@@ -3,13 +3,14 @@
 use super::{Account, Checkpoints, Host, JobClass, PoolOption, PurchaseOption, SimInput};
 use crate::error::{Error, Result};
 use crate::scenario::{Need, Profile, Scenario, Slicing, TenantEntry, TenantKind, WHOLE};
+use crate::sorting::Sorting;
 use crate::text::suggest;
 use crate::units::{CARD, Units, cards, units};
 
 /// Placement and the queue do some work for each kind of request.
 const MAX_REQUESTS: usize = 5000;
 
-/// Adds one tenant to a plan.
+/// Adds one tenant to a `SimInput`.
 pub(super) struct Builder<'a> {
     pub(super) input: &'a mut SimInput,
     pub(super) scenario: &'a Scenario,
@@ -50,16 +51,13 @@ impl Builder<'_> {
         let tenant = self.input.tenants.len();
         let name = slice.0.to_string();
         let need = slice.1;
-        if let Some(known) = self
-            .input
-            .job_classes
-            .iter()
-            .position(|it| (it.tenant, it.count, &it.profile, it.need) == (tenant, count, &name, need))
-        {
+        if let Some(known) = self.input.job_classes.iter().position(|job_class| {
+            (job_class.tenant, job_class.count, &job_class.profile, job_class.need) == (tenant, count, &name, need)
+        }) {
             return Ok(known);
         } else if self.input.job_classes.len() == MAX_REQUESTS {
             return Err(Error::new("the scenario is past the limit of 5,000 sizes of job")
-                .help("round the counts to fewer values"));
+                .over_limit("round the counts to fewer values"));
         }
         let pool_options = self.pool_options(slice, count)?;
         let shared = self.entry.shared();
@@ -83,7 +81,8 @@ impl Builder<'_> {
     }
 
     fn pool_options(&mut self, slice: &Slice, count: u32) -> Result<Vec<PoolOption>> {
-        let (shared, (profile, need)) = (self.entry.shared(), slice);
+        let shared = self.entry.shared();
+        let (profile, need) = slice;
         let checkpoint = if let TenantKind::Jobs(jobs) = self.entry.kind { jobs.checkpoint } else { None };
         if matches!(profile, Profile::Fraction(part) if !(CARD / 10_000..=CARD).contains(&units(part.compute.0))) {
             return Err(self
@@ -126,11 +125,11 @@ impl Builder<'_> {
             });
             pool_options.push(PoolOption {
                 pool: index,
-                site: index,
+                partition: index,
                 gang,
                 speed: shared.speed.get(name).map_or(1.0, |speed| speed.0) * cards(fit.speed),
                 account,
-                checkpoints: checkpoint.map(|it| Checkpoints::new(it, faults_per_s)),
+                checkpoints: checkpoint.map(|checkpoint| Checkpoints::new(checkpoint, faults_per_s)),
                 tracks_progress: false,
                 has_terms: false,
             });
@@ -139,7 +138,7 @@ impl Builder<'_> {
             let price = |option: &PoolOption| {
                 self.input.list_price(self.scenario, option).map_or(f64::INFINITY, |price| price / option.speed)
             };
-            pool_options.sort_by(|a, b| price(a).total_cmp(&price(b)));
+            pool_options.sort_ascending(|pool_option| price(pool_option));
         }
         if is_offered || self.is_off_the_menu(slice) { Ok(pool_options) } else { Err(self.not_offered(slice)) }
     }

@@ -10,7 +10,7 @@ use crate::units::{CARD, Units};
 pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result<PoolInput> {
     let card = scenario.card(pool);
     let mut slice_profiles = match (pool.slicing, &card.mig, &card.vgpu) {
-        (Slicing::Mig, Some(mig), _) => mig_cuts(mig, pool.recut == Some(Recut::EmptyCards)),
+        (Slicing::Mig, Some(mig), _) => mig_slice_profiles(mig, pool.recut == Some(Recut::EmptyCards)),
         (Slicing::Vgpu, _, Some(vgpu)) => {
             let slice_profile = |(name, &instances): (&String, &u32)| {
                 let share = CARD / u64::from(instances);
@@ -29,7 +29,7 @@ pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result
         slice_profiles.push(SliceProfile::whole());
     }
     let host = Host::new(pool.cpus_per_node, pool.host_memory_gb_per_node);
-    let mut planned = PoolInput {
+    let mut pool_input = PoolInput {
         name: name.to_owned(),
         hardware: Hardware {
             nodes: pool.nodes,
@@ -46,11 +46,11 @@ pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result
         outages: Outages::of(scenario, name, pool)?,
         sharing: matches!(pool.slicing, Slicing::Vgpu | Slicing::Fraction).then(|| pool.sharing.unwrap_or_default()),
     };
-    planned.keep_menu(pool, card).map_err(|error| error.at(Key::of(&["pools", name, "profiles"])))?;
-    Ok(planned)
+    pool_input.keep_menu(pool, card).map_err(|error| error.at(Key::of(&["pools", name, "profiles"])))?;
+    Ok(pool_input)
 }
 
-fn mig_cuts(mig: &Mig, one_profile_a_card: bool) -> Vec<SliceProfile> {
+fn mig_slice_profiles(mig: &Mig, one_profile_a_card: bool) -> Vec<SliceProfile> {
     let share = |parts: u32, of: u32| CARD * u64::from(parts) / u64::from(of);
     let slice_profiles = mig.profiles.iter().zip(1..).map(|((name, profile), number)| SliceProfile {
         name: name.clone(),

@@ -1,9 +1,10 @@
 //! A job trace compiled: what each row asks for, whose it is, and when it is played.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+
+use serde::Serialize;
 
 use super::blocks::Blocks;
 use super::clientele::TraceCustomers;
@@ -32,9 +33,9 @@ pub(crate) struct Replay {
     lengths: Vec<Vec<(Micros, u32)>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Overruled {
-    /// It has a `profile` or a `need` of its own.
+    /// The tenant has a `profile` or a `need` of its own.
     Tenant,
     /// None that it may use is sliced.
     Slicing,
@@ -53,7 +54,8 @@ impl Replay {
     pub(crate) fn expected(&self, from: Micros, to: Micros) -> impl Iterator<Item = (&JobRow, f64)> {
         let rows = self.rows(self.blocks.as_ref().map_or(from..to, Blocks::whole_span));
         rows.iter().map(move |row| {
-            let plays = self.blocks.as_ref().map_or(1.0, |it| it.expected_plays(row.submit + self.offset, from, to));
+            let plays =
+                self.blocks.as_ref().map_or(1.0, |blocks| blocks.expected_plays(row.submit + self.offset, from, to));
             (row, self.scale * plays)
         })
     }
@@ -84,19 +86,21 @@ impl Replay {
     }
 }
 
-/// The hash and the reading stand for the rows in a plan's fingerprint.
-impl fmt::Debug for Replay {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let blocks = self.blocks.as_ref().map(|it| (it.whole_span(), it.length, it.first_weekday));
-        let seats = self.clientele.as_ref().map(|it| &it.seats);
-        (&self.trace.sha256, &self.reading, self.offset, self.scale, blocks, &self.job_classes, seats).fmt(f)
+/// The hash and the reading stand for the rows in a `SimInput`'s fingerprint.
+/// What a fingerprint needs of it: the trace's hash stands for its rows.
+impl Serialize for Replay {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let blocks = self.blocks.as_ref().map(|blocks| (blocks.whole_span(), blocks.length, blocks.first_weekday));
+        let seats = self.clientele.as_ref().map(|customers| &customers.seats);
+        (&self.trace.sha256, &self.reading, self.offset, self.scale, blocks, &self.job_classes, seats)
+            .serialize(serializer)
     }
 }
 
 impl Builder<'_> {
     pub(super) fn replay(&mut self, tenant: &JobTenant, trace: &Arc<JobTrace>) -> Result<Replay> {
         let key = self.entry.key();
-        let count = match (tenant.count.as_ref().map(|it| &it.distribution), trace.has_counts) {
+        let count = match (tenant.count.as_ref().map(|count| &count.distribution), trace.has_counts) {
             (None, true) => None,
             (Some(&Distribution::Fixed(count)), false) if count >= 1.0 && count.fract() == 0.0 => Some(count as u32),
             (Some(_), true) => {

@@ -2,13 +2,15 @@
 
 use rand::Rng;
 
+use serde::Serialize;
+
 use super::pool_options::Builder;
 use super::{CommercialTerms, Pattern, Replay, Service, SimInput, customers};
 use crate::error::Result;
 use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
 use crate::units::{Distribution, FOREVER, Micros, Units, micros, units};
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct TenantInput {
     pub(crate) name: String,
     pub(crate) quota: Units,
@@ -19,18 +21,18 @@ pub(crate) struct TenantInput {
     pub(crate) terms: CommercialTerms,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 #[allow(clippy::large_enum_variant, reason = "a plan has one for each tenant")]
 pub(crate) enum Work {
     Jobs(Jobs),
     Service(Service),
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Jobs {
     pub(crate) source: JobSource,
     pub(crate) patience_s: Distribution,
-    /// The same, if it is no matter of chance.
+    /// The patience, if it is the same for every job.
     fixed_patience: Option<Micros>,
     pub(crate) retries: u32,
     pub(crate) backoff: Micros,
@@ -38,21 +40,21 @@ pub(crate) struct Jobs {
 }
 
 impl Jobs {
-    /// That of one attempt.
+    /// Draws the patience of one attempt.
     #[inline(always)]
     pub(crate) fn patience(&self, random: &mut impl Rng) -> Micros {
         self.fixed_patience.unwrap_or_else(|| micros(self.patience_s.sample(random)))
     }
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) enum JobSource {
     Poisson { per_hour: f64, fan_out: Distribution, mean_fan_out: f64, pick: Distribution, sizes: Vec<JobSize> },
     Trace(Box<Replay>),
 }
 
 /// One kind of job. `JobSource::Poisson::pick` draws an index into these.
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct JobSize {
     pub(crate) probability: f64,
     pub(crate) job_class: usize,
@@ -124,7 +126,8 @@ impl Builder<'_> {
 
     fn sizes(&mut self, tenant: &JobTenant) -> Result<Vec<JobSize>> {
         let key = self.entry.key();
-        let usual_s = tenant.duration.as_ref().map_or(Distribution::Fixed(0.0), |it| it.distribution.clone());
+        let usual_s =
+            tenant.duration.as_ref().map_or(Distribution::Fixed(0.0), |duration| duration.distribution.clone());
         let mut sizes = Vec::new();
         if let Some(written) = &tenant.sizes {
             let total: f64 = written.iter().map(|size| size.weight.0).sum();
@@ -133,12 +136,12 @@ impl Builder<'_> {
                 sizes.push(JobSize {
                     probability: size.weight.0 / total,
                     job_class: job_class.map_err(|error| error.at(key.and("sizes").and(&index.to_string())))?,
-                    duration_s: size.duration.as_ref().map_or(&usual_s, |it| &it.distribution).clone(),
+                    duration_s: size.duration.as_ref().map_or(&usual_s, |duration| &duration.distribution).clone(),
                 });
             }
             return Ok(sizes);
         }
-        let counts = tenant.count.as_ref().map_or(&Distribution::Fixed(1.0), |it| &it.distribution);
+        let counts = tenant.count.as_ref().map_or(&Distribution::Fixed(1.0), |count| &count.distribution);
         let is_listed = matches!(counts, Distribution::Fixed(_) | Distribution::Choice(_));
         if is_listed && counts.listed_values().any(|count| count < 1.0 || count.fract() != 0.0) {
             return Err(key

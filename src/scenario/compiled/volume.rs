@@ -1,4 +1,4 @@
-//! What can be known of a plan's demand without simulating: its load and its size.
+//! What can be known of a `SimInput`'s demand without simulating: its load and its size.
 
 use super::{Customer, FailureDomain, JobSource, Jobs, Service, SimInput, TenantInput, Work};
 use crate::error::{Key, Result};
@@ -75,14 +75,14 @@ pub(super) fn forecast_requests(input: &mut SimInput) {
         }
     }
     for job_class in &input.job_classes {
-        for option in job_class.regular_routes() {
-            let shape = option.gang;
-            for (node_request, times) in [(shape.node_request, shape.repeats)]
+        for option in job_class.regular_pool_options() {
+            let gang = option.gang;
+            for (node_request, times) in [(gang.node_request, gang.repeats)]
                 .into_iter()
-                .chain(shape.remainder.map(|node_request| (node_request, 1)))
+                .chain(gang.remainder.map(|node_request| (node_request, 1)))
             {
                 let node_request = &mut input.pools[option.pool].hardware.node_requests[node_request];
-                let share = f64::from(times) / job_class.regular_routes().count() as f64;
+                let share = f64::from(times) / job_class.regular_pool_options().count() as f64;
                 node_request.mean_held += job_class.mean_held * share;
                 node_request.starts_per_hour += job_class.starts_per_hour * share;
             }
@@ -100,10 +100,10 @@ impl SimInput {
         })
     }
 
-    /// The same in cards of memory.
+    /// The job class's mean load, in cards of memory.
     pub(crate) fn offered_memory_cards(&self, job_class: usize) -> f64 {
         let shape = self.job_classes[job_class].pool_options.first().map(|option| option.gang);
-        shape.map_or(0.0, |shape| self.offered_cards(job_class) * shape.memory as f64 / shape.compute as f64)
+        shape.map_or(0.0, |gang| self.offered_cards(job_class) * gang.memory as f64 / gang.compute as f64)
     }
 
     /// The events expected in one replication, by the key that brings them about.
@@ -124,10 +124,13 @@ impl SimInput {
                 let cycles = 1.0 + run_h * 3600.0 / fault.cycle_s();
                 events.push((table.and("mtbf"), f64::from(fault.count) * f64::from(each) * cycles));
             }
-            events
-                .extend(outages.replay.as_ref().map(|it| (key.and("failures").and("trace"), it.rows().count() as f64)));
             events.extend(
-                outages.maintenance.map(|it| (key.and("maintenance").and("every"), nodes * run_h / hours(it.every))),
+                outages.replay.as_ref().map(|replay| (key.and("failures").and("trace"), replay.rows().count() as f64)),
+            );
+            events.extend(
+                outages
+                    .maintenance
+                    .map(|schedule| (key.and("maintenance").and("every"), nodes * run_h / hours(schedule.every))),
             );
         }
         for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
@@ -170,7 +173,7 @@ impl SimInput {
             {
                 let key = if service.min_replicas > MAX_REPLICAS { "replicas" } else { "load" };
                 let error = entry.key().fault(key, "the service wants more than the limit of ten million replicas");
-                return Err(error.help("check the units of `load` and `replica_capacity`"));
+                return Err(error.over_limit("check the units of `load` and `replica_capacity`"));
             }
         }
         let events = self.events(scenario);
@@ -183,12 +186,12 @@ impl SimInput {
                 );
                 Err(crate::Error::new(cause)
                     .at(key)
-                    .help("check this value's unit, or lower run.horizon or run.replications"))
+                    .over_limit("check this value's unit, or lower run.horizon or run.replications"))
             }
             _ if self.bills() * u64::from(replications) > MAX_BILLS => {
                 let cause = "replications times customers and months is past the limit of five million";
                 let remedy = format!("use at most {}", MAX_BILLS / self.bills());
-                Err(Key::of(&["run"]).fault("replications", cause).help(remedy))
+                Err(Key::of(&["run"]).fault("replications", cause).over_limit(remedy))
             }
             _ => Ok(total / f64::from(replications)),
         }

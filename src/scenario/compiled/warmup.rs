@@ -1,5 +1,7 @@
 //! How long a replication runs before its window opens, and how long it may go on after the window closes.
 
+use serde::Serialize;
+
 use super::bottlenecks::Bottleneck;
 use super::{JobSize, JobSource, Jobs, SimInput, TenantInput, Work};
 use crate::import::JobRow;
@@ -21,9 +23,9 @@ struct Budget {
 }
 
 /// The limits within which each replication finds its own warm-up and follow-up.
-#[derive(Debug, Default)]
+#[derive(Default, Serialize)]
 pub(crate) struct WarmupLimits {
-    /// Whether a replication lengthens the plan's warm-up until its queues have settled.
+    /// Whether a replication lengthens the `SimInput`'s warm-up until its queues have settled.
     pub(crate) extends_warmup: bool,
     /// The warm-up that the demand calls for where nothing queues.
     pub(crate) base_warmup: Micros,
@@ -124,7 +126,7 @@ impl SimInput {
         )
     }
 
-    /// For a plan whose warm-up is set, and one run of which is expected to take so many `events`.
+    /// For a `SimInput` whose warm-up is set, and one run of which is expected to take so many `events`.
     pub(super) fn settling(&self, extends_warmup: bool, events: f64) -> WarmupLimits {
         let max_warmup = |budget: Budget| {
             let runs = budget.runs.max(budget.events / events);

@@ -4,6 +4,8 @@ mod placing;
 
 pub(crate) use placing::{Build, Host};
 
+use serde::Serialize;
+
 use crate::import::RequestRow;
 use crate::scenario::catalog::{Quantization, Status};
 
@@ -17,7 +19,7 @@ pub(crate) struct Prompt {
 }
 
 /// In milliseconds; [`crate::scenario::catalog::Timing`] says what each is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Coefficients {
     pub(crate) step_ms: f64,
     pub(crate) per_request_ms: f64,
@@ -27,7 +29,7 @@ pub(crate) struct Coefficients {
 }
 
 /// A model on some hardware.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq, Debug, Serialize)]
 pub(crate) struct Replica {
     pub(crate) coefficients: Coefficients,
     pub(crate) kv_tokens: f64,
@@ -41,14 +43,14 @@ pub(crate) struct Replica {
 }
 
 /// What the operator holds a batch to.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Caps {
     pub(crate) max_batch: Option<u32>,
     pub(crate) time_per_token_s: Option<f64>,
 }
 
 /// What stops a batch from growing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Limit {
     KvCache,
     Latency,
@@ -81,7 +83,8 @@ impl Coefficients {
     /// The batch that keeps up with this many requests, which must be within reach.
     pub(crate) fn batch_for(&self, requests_per_s: f64, prompt: Prompt) -> f64 {
         let per_ms = requests_per_s * prompt.steps() / 1000.0;
-        let (slack, root) = (1.0 - per_ms * self.each_ms(prompt), per_ms * self.per_root_request_ms);
+        let slack = 1.0 - per_ms * self.each_ms(prompt);
+        let root = per_ms * self.per_root_request_ms;
         ((root + (root * root + 4.0 * slack * per_ms * self.step_ms).sqrt()) / (2.0 * slack)).powi(2)
     }
 
@@ -128,8 +131,10 @@ impl Replica {
     /// The largest batch of such requests, and what sets it. It is zero where not even one can be served.
     pub(crate) fn batch(&self, prompt: Prompt, caps: Caps) -> (f64, Limit) {
         let in_time = caps.time_per_token_s.map_or(f64::INFINITY, |most_s| {
-            let (it, each_ms) = (&self.coefficients, self.coefficients.each_ms(prompt));
-            let (room_ms, root) = ((most_s * 1000.0 - it.step_ms).max(0.0), it.per_root_request_ms);
+            let coefficients = &self.coefficients;
+            let each_ms = self.coefficients.each_ms(prompt);
+            let room_ms = (most_s * 1000.0 - coefficients.step_ms).max(0.0);
+            let root = coefficients.per_root_request_ms;
             let below = root + (root * root + 4.0 * each_ms * room_ms).sqrt();
             if room_ms == 0.0 { 0.0 } else { ((2.0 * room_ms / below).powi(2) + 1e-9).floor() }
         });
@@ -154,7 +159,8 @@ mod tests {
 
     #[test]
     fn the_published_calculator_s_server_tops_out_below_its_break_even() {
-        let (replica, prompt) = (llama(), Prompt { input: 3000.0, cached: 0.0, output: 1000.0 });
+        let replica = llama();
+        let prompt = Prompt { input: 3000.0, cached: 0.0, output: 1000.0 };
         assert_eq!(replica.batch(prompt, Caps::default()), (128.0, Limit::KvCache));
         let a_month = replica.coefficients.output_per_s(128.0, prompt) * 730.0 * 3600.0;
         // A step takes 39.48 ms and a cycle 63.48 s. The calculator breaks even at 5.887 billion.
@@ -162,18 +168,19 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::seeded_cases(128))]
-        #[test]
-        fn a_latency_target_gives_the_largest_batch_that_meets_it(
-            input in 10.0..4000.0, output in 20.0..2000.0, root in 0.0..2.0, most_s in 0.01..0.08,
-        ) {
-            let (mut replica, prompt) = (llama(), Prompt { input, cached: 0.0, output });
-            replica.coefficients.per_root_request_ms = root;
-            let (batch, limit) = replica.batch(prompt, Caps { time_per_token_s: Some(most_s), max_batch: None });
-            let it = replica.coefficients;
-            proptest::prop_assert!(batch == 0.0 || it.time_per_token_s(batch, prompt) <= most_s + 1e-9);
-            proptest::prop_assert!(limit != Limit::Latency || it.time_per_token_s(batch + 1.0, prompt) > most_s);
-            proptest::prop_assert!((it.batch_for(it.requests_per_s(batch, prompt), prompt) - batch).abs() < 1e-6);
+            #![proptest_config(crate::seeded_cases(128))]
+            #[test]
+            fn a_latency_target_gives_the_largest_batch_that_meets_it(
+                input in 10.0..4000.0, output in 20.0..2000.0, root in 0.0..2.0, most_s in 0.01..0.08,
+            ) {
+                let mut replica = llama();
+    let prompt = Prompt { input, cached: 0.0, output };
+                replica.coefficients.per_root_request_ms = root;
+                let (batch, limit) = replica.batch(prompt, Caps { time_per_token_s: Some(most_s), max_batch: None });
+                let coefficients = replica.coefficients;
+                proptest::prop_assert!(batch == 0.0 || coefficients.time_per_token_s(batch, prompt) <= most_s + 1e-9);
+                proptest::prop_assert!(limit != Limit::Latency || coefficients.time_per_token_s(batch + 1.0, prompt) > most_s);
+                proptest::prop_assert!((coefficients.batch_for(coefficients.requests_per_s(batch, prompt), prompt) - batch).abs() < 1e-6);
+            }
         }
-    }
 }

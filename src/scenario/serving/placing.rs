@@ -1,5 +1,7 @@
 //! Puts a model on hardware: whether it fits, and how fast it runs where nobody measured it.
 
+use serde::Serialize;
+
 use super::{Coefficients, Replica};
 use crate::error::{Error, Result};
 use crate::scenario::catalog::{Card, Model, Quantization, Status, Timing};
@@ -20,7 +22,7 @@ const MAX_HIDDEN: f64 = 1.5;
 const USUAL_MAX_BATCH: u32 = 256;
 
 /// What a replica runs on: so many slices, each with these shares of a card.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Host<'a> {
     pub(crate) name: &'a str,
     pub(crate) card: &'a Card,
@@ -32,7 +34,7 @@ pub(crate) struct Host<'a> {
 }
 
 /// The precisions asked for. Default: those of the model's first timing.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct Build {
     pub(crate) quantization: Option<Quantization>,
     pub(crate) kv_cache: Option<Quantization>,
@@ -96,7 +98,7 @@ impl Replica {
         // How many times the timing's card has of what this one has.
         let against = |of: fn(&Card) -> Option<f64>| {
             let ratio = if is_same_card(timing) { 1.0 } else { of(cards(&timing.card)?)? / of(host.card)? };
-            Some(ratio).filter(|it| it.is_normal())
+            Some(ratio).filter(|ratio| ratio.is_normal())
         };
         let bandwidth = against(|card| Some(card.bandwidth_gb_per_s?.0));
         let compute = against(|card| Some(card.fp16_tflops?.0));
@@ -126,7 +128,7 @@ impl Replica {
         let room = host.kv_tokens(weights_gb, model.kv_values_per_token.0 * kv_cache.bytes());
         Ok(Self {
             coefficients,
-            kv_tokens: timing.kv_tokens.filter(|_| is_exact).map_or(room, |it| it.0),
+            kv_tokens: timing.kv_tokens.filter(|_| is_exact).map_or(room, |tokens| tokens.0),
             weights_gb,
             quantization,
             status: if is_exact { timing.status } else { Status::Estimated },

@@ -4,11 +4,13 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::SplitMix64;
 
+use serde::Serialize;
+
 use crate::scenario::Market;
 use crate::units::{MONTH, Micros, Quantity, hours};
 
 /// A random walk in the logarithm of the price, in monthly steps. Its mean follows the trend.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct MarketPath {
     trend_per_month: f64,
     sigma_per_month: f64,
@@ -16,7 +18,7 @@ pub(crate) struct MarketPath {
 }
 
 /// Prices in one month, as factors on those at the window's opening.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct PriceLevel {
     pub(crate) market: f64,
     pub(crate) list: f64,
@@ -33,7 +35,8 @@ impl MarketPath {
 
     /// The list price that is expected, on average, over a term that begins now.
     pub(crate) fn mean_list_level(self, term: Micros) -> f64 {
-        let (follow, variance) = (self.follow, self.sigma_per_month.powi(2));
+        let follow = self.follow;
+        let variance = self.sigma_per_month.powi(2);
         let per_month = follow * (self.trend_per_month - (1.0 - follow) * variance / 2.0);
         let months = ((term + MONTH / 2) / MONTH).max(1);
         (0..months).map(|month| libm::exp(per_month * month as f64)).sum::<f64>() / months as f64
@@ -41,7 +44,8 @@ impl MarketPath {
 
     /// Month after month, without end.
     pub(crate) fn levels(self, seed: u64) -> impl Iterator<Item = PriceLevel> {
-        let (mut random, sigma) = (SplitMix64::seed_from_u64(seed), self.sigma_per_month);
+        let mut random = SplitMix64::seed_from_u64(seed);
+        let sigma = self.sigma_per_month;
         let step = move |log: &f64| {
             Some(log + self.trend_per_month + sigma * (random.sample::<f64, _>(StandardNormal) - sigma / 2.0))
         };

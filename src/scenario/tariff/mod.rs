@@ -14,11 +14,14 @@ pub(crate) use market::{MarketPath, PriceLevel};
 pub(crate) use newsvendor::Usage;
 pub(crate) use week::Week;
 
+use serde::Serialize;
+
 use crate::scenario::Tariff;
+use crate::sorting::Sorting;
 use crate::units::{Micros, bisect};
 
 /// What a run must know of a tariff in order to meter it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Metering {
     pub(crate) week: Week,
     minimum: Micros,
@@ -30,7 +33,7 @@ pub(crate) struct Metering {
 }
 
 /// What it charges for what was metered.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Rates {
     pub(crate) by_band: Vec<f64>,
     pub(crate) by_tier: Vec<f64>,
@@ -95,7 +98,7 @@ impl Rates {
             by_band: bands.map(|discount| 1.0 - discount.0).collect(),
             by_tier: tiers.map(|discount| 1.0 - discount).collect(),
             credit_by_breaches: (0..=steps.len())
-                .map(|count| steps[..count].iter().map(|it| it.1).fold(0.0, f64::max))
+                .map(|count| steps[..count].iter().map(|&(_, share)| share).fold(0.0, f64::max))
                 .collect(),
         }
     }
@@ -104,7 +107,7 @@ impl Rates {
 /// (level, credit), by falling level.
 fn sla_steps(tariff: &Tariff) -> Vec<(f64, f64)> {
     let mut steps: Vec<(f64, f64)> = tariff.sla.iter().map(|step| (step.below.0, step.credit.0)).collect();
-    steps.sort_by(|a, b| b.0.total_cmp(&a.0));
+    steps.sort_descending(|step| step.0);
     steps
 }
 

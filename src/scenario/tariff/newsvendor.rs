@@ -33,7 +33,8 @@ impl Usage {
         let all_h: f64 = self.by_level.values().map(|time| time.0).sum();
         let rounding = 1.0 + self.rounding_h / self.card_hours().max(f64::MIN_POSITIVE);
         // Sums over the levels above a choice: of their hours and their card-hours, plain and charged.
-        let (mut above, mut levels) = ([0.0; 4], self.by_level.iter().rev().peekable());
+        let mut above = [0.0; 4];
+        let mut levels = self.by_level.iter().rev().peekable();
         let bills = choices.iter().rev().map(|&reserved| {
             while let Some((&level, &(plain, charged))) = levels.next_if(|(level, _)| **level > reserved) {
                 above = [

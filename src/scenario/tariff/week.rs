@@ -2,11 +2,13 @@
 
 use jiff::civil::Date;
 
+use serde::Serialize;
+
 use crate::scenario::Window;
 use crate::units::{DAY, FOREVER, Micros, WEEK, hours};
 
 /// Band 0 lies outside every window, and band n + 1 in window n.
-#[derive(Clone, Debug)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Week {
     /// When each stretch begins, from the window's opening, and its band. The first is at 0.
     stretches: Vec<(Micros, usize)>,

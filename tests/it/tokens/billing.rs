@@ -16,7 +16,8 @@ fn capacity(input: f64, cached: f64, output: f64) -> f64 {
 
 #[test]
 fn the_break_even_is_cost_over_tokens_and_its_parts_say_where_the_cards_went() {
-    let (result, busy) = (run(LLAMA, ""), 2.0 / capacity(1000.0, 0.0, 1000.0));
+    let result = run(LLAMA, "");
+    let busy = 2.0 / capacity(1000.0, 0.0, 1000.0);
     let price = 8.0 * 2.5 / (2.0 * 2000.0 * 3600.0) * 1e6;
     let exact = |path: &str, truth: f64| assert_exact(&result, &format!("tenants.api.tokens.{path}"), truth);
     exact("break_even.per_million_tokens", price);
@@ -52,8 +53,8 @@ fn the_two_price_lists_together_cover_the_cost() {
     let jobs = "training.jobs={arrivals='3/h',duration='1h',tariff='off'}; tariffs.off.discount=25%; pools.main.price_per_card_hour=3";
     let mixed = format!("{PRICE}; tariffs.off.discount=25%; {jobs}; run.replications=20; run.horizon=30d");
     let result = run(LLAMA, &mixed);
-    let (card, scale) =
-        (figure(&result, "break_even.list_per_card_hour").mean, of_tokens(&result, "break_even.list.scale"));
+    let card = figure(&result, "break_even.list_per_card_hour").mean;
+    let scale = of_tokens(&result, "break_even.list.scale");
     let revenue = |tenant: &str| figure(&result, &format!("tenants.{tenant}.revenue")).mean;
     let covered = (revenue("jobs") * card / 3.0 + revenue("api") * scale) / figure(&result, "cost.total").mean;
     assert!((covered - 1.0).abs() < 1e-3, "{covered}");
@@ -85,7 +86,8 @@ fn lower_tiers_get_what_is_left_and_batch_work_waits_for_the_night() {
 
 #[test]
 fn batch_work_that_a_full_fleet_put_off_gets_more_replicas_later() {
-    let (full, days) = (capacity(1000.0, 0.0, 1000.0), (0..24).map(|hour| u8::from(hour >= 12)).collect::<Vec<_>>());
+    let full = capacity(1000.0, 0.0, 1000.0);
+    let days = (0..24).map(|hour| u8::from(hour >= 12)).collect::<Vec<_>>();
     let batch = format!("inference.api.callers.slow={{tier='batch',load='{full}/s',shape='flat'}}");
     let by_day = format!("inference.api.shape={days:?}; inference.api.load='{}/s'", 2.0 * full);
     let result = run(LLAMA, &format!("{batch}; {by_day}; inference.api.replicas=none; run.horizon=1w"));
@@ -156,7 +158,7 @@ fn a_saved_result_repeats_and_its_page_has_the_tokens() {
     let folder = Folder::with(include_str!("../../../workloads/serving.toml"));
     let first = folder.json("run s.toml --replications 2 --set run.horizon=1d --out o");
     assert_eq!(first, folder.json("run o/result.json"));
-    assert!(folder.read("o/report.html").contains("Headroom") && folder.read("o/traffic.csv").lines().count() == 25);
+    assert!(folder.read("o/report.html").contains("headroom") && folder.read("o/traffic.csv").lines().count() == 25);
 }
 
 proptest::proptest! {
@@ -178,10 +180,10 @@ proptest::proptest! {
         let scaling = "inference.api.replicas=none; inference.api.cold_start=3min; inference.api.shape=daily";
         let result = run(LLAMA, &format!("{PRICE}; {fleet}; {scaling}; inference.api.callers={callers}; inference.api.bursts.variance_ratio={ratio}"));
         let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-6 * b;
-        let parts: f64 = PARTS.iter().map(|it| of_tokens(&result, &format!("break_even.parts.{it}"))).sum();
+        let parts: f64 = PARTS.iter().map(|part| of_tokens(&result, &format!("break_even.parts.{part}"))).sum();
         proptest::prop_assert!(is_near(parts, of_tokens(&result, "break_even.per_million_tokens")));
         for (own, whole) in [("revenue", "revenue"), ("cost", "cost.total"), ("requests", "tenants.api.requests")] {
-            let each = ["load", "web", "slow", "coders"].map(|it| of_tokens(&result, &format!("callers.{it}.{own}")));
+            let each = ["load", "web", "slow", "coders"].map(|caller| of_tokens(&result, &format!("callers.{caller}.{own}")));
             proptest::prop_assert!(is_near(each.iter().sum(), figure(&result, whole).mean), "{own}");
         }
         // What ended is what came, but for the queue at the window's two ends.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// Its arrival in seconds, and its input and output tokens.
+/// A request's arrival in seconds, and its input and output tokens.
 pub(super) type Request = (f64, u64, u64);
 
 /// The share of `requests` that one replica of Llama 3.3 70B on two H100s starts within `timeout_s`. It prefills
@@ -11,11 +11,16 @@ pub(super) type Request = (f64, u64, u64);
 pub(super) fn served_share(requests: &[Request], timeout_s: f64) -> f64 {
     const KV_TOKENS: u64 = 513_000;
     const MAX_BATCH: usize = 250;
-    let (mut queue, mut batch) = (requests.iter().peekable(), BinaryHeap::new());
-    let (mut now, mut step, mut reserved, mut context, mut served) = (0.0_f64, 0, 0, 0, 0);
+    let mut queue = requests.iter().peekable();
+    let mut batch = BinaryHeap::new();
+    let mut now = 0.0_f64;
+    let mut step = 0;
+    let mut reserved = 0;
+    let mut context = 0;
+    let mut served = 0;
     while let Some(&&(next, ..)) = queue.peek() {
         now = if batch.is_empty() { now.max(next) } else { now };
-        while let Some(&&(arrival, input, output)) = queue.peek().filter(|it| it.0 <= now) {
+        while let Some(&&(arrival, input, output)) = queue.peek().filter(|request| request.0 <= now) {
             if now - arrival <= timeout_s {
                 if reserved + input + output > KV_TOKENS || batch.len() == MAX_BATCH {
                     break;
@@ -28,7 +33,7 @@ pub(super) fn served_share(requests: &[Request], timeout_s: f64) -> f64 {
         }
         now += (18.587 + 0.0446 * batch.len() as f64 + 0.0339 * context as f64 / 1000.0) / 1000.0;
         (step, context) = (step + 1, context + batch.len() as u64);
-        while let Some(&Reverse((_, input, output))) = batch.peek().filter(|it| it.0.0 <= step) {
+        while let Some(&Reverse((_, input, output))) = batch.peek().filter(|request| request.0.0 <= step) {
             (reserved, context) = (reserved - input - output, context - input - output.max(1));
             batch.pop();
         }

@@ -16,7 +16,9 @@ const CHAT: (u64, u64) = (1000, 600);
 
 /// A rate that is gamma-distributed, and drawn afresh after exponential times.
 fn bursty((input, output): (u64, u64), mean_per_s: f64, spread: f64, memory_s: f64, length_s: f64) -> Vec<Request> {
-    let (mut random, mut requests, mut now) = (SplitMix64::seed_from_u64(1), Vec::new(), 0.0);
+    let mut random = SplitMix64::seed_from_u64(1);
+    let mut requests = Vec::new();
+    let mut now = 0.0;
     while now < length_s {
         let per_s: f64 = random.sample(Gamma::new(spread.powi(-2), mean_per_s * spread * spread).unwrap());
         let until = now + memory_s * random.sample::<f64, _>(Exp1);
@@ -35,8 +37,9 @@ fn bursty((input, output): (u64, u64), mean_per_s: f64, spread: f64, memory_s: f
 /// The keys that describe such traffic: the variance of a minute's count over its mean, and its memory.
 fn described(requests: &[Request], memory_s: f64) -> String {
     let minutes = (requests[requests.len() - 1].0 / 60.0) as usize + 1;
-    let (mut counts, mean) = (vec![0.0; minutes], requests.len() as f64 / minutes as f64);
-    requests.iter().for_each(|it| counts[(it.0 / 60.0) as usize] += 1.0);
+    let mut counts = vec![0.0; minutes];
+    let mean = requests.len() as f64 / minutes as f64;
+    requests.iter().for_each(|request| counts[(request.0 / 60.0) as usize] += 1.0);
     let ratio = counts.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / minutes as f64 / mean;
     format!(
         "inference.api.load='{}/s'; inference.api.bursts={{variance_ratio={ratio},memory='{memory_s}s'}}",
@@ -52,20 +55,24 @@ fn replayed(path: &std::path::Path, pace: f64) -> f64 {
 
 #[test]
 fn a_trace_is_served_as_an_engine_would_serve_it() {
-    let (requests, folder) = (bursty(CODE, 3.0, 1.5, 15.0, 7200.0), Folder::new());
-    let rows: String = requests.iter().map(|it| format!("{:.6},{},{}\n", it.0, it.1, it.2)).collect();
+    let requests = bursty(CODE, 3.0, 1.5, 15.0, 7200.0);
+    let folder = Folder::new();
+    let rows: String =
+        requests.iter().map(|request| format!("{:.6},{},{}\n", request.0, request.1, request.2)).collect();
     folder.write("r.csv", &format!("timestamp,input_tokens,output_tokens\n{rows}"));
     for pace in [1.0, 3.0] {
-        let faster: Vec<Request> = requests.iter().map(|it| (it.0 / pace, it.1, it.2)).collect();
-        let (flow, truth) = (replayed(&folder.path().join("r.csv"), pace), engine::served_share(&faster, 10.0));
+        let faster: Vec<Request> = requests.iter().map(|request| (request.0 / pace, request.1, request.2)).collect();
+        let flow = replayed(&folder.path().join("r.csv"), pace);
+        let truth = engine::served_share(&faster, 10.0);
         assert!((flow - truth).abs() < 0.02 && truth < 0.95, "{flow} against {truth} at pace {pace}");
     }
 }
 
 #[test]
 fn bursts_within_an_hour_cost_what_they_cost_an_engine() {
-    let of_code = [(3.0, 1.5, 15.0), (6.0, 0.5, 30.0), (8.0, 1.0, 10.0), (2.0, 3.0, 5.0)].map(|it| (CODE, it));
-    let of_chat = [(4.0, 1.0, 20.0), (6.0, 0.5, 40.0), (2.5, 2.0, 8.0)].map(|it| (CHAT, it));
+    let of_code =
+        [(3.0, 1.5, 15.0), (6.0, 0.5, 30.0), (8.0, 1.0, 10.0), (2.0, 3.0, 5.0)].map(|setting| (CODE, setting));
+    let of_chat = [(4.0, 1.0, 20.0), (6.0, 0.5, 40.0), (2.5, 2.0, 8.0)].map(|setting| (CHAT, setting));
     for (tokens, (mean_per_s, spread, memory_s)) in of_code.into_iter().chain(of_chat) {
         let requests = bursty(tokens, mean_per_s, spread, memory_s, 100_000.0);
         let own = format!("inference.api.tokens={{input={},output={}}}", tokens.0, tokens.1);
@@ -88,8 +95,10 @@ fn the_azure_traces_are_served_within_two_points_of_an_engine() {
         });
         let requests: Vec<Request> = requests.collect();
         for pace in [1.0, 2.0, 4.0] {
-            let faster: Vec<Request> = requests.iter().map(|it| (it.0 / pace, it.1, it.2)).collect();
-            let (flow, truth) = (replayed(path.as_ref(), pace), engine::served_share(&faster, 10.0));
+            let faster: Vec<Request> =
+                requests.iter().map(|request| (request.0 / pace, request.1, request.2)).collect();
+            let flow = replayed(path.as_ref(), pace);
+            let truth = engine::served_share(&faster, 10.0);
             println!("{name} x {pace}: flow {flow:.3}, engine {truth:.3}");
             assert!((flow - truth).abs() < 0.02, "{flow} against {truth} for {name} at pace {pace}");
         }
@@ -112,12 +121,12 @@ const WEB: Line = Line {
 #[track_caller]
 fn assert_alike(result: &RunResult, truth: &Counts) {
     let requests = truth.served + truth.failed;
-    let flow = ["served_share", "attempts_per_request", "requests", "mean_wait_s"].map(|it| of_tokens(result, it));
+    let flow = ["served_share", "attempts_per_request", "requests", "mean_wait_s"].map(|path| of_tokens(result, path));
     let truth = [truth.served / requests, truth.attempts / requests, requests, truth.waited / truth.attempts];
     println!("flow {flow:.3?}, line {truth:.3?}");
     // A retry meets the same long queue more often than a fluid allows, which shows in the attempts.
     let slack = [0.01, 0.03 * truth[1], 0.02 * truth[2], 0.1 * truth[3] + 0.03];
-    assert!((0..4).all(|it| (flow[it] - truth[it]).abs() <= slack[it]), "{flow:?} against {truth:?}");
+    assert!((0..4).all(|index| (flow[index] - truth[index]).abs() <= slack[index]), "{flow:?} against {truth:?}");
 }
 
 #[test]
@@ -154,7 +163,8 @@ fn a_million_times_the_requests_are_served_alike_by_a_million_times_the_capacity
         );
         storm::after_outage(&[140.0 * scale], &changes)
     };
-    let (small, large) = (at(1.0), at(1e6));
+    let small = at(1.0);
+    let large = at(1e6);
     assert!((of_tokens(&large, "requests") / of_tokens(&small, "requests") / 1e6 - 1.0).abs() < 1e-4);
     assert!((of_tokens(&large, "served_share") - of_tokens(&small, "served_share")).abs() < 1e-4);
 }
@@ -183,7 +193,8 @@ fn the_fit_of_a_bursty_trace_is_served_much_as_the_trace_is() {
     let keys =
         keys.map(|key| format!("inference.api.{key}={}", key.split('.').fold(fitted, |table, part| &table[part])));
     let result = run(LLAMA, &format!("{}; run.horizon=1mo", keys.join("; ")));
-    let (served, each_s) = (of_tokens(&result, "served_share"), of_tokens(&result, "time_per_token_s"));
+    let served = of_tokens(&result, "served_share");
+    let each_s = of_tokens(&result, "time_per_token_s");
     println!("{keys:?}: {served:.3} served, at {each_s:.3} s a token");
     assert!((served - replayed(path.as_ref(), 1.0)).abs() < 0.05, "{served}");
 }

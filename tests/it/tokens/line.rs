@@ -33,17 +33,21 @@ pub(super) struct Counts {
 
 impl Line {
     pub(super) fn run(self) -> Counts {
-        let (mut random, mut counts) = (SplitMix64::seed_from_u64(1), Counts::default());
+        let mut random = SplitMix64::seed_from_u64(1);
+        let mut counts = Counts::default();
         let at = |time: f64, attempt: Option<u32>| Reverse(((time * 1e6) as u64, attempt));
         // An event with no attempt is a new conversation.
-        let (mut events, mut free) = (BinaryHeap::from([at(0.0, None)]), 0.0_f64);
-        while let Some(Reverse((time, attempt))) = events.pop().filter(|it| (it.0.0 as f64) < self.window.1 * 1e6) {
+        let mut events = BinaryHeap::from([at(0.0, None)]);
+        let mut free = 0.0_f64;
+        while let Some(Reverse((time, attempt))) = events.pop().filter(|event| (event.0.0 as f64) < self.window.1 * 1e6)
+        {
             let now = time as f64 / 1e6;
             if attempt.is_none() {
                 events.push(at(now + random.sample::<f64, _>(Exp1) / self.arrivals_per_s, None));
             }
-            let (attempt, counted) = (attempt.unwrap_or(0), f64::from(now >= self.window.0));
-            let start = Some(free.max(now)).filter(|it| !(self.outage.0..self.outage.1).contains(it));
+            let attempt = attempt.unwrap_or(0);
+            let counted = f64::from(now >= self.window.0);
+            let start = Some(free.max(now)).filter(|time| !(self.outage.0..self.outage.1).contains(time));
             let wait = start.unwrap_or(self.outage.1) - now;
             if wait <= self.queue_timeout {
                 free = now + wait + 1.0 / self.capacity_per_s;

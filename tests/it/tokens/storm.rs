@@ -11,7 +11,8 @@ pub(super) fn after_outage(loads: &[f64], changes: &str) -> RunResult {
     folder.write("o.csv", "node,down,up\n0,600,610\n");
     let shape: Vec<f64> = (0..24).map(|hour| loads[hour.min(loads.len() - 1)]).collect();
     let caller = format!("load='{}/s',shape={shape:?},timeout='1s',retries=1", shape.iter().sum::<f64>() / 24.0);
-    let (trace, hours) = (folder.path().join("o.csv"), loads.len());
+    let trace = folder.path().join("o.csv");
+    let hours = loads.len();
     let own = format!("pools.main.failures.trace='{}'; run.horizon={hours}h", trace.display());
     run(&STATED.replace("1min\" }", &format!("1min\", callers.web = {{{caller}}} }}")), &format!("{own}; {changes}"))
 }
@@ -20,10 +21,11 @@ pub(super) fn after_outage(loads: &[f64], changes: &str) -> RunResult {
 fn last_hour(loads: &[f64], changes: &str) -> [f64; 2] {
     let totals = |loads: &[f64]| {
         let result = after_outage(loads, changes);
-        ["attempts_per_request", "served_share"].map(|it| of_tokens(&result, it) * of_tokens(&result, "requests"))
+        ["attempts_per_request", "served_share"].map(|path| of_tokens(&result, path) * of_tokens(&result, "requests"))
     };
-    let (before, after) = (totals(&loads[..loads.len() - 1]), totals(loads));
-    [0, 1].map(|it| ((after[it] - before[it]) / 3600.0).round())
+    let before = totals(&loads[..loads.len() - 1]);
+    let after = totals(loads);
+    [0, 1].map(|index| ((after[index] - before[index]) / 3600.0).round())
 }
 
 #[test]
@@ -34,7 +36,7 @@ fn it_sticks_at_twice_the_load_with_nothing_useful_done() {
     assert!(warns(&result.warnings, "wasted_answers") && warns(&result.warnings, "retry_storm_risk"));
     // But for the outage there would have been no storm, so all of it counts against the operator.
     let [available, served] =
-        ["availability", "served_share"].map(|it| figure(&result, &format!("tenants.api.{it}")).mean);
+        ["availability", "served_share"].map(|path| figure(&result, &format!("tenants.api.{path}")).mean);
     assert!((available - 600.0 / 7200.0).abs() < 0.002 && (available - served).abs() < 0.001, "{available} {served}");
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Job;
+use super::SampledJob;
 use crate::analysis::fit::rhythm::Hourly;
 use crate::analysis::fit::spread::{choice, mean};
 use crate::analysis::fit::table::{self, Table};
@@ -21,21 +21,24 @@ pub(super) struct Batches {
 
 impl Batches {
     /// The likeliest way to group the jobs, and then others, each with its steps from the first.
-    pub(super) fn candidates(jobs: &[Job], window: &Window) -> Vec<(u32, Self)> {
+    pub(super) fn candidates(jobs: &[SampledJob], window: &Window) -> Vec<(u32, Self)> {
         let mean_gap = window.length() as f64 / jobs.len() as f64;
         let gap = ((mean_gap * CLOSE) as Micros).min(HOUR / 6) / SECOND * SECOND;
-        let (close, alone) = (Self::new(jobs, Some(gap)), Self::new(jobs, None));
+        let close = Self::new(jobs, Some(gap));
+        let alone = Self::new(jobs, None);
         let (first, mut all) = match close.beat_chance(mean_gap) && close.show_by_the_hour(jobs, window) {
             true => (0, vec![(0, close), (4, alone)]),
             false => (2, vec![(0, alone)]),
         };
         let longer = [(1, 4), (2, 16), (3, 64)].map(|(steps, times)| (steps, gap.max(SECOND) * times));
-        for (steps, gap) in [(1, gap / 5), (2, 0)].into_iter().chain(longer).filter(|it| it.1 <= 2 * HOUR) {
+        for (steps, gap) in
+            [(1, gap / 5), (2, 0)].into_iter().chain(longer).filter(|&(_, gap_length)| gap_length <= 2 * HOUR)
+        {
             let batches = Self::new(jobs, Some(gap / SECOND * SECOND));
             // A gap that joins most of the trace leaves too few arrivals to fit.
             if batches.count() >= 20
                 && batches.beat_chance(mean_gap)
-                && all.iter().all(|it| it.1.sizes != batches.sizes)
+                && all.iter().all(|(_, other)| other.sizes != batches.sizes)
             {
                 all.push((first + steps, batches));
             }
@@ -43,7 +46,7 @@ impl Batches {
         all
     }
 
-    fn new(jobs: &[Job], gap: Option<Micros>) -> Self {
+    fn new(jobs: &[SampledJob], gap: Option<Micros>) -> Self {
         let mut classes = BTreeMap::new();
         for batch in each(jobs, gap) {
             let class = classes.entry(batch.len().next_power_of_two()).or_insert((0, 0));
@@ -67,7 +70,7 @@ impl Batches {
 
     /// Whether the hours differ as much as such batches would make them.
     /// They do not where a coarse clock gives a steady stream of jobs the same few times.
-    fn show_by_the_hour(&self, jobs: &[Job], window: &Window) -> bool {
+    fn show_by_the_hour(&self, jobs: &[SampledJob], window: &Window) -> bool {
         let rates = window.rates(&window.counts(jobs.iter().map(|job| job.submit)));
         let steps: Vec<f64> = rates.windows(2).map(|pair| (pair[1] - pair[0]).powi(2) / 2.0).collect();
         let squares: f64 = self.sizes.iter().map(|&(size, count)| (size as f64).powi(2) * count as f64).sum();
@@ -75,7 +78,7 @@ impl Batches {
         steps.is_empty() || mean(&steps) > variance / 4.0
     }
 
-    pub(super) fn hourly<'a>(&self, jobs: &[Job], window: &'a Window) -> Hourly<'a> {
+    pub(super) fn hourly<'a>(&self, jobs: &[SampledJob], window: &'a Window) -> Hourly<'a> {
         let counts = window.counts(each(jobs, self.gap).map(|batch| batch[0].submit));
         Hourly { window, rates: window.rates(&counts), are_counts: true }
     }
@@ -100,6 +103,6 @@ impl Batches {
     }
 }
 
-fn each(jobs: &[Job], gap: Option<Micros>) -> impl Iterator<Item = &[Job]> {
+fn each(jobs: &[SampledJob], gap: Option<Micros>) -> impl Iterator<Item = &[SampledJob]> {
     jobs.chunk_by(move |a, b| gap.is_some_and(|gap| b.submit - a.submit <= gap))
 }

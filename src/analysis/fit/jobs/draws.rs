@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
-use super::Job;
+use super::SampledJob;
 use crate::analysis::fit::result::{Check, Curve, Figure, Point, View};
 use crate::analysis::fit::spread::{quantile, sorted, tails};
 use crate::analysis::fit::table::unusable;
 use crate::analysis::fit::window::{Levels, Window, by_rank, in_time, peak_to_mean, spread_between};
+use crate::analysis::runner::parallel;
 use crate::engine::demand::{DemandDraw, JobStream, Stream};
 use crate::error::Result;
 use crate::scenario::Scenario;
@@ -30,13 +29,15 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn of_jobs(jobs: &[Job], window: &Window) -> Self {
+    pub(super) fn of_jobs(jobs: &[SampledJob], window: &Window) -> Self {
         Self::new(jobs.iter().map(|job| (job.submit, job.duration, job.cards)), window, true)
     }
 
     /// Of (submit, duration, cards).
     fn new(jobs: impl Iterator<Item = (Micros, Micros, f64)>, window: &Window, in_full: bool) -> Self {
-        let (mut history, mut held, mut submitted) = (Self::default(), Levels::new(window), vec![0.0; window.hours()]);
+        let mut history = Self::default();
+        let mut held = Levels::new(window);
+        let mut submitted = vec![0.0; window.hours()];
         for (submit, duration, cards) in jobs {
             let card_hours = cards * hours(duration);
             history.jobs += 1.0;
@@ -72,7 +73,7 @@ impl History {
         let sizes: Vec<f64> = sim_input
             .job_classes
             .iter()
-            .map(|it| it.pool_options.first().map_or(0.0, |option| cards(option.gang.compute)))
+            .map(|job_class| job_class.pool_options.first().map_or(0.0, |option| cards(option.gang.compute)))
             .collect();
         let run = |run: usize| {
             let mut stream = JobStream::new(
@@ -87,7 +88,7 @@ impl History {
             });
             Self::new(drawn.filter(|job| job.0 >= window.from), window, in_full)
         };
-        Ok((0..runs).into_par_iter().map(run).collect())
+        Ok(parallel::map_indices(runs, run))
     }
 
     /// What follows from the rate and the sizes alone.
@@ -97,8 +98,8 @@ impl History {
             (figure, figure.check(quantile(&self.durations_s, p), runs))
         };
         vec![
-            self.check(Figure::Jobs, runs, |it| it.jobs),
-            self.check(Figure::CardHours, runs, |it| it.card_hours),
+            self.check(Figure::Jobs, runs, |history| history.jobs),
+            self.check(Figure::CardHours, runs, |history| history.card_hours),
             of_durations(Figure::MedianDurationS, 0.5),
             of_durations(Figure::P99DurationS, 0.99),
         ]
@@ -108,8 +109,9 @@ impl History {
     pub(super) fn unevenness(&self, runs: &[Self], window: &Window) -> Vec<(Figure, Check)> {
         let spread = window
             .pieces()
-            .map(|(figure, length)| self.check(figure, runs, |it| spread_between(&it.submitted, length)));
-        let peak = (self.held.len() > 2).then(|| self.check(Figure::PeakToMean, runs, |it| peak_to_mean(&it.held)));
+            .map(|(figure, length)| self.check(figure, runs, |history| spread_between(&history.submitted, length)));
+        let peak =
+            (self.held.len() > 2).then(|| self.check(Figure::PeakToMean, runs, |history| peak_to_mean(&history.held)));
         spread.into_iter().chain(peak).collect()
     }
 
@@ -119,7 +121,7 @@ impl History {
 
     pub(super) fn curves(&self, runs: &[Self]) -> Vec<Curve> {
         let held: Vec<&[f64]> = runs.iter().map(|run| run.held.as_slice()).collect();
-        let durations_s = sorted(runs.iter().flat_map(|run| &run.durations_s).copied().collect());
+        let durations_s = sorted(runs.iter().flat_map(|run| &run.durations_s).copied());
         let of_size = |(size, data): (&u64, &f64)| {
             let runs = runs.iter().map(|run| run.card_hours_by_size.get(size).copied().unwrap_or(0.0));
             Point::of_runs(*size as f64, *data, runs, true)

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::Job;
-use crate::analysis::fit::Subject;
+use super::SampledJob;
+use crate::analysis::fit::FitInput;
 use crate::analysis::fit::result::{Check, Figure};
-use crate::analysis::fit::table::{Pool, Table, USUAL_CARD};
+use crate::analysis::fit::table::{FittedPool, Table, USUAL_CARD};
 use crate::analysis::fit::window::Window;
 use crate::analysis::{Estimate, Runner, Warning, WarningKind};
 use crate::error::{Error, Result};
@@ -35,20 +35,22 @@ pub(super) struct Slices {
 }
 
 impl Slices {
-    pub(super) fn of(subject: &Subject<'_>, trace: &JobTrace) -> Result<Self> {
+    pub(super) fn of(subject: &FitInput, trace: &JobTrace) -> Result<Self> {
         let mut names = IndexSet::from([WHOLE.to_owned()]);
         let places: Vec<usize> =
             trace.profiles.iter().map(|name| names.insert_full(Profile::of_trace(name).to_string()).0).collect();
-        let wanted = subject.card.as_deref().map(|name| find("card", name, &CARDS)).transpose()?.map(|it| it.0);
+        let wanted = subject.card.as_deref().map(|name| find("card", name, &CARDS)).transpose()?.map(|(name, _)| name);
         let is_wanted = |name: &str| wanted.is_none_or(|wanted| wanted == name);
-        let cards = CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|it| is_wanted(it.0));
+        let cards =
+            CARDS.get_key_value(USUAL_CARD).into_iter().chain(CARDS.iter()).filter(|&(name, _)| is_wanted(name));
         let offers = cards.flat_map(|card| ["whole", "mig", "vgpu"].map(|slicing| (card, slicing)));
         let mut fitting = offers.filter_map(|((card, kind), slicing)| {
             let profiles = names.iter().map(|name| offered(kind, slicing, name)).collect::<Option<_>>()?;
             Some(Self { card: card.clone(), slicing, profiles, places: places.clone() })
         });
         fitting.next().ok_or_else(|| {
-            let card = wanted.map_or("no one built-in card offers".to_owned(), |it| format!("`{it}` does not offer"));
+            let card =
+                wanted.map_or("no one built-in card offers".to_owned(), |name| format!("`{name}` does not offer"));
             let remedy =
                 "fit the jobs of each kind of card on their own, with --only; `cardhour cards` shows what each offers";
             Error::new(format!("{card} all of the profiles {}", listed(names.iter().skip(1))))
@@ -61,19 +63,19 @@ impl Slices {
         &self.profiles[slice].0
     }
 
-    pub(super) fn jobs(&self, trace: &JobTrace, window: &Window) -> Vec<Job> {
+    pub(super) fn jobs(&self, trace: &JobTrace, window: &Window) -> Vec<SampledJob> {
         let jobs = trace.rows.iter().map(|row| {
             let slice = row.profile.map_or(0, |profile| self.places[usize::from(profile)]);
             let cards = f64::from(row.count) * self.profiles[slice].1;
-            Job { submit: row.submit - window.shift, duration: row.duration, count: row.count, slice, cards }
+            SampledJob { submit: row.submit - window.shift, duration: row.duration, count: row.count, slice, cards }
         });
         jobs.collect()
     }
 
-    pub(super) fn pool(&self, subject: &Subject<'_>, jobs: &[Job], mean_cards: f64) -> Pool {
+    pub(super) fn pool(&self, subject: &FitInput, jobs: &[SampledJob], mean_cards: f64) -> FittedPool {
         // Slices of some profiles leave part of a card unused, so the largest job is given a card for each.
         let cards = jobs.iter().map(|job| f64::from(job.count)).fold(mean_cards / UTILIZATION, f64::max);
-        Pool {
+        FittedPool {
             name: "main".to_owned(),
             card: self.card.clone(),
             slicing: self.slicing,
@@ -102,13 +104,19 @@ fn offered(card: &Card, slicing: &str, name: &str) -> Option<(String, f64)> {
 
 /// A file's jobs as they were read, and the keys that replay them.
 pub(super) struct Replay<'a> {
-    pub(super) subject: &'a Subject<'a>,
+    pub(super) subject: &'a FitInput,
     pub(super) jobs: Arc<JobTrace>,
     pub(super) keys: Vec<String>,
 }
 
 /// The mean wait of the trace and of the fit. Both begin with an empty fleet.
-pub(super) fn waits(pool: &Pool, window: &Window, replay: Replay<'_>, fitted: &Table, work: usize) -> Result<Check> {
+pub(super) fn waits(
+    pool: &FittedPool,
+    window: &Window,
+    replay: Replay<'_>,
+    fitted: &Table,
+    work: usize,
+) -> Result<Check> {
     let wait = |mut scenario: Scenario, horizon: Option<Micros>| -> Result<Estimate> {
         let run = &mut scenario.file.run;
         match horizon {
@@ -130,7 +138,8 @@ pub(super) fn waits(pool: &Pool, window: &Window, replay: Replay<'_>, fitted: &T
 }
 
 pub(super) fn waits_differ(wait: &Check, remedy: &str) -> Option<Warning> {
-    let (short, long) = (wait.data.min(wait.fit), wait.data.max(wait.fit));
+    let short = wait.data.min(wait.fit);
+    let long = wait.data.max(wait.fit);
     let message = format!(
         "Jobs wait much {} under the fit than in the replayed trace, so do not size a fleet for its waits by the fit. {remedy}",
         if wait.fit > wait.data { "longer" } else { "less" }

@@ -7,11 +7,11 @@ mod sizes;
 
 use std::sync::Arc;
 
-use super::result::{Curve, Figure, FitResult, Fleet, Kind, Source, View, resampling};
+use super::result::{Curve, Figure, FitResult, FitSource, Fleet, Kind, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
-use super::table::{self, Pool, Table};
+use super::table::{self, FittedPool, Table};
 use super::window::Window;
-use super::{Subject, search, spread};
+use super::{FitInput, search, spread};
 use crate::analysis::{Warning, WarningKind};
 use crate::error::Result;
 use crate::import::{JobTrace, read_jobs};
@@ -33,35 +33,38 @@ const FEW_JOBS: usize = 100;
 const MAX_CUSTOMERS: usize = 10_000;
 
 /// A row, on the window's clock.
-struct Job {
+struct SampledJob {
     submit: Micros,
     duration: Micros,
     count: u32,
-    /// Its place in [`Slices`].
+    /// An index into [`Slices`].
     slice: usize,
     cards: f64,
 }
 
 /// All that does not depend on the batches and swings that are being tried.
 struct Tenant<'a> {
-    source: &'a Source,
+    source: &'a FitSource,
     name: String,
     window: &'a Window,
     shape: Shape,
     sizes: String,
     /// Each one's card-hours, rising.
     customers: Vec<f64>,
-    pool: Pool,
+    pool: FittedPool,
 }
 
-pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
+pub(crate) fn fit_jobs(subject: &FitInput) -> Result<FitResult> {
     let whole = Arc::new(read_jobs(subject.read()?, &subject.reading)?);
     let trace = since_opening(&whole);
-    let (count, ends) = (trace.rows.len(), (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit));
-    let (window, slices) = (Window::of_events(subject, ends, count, trace.origin)?, Slices::of(subject, &trace)?);
+    let count = trace.rows.len();
+    let ends = (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit);
+    let window = Window::of_events(subject, ends, count, trace.origin)?;
+    let slices = Slices::of(subject, &trace)?;
     let jobs = slices.jobs(&trace, &window);
-    let source = Source::new(subject, &trace.sha256, count, &trace.set_aside);
-    let (batchings, sizes) = (Batches::candidates(&jobs, &window), Sizes::of(&jobs));
+    let source = FitSource::new(subject, &trace.sha256, count, &trace.set_aside);
+    let batchings = Batches::candidates(&jobs, &window);
+    let sizes = Sizes::of(&jobs);
     let hourly = batchings[0].1.hourly(&jobs, &window);
     let data = History::of_jobs(&jobs, &window);
     let tenant = Tenant {
@@ -77,7 +80,8 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
     let work = count + window.hours();
     let (batches, swings) = tenant.search(&jobs, &batchings, &data, work)?;
     let runs = tenant.draw(batches, swings, (WORK_OF_THE_CHECK / work).clamp(5, 400), 1, true)?;
-    let (table, Tenant { shape, pool, .. }) = (tenant.table(batches, swings), tenant);
+    let table = tenant.table(batches, swings);
+    let Tenant { shape, pool, .. } = tenant;
     let scenario = format!("{}{table}", pool.scenario(&window, 100));
 
     let mut result = FitResult::new(Kind::Jobs, source, &window, &table, scenario);
@@ -106,7 +110,8 @@ pub(crate) fn fit_jobs(subject: &Subject<'_>) -> Result<FitResult> {
 
 /// With the jobs that came before the record began set aside.
 fn since_opening(whole: &Arc<JobTrace>) -> Arc<JobTrace> {
-    let (mut trace, earlier) = (Arc::clone(whole), whole.rows.len() - whole.since_opening().len());
+    let mut trace = Arc::clone(whole);
+    let earlier = whole.rows.len() - whole.since_opening().len();
     if earlier > 0 {
         let trace = Arc::make_mut(&mut trace);
         trace.rows.drain(..earlier);
@@ -128,7 +133,8 @@ impl Tenant<'_> {
             "Each kind of job, weighted by its number in the trace, with its own durations.",
         );
         if self.customers.len() > 1 && spread::mean(&self.customers) > 0.0 {
-            let (count, mean) = (self.customers.len().min(MAX_CUSTOMERS), spread::mean(&self.customers));
+            let count = self.customers.len().min(MAX_CUSTOMERS);
+            let mean = spread::mean(&self.customers);
             table.key("customers", count, "Their sizes go by their card-hours, and all send the same mix of jobs.");
             let size = |card_hours: f64| table::rounded((card_hours / mean).max(1e-4)).to_string();
             table.key("customer_sizes", spread::distribution(&self.customers, size), "");
@@ -152,7 +158,7 @@ impl Tenant<'_> {
     /// that follows has other seeds, so that a lucky candidate does not flatter it.
     fn search<'b>(
         &self,
-        jobs: &[Job],
+        jobs: &[SampledJob],
         batchings: &'b [(u32, Batches)],
         data: &History,
         work: usize,
@@ -170,12 +176,12 @@ impl Tenant<'_> {
     }
 }
 
-fn customers(trace: &JobTrace, jobs: &[Job]) -> Vec<f64> {
+fn customers(trace: &JobTrace, jobs: &[SampledJob]) -> Vec<f64> {
     let mut card_hours = std::collections::BTreeMap::new();
     for (row, job) in trace.rows.iter().zip(jobs) {
         *card_hours.entry(row.customer).or_insert(0.0) += job.cards * hours(job.duration);
     }
-    spread::sorted(card_hours.into_values().collect())
+    spread::sorted(card_hours.into_values())
 }
 
 fn warnings(trace: &JobTrace, hourly: &Hourly<'_>, shape: &Shape) -> Vec<Warning> {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Job;
+use super::SampledJob;
 use super::fleet::Slices;
 use crate::analysis::fit::spread::{distribution, sorted};
 use crate::analysis::fit::table;
 use crate::scenario::WHOLE;
+use crate::sorting::Sorting;
 use crate::units::{Duration, Quantity};
 
 /// A longer table would not be read.
@@ -17,7 +18,7 @@ pub(super) struct Sizes(BTreeMap<(usize, u32), Vec<f64>>);
 
 impl Sizes {
     /// Past the limit, the kinds with least work join the nearest count of their profile, with their card-hours kept.
-    pub(super) fn of(jobs: &[Job]) -> Self {
+    pub(super) fn of(jobs: &[SampledJob]) -> Self {
         let mut kinds: BTreeMap<_, Vec<f64>> = BTreeMap::new();
         jobs.iter()
             .for_each(|job| kinds.entry((job.slice, job.count)).or_default().push(Duration(job.duration).value()));
@@ -28,11 +29,14 @@ impl Sizes {
             (work(kind, seconds) / all_work + seconds.len() as f64 / jobs.len() as f64, *kind)
         };
         let mut ranked: Vec<_> = kinds.iter().map(weight).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.sort_descending(|entry| entry.0);
         let mut kept: BTreeMap<(usize, u32), Vec<f64>> = BTreeMap::new();
         for (_, (slice, count)) in ranked {
             let distance = |other: &u32| libm::log(f64::from(*other) / f64::from(count)).abs();
-            let others = kept.keys().filter(|it| it.0 == slice && kept.len() >= MAX_KINDS).map(|it| it.1);
+            let others = kept
+                .keys()
+                .filter(|&&(kept_slice, _)| kept_slice == slice && kept.len() >= MAX_KINDS)
+                .map(|&(_, kept_count)| kept_count);
             let host = others.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(count);
             let stretched = kinds[&(slice, count)].iter().map(|seconds| seconds * f64::from(count) / f64::from(host));
             kept.entry((slice, host)).or_default().extend(stretched);
@@ -46,7 +50,8 @@ impl Sizes {
                 WHOLE => String::new(),
                 profile => format!(" profile = {},", table::quoted(profile)),
             };
-            let (weight, duration) = (seconds.len(), distribution(seconds, table::duration));
+            let weight = seconds.len();
+            let duration = distribution(seconds, table::duration);
             format!("  {{ weight = {weight}, count = {count},{profile} duration = {duration} }},\n")
         };
         format!("[\n{}]", self.0.iter().map(line).collect::<String>())

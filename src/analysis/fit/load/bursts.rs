@@ -45,7 +45,7 @@ impl Bursts {
                 let hours = window.whole_hours().step_by(window.hours().div_ceil(MAX_HOURS) | 1);
                 hours
                     .map(|hour| hour as Micros * HOUR)
-                    .map(|it| (it.max(window.from), (it + HOUR).min(window.to)))
+                    .map(|start| (start.max(window.from), (start + HOUR).min(window.to)))
                     .collect()
             }
             false => vec![(window.from, window.to)],
@@ -55,13 +55,14 @@ impl Bursts {
             .map(|(from, to)| Stretch::of(requests, (from + window.shift, to + window.shift), step_s))
             .collect();
         let ratio = |seconds: usize| variance_ratio(&stretches, seconds / step_s);
-        let scales =
-            SCALES_S.into_iter().filter(|it| it % step_s == 0 && *it as Micros * 10 * SECOND <= window.length());
+        let scales = SCALES_S
+            .into_iter()
+            .filter(|scale_s| scale_s % step_s == 0 && *scale_s as Micros * 10 * SECOND <= window.length());
         let queue_s = QUEUE_S.next_multiple_of(step_s);
         Some(Self {
             seen: scales.map(|seconds| (seconds as f64, ratio(seconds))).collect(),
             of_a_minute: ratio(60),
-            minutes: stretches.iter().map(|it| it.excess.len() * step_s / 60).sum(),
+            minutes: stretches.iter().map(|stretch| stretch.excess.len() * step_s / 60).sum(),
             memory_s: memory_s(queue_s as f64, ratio(queue_s), ratio(60)),
         })
     }
@@ -79,7 +80,8 @@ impl Bursts {
 
     pub(super) fn write(&self, table: &mut Table) {
         if self.are_real() {
-            let (ratio, memory) = (table::rounded(self.of_a_minute), table::duration(self.memory_s));
+            let ratio = table::rounded(self.of_a_minute);
+            let memory = table::duration(self.memory_s);
             let comment = "The variance of a minute's requests over their mean, and how long a burst is remembered.";
             table.key("bursts", format!("{{ variance_ratio = {ratio}, memory = {memory} }}"), comment);
         }
@@ -105,7 +107,8 @@ impl Stretch {
 }
 
 fn variance_ratio(stretches: &[Stretch], steps: usize) -> f64 {
-    let (mut squares, mut expected) = (0.0, 0.0);
+    let mut squares = 0.0;
+    let mut expected = 0.0;
     for stretch in stretches {
         squares += stretch.excess.chunks_exact(steps).map(|part| part.iter().sum::<f64>().powi(2)).sum::<f64>();
         expected += stretch.mean * (steps * (stretch.excess.len() / steps).saturating_sub(1)) as f64;

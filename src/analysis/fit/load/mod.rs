@@ -4,17 +4,17 @@ mod bursts;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
-use super::result::{Check, Curve, Figure, FitResult, Kind, Point, Source, View, resampling};
+use super::result::{Check, Curve, Figure, FitResult, FitSource, Kind, Point, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
-use super::table::{self, Pool, Table, USUAL_CARD};
-use super::window::{Levels, Window, by_rank, in_time, peak_to_mean, spread_between};
-use super::{Subject, search};
+use super::table::{self, FittedPool, Table, USUAL_CARD};
+use super::window::{Window, by_rank, in_time, peak_to_mean, spread_between};
+use super::{FitInput, search};
+use crate::analysis::runner::parallel;
 use crate::analysis::{Warning, WarningKind};
 use crate::engine::demand::{Stream, hourly_factors};
 use crate::error::{Error, Result};
-use crate::import::{LoadRow, RequestRow, Traffic, TrafficTrace, read_traffic};
+use crate::import::{RequestRow, Traffic, TrafficTrace, read_traffic};
 use crate::scenario::compiled::SimInput;
 use crate::units::{Duration, HOUR, Rate};
 use bursts::{Bursts, MINUTE};
@@ -26,7 +26,7 @@ const FEW_REQUESTS: usize = 100;
 
 /// All that does not depend on the swings that are being tried.
 struct Service<'a> {
-    source: &'a Source,
+    source: &'a FitSource,
     name: String,
     window: &'a Window,
     per_s: f64,
@@ -36,29 +36,31 @@ struct Service<'a> {
     bursts: Option<&'a Bursts>,
     /// The variance of an hour's requests over their mean, at a steady load. A table of rates has none.
     chance: f64,
-    pool: Pool,
+    pool: FittedPool,
     replica_per_s: f64,
 }
 
 /// Requests in each of a window's hours.
 type Amounts = Vec<f64>;
 
-pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
+pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
     let trace = read_traffic(subject.read()?, &subject.reading)?;
     let (window, amounts, rows) = by_the_hour(subject, &trace)?;
-    let requests = if let Traffic::Requests(rows) = &trace.rows { rows.as_slice() } else { &[] };
+    let requests = trace.rows.requests();
     let total: f64 = amounts.iter().sum();
     if total <= 0.0 {
         let error = Error::new("the load is zero throughout, so there is nothing to fit");
         return Err(error.within(subject.path.to_string_lossy()).help("check that the right column was read"));
     }
-    let source = Source::new(subject, &trace.sha256, rows, &trace.set_aside);
+    let source = FitSource::new(subject, &trace.sha256, rows, &trace.set_aside);
     let hourly = Hourly { window: &window, rates: window.rates(&amounts), are_counts: !requests.is_empty() };
     let shape = hourly.shape();
     let estimate = hourly.swings(&shape);
     let bursts = Bursts::of(requests, &window, estimate.is_some() || !shape.is_flat());
-    let (per_s, tokens) = (shape.rate_per_s(total, &window), mean_tokens(requests));
-    let (nodes, cards_per_node) = (subject.nodes.unwrap_or(2), subject.cards_per_node);
+    let per_s = shape.rate_per_s(total, &window);
+    let tokens = mean_tokens(&trace.rows);
+    let nodes = subject.nodes.unwrap_or(2);
+    let cards_per_node = subject.cards_per_node;
     let service = Service {
         source: &source,
         name: subject.tenant_name(),
@@ -67,8 +69,8 @@ pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
         shape,
         tokens,
         bursts: bursts.as_ref().filter(|_| tokens.is_some()),
-        chance: bursts.as_ref().map_or(f64::from(hourly.are_counts), |it| it.variance_ratio(3600.0)),
-        pool: Pool {
+        chance: bursts.as_ref().map_or(f64::from(hourly.are_counts), |bursts| bursts.variance_ratio(3600.0)),
+        pool: FittedPool {
             name: "main".to_owned(),
             card: subject.card.clone().unwrap_or(USUAL_CARD.to_owned()),
             slicing: "whole",
@@ -79,12 +81,15 @@ pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
         replica_per_s: 1.5 * per_s * peak_to_mean(&hourly.rates) / f64::from(nodes) / f64::from(cards_per_node),
     };
 
-    let (candidates, tries) = (search::swings_near(estimate, hourly.rates.len()), WORK_OF_A_TRY / window.hours());
+    let candidates = search::swings_near(estimate, hourly.rates.len());
+    let tries = WORK_OF_A_TRY / window.hours();
     let swings = search::best(candidates, (usize::MAX, tries.clamp(5, 100)), |swings, runs| {
         Ok(unevenness(&amounts, &service.draw(swings, 2, runs)?, &window))
     })?;
     let runs = service.draw(swings, 1, (WORK_OF_THE_CHECK / window.hours()).clamp(20, 400))?;
-    let (table, scenario, shape) = (service.table(swings), service.scenario(swings), service.shape);
+    let table = service.table(swings);
+    let scenario = service.scenario(swings);
+    let shape = service.shape;
 
     let mut result = FitResult::new(Kind::Load, source, &window, &table, scenario);
     result.replications = runs.len();
@@ -102,31 +107,20 @@ pub(crate) fn fit_load(subject: &Subject<'_>) -> Result<FitResult> {
 }
 
 /// With the number of rows.
-fn by_the_hour(subject: &Subject<'_>, trace: &TrafficTrace) -> Result<(Window, Amounts, usize)> {
-    match &trace.rows {
+fn by_the_hour(subject: &FitInput, trace: &TrafficTrace) -> Result<(Window, Amounts, usize)> {
+    let span = trace.rows.span();
+    let (window, rows) = match &trace.rows {
         Traffic::Requests(rows) => {
-            let ends = (rows[0].time, rows[rows.len() - 1].time);
-            let window = Window::of_events(subject, ends, rows.len(), trace.origin)?;
-            let amounts = window.counts(rows.iter().map(|row| row.time - window.shift));
-            Ok((window, amounts, rows.len()))
+            (Window::of_events(subject, (span.start, rows[rows.len() - 1].time), rows.len(), trace.origin)?, rows.len())
         }
-        Traffic::Load(rows) => {
-            let end = 2 * rows[rows.len() - 1].time - rows[rows.len() - 2].time;
-            let window = Window::new(subject, (rows[0].time, end), trace.origin)?;
-            let mut levels = Levels::new(&window);
-            let ends = rows[1..].iter().map(|row| row.time).chain([end]);
-            for (&LoadRow { time, per_s }, end) in rows.iter().zip(ends) {
-                levels.add((time - window.shift, end - window.shift), per_s * 3600.0);
-            }
-            let amounts = levels.amounts();
-            Ok((window, amounts, rows.len()))
-        }
-    }
+        Traffic::Load(rows) => (Window::new(subject, (span.start, span.end), trace.origin)?, rows.len()),
+    };
+    let amounts = trace.rows.per_step(window.shift, 3600.0, window.hours(), &|_| 1.0);
+    Ok((window, amounts, rows))
 }
 
-fn mean_tokens(requests: &[RequestRow]) -> Option<[f64; 3]> {
-    let parts: [fn(&RequestRow) -> u32; 3] = [|it| it.input, |it| it.cached, |it| it.output];
-    let means = parts.map(|of| requests.iter().map(|row| f64::from(of(row))).sum::<f64>() / requests.len() as f64);
+fn mean_tokens(traffic: &Traffic) -> Option<[f64; 3]> {
+    let means = traffic.mean_tokens();
     // A scenario's request reads a token and writes one, even for an embedding.
     (means[0] + means[2] > 0.0).then_some([means[0].max(1.0), means[1], means[2].max(1.0)])
 }
@@ -163,14 +157,14 @@ impl Service<'_> {
     /// The simulator's own hourly load, with the noise that counting its requests would add.
     fn draw(&self, swings: Option<Swings>, seed: u64, runs: usize) -> Result<Vec<Amounts>> {
         let mut scenario = table::read(&self.scenario(swings))?;
-        // Only the plan's pattern is wanted, which is the same for any horizon.
+        // Only the `SimInput`'s pattern is wanted, which is the same for any horizon.
         (scenario.file.run.horizon, scenario.file.run.replications) = (Duration(HOUR), 2);
         let sim_input = SimInput::compile(&scenario).map_err(table::unusable)?;
         let per_hour = scenario.file.inference[0].load.map_or(0.0, Rate::per_hour);
         let run = |run: usize| {
             let stream = Stream::of_replication(seed, run as u32);
-            let (factors, mut random) =
-                (hourly_factors(&sim_input.tenants[0].pattern, stream), stream.named("counts").at(0));
+            let factors = hourly_factors(&sim_input.tenants[0].pattern, stream);
+            let mut random = stream.named("counts").at(0);
             let amount = |(hour, factor): (usize, f64)| {
                 let expected = per_hour * factor * self.window.cover(hour);
                 match self.chance * expected {
@@ -184,7 +178,7 @@ impl Service<'_> {
             };
             (0..self.window.hours()).zip(factors).map(amount).collect()
         };
-        Ok((0..runs).into_par_iter().map(run).collect())
+        Ok(parallel::map_indices(runs, run))
     }
 }
 
@@ -198,8 +192,10 @@ fn unevenness(data: &[f64], runs: &[Amounts], window: &Window) -> Vec<(Figure, C
 }
 
 fn curves(data: &[f64], runs: &[Amounts], window: &Window) -> Vec<Curve> {
-    let per_s = |amounts: &[f64]| -> Vec<f64> { window.rates(amounts).iter().map(|it| it / 3600.0).collect() };
-    let (data, runs) = (per_s(data), runs.iter().map(|run| per_s(run)).collect::<Vec<_>>());
+    let per_s =
+        |amounts: &[f64]| -> Vec<f64> { window.rates(amounts).iter().map(|per_hour| per_hour / 3600.0).collect() };
+    let data = per_s(data);
+    let runs = runs.iter().map(|run| per_s(run)).collect::<Vec<_>>();
     let runs: Vec<&[f64]> = runs.iter().map(Vec::as_slice).collect();
     vec![
         Curve { view: View::LoadInTime, points: in_time(&data, &runs) },

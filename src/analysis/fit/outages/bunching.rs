@@ -6,6 +6,7 @@ use crate::analysis::fit::spread::{distribution, sorted};
 use crate::analysis::fit::table::{self, Table};
 use crate::analysis::fit::window::Window;
 use crate::import::OutageRow;
+use crate::sorting::Sorting;
 use crate::units::{Duration, HOUR, Micros, Quantity};
 
 /// A failure within this share of the mean up time after a repair may be a relapse. As many follow by chance.
@@ -29,7 +30,9 @@ pub(super) struct Relapses {
 
 impl Relapses {
     pub(super) fn of(rows: &[OutageRow], mtbf_s: f64) -> Self {
-        let (mut repaired, mut after_s, mut fresh_failures) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let mut repaired = FxHashMap::default();
+        let mut after_s = Vec::new();
+        let mut fresh_failures = Vec::new();
         for row in rows {
             let up_s = repaired.insert(row.node, row.up).map(|up| Duration(row.down - up).value());
             match up_s.filter(|up_s| *up_s <= SOON * mtbf_s) {
@@ -37,7 +40,8 @@ impl Relapses {
                 None => fresh_failures.push(row.down),
             }
         }
-        let (seen, by_chance) = (after_s.len() as f64, SOON * rows.len() as f64);
+        let seen = after_s.len() as f64;
+        let by_chance = SOON * rows.len() as f64;
         if seen < 2.0 * by_chance + 3.0 * by_chance.sqrt() + 2.0 {
             return Self { share: 0.0, after_s: Vec::new(), fresh_failures: rows.iter().map(|row| row.down).collect() };
         }
@@ -47,7 +51,8 @@ impl Relapses {
 
     pub(super) fn write(&self, table: &mut Table) {
         if self.share > 0.0 {
-            let (share, after) = ((self.share * 100.0).round() / 100.0, distribution(&self.after_s, table::duration));
+            let share = (self.share * 100.0).round() / 100.0;
+            let after = distribution(&self.after_s, table::duration);
             let value = format!("{{ share = {}, after = {after} }}", table::share(share));
             table.key("relapse", value, "Repairs that do not hold, and how long they last.");
         }
@@ -70,27 +75,37 @@ impl Storms {
         let mut counts = vec![0.0; bins];
         failures.iter().for_each(|time| counts[((time - window.from) / bin) as usize] += 1.0);
         let bin_s = Duration(bin).value();
-        let durations_s = (0..).map(|step| bin_s * 1.5_f64.powi(step)).take_while(|it| *it < bins as f64 * bin_s / 4.0);
+        let durations_s = (0..)
+            .map(|step| bin_s * 1.5_f64.powi(step))
+            .take_while(|duration_s| *duration_s < bins as f64 * bin_s / 4.0);
         let likeliest = |duration_s: f64| {
             let all = FACTORS.into_iter().flat_map(|factor| SHARES.map(|share| Self { factor, share, duration_s }));
-            all.map(|it| (it.evidence(&counts, bin_s), it)).max_by(|a, b| a.0.total_cmp(&b.0))
+            all.map(|storms| (storms.evidence(&counts, bin_s), storms)).max_by(|a, b| a.0.total_cmp(&b.0))
         };
-        let mut found: Vec<_> = durations_s.filter_map(likeliest).filter(|it| it.0 > EVIDENCE).collect();
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut found: Vec<_> =
+            durations_s.filter_map(likeliest).filter(|&(evidence, _)| evidence > EVIDENCE).collect();
+        found.sort_descending(|entry| entry.0);
         let Some(&(most, _)) = found.first() else { return vec![(0, None)] };
-        found.into_iter().map(|(evidence, it)| ((4.0 * (1.0 - evidence / most)).ceil() as u32, Some(it))).collect()
+        found
+            .into_iter()
+            .map(|(evidence, storms)| ((4.0 * (1.0 - evidence / most)).ceil() as u32, Some(storms)))
+            .collect()
     }
 
     /// The logarithm of the counts' likelihood over that at a steady rate, by the forward pass of a hidden Markov model.
     fn evidence(self, counts: &[f64], bin_s: f64) -> f64 {
         let calm = 1.0 / (1.0 + self.share * (self.factor - 1.0));
-        let (rates, mean) = ([calm, calm * self.factor], crate::analysis::fit::spread::mean(counts));
-        let (logs, kept) = (rates.map(libm::log), libm::exp(-bin_s / self.duration_s / (1.0 - self.share)));
-        let (mut stormy, mut evidence) = (self.share, 0.0);
+        let rates = [calm, calm * self.factor];
+        let mean = crate::analysis::fit::spread::mean(counts);
+        let logs = rates.map(libm::log);
+        let kept = libm::exp(-bin_s / self.duration_s / (1.0 - self.share));
+        let mut stormy = self.share;
+        let mut evidence = 0.0;
         for count in counts {
             let [in_calm, in_storm] = [0, 1].map(|state| count * logs[state] - mean * (rates[state] - 1.0));
             let larger = in_calm.max(in_storm);
-            let (calm, storm) = ((1.0 - stormy) * libm::exp(in_calm - larger), stormy * libm::exp(in_storm - larger));
+            let calm = (1.0 - stormy) * libm::exp(in_calm - larger);
+            let storm = stormy * libm::exp(in_storm - larger);
             evidence += larger + libm::log(calm + storm);
             stormy = self.share + kept * (storm / (calm + storm) - self.share);
         }
@@ -98,7 +113,8 @@ impl Storms {
     }
 
     pub(super) fn write(self, table: &mut Table) {
-        let (share, duration) = (table::share(self.share), table::duration(self.duration_s));
+        let share = table::share(self.share);
+        let duration = table::duration(self.duration_s);
         let value = format!("{{ factor = {}, share = {share}, duration = {duration} }}", self.factor);
         table.key(
             "storms",

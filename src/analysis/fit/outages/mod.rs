@@ -4,11 +4,11 @@ mod bunching;
 
 use std::collections::BTreeMap;
 
-use super::result::{Check, Curve, Figure, FitResult, Fleet, Kind, Point, Source, View};
+use super::result::{Check, Curve, Figure, FitResult, FitSource, Fleet, Kind, Point, View};
 use super::spread::{distribution, evenly, sorted, tails};
-use super::table::{self, Pool, Table, USUAL_CARD};
+use super::table::{self, FittedPool, Table, USUAL_CARD};
 use super::window::{Levels, Window, in_time, shares_of_time};
-use super::{Subject, search};
+use super::{FitInput, search};
 use crate::analysis::{Runner, Warning, WarningKind};
 use crate::engine::sim::Ledger;
 use crate::error::{Error, Result};
@@ -28,7 +28,7 @@ const TENANT: &str = "\n# An assumption, since a scenario needs some work. Put i
 /// (nodes down at once, hours), by rising count.
 type TimeByCount = Vec<(u32, f64)>;
 
-pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
+pub(crate) fn fit_outages(subject: &FitInput) -> Result<FitResult> {
     let trace = read_outages(subject.read()?, &subject.reading)?;
     let nodes = subject.nodes.unwrap_or(trace.nodes);
     if nodes < trace.nodes {
@@ -41,10 +41,10 @@ pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
     let levels = time_by_count(&rows, &window);
     let up_h: f64 = levels.iter().map(|(down, hours)| f64::from(nodes - down) * hours).sum();
     let mtbf_s = (up_h * 3600.0 / rows.len() as f64).max(1.0);
-    let repairs_s = sorted(rows.iter().map(|row| Duration(row.up - row.down).value()).collect());
+    let repairs_s = sorted(rows.iter().map(|row| Duration(row.up - row.down).value()));
     let relapses = Relapses::of(&rows, mtbf_s);
 
-    let source = Source::new(subject, &trace.sha256, rows.len(), &trace.set_aside);
+    let source = FitSource::new(subject, &trace.sha256, rows.len(), &trace.set_aside);
     let name = subject.name.clone().unwrap_or("main".to_owned());
     let mut table = Table::new(&["pools", &name, "failures"], &source);
     table.remark = Some("if the pool has `failures` already, delete those");
@@ -55,7 +55,7 @@ pub(crate) fn fit_outages(subject: &Subject<'_>) -> Result<FitResult> {
     relapses.write(&mut table);
 
     let card = subject.card.clone().unwrap_or(USUAL_CARD.to_owned());
-    let pool = Pool { name, card, slicing: "whole", nodes, cards_per_node: subject.cards_per_node };
+    let pool = FittedPool { name, card, slicing: "whole", nodes, cards_per_node: subject.cards_per_node };
     let runs = (WORK_OF_THE_CHECK / (nodes as usize + rows.len() + window.hours() / 10)).clamp(2, 400);
     let simulate = |storms: Option<Storms>, seed: u64, runs: usize| -> Result<_> {
         let mut table = table.clone();
@@ -96,7 +96,9 @@ fn time_by_count(rows: &[OutageRow], window: &Window) -> TimeByCount {
     let mut changes: Vec<(Micros, i32)> =
         rows.iter().flat_map(|row| [(row.down, 1), (row.up.min(window.to), -1)]).chain([(window.to, 0)]).collect();
     changes.sort_unstable();
-    let (mut levels, mut down, mut since) = (BTreeMap::new(), 0, window.from);
+    let mut levels = BTreeMap::new();
+    let mut down = 0;
+    let mut since = window.from;
     for (time, step) in changes {
         if time > since {
             *levels.entry(down as u32).or_insert(0.0) += hours(time - since);
@@ -107,22 +109,26 @@ fn time_by_count(rows: &[OutageRow], window: &Window) -> TimeByCount {
 }
 
 fn mean_down(levels: &[(u32, f64)]) -> f64 {
-    levels.iter().map(|(down, hours)| f64::from(*down) * hours).sum::<f64>() / levels.iter().map(|it| it.1).sum::<f64>()
+    levels.iter().map(|(down, hours)| f64::from(*down) * hours).sum::<f64>()
+        / levels.iter().map(|&(_, level_h)| level_h).sum::<f64>()
 }
 
 /// The nodes that are down for at most this share of the time.
 fn most_down(levels: &[(u32, f64)], share: f64) -> f64 {
-    let mut left_h = share * levels.iter().map(|it| it.1).sum::<f64>();
+    let mut left_h = share * levels.iter().map(|&(_, level_h)| level_h).sum::<f64>();
     let reached = levels.iter().rev().find(|(_, hours)| {
         left_h -= hours;
         left_h < 0.0
     });
-    reached.or(levels.first()).map_or(0.0, |it| f64::from(it.0))
+    reached.or(levels.first()).map_or(0.0, |&(nodes, _)| f64::from(nodes))
 }
 
 fn p99_down(levels: &[(u32, f64)], ledgers: &[Ledger], nodes: f64) -> (Figure, Check) {
     let p99 = |levels: &[(u32, f64)]| most_down(levels, 0.01) / nodes;
-    (Figure::P99DownShare, Figure::P99DownShare.check(p99(levels), ledgers.iter().map(|it| p99(&it.nodes_down[0]))))
+    (
+        Figure::P99DownShare,
+        Figure::P99DownShare.check(p99(levels), ledgers.iter().map(|ledger| p99(&ledger.nodes_down[0]))),
+    )
 }
 
 fn compare(
@@ -147,7 +153,7 @@ fn compare(
     let usual = |share: f64| runs().map(|run| most_down(run, share) / nodes).sum::<f64>() / ledgers.len() as f64;
     let band = Some((usual(0.95), usual(0.05)));
     let in_time =
-        in_time(&window.rates(&down.amounts()), &[]).into_iter().map(|it| Point { fit: mean.fit, band, ..it });
+        in_time(&window.rates(&down.amounts()), &[]).into_iter().map(|point| Point { fit: mean.fit, band, ..point });
     let ranked = |share: f64| {
         Point::of_runs(share, most_down(levels, share) / nodes, runs().map(|run| most_down(run, share) / nodes), false)
     };
@@ -157,7 +163,7 @@ fn compare(
     ];
 }
 
-fn warnings(subject: &Subject<'_>, trace: &OutageTrace) -> Vec<Warning> {
+fn warnings(subject: &FitInput, trace: &OutageTrace) -> Vec<Warning> {
     let mut warnings: Vec<Warning> = Warning::of_reading("the file", &trace.notes).collect();
     if subject.nodes.is_none() {
         let message = format!(

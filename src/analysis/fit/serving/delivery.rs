@@ -21,7 +21,7 @@ pub(crate) struct Query {
     pub(crate) quantization: Option<Quantization>,
 }
 
-/// It serializes as `cardhour models --json` prints it.
+/// The served models, with what a replica of each delivers. It serializes as `cardhour models --json` prints it.
 #[derive(Debug, Serialize)]
 pub(crate) struct Listing {
     format: u32,
@@ -55,7 +55,9 @@ pub(crate) fn list(query: &Query) -> Result<Listing> {
         Some(name) => IndexMap::from([find("model", name, &MODELS)?]),
         None => MODELS.iter().map(|(name, model)| (name.as_str(), model)).collect(),
     };
-    let (Prompt { input, cached, output }, mut replicas, mut warnings) = (query.prompt, Vec::new(), Vec::new());
+    let Prompt { input, cached, output } = query.prompt;
+    let mut replicas = Vec::new();
+    let mut warnings = Vec::new();
     if cached > input {
         return Err(Error::new("--cached is more than --input").help("count the cached tokens in --input too"));
     }

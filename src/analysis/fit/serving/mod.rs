@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub(crate) use points::Selection;
 pub(crate) use room::Basis;
-pub(crate) use subject::Subject;
+pub(crate) use subject::MeasuredSetup;
 
 use crate::analysis::{InputFile, Warning};
 use crate::error::{Error, Result};
@@ -22,7 +22,8 @@ use crate::scenario::FORMAT;
 use crate::scenario::catalog::Timing;
 use crate::scenario::serving::Coefficients;
 use crate::units::Amount;
-use points::{Benchmark, Point, median};
+use crate::units::median;
+use points::{Benchmark, BenchmarkPoint};
 
 /// Four coefficients need as many rows.
 const MIN_POINTS: usize = 4;
@@ -33,22 +34,23 @@ pub(crate) struct Options {
     pub(crate) reading: Reading,
     /// Only rows that meet all of these are fitted on, and the rest test the fit.
     pub(crate) fit_on: Vec<Selection>,
-    /// Their rows only test it.
+    /// Benchmarks whose rows only test the fit.
     pub(crate) test: Vec<PathBuf>,
     pub(crate) kv_tokens: Option<f64>,
-    pub(crate) subject: Subject,
-    pub(crate) date: Option<String>,
+    pub(crate) subject: MeasuredSetup,
+    /// When the benchmark was measured.
+    pub(crate) date: String,
     pub(crate) source: Option<String>,
 }
 
-/// It serializes as `cardhour fit serving --json` prints it.
+/// A fitted timing with its errors. It serializes as `cardhour fit serving --json` prints it.
 #[derive(Debug, Serialize)]
 pub(crate) struct ServingFit {
     format: u32,
     version: &'static str,
     pub(crate) files: Vec<InputFile>,
     pub(crate) model: String,
-    /// Its `card` is empty, and its `cards` 0, where they are not known.
+    /// The timing's `card` is empty, and its `cards` 0, where they are not known.
     pub(crate) timing: Timing,
     pub(crate) kv_tokens: Option<f64>,
     pub(crate) kv_tokens_basis: Basis,
@@ -69,7 +71,7 @@ pub(crate) struct ServingFit {
 pub(crate) enum Method {
     /// Each in its turn.
     CrossValidation,
-    /// Those that the user chose.
+    /// The rows that the user chose to leave out.
     Holdout,
 }
 
@@ -98,8 +100,8 @@ pub(crate) struct Prediction {
 
 pub(crate) fn fit(options: &Options) -> Result<ServingFit> {
     let Benchmark { points, test_points, files, rows_read, subject, mut warnings } = Benchmark::read(options)?;
-    let (fitted, mut tested): (Vec<Point>, Vec<Point>) =
-        points.iter().partition(|point| options.fit_on.iter().all(|it| it.holds_for(point)));
+    let (fitted, mut tested): (Vec<BenchmarkPoint>, Vec<BenchmarkPoint>) =
+        points.iter().partition(|point| options.fit_on.iter().all(|selection| selection.holds_for(point)));
     tested.extend(test_points);
     if fitted.len() < MIN_POINTS {
         let which = if options.fit_on.is_empty() { "the benchmark has" } else { "--fit-on leaves" };
@@ -107,20 +109,23 @@ pub(crate) fn fit(options: &Options) -> Result<ServingFit> {
         return Err(Error::new(cause).help("fit on a low and a high concurrency at each of three prompt lengths"));
     }
     let by_memory = subject.kv_tokens_by_memory();
-    let calibrate = |points: &[Point]| {
+    let calibrate = |points: &[BenchmarkPoint]| {
         let (kv_tokens, basis) = room::kv_tokens(points, options.kv_tokens, by_memory);
         (regression::calibrate(points, kv_tokens), kv_tokens, basis)
     };
     let (coefficients, kv_tokens, basis) = calibrate(&fitted);
     let coefficients = rounded(coefficients);
-    let predict = |points: &[Point], left_out: bool| -> Vec<Prediction> {
-        points.iter().map(|it| Prediction::new(it, kv_tokens, it.error(&coefficients, kv_tokens), left_out)).collect()
+    let predict = |points: &[BenchmarkPoint], left_out: bool| -> Vec<Prediction> {
+        points
+            .iter()
+            .map(|point| Prediction::new(point, kv_tokens, point.error(&coefficients, kv_tokens), left_out))
+            .collect()
     };
     let own = predict(&fitted, false);
     let (method, rows) = if tested.is_empty() {
         let errors = regression::cross_validate(&fitted, |kept| {
             let (coefficients, kv_tokens, _) = calibrate(kept);
-            move |point: &Point| point.error(&coefficients, kv_tokens)
+            move |point: &BenchmarkPoint| point.error(&coefficients, kv_tokens)
         });
         let rows = fitted.iter().zip(errors).map(|(point, error)| Prediction::new(point, kv_tokens, error, true));
         (Method::CrossValidation, rows.collect())
@@ -134,7 +139,7 @@ pub(crate) fn fit(options: &Options) -> Result<ServingFit> {
     });
     let inputs = || fitted.iter().map(|point| point.input.round() as u32);
     let timing = Timing {
-        date: Some(options.date.clone().unwrap_or_else(|| jiff::Timestamp::now().strftime("%Y-%m-%d").to_string())),
+        date: Some(options.date.clone()),
         source: Some(source),
         kv_tokens: (!matches!(basis, Basis::Memory | Basis::Unknown)).then_some(Amount(kv_tokens.round())),
         largest_batch: fitted.iter().map(|point| point.batch(kv_tokens).ceil() as u32).max(),
@@ -162,19 +167,19 @@ pub(crate) fn fit(options: &Options) -> Result<ServingFit> {
 }
 
 /// To the four digits that are written, and at least the least step that a scenario takes.
-fn rounded(it: Coefficients) -> Coefficients {
+fn rounded(coefficients: Coefficients) -> Coefficients {
     let round = |ms: f64| if ms < 1e-9 { 0.0 } else { format!("{ms:.3e}").parse().unwrap_or(ms) };
     Coefficients {
-        step_ms: round(it.step_ms.max(1e-3)),
-        per_request_ms: round(it.per_request_ms),
-        per_root_request_ms: round(it.per_root_request_ms),
-        per_thousand_tokens_ms: round(it.per_thousand_tokens_ms),
-        prefill_ms: round(it.prefill_ms),
+        step_ms: round(coefficients.step_ms.max(1e-3)),
+        per_request_ms: round(coefficients.per_request_ms),
+        per_root_request_ms: round(coefficients.per_root_request_ms),
+        per_thousand_tokens_ms: round(coefficients.per_thousand_tokens_ms),
+        prefill_ms: round(coefficients.prefill_ms),
     }
 }
 
 impl Prediction {
-    fn new(point: &Point, kv_tokens: f64, error: f64, left_out: bool) -> Self {
+    fn new(point: &BenchmarkPoint, kv_tokens: f64, error: f64, left_out: bool) -> Self {
         let batch = point.batch(kv_tokens);
         let measured_output_per_s = batch / point.time_per_token_ms(batch) * 1000.0;
         Self {

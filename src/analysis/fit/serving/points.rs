@@ -5,13 +5,15 @@ use std::str::FromStr;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Options, Subject};
+use super::{MeasuredSetup, Options};
 use crate::analysis::{InputFile, Warning, WarningKind};
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::import::{BenchmarkRow, BenchmarkTable, read_benchmarks};
 use crate::scenario::serving::{Coefficients, Prompt};
+use crate::sorting::Sorting;
 use crate::text::{grouped, listed};
+use crate::units::median;
 
 /// Each is fitted some thousands of times.
 const MAX_POINTS: usize = 2000;
@@ -20,7 +22,7 @@ const SAME_LENGTH: f64 = 0.02;
 
 /// One prompt shape at one concurrency.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Point {
+pub(super) struct BenchmarkPoint {
     pub(super) input: f64,
     pub(super) output: f64,
     pub(super) concurrency: f64,
@@ -37,23 +39,23 @@ enum Speed {
 
 /// All the files together.
 pub(super) struct Benchmark {
-    pub(super) points: Vec<Point>,
-    pub(super) test_points: Vec<Point>,
+    pub(super) points: Vec<BenchmarkPoint>,
+    pub(super) test_points: Vec<BenchmarkPoint>,
     pub(super) files: Vec<InputFile>,
     pub(super) rows_read: usize,
-    pub(super) subject: Subject,
+    pub(super) subject: MeasuredSetup,
     pub(super) warnings: Vec<Warning>,
 }
 
 /// Some values of one quantity, as in `concurrency=1,100`.
 #[derive(Clone, Debug)]
 pub(crate) struct Selection {
-    of: fn(&Point) -> f64,
+    of: fn(&BenchmarkPoint) -> f64,
     tolerance: f64,
     values: Vec<f64>,
 }
 
-impl Point {
+impl BenchmarkPoint {
     /// Of runs that repeat one another.
     fn of(runs: &[&BenchmarkRow]) -> Self {
         // With a fixed number in flight, each ends once in the time that a whole answer takes.
@@ -108,12 +110,14 @@ impl Benchmark {
             .iter()
             .map(|path| read_benchmarks(Files::of_host().read_table(path)?, &options.reading))
             .collect::<Result<Vec<_>>>()?;
-        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut warnings = Vec::new();
         for (path, table) in paths.iter().zip(&tables) {
             files.push(InputFile { path: path.to_string_lossy().into_owned(), sha256: Some(table.sha256.clone()) });
             warnings.extend(Warning::of_reading(&path.to_string_lossy(), &table.notes));
             warnings.extend(table.set_aside.iter().map(|(reason, count)| {
-                let (noun, count) = (if *count == 1 { "row" } else { "rows" }, grouped(*count as f64));
+                let noun = if *count == 1 { "row" } else { "rows" };
+                let count = grouped(*count as f64);
                 let reason = if noun == "row" {
                     reason.replace("were held back by their", "was held back by its")
                 } else {
@@ -148,7 +152,7 @@ fn setup(tables: &[BenchmarkTable]) -> Result<Vec<(String, String)>> {
     if mixed.is_empty() {
         return Ok(labels
             .iter()
-            .filter_map(|(it, values)| Some(((*it).clone(), (*values.first()?).clone())))
+            .filter_map(|(heading, values)| Some(((*heading).clone(), (*values.first()?).clone())))
             .collect());
     }
     // Each column's first value is that of the first row, so together they name a set-up that is there.
@@ -166,20 +170,20 @@ fn setup(tables: &[BenchmarkTable]) -> Result<Vec<(String, String)>> {
 }
 
 /// In rising order, so that the order of the rows changes nothing.
-fn merged(tables: &[BenchmarkTable]) -> Result<Vec<Point>> {
+fn merged(tables: &[BenchmarkTable]) -> Result<Vec<BenchmarkPoint>> {
     let key = |run: &BenchmarkRow| [run.input, run.output, run.concurrency].map(f64::to_bits);
     let mut runs: Vec<&BenchmarkRow> = tables.iter().flat_map(|table| &table.rows).collect();
-    runs.sort_by_key(|run| key(run));
-    let points: Vec<Point> = runs.chunk_by(|a, b| key(a) == key(b)).map(Point::of).collect();
+    runs.sort_on(|run| key(run));
+    let points: Vec<BenchmarkPoint> = runs.chunk_by(|a, b| key(a) == key(b)).map(BenchmarkPoint::of).collect();
     if points.len() > MAX_POINTS {
         let cause = format!("{} rows differ, past the limit of 2,000", grouped(points.len() as f64));
-        return Err(Error::new(cause).help("give a row for each run of the benchmark, and not for each request"));
+        return Err(Error::new(cause).over_limit("give a row for each run of the benchmark, and not for each request"));
     }
     Ok(points)
 }
 
 impl Selection {
-    pub(super) fn holds_for(&self, point: &Point) -> bool {
+    pub(super) fn holds_for(&self, point: &BenchmarkPoint) -> bool {
         self.values.iter().any(|value| ((self.of)(point) - value).abs() <= self.tolerance * value)
     }
 }
@@ -190,21 +194,15 @@ impl FromStr for Selection {
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
         const FORM: &str = "write `concurrency`, `input` or `output` and its values, as in concurrency=1,100";
         let (key, values) = text.split_once('=').ok_or(FORM)?;
-        let (of, tolerance): (fn(&Point) -> f64, _) = match key.trim() {
-            "concurrency" | "batch_size" => (|it| it.concurrency, 0.0),
-            "input" | "input_tokens" | "isl" => (|it| it.input, SAME_LENGTH),
-            "output" | "output_tokens" | "osl" => (|it| it.output, SAME_LENGTH),
+        let (of, tolerance): (fn(&BenchmarkPoint) -> f64, _) = match key.trim() {
+            "concurrency" | "batch_size" => (|point| point.concurrency, 0.0),
+            "input" | "input_tokens" | "isl" => (|point| point.input, SAME_LENGTH),
+            "output" | "output_tokens" | "osl" => (|point| point.output, SAME_LENGTH),
             _ => return Err(FORM),
         };
         let values = values.split(',').map(|value| value.trim().parse().map_err(|_| FORM));
         Ok(Self { of, tolerance, values: values.collect::<std::result::Result<_, _>>()? })
     }
-}
-
-pub(super) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_by(f64::total_cmp);
-    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
 }
 
 pub(super) fn distinct(values: impl Iterator<Item = f64>) -> usize {

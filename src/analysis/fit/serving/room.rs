@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
-use super::points::{Point, median};
+use super::points::BenchmarkPoint;
 use super::regression::misfit;
+use crate::units::median;
 
 /// A row has a queue if it runs less than this share of its requests, against the row before it.
 const QUEUED: f64 = 0.9;
 /// A full cache holds at least this share of the most that any row held.
-const NEARLY_THE_MOST: f64 = 0.75;
+const NEAR_PEAK_SHARE: f64 = 0.75;
 /// Engines seldom have less than this share of what their memory allows.
 const PLAUSIBLE: f64 = 0.6;
 /// With fewer points, some size would fit by chance.
@@ -30,14 +31,15 @@ pub(crate) enum Basis {
 }
 
 /// Infinite where it is unknown.
-pub(super) fn kv_tokens(points: &[Point], stated: Option<f64>, by_memory: Option<f64>) -> (f64, Basis) {
+pub(super) fn kv_tokens(points: &[BenchmarkPoint], stated: Option<f64>, by_memory: Option<f64>) -> (f64, Basis) {
     if let Some(stated) = stated {
         return (stated, Basis::Stated);
     }
-    let most_held = points.iter().map(|it| it.running.unwrap_or(it.concurrency) * it.tokens()).fold(0.0, f64::max);
+    let most_held =
+        points.iter().map(|point| point.running.unwrap_or(point.concurrency) * point.tokens()).fold(0.0, f64::max);
     let otherwise = match by_memory {
         Some(tokens) if tokens >= most_held => (tokens, Basis::Memory),
-        Some(_) => (points.iter().map(|it| it.concurrency * it.tokens()).fold(0.0, f64::max), Basis::MostHeld),
+        Some(_) => (points.iter().map(|point| point.concurrency * point.tokens()).fold(0.0, f64::max), Basis::MostHeld),
         None => (f64::INFINITY, Basis::Unknown),
     };
     // Requests also queue for prefill, so a size must not fit worse, and an unlikely one must fit far better.
@@ -54,23 +56,25 @@ pub(super) fn kv_tokens(points: &[Point], stated: Option<f64>, by_memory: Option
     }
 }
 
-fn held_with_a_queue(points: &[Point], most_held: f64) -> Option<f64> {
+fn held_with_a_queue(points: &[BenchmarkPoint], most_held: f64) -> Option<f64> {
     let held = points.iter().filter_map(|point| {
         let running = point.running?;
-        let lighter = points.iter().filter(|it| it.prompt() == point.prompt() && it.concurrency < point.concurrency);
-        let usual = median(lighter.filter_map(|it| Some(it.running? / it.concurrency))).unwrap_or(1.0).min(1.0);
+        let lighter =
+            points.iter().filter(|other| other.prompt() == point.prompt() && other.concurrency < point.concurrency);
+        let usual =
+            median(lighter.filter_map(|point| Some(point.running? / point.concurrency))).unwrap_or(1.0).min(1.0);
         let has_queue = running < QUEUED * usual * point.concurrency && point.concurrency - running > 2.0;
-        Some(running * point.tokens()).filter(|&held| has_queue && held > NEARLY_THE_MOST * most_held)
+        Some(running * point.tokens()).filter(|&held| has_queue && held > NEAR_PEAK_SHARE * most_held)
     });
     median(held)
 }
 
 /// For rows that do not say how many requests were running.
-fn best_fitting(points: &[Point]) -> Option<f64> {
+fn best_fitting(points: &[BenchmarkPoint]) -> Option<f64> {
     if points.len() < MIN_TO_SEARCH || points.iter().all(|point| point.running.is_some()) {
         return None;
     }
-    let most = points.iter().map(|it| it.concurrency * it.tokens()).fold(0.0, f64::max);
+    let most = points.iter().map(|point| point.concurrency * point.tokens()).fold(0.0, f64::max);
     let sizes = (1..=SEARCH_STEPS).map(|step| most * 0.96_f64.powi(step));
     sizes.map(|tokens| (misfit(points, tokens), tokens)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }

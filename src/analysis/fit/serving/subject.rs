@@ -9,7 +9,7 @@ use crate::units::Amount;
 
 /// As far as the user, or else the benchmark, says.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Subject {
+pub(crate) struct MeasuredSetup {
     pub(crate) model: Option<String>,
     pub(crate) billion_parameters: Option<f64>,
     pub(crate) kv_values_per_token: Option<f64>,
@@ -24,14 +24,16 @@ fn bare(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase()
 }
 
-impl Subject {
+impl MeasuredSetup {
     /// Fills the gaps from what a benchmark says of its set-up, by column.
     pub(super) fn completed(&self, setup: &[(String, String)]) -> Result<Self> {
         let said = |columns: &[&str]| {
             let named = |name: &&str| setup.iter().find(|(column, value)| bare(column) == *name && !value.is_empty());
             columns.iter().find_map(named).map(|(_, value)| value.as_str())
         };
-        let count = |columns: &[&str]| said(columns)?.parse::<f64>().ok().filter(|&it| it >= 1.0).map(|it| it as u32);
+        let count = |columns: &[&str]| {
+            said(columns)?.parse::<f64>().ok().filter(|&count| count >= 1.0).map(|count| count as u32)
+        };
         // `meta-llama/Llama-3.1-8B-Instruct` is the catalog's `llama-3.1-8b`, and `h100_sxm` its only H100.
         let model = said(&["model", "modelid", "modelpath", "modelname"]).map(|path| {
             let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path).to_lowercase();
@@ -47,12 +49,12 @@ impl Subject {
         let split = count(&["tpsize", "tp", "tensorparallelsize"]).filter(|_| !is_split_otherwise);
         let split = split.map(|ways| ways.saturating_mul(count(&["ppsize", "pp"]).unwrap_or(1)));
         let quantization = said(&["quantization", "precision", "dtype"]);
-        let known = |name: String| CARDS.keys().find(|it| it.eq_ignore_ascii_case(&name)).cloned().unwrap_or(name);
+        let known = |name: String| CARDS.keys().find(|card| card.eq_ignore_ascii_case(&name)).cloned().unwrap_or(name);
         let subject = Self {
             model: self.model.clone().or(model),
             card: self.card.clone().or(card).map(known),
             cards: self.cards.or(count(&["cards", "gpus", "numgpus"])).or(split),
-            quantization: self.quantization.or(quantization.and_then(|it| clap::ValueEnum::from_str(it, true).ok())),
+            quantization: self.quantization.or(quantization.and_then(|name| Quantization::named(name).ok())),
             ..*self
         };
         let is_sized = subject.billion_parameters.is_none_or(|billions| (1e-3..=1e5).contains(&billions));
@@ -61,29 +63,34 @@ impl Subject {
     }
 
     pub(super) fn name(&self) -> String {
-        self.built_in().map(|(name, _)| name).or(self.model.as_ref()).map_or("my-model".to_owned(), |it| printable(it))
+        self.built_in()
+            .map(|(name, _)| name)
+            .or(self.model.as_ref())
+            .map_or("my-model".to_owned(), |model| printable(model))
     }
 
     fn built_in(&self) -> Option<(&'static String, &'static Model)> {
-        MODELS.iter().find(|(name, _)| self.model.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name)))
+        MODELS.iter().find(|(name, _)| self.model.as_ref().is_some_and(|model| model.eq_ignore_ascii_case(name)))
     }
 
-    /// Its billions of parameters, and the values that a token puts in the KV cache.
+    /// The model's billions of parameters, and the values that a token puts in the KV cache.
     fn size(&self) -> [Option<f64>; 2] {
         let known = self.built_in().map(|(_, model)| model);
         [
-            self.billion_parameters.or(known.map(|it| it.billion_parameters.0)),
-            self.kv_values_per_token.or(known.map(|it| it.kv_values_per_token.0)),
+            self.billion_parameters.or(known.map(|model| model.billion_parameters.0)),
+            self.kv_values_per_token.or(known.map(|model| model.kv_values_per_token.0)),
         ]
     }
 
     /// Nothing, unless the model and its hardware are known, and the one fits the other.
     pub(super) fn kv_tokens_by_memory(&self) -> Option<f64> {
-        let ([billions, values], quantization) = (self.size(), self.quantization?);
+        let [billions, values] = self.size();
+        let quantization = self.quantization?;
         let (name, card) = CARDS.get_key_value(self.card.as_ref()?)?;
         let kv_cache = self.kv_cache.unwrap_or(quantization.usual_kv_cache());
         let host = Host::whole(name, card, self.cards?);
-        Some(host.kv_tokens(billions? * quantization.bytes(), values? * kv_cache.bytes())).filter(|&it| it >= 1.0)
+        Some(host.kv_tokens(billions? * quantization.bytes(), values? * kv_cache.bytes()))
+            .filter(|&tokens| tokens >= 1.0)
     }
 
     pub(super) fn timing(&self, coefficients: Coefficients) -> Timing {
@@ -129,12 +136,14 @@ impl Subject {
 
     /// A key that is not known is left as a comment, so that a scenario refuses the table until it is filled in.
     pub(super) fn table(&self, timing: &Timing) -> String {
-        let (key, missing, [billions, values]) = (Key::of(&["models", &self.name()]), self.missing(), self.size());
+        let key = Key::of(&["models", &self.name()]);
+        let missing = self.missing();
+        let [billions, values] = self.size();
         let context_tokens = self.built_in().and_then(|(_, model)| model.context_tokens);
         let size = [
             ("billion_parameters", Some(billions.unwrap_or(0.0))),
             ("kv_values_per_token", Some(values.unwrap_or(0.0))),
-            ("context_tokens", context_tokens.map(|it| it.0)),
+            ("context_tokens", context_tokens.map(|tokens| tokens.0)),
         ];
         let line = |(name, value): (&str, toml::Value)| {
             let value = value.as_float().map_or_else(|| value.to_string(), |number| number.to_string());
@@ -145,7 +154,7 @@ impl Subject {
                 None => line + "\n",
             }
         };
-        let size: String = size.into_iter().filter_map(|(name, it)| Some(line((name, it?.into())))).collect();
+        let size: String = size.into_iter().filter_map(|(name, value)| Some(line((name, value?.into())))).collect();
         let timing = toml::Table::try_from(timing).expect("a timing is a table");
         let timing: String = timing.iter().map(|(name, value)| line((name, value.clone()))).collect();
         format!("[{key}]\n{size}\n[[{key}.timings]]\n{timing}")

@@ -1,6 +1,6 @@
 //! Where a fitted timing should not be trusted.
 
-use super::points::{Point, distinct};
+use super::points::{BenchmarkPoint, distinct};
 use super::{Basis, Errors, Prediction};
 use crate::analysis::{Warning, WarningKind};
 use crate::text::grouped;
@@ -13,14 +13,15 @@ const OUTLYING: f64 = 0.3;
 const ALIKE: f64 = 1.25;
 
 /// `own` is what the fit says of `points`, which it was fitted on.
-pub(super) fn of_fit(points: &[Point], own: &[Prediction], left_out: Errors, basis: Basis) -> Vec<Warning> {
-    let is_constant =
-        |of: fn(&Point) -> f64| points.iter().all(|it| (1.0 / ALIKE..ALIKE).contains(&(of(it) / of(&points[0]))));
+pub(super) fn of_fit(points: &[BenchmarkPoint], own: &[Prediction], left_out: Errors, basis: Basis) -> Vec<Warning> {
+    let is_constant = |of: fn(&BenchmarkPoint) -> f64| {
+        points.iter().all(|point| (1.0 / ALIKE..ALIKE).contains(&(of(point) / of(&points[0]))))
+    };
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, warning_kind: WarningKind, message: &str| {
         warnings.extend(applies.then(|| Warning::new(warning_kind, message)));
     };
-    let is_one_shape = is_constant(|it| it.input.max(1.0)) && is_constant(|it| it.output);
+    let is_one_shape = is_constant(|point| point.input.max(1.0)) && is_constant(|point| point.output);
     warn(
         is_one_shape,
         WarningKind::OnePromptShape,
@@ -28,7 +29,7 @@ pub(super) fn of_fit(points: &[Point], own: &[Prediction], left_out: Errors, bas
          only near that shape. Measure a much longer input and a much longer output too.",
     );
     warn(
-        !is_one_shape && is_constant(|it| it.input.max(1.0) / it.output),
+        !is_one_shape && is_constant(|point| point.input.max(1.0) / point.output),
         WarningKind::OnePromptRatio,
         "Input and output are in one ratio in all the rows fitted, so the cost of prefill is a guess. Measure a long \
          input with a short output too.",
@@ -51,7 +52,7 @@ pub(super) fn of_fit(points: &[Point], own: &[Prediction], left_out: Errors, bas
          or else --model, --card and --cards.",
     );
     warn(
-        points.iter().any(Point::is_latency_only),
+        points.iter().any(BenchmarkPoint::is_latency_only),
         WarningKind::NoThroughput,
         "Some rows give only the time per token, so their throughput is taken as the batch over that time. It reads \
          high where requests wait for a first token.",

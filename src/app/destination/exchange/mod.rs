@@ -25,7 +25,7 @@ const SPARE_SUFFIX: &str = ".cardhour-swap";
 
 /// Returns false, with nothing changed, if this directory cannot be exchanged.
 pub(super) fn commit(directory: &Path, change: &Change<'_>) -> io::Result<bool> {
-    let Some(site) = Site::of(directory) else { return Ok(false) };
+    let Some(site) = Location::of(directory) else { return Ok(false) };
     if fs::create_dir(&site.staging).is_err() {
         return Ok(false);
     }
@@ -39,11 +39,11 @@ pub(super) fn commit(directory: &Path, change: &Change<'_>) -> io::Result<bool> 
 
 /// Clears what a killed command left beside `directory`. Call it only under the lock.
 pub(super) fn clear_leftovers(directory: &Path) {
-    Site::of(directory).inspect(|site| _ = site.clear(&|| ()));
+    Location::of(directory).inspect(|site| _ = site.clear(&|| ()));
 }
 
 pub(super) fn is_under_way(directory: &Path) -> bool {
-    Site::of(directory).is_some_and(|site| site.staging.exists())
+    Location::of(directory).is_some_and(|site| site.staging.exists())
 }
 
 /// If a kill left `directory` out of sight, the path at which it stood.
@@ -53,7 +53,7 @@ pub(super) fn displaced_from(directory: &Path) -> Option<PathBuf> {
 }
 
 /// A directory, and the two hidden ones beside it that an exchange uses.
-struct Site<'a> {
+struct Location<'a> {
     directory: &'a Path,
     /// Holds the new files and the manifest.
     staging: PathBuf,
@@ -61,7 +61,7 @@ struct Site<'a> {
     spare: PathBuf,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Location<'a> {
     fn of(directory: &'a Path) -> Option<Self> {
         let name = directory.file_name()?;
         let beside =

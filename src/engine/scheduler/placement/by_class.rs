@@ -7,7 +7,7 @@ use crate::engine::fleet::{Allocation, CardClass, CardState, Classes, Counts, In
 use crate::scenario::catalog::Slots;
 use crate::scenario::compiled::NodeRequest;
 
-/// What a policy makes of each kind of place, for one piece.
+/// What a policy makes of each kind of place, for one node request.
 pub(super) struct Ranking {
     /// The numbers of empty cards that a node may have, grouped by what it then costs to use one. Cheapest first.
     tiers: Vec<(u64, Counts)>,
@@ -16,7 +16,7 @@ pub(super) struct Ranking {
     /// By class of partly used card: the cost, and the best position.
     offers: Vec<(u64, Slots)>,
     most_offers: usize,
-    /// Those of the piece, kept at hand.
+    /// The cards of the node request, kept at hand.
     cards: u32,
     needs_an_empty_card: bool,
 }
@@ -139,12 +139,13 @@ impl Ranking {
             let node = &pool.nodes()[index.empties.first_with(counts)];
             best = best.min((cost, node.first_empty_card(), self.positions[node.empty_cards as usize]));
         }
-        let ((cost, number, position), per_node) = (best, pool.hardware.kinds[0].cards);
+        let (cost, number, position) = best;
+        let per_node = pool.hardware.kinds[0].cards;
         (cost != NO_FIT).then(|| (number / per_node, (number % per_node) as u8, position))
     }
 
     #[cold]
-    fn best_new_class(&mut self, policy: &dyn Placement, classes: &Classes, node_request: &NodeRequest) -> Choice {
+    fn best_new_class(&mut self, policy: &dyn Placement, classes: &Classes, node_request: &NodeRequest) -> OfferChoice {
         let work_out = |class: &CardClass| {
             let offer = offer(policy, node_request, class.card, class.empty_cards);
             (offer.cost, offer.position)
@@ -156,10 +157,10 @@ impl Ranking {
 }
 
 /// Cost, card number and position. Least is best.
-type Choice = (u64, u32, Slots);
+type OfferChoice = (u64, u32, Slots);
 
 #[inline(always)]
-fn cheapest(classes: &Classes, offer: impl Fn(usize) -> (u64, Slots)) -> Choice {
+fn cheapest(classes: &Classes, offer: impl Fn(usize) -> (u64, Slots)) -> OfferChoice {
     // One integer for cost and tie order keeps branches out of the loop.
     let mut best = u128::MAX;
     for live in classes.live() {

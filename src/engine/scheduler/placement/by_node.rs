@@ -5,8 +5,8 @@ use std::ops::Range;
 use rand::RngExt;
 use rand::seq::IteratorRandom;
 
+use super::candidate::NodeView;
 use super::offer::{NO_FIT, NO_OFFER, Offer, cheapest_position};
-use super::spot::NodeView;
 use super::{Candidate, Placement, PlacementRule, Placer};
 use crate::engine::demand::Random;
 use crate::engine::fleet::{Allocation, CardState, PoolState, each_card};
@@ -97,9 +97,9 @@ impl PlacementRule {
         let shows_node = self.reads_whole_node || pool.index().is_none();
         let offer = |card: usize, state: CardState| {
             let view = shows_node.then_some(NodeView { node, cards });
-            let spot =
+            let candidate =
                 Candidate { node_request: wanted, card: state, position: 0, empty_cards: node.empty_cards, node: view };
-            Offer { card: card as u8, ..cheapest_position(policy, spot) }
+            Offer { card: card as u8, ..cheapest_position(policy, candidate) }
         };
         match wanted.cards {
             1 => each_card(node.distinct_cards())

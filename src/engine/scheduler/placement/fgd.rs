@@ -5,7 +5,7 @@
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use super::spot::NodeView;
+use super::candidate::NodeView;
 use super::{Candidate, Placement};
 use crate::engine::fleet::{CardState, each_card};
 use crate::scenario::compiled::{NodeRequest, SliceProfile};
@@ -16,7 +16,7 @@ const TYPICAL_SHARE: f64 = 0.95;
 
 pub(super) struct Fgd {
     sizes: Vec<Size>,
-    /// That of the shapes which need no card, and so can use nothing.
+    /// The weight of the requests that need no card, and so can use nothing.
     cardless_weight: f64,
 }
 
@@ -79,12 +79,12 @@ impl Fgd {
     /// The node's fragmentation before the work arrives, less that after, in cards.
     ///
     /// Each shape's part is worked out in whole units, because the score steps at exactly zero.
-    pub(super) fn descent(&self, spot: &Candidate<'_>, NodeView { node, cards }: NodeView<'_>) -> f64 {
-        let taken = (spot.node_request.slice_profile.compute * u64::from(spot.node_request.cards)) as i64;
+    pub(super) fn descent(&self, candidate: &Candidate<'_>, NodeView { node, cards }: NodeView<'_>) -> f64 {
+        let taken = (candidate.node_request.slice_profile.compute * u64::from(candidate.node_request.cards)) as i64;
         let cpu_before = node.free_host.cpu_milli;
-        let cpu_after = spot.host_after(node).cpu_milli;
-        let card_after = spot.card_after();
-        let empty_after = spot.empty_cards_after();
+        let cpu_after = candidate.host_after(node).cpu_milli;
+        let card_after = candidate.card_after();
+        let empty_after = candidate.empty_cards_after();
         let in_use: SmallVec<[CardState; 8]> =
             each_card(node.distinct_cards()).map(|card| cards[card]).filter(|card| !card.is_empty()).collect();
         let mut descent = self.cardless_weight * taken as f64;
@@ -97,7 +97,7 @@ impl Fgd {
             let on_empty = |empty: u32| if empty >= size.cards { i64::from(empty) * CARD as i64 } else { 0 };
             let on_used: i64 = in_use.iter().copied().map(on_card).sum();
             let before = on_used + on_empty(node.empty_cards);
-            let after = on_used - on_card(spot.card) + on_card(card_after) + on_empty(empty_after);
+            let after = on_used - on_card(candidate.card) + on_card(card_after) + on_empty(empty_after);
             for gang in &size.gangs {
                 let usable =
                     |units: i64, cpu: u32| units * i64::from((cpu >= gang.cpu_milli) & (node.model & gang.models != 0));
@@ -109,8 +109,8 @@ impl Fgd {
 }
 
 impl Placement for Fgd {
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
         // The rounding is part of the policy: it makes ties, and ties gather work on the first nodes.
-        spot.node.map_or(0.0, |view| -(100.0 / (1.0 + libm::exp(-self.descent(spot, view)))).trunc())
+        candidate.node.map_or(0.0, |view| -(100.0 / (1.0 + libm::exp(-self.descent(candidate, view)))).trunc())
     }
 }

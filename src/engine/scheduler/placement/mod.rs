@@ -1,21 +1,21 @@
-//! Where a piece of work goes. A policy prices each place that fits; the search finds the cheapest.
+//! Where a node request of work goes. A policy prices each place that fits; the search finds the cheapest.
 
 mod by_class;
 mod by_node;
+mod candidate;
 mod fgd;
 mod least_waste;
 mod offer;
 mod search;
 mod simple;
-mod spot;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
+pub use candidate::Candidate;
 use least_waste::{LeastWaste, Weights};
 pub(crate) use search::Placer;
-pub use spot::Candidate;
 
 use crate::scenario::Policy;
 use crate::scenario::compiled::Hardware;
@@ -24,10 +24,10 @@ use crate::scenario::compiled::Hardware;
 ///
 /// Work goes to the place of least cost. Ties go to the lowest node, card and start slot.
 pub trait Placement: Send + Sync {
-    /// The cost of putting the work at `spot`, where it fits.
+    /// The cost of putting the work at `candidate`, where it fits.
     ///
-    /// It must depend on `spot` alone, because it is remembered for like spots.
-    fn cost(&self, spot: &Candidate<'_>) -> f64;
+    /// The cost must depend on `candidate` alone, because it is remembered for like candidates.
+    fn cost(&self, candidate: &Candidate<'_>) -> f64;
 }
 
 /// A policy made ready for one pool. Replications share it.
@@ -81,7 +81,7 @@ impl PlacementRule {
         }
     }
 
-    /// Roughly the work of placing one piece, in looks at a remembered cost.
+    /// Roughly the work of placing one node request, in looks at a remembered cost.
     pub(crate) fn search_steps(policy: Policy, hardware: &Hardware) -> f64 {
         const STEPS_PER_COST: f64 = 100.0;
         let nodes = f64::from(hardware.nodes);
@@ -92,7 +92,7 @@ impl PlacementRule {
             _ if hardware.has_host_limits => STEPS_PER_COST,
             _ => return STEPS_PER_COST + nodes.min(node_requests * node_requests),
         };
-        // Between two searches for one piece, about as many nodes change as there are pieces.
+        // Between two searches for one node request, about as many nodes change as there are node requests.
         let stale = if nodes * node_requests <= MAX_OFFERS as f64 { nodes.min(node_requests) } else { nodes };
         nodes + stale * each_cost
     }

@@ -16,11 +16,16 @@ pub(super) struct Offer {
 pub(super) const NO_FIT: u64 = u64::MAX;
 pub(super) const NO_OFFER: Offer = Offer { cost: NO_FIT, version: 0, card: 0, position: 0 };
 
-pub(super) fn cheapest_position(policy: &dyn Placement, spot: Candidate<'_>) -> Offer {
+pub(super) fn cheapest_position(policy: &dyn Placement, candidate: Candidate<'_>) -> Offer {
     let offer = |position| {
         // Adding zero makes the two zeros one. A cost that is not a number is the worst.
-        let bits = (policy.cost(&Candidate { position, ..spot }).min(f64::INFINITY) + 0.0).to_bits();
+        let bits = (policy.cost(&Candidate { position, ..candidate }).min(f64::INFINITY) + 0.0).to_bits();
         Offer { cost: if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }, position, ..NO_OFFER }
     };
-    spot.card.positions(&spot.node_request.slice_profile).map(offer).min_by_key(|offer| offer.cost).unwrap_or(NO_OFFER)
+    candidate
+        .card
+        .positions(&candidate.node_request.slice_profile)
+        .map(offer)
+        .min_by_key(|offer| offer.cost)
+        .unwrap_or(NO_OFFER)
 }

@@ -1,4 +1,4 @@
-//! Finds the cheapest place for each piece of a shape, and takes it.
+//! Finds the cheapest place for each node request of a shape, and takes it.
 
 use std::ops::Range;
 
@@ -18,11 +18,11 @@ pub(crate) struct Placer<'a> {
     pub(super) rule: &'a PlacementRule,
     /// The policy, unless it needs a search by node.
     by_class: Option<&'a dyn Placement>,
-    /// By piece.
+    /// By node request.
     rankings: Vec<Option<Ranking>>,
-    /// By piece, then node.
+    /// By node request, then node.
     pub(super) by_node: Vec<Vec<Offer>>,
-    /// How many more offers `by_node` may hold. The pieces that come first, mostly common ones, get them.
+    /// How many more offers `by_node` may hold. The node requests that come first, mostly common ones, get them.
     pub(super) room_by_node: usize,
     pub(super) random: Random,
 }
@@ -66,12 +66,12 @@ impl<'a> Placer<'a> {
                 pool.take(&allocations[0], now);
                 true
             }
-            _ => self.place_pieces(pool, gang, sparing, allocations, now),
+            _ => self.place_node_requests(pool, gang, sparing, allocations, now),
         }
     }
 
     #[inline(never)]
-    fn place_pieces(
+    fn place_node_requests(
         &mut self,
         pool: &mut PoolState<'_>,
         gang: &GangRequest,
@@ -165,7 +165,7 @@ impl<'a> Placer<'a> {
     }
 }
 
-/// Takes capacity from a fluid pool, where claims have no place.
+/// Takes capacity from a fluid pool, where allocations have no place.
 fn pour(
     pool: &mut PoolState<'_>,
     gang: &GangRequest,

@@ -30,14 +30,14 @@ impl BestFit {
 }
 
 impl Placement for BestFit {
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        let on_card = spot.free_compute() + spot.free_memory();
-        match spot.node {
-            None => on_card + TIE * f64::from(spot.empty_cards),
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
+        let on_card = candidate.free_compute() + candidate.free_memory();
+        match candidate.node {
+            None => on_card + TIE * f64::from(candidate.empty_cards),
             Some(view) => {
                 let free = cards(view.cards.iter().map(|card| card.free_compute()).sum());
-                let left = free - spot.compute() * f64::from(spot.cards());
-                spot.cpus_left() / self.most_cpus + left / self.most_cards + TIE * on_card
+                let left = free - candidate.compute() * f64::from(candidate.cards());
+                candidate.cpus_left() / self.most_cpus + left / self.most_cards + TIE * on_card
             }
         }
     }
@@ -46,7 +46,7 @@ impl Placement for BestFit {
 pub(super) struct Spread(pub(super) BestFit);
 
 impl Placement for Spread {
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        -self.0.cost(spot)
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
+        -self.0.cost(candidate)
     }
 }

@@ -1,10 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use clap::ValueEnum;
 use proptest::prelude::*;
 use rand::RngExt;
 
-use super::spot::NodeView;
+use super::candidate::NodeView;
 use super::*;
 use crate::engine::demand::Stream;
 use crate::engine::fleet::{Allocation, Allocations, PoolState};
@@ -81,7 +80,7 @@ fn play(rule: &PlacementRule, hardware: &Hardware, gangs: &[GangRequest], steps:
 #[test]
 fn every_policy_places_whatever_fits() {
     for (hardware, gangs) in pools() {
-        let built_in = Policy::value_variants().iter().map(|&policy| PlacementRule::built_in(policy, &hardware));
+        let built_in = Policy::ALL.iter().map(|&policy| PlacementRule::built_in(policy, &hardware));
         let rules: Vec<PlacementRule> =
             built_in.chain([PlacementRule::for_packing(Policy::LeastWaste, &hardware)]).collect();
         proptest!(crate::seeded_cases(12), |(steps in prop::collection::vec(any::<u8>(), 1..200))| {
@@ -96,8 +95,8 @@ fn every_policy_places_whatever_fits() {
 struct WithoutNode(PlacementRule);
 
 impl Placement for WithoutNode {
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        self.0.policy.as_ref().unwrap().cost(&Candidate { node: None, ..*spot })
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
+        self.0.policy.as_ref().unwrap().cost(&Candidate { node: None, ..*candidate })
     }
 }
 
@@ -175,7 +174,7 @@ fn node_request(cards: u32, milli: u64, cpus: u32, weight: f64) -> NodeRequest {
     NodeRequest { slice_profile, cards, host, models: u64::MAX, mean_held: weight, starts_per_hour: weight }
 }
 
-/// Nodes as (cards, CPUs, model), and a shape for each piece.
+/// Nodes as (cards, CPUs, model), and a shape for each node request.
 fn hosts(nodes: &[(u32, u32, u64)], node_requests: Vec<NodeRequest>) -> (Hardware, Vec<GangRequest>) {
     let kind = |&(cards, cpus, model): &(u32, u32, u64)| NodeKind {
         cards,
@@ -221,8 +220,8 @@ fn fgd_scores_a_node_as_worked_by_hand() {
         let view = NodeView { node, cards: pool.cards_of(node) };
         let card = view.cards[card];
         let node = Some(view);
-        let spot = Candidate { node_request: &node_requests[0], card, position: 0, empty_cards: 2, node };
-        (fgd.descent(&spot, view) * 96.0, -fgd.cost(&spot))
+        let candidate = Candidate { node_request: &node_requests[0], card, position: 0, empty_cards: 2, node };
+        (fgd.descent(&candidate, view) * 96.0, -fgd.cost(&candidate))
     };
     // With 0.5, 1 and 1 free and 6 CPUs, the four shapes cannot use 0, 0.5, 0.5 and 2.5: 40 in all, weighted.
     // A slice of 0.3 leaves 4 CPUs, too few for the second shape. On the first card it makes those figures
@@ -252,7 +251,10 @@ fn least_waste_keeps_a_mig_card_open_for_the_large_profile() {
 #[test]
 fn least_waste_gathers_small_slices_rather_than_open_a_card_for_each() {
     let pool = pool_of(&format!("{H100}, slicing = 'mig'"), &[("'1g.10gb'", 1), ("'3g.40gb'", 1), ("'whole'", 4)]);
-    assert_eq!(least_waste(&pool, &[0, 0, 0]).iter().map(|it| (it.node, it.cards)).next(), Some((0, 1)));
+    assert_eq!(
+        least_waste(&pool, &[0, 0, 0]).iter().map(|allocation| (allocation.node, allocation.cards)).next(),
+        Some((0, 1))
+    );
 }
 
 #[test]

@@ -62,7 +62,8 @@ impl Spells {
         replicas: f64,
         absorbs_s: impl Fn(f64) -> f64,
     ) -> Option<Self> {
-        let (gang, level) = (mean * mean / variance, replicas * mean / variance);
+        let gang = mean * mean / variance;
+        let level = replicas * mean / variance;
         let apart = (level - gang) / gang.sqrt();
         if !(gang.is_normal() && level > 0.0 && apart > -7.0 && level < gang + 7.0 * gang.sqrt() + 25.0) {
             return None;
@@ -77,7 +78,8 @@ impl Spells {
             let excess = mean * checked_gamma_ur(gang + 1.0, level).ok()? - replicas * over_share;
             (over_share, excess, (mean - replicas + variance / mean) * excess + replicas * variance / mean * over_share)
         };
-        let (slack, slack_squared) = (excess + replicas - mean, variance + (mean - replicas).powi(2) - squared);
+        let slack = excess + replicas - mean;
+        let slack_squared = variance + (mean - replicas).powi(2) - squared;
         let mixing = over_share * (1.0 - over_share);
         let stretch = (mixing * (squared / (excess * excess) + slack_squared / (slack * slack))).max(1.0);
         let cycle_s = memory_s / mixing;
@@ -104,8 +106,10 @@ impl Spells {
         if self.mean >= self.replicas {
             return (0.0, 0.0);
         }
-        let (rise, fall) = (self.excess / self.over_share, self.slack / (1.0 - self.over_share));
-        let (Dam { decay, crossings_per_s, overflow }, beyond_s) = (self.dam(room_s), room_s - late_s);
+        let rise = self.excess / self.over_share;
+        let fall = self.slack / (1.0 - self.over_share);
+        let Dam { decay, crossings_per_s, overflow } = self.dam(room_s);
+        let beyond_s = room_s - late_s;
         // The work that arrives in each second of waiting near none, and that which finds the queue full.
         let density =
             self.replicas.powi(2) * (1.0 / rise + 1.0 / fall) * crossings_per_s * libm::exp(-decay * self.absorbed_s);
@@ -129,15 +133,18 @@ impl Spells {
     pub(super) fn toll(&self, caller: &CallerInput, room_s: f64, higher: Option<&Self>) -> Toll {
         // Retries meet the same burst, so they count as waiting longer, and not as fresh chances.
         let failing = |patience_s: f64| {
-            let lost = |it: &Self| match caller.abandons && patience_s < room_s {
-                true => it.delays(patience_s, room_s).0,
-                false => it.dam(patience_s).overflow,
+            let lost = |spells: &Self| match caller.abandons && patience_s < room_s {
+                true => spells.delays(patience_s, room_s).0,
+                false => spells.dam(patience_s).overflow,
             };
-            let (all, theirs) = (self.mean.min(self.replicas), higher.map_or(0.0, |it| it.mean.min(it.replicas)));
+            let all = self.mean.min(self.replicas);
+            let theirs = higher.map_or(0.0, |spells| spells.mean.min(spells.replicas));
             ((lost(self) - higher.map_or(0.0, lost)) / (all - theirs).max(1e-9 * all)).clamp(0.0, 1.0)
         };
-        let (at_first, mut patience_s) = (failing(caller.patience_s), caller.patience_s);
-        let (mut failed, mut retries) = (at_first, 0.0);
+        let at_first = failing(caller.patience_s);
+        let mut patience_s = caller.patience_s;
+        let mut failed = at_first;
+        let mut retries = 0.0;
         for pause_s in &caller.pauses_s {
             patience_s += pause_s + caller.patience_s;
             (retries, failed) = (retries + failed, failing(patience_s));

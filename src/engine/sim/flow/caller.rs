@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::bursts::Toll;
-use super::queue::Fate;
+use super::queue::RequestOutcome;
 use crate::engine::sim::ledger::CallerUse;
 use crate::scenario::compiled::{CallerInput, Conversations, Offer};
 use crate::units::SECOND;
@@ -42,7 +42,7 @@ impl<'a> Calls<'a> {
 
     /// Gives whether this is a sudden change.
     pub(super) fn offer(&mut self, offer: Offer) -> bool {
-        let steady = self.terms.conversations.as_ref().map(|it| offer.per_s * it.length_s());
+        let steady = self.terms.conversations.as_ref().map(|conversations| offer.per_s * conversations.length_s());
         self.thinking = self.thinking.or(steady);
         std::mem::replace(&mut self.offer, offer) != offer && steady.is_none()
     }
@@ -58,15 +58,15 @@ impl<'a> Calls<'a> {
 
     pub(super) fn busy_replicas_at(&self, offer: &Offer) -> f64 {
         let talking = self.terms.conversations.as_ref().zip(self.thinking);
-        offer.work_s * talking.map_or(offer.per_s, |(it, thinking)| thinking / it.cycle_s)
+        offer.work_s * talking.map_or(offer.per_s, |(conversations, thinking)| thinking / conversations.cycle_s)
     }
 
     /// The most that they could, before its next offer.
     pub(super) fn most_busy_replicas(&self) -> f64 {
-        let starting = self.terms.conversations.as_ref().map_or(0.0, |it| {
+        let starting = self.terms.conversations.as_ref().map_or(0.0, |conversations| {
             let period_s = (Conversations::DRAWN_EVERY / SECOND) as f64;
-            let gap = self.offer.per_s * it.steps * self.offer.work_s - self.busy_replicas();
-            gap.max(0.0) * (period_s / it.length_s()).min(1.0)
+            let gap = self.offer.per_s * conversations.steps * self.offer.work_s - self.busy_replicas();
+            gap.max(0.0) * (period_s / conversations.length_s()).min(1.0)
         });
         self.busy_replicas() + starting
     }
@@ -76,14 +76,15 @@ impl<'a> Calls<'a> {
         if self.terms.conversations.is_some() { 0.0 } else { self.offer.per_s * self.offer.work_s.powi(2) }
     }
 
-    pub(super) fn pass(&self, fate: Fate, toll: Toll, step_s: f64) -> Passage {
+    pub(super) fn pass(&self, fate: RequestOutcome, toll: Toll, step_s: f64) -> Passage {
         let offered = self.offer.per_s * step_s;
-        let Some((it, thinking)) = self.terms.conversations.as_ref().zip(self.thinking) else {
+        let Some((conversations, thinking)) = self.terms.conversations.as_ref().zip(self.thinking) else {
             return self.attempt(offered, fate, toll, step_s);
         };
         // Answers lead to further steps within the step, and are close to linear in the first attempts.
-        let (leaving, going_on) = (step_s / (step_s + it.cycle_s), 1.0 - 1.0 / it.steps);
-        let guess = (thinking * step_s / it.cycle_s).max(1e-9);
+        let leaving = step_s / (step_s + conversations.cycle_s);
+        let going_on = 1.0 - 1.0 / conversations.steps;
+        let guess = (thinking * step_s / conversations.cycle_s).max(1e-9);
         let [from_before, at_guess] = [0.0, guess].map(|first| self.attempt(first, fate, toll, step_s).used.served);
         let each = ((at_guess - from_before) / guess).min(1.0);
         let first = leaving * (thinking + offered + going_on * from_before) / (1.0 - leaving * going_on * each);
@@ -94,10 +95,14 @@ impl<'a> Calls<'a> {
     }
 
     /// Follows `first` attempts, and those left from earlier steps, through their retries.
-    fn attempt(&self, first: f64, fate: Fate, toll: Toll, step_s: f64) -> Passage {
-        let (mut waiting, mut pausing) = (self.waiting.clone(), self.pausing.clone());
-        let (mut entering, mut allowed) = (first, (self.terms.retry_budget * first).min(f64::MAX));
-        let (mut used, mut answered, mut entered) = (CallerUse::default(), 0.0, 0.0);
+    fn attempt(&self, first: f64, fate: RequestOutcome, toll: Toll, step_s: f64) -> Passage {
+        let mut waiting = self.waiting.clone();
+        let mut pausing = self.pausing.clone();
+        let mut entering = first;
+        let mut allowed = (self.terms.retry_budget * first).min(f64::MAX);
+        let mut used = CallerUse::default();
+        let mut answered = 0.0;
+        let mut entered = 0.0;
         for attempt in 0..waiting.len() {
             let all = waiting[attempt] + entering;
             let failed = all * fate.ending * (1.0 - fate.answered);
@@ -128,7 +133,8 @@ impl<'a> Calls<'a> {
             self.queued.prompt = self.queued.prompt.times(1.0 - new).plus(self.offer.prompt, new);
             self.queued.work_s += (self.offer.work_s - self.queued.work_s) * new;
         }
-        let (served, Offer { prompt, work_s, .. }) = (passage.used.served, self.queued);
+        let served = passage.used.served;
+        let Offer { prompt, work_s, .. } = self.queued;
         *used = used.plus(CallerUse { tokens: prompt.times(served), work_s: work_s * served, ..passage.used }, 1.0);
         (self.waiting, self.pausing) = (passage.waiting, passage.pausing);
         self.thinking = self.thinking.map(|_| passage.thinking);

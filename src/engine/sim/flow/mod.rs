@@ -26,7 +26,7 @@ pub(super) struct Flow<'a> {
     /// By tier.
     queues: [Queue; 3],
     callers: Vec<Calls<'a>>,
-    /// Those of the last step, and how long the queues have been settling since a sudden change.
+    /// The replicas of the last step, and how long the queues have been settling since a sudden change.
     replicas: f64,
     settling_s: f64,
     shortest_step_s: f64,
@@ -34,7 +34,7 @@ pub(super) struct Flow<'a> {
 
 impl<'a> Flow<'a> {
     pub(super) fn new(traffic: &'a TokenTraffic) -> Self {
-        let patience_s = traffic.callers.iter().filter(|it| it.reacts()).map(|it| it.patience_s);
+        let patience_s = traffic.callers.iter().filter(|caller| caller.reacts()).map(|caller| caller.patience_s);
         Self {
             traffic,
             queues: traffic.queue_timeouts_s.map(Queue::new),
@@ -84,20 +84,22 @@ impl<'a> Flow<'a> {
 
     /// Whether no caller that would react has anything to react to.
     fn is_calm(&self) -> bool {
-        let Some(lowest) = self.traffic.callers.iter().filter(|it| it.reacts()).map(|it| it.tier).max() else {
+        let Some(lowest) = self.traffic.callers.iter().filter(|caller| caller.reacts()).map(|caller| caller.tier).max()
+        else {
             return true;
         };
-        let callers = || self.callers.iter().filter(|it| it.terms.tier <= lowest);
+        let callers = || self.callers.iter().filter(|caller| caller.terms.tier <= lowest);
         self.queues[..=lowest as usize].iter().all(|queue| queue.backlog_s == 0.0)
             && callers().all(Calls::is_clear)
             && callers().map(Calls::most_busy_replicas).sum::<f64>() <= self.replicas
     }
 
     fn step(&mut self, step_s: f64, used: &mut TrafficUse) {
-        let (mut left, mut ahead) = (self.replicas, Ahead::default());
-        let first_counts: SmallVec<[f64; 4]> = used.callers.iter().map(|it| it.tokens.output).collect();
+        let mut left = self.replicas;
+        let mut ahead = Ahead::default();
+        let first_counts: SmallVec<[f64; 4]> = used.callers.iter().map(|used| used.tokens.output).collect();
         for tier in [Tier::Priority, Tier::Standard, Tier::Batch] {
-            if self.traffic.callers.iter().any(|it| it.tier == tier) {
+            if self.traffic.callers.iter().any(|caller| caller.tier == tier) {
                 left = (left - self.step_tier(tier, left, step_s, &mut ahead, used)).max(0.0);
             }
         }
@@ -116,11 +118,11 @@ impl<'a> Flow<'a> {
     /// The decoding that a replica so busy takes on as it fills its batch, with requests half done on average.
     fn absorbs_s(&self, tier: Tier, busy_share: f64) -> f64 {
         let Some(coefficients) = self.traffic.coefficients else { return 0.0 };
-        let callers = || self.callers.iter().filter(|it| it.terms.tier <= tier);
-        let each = callers().map(|it| {
-            let Offer { prompt, work_s, .. } = it.terms.mean;
-            let free = (it.terms.batch - coefficients.batch_for(busy_share / work_s, prompt)).max(0.0);
-            it.busy_replicas() * free * (work_s - coefficients.prefill_s(prompt)) / 2.0
+        let callers = || self.callers.iter().filter(|caller| caller.terms.tier <= tier);
+        let each = callers().map(|caller| {
+            let Offer { prompt, work_s, .. } = caller.terms.mean;
+            let free = (caller.terms.batch - coefficients.batch_for(busy_share / work_s, prompt)).max(0.0);
+            caller.busy_replicas() * free * (work_s - coefficients.prefill_s(prompt)) / 2.0
         });
         each.sum::<f64>() / callers().map(Calls::busy_replicas).sum::<f64>()
     }
@@ -128,30 +130,32 @@ impl<'a> Flow<'a> {
     /// Gives the replicas that the tier keeps busy.
     fn step_tier(&mut self, tier: Tier, replicas: f64, step_s: f64, ahead: &mut Ahead, used: &mut TrafficUse) -> f64 {
         let queue = &self.queues[tier as usize];
-        let callers = || self.callers.iter().enumerate().filter(|(_, it)| it.terms.tier == tier);
+        let callers = || self.callers.iter().enumerate().filter(|(_, caller)| caller.terms.tier == tier);
         let ahead_before = *ahead;
         for (_, caller) in callers() {
             ahead.busy_replicas += caller.busy_replicas();
             ahead.variance += caller.burst_weight() * self.traffic.burst_variance;
         }
         let absorbs_s = |busy_share: f64| self.absorbs_s(tier, busy_share);
-        let spells = |it: Ahead| {
-            Spells::new(it.busy_replicas, it.variance, self.traffic.burst_memory_s, self.replicas, absorbs_s)
+        let spells = |ahead: Ahead| {
+            Spells::new(ahead.busy_replicas, ahead.variance, self.traffic.burst_memory_s, self.replicas, absorbs_s)
         };
-        let (all, higher) = (spells(*ahead).filter(|_| tier != Tier::Batch), spells(ahead_before));
+        let all = spells(*ahead).filter(|_| tier != Tier::Batch);
+        let higher = spells(ahead_before);
         ahead.crowded_share = all.as_ref().map_or(ahead.crowded_share, |all| all.crowded_share(queue.timeout_s));
         let bursts: SmallVec<[_; 4]> = callers()
-            .map(|(_, it)| {
-                all.as_ref().map(|all| all.toll(it.terms, queue.timeout_s, higher.as_ref())).unwrap_or_default()
+            .map(|(_, caller)| {
+                all.as_ref().map(|all| all.toll(caller.terms, queue.timeout_s, higher.as_ref())).unwrap_or_default()
             })
             .collect();
         let passages = |inflow: f64| {
             let course = queue.course(inflow, replicas, step_s);
             callers()
                 .zip(&bursts)
-                .map(move |((index, it), toll)| (index, it.pass(course.fate(it.terms), *toll, step_s)))
+                .map(move |((index, caller), toll)| (index, caller.pass(course.fate(caller.terms), *toll, step_s)))
         };
-        let brought_about = |inflow: f64| passages(inflow).map(|(_, it)| it.entering_work_s).sum::<f64>() / step_s;
+        let brought_about =
+            |inflow: f64| passages(inflow).map(|(_, passage)| passage.entering_work_s).sum::<f64>() / step_s;
         let inflow = fixed_point(queue.inflow, brought_about);
         let passed: SmallVec<[(usize, Passage); 4]> = passages(inflow).collect();
         let served_s = self.queues[tier as usize].commit(inflow, replicas, step_s);
@@ -159,8 +163,8 @@ impl<'a> Flow<'a> {
         for (index, passage) in passed {
             wanted_s += self.callers[index].commit(passage, &mut used.callers[index]);
         }
-        if self.traffic.callers.iter().any(|it| it.tier == tier && it.abandons) {
-            used.wasted_s += Some(served_s - wanted_s).filter(|it| *it > 1e-6 * served_s).unwrap_or(0.0);
+        if self.traffic.callers.iter().any(|caller| caller.tier == tier && caller.abandons) {
+            used.wasted_s += Some(served_s - wanted_s).filter(|excess_s| *excess_s > 1e-6 * served_s).unwrap_or(0.0);
         }
         served_s / step_s
     }
@@ -183,7 +187,8 @@ fn fixed_point(start: f64, next: impl Fn(f64) -> f64) -> f64 {
         return first;
     }
     let rises = first > start;
-    let (mut near, mut stride) = (start, (first - start) / 8.0);
+    let mut near = start;
+    let mut stride = (first - start) / 8.0;
     for _ in 0..200 {
         let far = (near + stride).max(0.0);
         if (next(far) > far) != rises || far == 0.0 {

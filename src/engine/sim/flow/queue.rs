@@ -10,7 +10,7 @@ use crate::scenario::compiled::CallerInput;
 pub(super) struct Queue {
     pub(super) timeout_s: f64,
     pub(super) backlog_s: f64,
-    /// That of the last step.
+    /// The inflow of the last step.
     pub(super) inflow: f64,
     /// (time, all the work that had come by then), from the head's arrival to now. It is empty when the queue is.
     arrivals: VecDeque<(f64, f64)>,
@@ -29,7 +29,7 @@ pub(super) struct Course<'a> {
 
 /// What a step does to the attempts of one caller that are waiting or arrive in it.
 #[derive(Clone, Copy)]
-pub(super) struct Fate {
+pub(super) struct RequestOutcome {
     /// The share that are over by its end, and the share of those that were answered in time.
     pub(super) ending: f64,
     pub(super) answered: f64,
@@ -46,10 +46,11 @@ impl Queue {
     fn came_within(&self, span_s: f64) -> f64 {
         let Some(&(now, all)) = self.arrivals.back() else { return 0.0 };
         let then = now - span_s;
-        match self.arrivals.partition_point(|it| it.0 < then) {
+        match self.arrivals.partition_point(|&(arrived_s, _)| arrived_s < then) {
             0 => all - self.arrivals[0].1,
             after => {
-                let (a, b) = (self.arrivals[after - 1], self.arrivals[after]);
+                let a = self.arrivals[after - 1];
+                let b = self.arrivals[after];
                 all - (a.1 + (b.1 - a.1) * (then - a.0) / (b.0 - a.0))
             }
         }
@@ -65,7 +66,7 @@ impl Queue {
         let Some(&(now, all)) = self.arrivals.back() else { return 0.0 };
         let expiries = self.arrivals.iter().map(|&(time, came)| (time + self.timeout_s - now, came));
         let ahead = |(after_s, came): (f64, f64)| self.backlog_s - (all - came) - replicas * after_s.max(0.0);
-        expiries.take_while(|it| it.0 < step_s).map(ahead).fold(0.0, f64::max)
+        expiries.take_while(|&(at_s, _)| at_s < step_s).map(ahead).fold(0.0, f64::max)
     }
 
     pub(super) fn course(&self, inflow: f64, replicas: f64, step_s: f64) -> Course<'_> {
@@ -99,14 +100,15 @@ impl Queue {
 
 impl Course<'_> {
     /// An attempt is over once its caller has given up, though its work may stay in the queue.
-    pub(super) fn fate(&self, caller: &CallerInput) -> Fate {
-        let (queue, rise) = (self.queue, (self.inflow - self.replicas) * self.step_s);
+    pub(super) fn fate(&self, caller: &CallerInput) -> RequestOutcome {
+        let queue = self.queue;
+        let rise = (self.inflow - self.replicas) * self.step_s;
         let young_s = queue.younger(caller.patience_s, self.inflow, self.step_s);
-        let (before_s, after_s) =
-            (queue.backlog_s.min(queue.came_within(caller.patience_s)), self.backlog_s.min(young_s));
+        let before_s = queue.backlog_s.min(queue.came_within(caller.patience_s));
+        let after_s = self.backlog_s.min(young_s);
         let all_s = before_s + self.inflow * self.step_s;
         if all_s == 0.0 {
-            return Fate { ending: 1.0, answered: f64::from(self.replicas > 0.0), waiting: 0.0 };
+            return RequestOutcome { ending: 1.0, answered: f64::from(self.replicas > 0.0), waiting: 0.0 };
         }
         // The backlog moves in a straight line, and lies above a level for this share of the step.
         let above = |level_s: f64| match rise {
@@ -114,10 +116,11 @@ impl Course<'_> {
             _ => ((queue.backlog_s + rise.max(0.0) - level_s) / rise.abs()).clamp(0.0, 1.0),
         };
         let late_s = if caller.abandons { above(young_s) * self.replicas * self.step_s } else { 0.0 };
-        let (full, partly) = (above(young_s), above(0.0) - above(young_s));
+        let full = above(young_s);
+        let partly = above(0.0) - above(young_s);
         let ends_s = queue.backlog_s.min(young_s) + (queue.backlog_s + rise).clamp(0.0, young_s);
         let unanswered_s = (all_s - after_s - (self.served_s - late_s)).max(0.0);
-        Fate {
+        RequestOutcome {
             ending: 1.0 - after_s / all_s,
             answered: if unanswered_s > 1e-12 * all_s {
                 (1.0 - unanswered_s / (all_s - after_s)).max(0.0)

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::floor::{Floor, Need, Place};
 use crate::engine::fleet::each_card;
 use crate::engine::scheduler::{Job, WaitCause};
-use crate::engine::sim::life::JobState;
+use crate::engine::sim::job_state::JobState;
 use crate::engine::sim::observer::{JobOutcome, JobRecord, Observer};
 use crate::scenario::compiled::{PoolOption, SimInput, Work};
 use crate::units::{Micros, Units, cards, hours};
@@ -65,13 +65,14 @@ impl<'a> Books<'a> {
 
     /// `end` is when a job would have ended, left alone.
     fn stop(&mut self, held: &Held<'a>, ready: Micros, end: Micros) {
-        let is_same = |it: &Held<'_>| {
-            std::ptr::eq(it.need, held.need)
-                && (&it.places, it.started, it.latest_end) == (&held.places, held.started, held.latest_end)
+        let is_same = |other: &Held<'_>| {
+            std::ptr::eq(other.need, held.need)
+                && (&other.places, other.started, other.latest_end) == (&held.places, held.started, held.latest_end)
         };
         self.held.swap_remove(self.held.iter().position(is_same).expect("only running work stops"));
         self.floors[held.pool].give(held.need, &held.places);
-        let (input, book) = (self.input, &mut self.tenants[held.tenant]);
+        let input = self.input;
+        let book = &mut self.tenants[held.tenant];
         book.holds -= held.need.total()[0];
         let Some(now) = self.now else { return };
         assert!(now <= end, "a job outran its work or its time limit");
@@ -81,10 +82,11 @@ impl<'a> Books<'a> {
         book.allocated += since(held.started);
         book.useful += if is_lost { 0.0 } else { since(ready) };
         if is_lost && input.pools[held.pool].outages.is_none() {
-            let (own, mut others) =
-                (&input.job_classes[held.job_class], input.job_classes.iter().filter(|it| it.tenant != held.tenant));
-            let may_evict = others
-                .any(|it| input.tenants[it.tenant].guaranteed > 0 || (own.preemptible && it.priority > own.priority));
+            let own = &input.job_classes[held.job_class];
+            let mut others = input.job_classes.iter().filter(|job_class| job_class.tenant != held.tenant);
+            let may_evict = others.any(|job_class| {
+                input.tenants[job_class.tenant].guaranteed > 0 || (own.preemptible && job_class.priority > own.priority)
+            });
             assert!(may_evict, "{} was evicted by nobody with the right", owner.name);
             let grace = input.scheduler.min_run_time.0 + input.scheduler.preemption_notice.0;
             assert!(now - held.started >= grace, "{} was evicted too soon", owner.name);
@@ -93,23 +95,24 @@ impl<'a> Books<'a> {
 }
 
 impl Observer for &RefCell<Books<'_>> {
-    fn holds(&mut self, ticket: &Job<JobState>, option: &PoolOption, holds: bool) {
+    fn holds(&mut self, job: &Job<JobState>, option: &PoolOption, holds: bool) {
         let mut books = self.borrow_mut();
-        let places = ticket.allocations.iter().flat_map(|allocation| {
+        let places = job.allocations.iter().flat_map(|allocation| {
             each_card(allocation.cards).map(|card| (allocation.node as usize, card, allocation.position))
         });
-        let (tenant, ready) = (books.input.job_classes[ticket.job_class].tenant, ticket.payload.ready);
+        let tenant = books.input.job_classes[job.job_class].tenant;
+        let ready = job.payload.ready;
         let (length, limit) = match books.input.tenants[tenant].work {
-            Work::Jobs(ref jobs) => ((ticket.work as f64 / option.speed).round() as Micros, jobs.time_limit),
-            Work::Service(_) => (ticket.work, ticket.time_limit),
+            Work::Jobs(ref jobs) => ((job.work as f64 / option.speed).round() as Micros, jobs.time_limit),
+            Work::Service(_) => (job.work, job.time_limit),
         };
         let held = Held {
-            job_class: ticket.job_class,
+            job_class: job.job_class,
             tenant,
             pool: option.pool,
-            need: books.need(ticket.job_class, option.pool),
+            need: books.need(job.job_class, option.pool),
             places: places.collect(),
-            started: ticket.started,
+            started: job.started,
             latest_end: ready + if limit < crate::units::FOREVER { limit } else { length },
         };
         if holds { books.start(held) } else { books.stop(&held, ready, ready + length.min(limit)) }
@@ -118,8 +121,8 @@ impl Observer for &RefCell<Books<'_>> {
     fn job_ended(&mut self, job: &JobRecord<'_>) {
         let mut books = self.borrow_mut();
         let input = books.input;
-        let is_its = |it: &crate::scenario::compiled::JobClass| {
-            (input.tenants[it.tenant].name.as_str(), it.profile.as_str(), it.count)
+        let is_its = |job_class: &crate::scenario::compiled::JobClass| {
+            (input.tenants[job_class.tenant].name.as_str(), job_class.profile.as_str(), job_class.count)
                 == (job.tenant, job.profile, job.count)
         };
         let job_class = input.job_classes.iter().position(is_its).unwrap();

@@ -23,8 +23,10 @@ pub(super) struct Need {
 
 impl Need {
     pub(super) fn new(scenario: &Scenario, job_class: &JobClass, pool: usize) -> Self {
-        let (pool, profile) = (&scenario.file.pools[pool], job_class.profile.as_str());
-        let (card, tenant) = (scenario.card(pool), scenario.tenants().nth(job_class.tenant).unwrap().shared());
+        let pool = &scenario.file.pools[pool];
+        let profile = job_class.profile.as_str();
+        let card = scenario.card(pool);
+        let tenant = scenario.tenants().nth(job_class.tenant).unwrap().shared();
         let share = |part: f64, whole: f64| (CARD as f64 * part / whole).round() as Units;
         let (compute, memory, positions) = match pool.slicing {
             _ if profile == WHOLE => (CARD, CARD, vec![0]),
@@ -53,8 +55,12 @@ impl Need {
             memory,
             positions,
             is_exclusive: pool.slicing == Slicing::Vgpu || pool.recut == Some(Recut::EmptyCards),
-            most_on_card: pool.layout.as_ref().map_or(usize::MAX, |it| it.iter().filter(|it| *it == profile).count()),
-            host: [tenant.cpus_per_slice, tenant.host_memory_gb_per_slice].map(|it| it.map_or(0.0, |it| it.0)),
+            most_on_card: pool
+                .layout
+                .as_ref()
+                .map_or(usize::MAX, |layout| layout.iter().filter(|name| *name == profile).count()),
+            host: [tenant.cpus_per_slice, tenant.host_memory_gb_per_slice]
+                .map(|need| need.map_or(0.0, |amount| amount.0)),
         }
     }
 
@@ -78,7 +84,8 @@ fn free_on(card: &Card<'_>) -> [Units; 2] {
 }
 
 fn accepts(card: &Card<'_>, need: &Need, slots: u16) -> bool {
-    let (free, like) = (free_on(card), card.iter().filter(|(held, _)| held.profile == need.profile).count());
+    let free = free_on(card);
+    let like = card.iter().filter(|(held, _)| held.profile == need.profile).count();
     need.positions.contains(&slots)
         && card.iter().all(|(_, taken)| taken & slots == 0)
         && (need.compute <= free[0] && need.memory <= free[1])
@@ -109,20 +116,21 @@ pub(super) struct Floor<'a> {
 impl<'a> Floor<'a> {
     pub(super) fn new(scenario: &Scenario, pool: usize, is_fluid: bool) -> Self {
         let pool = &scenario.file.pools[pool];
-        let (nodes, cards_per_node) = (pool.nodes as usize, pool.cards_per_node as usize);
+        let nodes = pool.nodes as usize;
+        let cards_per_node = pool.cards_per_node as usize;
         Self {
             nodes: vec![vec![Card::new(); cards_per_node]; nodes],
             is_up: vec![true; nodes],
             cards_per_node,
             island: pool.nodes_per_island.map_or(nodes, |island| island as usize),
-            host: [pool.cpus_per_node, pool.host_memory_gb_per_node].map(|it| it.unwrap_or(Amount(f64::MAX)).0),
+            host: [pool.cpus_per_node, pool.host_memory_gb_per_node].map(|amount| amount.unwrap_or(Amount(f64::MAX)).0),
             is_fluid,
             held: [0; 2],
         }
     }
 
     pub(super) fn take(&mut self, need: &'a Need, places: &[Place]) {
-        self.held = [0, 1].map(|it| self.held[it] + need.total()[it]);
+        self.held = [0, 1].map(|resource| self.held[resource] + need.total()[resource]);
         let all = (self.nodes.len() * self.cards_per_node) as Units * CARD;
         assert!(self.held.iter().all(|&held| held <= all), "the pool holds more than it has");
         if self.is_fluid {
@@ -143,7 +151,7 @@ impl<'a> Floor<'a> {
     }
 
     pub(super) fn give(&mut self, need: &Need, places: &[Place]) {
-        self.held = [0, 1].map(|it| self.held[it] - need.total()[it]);
+        self.held = [0, 1].map(|resource| self.held[resource] - need.total()[resource]);
         for &(node, card, slots) in places {
             let card = &mut self.nodes[node][card];
             let index = card.iter().position(|held| std::ptr::eq(held.0, need) && held.1 == slots);
@@ -164,12 +172,19 @@ impl<'a> Floor<'a> {
     }
 
     pub(super) fn has_capacity(&self, need: &Need) -> bool {
-        (0..2).all(|it| need.total()[it] <= self.free()[it])
+        (0..2).all(|resource| need.total()[resource] <= self.free()[resource])
     }
 
     fn host_room(&self, node: usize, need: &Need) -> usize {
-        let used = |it: usize| self.nodes[node].iter().flatten().fold(0.0, |sum, (held, _)| sum + held.host[it]);
-        let room = |it| if need.host[it] == 0.0 { f64::MAX } else { (self.host[it] - used(it)) / need.host[it] };
+        let used =
+            |resource: usize| self.nodes[node].iter().flatten().fold(0.0, |sum, (held, _)| sum + held.host[resource]);
+        let room = |resource| {
+            if need.host[resource] == 0.0 {
+                f64::MAX
+            } else {
+                (self.host[resource] - used(resource)) / need.host[resource]
+            }
+        };
         room(0).min(room(1)) as usize
     }
 
@@ -184,7 +199,8 @@ impl<'a> Floor<'a> {
             return self.has_capacity(need);
         }
         let rooms: Vec<usize> = (0..self.nodes.len()).map(|node| self.room(node, need)).collect();
-        let (full_nodes, rest) = (need.count / self.cards_per_node, need.count % self.cards_per_node);
+        let full_nodes = need.count / self.cards_per_node;
+        let rest = need.count % self.cards_per_node;
         rooms.chunks(self.island).any(|rooms| {
             let with = |cards: usize| rooms.iter().filter(|&&room| room >= cards).count();
             match need.is_whole() {
@@ -201,7 +217,7 @@ impl<'a> Floor<'a> {
         for node in (0..self.nodes.len()).filter(|&node| self.is_up[node] && !self.is_fluid) {
             let has_room = self.room(node, need) >= at_once;
             for card in self.nodes[node].iter().filter(|card| !has_room || room_on(card, need) == 0) {
-                unusable = [0, 1].map(|it| unusable[it] + free_on(card)[it]);
+                unusable = [0, 1].map(|resource| unusable[resource] + free_on(card)[resource]);
             }
         }
         unusable

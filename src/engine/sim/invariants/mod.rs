@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use proptest::prelude::*;
 
 use super::conditions::Conditions;
-use super::events::{Event, Kind};
+use super::events::{Event, EventKind};
 use super::{JobOutcome, Ledger, Sim, replicate};
 use crate::engine::demand::{DemandDraw, JobStream, Stream};
 use crate::engine::scheduler::{PlacementRule, State, WaitCause};
@@ -52,7 +52,8 @@ proptest! {
     }
 }
 
-const CASES: u32 = 1000;
+/// `.ci/run` raises it to 1,000 with `PROPTEST_CASES`.
+const CASES: u32 = 200;
 
 /// A scenario that a failure prints as a file.
 struct Text(String);
@@ -82,12 +83,17 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     let scenario = Scenario::from_toml(text).unwrap();
     let mut input = SimInput::compile(&scenario).unwrap();
     input.pools.iter_mut().for_each(|pool| pool.hardware.is_fluid = is_fluid);
-    let (input, pools) = (&input, 0..input.pools.len());
+    let input = &input;
+    let pools = 0..input.pools.len();
     let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|it| PlacementRule::built_in(input.scheduler.placement, &it.hardware)).collect();
+        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
     let needs_of = |job_class: &JobClass| {
         let need = |pool| {
-            job_class.pool_options.iter().any(|it| it.pool == pool).then(|| Need::new(&scenario, job_class, pool))
+            job_class
+                .pool_options
+                .iter()
+                .any(|option| option.pool == pool)
+                .then(|| Need::new(&scenario, job_class, pool))
         };
         pools.clone().map(need).collect()
     };
@@ -106,10 +112,11 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     let mut sim =
         Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
             .unwrap();
-    let (mut now, mut promise) = (0, None);
+    let mut now = 0;
+    let mut promise = None;
     while now < input.horizon {
         books.borrow_mut().now = Some(now);
-        sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
+        sim.run_until(Event::new(now + 1, EventKind::Finish, 0)).unwrap();
         let arrival = sim.next_arrival();
         let next = sim.world.calendar.next().min(arrival).time().min(input.horizon);
         let books = &mut books.borrow_mut();
@@ -142,15 +149,18 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
 }
 
 fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut PoolBook, span_h: f64) {
-    let (planned, floor) = (&sim.input.pools[pool], &mut books.floors[pool]);
+    let pool_input = &sim.input.pools[pool];
+    let floor = &mut books.floors[pool];
     floor.is_up = sim.scheduler.pool(pool).nodes().iter().map(|node| node.is_up).collect();
     assert!((0..floor.is_up.len()).all(|node| floor.is_up[node] || floor.is_empty(node)), "work runs on a down node");
     let down = sim.world.meter.down[pool].level() as usize / floor.cards_per_node;
-    let healthy = planned.owned_nodes() as usize - down;
-    assert_eq!(floor.nodes_up(), healthy.min(planned.hardware.nodes as usize), "the wrong number are in service");
+    let healthy = pool_input.owned_nodes() as usize - down;
+    assert_eq!(floor.nodes_up(), healthy.min(pool_input.hardware.nodes as usize), "the wrong number are in service");
     book.down += (down * floor.cards_per_node) as f64 * span_h;
     book.spare += ((healthy - floor.nodes_up()) * floor.cards_per_node) as f64 * span_h;
-    let add = |sums: &mut [f64; 2], level: [u64; 2]| (0..2).for_each(|it| sums[it] += cards(level[it]) * span_h);
+    let add = |sums: &mut [f64; 2], level: [u64; 2]| {
+        (0..2).for_each(|resource| sums[resource] += cards(level[resource]) * span_h)
+    };
     add(&mut book.allocated, floor.held);
     add(&mut book.free, floor.free());
     for (sums, needs) in book.unusable.iter_mut().zip(books.needs) {
@@ -180,14 +190,17 @@ fn cause(books: &Books<'_>, job_class: usize) -> WaitCause {
 
 /// Nothing waits without a reason.
 fn check_queue(sim: &Sim<'_>, books: &mut Books<'_>, now: Micros, span_h: f64) {
-    let (input, settings) = (sim.input, &sim.input.scheduler);
+    let input = sim.input;
+    let settings = &sim.input.scheduler;
     let mut waiting = vec![0.0; input.job_classes.len()];
-    for (_, ticket) in sim.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state == State::Waiting) {
-        assert!(ticket.can_wait, "a job with no patience is in the queue");
-        waiting[ticket.job_class] += 1.0;
+    for (_, job) in sim.scheduler.jobs.iter().filter(|(_, job)| job.state == State::Waiting) {
+        assert!(job.can_wait, "a job with no patience is in the queue");
+        waiting[job.job_class] += 1.0;
     }
-    let queue: Vec<(usize, WaitCause)> =
-        (0..waiting.len()).filter(|&it| waiting[it] > 0.0).map(|it| (it, cause(books, it))).collect();
+    let queue: Vec<(usize, WaitCause)> = (0..waiting.len())
+        .filter(|&job_class| waiting[job_class] > 0.0)
+        .map(|job_class| (job_class, cause(books, job_class)))
+        .collect();
     let is_stuck = queue.iter().any(|(_, cause)| *cause != WaitCause::Behind);
     assert!(is_stuck || queue.is_empty(), "at {now}, all that waits would fit");
     for &(job_class, cause) in &queue {
@@ -200,8 +213,11 @@ fn check_queue(sim: &Sim<'_>, books: &mut Books<'_>, now: Micros, span_h: f64) {
         assert_ne!(cause, WaitCause::Behind, "at {now}, request {job_class} fits and was not started");
         for (pool, need) in allowed(books, job_class) {
             let mut cleared = books.floors[pool].clone();
-            for held in books.held.iter().filter(|it| it.pool == pool && it.started + settings.min_run_time.0 <= now) {
-                let (own, owner) = (&input.job_classes[job_class], &input.job_classes[held.job_class]);
+            for held in
+                books.held.iter().filter(|held| held.pool == pool && held.started + settings.min_run_time.0 <= now)
+            {
+                let own = &input.job_classes[job_class];
+                let owner = &input.job_classes[held.job_class];
                 if owner.preemptible && owner.priority < own.priority && input.tenants[held.tenant].guaranteed == 0 {
                     cleared.give(held.need, &held.places);
                 }
@@ -218,9 +234,12 @@ fn check_head(
     before: Option<((Micros, usize), Micros)>,
     now: Micros,
 ) -> Option<((Micros, usize), Micros)> {
-    let waiting = sim.scheduler.tickets.iter().filter(|(_, ticket)| ticket.state == State::Waiting);
-    let (job, head) = waiting.map(|(id, ticket)| ((ticket.payload.arrived, id), ticket)).min_by_key(|(job, _)| *job)?;
-    let (mut floor, need) = (books.floors[0].clone(), books.need(head.job_class, 0));
+    let waiting = sim.scheduler.jobs.iter().filter(|(_, scheduled_job)| scheduled_job.state == State::Waiting);
+    let (job, head) = waiting
+        .map(|(id, scheduled_job)| ((scheduled_job.payload.arrived, id), scheduled_job))
+        .min_by_key(|(job, _)| *job)?;
+    let mut floor = books.floors[0].clone();
+    let need = books.need(head.job_class, 0);
     assert!(!floor.fits(need), "at {now}, the head fits and was not started");
     let mut ending: Vec<_> = books.held.iter().collect();
     ending.sort_by_key(|held| held.latest_end);
@@ -241,8 +260,9 @@ fn assert_close(what: &str, reported: f64, own: f64) {
 }
 
 fn check_pool_ledger(ledger: &Ledger, books: &Books<'_>, pool: usize, book: &PoolBook) {
-    let (used, planned) = (&ledger.pools[pool], &books.input.pools[pool]);
-    let owned = f64::from(planned.owned_nodes() * planned.cards_per_node) * hours(books.input.horizon);
+    let used = &ledger.pools[pool];
+    let pool_input = &books.input.pools[pool];
+    let owned = f64::from(pool_input.owned_nodes() * pool_input.cards_per_node) * hours(books.input.horizon);
     assert_close("owned", used.owned, owned);
     assert_close("down", used.down, book.down);
     assert_close("spare", used.spare, book.spare);
@@ -252,7 +272,8 @@ fn check_pool_ledger(ledger: &Ledger, books: &Books<'_>, pool: usize, book: &Poo
     let weights: Vec<f64> = books.needs.iter().zip(&books.asked_h).map(weight).collect();
     let all = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     for (resource, buckets) in [used.compute, used.memory].into_iter().enumerate() {
-        let stranded = weights.iter().zip(&book.unusable).map(|(weight, it)| weight / all * it[resource]).sum();
+        let stranded =
+            weights.iter().zip(&book.unusable).map(|(weight, unusable)| weight / all * unusable[resource]).sum();
         assert_close("allocated", buckets.allocated, book.allocated[resource]);
         assert_close("stranded", buckets.stranded, stranded);
         assert_close("idle", buckets.idle, book.free[resource] - stranded);
@@ -261,8 +282,11 @@ fn check_pool_ledger(ledger: &Ledger, books: &Books<'_>, pool: usize, book: &Poo
 }
 
 fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
-    let (input, used, book) = (books.input, &ledger.tenants[index], &books.tenants[index]);
-    let (mut allocated, mut useful) = (0.0, 0.0);
+    let input = books.input;
+    let used = &ledger.tenants[index];
+    let book = &books.tenants[index];
+    let mut allocated = 0.0;
+    let mut useful = 0.0;
     for (account, used) in input.accounts.iter().zip(&ledger.accounts).filter(|(account, _)| account.tenant == index) {
         allocated += used.held_h * cards(input.slice_profile(account).compute);
         useful += used.useful_h * cards(input.slice_profile(account).compute);
@@ -291,7 +315,8 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
         Some(demand.next_time()).filter(|&time| time < input.horizon).inspect(|_| _ = demand.take())
     });
     let arrived = times.filter(|&time| time >= 0).count() as u64;
-    let (jobs, ended) = (used.jobs, |outcome: JobOutcome| book.outcomes[outcome as usize]);
+    let jobs = used.jobs;
+    let ended = |outcome: JobOutcome| book.outcomes[outcome as usize];
     assert_eq!((jobs.arrived, book.outcomes.iter().sum()), (arrived, arrived), "a job was lost");
     assert_eq!(
         [jobs.completed - jobs.timed_out, jobs.timed_out, jobs.gave_up.iter().sum(), jobs.unfinished],

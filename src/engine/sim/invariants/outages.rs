@@ -6,7 +6,7 @@ use crate::engine::fleet::{CardState, each_card};
 use crate::engine::scheduler::PlacementRule;
 use crate::engine::sim::Sim;
 use crate::engine::sim::conditions::Conditions;
-use crate::engine::sim::events::{Event, Kind};
+use crate::engine::sim::events::{Event, EventKind};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::SimInput;
 use crate::units::{CARD, Units, cards};
@@ -14,11 +14,11 @@ use crate::units::{CARD, Units, cards};
 pub(super) fn check(text: &str) {
     let input = &SimInput::compile(&Scenario::from_toml(text).unwrap()).unwrap();
     let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|it| PlacementRule::built_in(input.scheduler.placement, &it.hardware)).collect();
-    let (mut sim, mut now) =
-        (Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), None).unwrap(), 0);
+        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
+    let mut sim = Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), None).unwrap();
+    let mut now = 0;
     while now < input.horizon {
-        sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
+        sim.run_until(Event::new(now + 1, EventKind::Finish, 0)).unwrap();
         check_cards(&sim);
         let arrival = sim.next_arrival();
         now = sim.world.calendar.next().min(arrival).time();
@@ -38,26 +38,28 @@ pub(super) fn check(text: &str) {
 }
 
 fn check_cards(sim: &Sim<'_>) {
-    // By site, node and card: compute and memory.
+    // By partition, node and card: compute and memory.
     let mut held: BTreeMap<(usize, usize, usize), [Units; 2]> = BTreeMap::new();
-    for (_, ticket) in sim.scheduler.tickets.iter().filter(|(_, ticket)| !ticket.allocations.is_empty()) {
-        let site = sim.input.job_classes[ticket.job_class].pool_options[ticket.option].site;
-        for (allocation, card) in ticket
+    for (_, job) in sim.scheduler.jobs.iter().filter(|(_, job)| !job.allocations.is_empty()) {
+        let partition = sim.input.job_classes[job.job_class].pool_options[job.option].partition;
+        for (allocation, card) in job
             .allocations
             .iter()
             .flat_map(|allocation| each_card(allocation.cards).map(move |card| (allocation, card)))
         {
             let slice_profile =
-                &sim.scheduler.pool(site).hardware.node_requests[allocation.node_request as usize].slice_profile;
-            let sum = held.entry((site, allocation.node as usize, card)).or_default();
+                &sim.scheduler.pool(partition).hardware.node_requests[allocation.node_request as usize].slice_profile;
+            let sum = held.entry((partition, allocation.node as usize, card)).or_default();
             *sum = [sum[0] + slice_profile.compute, sum[1] + slice_profile.memory];
         }
     }
-    for (site, _) in sim.input.sites().enumerate() {
-        let (pool, mut free, mut working) = (sim.scheduler.pool(site), 0, 0);
+    for (partition, _) in sim.input.partitions().enumerate() {
+        let pool = sim.scheduler.pool(partition);
+        let mut free = 0;
+        let mut working = 0;
         for (index, node) in pool.nodes().iter().enumerate() {
             for (number, &card) in pool.cards_of(node).iter().enumerate() {
-                let held = held.get(&(site, index, number)).copied().unwrap_or_default();
+                let held = held.get(&(partition, index, number)).copied().unwrap_or_default();
                 if node.is_vacant() || card == CardState::FAILED {
                     assert_eq!(held, [0; 2], "at {}, work runs on a card that is down", sim.now);
                     continue;
@@ -67,9 +69,11 @@ fn check_cards(sim: &Sim<'_>) {
             }
         }
         assert_eq!(pool.free().compute, free);
-        let (index, meter) = (site % sim.input.pools.len(), &sim.world.meter);
-        let (planned, spare) = (&sim.input.pools[index], meter.spare[index].level());
+        let index = partition % sim.input.pools.len();
+        let meter = &sim.world.meter;
+        let planned = &sim.input.pools[index];
+        let spare = meter.spare[index].level();
         let in_service = i64::from(planned.owned_nodes() * planned.cards_per_node) - meter.down[index].level() - spare;
-        assert_eq!(working, if site == index { in_service } else { spare }, "at {}, a card is lost", sim.now);
+        assert_eq!(working, if partition == index { in_service } else { spare }, "at {}, a card is lost", sim.now);
     }
 }

@@ -30,7 +30,7 @@ pub(super) enum Theme {
     PlainBackfill,
     /// Everything, with reservations, spot, windows and churn.
     Tariffs,
-    /// Those too, with every kind of outage, checkpoints and needs.
+    /// Tariffs, with every kind of outage, checkpoints and needs.
     Promises,
 }
 
@@ -52,7 +52,7 @@ pub(super) fn draw(seed: u64, theme: Theme) -> String {
             Err(error) => assert!(
                 [" x `", "are reserved", "can run in pool", "covers a need"]
                     .iter()
-                    .any(|it| error.message().contains(it)),
+                    .any(|word| error.message().contains(word)),
                 "{error}"
             ),
         }
@@ -127,7 +127,8 @@ impl Writer {
 
     fn deal(&mut self, is_service: bool) {
         if self.theme == Theme::Promises && self.random.random_bool(0.6) {
-            let (compute, bandwidth) = (self.pick(&[10, 40, 100]), self.pick(&[0, 70]));
+            let compute = self.pick(&[10, 40, 100]);
+            let bandwidth = self.pick(&[0, 70]);
             self.line(&format!("need = {{ compute = '{compute}%', memory_gb = 2, bandwidth = '{bandwidth}%' }}"));
         }
         if self.theme == Theme::Promises && !is_service && self.random.random_bool(0.5) {
@@ -206,7 +207,8 @@ impl Writer {
         self.line(&format!("[training.t{tenant}]"));
         self.key("arrivals", &["1/h", "3/h", "8/h"]);
         let mut size = || {
-            let (profile, count) = (self.pick(profiles), self.pick(&[1, 1, 1, 2, 3, 4, 6, 9]));
+            let profile = self.pick(profiles);
+            let count = self.pick(&[1, 1, 1, 2, 3, 4, 6, 9]);
             // Fixed lengths make events coincide.
             let duration = self.pick(&["'1h'", "'30min'", "{ dist = 'exponential', mean = '1h' }"]);
             format!("{{ weight = 1, profile = {profile}, count = {count}, duration = {duration} }}")

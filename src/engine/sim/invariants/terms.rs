@@ -5,49 +5,51 @@ use std::cell::RefCell;
 use super::assert_close;
 use crate::engine::scheduler::{Job, PlacementRule};
 use crate::engine::sim::conditions::Conditions;
-use crate::engine::sim::events::{Event, Kind};
-use crate::engine::sim::life::JobState;
+use crate::engine::sim::events::{Event, EventKind};
+use crate::engine::sim::job_state::JobState;
 use crate::engine::sim::observer::Observer;
 use crate::engine::sim::{BillItem, BillLine, Ledger, Sim};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{PoolOption, PurchaseOption, SimInput};
 use crate::units::{CARD, Units, cards, hours};
 
-/// Each running job or replica: its customer, request and route.
+/// Each running job or replica: its customer, request and pool option.
 #[derive(Default)]
 struct Running(RefCell<Vec<(usize, usize, PoolOption)>>);
 
 impl Observer for &Running {
-    fn holds(&mut self, ticket: &Job<JobState>, option: &PoolOption, holds: bool) {
+    fn holds(&mut self, job: &Job<JobState>, option: &PoolOption, holds: bool) {
         let mut all = self.0.borrow_mut();
         if holds {
-            return all.push((ticket.customer, ticket.job_class, option.clone()));
+            return all.push((job.customer, job.job_class, option.clone()));
         }
-        let place =
-            all.iter().position(|it| (it.0, it.1, it.2.site) == (ticket.customer, ticket.job_class, option.site));
+        let place = all
+            .iter()
+            .position(|entry| (entry.0, entry.1, entry.2.partition) == (job.customer, job.job_class, option.partition));
         all.swap_remove(place.expect("only running work stops"));
     }
 }
 
 impl Running {
     fn sum(&self, size: impl Fn(usize, usize, &PoolOption) -> Option<Units>) -> Units {
-        self.0.borrow().iter().filter_map(|it| size(it.0, it.1, &it.2)).sum()
+        self.0.borrow().iter().filter_map(|entry| size(entry.0, entry.1, &entry.2)).sum()
     }
 }
 
 pub(super) fn check(text: &str) {
     let input = &SimInput::compile(&Scenario::from_toml(text).unwrap()).unwrap();
     let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|it| PlacementRule::built_in(input.scheduler.placement, &it.hardware)).collect();
+        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
     let running = Running::default();
     let mut observer = &running;
     let mut sim =
         Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
             .unwrap();
-    let (mut now, mut covered_h) = (0, vec![0.0; input.customers.len()]);
+    let mut now = 0;
+    let mut covered_h = vec![0.0; input.customers.len()];
     let has_churn = input.tenants.iter().any(|tenant| tenant.terms.churn.is_some());
     while now < input.horizon {
-        sim.run_until(Event::new(now + 1, Kind::Finish, 0)).unwrap();
+        sim.run_until(Event::new(now + 1, EventKind::Finish, 0)).unwrap();
         let arrival = sim.next_arrival();
         let next = sim.world.calendar.next().min(arrival).time().min(input.horizon);
         let mut unused = vec![0; input.pools.len()];
@@ -68,7 +70,7 @@ pub(super) fn check(text: &str) {
         }
         for (index, pool) in input.pools.iter().enumerate() {
             let on_spares = running.sum(|_, job_class, option| {
-                let is_there = option.pool == index && option.site != index;
+                let is_there = option.pool == index && option.partition != index;
                 assert!(
                     !is_there || input.job_classes[job_class].class == PurchaseOption::Spot,
                     "only spot runs on spares"
@@ -92,14 +94,18 @@ pub(super) fn check(text: &str) {
 
 fn check_ledger(input: &SimInput, ledger: &Ledger, covered_h: &[f64]) {
     let held = |lines: &mut dyn Iterator<Item = &BillLine>, index: usize| -> f64 {
-        let is_its = |it: &&BillLine| matches!(it.item, BillItem::Metered { account, .. } | BillItem::Covered { account } if account == index);
+        let is_its = |line: &&BillLine| matches!(line.item, BillItem::Metered { account, .. } | BillItem::Covered { account } if account == index);
         lines.filter(is_its).map(|line| line.hours.held).sum()
     };
     for (index, account) in ledger.accounts.iter().enumerate() {
-        assert_close("the months", held(&mut ledger.months.iter().flat_map(|it| &it.lines), index), account.held_h);
+        assert_close(
+            "the months",
+            held(&mut ledger.months.iter().flat_map(|month| &month.lines), index),
+            account.held_h,
+        );
         assert_close(
             "the customers",
-            held(&mut ledger.customers.iter().flat_map(|it| &it.lines), index),
+            held(&mut ledger.customers.iter().flat_map(|customer| &customer.lines), index),
             account.held_h,
         );
     }

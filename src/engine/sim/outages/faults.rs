@@ -3,11 +3,11 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::Seat;
+use super::NodeRole;
 use super::storms::Weather;
 use crate::engine::demand::{Random, Stream};
 use crate::engine::sim::Sim;
-use crate::engine::sim::events::Kind;
+use crate::engine::sim::events::EventKind;
 use crate::engine::sim::stress;
 use crate::scenario::compiled::{FailureDomain, Fault, Outages};
 use crate::units::{FOREVER, Micros, YEAR, micros};
@@ -38,7 +38,8 @@ impl Faults {
         let memory_s = |fault: &Fault| match (outages.storms, &fault.relapse) {
             (None, None) => 0.0,
             (storms, relapse) => {
-                let others = storms.map_or(0.0, |it| it.mean_s) + relapse.as_ref().map_or(0.0, |it| it.1.mean());
+                let others = storms.map_or(0.0, |storms| storms.mean_s)
+                    + relapse.as_ref().map_or(0.0, |(_, length)| length.mean());
                 (fault.repair_s.quantile(0.999) + 3.0 * others).min(30.0 * fault.cycle_s())
             }
         };
@@ -88,10 +89,11 @@ impl<'a> Sim<'a> {
         self.input.pools[pool].outages.as_ref().expect("only a pool with outages has their events")
     }
 
-    /// Begins a history of drawn faults. The part of a warm-up that comes before the plan's own has a history to
+    /// Begins a history of drawn faults. The part of a warm-up that comes before the `SimInput`'s own has a history to
     /// itself, so that variants meet the same faults in the window however long each warms up.
     pub(super) fn begin_faults(&mut self, pool: usize) {
-        let (input, outages) = (self.input, self.outages(pool));
+        let input = self.input;
+        let outages = self.outages(pool);
         let stream = self.conditions.outage_stream(&input.pools[pool]);
         let mut faults = match self.now < -input.warmup {
             true => Faults {
@@ -120,9 +122,9 @@ impl<'a> Sim<'a> {
     fn await_change(&mut self, pool: usize, subject: usize, is_down: bool, time: Micros) {
         let until = self.rosters[pool].faults.until;
         if is_down {
-            self.world.calendar.add(time.min(until), Kind::Repair, subject);
+            self.world.calendar.add(time.min(until), EventKind::Repair, subject);
         } else if time < until {
-            self.world.calendar.add(time, Kind::Fail, subject);
+            self.world.calendar.add(time, EventKind::Fail, subject);
         }
     }
 
@@ -133,7 +135,7 @@ impl<'a> Sim<'a> {
             self.rosters[pool].next_row += 1;
             if row.up > opening {
                 self.break_down(pool, FailureDomain::Node, row.node as usize, 0);
-                self.world.calendar.add(row.up, Kind::Repair, subject(REPLAY, pool, row.node as usize));
+                self.world.calendar.add(row.up, EventKind::Repair, subject(REPLAY, pool, row.node as usize));
             }
         }
         self.await_row(pool);
@@ -143,26 +145,31 @@ impl<'a> Sim<'a> {
     pub(in crate::engine::sim) fn force_outage(&mut self, pool: usize, nodes: usize, length: Micros) {
         self.take_down(pool, 0..nodes, self.outages(pool).failover);
         for node in 0..nodes {
-            self.world.calendar.add(self.now + length, Kind::Repair, subject(REPLAY, pool, node));
+            self.world.calendar.add(self.now + length, EventKind::Repair, subject(REPLAY, pool, node));
         }
     }
 
     fn await_row(&mut self, pool: usize) {
         let row = self.outages(pool).replay.as_ref().and_then(|replay| replay.row(self.rosters[pool].next_row));
-        row.map(|row| self.world.calendar.add(row.down, Kind::Fail, subject(REPLAY, pool, row.node as usize)));
+        row.map(|row| self.world.calendar.add(row.down, EventKind::Fail, subject(REPLAY, pool, row.node as usize)));
     }
 
     /// A unit fails, or is repaired.
     pub(in crate::engine::sim) fn change_health(&mut self, event: usize, fails: bool) {
-        let (source, pool, unit) = (event >> 30, event >> 24 & 0x3f, event % (1 << 24));
-        let (outages, roster) = (self.outages(pool), &mut self.rosters[pool]);
+        let source = event >> 30;
+        let pool = event >> 24 & 0x3f;
+        let unit = event % (1 << 24);
+        let outages = self.outages(pool);
+        let roster = &mut self.rosters[pool];
         let drawn = outages.faults.get(source);
         if let Some(fault) = drawn {
             let next = roster.faults.next_change(fault, (source, unit), fails, self.now);
             self.await_change(pool, event, fails, next);
-        } else if let Some(row) = outages.replay.as_ref().filter(|_| fails).and_then(|it| it.row(roster.next_row)) {
+        } else if let Some(row) =
+            outages.replay.as_ref().filter(|_| fails).and_then(|replay| replay.row(roster.next_row))
+        {
             roster.next_row += 1;
-            self.world.calendar.add(row.up, Kind::Repair, event);
+            self.world.calendar.add(row.up, EventKind::Repair, event);
             self.await_row(pool);
         }
         let kind = drawn.map_or(FailureDomain::Node, |fault| fault.unit);
@@ -177,8 +184,10 @@ impl<'a> Sim<'a> {
     }
 
     fn incident(&mut self, pool: usize, kind: FailureDomain, unit: usize) {
-        let were_up =
-            self.nodes_of(pool, kind, unit).filter(|&node| self.rosters[pool].nodes[node].seat != Seat::Down).count();
+        let were_up = self
+            .nodes_of(pool, kind, unit)
+            .filter(|&node| self.rosters[pool].nodes[node].seat != NodeRole::Down)
+            .count();
         self.struck.clear();
         self.break_down(pool, kind, unit, self.outages(pool).failover);
         if self.now >= 0 {

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::Seat;
+use super::NodeRole;
 use crate::engine::demand::Stream;
 use crate::engine::fleet::{CardSet, NodeStatus};
 use crate::engine::sim::Sim;
-use crate::engine::sim::events::Kind;
+use crate::engine::sim::events::EventKind;
 use crate::scenario::compiled::MaintenanceSchedule;
 use crate::units::Micros;
 
 /// What happens to a wave, in order.
-const STEPS: [Kind; 3] = [Kind::Drain, Kind::Maintain, Kind::Resume];
+const STEPS: [EventKind; 3] = [EventKind::Drain, EventKind::Maintain, EventKind::Resume];
 
 /// Waves are numbered through all rounds, from 0 at the first that begins in the window.
 #[derive(Default)]
@@ -27,16 +27,17 @@ pub(super) struct Rota {
 
 impl Rota {
     pub(super) fn new(input: Option<MaintenanceSchedule>, owned_nodes: u32, stream: Stream) -> Self {
-        let Some(it) = input else { return Self::default() };
+        let Some(schedule) = input else { return Self::default() };
         // A round that always began with the window would weigh too much in a short one.
-        let first =
-            it.first.unwrap_or_else(|| (stream.named("maintenance").at(0).random::<f64>() * it.every as f64) as Micros);
-        Self { input, first, waves_a_round: owned_nodes.div_ceil(it.at_once).into(), next: [0; 3] }
+        let first = schedule
+            .first
+            .unwrap_or_else(|| (stream.named("maintenance").at(0).random::<f64>() * schedule.every as f64) as Micros);
+        Self { input, first, waves_a_round: owned_nodes.div_ceil(schedule.at_once).into(), next: [0; 3] }
     }
 
     fn time_of_next(&self, input: &MaintenanceSchedule, step: usize) -> Micros {
-        let (round, wave) =
-            (self.next[step].div_euclid(self.waves_a_round), self.next[step].rem_euclid(self.waves_a_round));
+        let round = self.next[step].div_euclid(self.waves_a_round);
+        let wave = self.next[step].rem_euclid(self.waves_a_round);
         self.first + round * input.every + wave * input.takes + [-input.drain, 0, input.takes][step]
     }
 }
@@ -58,8 +59,9 @@ impl Sim<'_> {
         }
     }
 
-    pub(in crate::engine::sim) fn maintain(&mut self, pool: usize, kind: Kind) {
-        let (Some(input), Some(step)) = (self.rosters[pool].rota.input, STEPS.iter().position(|it| *it == kind)) else {
+    pub(in crate::engine::sim) fn maintain(&mut self, pool: usize, kind: EventKind) {
+        let (Some(input), Some(step)) = (self.rosters[pool].rota.input, STEPS.iter().position(|step| *step == kind))
+        else {
             return;
         };
         self.take_step(pool, &input, step);
@@ -72,11 +74,11 @@ impl Sim<'_> {
         let nodes = first..roster.nodes.len().min(first + input.at_once as usize);
         roster.rota.next[step] += 1;
         match STEPS[step] {
-            Kind::Drain => nodes.for_each(|node| {
+            EventKind::Drain => nodes.for_each(|node| {
                 self.rosters[pool].nodes[node].is_draining = true;
                 self.show_status(pool, node);
             }),
-            Kind::Maintain => {
+            EventKind::Maintain => {
                 if input.pause_per_card.is_some() {
                     self.migrate(pool, nodes.clone());
                 }
@@ -91,11 +93,11 @@ impl Sim<'_> {
     /// Moves the guests of a wave: all together onto a sound spare, or else one by one into free room.
     fn migrate(&mut self, pool: usize, nodes: Range<usize>) {
         for node in nodes {
-            let Seat::InService(place) = self.rosters[pool].nodes[node].seat else { continue };
+            let NodeRole::InService(place) = self.rosters[pool].nodes[node].seat else { continue };
             let residents = self.scheduler.residents(pool, place, CardSet::MAX);
             let is_guest = |&id: &usize| {
-                let ticket = &self.scheduler.tickets[id];
-                let option = &self.input.job_classes[ticket.job_class].pool_options[ticket.option];
+                let job = &self.scheduler.jobs[id];
+                let option = &self.input.job_classes[job.job_class].pool_options[job.option];
                 self.input.slice_profile(&self.input.accounts[option.account]).exclusive_size != 0
             };
             let (guests, whole): (Vec<_>, Vec<_>) = residents.into_iter().partition(is_guest);
@@ -104,14 +106,14 @@ impl Sim<'_> {
             if let Some(spare) = spare {
                 self.unseat(pool, spare, self.now);
                 self.scheduler.set_failed(pool, place, self.rosters[pool].nodes[node].failed_cards, false, self.now);
-                self.set_seat(pool, node, Seat::Down, self.now);
-                self.set_seat(pool, spare, Seat::InService(place), self.now);
+                self.set_seat(pool, node, NodeRole::Down, self.now);
+                self.set_seat(pool, spare, NodeRole::InService(place), self.now);
                 self.scheduler.set_status(pool, place, NodeStatus::Up, self.now);
             }
             for id in guests {
                 let left = spare.is_none().then(|| self.scheduler.relocate(id, self.now)).flatten();
                 if spare.is_some() || left.is_some() {
-                    self.world.moved(id, &mut self.scheduler.tickets[id], left, self.now);
+                    self.world.moved(id, &mut self.scheduler.jobs[id], left, self.now);
                 }
             }
         }

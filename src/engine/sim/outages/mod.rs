@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Sim;
 use super::conditions::Conditions;
-use super::events::Kind;
+use super::events::EventKind;
 use crate::engine::fleet::{CardSet, NodeStatus};
 use crate::scenario::compiled::PoolInput;
 use crate::units::Micros;
@@ -16,16 +16,16 @@ use faults::Faults;
 use maintenance::Rota;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Seat {
+enum NodeRole {
     InService(u32),
-    /// Its place among the spares, where spot work may run.
+    /// The node's place among the spares, where spot work may run.
     Spare(u32),
     Down,
 }
 
 #[derive(Clone, Copy)]
 struct OwnedNode {
-    seat: Seat,
+    seat: NodeRole,
     /// How many things keep it down: its own fault, its rack's, and maintenance.
     outages: u8,
     failed_cards: CardSet,
@@ -49,11 +49,12 @@ pub(super) struct Roster {
 impl Roster {
     pub(super) fn new(pool: &PoolInput, conditions: &Conditions) -> Self {
         let Some(outages) = &pool.outages else { return Self::default() };
-        let (owned, in_service) = (pool.owned_nodes(), pool.hardware.nodes);
-        let seat = |node: u32| node.checked_sub(in_service).map_or(Seat::InService(node), Seat::Spare);
+        let owned = pool.owned_nodes();
+        let in_service = pool.hardware.nodes;
+        let seat = |node: u32| node.checked_sub(in_service).map_or(NodeRole::InService(node), NodeRole::Spare);
         Self {
             nodes: (0..owned)
-                .map(|it| OwnedNode { seat: seat(it), outages: 0, failed_cards: 0, is_draining: false })
+                .map(|node| OwnedNode { seat: seat(node), outages: 0, failed_cards: 0, is_draining: false })
                 .collect(),
             spares: (in_service as usize..owned as usize).collect(),
             rota: Rota::new(outages.maintenance, owned, conditions.outage_stream(pool)),
@@ -63,13 +64,13 @@ impl Roster {
 
     /// How many nodes wait as spares, and how many are down.
     pub(super) fn spare_and_down(&self) -> (u32, u32) {
-        (self.spares.len() as u32, self.nodes.iter().filter(|node| node.seat == Seat::Down).count() as u32)
+        (self.spares.len() as u32, self.nodes.iter().filter(|node| node.seat == NodeRole::Down).count() as u32)
     }
 
     /// The lowest spare that suits, and if possible one that is not about to be maintained.
     fn spare(&self, suits: impl Fn(&OwnedNode) -> bool) -> Option<usize> {
-        let suitable = || self.spares.iter().copied().filter(|&it| suits(&self.nodes[it]));
-        suitable().find(|&it| !self.nodes[it].is_draining).or_else(|| suitable().next())
+        let suitable = || self.spares.iter().copied().filter(|&spare| suits(&self.nodes[spare]));
+        suitable().find(|&spare| !self.nodes[spare].is_draining).or_else(|| suitable().next())
     }
 }
 
@@ -83,7 +84,7 @@ impl Sim<'_> {
         }
     }
 
-    /// Call it where a lengthened warm-up reaches the plan's own. From there on the faults are those of every variant.
+    /// Call it where a lengthened warm-up reaches the `SimInput`'s own. From there on the faults are those of every variant.
     pub(super) fn begin_shared_faults(&mut self) {
         for pool in (0..self.input.pools.len()).filter(|&pool| self.input.pools[pool].outages.is_some()) {
             self.begin_faults(pool);
@@ -96,16 +97,16 @@ impl Sim<'_> {
             let ready = self.rosters[pool].vacant_places.iter().find(|(_, from)| **from <= self.now);
             let Some((&place, _)) = ready else { break };
             self.unseat(pool, spare, self.now);
-            self.seat(pool, spare, Seat::InService(place));
+            self.seat(pool, spare, NodeRole::InService(place));
         }
     }
 
     /// Where the scheduler knows a node, if it does.
-    fn site_of(&self, pool: usize, node: usize) -> Option<(usize, u32)> {
+    fn partition_of(&self, pool: usize, node: usize) -> Option<(usize, u32)> {
         match self.rosters[pool].nodes[node].seat {
-            Seat::InService(place) => Some((pool, place)),
-            Seat::Spare(place) => Some((self.input.spares_site(pool)?, place)),
-            Seat::Down => None,
+            NodeRole::InService(place) => Some((pool, place)),
+            NodeRole::Spare(place) => Some((self.input.spares_partition(pool)?, place)),
+            NodeRole::Down => None,
         }
     }
 
@@ -116,7 +117,7 @@ impl Sim<'_> {
             self.unseat(pool, node, self.now + failover);
         }
         if failover > 0 {
-            self.world.calendar.add(self.now + failover, Kind::Failover, pool);
+            self.world.calendar.add(self.now + failover, EventKind::Failover, pool);
         }
         self.fill_places(pool);
     }
@@ -126,25 +127,25 @@ impl Sim<'_> {
         let roster = &mut self.rosters[pool];
         roster.nodes[node].outages -= 1;
         if roster.nodes[node].outages == 0 {
-            let gap = roster.vacant_places.keys().next().copied().map(Seat::InService);
-            let seat = gap.or(roster.vacant_spare_places.first().copied().map(Seat::Spare));
+            let gap = roster.vacant_places.keys().next().copied().map(NodeRole::InService);
+            let seat = gap.or(roster.vacant_spare_places.first().copied().map(NodeRole::Spare));
             self.seat(pool, node, seat.expect("every owned node has a place"));
         }
     }
 
     fn unseat(&mut self, pool: usize, node: usize, refill_from: Micros) {
-        if let Some((site, place)) = self.site_of(pool, node) {
-            self.clear(site, place, CardSet::MAX);
-            self.scheduler.set_status(site, place, NodeStatus::Vacant, self.now);
-            self.scheduler.set_failed(site, place, self.rosters[pool].nodes[node].failed_cards, false, self.now);
+        if let Some((partition, place)) = self.partition_of(pool, node) {
+            self.clear(partition, place, CardSet::MAX);
+            self.scheduler.set_status(partition, place, NodeStatus::Vacant, self.now);
+            self.scheduler.set_failed(partition, place, self.rosters[pool].nodes[node].failed_cards, false, self.now);
         }
-        self.set_seat(pool, node, Seat::Down, refill_from);
+        self.set_seat(pool, node, NodeRole::Down, refill_from);
     }
 
-    fn seat(&mut self, pool: usize, node: usize, seat: Seat) {
+    fn seat(&mut self, pool: usize, node: usize, seat: NodeRole) {
         self.set_seat(pool, node, seat, self.now);
-        if let Some((site, place)) = self.site_of(pool, node) {
-            self.scheduler.set_failed(site, place, self.rosters[pool].nodes[node].failed_cards, true, self.now);
+        if let Some((partition, place)) = self.partition_of(pool, node) {
+            self.scheduler.set_failed(partition, place, self.rosters[pool].nodes[node].failed_cards, true, self.now);
         }
         self.show_status(pool, node);
     }
@@ -152,58 +153,59 @@ impl Sim<'_> {
     /// Tells the scheduler whether a seated node takes work.
     fn show_status(&mut self, pool: usize, node: usize) {
         let status = if self.rosters[pool].nodes[node].is_draining { NodeStatus::Draining } else { NodeStatus::Up };
-        self.site_of(pool, node)
+        self.partition_of(pool, node)
             .into_iter()
-            .for_each(|(site, place)| self.scheduler.set_status(site, place, status, self.now));
+            .for_each(|(partition, place)| self.scheduler.set_status(partition, place, status, self.now));
     }
 
     /// Keeps the roster's lists and the meter, and leaves the scheduler alone.
-    fn set_seat(&mut self, pool: usize, node: usize, seat: Seat, refill_from: Micros) {
+    fn set_seat(&mut self, pool: usize, node: usize, seat: NodeRole, refill_from: Micros) {
         self.meter_node(pool, node, -1);
         let roster = &mut self.rosters[pool];
         match std::mem::replace(&mut roster.nodes[node].seat, seat) {
-            Seat::InService(place) => _ = roster.vacant_places.insert(place, refill_from),
-            Seat::Spare(place) => _ = (roster.spares.remove(&node), roster.vacant_spare_places.insert(place)),
-            Seat::Down => {}
+            NodeRole::InService(place) => _ = roster.vacant_places.insert(place, refill_from),
+            NodeRole::Spare(place) => _ = (roster.spares.remove(&node), roster.vacant_spare_places.insert(place)),
+            NodeRole::Down => {}
         }
         match seat {
-            Seat::InService(place) => _ = roster.vacant_places.remove(&place),
-            Seat::Spare(place) => _ = (roster.spares.insert(node), roster.vacant_spare_places.remove(&place)),
-            Seat::Down => {}
+            NodeRole::InService(place) => _ = roster.vacant_places.remove(&place),
+            NodeRole::Spare(place) => _ = (roster.spares.insert(node), roster.vacant_spare_places.remove(&place)),
+            NodeRole::Down => {}
         }
         self.meter_node(pool, node, 1);
     }
 
     fn set_card(&mut self, pool: usize, node: usize, card: CardSet, is_failed: bool) {
-        if let Some((site, place)) = self.site_of(pool, node) {
-            self.clear(site, place, card);
-            self.scheduler.set_failed(site, place, card, is_failed, self.now);
+        if let Some((partition, place)) = self.partition_of(pool, node) {
+            self.clear(partition, place, card);
+            self.scheduler.set_failed(partition, place, card, is_failed, self.now);
         }
         self.meter_node(pool, node, -1);
         self.rosters[pool].nodes[node].failed_cards ^= card;
         self.meter_node(pool, node, 1);
     }
 
-    fn clear(&mut self, site: usize, place: u32, cards: CardSet) {
-        let residents = self.scheduler.residents(site, place, cards);
-        self.strike(site, residents);
+    fn clear(&mut self, partition: usize, place: u32, cards: CardSet) {
+        let residents = self.scheduler.residents(partition, place, cards);
+        self.strike(partition, residents);
     }
 
     /// Interrupts work, and notes whose it was.
-    fn strike(&mut self, site: usize, ids: Vec<usize>) {
-        self.struck.extend(ids.iter().map(|&id| self.scheduler.tickets[id].customer));
+    fn strike(&mut self, partition: usize, ids: Vec<usize>) {
+        self.struck.extend(ids.iter().map(|&id| self.scheduler.jobs[id].customer));
         if self.now >= 0 {
-            self.world.meter.outage_stats[self.input.pool_of_site(site)].interruptions += ids.len() as u64;
+            self.world.meter.outage_stats[self.input.pool_of_partition(partition)].interruptions += ids.len() as u64;
         }
         self.scheduler.interrupt(ids, self.now, &mut self.world);
     }
 
     fn meter_node(&mut self, pool: usize, node: usize, sign: i64) {
-        let (own, all) = (self.rosters[pool].nodes[node], i64::from(self.input.pools[pool].cards_per_node));
-        let down = if own.seat == Seat::Down { all } else { own.failed_cards.count_ones().into() };
+        let own = self.rosters[pool].nodes[node];
+        let all = i64::from(self.input.pools[pool].cards_per_node);
+        let down = if own.seat == NodeRole::Down { all } else { own.failed_cards.count_ones().into() };
         let meter = &mut self.world.meter;
         meter.down[pool].add(sign * down, self.now);
-        meter.spare[pool].add(if matches!(own.seat, Seat::Spare(_)) { sign * (all - down) } else { 0 }, self.now);
-        meter.nodes_down[pool].add(sign * i64::from(own.seat == Seat::Down), self.now);
+        meter.spare[pool].add(if matches!(own.seat, NodeRole::Spare(_)) { sign * (all - down) } else { 0 }, self.now);
+        meter.nodes_down[pool].add(sign * i64::from(own.seat == NodeRole::Down), self.now);
     }
 }

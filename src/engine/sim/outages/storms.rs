@@ -22,8 +22,10 @@ struct Spell {
 impl Weather {
     pub(super) fn new(storms: FailureStorms, (from, to): (Micros, Micros), mut random: Random) -> Self {
         let calm_rate = 1.0 / (1.0 + storms.share * (storms.factor - 1.0));
-        let (mut spells, mut is_stormy) = (Vec::new(), random.random::<f64>() < storms.share);
-        let (mut from, mut exposure_s) = (from, 0.0);
+        let mut spells = Vec::new();
+        let mut is_stormy = random.random::<f64>() < storms.share;
+        let mut from = from;
+        let mut exposure_s = 0.0;
         while from <= to {
             let (rate, mean_s) = match is_stormy {
                 true => (calm_rate * storms.factor, storms.mean_s),
@@ -40,11 +42,11 @@ impl Weather {
     /// When the clock will have run this many seconds on from `now`.
     pub(super) fn after(&self, now: Micros, seconds: f64) -> Micros {
         let last_before = |count: usize| self.0.get(count.saturating_sub(1));
-        let Some(present) = last_before(self.0.partition_point(|it| it.from <= now)) else {
+        let Some(present) = last_before(self.0.partition_point(|spell| spell.from <= now)) else {
             return now + micros(seconds);
         };
         let due_s = present.exposure_s + present.rate * (now - present.from) as f64 / SECOND as f64 + seconds;
-        let then = last_before(self.0.partition_point(|it| it.exposure_s <= due_s)).unwrap_or(present);
+        let then = last_before(self.0.partition_point(|spell| spell.exposure_s <= due_s)).unwrap_or(present);
         (then.from + micros((due_s - then.exposure_s) / then.rate)).max(now)
     }
 }

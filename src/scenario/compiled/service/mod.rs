@@ -4,9 +4,11 @@ mod record;
 mod served;
 mod traffic;
 
-pub(crate) use record::Record;
+pub(crate) use record::RecordedLoad;
 pub(crate) use served::Served;
 pub(crate) use traffic::{CallerInput, Conversations, Offer, TokenTraffic};
+
+use serde::Serialize;
 
 use super::pool_options::Builder;
 use super::{Customer, Pattern};
@@ -14,7 +16,7 @@ use crate::error::Result;
 use crate::scenario::ServiceTenant;
 use crate::units::{Distribution, Micros, hours, micros};
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Service {
     pub(crate) job_class: usize,
     /// The mean of what the autoscaler sizes for. Where requests differ, it counts them by their work.
@@ -31,12 +33,12 @@ pub(crate) struct Service {
     pub(crate) scale_down_after: Micros,
     /// If its requests queue and are counted in tokens.
     pub(crate) traffic: Option<TokenTraffic>,
-    pub(crate) record: Option<Record>,
+    pub(crate) record: Option<RecordedLoad>,
     /// For a model: in each pool that can hold it. Work is measured on the first.
     pub(crate) served: Vec<Served>,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Spikes {
     pub(crate) per_hour: f64,
     pub(crate) factor: Distribution,
@@ -64,14 +66,14 @@ impl Service {
     pub(super) fn events(&self, run_h: f64) -> (&'static str, f64) {
         // A change of load costs a queue about as much as ten jobs cost the fleet, for each caller.
         let each = (10.0 * self.callers().len() as f64).max(1.0);
-        let draws = self.callers().iter().any(|it| it.conversations.is_some());
+        let draws = self.callers().iter().any(|caller| caller.conversations.is_some());
         let all = [
             ("callers", if draws { run_h / hours(Conversations::DRAWN_EVERY) } else { 0.0 }),
             ("trace", self.record.as_ref().map_or(0.0, |record| record.steps_in(run_h))),
-            ("spikes", self.spikes.as_ref().map_or(0.0, |it| it.per_hour * run_h)),
+            ("spikes", self.spikes.as_ref().map_or(0.0, |spikes| spikes.per_hour * run_h)),
         ];
         let most = all.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
-        (most.map_or("spikes", |it| it.0), each * all.iter().map(|it| it.1).sum::<f64>())
+        (most.map_or("spikes", |(key, _)| key), each * all.iter().map(|&(_, events)| events).sum::<f64>())
     }
 
     pub(super) fn settling_time(&self) -> Micros {
@@ -94,14 +96,14 @@ impl Builder<'_> {
             (Some(model), Some(traffic)) => self.serve(model, tenant, job_class, &traffic.callers)?,
             _ => Vec::new(),
         };
-        let stated_per_s = tenant.replica_capacity.map_or(1.0, |it| it.per_second());
-        let replica_per_s = served.first().map_or(stated_per_s, |it| it.requests_per_s);
+        let stated_per_s = tenant.replica_capacity.map_or(1.0, |rate| rate.per_second());
+        let replica_per_s = served.first().map_or(stated_per_s, |served| served.requests_per_s);
         if let Some(traffic) = &mut traffic {
             traffic.run_on(served.first(), replica_per_s, tenant.target_utilization.0);
         }
         let mut service = Service {
             job_class,
-            load_per_s: tenant.load.map_or(0.0, |it| it.per_second()),
+            load_per_s: tenant.load.map_or(0.0, |rate| rate.per_second()),
             spikes: tenant.spikes.as_ref().map(|spikes| Spikes {
                 per_hour: spikes.arrivals.per_hour(),
                 factor: spikes.factor.distribution.clone(),

@@ -1,12 +1,13 @@
 //! A service's recorded traffic, as a step function on the run's clock.
 
-use std::fmt;
 use std::ops::Range;
+
+use serde::Serialize;
 
 use super::traffic::prompt_of;
 use super::{Offer, Service};
 use crate::error::Result;
-use crate::import::{LoadRow, RequestRow, Traffic, TrafficTrace};
+use crate::import::{RequestRow, Traffic, TrafficTrace};
 use crate::scenario::ServiceTenant;
 use crate::scenario::compiled::Blocks;
 use crate::scenario::compiled::pool_options::Builder;
@@ -16,33 +17,33 @@ use crate::units::{FOREVER, Micros, SECOND, hours};
 /// The autoscaler goes by the mean of each.
 const MINUTE: Micros = 60 * SECOND;
 
-pub(crate) struct Record {
+pub(crate) struct RecordedLoad {
     /// By rising time. The last is empty.
-    steps: Vec<Step>,
-    /// Those of the trace's rows, on the run's clock.
+    steps: Vec<LoadStep>,
+    /// The times of the trace's rows, on the run's clock.
     times: Vec<Micros>,
     is_load: bool,
     /// If each replication draws from the trace.
     pub(crate) blocks: Option<Blocks>,
-    /// It stands for the steps in a plan's fingerprint.
-    identity: String,
+    /// Stands for the steps in the input's fingerprint.
+    identity: crate::fingerprint::Fingerprint,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Step {
+struct LoadStep {
     from: Micros,
     offer: Offer,
     /// What the autoscaler sizes for.
     load_per_s: f64,
 }
 
-impl fmt::Debug for Record {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.identity.fmt(f)
+impl Serialize for RecordedLoad {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.identity.serialize(serializer)
     }
 }
 
-impl Record {
+impl RecordedLoad {
     /// What the trace itself offers at `time`, the load to size for, and when they next change.
     pub(crate) fn at(&self, time: Micros) -> (Offer, f64, Micros) {
         let next = self.steps.partition_point(|step| step.from <= time);
@@ -78,8 +79,9 @@ impl Builder<'_> {
     /// The mean request of a trace.
     pub(super) fn recorded_prompt(&self, tenant: &ServiceTenant, trace: &TrafficTrace) -> Result<Prompt> {
         let key = self.entry.key();
-        let rows = if let Traffic::Requests(rows) = &trace.rows { &rows[..] } else { &[] };
-        let mean = rows.iter().fold(Prompt::default(), |sum, row| sum.plus(Prompt::from(row), 1.0 / rows.len() as f64));
+        let rows = trace.rows.requests();
+        let [input, cached, output] = trace.rows.mean_tokens();
+        let mean = Prompt { input, cached, output };
         match (mean == Prompt::default(), tenant.tokens) {
             _ if !rows.is_empty() && tenant.bursts.is_some() => {
                 Err(key.fault("bursts", "a table of requests has its own bursts").help("remove `bursts`"))
@@ -93,8 +95,14 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn record(&self, tenant: &ServiceTenant, trace: &TrafficTrace, service: &Service) -> Result<Record> {
-        let (scale, pace) = (tenant.scale.map_or(1.0, |it| it.0), tenant.pace.map_or(1.0, |it| it.0));
+    pub(super) fn record(
+        &self,
+        tenant: &ServiceTenant,
+        trace: &TrafficTrace,
+        service: &Service,
+    ) -> Result<RecordedLoad> {
+        let scale = tenant.scale.map_or(1.0, |scale| scale.0);
+        let pace = tenant.pace.map_or(1.0, |pace| pace.0);
         let offset = self.scenario.offset_of(trace.origin);
         let times = trace.rows.times();
         let first = times[0];
@@ -102,13 +110,14 @@ impl Builder<'_> {
         let plain = Offer { work_s: 1.0 / service.replica_per_s, ..Offer::default() };
         let usual = service.callers().first().map_or(plain, |caller| caller.mean);
         let mut steps = match &trace.rows {
-            Traffic::Load(rows) => of_load(rows, on_clock, usual, pace),
+            Traffic::Load(_) => of_load(&trace.rows, on_clock, usual, pace),
             Traffic::Requests(rows) => {
                 // With no queue to smooth them, single seconds would be far harsher than any real service meets.
                 let step = if service.traffic.is_some() { SECOND } else { MINUTE };
                 let each = |row: &RequestRow| {
                     let prompt = if tenant.tokens.is_some() { usual.prompt } else { Prompt::from(row) };
-                    let work_s = service.served.first().map_or(usual.work_s, |it| it.work_s(prompt, usual.prompt));
+                    let work_s =
+                        service.served.first().map_or(usual.work_s, |served| served.work_s(prompt, usual.prompt));
                     (on_clock(row.time), prompt, work_s)
                 };
                 of_requests(&rows.iter().map(each).collect::<Vec<_>>(), step, service.replica_per_s)
@@ -116,46 +125,53 @@ impl Builder<'_> {
         };
         steps
             .iter_mut()
-            .for_each(|it| (it.offer.per_s, it.load_per_s) = (it.offer.per_s * scale, it.load_per_s * scale));
-        let identity =
-            format!("{:?}", (&trace.sha256, &tenant.read, offset, scale, pace, tenant.resample, self.scenario.start));
+            .for_each(|step| (step.offer.per_s, step.load_per_s) = (step.offer.per_s * scale, step.load_per_s * scale));
+        let identity = crate::fingerprint::fingerprint(&(
+            &trace.sha256,
+            &tenant.read,
+            offset,
+            scale,
+            pace,
+            tenant.resample,
+            self.scenario.start.to_string(),
+        ));
         let times: Vec<Micros> = times.into_iter().map(on_clock).collect();
         let blocks = tenant.resample.map(|resample| self.blocks(&times, resample)).transpose()?;
-        Ok(Record { steps, times, is_load: matches!(trace.rows, Traffic::Load(_)), blocks, identity })
+        Ok(RecordedLoad { steps, times, is_load: matches!(trace.rows, Traffic::Load(_)), blocks, identity })
     }
 }
 
-fn of_load(rows: &[LoadRow], on_clock: impl Fn(Micros) -> Micros, usual: Offer, pace: f64) -> Vec<Step> {
-    let end = LoadRow { time: Traffic::end_of_load(rows), per_s: 0.0 };
-    let step = |row: &LoadRow| {
-        let per_s = row.per_s * pace;
-        Step { from: on_clock(row.time), offer: Offer { per_s, ..usual }, load_per_s: per_s }
-    };
-    rows.iter().chain([&end]).map(step).collect()
+fn of_load(load: &Traffic, on_clock: impl Fn(Micros) -> Micros, usual: Offer, pace: f64) -> Vec<LoadStep> {
+    let changes = load.rates().map(|(span, per_s)| (span.start, per_s * pace)).chain([(load.span().end, 0.0)]);
+    changes
+        .map(|(time, per_s)| LoadStep { from: on_clock(time), offer: Offer { per_s, ..usual }, load_per_s: per_s })
+        .collect()
 }
 
 /// From each request's time, prompt and work.
-fn of_requests(requests: &[(Micros, Prompt, f64)], step: Micros, replica_per_s: f64) -> Vec<Step> {
-    let mut steps: Vec<Step> = Vec::new();
+fn of_requests(requests: &[(Micros, Prompt, f64)], step: Micros, replica_per_s: f64) -> Vec<LoadStep> {
+    let mut steps: Vec<LoadStep> = Vec::new();
     // A step takes the place of an empty one that begins with it.
-    let mut push = |step: Step| {
+    let mut push = |step: LoadStep| {
         steps.pop_if(|last| last.from == step.from);
         steps.push(step);
     };
     let together =
         |length: Micros| move |a: &(Micros, _, _), b: &(Micros, _, _)| a.0.div_euclid(length) == b.0.div_euclid(length);
-    let work_s = |requests: &[(Micros, Prompt, f64)]| requests.iter().map(|it| it.2).sum::<f64>();
+    let work_s = |requests: &[(Micros, Prompt, f64)]| requests.iter().map(|&(_, _, work_s)| work_s).sum::<f64>();
     for minute in requests.chunk_by(together(MINUTE)) {
-        let (start, load_per_s) = (minute[0].0.div_euclid(MINUTE) * MINUTE, work_s(minute) * replica_per_s / 60.0);
-        push(Step { from: start, load_per_s, ..Step::default() });
+        let start = minute[0].0.div_euclid(MINUTE) * MINUTE;
+        let load_per_s = work_s(minute) * replica_per_s / 60.0;
+        push(LoadStep { from: start, load_per_s, ..LoadStep::default() });
         for group in minute.chunk_by(together(step)) {
-            let (from, count) = (group[0].0.div_euclid(step) * step, group.len() as f64);
-            let prompt = group.iter().fold(Prompt::default(), |sum, it| sum.plus(it.1, 1.0 / count));
+            let from = group[0].0.div_euclid(step) * step;
+            let count = group.len() as f64;
+            let prompt = group.iter().fold(Prompt::default(), |sum, &(_, prompt, _)| sum.plus(prompt, 1.0 / count));
             let offer = Offer { per_s: count * (SECOND as f64 / step as f64), prompt, work_s: work_s(group) / count };
-            push(Step { from, offer, load_per_s });
-            push(Step { from: from + step, load_per_s, ..Step::default() });
+            push(LoadStep { from, offer, load_per_s });
+            push(LoadStep { from: from + step, load_per_s, ..LoadStep::default() });
         }
-        push(Step { from: start + MINUTE, ..Step::default() });
+        push(LoadStep { from: start + MINUTE, ..LoadStep::default() });
     }
     steps
 }

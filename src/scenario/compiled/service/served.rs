@@ -1,5 +1,7 @@
 //! A service's model in each pool: whether it fits, and what a replica there delivers.
 
+use serde::Serialize;
+
 use super::CallerInput;
 use crate::error::{Error, Result};
 use crate::scenario::catalog::Model;
@@ -10,7 +12,7 @@ use crate::scenario::{ServiceTenant, Slicing};
 use crate::text::grouped;
 use crate::units::{Quantity, cards};
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Served {
     pub(crate) pool: usize,
     pub(crate) replica: Replica,
@@ -37,9 +39,10 @@ impl Builder<'_> {
         callers: &[CallerInput],
     ) -> Result<Vec<Served>> {
         let model = &self.scenario.file.models[model];
-        let (mut all, mut first_error) = (Vec::<Served>::new(), None);
+        let mut all = Vec::<Served>::new();
+        let mut first_error = None;
         for mut option in std::mem::take(&mut self.input.job_classes[request].pool_options) {
-            match self.on_route(model, tenant, &option, callers) {
+            match self.on_pool_option(model, tenant, &option, callers) {
                 Ok(served) => {
                     option.speed *= served.requests_per_s / all.first().unwrap_or(&served).requests_per_s;
                     self.input.job_classes[request].pool_options.push(option);
@@ -51,17 +54,19 @@ impl Builder<'_> {
         first_error.filter(|_| all.is_empty()).map_or(Ok(all), Err)
     }
 
-    fn on_route(
+    fn on_pool_option(
         &self,
         model: &Model,
         tenant: &ServiceTenant,
         option: &PoolOption,
         callers: &[CallerInput],
     ) -> Result<Served> {
-        let (file, key) = (&self.scenario.file, self.entry.key());
-        let (pool, slice_profile) =
-            (&file.pools[option.pool], self.input.slice_profile(&self.input.accounts[option.account]));
-        let (compute_share, memory_share) = (cards(slice_profile.sold_compute), cards(slice_profile.memory));
+        let file = &self.scenario.file;
+        let key = self.entry.key();
+        let pool = &file.pools[option.pool];
+        let slice_profile = self.input.slice_profile(&self.input.accounts[option.account]);
+        let compute_share = cards(slice_profile.sold_compute);
+        let memory_share = cards(slice_profile.memory);
         let host = Host {
             name: &pool.card,
             card: self.scenario.card(pool),
@@ -81,8 +86,10 @@ impl Builder<'_> {
         let time_per_token_s = tenant.max_time_per_token.map(Quantity::value);
         let caps = Caps { max_batch: tenant.max_batch, time_per_token_s };
         let mut served = Served { pool: option.pool, replica, caps, requests_per_s: 0.0, output_per_s: 0.0 };
-        let is_idle = callers.iter().all(|it| it.requests_per_s() == 0.0);
-        let (mut requests, mut output, mut work_s) = (0.0, 0.0, 0.0);
+        let is_idle = callers.iter().all(|caller| caller.requests_per_s() == 0.0);
+        let mut requests = 0.0;
+        let mut output = 0.0;
+        let mut work_s = 0.0;
         for caller in callers {
             let prompt = caller.mean.prompt;
             served.check(model, caller, &place).map_err(|(name, error)| error.at(key.and(name)))?;
@@ -104,7 +111,8 @@ impl Served {
         place: &str,
     ) -> std::result::Result<(), (&'static str, Error)> {
         let prompt = caller.mean.prompt;
-        let (length, name) = (prompt.input + prompt.output, &caller.name);
+        let length = prompt.input + prompt.output;
+        let name = &caller.name;
         let request = format!("a request of `{name}` has {} tokens", grouped(length));
         if let Some(most) = model.context_tokens.filter(|most| length > most.0) {
             let error = Error::new(format!("{request}, and this model takes at most {}", grouped(most.0)));

@@ -1,5 +1,7 @@
 //! A service's callers: how often each asks, what for, and how patiently.
 
+use serde::Serialize;
+
 use super::{Served, Service};
 use crate::error::Result;
 use crate::import::{self, TrafficTrace};
@@ -11,7 +13,7 @@ use crate::scenario::serving::{Coefficients, Prompt};
 use crate::scenario::{ServiceTenant, Shape};
 use crate::units::{Micros, Quantity, SECOND, bisect, micros};
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct TokenTraffic {
     pub(crate) callers: Vec<CallerInput>,
     /// By tier.
@@ -23,7 +25,7 @@ pub(crate) struct TokenTraffic {
     pub(crate) coefficients: Option<Coefficients>,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct CallerInput {
     pub(crate) name: String,
     pub(crate) tier: Tier,
@@ -42,7 +44,7 @@ pub(crate) struct CallerInput {
 }
 
 /// What a caller asks for at one time.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Offer {
     /// Requests or, for agents, new conversations.
     pub(crate) per_s: f64,
@@ -51,7 +53,7 @@ pub(crate) struct Offer {
     pub(crate) work_s: f64,
 }
 
-#[derive(Debug)]
+#[derive(Serialize)]
 pub(crate) struct Conversations {
     pub(crate) steps: f64,
     /// From the start of one answer to the next request.
@@ -71,7 +73,7 @@ impl Conversations {
 impl CallerInput {
     /// On average, if none fails.
     pub(crate) fn requests_per_s(&self) -> f64 {
-        self.mean.per_s * self.conversations.as_ref().map_or(1.0, |it| it.steps)
+        self.mean.per_s * self.conversations.as_ref().map_or(1.0, |conversations| conversations.steps)
     }
 
     /// Whether what it asks for depends on how it is served.
@@ -82,22 +84,23 @@ impl CallerInput {
 
 impl TokenTraffic {
     pub(super) fn settling_time(&self) -> Micros {
-        let each = self.callers.iter().map(|it| {
-            3.0 * self.queue_timeouts_s[it.tier as usize]
-                + it.conversations.as_ref().map_or(0.0, |it| 2.0 * it.length_s())
+        let each = self.callers.iter().map(|caller| {
+            3.0 * self.queue_timeouts_s[caller.tier as usize]
+                + caller.conversations.as_ref().map_or(0.0, |conversations| 2.0 * conversations.length_s())
         });
         micros(each.fold(0.0, f64::max))
     }
 
     /// Fills in what depends on the replica.
     pub(super) fn run_on(&mut self, served: Option<&Served>, replica_per_s: f64, utilization: f64) {
-        self.coefficients = served.map(|it| it.replica.coefficients);
+        self.coefficients = served.map(|served| served.replica.coefficients);
         for caller in &mut self.callers {
             let prompt = caller.mean.prompt;
-            caller.batch = served.map_or(0.0, |it| it.replica.batch(prompt, it.caps).0);
-            caller.mean.work_s = served.map_or(1.0 / replica_per_s, |it| it.work_s(prompt, prompt));
-            if let Some((conversations, it)) = caller.conversations.as_mut().zip(self.coefficients) {
-                conversations.cycle_s += prompt.output * it.time_per_token_at(utilization / caller.mean.work_s, prompt);
+            caller.batch = served.map_or(0.0, |served| served.replica.batch(prompt, served.caps).0);
+            caller.mean.work_s = served.map_or(1.0 / replica_per_s, |served| served.work_s(prompt, prompt));
+            if let Some((conversations, coefficients)) = caller.conversations.as_mut().zip(self.coefficients) {
+                conversations.cycle_s +=
+                    prompt.output * coefficients.time_per_token_at(utilization / caller.mean.work_s, prompt);
             }
         }
     }
@@ -107,8 +110,8 @@ impl Service {
     /// Sets its load and the week of `pattern` to what its callers come to together.
     pub(super) fn blend(&mut self, pattern: &mut Pattern) {
         let busy = |hour: usize, is_batch: bool| -> f64 {
-            let callers = self.callers().iter().filter(|it| (it.tier == Tier::Batch) == is_batch);
-            callers.map(|it| it.requests_per_s() * it.mean.work_s * it.week[hour]).sum()
+            let callers = self.callers().iter().filter(|caller| (caller.tier == Tier::Batch) == is_batch);
+            callers.map(|caller| caller.requests_per_s() * caller.mean.work_s * caller.week[hour]).sum()
         };
         let loads: Vec<f64> = (0..168).map(|hour| self.sizing_load(busy(hour, false), busy(hour, true))).collect();
         self.load_per_s = loads.iter().sum::<f64>() / 168.0;
@@ -122,7 +125,11 @@ impl Service {
 }
 
 pub(super) fn prompt_of(tokens: Option<Tokens>) -> Prompt {
-    tokens.map_or_else(Prompt::default, |it| Prompt { input: it.input.0, cached: it.cached.0, output: it.output.0 })
+    tokens.map_or_else(Prompt::default, |tokens| Prompt {
+        input: tokens.input.0,
+        cached: tokens.cached.0,
+        output: tokens.output.0,
+    })
 }
 
 impl Builder<'_> {
@@ -144,19 +151,20 @@ impl Builder<'_> {
             None => tenant.load.map(|load| ("load", load.per_second(), prompt_of(tenant.tokens))),
         };
         let own = own.map(|(name, per_s, prompt)| plain(name, per_s, prompt, Tier::Standard, &tenant.shape));
-        let others = tenant.callers.iter().map(|(name, it)| {
-            let per_s = it.load.or(it.arrivals).map_or(0.0, |rate| rate.per_second());
-            let (prompt, shape) = (prompt_of(it.tokens.or(tenant.tokens)), it.shape.as_ref().unwrap_or(&tenant.shape));
-            with_habits(plain(name, per_s, prompt, it.tier, shape), it, tenant)
+        let others = tenant.callers.iter().map(|(name, caller)| {
+            let per_s = caller.load.or(caller.arrivals).map_or(0.0, |rate| rate.per_second());
+            let prompt = prompt_of(caller.tokens.or(tenant.tokens));
+            let shape = caller.shape.as_ref().unwrap_or(&tenant.shape);
+            with_habits(plain(name, per_s, prompt, caller.tier, shape), caller, tenant)
         });
         // A table of requests is followed second by second, and so brings its own bursts.
-        let is_recorded = trace.is_some_and(|it| matches!(it.rows, import::Traffic::Requests(_)));
+        let is_recorded = trace.is_some_and(|trace| matches!(trace.rows, import::Traffic::Requests(_)));
         let usual = (f64::from(!is_recorded), 1.0);
-        let (ratio, memory_s) = tenant.bursts.map_or(usual, |it| (it.variance_ratio.0, it.memory.value()));
+        let (ratio, memory_s) = tenant.bursts.map_or(usual, |bursts| (bursts.variance_ratio.0, bursts.memory.value()));
         let spans = 60.0 / memory_s;
         Ok(TokenTraffic {
             callers: own.into_iter().chain(others).collect(),
-            queue_timeouts_s: [Tier::Priority, Tier::Standard, Tier::Batch].map(|it| tenant.timeout_of(it).value()),
+            queue_timeouts_s: [Tier::Priority, Tier::Standard, Tier::Batch].map(|tier| tenant.timeout_of(tier).value()),
             burst_variance: ratio * spans / (2.0 * memory_s * (spans + libm::expm1(-spans))),
             burst_memory_s: memory_s,
             coefficients: None,
@@ -165,13 +173,14 @@ impl Builder<'_> {
 }
 
 fn with_habits(mut caller: CallerInput, habits: &written::Caller, tenant: &ServiceTenant) -> CallerInput {
-    if let Some(timeout_s) = habits.timeout.map(Quantity::value).filter(|&it| it < caller.patience_s) {
+    if let Some(timeout_s) = habits.timeout.map(Quantity::value).filter(|&timeout_s| timeout_s < caller.patience_s) {
         (caller.patience_s, caller.abandons) = (timeout_s, true);
     }
-    caller.pauses_s = (0..habits.retries).map(|it| libm::ldexp(habits.backoff.value() * 0.875, it as i32)).collect();
-    caller.retry_budget = habits.retry_budget.map_or(f64::MAX, |it| it.0);
+    caller.pauses_s =
+        (0..habits.retries).map(|retry| libm::ldexp(habits.backoff.value() * 0.875, retry as i32)).collect();
+    caller.retry_budget = habits.retry_budget.map_or(f64::MAX, |budget| budget.0);
     if let Some((steps, tool_time)) = habits.steps.zip(habits.tool_time.as_ref()) {
-        let counts = habits.fan_out.as_ref().map_or(vec![(1.0, 1.0)], |it| it.distribution.whole_numbers());
+        let counts = habits.fan_out.as_ref().map_or(vec![(1.0, 1.0)], |fan_out| fan_out.distribution.whole_numbers());
         let moment = |power: i32| counts.iter().map(|(count, share)| count.powi(power) * share).sum::<f64>();
         caller.mean.per_s *= moment(1);
         let tool_s = &tool_time.distribution;

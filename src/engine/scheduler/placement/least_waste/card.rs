@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Weights;
-use super::offers::{self, State, Step};
+use super::offers::{self, OfferState, OfferStep};
 use crate::engine::fleet::CardState;
 use crate::scenario::compiled::{NodeRequest, SliceProfile};
 use crate::units::{CARD, Units, cards};
@@ -37,7 +37,7 @@ impl CardWaste {
     pub(super) fn new(node_requests: &[NodeRequest], weights: &Weights) -> Self {
         let exact = slices(node_requests, SliceProfile::clone);
         let asked = |size: fn(&SliceProfile) -> Units| {
-            exact.iter().map(|it| it.share * cards(size(&it.slice_profile))).sum::<f64>()
+            exact.iter().map(|slice| slice.share * cards(size(&slice.slice_profile))).sum::<f64>()
         };
         let compute = asked(|slice_profile| slice_profile.compute);
         let memory = asked(|slice_profile| slice_profile.memory);
@@ -60,11 +60,11 @@ impl CardWaste {
                 let next = card
                     .positions(slice_profile)
                     .filter_map(|position| cards.get_index_of(&card.with(slice_profile, position)));
-                steps.extend(next.map(|to| Step { slice: slice as u32, to: to as u32 }));
+                steps.extend(next.map(|to| OfferStep { slice: slice as u32, to: to as u32 }));
             }
-            State { free: table.free(card), steps }
+            OfferState { free: table.free(card), steps }
         };
-        let states: Vec<State> = cards.iter().map(state).collect();
+        let states: Vec<OfferState> = cards.iter().map(state).collect();
         let shares: Vec<f64> = slices.iter().map(|slice| slice.share).collect();
         let wastes = offers::expected_wastes(&states, &shares, weights.last_offer_odds);
         let share_of_free = states.iter().zip(wastes).map(|(state, waste)| waste / state.free.max(f64::MIN_POSITIVE));
@@ -83,7 +83,7 @@ impl CardWaste {
             true => holding(CARD - card.free_compute(), CARD - card.free_memory()),
             false => card,
         };
-        // The table lacks only cards whose compute went whole to one piece.
+        // The table lacks only cards whose compute went whole to one node request.
         self.by_state.get(&state).unwrap_or(&1.0) * self.free(card)
     }
 }

@@ -11,7 +11,7 @@ use card::CardWaste;
 use host::HostNeeds;
 use scarcity::Scarcity;
 
-use super::spot::NodeView;
+use super::candidate::NodeView;
 use super::{Candidate, Placement};
 use crate::engine::fleet::{CardState, each_card};
 use crate::scenario::compiled::{Hardware, NodeRequest};
@@ -41,7 +41,7 @@ pub(super) struct Weights {
     fullness: f64,
     /// On holding up a node that could otherwise drain for a gang.
     draining: f64,
-    /// On taking the last room that a node has for a multi-card piece.
+    /// On taking the last room that a node has for a multi-card node request.
     groups: f64,
     /// On taking a model of card that other work is bound to.
     models: f64,
@@ -83,12 +83,12 @@ pub(super) struct LeastWaste {
     most_cpus: f64,
 }
 
-/// The compute that a piece takes, in cards.
+/// The compute that a node request takes, in cards.
 fn size(node_request: &NodeRequest) -> f64 {
     cards(node_request.slice_profile.compute) * f64::from(node_request.cards)
 }
 
-/// Each piece that needs a card, with its share of the compute that the mix holds.
+/// Each node request that needs a card, with its share of the compute that the mix holds.
 fn shares(node_requests: &[NodeRequest]) -> impl Iterator<Item = (&NodeRequest, f64)> {
     let total: f64 = node_requests.iter().map(|node_request| node_request.mean_held * size(node_request)).sum();
     node_requests
@@ -118,17 +118,17 @@ impl LeastWaste {
     }
 
     /// The costs that arise only where hosts and models limit what a node can take.
-    fn on_node(&self, spot: &Candidate<'_>, NodeView { node, cards }: NodeView<'_>, use_taken: f64) -> f64 {
+    fn on_node(&self, candidate: &Candidate<'_>, NodeView { node, cards }: NodeView<'_>, use_taken: f64) -> f64 {
         let in_use = each_card(node.distinct_cards()).map(|card| cards[card]).filter(|card| !card.is_empty());
         let to_use =
             in_use.map(|card| self.expected_use(card)).sum::<f64>() + f64::from(node.empty_cards) * self.empty_use;
-        let host_after = spot.host_after(node);
+        let host_after = candidate.host_after(node);
         let stranded = self.host.stranded(to_use - use_taken, host_after) - self.host.stranded(to_use, node.free_host);
-        let cpu_fit = if spot.cards() == 0 { CPU_FIT * spot.cpus_left() / self.most_cpus } else { 0.0 };
+        let cpu_fit = if candidate.cards() == 0 { CPU_FIT * candidate.cpus_left() / self.most_cpus } else { 0.0 };
         STRANDING * stranded
             + cpu_fit
-            + self.weights.groups * self.scarcity.groups_lost(node, spot.empty_cards_after(), host_after)
-            + self.weights.models * self.scarcity.of_model(node.model) * size(spot.node_request)
+            + self.weights.groups * self.scarcity.groups_lost(node, candidate.empty_cards_after(), host_after)
+            + self.weights.models * self.scarcity.of_model(node.model) * size(candidate.node_request)
     }
 
     fn expected_use(&self, card: CardState) -> f64 {
@@ -141,18 +141,19 @@ impl LeastWaste {
 }
 
 impl Placement for LeastWaste {
-    fn cost(&self, spot: &Candidate<'_>) -> f64 {
-        let before = spot.card;
-        let after = spot.card_after();
-        let count = f64::from(spot.cards());
-        let draining = self.scarcity.nearness_to_gangs(spot.empty_cards_after()) * size(spot.node_request).min(1.0);
+    fn cost(&self, candidate: &Candidate<'_>) -> f64 {
+        let before = candidate.card;
+        let after = candidate.card_after();
+        let count = f64::from(candidate.cards());
+        let draining =
+            self.scarcity.nearness_to_gangs(candidate.empty_cards_after()) * size(candidate.node_request).min(1.0);
         let use_taken = || count * (self.expected_use(before) - self.expected_use(after));
         let added = self.waste(after) - self.waste(before);
         let added = if before.is_empty() { added.max(MIN_OPENING) } else { added };
         count * added
             + (self.weights.fullness + TIE) * self.card.free(before)
             + self.weights.draining * draining
-            + GATHERING * f64::from(spot.empty_cards) / self.most_cards
-            + spot.node.map_or(0.0, |view| self.on_node(spot, view, use_taken()))
+            + GATHERING * f64::from(candidate.empty_cards) / self.most_cards
+            + candidate.node.map_or(0.0, |view| self.on_node(candidate, view, use_taken()))
     }
 }

@@ -11,29 +11,29 @@ const MAX_STEPS: usize = 2_000_000;
 const DAMPING: f64 = 0.4;
 
 /// A state of a card.
-pub(super) struct State {
+pub(super) struct OfferState {
     pub(super) free: f64,
     /// In order of slice.
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<OfferStep>,
 }
 
 /// One place for a slice, and the state that it leads to.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct OfferStep {
     pub(super) slice: u32,
     pub(super) to: u32,
 }
 
 /// How a card in one state answers offers.
-struct Choice {
+struct OfferChoice {
     waste: f64,
-    taken: Vec<Step>,
+    taken: Vec<OfferStep>,
     /// The rates of those slices, and that at which offers stop.
     total_rate: f64,
 }
 
 /// By state. Each of `states` comes after all those that it leads to, and the last is the empty card.
-pub(super) fn expected_wastes(states: &[State], shares: &[f64], last_offer_odds: f64) -> Vec<f64> {
+pub(super) fn expected_wastes(states: &[OfferState], shares: &[f64], last_offer_odds: f64) -> Vec<f64> {
     let steps: usize = states.iter().map(|state| state.steps.len()).sum();
     let mut rates = shares.to_vec();
     for _ in 0..ROUNDS.min(MAX_STEPS / steps.max(1)) {
@@ -48,16 +48,16 @@ pub(super) fn expected_wastes(states: &[State], shares: &[f64], last_offer_odds:
     choices(states, &rates, last_offer_odds).iter().map(|choice| choice.waste).collect()
 }
 
-fn choices(states: &[State], rates: &[f64], last_offer_odds: f64) -> Vec<Choice> {
-    let mut choices: Vec<Choice> = Vec::with_capacity(states.len());
+fn choices(states: &[OfferState], rates: &[f64], last_offer_odds: f64) -> Vec<OfferChoice> {
+    let mut choices: Vec<OfferChoice> = Vec::with_capacity(states.len());
     for state in states {
         let is_empty = choices.len() + 1 == states.len();
-        let best_place = |places: &[Step]| {
+        let best_place = |places: &[OfferStep]| {
             places.iter().map(|&step| (choices[step.to as usize].waste, step)).min_by(|a, b| a.0.total_cmp(&b.0))
         };
         let mut offers: Vec<_> = state.steps.chunk_by(|a, b| a.slice == b.slice).filter_map(best_place).collect();
         offers.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut choice = Choice { waste: state.free, taken: Vec::new(), total_rate: last_offer_odds };
+        let mut choice = OfferChoice { waste: state.free, taken: Vec::new(), total_rate: last_offer_odds };
         for (waste, step) in offers {
             if waste < choice.waste || is_empty {
                 let rate = rates[step.slice as usize];
@@ -72,7 +72,7 @@ fn choices(states: &[State], rates: &[f64], last_offer_odds: f64) -> Vec<Choice>
 }
 
 /// How many of each slice a card is expected to take, from empty.
-fn uses(choices: &[Choice], rates: &[f64]) -> Vec<f64> {
+fn uses(choices: &[OfferChoice], rates: &[f64]) -> Vec<f64> {
     let mut uses = vec![0.0; rates.len()];
     let mut visits = vec![0.0; choices.len()];
     visits[choices.len() - 1] = 1.0;
@@ -94,10 +94,10 @@ mod tests {
     fn a_gap_is_waste_to_the_extent_that_the_mix_lacks_the_slice_for_it() {
         // Slices of 0.8 and 0.2. The states have 0, 0.2, … 1 free.
         let state = |fifths: u32| {
-            let step = |(slice, size): (u32, u32)| Some(Step { slice, to: fifths.checked_sub(size)? });
-            State { free: f64::from(fifths) / 5.0, steps: [(0, 4), (1, 1)].into_iter().filter_map(step).collect() }
+            let step = |(slice, size): (u32, u32)| Some(OfferStep { slice, to: fifths.checked_sub(size)? });
+            OfferState { free: f64::from(fifths) / 5.0, steps: [(0, 4), (1, 1)].into_iter().filter_map(step).collect() }
         };
-        let states: Vec<State> = (0..=5).map(state).collect();
+        let states: Vec<OfferState> = (0..=5).map(state).collect();
         let gap = |small: f64| expected_wastes(&states, &[1.0 - small, small], 0.002)[1];
         // With one small slice to nine large ones, eight in nine of the gaps beside those stay empty.
         assert!((gap(0.1) - 0.2 * 8.0 / 9.0).abs() < 0.002, "{}", gap(0.1));

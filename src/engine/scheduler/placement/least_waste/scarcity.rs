@@ -5,8 +5,9 @@ use indexmap::IndexMap;
 use super::shares;
 use crate::engine::fleet::{Node, each_card};
 use crate::scenario::compiled::{Hardware, Host, NodeKind};
+use crate::sorting::Sorting;
 
-/// Only the heaviest multi-card pieces are weighed, which bounds the work of one cost.
+/// Only the heaviest multi-card node requests are weighed, which bounds the work of one cost.
 const MAX_GROUPS: usize = 32;
 /// Demand for a kind of place counts up to this many times its supply.
 const MAX_PRESSURE: f64 = 2.0;
@@ -19,12 +20,12 @@ pub(super) struct Scarcity {
     by_model: [f64; u64::BITS as usize],
 }
 
-/// A multi-card piece.
+/// A multi-card node request.
 struct Group {
     cards: u32,
     host: Host,
     models: u64,
-    /// Its cards, times its share of the demand over the share of the fleet that could serve it.
+    /// The group's cards, times its share of the demand over the share of the fleet that could serve it.
     worth: f64,
 }
 
@@ -50,7 +51,7 @@ impl Scarcity {
         let mut gangs: Vec<_> = shares(&hardware.node_requests)
             .filter(|(node_request, _)| (2..=most_cards).contains(&node_request.cards))
             .collect();
-        gangs.sort_by(|a, b| b.1.total_cmp(&a.1));
+        gangs.sort_descending(|gang| gang.1);
         let nearness = |empty: u32| {
             let part = |cards: u32| (f64::from(empty + 1) / f64::from(cards)).min(1.0);
             gangs.iter().map(|(node_request, share)| share * part(node_request.cards) * part(node_request.cards)).sum()
@@ -76,7 +77,7 @@ impl Scarcity {
         self.nearness_to_gangs[empty_cards as usize]
     }
 
-    /// The worth of the multi-card pieces that fit `node` now, but not with only this much left.
+    /// The worth of the multi-card node requests that fit `node` now, but not with only this much left.
     pub(super) fn groups_lost(&self, node: &Node, empty_cards: u32, host: Host) -> f64 {
         if node.empty_cards < 2 {
             return 0.0;

@@ -1,0 +1,232 @@
+//! One scenario's replications, and the result that is made of them.
+
+pub(crate) mod chart_data;
+pub(super) mod growing_queue;
+pub(super) mod outline;
+pub(super) mod paths;
+mod targets;
+
+use std::cell::RefCell;
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::analysis::WarningKind;
+use crate::analysis::estimate::Sample;
+use crate::analysis::figures::{
+    CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
+};
+use crate::analysis::run::growing_queue::has_growing_queue;
+use crate::analysis::{Estimate, Warning, warnings};
+use crate::engine::sim::Ledger;
+use crate::error::{Key, Result};
+use crate::finance::{Books, FinanceModel};
+use crate::scenario::catalog::Status;
+use crate::scenario::compiled::{Blocks, JobSource, Jobs, Service, SimInput, Work};
+use crate::scenario::{FORMAT, Input, Origin, Override, Scenario, ScenarioFile};
+use crate::text::listed;
+
+/// The release that wrote a result.
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What a card-hour must cost in one scenario, and why. It serializes as `cardhour run --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// The version of the result format.
+    pub format: u32,
+    /// The release of cardhour.
+    pub version: &'static str,
+    /// Whether every tenant's target holds in the mean, if there is any.
+    pub targets_met: Option<bool>,
+    /// In JSON its keys stand at the top level.
+    #[serde(flatten, serialize_with = "paths::via_json")]
+    pub figures: Figures,
+    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the next three; a study gives
+    /// this one if it names `break_even.equilibrium_scale`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_response: Option<PriceResponse>,
+    /// Where any discount is on offer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discount_effect: Option<DiscountEffect>,
+    /// The profit and loss.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub months: Vec<MonthFigures>,
+    /// Where there are tariffs, or a tenant has several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub customers: Vec<CustomerFigures>,
+    /// Where any work states a need, or writes checkpoints.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fits: Vec<SliceFit>,
+    /// The inputs on how customers and competitors behave, by dotted key. None of them is measured.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) assumed_behaviour: IndexMap<String, Value>,
+    /// Which were measured, fitted or assumed, and what became of each trace's rows.
+    pub inputs: Vec<Input>,
+    /// The most serious first.
+    pub warnings: Vec<Warning>,
+    /// With the warm-up and the number of replications as they were run.
+    #[serde(serialize_with = "crate::analysis::run::paths::via_json")]
+    pub(crate) scenario: ScenarioFile,
+}
+
+impl RunResult {
+    /// The estimate at a dotted path of the JSON, such as `tenants.chat.availability`.
+    pub fn figure(&self, path: &str) -> Option<Estimate> {
+        paths::estimate_at(&json!(self.figures), path)
+    }
+
+    /// Whether the fleet gives the service asked of it, and could go on doing so.
+    pub(crate) fn is_adequate(&self) -> bool {
+        self.targets_met != Some(false) && self.warnings.iter().all(|warning| warning.kind != WarningKind::GrowingQueue)
+    }
+}
+
+impl SimInput {
+    /// What its runs rest on.
+    pub(in crate::analysis) fn inputs(&self, scenario: &Scenario) -> Vec<Input> {
+        let timings = self.tenants.iter().filter_map(|tenant| {
+            let Work::Service(service) = &tenant.work else { return None };
+            let is_measured = service.served.iter().all(|served| served.replica.status == Status::Measured);
+            let key = Key::of(&["inference", &tenant.name, "model"]).to_string();
+            let origin = if is_measured { Origin::Fitted } else { Origin::Assumed };
+            (!service.served.is_empty()).then_some(Input { key, origin, trace: None })
+        });
+        [self.demand_inputs(scenario), timings.collect(), scenario.other_inputs(&(-self.warmup..self.horizon))].concat()
+    }
+
+    /// An input for each tenant, with the rows that no run plays set aside.
+    pub(in crate::analysis) fn demand_inputs(&self, scenario: &Scenario) -> Vec<Input> {
+        let mut inputs = scenario.demand_inputs();
+        for (input, tenant) in inputs.iter_mut().zip(&self.tenants) {
+            let Some(rows) = input.trace.take() else { continue };
+            let span = |blocks: Option<&Blocks>| blocks.map_or(-self.warmup..self.horizon, Blocks::whole_span);
+            let played = match &tenant.work {
+                Work::Jobs(Jobs { source: JobSource::Trace(replay), .. }) => {
+                    replay.rows(span(replay.blocks.as_ref())).len()
+                }
+                Work::Service(Service { record: Some(record), .. }) => record.rows_in(span(record.blocks.as_ref())),
+                _ => unreachable!("a tenant with a trace plays it"),
+            };
+            let reason = rows.resample.as_ref().map_or("the run".to_owned(), |pieces| format!("its whole {pieces}"));
+            let outside = rows.rows_used as usize - played;
+            input.trace = Some(rows.less(outside, &format!("fell outside {reason}")));
+        }
+        inputs
+    }
+}
+
+impl Warning {
+    /// A grant for more nodes than a pool has is no error, since a search for the cheapest fleet tries smaller ones.
+    pub(crate) fn of_funding(scenario: &Scenario) -> Vec<Self> {
+        let pools = Some(scenario.overfunded_pools()).filter(|pools| !pools.is_empty());
+        let message = |pools| {
+            format!(
+                "`grant_funded_nodes` is more than the nodes of {}, so none of their capital is counted.",
+                listed(pools)
+            )
+        };
+        pools.map(|pools| Self::new(WarningKind::GrantExceedsFleet, message(pools))).into_iter().collect()
+    }
+}
+
+/// The winner of a search, run again on fresh seeds, since a winner is partly lucky.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Best {
+    /// What makes it of the scenario. In JSON, an object by dotted key.
+    #[serde(serialize_with = "Override::serialize_all")]
+    pub set: Vec<Override>,
+    /// Whether it met the requirements on the fresh seeds too.
+    pub confirmed: bool,
+    /// On the fresh seeds.
+    pub result: RunResult,
+}
+
+/// A variant of `scenario` that shares no random numbers with it.
+pub(in crate::analysis) fn on_fresh_seeds(scenario: &Scenario) -> Result<Scenario> {
+    let seed = (scenario.file.run.seed as i64).wrapping_add(1_000_003) & i64::MAX;
+    scenario.with(&[Override::new(Key::of(&["run", "seed"]), seed)])
+}
+
+/// A scenario with its replications.
+#[derive(Clone)]
+pub(crate) struct Run {
+    pub(crate) scenario: Scenario,
+    pub(crate) sim_input: Arc<SimInput>,
+    pub(crate) ledgers: Arc<[Ledger]>,
+}
+
+impl Run {
+    pub(in crate::analysis) fn figures(&self) -> Figures {
+        let mut figures =
+            measure(&self.scenario, &self.sim_input, &self.ledgers, &|bounds, samples| bounds.estimate(samples));
+        for (index, (pool, pool_input)) in figures.pools.values_mut().zip(&self.sim_input.pools).enumerate() {
+            pool.p99_down_share =
+                pool_input.outages.as_ref().map(|_| nodes_down_p99(&self.sim_input, &self.ledgers, index));
+        }
+        figures
+    }
+
+    pub(crate) fn result(&self) -> RunResult {
+        let mut figures = self.figures();
+        let tenants = 0..self.sim_input.tenants.len();
+        let is_growing: Vec<bool> = tenants.map(|tenant| has_growing_queue(&self.ledgers, tenant)).collect();
+        let targets_met = targets::judge(&self.scenario, &self.sim_input, &is_growing, &mut figures);
+        let warnings = [
+            warnings::of_results(&self.sim_input, &self.ledgers, &figures, &is_growing),
+            warnings::of_inputs(&self.scenario, &self.sim_input),
+            Warning::of_funding(&self.scenario),
+            warnings::of_undefined(&self.scenario, &figures),
+        ];
+        let mut scenario = self.scenario.file.clone();
+        scenario.run.fix_warmup(self.sim_input.warmup);
+        scenario.run.replications = self.ledgers.len() as u32;
+        RunResult {
+            format: FORMAT,
+            version: VERSION,
+            targets_met,
+            figures,
+            price_response: None,
+            discount_effect: None,
+            months: Vec::new(),
+            customers: Vec::new(),
+            fits: fits(&self.sim_input),
+            assumed_behaviour: self.scenario.assumed_behaviour(),
+            inputs: self.sim_input.inputs(&self.scenario),
+            warnings: warnings.concat(),
+            scenario,
+        }
+    }
+
+    /// A variant of its scenario, set to meet the same demand in its first `replications`.
+    pub(in crate::analysis) fn paired(&self, mut variant: Scenario, replications: usize) -> Scenario {
+        variant.file.run.fix_warmup(self.sim_input.warmup);
+        variant.file.run.replications = replications.min(self.ledgers.len()) as u32;
+        variant
+    }
+
+    pub(in crate::analysis) fn books(&self) -> Vec<Books> {
+        let finance = FinanceModel::new(&self.scenario, &self.sim_input);
+        self.ledgers.iter().map(|ledger| finance.books(ledger)).collect()
+    }
+
+    /// Each figure's samples, one a replication, by its dotted path.
+    pub(crate) fn samples(&self) -> IndexMap<String, Vec<Sample>> {
+        // Numbering the figures, and reading the numbers back from JSON, gives each its path.
+        let all = RefCell::new(Vec::new());
+        let numbered = measure(&self.scenario, &self.sim_input, &self.ledgers, &|_, samples| {
+            all.borrow_mut().push(samples.runs);
+            [all.borrow().len() - 1]
+        });
+        let mut all = all.into_inner();
+        let mut by_path = IndexMap::new();
+        paths::each_figure(&json!(numbered), &Value::is_array, &mut |path, number| {
+            by_path.insert(path.join("."), std::mem::take(&mut all[number[0].as_u64().unwrap_or_default() as usize]));
+        });
+        by_path
+    }
+}

@@ -1,0 +1,74 @@
+//! Whether each tenant got the service that the price is meant to buy.
+
+use crate::analysis::Estimate;
+use crate::analysis::figures::{Causes, Figures, Target, TenantFigures};
+use crate::scenario::compiled::SimInput;
+use crate::scenario::{Scenario, TenantKind};
+use crate::units::{Quantity, Share};
+
+/// Fills in each tenant's targets, and says whether all hold, if there are any. `is_growing` is by tenant.
+pub(in crate::analysis) fn judge(
+    scenario: &Scenario,
+    sim_input: &SimInput,
+    is_growing: &[bool],
+    figures: &mut Figures,
+) -> Option<bool> {
+    for (index, (entry, tenant)) in scenario.tenants().zip(figures.tenants.values_mut()).enumerate() {
+        tenant.targets =
+            targets(entry.kind, tenant).into_iter().filter_map(|(name, target)| Some((name, target?))).collect();
+        // Whatever this window shows, such a queue ends in waits without bound, or in work that is never done.
+        if is_growing[index] && !sim_input.tenants[index].is_played_once() {
+            for (_, target) in tenant.targets.iter_mut().filter(|(name, _)| **name != "delivered_share") {
+                *target = Target { met: false, is_clear: true, is_missed_by_growth: target.met, ..*target };
+            }
+        }
+        tenant.targets_met = tenant.targets.values().map(|target| target.met).reduce(|all, met| all && met);
+    }
+    figures.tenants.values().filter_map(|tenant| tenant.targets_met).reduce(|all, met| all && met)
+}
+
+fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, Option<Target>)> {
+    // A figure is undefined where nothing was asked for, and also where nothing was ever given.
+    let Causes { quota, capacity, fragmentation, behind } = tenant.waiting_hours;
+    let gave_up = tenant.jobs.as_ref().and_then(|jobs| jobs.gave_up);
+    let never_went_without =
+        [quota, capacity, fragmentation, behind, gave_up].iter().flatten().all(|figure| figure.mean == 0.0);
+    let at_least = |figure: Option<Estimate>, limit: Option<Share>| {
+        limit.map(|limit| check(figure, limit.0, -1.0, never_went_without))
+    };
+    let delivered = |limit: Option<Share>| ("delivered_share", at_least(tenant.delivery.delivered_share, limit));
+    match (kind, &tenant.jobs, &tenant.service) {
+        (TenantKind::Jobs(written), Some(jobs), _) => {
+            let Some(target) = &written.target else { return Vec::new() };
+            // With no job there is nobody to let down. If all its jobs gave up, the wait has no bound.
+            let has_none = jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0);
+            vec![
+                ("refused_share", target.refused_share.map(|limit| check(jobs.refused_share, limit.0, 1.0, has_none))),
+                ("mean_wait_s", target.mean_wait.map(|limit| check(jobs.mean_wait_s, limit.value(), 1.0, has_none))),
+                ("p99_wait_s", target.p99_wait.map(|limit| check(jobs.p99_wait_s, limit.value(), 1.0, has_none))),
+                delivered(target.delivered_share),
+            ]
+        }
+        (TenantKind::Service(written), _, Some(service)) => {
+            let Some(target) = &written.target else { return Vec::new() };
+            vec![
+                ("availability", at_least(service.availability, target.availability)),
+                ("served_share", at_least(service.served_share, target.served_share)),
+                delivered(target.delivered_share),
+            ]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `worse` is 1 where more is worse, and -1 where less is.
+fn check(figure: Option<Estimate>, limit: f64, worse: f64, if_undefined: bool) -> Target {
+    let holds = |value: f64| worse * (value - limit) <= 1e-12;
+    let met = figure.map_or(if_undefined, |estimate| holds(estimate.mean));
+    Target {
+        limit,
+        met,
+        is_clear: figure.is_none_or(|estimate| holds(estimate.low) == holds(estimate.high)),
+        is_missed_by_growth: false,
+    }
+}

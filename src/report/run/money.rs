@@ -1,0 +1,225 @@
+//! The sections on money: how the price builds up, the price list, costs, profit, and the hardware's life.
+
+use super::money_charts::{costs_chart, histogram, months_chart};
+use crate::analysis::figures::{PoolFigures, Price};
+use crate::analysis::{Estimate, RunResult};
+use crate::report::document::Document;
+use crate::report::format::{UNDEFINED, cash, mean, name, number, percent, shown, spread};
+use crate::report::run::{RunReport, horizon};
+use crate::report::table::Table;
+
+/// The pools whose price lists a summary shows.
+const MAX_POOLS_IN_SUMMARY: usize = 6;
+/// The tables into which a summary may break one pool's price list.
+const MAX_PRICE_TABLES_IN_SUMMARY: usize = 3;
+
+pub(super) fn why_this_price(result: &RunResult) -> Option<String> {
+    let fleet = &result.figures.fleet;
+    let cost = fleet.cost.total?.mean;
+    let held = percent(fleet.utilization?.mean);
+    if cost == 0.0 {
+        return Some(format!("The scenario gives the fleet no cost. Tenants hold {held} of its card-hours."));
+    }
+    let base = cash(result, fleet.break_even.parts.base?.mean);
+    let opening =
+        format!("The fleet costs {} over {}, or {base} for each card-hour owned.", cash(result, cost), horizon(result));
+    Some(match fleet.break_even.per_card_hour {
+        Some(price) => {
+            format!("{opening} Tenants hold {held} of those, so each must earn {}.", cash(result, price.mean))
+        }
+        None => format!("{opening} Tenants hold none of them."),
+    })
+}
+
+pub(super) fn price(document: &mut Document, result: &RunResult) {
+    let fleet = &result.figures.fleet;
+    document.heading("The price");
+    document.waterfall(super::price_waterfall(result));
+    if fleet.break_even.per_card_hour.is_some() {
+        let [compute, memory] = [fleet.utilization, fleet.memory_utilization].map(|share| shown(share, percent));
+        let useful = percent(mean(fleet.capacity.useful) / mean(fleet.capacity.allocated));
+        document.finding(
+            "Utilization",
+            format!("{compute} of compute and {memory} of memory; {useful} of what was sold did useful work"),
+        );
+    }
+    if document.is_full() {
+        document.table(break_evens(result));
+    }
+    document.explanation(
+        "The 95% interval is simulation noise, and more runs narrow it. The range from p05 to p95 holds nine runs in \
+         ten: it is the risk under these assumptions, and more runs do not narrow it.",
+    );
+    document.subheading("The price list that covers cost");
+    document.explanation("For one slice for an hour, before any discount, if demand stays as it is at these prices.");
+    let pools = &result.figures.pools;
+    let max_pools = if document.is_full() { document.max_rows() } else { MAX_POOLS_IN_SUMMARY };
+    for (pool, figures) in pools.iter().take(max_pools) {
+        if pools.len() > 1 {
+            let price = shown(figures.totals.break_even.per_card_hour, |price| cash(result, price));
+            let used = shown(figures.totals.utilization, percent);
+            document
+                .paragraph(format!("Pool {}: breaks even at {price} a card-hour, with {used} allocated", name(pool)));
+        }
+        price_list(document, result, figures);
+    }
+    if let Some(reason) = why_list_differs(result) {
+        document.note(reason);
+    }
+    document.note_more(pools.len().saturating_sub(max_pools), "pool");
+}
+
+/// The break-even counts slices by their compute and a bill does not, so the two prices must not be taken for one.
+pub(super) fn why_list_differs(result: &RunResult) -> Option<String> {
+    let break_even = &result.figures.fleet.break_even;
+    let [billed, allocated] = [break_even.per_billed_card_hour, break_even.per_card_hour]
+        .map(|price| shown(price, |price| cash(result, price)));
+    if result.scenario.pools.values().any(|pool| pool.oversubscription.is_some_and(|ratio| ratio.0 > 1.0)) {
+        Some("Oversubscribed compute is billed in full, and counts in the ledger as the room that it takes.".to_owned())
+    } else if !result.scenario.has_terms() && billed != allocated {
+        Some(
+            "A slice pays for the larger of its compute and memory, so a whole card lists below the break-even."
+                .to_owned(),
+        )
+    } else {
+        None
+    }
+}
+
+/// A column for each profile, in as many tables as a line's width calls for.
+fn price_list(document: &mut Document, result: &RunResult, pool: &PoolFigures) {
+    let cash = |amount| cash(result, amount);
+    let profiles: Vec<(&String, &Price)> = pool.price_list.iter().collect();
+    let has_asking = pool.price_list.values().any(|price| price.asking_per_hour != price.break_even_per_hour);
+    let per_table = if pool.price_list.keys().any(|profile| profile.len() > 9) { 5 } else { 8 };
+    let is_full = document.is_full();
+    for profiles in profiles.chunks(per_table).take(if is_full { usize::MAX } else { MAX_PRICE_TABLES_IN_SUMMARY }) {
+        let names = profiles.iter().map(|(profile, _)| name(profile));
+        let mut table = Table::new(&["Price an hour".to_owned()].into_iter().chain(names).collect::<Vec<_>>());
+        let mut row = |is_shown: bool, heading: &str, cell: &dyn Fn(&Price) -> String| {
+            if is_shown {
+                let cells = profiles.iter().map(|(_, price)| cell(price));
+                table.row([heading.to_owned()].into_iter().chain(cells).collect::<Vec<_>>());
+            }
+        };
+        row(true, "to cover cost", &|price| shown(price.break_even_per_hour, cash));
+        row(is_full, "in 95% of runs", &|price| {
+            price.break_even_per_hour.map_or(UNDEFINED.to_owned(), |price| cash(price.p95))
+        });
+        row(has_asking, "to ask", &|price| shown(price.asking_per_hour, cash));
+        let has_list = profiles[0].1.list_price_per_hour.is_some();
+        row(has_list, "list", &|price| cash(price.list_price_per_hour.unwrap_or_default()));
+        row(is_full, "share of compute", &|price| percent(price.compute_share));
+        row(is_full, "share of memory", &|price| percent(price.memory_share));
+        row(is_full, "hours sold", &|price| shown(price.slice_hours, number));
+        document.table(table);
+    }
+}
+
+/// Each way of counting the break-even that gives a different price.
+fn break_evens(result: &RunResult) -> Table {
+    let prices = &result.figures.fleet.break_even;
+    let scenario = &result.scenario;
+    let differs =
+        |price| shown(price, |price| cash(result, price)) != shown(prices.per_card_hour, |price| cash(result, price));
+    let rows = [
+        ("list_per_card_hour", prices.list_per_card_hour, scenario.has_terms() && scenario.pools.len() == 1),
+        ("per_card_hour", prices.per_card_hour, true),
+        ("per_useful_card_hour", prices.per_useful_card_hour, differs(prices.per_useful_card_hour)),
+        ("per_billed_card_hour", prices.per_billed_card_hour, differs(prices.per_billed_card_hour)),
+        (
+            "after_subsidy_per_card_hour",
+            prices.after_subsidy_per_card_hour,
+            differs(prices.after_subsidy_per_card_hour),
+        ),
+        ("asking_per_card_hour", prices.asking_per_card_hour, scenario.business.target_margin.0 != 0.0),
+        ("list_scale", prices.list_scale, true),
+    ];
+    let mut table = Table::of_estimates();
+    for (key, price, is_shown) in rows {
+        table.figure_row(&format!("break_even.{key}"), &scenario.business.currency, price.filter(|_| is_shown));
+    }
+    table
+}
+
+pub(super) fn cost_and_profit(document: &mut Document, report: &RunReport<'_>) {
+    let result = report.result;
+    let fleet = &result.figures.fleet;
+    if document.is_full() {
+        let currency = &result.scenario.business.currency;
+        document.heading(format!(
+            "{} over {}",
+            if fleet.profit.is_some() { "Cost and profit" } else { "Cost" },
+            horizon(result)
+        ));
+        let mut table = Table::of_estimates();
+        table.figure_row("cost.total", currency, fleet.cost.total);
+        table.figure_row("revenue", currency, fleet.revenue);
+        table.figure_row("profit", currency, fleet.profit);
+        table.figure_row("subsidy", currency, fleet.subsidy.filter(|subsidy| subsidy.mean > 0.0));
+        document.table(table);
+        document.chart(costs_chart(result));
+        document.chart(report.run.and_then(|run| histogram(result, &run.samples())));
+        document.chart(months_chart(result));
+    }
+    lifetime(document, result);
+}
+
+fn lifetime(document: &mut Document, result: &RunResult) {
+    let Some(lifetime) = &result.figures.lifetime else { return };
+    if !document.is_full() {
+        return document.finding("Lifetime", lifetime_finding(result));
+    }
+    document.subheading("Over the hardware's life");
+    document.finding("Lifetime", lifetime_finding(result));
+    let mut table = Table::of_estimates();
+    // Each run pays back or does not, so the spread of runs says nothing about the chance.
+    let chance = lifetime.payback_probability.filter(|chance| chance.mean < 1.0);
+    for (key, estimate) in [
+        ("npv", lifetime.npv),
+        ("irr", lifetime.irr),
+        ("payback_months", lifetime.payback_months),
+        ("payback_probability", chance.map(|chance| Estimate { p05: chance.mean, p95: chance.mean, ..chance })),
+        ("zero_npv_scale", lifetime.zero_npv_scale),
+        (
+            "first_year_price_per_card_hour",
+            lifetime.first_year_price_per_card_hour.filter(|_| result.scenario.pools.len() == 1),
+        ),
+    ] {
+        table.figure_row(&format!("lifetime.{key}"), &result.scenario.business.currency, estimate);
+    }
+    document.table(table);
+    let prices = match result.scenario.market {
+        Some(_) => "at the prices that the market is assumed to have then.",
+        None => "at today's prices, which flatters it if prices fall. A `[market]` table moves them.",
+    };
+    document.note(format!(
+        "The hardware is bought as the window opens, and later months repeat the window's demand {prices}"
+    ));
+}
+
+pub(super) fn lifetime_finding(result: &RunResult) -> Option<String> {
+    let lifetime = result.figures.lifetime.as_ref()?;
+    let cash = |amount| cash(result, amount);
+    let returns = lifetime.npv.zip(lifetime.payback_probability).map(|(npv, chance)| {
+        let irr = lifetime.irr.map_or("no IRR".to_owned(), |irr| format!("nominal IRR {}", percent(irr.mean)));
+        let payback = match lifetime.payback_months {
+            None => "never pays back".to_owned(),
+            Some(months) if chance.mean == 1.0 => format!("pays back in {:.0} months", months.mean),
+            Some(months) => format!("pays back in {} of runs, then in {:.0} months", percent(chance.mean), months.mean),
+        };
+        let range = (npv.p05 < npv.p95).then(|| format!(" ({} in nine runs of ten)", spread(Some(npv), &cash)));
+        let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
+        format!("NPV {}{}, {irr}; the hardware {payback}{basis}.", cash(npv.mean), range.unwrap_or_default())
+    });
+    // With one price for good, the price for zero NPV is the break-even again.
+    let Some(market) = &result.scenario.market else { return Some(format!("If prices never fall: {}", returns?)) };
+    let at_zero = match lifetime.zero_npv_scale.filter(|_| result.scenario.pools.len() > 1) {
+        Some(scale) => Some(format!("NPV is zero at {} of today's list prices.", percent(scale.mean))),
+        None => (lifetime.first_year_price_per_card_hour)
+            .map(|price| format!("NPV is zero at a first-year list price of {}.", cash(price.mean))),
+    };
+    let sentences: Vec<String> = returns.into_iter().chain(at_zero).collect();
+    let condition = market.price_change.map(|change| format!("If market prices move by {change}: "));
+    (!sentences.is_empty()).then(|| condition.unwrap_or_default() + &sentences.join(" "))
+}
