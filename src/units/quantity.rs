@@ -9,6 +9,7 @@ use super::time::{HOUR, unit_length};
 
 /// A value that a file gives as a string or a number. None is negative, infinite or NaN.
 pub(crate) trait Quantity: Copy {
+    #[cfg_attr(not(feature = "schemas"), allow(dead_code))]
     const NAME: &str;
     /// What to write, for error messages and the schema.
     const EXPECTED: &str;

@@ -152,13 +152,12 @@ impl<'a> PoolState<'a> {
 
     /// Takes empty cards out of use, or puts them back.
     pub(crate) fn set_failed(&mut self, node: u32, failed: CardSet, is_failed: bool, now: Micros) {
-        let (from, to) =
-            if is_failed { (CardState::EMPTY, CardState::FAILED) } else { (CardState::FAILED, CardState::EMPTY) };
+        let state = if is_failed { CardState::FAILED } else { CardState::EMPTY };
         self.alter(node, now, |node, cards| {
             for card in each_card(failed) {
                 #[cfg(test)]
-                assert_eq!(cards[card], from);
-                node.set(cards, card, to);
+                assert_eq!(cards[card], if is_failed { CardState::EMPTY } else { CardState::FAILED });
+                node.set(cards, card, state);
             }
         });
     }
