@@ -29,6 +29,7 @@
 //! | tell errors apart | [`Error::kind`] |
 //! | change a key | [`Scenario::with`] and [`Override`] |
 //! | find the cheapest fleet that meets the targets | [`Runner::size`] |
+//! | find the best list prices and discounts | [`PriceSearch`] and [`Runner::price`] |
 //! | tell real differences from noise | [`Runner::compare`] |
 //! | run a grid, or find its best point | [`Study`] and [`Runner::study`] |
 //! | find how full a fleet can get | [`Packing`] |
@@ -62,9 +63,11 @@ pub use analysis::bill::{
 };
 pub use analysis::buy as buyer;
 pub use analysis::{
-    Best, Comparison, CurvePoint, Difference, Estimate, IdleSplit, InputFile, Outline, PackInput, PackOptions,
-    PackResult, Packing, Point, PolicyPacking, PoolOutline, Progress, RunResult, Runner, Saving, Savings, Sensitivity,
-    SensitivityEnd, Severity, SizeResult, Study, StudyResult, TenantOutline, Trial, Variant, Warning, figures,
+    Best, Comparison, CurvePoint, Difference, ElasticityCheck, Estimate, IdleSplit, InputFile, OutcomeAtPrice, Outline,
+    PackInput, PackOptions, PackResult, Packing, Point, PolicyPacking, PoolOutline, PriceResult, PriceSearch,
+    PriceSetting, PriceToPublish, Progress, RateCardRow, RunResult, Runner, Saving, Savings, Sensitivity,
+    SensitivityEnd, SettingPoint, Severity, SizeResult, Study, StudyResult, TariffGain, TenantOutline, TokenListPrices,
+    Trial, Variant, Warning, figures,
 };
 #[cfg(feature = "cli")]
 pub use app::cli::run_command;

@@ -20,7 +20,7 @@ progress
     Whether a long call shows a bar. Default: in a terminal or a notebook.
 """
 
-from ._commands import bill, compare, fit, pack, run, size, starter, study, tokens
+from ._commands import bill, compare, fit, pack, price, run, size, starter, study, tokens
 from ._core import VERSION, Error
 from ._results import (
     Chart,
@@ -29,6 +29,7 @@ from ._results import (
     FitResult,
     Invoice,
     PackResult,
+    PriceResult,
     Result,
     ResultWarning,
     RunResult,
@@ -46,6 +47,7 @@ __all__ = [
     "FitResult",
     "Invoice",
     "PackResult",
+    "PriceResult",
     "Result",
     "ResultWarning",
     "RunResult",
@@ -56,6 +58,7 @@ __all__ = [
     "compare",
     "fit",
     "pack",
+    "price",
     "run",
     "size",
     "starter",

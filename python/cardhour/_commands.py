@@ -16,6 +16,7 @@ from ._results import (
     FitResult,
     Invoice,
     PackResult,
+    PriceResult,
     Result,
     RunResult,
     SizeResult,
@@ -41,17 +42,18 @@ def run(
     replications: int | None = None,
     seed: int | None = None,
     precision: str | float | None = None,
+    details: bool = False,
     out: File | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> RunResult:
-    """Finds the break-even price, and the service that it buys.
+    """Finds the price to publish, and the service that it buys. With `details`, it prints each other figure too.
 
     With a `precision` such as "1%", it runs until the simulation noise in the break-even is that small.
     """
     if precision is not None and replications is not None:
         raise _core.Error("`precision` chooses the number of replications\nhelp: give only one of the two")
-    arguments = {"scenario": _source(scenario), "precision": precision}
+    arguments = {"scenario": _source(scenario), "precision": precision, "details": details}
     return RunResult(call("run", arguments, progress, set=_changes(set, replications, seed), out=out, threads=threads))
 
 
@@ -73,6 +75,32 @@ def size(
     arguments = {"scenario": _source(scenario), "savings": savings}
     changes = _changes(set, replications, seed)
     return SizeResult(call("size", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+
+
+def price(
+    scenario: Source,
+    *,
+    limit: str | Iterable[str] = (),
+    require: str | Iterable[str] = (),
+    slices: bool = False,
+    size: bool = False,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> PriceResult:
+    """Finds the list prices and discounts that earn most and meet every target.
+
+    `limit` keeps a price or a discount within a range, such as "tariffs.spot.discount=40%..70%", and `require` holds
+    limits on figures, such as "utilization <= 85%". With `slices` it searches the price of each slice too. With `size`,
+    each rate card is given the cheapest nodes that meet the targets.
+    """
+    options = {"limit": _several(limit), "require": _several(require), "slices": slices, "size": size}
+    arguments = {"scenario": _source(scenario), **options}
+    changes = _changes(set, replications, seed)
+    return PriceResult(call("price", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
 
 
 def compare(

@@ -185,6 +185,12 @@ class SizeResult(Result):
     _main_table = "sizes"
 
 
+class PriceResult(Result):
+    """The best rate card. Its frame has a row for each product on each tariff."""
+
+    _main_table = "rate_card"
+
+
 class Comparison(Result):
     """Variants beside a base. Its frame has a row for each variant and figure, less the base."""
 

@@ -59,22 +59,33 @@ pub struct Difference {
 
 pub(super) type Samples = IndexMap<String, Vec<Sample>>;
 
-/// `other` less `base`, for the figures that both define.
-pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, Difference> {
-    let difference = |(path, samples): (&String, &Vec<Sample>)| {
-        let base = base.get(path).filter(|base| base.len() == samples.len())?;
-        let estimate = Estimate::of_difference(base, samples)?;
+impl Difference {
+    /// `other` less `base`, if both are defined and their replications pair up.
+    pub(super) fn between(base: &[Sample], other: &[Sample]) -> Option<Self> {
+        let estimate = Estimate::of_difference(base, other).filter(|_| base.len() == other.len())?;
         let rounding = 1e-12 * Estimate::of(base)?.mean.abs();
-        Some((path.clone(), Difference { estimate, is_real: estimate.low > rounding || estimate.high < -rounding }))
-    };
-    other.iter().filter_map(difference).collect()
+        Some(Self { estimate, is_real: estimate.low > rounding || estimate.high < -rounding })
+    }
 }
 
-/// The price, the money, and the service that each tenant gets.
+/// `other` less `base`, for the figures that both define.
+pub(super) fn differences(base: &Samples, other: &Samples) -> IndexMap<String, Difference> {
+    other
+        .iter()
+        .filter_map(|(path, samples)| Some((path.clone(), Difference::between(base.get(path)?, samples)?)))
+        .collect()
+}
+
+/// What is earned, the price, the cost, and the service that each tenant gets.
 fn headline(result: &RunResult) -> Vec<String> {
     let price = result.figures.fleet.break_even.leading(&result.scenario).0;
     let prices = [price].into_iter().chain(result.scenario.business.asking_path());
-    let fleet = prices.chain(["cost.total", "profit", "nodes", "utilization", "fragmentation"]);
+    let fleet = ["profit", "lifetime.npv"].into_iter().chain(prices).chain([
+        "cost.total",
+        "nodes",
+        "utilization",
+        "fragmentation",
+    ]);
     let tenants = result.figures.tenants.iter().flat_map(|(name, tenant)| {
         let usual: &[&str] = match (&tenant.jobs, &tenant.tokens) {
             (Some(_), _) => &["refused_share", "p99_wait_s"],

@@ -172,6 +172,13 @@ impl Estimate {
         Some(Linearized { mean: to.mean - from.mean, pulls }.estimate(values))
     }
 
+    /// For a `factor` that is not negative.
+    pub(crate) fn times(self, factor: f64) -> Self {
+        let [mean, low, high, p05, p95] =
+            [self.mean, self.low, self.high, self.p05, self.p95].map(|part| part * factor);
+        Self { mean, low, high, p05, p95 }
+    }
+
     /// Keeps the interval within what the figure can be.
     pub(crate) fn within(self, least: f64, most: f64) -> Self {
         Self { low: self.low.max(least.min(self.mean)), high: self.high.min(most.max(self.mean)), ..self }

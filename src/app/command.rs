@@ -10,7 +10,8 @@ use crate::analysis::fit::serving::delivery::{self, Query};
 use crate::analysis::fit::serving::{self, ServingFit};
 use crate::analysis::fit::{self, FitResult, fit_table};
 use crate::analysis::{
-    Comparison, Outline, PackOptions, PackResult, Packing, Runner, Shard, SizeResult, Study, StudyResult,
+    Comparison, Outline, PackOptions, PackResult, Packing, PriceResult, PriceSearch, Runner, Shard, SizeResult, Study,
+    StudyResult,
 };
 use crate::error::{Error, Result};
 use crate::files::FilesRead;
@@ -31,7 +32,10 @@ pub(super) enum Command {
         actual: Option<PathBuf>,
         /// Whether saving the output also lists every job of a typical run.
         lists_jobs: bool,
+        /// Whether the screen goes on past the summary.
+        has_details: bool,
     },
+    Price(PriceSearch),
     Size {
         scenario: Scenario,
         with_savings: bool,
@@ -71,7 +75,7 @@ impl Command {
     /// A run with no options.
     #[cfg(feature = "serve")]
     pub(super) fn run(scenario: Scenario) -> Self {
-        Self::Run { scenario, precision: None, actual: None, lists_jobs: false }
+        Self::Run { scenario, precision: None, actual: None, lists_jobs: false, has_details: false }
     }
 
     /// A comparison of `scenarios`, and of named variants of the first.
@@ -98,6 +102,7 @@ impl Command {
         Ok(match self {
             Self::Run { scenario, actual, .. } => scenario.files_read().with_files(actual),
             Self::Size { scenario, .. } | Self::Bill(scenario) | Self::Check(scenario) => scenario.files_read(),
+            Self::Price(search) => search.scenario.files_read(),
             Self::Compare { scenarios, .. } => Scenario::files_read_by(scenarios),
             Self::Study(study) => study.files_read()?,
             Self::Shard(study, _) => study.files_read()?.without_copies(),
@@ -116,6 +121,7 @@ impl Command {
             Self::Run { lists_jobs: true, .. } => return [RunReport::FILES, &[JobLog::FILE]].concat(),
             Self::Run { .. } => RunReport::FILES,
             Self::Size { .. } => SizeResult::FILES,
+            Self::Price(_) => PriceResult::FILES,
             Self::Compare { .. } => Comparison::FILES,
             Self::Study(_) | Self::Shard(..) => StudyResult::FILES,
             Self::Pack { .. } => PackResult::FILES,
@@ -130,12 +136,12 @@ impl Command {
 
     pub(super) fn execute(self, runner: &Runner) -> Result<Output> {
         let output = match self {
-            Self::Run { scenario, precision, actual, lists_jobs } => {
+            Self::Run { scenario, precision, actual, lists_jobs, has_details } => {
                 let actuals = actual.map(Actuals::load).transpose()?;
                 actuals.as_ref().map(|actuals| actuals.basis(&scenario)).transpose()?;
                 let (run, mut result) = runner.run_with(&scenario, precision)?;
                 let actual = actuals.map(|actuals| actuals.against(&run, &mut result.warnings)).transpose()?;
-                Output::new(RunOutput { result, actual, run, lists_jobs })
+                Output::new(RunOutput { result, actual, run, lists_jobs, has_details })
             }
             Self::Size { scenario, with_savings: true } => Output::new(runner.size_with_savings(&scenario)?),
             Self::Size { scenario, .. } => Output::new(runner.size(&scenario)?),
@@ -143,6 +149,7 @@ impl Command {
                 Output::new(runner.compare_at_equal_service(&scenarios)?)
             }
             Self::Compare { scenarios, .. } => Output::new(runner.compare(&scenarios)?),
+            Self::Price(search) => Output::new(runner.price(&search)?),
             Self::Study(study) => Output::new(runner.study(&study)?),
             Self::Shard(study, shard) => Output::new(runner.study_shard(&study, shard)?),
             Self::Pack { subject, options } => {

@@ -39,7 +39,8 @@ impl Output {
 
     /// What the terminal shows.
     pub(super) fn text(&self) -> String {
-        self.0.report().text()
+        let report = self.0.report();
+        if self.0.as_run().is_some_and(|run| run.has_details) { report.detailed_text() } else { report.text() }
     }
 
     pub(super) fn warnings(&self) -> Vec<Warning> {
@@ -96,6 +97,8 @@ pub(super) struct RunOutput {
     pub(super) run: Run,
     #[serde(skip)]
     pub(super) lists_jobs: bool,
+    #[serde(skip)]
+    pub(super) has_details: bool,
 }
 
 /// The number of a replication, from 1, and its hours.

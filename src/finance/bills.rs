@@ -3,7 +3,7 @@
 use super::{FinanceModel, ProfilePrice};
 use crate::engine::sim::{BillItem, BillLine};
 use crate::scenario::tariff::Rates;
-use crate::scenario::{Pool, Scenario, TenantEntry, WHOLE};
+use crate::scenario::{ReservedOffer, Scenario, TenantEntry, WHOLE};
 use crate::units::cards;
 
 /// What some use earns. Card-hours here count each slice at the larger of its compute and memory.
@@ -93,9 +93,7 @@ pub(crate) struct Charge {
 
 /// The money in one tenant's reservation.
 pub(super) struct ReservedPrice {
-    pub(super) pool: usize,
     pub(super) tariff: usize,
-    whole: ProfilePrice,
     rate: f64,
     /// The price of an existing contract, if it has its own.
     own_price: Option<f64>,
@@ -103,14 +101,11 @@ pub(super) struct ReservedPrice {
 }
 
 impl ReservedPrice {
-    pub(super) fn new(scenario: &Scenario, entry: TenantEntry<'_>, pool: usize) -> Option<Self> {
+    pub(super) fn new(scenario: &Scenario, entry: TenantEntry<'_>) -> Option<Self> {
         let reserve = entry.shared().reserve.as_ref()?;
-        let (tariff, terms) = scenario.tariff(Some(&reserve.tariff));
-        let written: &Pool = &scenario.file.pools[pool];
+        let ReservedOffer { tariff, terms, .. } = entry.reserved_offer(scenario)?;
         Some(Self {
-            pool,
             tariff,
-            whole: ProfilePrice::new(written, WHOLE, 1.0),
             rate: Rates::new(&terms).by_band[0],
             own_price: reserve.price_per_card_hour.map(|price| price.0),
             upfront: terms.upfront.unwrap_or_default().0,
@@ -149,20 +144,21 @@ impl FinanceModel<'_> {
                 let bill = Bill { revenue, list_value: Some(value), ..Bill::default() };
                 return Charge { pool: account.pool, tenant: account.tenant, tariff: account.tariff, bill };
             }
-            BillItem::Reserved { tenant, is_existing } => {
+            BillItem::Reserved { tenant, pool, is_existing } => {
+                let whole = ProfilePrice::new(&self.scenario.file, pool, WHOLE, 1.0);
                 let reserved = contract(tenant);
                 let fixed = reserved.own_price.filter(|_| is_existing).map(|price| price * hours.billed);
                 let paying = if fixed.is_some() { 0.0 } else { hours.indexed * reserved.rate };
-                let revenue = fixed.or(reserved.whole.list_price_per_hour.map(|price| price * paying));
+                let revenue = fixed.or(whole.list_price_per_hour.map(|price| price * paying));
                 let bill = Bill {
                     reserved: hours.held,
-                    weighted: paying * reserved.whole.weight,
+                    weighted: paying * whole.weight,
                     fixed: fixed.unwrap_or(0.0),
                     revenue,
                     commitment: revenue,
                     ..Bill::default()
                 };
-                return Charge { pool: reserved.pool, tenant, tariff: reserved.tariff, bill };
+                return Charge { pool, tenant, tariff: reserved.tariff, bill };
             }
         };
         let account = &self.sim_input.accounts[index];

@@ -1,9 +1,9 @@
 //! Cash over the hardware's life, from its purchase as the window opens.
-//!
-//! Months past the window repeat the mean of its last twelve, at the prices that the market then has.
 
-use super::{Bill, FinanceModel, judged_months};
-use crate::engine::sim::{BillItem, BillLine, BilledHours, Ledger};
+use super::mean_month::MeanMonth;
+use super::{Bill, FinanceModel};
+use crate::engine::sim::{Ledger, MonthUse};
+use crate::scenario::tariff::PriceLevel;
 use crate::units::{MONTH, bisect, hours};
 
 /// What one replication returns on the hardware.
@@ -12,6 +12,8 @@ pub(crate) struct Returns {
     /// Present values, each pool's at its own cost of capital. The outlay is all that does not follow list prices.
     pub(crate) net_outlay: f64,
     pub(crate) list_revenue: Option<f64>,
+    /// What existing contracts bring in. It is netted off the outlay.
+    pub(crate) fixed_revenue: f64,
     pub(crate) weighted: f64,
     /// The mean list price in the first year, over that at the opening.
     pub(crate) first_year_level: f64,
@@ -35,6 +37,7 @@ struct CashBook {
     /// By month's end.
     cash: Vec<f64>,
     net_outlay: f64,
+    fixed_revenue: f64,
     list_revenue: Option<f64>,
     weighted: f64,
 }
@@ -49,6 +52,7 @@ impl CashBook {
         let following = bill.revenue.map(|all| (all - bill.fixed) * times);
         let discount = self.discount[pool][time];
         self.pay(pool, time, -bill.fixed * times);
+        self.fixed_revenue += bill.fixed * times * discount;
         self.cash[time] += following.unwrap_or(0.0);
         self.list_revenue = self.list_revenue.zip(following).map(|(sum, more)| sum + more * discount);
         self.weighted += bill.weighted * times * discount;
@@ -81,6 +85,7 @@ impl FinanceModel<'_> {
             discount: spans.iter().map(discount).collect(),
             cash: vec![0.0; last + 1],
             net_outlay: 0.0,
+            fixed_revenue: 0.0,
             list_revenue: self.unused_accounts().map(|charge| charge.bill.revenue).sum(),
             weighted: 0.0,
         };
@@ -89,32 +94,14 @@ impl FinanceModel<'_> {
             book.pay(index, 0, pool.cost.capex_per_node.0 * nodes);
             book.pay(index, spans[index].months.ceil() as usize, -pool.cost.residual_per_node.0 * nodes);
         }
-        let levels: Vec<f64> =
-            self.sim_input.market.levels(ledger.market_seed).take(last).map(|level| level.list).collect();
-        let running_costs = |month: &crate::engine::sim::MonthUse| -> Vec<f64> {
-            self.open(&month.pools, month.hours, month.customer_hours)
-                .iter()
-                .map(|statement| statement.cost.total() - statement.cost.capital)
-                .collect()
-        };
-        let (mut mean_costs, mut mean_lines) =
-            (vec![0.0; spans.len()], indexmap::IndexMap::<(BillItem, usize), f64>::new());
-        let judged = judged_months(self.sim_input);
-        let recent = &ledger.months[judged.saturating_sub(12)..judged];
-        let per_month = hours(MONTH) / recent.iter().map(|month| month.hours).sum::<f64>();
-        for month in recent {
-            mean_costs.iter_mut().zip(running_costs(month)).for_each(|(sum, cost)| *sum += cost * per_month);
-            month.lines.iter().for_each(|line| {
-                *mean_lines.entry((line.item, line.breaches)).or_default() += line.hours.billed * per_month
-            });
-        }
+        let levels: Vec<PriceLevel> =
+            self.sim_input.market.levels(ledger.market_seed).take(last.max(ledger.months.len())).collect();
+        let mean_month = MeanMonth::of(self, ledger, &levels);
         for month in 0..last {
             let share = |pool: usize| (spans[pool].months - month as f64).clamp(0.0, 1.0);
             let (costs, lines) = match ledger.months.get(month).filter(|month| month.hours == hours(MONTH)) {
-                Some(simulated) => (running_costs(simulated), simulated.lines.clone()),
-                None => {
-                    (mean_costs.clone(), mean_lines.iter().map(|line| self.carried(line, month, &levels)).collect())
-                }
+                Some(simulated) => (self.running_costs(simulated), simulated.lines.clone()),
+                None => mean_month.carried_to(month),
             };
             costs.iter().enumerate().for_each(|(pool, cost)| book.pay(pool, month + 1, cost * share(pool)));
             for line in &lines {
@@ -128,37 +115,27 @@ impl FinanceModel<'_> {
                 }
             }
         }
-        let first_year = &levels[..levels.len().min(12)];
+        let first_year = &levels[..last.min(12)];
         Returns {
             net_outlay: book.net_outlay,
+            fixed_revenue: book.fixed_revenue,
             list_revenue: book.list_revenue,
             weighted: book.weighted,
-            first_year_level: first_year.iter().sum::<f64>() / first_year.len() as f64,
+            first_year_level: first_year.iter().map(|level| level.list).sum::<f64>() / first_year.len() as f64,
             irr: book.list_revenue.and_then(|_| monthly_irr(&book.cash)).map(|rate| 12.0 * rate),
             payback_months: book.list_revenue.and_then(|_| payback(&book.cash)),
         }
     }
 
-    /// The mean month's line, as it would be billed in a later month.
-    fn carried(
-        &self,
-        (&(item, breaches), &billed): (&(BillItem, usize), &f64),
-        month: usize,
-        levels: &[f64],
-    ) -> BillLine {
-        let (item, priced_in) = match item {
-            BillItem::Reserved { tenant, .. } => {
-                let (signed, is_existing) = self.signing(tenant, month);
-                (BillItem::Reserved { tenant, is_existing }, signed)
-            }
-            _ => (item, month),
-        };
-        BillLine { item, breaches, hours: BilledHours { held: billed, billed, indexed: billed * levels[priced_in] } }
+    /// By pool: all that a month cost, but for capital.
+    pub(super) fn running_costs(&self, month: &MonthUse) -> Vec<f64> {
+        let statements = self.open(&month.pools, month.hours, month.customer_hours);
+        statements.iter().map(|statement| statement.cost.total() - statement.cost.capital).collect()
     }
 
     /// The month in which a tenant's reservation for `month` was signed, and whether that was before the run.
-    fn signing(&self, tenant: usize, month: usize) -> (usize, bool) {
-        let Some(contract) = self.sim_input.tenants[tenant].terms.contract else { return (month, false) };
+    pub(super) fn signing(&self, tenant: usize, month: usize) -> (usize, bool) {
+        let Some(contract) = &self.sim_input.tenants[tenant].terms.contract else { return (month, false) };
         let middle = month as i64 * MONTH + MONTH / 2;
         let first = contract.remaining.unwrap_or(0);
         match middle < first {

@@ -3,6 +3,7 @@
 mod bills;
 mod costs;
 mod lifetime;
+mod mean_month;
 mod prices;
 mod support;
 mod tokens;
@@ -122,11 +123,13 @@ impl Statement {
 impl<'a> FinanceModel<'a> {
     pub(crate) fn new(scenario: &'a Scenario, sim_input: &'a SimInput) -> Self {
         let pools = || scenario.file.pools.values();
-        let offers = pools().zip(&sim_input.pools).map(|(pool, pool_input)| {
+        let offers = sim_input.pools.iter().enumerate().map(|(pool, pool_input)| {
             pool_input
                 .slice_profiles
                 .iter()
-                .map(|slice_profile| ProfilePrice::new(pool, &slice_profile.name, cards(slice_profile.billed())))
+                .map(|slice_profile| {
+                    ProfilePrice::new(&scenario.file, pool, &slice_profile.name, cards(slice_profile.billed()))
+                })
                 .collect()
         });
         let offers: Vec<Vec<ProfilePrice>> = offers.collect();
@@ -136,10 +139,7 @@ impl<'a> FinanceModel<'a> {
             offers[account.pool][account.slice_profile].list_price_per_hour.is_none()
                 && token_prices[account.tenant].is_none()
         };
-        let contracts = scenario
-            .tenants()
-            .zip(&sim_input.tenants)
-            .map(|(entry, tenant)| ReservedPrice::new(scenario, entry, tenant.terms.contract?.pool));
+        let contracts = scenario.tenants().map(|entry| ReservedPrice::new(scenario, entry));
         Self {
             scenario,
             sim_input,

@@ -1,6 +1,6 @@
 //! List prices, profile by profile.
 
-use crate::scenario::Pool;
+use crate::scenario::ScenarioFile;
 
 /// One profile on one pool's price list.
 pub(crate) struct ProfilePrice {
@@ -11,10 +11,10 @@ pub(crate) struct ProfilePrice {
 
 impl ProfilePrice {
     /// For a profile that is billed as this share of a card.
-    pub(super) fn new(pool: &Pool, profile: &str, billed_share: f64) -> Self {
-        let list_price_per_hour = pool.list_price(profile, billed_share);
-        let weight = match list_price_per_hour.zip(pool.price_per_card_hour) {
-            Some((own, per_card)) if per_card.0 > 0.0 && own != per_card.0 * billed_share => own / per_card.0,
+    pub(super) fn new(file: &ScenarioFile, pool: usize, profile: &str, billed_share: f64) -> Self {
+        let list_price_per_hour = file.list_price(pool, profile, billed_share);
+        let weight = match list_price_per_hour.zip(file.card_price(&file.pools[pool])) {
+            Some((own, per_card)) if per_card > 0.0 && own != per_card * billed_share => own / per_card,
             _ => billed_share,
         };
         Self { list_price_per_hour, weight }

@@ -20,9 +20,10 @@ pub(crate) struct TokenCosts {
 
 pub(super) fn prices(scenario: &Scenario, sim_input: &SimInput) -> Vec<Option<Vec<[f64; 3]>>> {
     let tenants = scenario.tenants().zip(&sim_input.tenants).map(|(entry, tenant)| match (entry.kind, &tenant.work) {
-        (TenantKind::Service(written), Work::Service(service)) => {
-            written.price.map(|price| service.callers().iter().map(|caller| price.per_million(caller.tier)).collect())
-        }
+        (TenantKind::Service(written), Work::Service(service)) => scenario
+            .file
+            .token_price(written)
+            .map(|price| service.callers().iter().map(|caller| price.per_million(caller.tier)).collect()),
         _ => None,
     });
     tenants.collect()

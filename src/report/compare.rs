@@ -4,12 +4,12 @@ use crate::analysis::{Comparison, Difference, Variant, WarningKind};
 use crate::report::Reportable;
 use crate::report::chart::colour::{BLUE, INK, MUTED};
 use crate::report::chart::{Axis, Chart, Pen, RowFrame, RowLabel, Sign};
-use crate::report::document::{Document, Tone};
+use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{
-    cash, change, counted, figure, interval, label, name, number, shown, spread, uncapitalized, unit,
+    cash, change, counted, figure, interval, label, money, name, number, shown, spread, uncapitalized, unit,
 };
 use crate::report::inputs::{assumptions, changed_keys, close, inputs_of, label_assumed_behaviour};
-use crate::report::run::{runs_and_window, service_status, service_verdict};
+use crate::report::run::{horizon, runs_and_window, service_status, service_verdict};
 use crate::report::sheet::{ESTIMATE, Sheet};
 use crate::report::table::Table;
 use crate::sorting::Sorting;
@@ -40,7 +40,7 @@ impl Significance {
         }
     }
 
-    fn word(self) -> &'static str {
+    pub(super) fn word(self) -> &'static str {
         match self {
             Self::Real => "real",
             Self::Noise => "noise",
@@ -67,7 +67,6 @@ impl Reportable for Comparison {
         if document.is_full() {
             document.attach("differences.csv", differences_sheet(self));
             label_assumed_behaviour(document, results());
-            document.table(prices_table(self));
         }
 
         let with_service = |variant: &Variant| {
@@ -77,13 +76,15 @@ impl Reportable for Comparison {
         for variant in variants.iter().filter(|variant| base.result.is_some() && variant.result.is_some()) {
             document.subheading(name(&variant.name));
             document.finding("Variant", with_service(variant));
-            document.finding("Verdict", real_differences(self, variant));
+            earnings_verdicts(self, variant).into_iter().for_each(|verdict| document.verdict(verdict));
+            document.finding("Changes", real_differences(self, variant));
             document.table(differences_table(self, variant, ["Base", "Variant"]));
         }
         if document.is_full() && !self.show.is_empty() {
             let (of_tenants, of_fleet): (Vec<_>, Vec<_>) =
                 self.show.iter().partition(|path| path.starts_with("tenants."));
             document.heading("Differences from the base");
+            document.table(prices_table(self));
             document.note(METHOD);
             document.chart(chart(self, "differences", "Change in price, money and use", &of_fleet));
             document.chart(chart(self, "service_differences", "Change in service", &of_tenants));
@@ -110,6 +111,41 @@ fn currency(comparison: &Comparison) -> &str {
     comparison.variants[0].result.as_ref().map_or("", |run| &run.scenario.business.currency)
 }
 
+/// Whether more or less is made, by how much, and whether that is real. `what` names the money, as in `profit over 28 d`.
+pub(super) fn earnings_verdict(label: &str, currency: &str, difference: &Difference, what: &str) -> Verdict {
+    let gain = difference.estimate.mean;
+    let lead = format!("{} {}", money(currency, gain.abs()), if gain < 0.0 { "less" } else { "more" });
+    let noise = interval(Some(difference.estimate), &|value| change("profit", currency, value));
+    let has_noise = difference.estimate.half_width() > gain.abs() * 1e-12;
+    match Significance::of(difference) {
+        Significance::Same => Verdict::new(label, "no more or less", format!(" {what}")),
+        Significance::Noise => {
+            Verdict::new(label, lead, format!(" {what}, which is within simulation noise ({noise})"))
+        }
+        Significance::Real => Verdict {
+            tone: if gain < 0.0 { Tone::Bad } else { Tone::Good },
+            ..Verdict::new(
+                label,
+                lead,
+                format!(" {what}, which is real ({}{noise})", if has_noise { "95% interval: " } else { "" }),
+            )
+        },
+    }
+}
+
+/// The change in profit, and then in NPV if hardware is bought. None, where there is no list price.
+pub(super) fn earnings_verdicts(comparison: &Comparison, variant: &Variant) -> Vec<Verdict> {
+    let Some(result) = &variant.result else { return Vec::new() };
+    let earnings = [
+        ("profit", "You make", format!("profit over {}", horizon(result))),
+        ("lifetime.npv", "Over its life", "NPV".to_owned()),
+    ];
+    let verdicts = earnings.iter().filter_map(|(path, label, what)| {
+        Some(earnings_verdict(label, currency(comparison), variant.differences.get(*path)?, what))
+    });
+    verdicts.collect()
+}
+
 /// Says which of the shown differences between `variant` and the base are real.
 pub(super) fn real_differences(comparison: &Comparison, variant: &Variant) -> String {
     let differences: Vec<_> =
@@ -119,8 +155,9 @@ pub(super) fn real_differences(comparison: &Comparison, variant: &Variant) -> St
     } else if differences.iter().all(|(_, difference)| Significance::of(difference) == Significance::Same) {
         return "Nothing changes.".to_owned();
     }
-    let (prices, others): (Vec<_>, Vec<_>) =
-        differences.into_iter().partition(|(path, _)| path.starts_with("break_even."));
+    // The verdicts have given these.
+    let rest = differences.into_iter().filter(|(path, _)| !["profit", "lifetime.npv"].contains(&path.as_str()));
+    let (prices, others): (Vec<_>, Vec<_>) = rest.partition(|(path, _)| path.starts_with("break_even."));
     let mut sentences = Vec::new();
     for (path, difference) in prices {
         let mean = difference.estimate.mean;
@@ -164,8 +201,8 @@ pub(super) fn differences_table(comparison: &Comparison, variant: &Variant, side
 fn prices_table(comparison: &Comparison) -> Table {
     // Discounts leave the cost of a card-hour alone, so under tariffs the list price tells the variants apart.
     let by_list = comparison.show.iter().any(|path| path == "break_even.list_per_card_hour");
-    let heading = if by_list { "List price to break even" } else { "Break-even" };
-    let mut table = Table::new(&["", "Nodes", heading, "95% interval", "p05 to p95", "Targets"]);
+    let heading = label(if by_list { "break_even.list_per_card_hour" } else { "break_even.per_card_hour" });
+    let mut table = Table::new(&["", "Nodes", &heading, "95% interval", "p05 to p95", "Targets"]);
     for (index, variant) in comparison.variants.iter().enumerate() {
         let name = format!("{}{}", name(&variant.name), if index == 0 { " (base)" } else { "" });
         let Some(result) = &variant.result else {

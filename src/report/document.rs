@@ -11,8 +11,10 @@ use crate::report::waterfall::Waterfall;
 /// How much of a report is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
-    /// What fits a screen or two.
+    /// What fits a screen.
     Summary,
+    /// All that can be shown as text.
+    Details,
     /// The summary, with charts, further tables, every input and the CSV files.
     Full,
 }
@@ -109,6 +111,10 @@ impl Document {
 
     pub(super) fn is_full(&self) -> bool {
         self.depth == Depth::Full
+    }
+
+    pub(super) fn has_details(&self) -> bool {
+        self.depth != Depth::Summary
     }
 
     pub(super) fn title(&mut self, kind: &'static str, name: &str, about: String) {

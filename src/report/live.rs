@@ -10,6 +10,8 @@ use crate::report::document::{Document, Verdict};
 use crate::report::format::{change, counted, figure, interval, label, number, shown};
 use crate::report::run::TypicalRun;
 
+const CHANGE: &str = "Change from the baseline";
+
 /// HTML, by the id of the element that it fills.
 #[derive(Serialize)]
 pub(crate) struct Panels {
@@ -60,8 +62,13 @@ impl Panels {
     }
 }
 
-/// The change in the leading price, and in the profit, which prices and discounts move without moving the break-even.
+/// The change in profit or, where there is no list price, in the leading price.
 fn change_from_baseline(comparison: &Comparison) -> Option<Verdict> {
+    let mut earnings = compare::earnings_verdicts(comparison, &comparison.variants[1]).into_iter();
+    if let Some(profit) = earnings.next() {
+        let details = earnings.map(|npv| format!("{}: {}.", npv.label, npv.sentence())).collect();
+        return Some(Verdict { label: CHANGE.to_owned(), details, ..profit });
+    }
     let [baseline, now] = [0, 1].map(|side| comparison.variants[side].result.as_ref());
     let (baseline, now) = baseline.zip(now)?;
     let currency = &now.scenario.business.currency;
@@ -75,15 +82,13 @@ fn change_from_baseline(comparison: &Comparison) -> Option<Verdict> {
     let [from, to] = [baseline, now].map(|result| shown(result.figure(path), |value| figure(path, currency, value)));
     let scope = if now.scenario.pools.len() > 1 { ", as a mean over pools" } else { "" };
     let rest = format!(" {}{scope}: from {from} to {to}.", label(path));
-    let mut verdict = Verdict::new("Change from the baseline", step(difference.estimate.mean), rest);
+    let mut verdict = Verdict::new(CHANGE, step(difference.estimate.mean), rest);
     let noise = interval(Some(difference.estimate), &step);
     verdict.details.push(match compare::Significance::of(difference) {
         compare::Significance::Same => "It is the same in every run.".to_owned(),
         compare::Significance::Real => format!("Real: {noise} (95% interval)"),
         compare::Significance::Noise => format!("Within noise: {noise}"),
     });
-    let profit = differences.get("profit").map(|profit| change("profit", currency, profit.estimate.mean));
-    verdict.details.extend(profit.map(|profit| format!("Profit: {profit} from the baseline.")));
     Some(verdict)
 }
 

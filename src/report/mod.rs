@@ -16,6 +16,7 @@ mod inputs;
 #[cfg(feature = "serve")]
 pub(crate) mod live;
 mod pack;
+mod price;
 mod render;
 mod run;
 mod sheet;
@@ -31,7 +32,7 @@ pub(crate) use run::{JobLog, RunReport, TypicalRun};
 pub(crate) use tokens::TokenReport;
 
 use crate::analysis::bill::Invoice;
-use crate::analysis::{Comparison, Outline, PackResult, RunResult, SizeResult, StudyResult, Warning};
+use crate::analysis::{Comparison, Outline, PackResult, PriceResult, RunResult, SizeResult, StudyResult, Warning};
 use crate::report::document::Document;
 use document::Depth;
 
@@ -61,7 +62,7 @@ pub(crate) trait Reportable {
 /// )?;
 /// let result = Runner::new().run(&scenario)?;
 /// let report = Report::from(&result);
-/// assert!(report.text().contains("Break-even"));
+/// assert!(report.text().contains("Price to publish"));
 /// assert!(report.files().iter().any(|(name, _)| name == "waterfall.svg"));
 /// # Ok::<(), cardhour::Error>(())
 /// ```
@@ -77,6 +78,11 @@ impl<'a> Report<'a> {
     /// The summary that the terminal shows.
     pub fn text(&self) -> String {
         render::text::screen(&self.document(Depth::Summary))
+    }
+
+    /// The summary with its further tables and findings, as `--details` shows it.
+    pub fn detailed_text(&self) -> String {
+        render::text::screen(&self.document(Depth::Details))
     }
 
     /// The whole report, as one page that needs no other file.
@@ -101,7 +107,7 @@ impl<'a> Report<'a> {
 
     /// The warnings that the summary ends with.
     pub(crate) fn warnings(&self) -> Vec<Warning> {
-        let blocks = self.document(Depth::Summary).blocks.into_iter();
+        let blocks = self.document(Depth::Details).blocks.into_iter();
         blocks
             .filter_map(|block| if let document::Block::Warnings(warnings) = block { Some(warnings) } else { None })
             .flatten()
@@ -139,7 +145,7 @@ macro_rules! reports_of {
         }
     )*};
 }
-reports_of!(SizeResult, Comparison, StudyResult, PackResult, Invoice, Outline);
+reports_of!(SizeResult, PriceResult, Comparison, StudyResult, PackResult, Invoice, Outline);
 
 /// A [`RunResult`] does not keep its replications, so this report has none of the charts that are drawn from them.
 impl<'a> From<&'a RunResult> for Report<'a> {

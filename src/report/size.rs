@@ -52,7 +52,7 @@ impl Reportable for SizeResult {
         if let Some(present) = present {
             let price = shown(present.figures.fleet.break_even.per_card_hour, |price| cash(present, price));
             let service = service_verdict(present).sentence();
-            document.finding("As written", format!("{}, at {price} a card-hour; {service}", fleet(present)));
+            document.finding("As written", format!("{}, at a break-even of {price}; {service}", fleet(present)));
             let idleness = self.idle.map(|idle| {
                 let [headroom, surplus] = [idle.headroom, idle.surplus].map(|card_hours| number(card_hours.mean));
                 format!("{headroom} card-hours of headroom for the targets, and {surplus} of surplus")

@@ -3,11 +3,33 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+use super::served::TokenPrice;
+use super::tariff::{MarketPath, Rates};
 use super::terms::{Reserve, Response};
-use super::{Scenario, ScenarioFile, Tariff};
-use crate::units::Quantity;
+use super::{Pool, Scenario, ScenarioFile, ServiceTenant, Tariff, TenantEntry};
+use crate::units::{Amount, Quantity};
 
 impl ScenarioFile {
+    pub(crate) fn price_scale(&self) -> f64 {
+        self.business.price_scale.map_or(1.0, |scale| scale.0)
+    }
+
+    /// A pool's `price_per_card_hour`, with the scale on all prices.
+    pub(crate) fn card_price(&self, pool: &Pool) -> Option<f64> {
+        pool.price_per_card_hour.map(|price| price.0 * self.price_scale())
+    }
+
+    /// The list price of one slice of a profile that is billed as this share of a card.
+    pub(crate) fn list_price(&self, pool: usize, profile: &str, billed_share: f64) -> Option<f64> {
+        let pool = &self.pools[pool];
+        let own = pool.price_per_slice_hour.iter().find(|(name, _)| name.eq_ignore_ascii_case(profile));
+        own.map(|(_, price)| price.0 * self.price_scale()).or(self.card_price(pool).map(|price| price * billed_share))
+    }
+
+    /// A service's list prices, if it is billed by the token.
+    pub(crate) fn token_price(&self, service: &ServiceTenant) -> Option<TokenPrice> {
+        service.price.map(|price| price.times(self.price_scale()))
+    }
     /// Whether no tenant pays for card-hours, so that they need no price.
     pub(crate) fn sells_only_tokens(&self) -> bool {
         let mut jobs = self.training.values().chain(self.agents.values());
@@ -31,14 +53,40 @@ impl ScenarioFile {
     }
 }
 
+/// The tariff on which a tenant's customers reserve.
+pub(crate) struct ReservedOffer {
+    pub(crate) tariff: usize,
+    pub(crate) terms: Tariff,
+    /// What they expect it to cost, over what they would pay on demand in its term.
+    pub(crate) expected_rate: f64,
+}
+
+impl TenantEntry<'_> {
+    /// The tariff on its menu that its customers expect to cost least, and of equals the shortest. A locked price is
+    /// worth less to one who expects prices to fall, or who may leave.
+    pub(crate) fn reserved_offer(&self, scenario: &Scenario) -> Option<ReservedOffer> {
+        let shared = self.shared();
+        let market = MarketPath::new(&scenario.file.market.clone().unwrap_or_default());
+        let leaving_per_hour = shared.churn.as_ref().and_then(|churn| churn.rate).map_or(0.0, Quantity::value);
+        let offer = |name: &String| {
+            let (tariff, terms) = scenario.tariff(Some(name));
+            let worth = market.worth_of_term(terms.term.unwrap_or_default().0, leaving_per_hour);
+            ReservedOffer { tariff, expected_rate: Rates::new(&terms).by_band[0] / worth, terms }
+        };
+        let offers = shared.reserve.as_ref()?.menu().map(offer);
+        offers.min_by(|a, b| a.expected_rate.total_cmp(&b.expected_rate).then(a.terms.term.cmp(&b.terms.term)))
+    }
+}
+
 impl Scenario {
     /// Whether any tenant's demand depends on the level of prices.
     pub(crate) fn answers_price(&self) -> bool {
-        self.tenants().any(|entry| {
-            let undercut = entry.shared().churn.as_ref().and_then(|churn| churn.if_undercut);
-            entry.shared().response.as_ref().is_some_and(|response| response.elasticity.is_some())
-                || undercut.is_some_and(|rate| rate.value() > 0.0)
-        })
+        self.market_scale().is_some()
+            || self.tenants().any(|entry| {
+                let undercut = entry.shared().churn.as_ref().and_then(|churn| churn.if_undercut);
+                entry.shared().response.as_ref().is_some_and(|response| response.elasticity.is_some())
+                    || undercut.is_some_and(|rate| rate.value() > 0.0)
+            })
     }
 
     /// Every input on how customers and competitors behave, by its dotted key.
@@ -67,30 +115,26 @@ impl Scenario {
         all
     }
 
-    /// The largest factor on list prices that the market bears, if any pool has both prices.
+    /// The largest factor on list prices that is within the tolerated premium, if anything has a market price too.
     pub(crate) fn market_scale(&self) -> Option<f64> {
-        let premium = self.file.market.as_ref().map_or(0.0, |market| market.tolerated_premium.0);
-        let scales = self.file.pools.values().filter_map(|pool| {
-            Some(pool.market_price_per_card_hour?.0 * (1.0 + premium) / pool.price_per_card_hour?.0)
+        let file = &self.file;
+        let of_cards =
+            file.pools.values().filter_map(|pool| Some(pool.market_price_per_card_hour?.0 / file.card_price(pool)?));
+        let of_tokens = file.inference.values().filter_map(|service| {
+            Some(service.market_price?.output_per_million.0 / file.token_price(service)?.output_per_million.0)
         });
-        scales.filter(|scale| scale.is_finite()).reduce(f64::min)
+        let premium = file.market.as_ref().map_or(0.0, |market| market.tolerated_premium.0);
+        of_cards
+            .chain(of_tokens)
+            .map(|scale| scale * (1.0 + premium))
+            .filter(|scale| scale.is_finite())
+            .reduce(f64::min)
     }
 
     /// With every list price multiplied. Like the next, it is for running, and [`Self::with`] would undo it.
     pub(crate) fn at_price_scale(&self, scale: f64) -> Self {
         let mut scaled = self.clone();
-        for pool in scaled.file.pools.values_mut() {
-            pool.price_per_card_hour
-                .iter_mut()
-                .chain(pool.price_per_slice_hour.values_mut())
-                .for_each(|price| price.0 *= scale);
-        }
-        scaled
-            .file
-            .inference
-            .values_mut()
-            .filter_map(|service| service.price.as_mut())
-            .for_each(|price| price.scale(scale));
+        scaled.file.business.price_scale = Some(Amount(self.file.price_scale() * scale));
         scaled
     }
 
@@ -110,8 +154,11 @@ impl Scenario {
             if dropped.is_none() && !own.has_discount() {
                 return;
             }
-            let sla =
-                if own.sla.is_empty() { find(dropped.as_ref().map(|reserve| &reserve.tariff)).sla } else { own.sla };
+            let sla = if own.sla.is_empty() {
+                find(dropped.as_ref().and_then(|reserve| reserve.menu().next())).sla
+            } else {
+                own.sla
+            };
             let minimum = own.minimum;
             let increment = own.increment;
             // Another tenant's existing contract may be on the original.

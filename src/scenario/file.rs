@@ -82,6 +82,8 @@ pub(crate) struct Run {
     pub(crate) seed: u64,
     /// Each replication scales all demand by one lognormal factor with mean 1 and this standard deviation.
     pub(crate) forecast_error: Share,
+    /// Multiplies every tenant's demand. Default: 1.
+    pub(crate) demand_scale: Option<Amount>,
 }
 
 impl Default for Run {
@@ -95,6 +97,7 @@ impl Default for Run {
             replications: 100,
             seed: 1,
             forecast_error: Share(0.0),
+            demand_scale: None,
         }
     }
 }
@@ -212,6 +215,8 @@ pub(crate) enum Order {
 pub(crate) struct Business {
     /// The symbol shown before money. It converts nothing.
     pub(crate) currency: String,
+    /// Multiplies every list price, of cards, slices and tokens. Default: 1.
+    pub(crate) price_scale: Option<Amount>,
     /// Shared among the pools in proportion to their other costs.
     pub(crate) overhead_per_month: Amount,
     /// Lowers the price asked. It is not revenue.
@@ -231,6 +236,7 @@ impl Default for Business {
         let zero = Amount(0.0);
         Self {
             currency: "$".to_owned(),
+            price_scale: None,
             overhead_per_month: zero,
             subsidy_per_month: zero,
             carried_balance: None,

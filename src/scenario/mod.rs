@@ -36,6 +36,7 @@ use jiff::civil::Date;
 
 pub use builder::{JobTenantBuilder, PoolBuilder, ScenarioBuilder, ServiceBuilder, Setting};
 pub(crate) use checks::MAX_REPLICATIONS;
+pub(crate) use commerce::ReservedOffer;
 pub(crate) use deserialize::{deserialize_built_in, deserialize_keys};
 pub(crate) use document::{FORMAT, TomlDocument};
 pub use file::Policy;
@@ -100,11 +101,10 @@ impl<'a> TenantEntry<'a> {
 
     /// The tariff whose credits apply to it: its own, or else that of its reservation.
     pub(crate) fn sla_tariff(&self, scenario: &Scenario) -> usize {
-        let names =
-            [self.shared().tariff.as_deref(), self.shared().reserve.as_ref().map(|reserve| reserve.tariff.as_str())];
-        names
-            .map(|name| scenario.tariff(name))
+        let reserved = self.reserved_offer(scenario).map(|offer| (offer.tariff, offer.terms));
+        [scenario.tariff(self.shared().tariff.as_deref())]
             .into_iter()
+            .chain(reserved)
             .find(|(_, tariff)| !tariff.sla.is_empty())
             .map_or(0, |(index, _)| index)
     }
@@ -189,7 +189,7 @@ impl Scenario {
         &self.file.cards[&pool.card]
     }
 
-    /// A tariff and its place in `SimInput`s, where the list price comes first.
+    /// A tariff and its index among a `SimInput`'s tariffs, where the list price comes first.
     pub(crate) fn tariff(&self, name: Option<&str>) -> (usize, Tariff) {
         let found = name.and_then(|name| self.file.tariffs.get_full(name));
         found.map_or_else(|| (0, Tariff::default()), |(index, _, tariff)| (index + 1, tariff.clone()))

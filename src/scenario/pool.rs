@@ -56,14 +56,6 @@ pub(crate) struct Pool {
     pub(crate) maintenance: Option<Maintenance>,
 }
 
-impl Pool {
-    /// The list price of one slice of a profile that is billed as this share of a card.
-    pub(crate) fn list_price(&self, profile: &str, billed_share: f64) -> Option<f64> {
-        let own = self.price_per_slice_hour.iter().find(|(name, _)| name.eq_ignore_ascii_case(profile));
-        own.map(|(_, price)| price.0).or(self.price_per_card_hour.map(|price| price.0 * billed_share))
-    }
-}
-
 /// How a pool's cards are shared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]

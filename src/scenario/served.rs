@@ -126,9 +126,23 @@ impl TokenPrice {
             .map(|price| price.0 * factor.map_or(1.0, |factor| factor.0))
     }
 
-    pub(super) fn scale(&mut self, scale: f64) {
-        let all = [&mut self.input_per_million, &mut self.output_per_million].into_iter();
-        all.chain(&mut self.cached_per_million).for_each(|price| price.0 *= scale);
+    pub(crate) fn times(self, scale: f64) -> Self {
+        let scaled = |price: Amount| Amount(price.0 * scale);
+        Self {
+            input_per_million: scaled(self.input_per_million),
+            cached_per_million: self.cached_per_million.map(scaled),
+            output_per_million: scaled(self.output_per_million),
+            ..self
+        }
+    }
+
+    /// With the factors of `other` for the tiers that this states none for.
+    pub(crate) fn with_tiers_of(self, other: Self) -> Self {
+        Self {
+            priority_factor: self.priority_factor.or(other.priority_factor),
+            batch_factor: self.batch_factor.or(other.batch_factor),
+            ..self
+        }
     }
 }
 

@@ -142,7 +142,7 @@ tenants! {
         /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
         #[serde(default)]
         pub(crate) backoff: Duration,
-        /// A job is stopped after running this long. Backfill `SimInput`s by it.
+        /// A job is stopped after running this long. Backfill plans by it.
         pub(crate) time_limit: Option<Duration>,
         /// Default: none, so that an interrupted job starts afresh.
         pub(crate) checkpoint: Option<Checkpoint>,
@@ -174,7 +174,7 @@ tenants! {
         /// The most requests that a replica runs at once. Default: as many as were measured, if they fit.
         pub(crate) max_batch: Option<u32>,
         /// The longest time from one output token to the next. It caps the batch.
-pub(crate) max_time_per_token: Option<Duration>,
+        pub(crate) max_time_per_token: Option<Duration>,
         /// The mean request of `load`. With this or `callers`, its traffic is counted in tokens and can queue.
         pub(crate) tokens: Option<Tokens>,
         /// Further traffic, each with its own requests, tier and patience.
@@ -182,6 +182,8 @@ pub(crate) max_time_per_token: Option<Duration>,
         pub(crate) callers: IndexMap<String, Caller>,
         /// With a price, the service is billed by the token, and not for its cards.
         pub(crate) price: Option<TokenPrice>,
+        /// What competitors charge for the same tokens, as the window opens.
+        pub(crate) market_price: Option<TokenPrice>,
         pub(crate) bursts: Option<Bursts>,
         /// A request that would wait longer is turned away, and costs no work. Default: "10s".
         pub(crate) queue_timeout: Option<Patience>,

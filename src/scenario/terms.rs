@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::promises::Credit;
+use super::served::TokenPrice;
 use crate::units::{Amount, Days, Duration, Growth, ReservedCards, Share, ShareRate, TimeOfDay, Varying};
 
 /// The name under which results show work that has no tariff.
@@ -71,10 +72,13 @@ pub(crate) struct Tier {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reserve {
     /// The tariff that gives its discount, term and upfront part.
-    pub(crate) tariff: String,
+    pub(crate) tariff: Option<String>,
+    /// A menu of such tariffs, in place of `tariff`. Customers take the one that they expect to cost least.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) tariffs: Vec<String>,
     /// For the whole tenant, shared among its customers by size. With "best", each customer chooses.
     pub(crate) cards: ReservedCards,
-    /// Default: the pool that the tenant tries first.
+    /// Default: the pool that the tenant tries first. Customers with jobs, a `response` and "best" each choose.
     pub(crate) pool: Option<String>,
     /// For a contract that exists already: what is left of its term. It then renews on the tariff.
     pub(crate) remaining: Option<Duration>,
@@ -89,10 +93,16 @@ pub(crate) struct Reserve {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Response {
-    /// The price at which its demand is as written.
+    /// The price of a card-hour of work at speed 1 at which its demand is as written. It moves with the market.
     pub(crate) reference_price_per_card_hour: Option<Amount>,
-    /// Volume scales by (price / reference price) ^ -elasticity.
+    /// For a service that is billed by the token: the prices at which its demand is as written.
+    pub(crate) reference_price: Option<TokenPrice>,
+    /// Volume scales by (price / reference price) ^ -elasticity, at the price that each piece of work would pay.
     pub(crate) elasticity: Option<Amount>,
+    /// The most that a low price can multiply demand by. Default: 4.
+    pub(crate) max_volume: Option<Amount>,
+    /// Some jobs and customers prefer a pool that is dearer for their work by less than this. Default: "0%".
+    pub(crate) indifference: Option<Share>,
     /// The share of its jobs that may be put off for a lower bill.
     pub(crate) flexible: Option<Share>,
     pub(crate) max_delay: Option<Duration>,
@@ -137,13 +147,28 @@ pub(crate) struct Market {
     pub(crate) volatility: Share,
     /// How far our list prices follow the market's. At 0% they stay, and competitors undercut them.
     pub(crate) follow: Share,
-    /// A search rules out list prices that are more than this above the market's.
+    /// How far above the market's price work can be sold before any of it goes to competitors.
     pub(crate) tolerated_premium: Share,
+    /// How far above that tolerated price half of the work has gone. Default: "20%".
+    pub(crate) halving_premium: Option<Share>,
 }
 
 impl Default for Market {
     fn default() -> Self {
-        Self { price_change: None, volatility: Share(0.0), follow: Share(1.0), tolerated_premium: Share(0.0) }
+        Self {
+            price_change: None,
+            volatility: Share(0.0),
+            follow: Share(1.0),
+            tolerated_premium: Share(0.0),
+            halving_premium: None,
+        }
+    }
+}
+
+impl Reserve {
+    /// The tariffs that it may be taken on.
+    pub(crate) fn menu(&self) -> impl Iterator<Item = &String> {
+        self.tariff.iter().chain(&self.tariffs)
     }
 }
 

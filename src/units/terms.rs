@@ -16,6 +16,18 @@ impl Days {
     pub(crate) fn each(self) -> impl Iterator<Item = usize> {
         (0..7).filter(move |day| self.0 >> day & 1 == 1)
     }
+
+    /// Such as `daily`, `mon-fri` or `sat,sun`.
+    pub(crate) fn in_short(self) -> String {
+        let days: Vec<usize> = self.each().collect();
+        match days[..] {
+            _ if days.len() == 7 => "daily".to_owned(),
+            [first, _, .., last] if last - first + 1 == days.len() => {
+                format!("{}-{}", &DAY_NAMES[first][..3], &DAY_NAMES[last][..3])
+            }
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl Default for Days {

@@ -87,6 +87,6 @@ fn a_fully_contracted_fleet_has_a_lifetime_line() {
         --set pools.main.cost={capex_per_node=1e5,life='4y'}";
     for market in ["", "--set market=none"] {
         let screen = folder.output(&format!("run s.toml {contracted} {market}"));
-        assert!(screen.contains("Lifetime") && screen.contains("nominal IRR"), "{screen}");
+        assert!(screen.contains("NPV") && screen.contains("nominal IRR"), "{screen}");
     }
 }

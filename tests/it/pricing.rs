@@ -2,7 +2,7 @@
 
 use cardhour::{Runner, Study};
 
-use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, figure, run, scenario, warns};
+use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, erlang_b, figure, run, scenario, warns};
 
 /// Forty cards of demand at $2, on a hundred that cost $1.
 const ELASTIC: &str = "pools.main={ card='t4', nodes=100, cards_per_node=1, price_per_card_hour=2, cost.rent_per_card_hour=1 }; \
@@ -22,8 +22,9 @@ fn inelastic_demand_needs_more_than_the_naive_rise() {
 fn elastic_demand_covers_cost_only_between_two_prices() {
     let result = run(LOSS_MODEL, &format!("{ELASTIC}; training.jobs.response.elasticity=3"));
     let response = result.price_response.unwrap();
-    // A full fleet covers cost from half of list. Above, revenue is 0.8 / scale^2 of cost.
-    assert!((response.covers_from_scale.unwrap() / 0.5 - 1.0).abs() < 0.01, "{response:?}");
+    // At half of list the volume is at its most, 160 cards. Well above, revenue is 0.8 / scale^2 of cost.
+    let utilization = 1.6 * (1.0 - erlang_b(100, 160.0));
+    assert!((response.covers_from_scale.unwrap() * utilization / 0.5 - 1.0).abs() < 0.01, "{response:?}");
     assert!((response.covers_to_scale.unwrap() / 0.8_f64.sqrt() - 1.0).abs() < 0.01, "{response:?}");
     assert!((0.65..0.76).contains(&response.best_scale), "{response:?}");
 }

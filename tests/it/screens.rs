@@ -24,6 +24,8 @@ fn each_starter_prints_its_snapshot() {
         folder.output(&format!("init {starter}"));
         assert_screen(&format!("run-{starter}"), &folder.output(&format!("run {starter}.toml {SHORT}")));
     }
+    assert_screen("run-cloud-details", &folder.output(&format!("run cloud.toml {SHORT} --details")));
+    assert_screen("run-serving-details", &folder.output(&format!("run serving.toml {SHORT} --details")));
     folder.output("init tokens");
     assert_screen("tokens", &folder.output("tokens tokens.toml"));
     assert_screen("check", &folder.output("check mixed.toml"));

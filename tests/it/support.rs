@@ -49,6 +49,19 @@ pub(crate) fn run(text: &str, changes: &str) -> RunResult {
     Runner::new().run(&scenario(text, changes)).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// A scenario, and the same with one further change, on the same random numbers and with no scan of prices.
+pub(crate) fn run_pair(text: &str, changes: &str, further: &str) -> [RunResult; 2] {
+    let pair = [scenario(text, changes), scenario(text, &format!("{changes}; {further}"))];
+    let mut variants = Runner::new().compare(&pair).unwrap_or_else(|error| panic!("{error}")).variants;
+    [0, 1].map(|side| variants[side].result.take().unwrap())
+}
+
+/// As [`run`], with no scan of prices.
+pub(crate) fn run_once(text: &str, changes: &str) -> RunResult {
+    let [result, _] = run_pair(text, changes, "");
+    result
+}
+
 /// [`STEADY`] with recorded outages, which are `node,down,up` in hours, with spaces between them.
 pub(crate) fn run_with_outages(outages: &str, changes: &str) -> RunResult {
     let folder = Folder::new();

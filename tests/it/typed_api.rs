@@ -66,7 +66,7 @@ fn a_trace_in_memory_gives_a_report_in_memory() {
     let scenario = scenario.training("<b>", JobTenantBuilder::replaying("jobs.csv")).build().unwrap();
     let result = Runner::new().run(&scenario).unwrap();
     let report = Report::from(&result);
-    assert!(report.text().contains("Break-even   $4.00 a card-hour"), "{}", report.text());
+    assert!(report.text().contains("Price to publish  $4.00 a card-hour"), "{}", report.text());
     assert!(report.html().contains("$4.00") && !report.html().contains("<b>"));
     let names: Vec<String> = report.files().into_iter().map(|(name, _)| name).collect();
     assert!(

@@ -39,6 +39,7 @@ pub(super) fn as_it_ran(scenario: &Scenario) -> Result<Scenario> {
     }
     let mut plain = scenario.clone();
     plain.file.run.replications = 2;
+    plain.file.run.demand_scale = None;
     for tenant in plain.file.training.values_mut().chain(plain.file.agents.values_mut()) {
         (tenant.scale, tenant.resample, tenant.quota_cards, tenant.response) = (None, None, None, None);
         (tenant.customers, tenant.customer_sizes) = (1, None);

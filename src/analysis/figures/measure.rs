@@ -140,6 +140,7 @@ fn totals<T>(rows: &Replications<'_, &Statement, T>, kept_share: f64) -> Totals<
             list_per_card_hour: rows
                 .ratio(|statement| statement.left_to_list(cost(statement)), |statement| statement.sold.weighted),
             equilibrium_scale: None,
+            sustainable_scale: None,
             parts: Parts {
                 base: rows.ratio(cost, owned),
                 spare: part(|statement| statement.used.spare),
@@ -226,7 +227,8 @@ fn deal<T>(
     books: &Replications<'_, &TenantBooks, T>,
     used: &Replications<'_, &TenantUse, T>,
 ) -> TenantFinancials<T> {
-    let reserved: Units = sim_input.customers_of(tenant).iter().map(|customer| customer.reserved).sum();
+    let reserved: Units =
+        sim_input.tenants[tenant].terms.customers.clone().map(|customer| sim_input.opening_cards(customer)).sum();
     TenantFinancials {
         cost: books.amount(|books| books.cost),
         margin: books.if_known(Bounds::Any, |books| Some(books.bill.revenue? - books.cost)),
@@ -239,7 +241,10 @@ fn deal<T>(
         coverage: books.share(|books| books.bill.covered, |books| books.bill.held),
         unused_commitment: books.if_known(Bounds::Amount, |books| books.bill.unused_commitment()),
         spot_share: books.share(|books| books.bill.spot, |books| books.bill.held),
-        volume_factor: books.amount(|_| sim_input.tenants[tenant].pattern.volume),
+        volume_factor: used.figure(Bounds::Amount, |used| match used.volume.written {
+            0.0 => Sample::plain(sim_input.tenants[tenant].pattern.expected_volume),
+            written => Sample::plain(used.volume.bought / written),
+        }),
         customers: used.count(|used| used.customers_at_close),
         customers_lost: used.count(|used| used.customers_lost),
     }
@@ -257,6 +262,7 @@ fn lifetime<T>(rows: &Replications<'_, Returns, T>) -> Lifetime<T> {
         }),
         zero_npv_scale: rows
             .ratio(|returns| returns.net_outlay.max(0.0), |returns| returns.list_revenue.unwrap_or(0.0)),
+        opening_price_per_card_hour: rows.ratio(|returns| returns.net_outlay.max(0.0), |returns| returns.weighted),
         first_year_price_per_card_hour: rows
             .ratio(|returns| returns.net_outlay.max(0.0) * returns.first_year_level, |returns| returns.weighted),
     }
@@ -291,7 +297,7 @@ pub(crate) fn customers(finance: &FinanceModel<'_>, sim_input: &SimInput, ledger
             customer: sim_input.customer_number(index),
             name: sim_input.customer_name(index).map(String::from),
             demand_share: customer.share,
-            reserved_cards: cards(customer.reserved),
+            reserved_cards: cards(sim_input.opening_cards(index)),
             card_hours: rows.amount(|bill| bill.held),
             bill: rows.if_known(Bounds::Amount, |bill| bill.revenue),
             discounts: rows.if_known(Bounds::Any, |bill| bill.discounts()),

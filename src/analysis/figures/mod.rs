@@ -94,7 +94,7 @@ figures! {
         pub credits: T = Figure(Money, "SLA credits"),
     }
 
-    /// Prices at which revenue would meet cost, if demand stayed as it is.
+    /// Prices at which revenue would meet cost. Demand stays as it is, unless a figure says otherwise.
     pub struct BreakEven<T> {
         /// Cost over allocated card-hours.
         pub per_card_hour: T = Figure(Money, "Break-even per card-hour"),
@@ -115,6 +115,10 @@ figures! {
         /// It is there only for the fleet, and only where [`PriceResponse`] is.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub equilibrium_scale: Option<T> = Figure(Factor, "Factor on list prices that covers cost once demand answers"),
+        /// The lowest factor on list prices at which the business earns its cost of capital, after discounts and customers'
+        /// answers, with every target met at that price. It is there only for the fleet, where the price to publish is.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub sustainable_scale: Option<T> = Figure(Factor, "Price to publish, over today's"),
         /// The parts that add up to `per_card_hour`.
         pub parts: Parts<T> = Group(Parts::FIELDS),
     }

@@ -46,7 +46,7 @@ figures! {
     }
 
     /// Cash from buying the hardware as the window opens to the end of its life, before any subsidy.
-    /// Months past the window repeat the mean of its last twelve, at the market's prices then.
+    /// Months past the window repeat the mean of its last twelve, at the market's prices then, less what competitors take.
     pub struct Lifetime<T> {
         /// Net present value, at the cost of capital.
         pub npv: T = Figure(Money, "Net present value"),
@@ -58,7 +58,9 @@ figures! {
         /// The share of replications in which the hardware pays back.
         pub payback_probability: T = Figure(Share, "Chance of paying back"),
         /// The factor on list prices that makes the net present value zero, demand unchanged.
-        pub zero_npv_scale: T = Figure(Factor, "Factor on list prices for zero NPV"),
+        pub zero_npv_scale: T = Figure(Factor, "Factor on list prices for zero NPV, demand unchanged"),
+        /// The list price of a whole card as the window opens, at that factor.
+        pub opening_price_per_card_hour: T = Figure(Money, "Opening list price for zero NPV"),
         /// The mean list price of a whole card over the first year, at that factor.
         pub first_year_price_per_card_hour: T = Figure(Money, "First-year list price for zero NPV"),
     }
@@ -85,9 +87,9 @@ figures! {
         pub is_adequate_from: Option<bool> = Figure(Flag, "Targets met at the lowest factor"),
         /// Where prices that rise from there stop covering it. 20 if they do not.
         pub covers_to_scale: Option<f64> = Figure(Factor, "Highest factor that covers cost"),
-        /// The highest that the market bears, if a pool has a market price.
+        /// The highest at which no demand goes to competitors, if anything has a market price.
         pub market_scale: Option<f64> = Figure(Factor, "Highest factor that the market bears"),
-        /// The most profitable that the market bears, or the one with the smallest loss.
+        /// The most profitable, or the one with the smallest loss.
         pub best_scale: f64 = Figure(Factor, "Most profitable factor"),
         /// The profit there.
         pub best_profit: Option<Estimate> = Figure(Money, "Profit at the best factor"),

@@ -145,7 +145,7 @@ pub(super) fn measure<T>(
     let Work::Service(service @ Service { traffic: Some(_), .. }) = &sim_input.tenants[tenant].work else {
         return None;
     };
-    let price = scenario.file.inference[&sim_input.tenants[tenant].name].price;
+    let price = scenario.file.token_price(&scenario.file.inference[&sim_input.tenants[tenant].name]);
     let traffic = |ledger| traffic_of(ledger, tenant);
     let of = |only: Option<usize>| {
         let own = rows

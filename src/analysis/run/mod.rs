@@ -4,7 +4,7 @@ pub(crate) mod chart_data;
 pub(super) mod growing_queue;
 pub(super) mod outline;
 pub(super) mod paths;
-mod targets;
+pub(crate) mod targets;
 
 use std::cell::RefCell;
 
@@ -20,7 +20,7 @@ use crate::analysis::figures::{
     CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
 };
 use crate::analysis::run::growing_queue::has_growing_queue;
-use crate::analysis::{Estimate, Warning, warnings};
+use crate::analysis::{Estimate, PriceToPublish, Warning, warnings};
 use crate::engine::sim::Ledger;
 use crate::error::{Key, Result};
 use crate::finance::{Books, FinanceModel};
@@ -45,8 +45,11 @@ pub struct RunResult {
     /// In JSON its keys stand at the top level.
     #[serde(flatten, serialize_with = "paths::via_json")]
     pub figures: Figures,
-    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the next three; a study gives
-    /// this one if it names `break_even.equilibrium_scale`.
+    /// The list prices to publish. Where demand answers prices, it is there only beside `price_response`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_to_publish: Option<PriceToPublish>,
+    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the next three. A study
+    /// gives this one if it names `break_even.sustainable_scale` or `break_even.equilibrium_scale`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price_response: Option<PriceResponse>,
     /// Where any discount is on offer.
@@ -185,11 +188,12 @@ impl Run {
         let mut scenario = self.scenario.file.clone();
         scenario.run.fix_warmup(self.sim_input.warmup);
         scenario.run.replications = self.ledgers.len() as u32;
-        RunResult {
+        let mut result = RunResult {
             format: FORMAT,
             version: VERSION,
             targets_met,
             figures,
+            price_to_publish: None,
             price_response: None,
             discount_effect: None,
             months: Vec::new(),
@@ -199,7 +203,11 @@ impl Run {
             inputs: self.sim_input.inputs(&self.scenario),
             warnings: warnings.concat(),
             scenario,
+        };
+        if !self.scenario.answers_price() {
+            result.publish_at_fixed_demand();
         }
+        result
     }
 
     /// A variant of its scenario, set to meet the same demand in its first `replications`.

@@ -1,7 +1,7 @@
 //! Whether each tenant got the service that the price is meant to buy.
 
-use crate::analysis::Estimate;
 use crate::analysis::figures::{Causes, Figures, Target, TenantFigures};
+use crate::analysis::{Estimate, RunResult};
 use crate::scenario::compiled::SimInput;
 use crate::scenario::{Scenario, TenantKind};
 use crate::units::{Quantity, Share};
@@ -71,4 +71,41 @@ fn check(figure: Option<Estimate>, limit: f64, worse: f64, if_undefined: bool) -
         is_clear: figure.is_none_or(|estimate| holds(estimate.low) == holds(estimate.high)),
         is_missed_by_growth: false,
     }
+}
+
+impl TenantFigures {
+    /// The figure that the target with this key is set on.
+    pub(crate) fn targeted(&self, key: &str) -> Option<Estimate> {
+        match key {
+            "refused_share" => self.jobs.as_ref()?.refused_share,
+            "mean_wait_s" => self.jobs.as_ref()?.mean_wait_s,
+            "p99_wait_s" => self.jobs.as_ref()?.p99_wait_s,
+            "availability" => self.service.as_ref()?.availability,
+            "served_share" => self.service.as_ref()?.served_share,
+            "delivered_share" => self.delivery.delivered_share,
+            _ => None,
+        }
+    }
+}
+
+/// Whether the target with this key is a least share, and not a greatest value.
+pub(crate) fn is_floor(key: &str) -> bool {
+    matches!(key, "availability" | "served_share" | "delivered_share")
+}
+
+/// The logarithm of the factor by which the worst target is missed, which steers a search towards meeting it. It is
+/// negative where every target has room to spare.
+pub(in crate::analysis) fn worst_shortfall(result: &RunResult) -> f64 {
+    /// Stands for nothing at all, which has no logarithm.
+    const TINY: f64 = 1e-12;
+    let of_targets = result.figures.tenants.values().flat_map(|tenant| {
+        tenant.targets.iter().filter_map(|(key, target)| {
+            let harm = |value: f64| if is_floor(key) { 1.0 - value } else { value }.max(TINY);
+            Some(libm::log(harm(tenant.targeted(key)?.mean) / harm(target.limit)))
+        })
+    });
+    let worst = of_targets.fold(libm::log(TINY), f64::max);
+    // A queue that grows has no limit to be measured against, so a less full fleet counts as nearer.
+    let utilization = result.figures.fleet.utilization.map_or(0.0, |share| share.mean);
+    if worst <= 0.0 && !result.is_adequate() { utilization } else { worst }
 }

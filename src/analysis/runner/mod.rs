@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 
 use crate::analysis::WarningKind;
-use crate::analysis::response::demand::DemandResponse;
+use crate::analysis::response::reservations::DemandResponse;
 use crate::analysis::run::{Run, RunResult};
 use crate::analysis::runner::ledger_cache::LedgerCache;
 use crate::analysis::runner::saved_points::SavedPoints;
@@ -31,7 +31,7 @@ const FIRST_BATCH: u32 = 20;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Progress {
-    /// This many more replications are to be run. A search `SimInput`s them as it goes.
+    /// This many more replications are to be run. A search plans them as it goes.
     Planned(u64),
     /// This many more have been run, or read back from disk.
     Finished(u64),

@@ -111,6 +111,12 @@ impl Runner {
         Ok(search.cheapest()?.map(|found| (search.overrides(&found.best), search.run(&found.best))))
     }
 
+    /// As [`Self::sized`], but quicker, since the spares stay as they are.
+    pub(super) fn with_cheapest_nodes(&self, scenario: &Scenario) -> Result<Option<(Vec<Override>, Run)>> {
+        let mut search = Search::new(self, scenario, false);
+        Ok(search.fit_nodes(Fleet::of(scenario))?.map(|fleet| (search.overrides(&fleet), search.run(&fleet))))
+    }
+
     fn size_with(&self, scenario: &Scenario, with_savings: bool) -> Result<SizeResult> {
         require_target(scenario)?;
         let mut search = Search::new(self, scenario, false);

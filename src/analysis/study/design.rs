@@ -209,8 +209,4 @@ impl Study {
         let is_it = |key: &Key| matches!(&key.0[..], [pools, _, last, ..] if pools == "pools" && last == pool_key);
         self.goal.objective().is_some() && keys.any(is_it)
     }
-
-    pub(super) fn is_above_market(&self, point: &Scenario) -> bool {
-        self.searches("price_per_card_hour") && point.market_scale().is_some_and(|scale| scale < 1.0 - 1e-9)
-    }
 }

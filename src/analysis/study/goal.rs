@@ -25,7 +25,7 @@ pub(crate) struct Requirement {
 }
 
 impl Requirement {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub(in crate::analysis) fn parse(text: &str) -> Result<Self> {
         let fault = |cause: String| {
             Error::new(format!("cannot read the requirement `{text}`: {cause}"))
                 .help("write it as in \"tenants.research.p99_wait_s <= 4h\", or \"targets_met\"")
@@ -51,6 +51,23 @@ impl Requirement {
             comparison: if comparison == "=" { "==" } else { comparison },
             limit: limit.map_err(fault)?,
         })
+    }
+
+    /// A figure that is undefined meets no requirement.
+    pub(in crate::analysis) fn is_met(&self, result: &Value) -> bool {
+        number_at(result, &self.figure).is_some_and(|value| self.holds(value))
+    }
+
+    /// How far the figure is beyond its limit, as a share of the larger of the two. It is negative within the limit.
+    pub(in crate::analysis) fn shortfall(&self, result: &Value) -> f64 {
+        let Some(value) = number_at(result, &self.figure) else { return 1.0 };
+        let excess = (value - self.limit) / value.abs().max(self.limit.abs()).max(f64::MIN_POSITIVE);
+        match self.comparison {
+            "<=" | "<" => excess,
+            ">=" | ">" => -excess,
+            _ if self.holds(value) => f64::MIN,
+            _ => excess.abs(),
+        }
     }
 
     fn holds(&self, value: f64) -> bool {
@@ -86,11 +103,8 @@ impl Goal {
         self.objective().into_iter().chain(self.require.iter().map(|requirement| &requirement.figure))
     }
 
-    /// A figure that is undefined meets no requirement.
     pub(super) fn is_met(&self, result: &Value) -> bool {
-        self.require
-            .iter()
-            .all(|requirement| number_at(result, &requirement.figure).is_some_and(|value| requirement.holds(value)))
+        self.require.iter().all(|requirement| requirement.is_met(result))
     }
 
     /// Least is best.

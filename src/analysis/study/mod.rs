@@ -6,6 +6,7 @@ mod files_read;
 mod goal;
 #[cfg(feature = "python")]
 mod parcel;
+mod ranking;
 mod result;
 mod shard;
 mod shown_figures;
@@ -15,6 +16,7 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 pub use design::Study;
+pub(super) use goal::Requirement;
 pub use result::{Point, Sensitivity, SensitivityEnd, StudyResult};
 pub(crate) use shard::{Shard, ShardResult};
 #[cfg(feature = "python")]
@@ -32,6 +34,7 @@ use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
 use crate::sorting::Sorting;
 use crate::text::{in_words, listed};
 use goal::shown_at;
+use ranking::{Ranking, Standing};
 
 /// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
 type Outcome<T> = std::result::Result<(Vec<Override>, T), Error>;
@@ -41,12 +44,15 @@ impl Runner {
     pub fn study(&self, study: &Study) -> Result<StudyResult> {
         let designed = study.points()?;
         let show = study.shown();
+        let as_written = json!(study.scenario.file);
+        let ranking = Ranking::of(study, &show);
         let outcomes = self.run_points(study.scenarios(&designed)?, study.equal_service, |run| {
             let result = self.point_result(&run, study.needs_price_response())?;
             let json = json!(result);
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
-            let is_met = study.goal.is_met(&json) && !study.is_above_market(&run.scenario);
-            Ok((figures, is_met, study.goal.score(&json), result))
+            let samples = ranking.as_ref().and_then(|ranking| run.samples().swap_remove(&ranking.figure));
+            let standing = Standing { samples, is_as_written: json!(run.scenario.file) == as_written };
+            Ok((figures, study.goal.is_met(&json), study.goal.score(&json), result, standing))
         })?;
         let outcomes: Vec<Outcome<_>> = outcomes
             .into_iter()
@@ -59,11 +65,20 @@ impl Runner {
         }
         let mut best: Option<(usize, f64)> = None;
         let mut points = Vec::new();
+        let mut standings = Vec::new();
         for (index, ((variant, set), outcome)) in designed.into_iter().zip(outcomes).enumerate() {
-            let mut point =
-                Point { variant, set, meets_requirements: false, figures: IndexMap::new(), error: None, result: None };
+            let mut point = Point {
+                variant,
+                set,
+                meets_requirements: false,
+                figures: IndexMap::new(),
+                difference_from_best: None,
+                error: None,
+                result: None,
+            };
             match outcome {
-                Ok((sized, (figures, is_met, score, result))) => {
+                Ok((sized, (figures, is_met, score, result, standing))) => {
+                    standings.push(standing);
                     point.set.extend(sized);
                     (point.figures, point.meets_requirements, point.result) = (figures, is_met, Some(result));
                     best = score
@@ -71,7 +86,10 @@ impl Runner {
                         .map(|score| (index, score))
                         .or(best);
                 }
-                Err(error) => point.error = Some(error.message().to_owned()),
+                Err(error) => {
+                    standings.push(Standing::default());
+                    point.error = Some(error.message().to_owned());
+                }
             }
             points.push(point);
         }
@@ -84,12 +102,18 @@ impl Runner {
             goal: study.goal.clone(),
             best_point: best.map(|(index, _)| index),
             best: best.map(|(index, _)| self.confirm(study, &points[index])).transpose()?,
+            ranked_by: None,
+            leading_point: None,
+            written_point: standings.iter().position(|standing| standing.is_as_written),
             sensitivity: Vec::new(),
             sensitivity_base: IndexMap::new(),
             show,
             points,
             warnings: Vec::new(),
         };
+        if let Some(ranking) = ranking {
+            ranking.apply(&mut result, &standings);
+        }
         self.add_sensitivity(study, &mut result)?;
         let points = result.points.iter_mut().filter_map(|point| point.result.as_mut());
         let runs = points.chain(result.best.as_mut().map(|best| &mut best.result));
@@ -223,24 +247,11 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
         }));
     }
     warnings.extend(super::warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
-    if study.searches("price_per_slice_hour") {
-        let message = "A search over prices needs a market price to bound it, and a slice has none. Keep the range to what competitors charge.";
-        warnings.push(Warning::new(WarningKind::NoMarketPrice, message));
-    }
-    if study.searches("price_per_card_hour") {
-        let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
-        if !results().all(|result| result.scenario.pools.values().all(has_market)) {
-            warnings.push(super::warnings::no_market_price());
-        }
-        let is_above =
-            |point: &&Point| study.scenario_with(&point.set).is_ok_and(|scenario| study.is_above_market(&scenario));
-        let above = result.points.iter().filter(is_above).count();
-        warnings.extend((above > 0).then(|| {
-            let message = format!(
-                "{above} of the points are ruled out, since their list prices are above what the market bears. `market.tolerated_premium` allows more."
-            );
-            Warning::new(WarningKind::AboveMarket, message)
-        }));
+    let has_market = |pool: &Pool| pool.price_per_card_hour.is_none() || pool.market_price_per_card_hour.is_some();
+    if (study.searches("price_per_card_hour") || study.searches("price_per_slice_hour"))
+        && !results().all(|result| result.scenario.pools.values().all(has_market))
+    {
+        warnings.push(super::warnings::no_market_price());
     }
     let strained =
         result.sensitivity.iter().filter(|sensitivity| !(sensitivity.low.is_adequate && sensitivity.high.is_adequate));

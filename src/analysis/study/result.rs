@@ -28,6 +28,12 @@ pub struct StudyResult {
     pub best: Option<Best>,
     /// The index of the best point in `points`.
     pub best_point: Option<usize>,
+    /// The figure by which points are set against the leading one: the goal's, or else the first shown that is money.
+    pub ranked_by: Option<String>,
+    /// The index of the best point or, with no goal, of the one that does best by that figure and meets its targets.
+    pub leading_point: Option<usize>,
+    /// The index of the point that is the scenario as it is written, if one is.
+    pub written_point: Option<usize>,
     /// For each named variant, every combination of the varied values.
     pub points: Vec<Point>,
     /// One key moved at a time, with the widest range of the first shown figure first.
@@ -51,6 +57,8 @@ pub struct Point {
     pub meets_requirements: bool,
     /// The shown figures, by dotted path.
     pub figures: IndexMap<String, Option<Estimate>>,
+    /// This point less the leading one, in the figure that they are ranked by.
+    pub difference_from_best: Option<Difference>,
     /// Why it has no result.
     pub error: Option<String>,
     /// The point's whole result.

@@ -24,8 +24,13 @@ impl Study {
             .filter(|path| Metric::at(path).unit != Unit::Flag && !path.starts_with("scenario."));
         let mut shown: IndexSet<&str> = self.show.iter().map(|path| without_statistic(path)).chain(estimates).collect();
         if self.show.is_empty() {
-            let price = BreakEven::leading_path(&self.scenario.file);
-            shown.extend([price, if self.equal_service { "nodes" } else { "utilization" }]);
+            let file = &self.scenario.file;
+            let is_priced =
+                file.sells_only_tokens() || file.pools.values().all(|pool| pool.price_per_card_hour.is_some());
+            // A tornado ranks the assumptions by the first figure, and what users ask of it is what moves the price.
+            shown.extend((is_priced && self.sensitivity.is_empty()).then_some("profit"));
+            shown.extend([BreakEven::leading_path(file), if self.equal_service { "nodes" } else { "utilization" }]);
+            shown.extend(is_priced.then_some("profit"));
         }
         let services = self.scenario.file.inference.iter().filter(|_| self.show.is_empty());
         let of_tokens = services.filter(|(_, service)| service.model.is_some() || service.price.is_some());
@@ -44,15 +49,18 @@ impl Study {
     }
 
     pub(super) fn needs_price_response(&self) -> bool {
-        self.show.iter().chain(self.goal.paths()).any(|path| path.starts_with("break_even.equilibrium_scale"))
+        self.show.iter().chain(self.goal.paths()).any(|path| {
+            ["break_even.equilibrium_scale", "break_even.sustainable_scale"].contains(&without_statistic(path))
+        })
     }
 
     /// Refuses, before anything is run, a figure that no variant's result would have.
-    pub(super) fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
+    pub(in crate::analysis) fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
         let outline = |scenario: &Scenario| {
             let sim_input = Arc::new(SimInput::compile(scenario).ok()?);
             let mut result = Run { scenario: scenario.clone(), sim_input, ledgers: Arc::new([]) }.result();
             result.figures.fleet.break_even.equilibrium_scale = scenario.answers_price().then_some(None);
+            result.figures.fleet.break_even.sustainable_scale = Some(None);
             Some(json!(result))
         };
         let variants = scenarios.chunks(scenarios.len() / self.variants.len().max(1));

@@ -248,6 +248,7 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             "deferred_share" | "mean_delay_s" => "no job arrived",
             "list_per_card_hour"
             | "per_billed_card_hour"
+            | "opening_price_per_card_hour"
             | "first_year_price_per_card_hour"
             | "break_even_per_hour"
             | "asking_per_hour"

@@ -7,6 +7,10 @@ use crate::analysis::{RunResult, Warning, WarningKind};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{SimInput, TenantInput, Work};
 use crate::text::{in_words, listed};
+use crate::units::Share;
+
+/// The share of a tenant's demand that competitors must take for a warning.
+const NOTABLE_LOSS: f64 = 0.05;
 
 /// The keys that have no effect in any of these variants, each once. They explain why variants do not differ.
 ///
@@ -36,7 +40,7 @@ pub(crate) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) 
         (".response.", "how customers answer prices"),
         (".reserve.", "that each reserves what is best on its forecast"),
         (".churn.", "when they leave"),
-        ("market.", "how the market's price moves"),
+        ("market.", "how competitors' prices move and draw demand away"),
         ("support.", "how many tickets they open"),
     ];
     let keys: Vec<&String> = keys.into_iter().collect();
@@ -68,9 +72,21 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
         };
     about_tenants(
         WarningKind::ReservationsSoldOut,
-        &|tenant| tenant.terms.contract.is_some_and(|contract| contract.is_rationed),
+        &|tenant| tenant.terms.contract.as_ref().is_some_and(|contract| contract.is_rationed),
         &|names| {
             format!("The customers of {names} would reserve more than their pool has, so each gets a part. Add nodes.")
+        },
+    );
+    about_tenants(
+        WarningKind::AboveMarket,
+        &|tenant| {
+            tenant.terms.shopping.as_ref().is_some_and(|shopping| shopping.share_lost_to_competitors() > NOTABLE_LOSS)
+        },
+        &|names| {
+            format!(
+                "Prices are so far above the market's that competitors take over {} of the demand of {names}. Check `market.tolerated_premium`.",
+                Share(NOTABLE_LOSS)
+            )
         },
     );
     let has_tiers = |tenant: &TenantInput| {
@@ -104,12 +120,13 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
                 && tenant
                     .terms
                     .contract
+                    .as_ref()
                     .is_some_and(|contract| contract.remaining.unwrap_or(contract.term) >= sim_input.horizon)
         },
         &|names| {
             format!(
-                "No term of {names} ends in the window, so nobody who reserved leaves, there or in the lifetime \
-                 figures. Lengthen `run.horizon` to see renewals."
+                "No term of {names} ends in the window, so the lifetime figures count every reservation as renewed, even \
+                 those of customers who have left. Lengthen `run.horizon` to see renewals."
             )
         },
     );
@@ -122,7 +139,13 @@ fn without_effect(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
     let is_named = |name: &String| {
         scenario.tenants().map(|entry| entry.shared()).any(|shared| {
             let spot = shared.response.as_ref().and_then(|response| response.spot_tariff.as_ref());
-            [shared.tariff.as_ref(), shared.reserve.as_ref().map(|reserve| &reserve.tariff), spot].contains(&Some(name))
+            shared
+                .reserve
+                .iter()
+                .flat_map(|reserve| reserve.menu())
+                .chain(shared.tariff)
+                .chain(spot)
+                .any(|own| own == name)
         })
     };
     causes.extend(
@@ -151,8 +174,9 @@ fn without_effect(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
         let failover = pool.failures.as_ref().and_then(|failures| failures.failover);
         causes.extend(failover.map(|_| (format!("pools.{name}.failures.failover"), "the pool has no spares")));
     }
-    let premium =
-        file.market.as_ref().filter(|market| market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none());
+    let premium = file.market.as_ref().filter(|market| {
+        market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none() && !sim_input.market.can_drift()
+    });
     causes
         .extend(premium.map(|_| ("market.tolerated_premium".to_owned(), "no pool has both a list and a market price")));
     let warning = |(key, cause): (String, &str)| Warning {

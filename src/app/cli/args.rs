@@ -24,13 +24,15 @@ pub(super) struct Cli {
 
 #[derive(Subcommand)]
 pub(super) enum Subcommands {
-    /// Simulate a scenario, and report its break-even price
+    /// Simulate a scenario, and report the price that breaks even
     Run(Run),
     /// Explore a scenario with sliders, on a page that only this machine can open
     #[cfg(feature = "serve")]
     Serve(Serve),
     /// Find the cheapest fleet that meets every tenant's target
     Size(Size),
+    /// Find the list prices and discounts that earn most and meet every target
+    Price(Price),
     /// Set variants against a base, and say which differences are real
     Compare(Compare),
     /// Run a grid of variants, find the best, or rank the assumptions
@@ -113,6 +115,9 @@ pub(super) struct Run {
     /// With --out, also write every job of a typical run
     #[arg(long, requires = "out")]
     pub(super) jobs: bool,
+    /// Also print each other price, the discounts, the failures and the rest
+    #[arg(long)]
+    pub(super) details: bool,
 }
 
 #[cfg(feature = "serve")]
@@ -139,6 +144,36 @@ pub(super) struct Size {
     /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Price {
+    /// A scenario file whose demand answers prices
+    pub(super) scenario: PathBuf,
+    #[command(flatten)]
+    pub(super) options: PriceOptions,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Also write JSON, CSVs, charts and report.html here
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+}
+
+// Python's `price` takes arguments of the same names.
+#[derive(Args, serde::Deserialize)]
+pub(in crate::app) struct PriceOptions {
+    /// Keep a price or a discount within a range, as in tariffs.spot.discount=40%..70%; one value holds it there
+    #[arg(long, value_name = "KEY=LOW..HIGH")]
+    pub(super) limit: Vec<String>,
+    /// The rate card must also meet this, as in "utilization <= 85%"
+    #[arg(long, value_name = "LIMIT")]
+    pub(super) require: Vec<String>,
+    /// Also search the price of each slice that is in use
+    #[arg(long)]
+    pub(super) slices: bool,
+    /// Give each rate card the cheapest nodes that meet the targets, which takes several times as long
+    #[arg(long)]
+    pub(super) size: bool,
 }
 
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::args::{self, Changes};
-use crate::analysis::{PackOptions, Study};
+use crate::analysis::{PackOptions, PriceSearch, Study};
 use crate::app::command::{Command, PackSubject};
 use crate::error::{Key, Result};
 use crate::scenario::{Override, Scenario};
@@ -15,6 +15,7 @@ impl args::Run {
             precision: self.precision.map(|share| share.0),
             actual: self.actual,
             lists_jobs: self.jobs,
+            has_details: self.details,
         })
     }
 }
@@ -22,6 +23,23 @@ impl args::Run {
 impl args::Size {
     pub(super) fn command(self) -> Result<Command> {
         Ok(Command::Size { scenario: self.changes.load(&self.scenario)?, with_savings: !self.no_savings })
+    }
+}
+
+impl args::Price {
+    pub(super) fn command(self) -> Result<Command> {
+        self.options.search(self.changes.load(&self.scenario)?).map(Command::Price)
+    }
+}
+
+impl args::PriceOptions {
+    pub(in crate::app) fn search(&self, scenario: Scenario) -> Result<PriceSearch> {
+        let mut search = self.limit.iter().try_fold(PriceSearch::of(scenario), |search, text| search.limit(text))?;
+        search = self.require.iter().try_fold(search, |search, text| search.require(text))?;
+        if self.slices {
+            search = search.with_slice_prices();
+        }
+        Ok(if self.size { search.with_sizing() } else { search })
     }
 }
 

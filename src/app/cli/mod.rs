@@ -16,9 +16,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-#[cfg(feature = "python")]
-pub(super) use args::StudyGoal;
 use args::{Cli, FileKind, Subcommands};
+#[cfg(feature = "python")]
+pub(super) use args::{PriceOptions, StudyGoal};
 use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -63,6 +63,7 @@ impl Terminal {
         let (out, command) = match subcommand {
             Subcommands::Run(args) => (args.out.clone(), args.command()),
             Subcommands::Size(args) => (args.out.clone(), args.command()),
+            Subcommands::Price(args) => (args.out.clone(), args.command()),
             Subcommands::Compare(args) => (args.out.clone(), args.command()),
             Subcommands::Study(args) => (args.out.clone(), args.command()),
             Subcommands::Pack(args) => (args.out.clone(), args.command()),

@@ -10,7 +10,7 @@ use toml::Table;
 use super::answer::Answer;
 use crate::analysis::buy::Purchase;
 use crate::analysis::{PackOptions, Runner, Study, fit, overrides_in};
-use crate::app::cli::StudyGoal;
+use crate::app::cli::{PriceOptions, StudyGoal};
 use crate::app::command::{Command, PackSubject};
 use crate::error::{Error, Result};
 use crate::import::{Reading, TableKind};
@@ -38,6 +38,7 @@ pub(super) struct Request {
 enum Call {
     Run,
     Size,
+    Price,
     Compare,
     Study,
     Parcels,
@@ -61,6 +62,8 @@ struct OfScenario {
     precision: Option<Share>,
     #[serde(default)]
     savings: bool,
+    #[serde(default)]
+    details: bool,
 }
 
 #[derive(Deserialize)]
@@ -149,13 +152,23 @@ impl Request {
         let set = overrides_in(&self.set)?;
         let command = match self.call {
             Call::Run => {
-                let OfScenario { scenario, precision, .. } = self.arguments()?;
+                let OfScenario { scenario, precision, details: has_details, .. } = self.arguments()?;
                 let precision = precision.map(|share| share.0);
-                Command::Run { scenario: scenario.scenario(&set)?, precision, actual: None, lists_jobs: false }
+                Command::Run {
+                    scenario: scenario.scenario(&set)?,
+                    precision,
+                    actual: None,
+                    lists_jobs: false,
+                    has_details,
+                }
             }
             Call::Size => {
                 let OfScenario { scenario, savings, .. } = self.arguments()?;
                 Command::Size { scenario: scenario.scenario(&set)?, with_savings: savings }
+            }
+            Call::Price => {
+                let scenario = self.arguments::<OfScenario>()?.scenario.scenario(&set)?;
+                Command::Price(self.arguments::<PriceOptions>()?.search(scenario)?)
             }
             Call::Compare => self.compare(&set)?,
             Call::Study => Command::Study(self.study(&set)?),

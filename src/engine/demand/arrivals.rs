@@ -36,7 +36,7 @@ impl<'a> Intensity<'a> {
 
     /// Hours must be asked for in order.
     pub(super) fn in_hour(&mut self, hour: i64) -> f64 {
-        let expected = self.pattern.expected(hour);
+        let expected = self.pattern.as_written(hour);
         let Some(swings) = &self.pattern.swings else { return expected };
         self.latest =
             if hour <= 0 { self.before[-hour as usize] } else { self.drift(self.latest, swings.correlation, hour) };
@@ -67,6 +67,8 @@ pub(super) struct Arrivals<'a> {
     part_span: (Micros, Micros),
     /// Latest first. A word's high bits give its time, and all of it seeds the arrival's own draws.
     batch: Vec<u64>,
+    /// If they are asked for: each of the batch's words, with the share of the rate at which it would first be drawn.
+    heights: Option<Vec<(u64, f64)>>,
 }
 
 impl<'a> Arrivals<'a> {
@@ -83,7 +85,18 @@ impl<'a> Arrivals<'a> {
             expected_per_part: 0.0,
             part_span: (0, 0),
             batch: Vec::new(),
+            heights: None,
         }
+    }
+
+    pub(super) fn with_heights(self) -> Self {
+        Self { heights: Some(Vec::new()), ..self }
+    }
+
+    /// The least share of the rate at which the last arrival would still have come, or 0 if that was not asked for.
+    #[inline(always)]
+    pub(super) fn height(&self) -> f64 {
+        self.heights.as_ref().and_then(|heights| heights.get(self.batch.len())).map_or(0.0, |&(_, height)| height)
     }
 
     /// The next arrival and its own generator. Past the end, the time is [`FOREVER`].
@@ -124,15 +137,23 @@ impl<'a> Arrivals<'a> {
         }
         let mut random = self.random.clone();
         let mut level = 0.0;
+        self.heights.iter_mut().for_each(Vec::clear);
         loop {
             level += Distribution::<f64>::sample(&Exp1, &mut random);
             if level >= self.expected_per_part {
                 break;
             }
-            self.batch.push(random.next_u64());
+            let word = random.next_u64();
+            self.batch.push(word);
+            if let Some(heights) = &mut self.heights {
+                heights.push((word, level / self.expected_per_part));
+            }
         }
         self.random = random;
         self.batch.sort_unstable_by(|a, b| b.cmp(a));
+        if let Some(heights) = &mut self.heights {
+            heights.sort_unstable_by_key(|&(word, _)| std::cmp::Reverse(word));
+        }
         true
     }
 }

@@ -28,9 +28,9 @@ impl<'a> Callers<'a> {
         }
     }
 
-    /// Sets the offers from `now`, when the service's demand is `factor` times its mean until `until`. Gives the load
-    /// to size for and the time of the next change, which is when it must next be called.
-    pub(super) fn look(&mut self, factor: f64, now: Micros, mut until: Micros) -> (f64, Micros) {
+    /// Sets the offers from `now`, when the service's demand is `factor` times its mean until `until`. `volumes` are by
+    /// caller. Gives the load to size for and the time of the next change, which is when it must next be called.
+    pub(super) fn look(&mut self, factor: f64, volumes: &[f64], now: Micros, mut until: Micros) -> (f64, Micros) {
         let callers = self.service.callers();
         let period = now.div_euclid(Conversations::DRAWN_EVERY);
         if callers.iter().any(|caller| caller.conversations.is_some()) {
@@ -38,7 +38,10 @@ impl<'a> Callers<'a> {
         }
         let mut busy_replicas = [0.0; 2];
         for (index, caller) in callers.iter().enumerate() {
-            let mean_per_s = caller.mean.per_s * factor * caller.week[now.div_euclid(HOUR).rem_euclid(168) as usize];
+            let mean_per_s = caller.mean.per_s
+                * factor
+                * volumes[index]
+                * caller.week[now.div_euclid(HOUR).rem_euclid(168) as usize];
             let mut offered_per_s = mean_per_s;
             let mut requests_per_s = mean_per_s;
             if let Some(conversations) = &caller.conversations {

@@ -6,7 +6,7 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::Exp1;
 
-use super::jobs::{NewJob, customer_of};
+use super::jobs::{NewJob, customer_of, least_volume_of_copy};
 use super::{DemandDraw, Random, Stream};
 use crate::scenario::compiled::{Blocks, JobSize, JobSource, Jobs, Replay, SimInput};
 use crate::units::{FOREVER, HOUR, Micros, SECOND, YEAR, micros};
@@ -18,15 +18,22 @@ struct InProgress<'a> {
     /// When the replication begins.
     start: Micros,
     demand_factor: f64,
+    max_volume: f64,
 }
 
 /// In no order, each with the work that it has left at the start. A trace that is played once has none, since its
 /// warm-up replays them. Nor has a run with no warm-up, which opens on an empty fleet.
 pub(crate) fn jobs_in_progress(input: &SimInput, tenant: usize, demand: DemandDraw) -> Vec<NewJob> {
-    let DemandDraw { stream: tenant_stream, factor, span: (start, _) } = demand;
+    let DemandDraw { stream: tenant_stream, factor, max_volume, span: (start, _) } = demand;
     let Some(jobs) = input.tenants[tenant].jobs().filter(|_| start < 0) else { return Vec::new() };
-    let draw =
-        InProgress { input, tenant, jobs, start, demand_factor: factor.min(input.max_factor_in_progress(tenant)) };
+    let draw = InProgress {
+        input,
+        tenant,
+        jobs,
+        start,
+        max_volume,
+        demand_factor: factor.min(input.max_factor_in_progress(tenant)),
+    };
     let stream = tenant_stream.named("in progress");
     let mut running: Vec<NewJob> = match &jobs.source {
         JobSource::Poisson { per_hour, mean_fan_out, sizes, .. } => {
@@ -42,12 +49,13 @@ pub(crate) fn jobs_in_progress(input: &SimInput, tenant: usize, demand: DemandDr
     running
 }
 
-/// A generator for each of a Poisson number of candidates. A higher mean keeps every candidate of a lower one.
-fn candidates(mean: f64, mut random: Random) -> impl Iterator<Item = Random> {
+/// A generator for each of a Poisson number of candidates, with the least share of `mean` at which it would be drawn. A
+/// higher mean keeps every candidate of a lower one.
+fn candidates(mean: f64, mut random: Random) -> impl Iterator<Item = (Random, f64)> {
     let mut level = 0.0;
     std::iter::from_fn(move || {
         level += random.sample::<f64, _>(Exp1);
-        (level < mean).then(|| Random::seed_from_u64(random.next_u64()))
+        (level < mean).then(|| (Random::seed_from_u64(random.next_u64()), level / mean))
     })
 }
 
@@ -61,8 +69,8 @@ impl InProgress<'_> {
             if self.jobs.time_limit < FOREVER { self.jobs.time_limit as f64 / SECOND as f64 } else { f64::INFINITY };
         let max_work_s = limit_s * option.speed;
         let mean_work_s = size.duration_s.mean();
-        let candidates_per_s = self.demand_factor * jobs_per_s * size.probability * peak;
-        let kept = |mut random: Random| {
+        let candidates_per_s = self.demand_factor * self.max_volume * jobs_per_s * size.probability * peak;
+        let kept = |(mut random, height): (Random, f64)| {
             // Both ways give the same law. The one with fewer candidates is taken.
             let (work_s, done_s) = if mean_work_s <= max_work_s {
                 let work_s = size.duration_s.sample_by_length(&mut random).min(f64::MAX);
@@ -72,15 +80,16 @@ impl InProgress<'_> {
             };
             let left_s = work_s.min(max_work_s) - done_s;
             let arrived = self.start - micros(done_s / option.speed).min(100 * YEAR);
-            let is_running = left_s > 0.0 && random.random::<f64>() * peak < pattern.expected(arrived.div_euclid(HOUR));
-            is_running.then(|| self.job(size.job_class, micros(left_s), None, random))
+            let is_running =
+                left_s > 0.0 && random.random::<f64>() * peak < pattern.as_written(arrived.div_euclid(HOUR));
+            is_running.then(|| self.job(size.job_class, micros(left_s), None, height * self.max_volume, random))
         };
         candidates(candidates_per_s * mean_work_s.min(max_work_s) / option.speed, random).filter_map(kept).collect()
     }
 
     /// The rows of the blocks that fill the time before the start, as far as they still run.
     fn of_rows(&self, replay: &Replay, blocks: &Blocks, tenant_stream: Stream) -> Vec<NewJob> {
-        let volume = self.demand_factor * self.input.tenants[self.tenant].pattern.volume * replay.scale;
+        let demand_factor = self.demand_factor * self.input.tenants[self.tenant].pattern.scale * replay.scale;
         let block_draws = tenant_stream.named("blocks");
         let row_draws = tenant_stream.named("in progress");
         let mut running = Vec::new();
@@ -91,15 +100,23 @@ impl InProgress<'_> {
             for (row, length) in rows.take_while(|&(_, length)| slot_end + length > self.start) {
                 let job_class = replay.job_class(row);
                 let age = self.start - (row.submit + replay.offset + moved);
-                let copies = (volume + random.random::<f64>()) as u32;
+                let rounding: f64 = random.random();
+                let copies = (demand_factor * self.max_volume + rounding) as u32;
                 let Some(option) =
                     self.input.job_classes[job_class].pool_options.first().filter(|_| (1..length).contains(&age))
                 else {
                     continue;
                 };
                 let work = ((length - age) as f64 * option.speed) as Micros;
-                running.extend((0..copies).map(|_| {
-                    let job = self.job(job_class, work, replay.seat(row), Random::seed_from_u64(random.next_u64()));
+                running.extend((1..=copies).map(|copy| {
+                    let least_volume = least_volume_of_copy(copy, rounding, demand_factor);
+                    let job = self.job(
+                        job_class,
+                        work,
+                        replay.seat(row),
+                        least_volume,
+                        Random::seed_from_u64(random.next_u64()),
+                    );
                     NewJob { time_limit: row.time_limit.unwrap_or(job.time_limit), ..job }
                 }));
             }
@@ -107,9 +124,9 @@ impl InProgress<'_> {
         running
     }
 
-    fn job(&self, job_class: usize, work: Micros, seat: Option<usize>, random: Random) -> NewJob {
+    fn job(&self, job_class: usize, work: Micros, seat: Option<usize>, least_volume: f64, random: Random) -> NewJob {
         let first_customer = self.input.tenants[self.tenant].terms.customers.start;
         let customer = first_customer + customer_of(self.input.customers_of(self.tenant), seat, &random);
-        NewJob { job_class, customer, delay: 0, work, time_limit: self.jobs.time_limit, random }
+        NewJob { job_class, customer, delay: 0, least_volume, work, time_limit: self.jobs.time_limit, random }
     }
 }

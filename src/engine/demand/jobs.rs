@@ -9,17 +9,19 @@ use super::rows::ReplayCursor;
 use super::{DemandDraw, Random};
 use crate::import::JobRow;
 use crate::scenario::compiled::{Customer, JobSize, JobSource, Jobs, SimInput};
-use crate::scenario::tariff::Delay;
 use crate::units::{Distribution, FOREVER, Micros, micros};
 
 /// The most jobs that one arrival brings.
 const MAX_FAN_OUT: f64 = 1e7;
 
+#[derive(Clone)]
 pub(crate) struct NewJob {
     pub(crate) job_class: usize,
     pub(crate) customer: usize,
     /// How long it was put off, for a lower bill.
     pub(crate) delay: Micros,
+    /// The least volume at which its tenant has this job.
+    pub(crate) least_volume: f64,
     /// The job's run time at speed 1.
     pub(crate) work: Micros,
     pub(crate) time_limit: Micros,
@@ -27,49 +29,59 @@ pub(crate) struct NewJob {
     pub(crate) random: Random,
 }
 
+/// What is drawn for a job apart from its size and its patience.
+#[derive(Clone, Copy)]
+pub(super) enum Trait {
+    Interruptibility = 1,
+    Flexibility,
+    Customer,
+    Turn,
+    Taste,
+}
+
 impl NewJob {
     /// A draw from 0 to 1, for its turn among jobs that arrive at the same instant.
     pub(crate) fn head_start(&self) -> f64 {
-        aside(&self.random, 4).random()
+        self.draws_for(Trait::Turn).random()
+    }
+
+    pub(super) fn draws_for(&self, drawn: Trait) -> Random {
+        aside(&self.random, drawn)
     }
 }
 
-/// Whether the new job that has this generator is among the `share` of jobs that could bear eviction.
-pub(crate) fn is_interruptible(random: &Random, share: f64) -> bool {
-    aside(random, 1).random::<f64>() < share
+/// A generator for one trait, which leaves the draws of `random` as they would be without it.
+fn aside(random: &Random, drawn: Trait) -> Random {
+    Random::seed_from_u64(!random.clone().next_u64() ^ (drawn as u64) << 56)
 }
 
-/// A generator for one choice, which leaves the draws of `random` as they would be without it.
-fn aside(random: &Random, choice: u64) -> Random {
-    Random::seed_from_u64(!random.clone().next_u64() ^ choice << 56)
+/// The least volume at which a row has this copy, counted from 1, if it has `demand_factor` copies at a volume of 1.
+pub(super) fn least_volume_of_copy(copy: u32, rounding: f64, demand_factor: f64) -> f64 {
+    (f64::from(copy) - rounding) / demand_factor * (1.0 - 1e-12)
 }
 
 /// The place among `customers` of the one that an arrival belongs to: the `named` one, or else one drawn by size.
 #[inline]
 pub(super) fn customer_of(customers: &[Customer], named: Option<usize>, random: &Random) -> usize {
     named.unwrap_or_else(|| {
-        let place: f64 = aside(random, 3).random();
+        let place: f64 = aside(random, Trait::Customer).random();
         customers.partition_point(|customer| customer.share_before <= place) - 1
     })
 }
 
-/// Jobs as they are submitted.
+/// Jobs as they fall due, and again as they are submitted if they were put off.
 pub(crate) struct JobStream<'a> {
-    input: &'a SimInput,
     due: DueJobs<'a>,
-    delay: Option<&'a Delay>,
-    /// Where jobs may be put off: those that are due by the next submission, by their own and then by arrival.
-    chosen: BTreeMap<(Micros, u64), NewJob>,
+    /// By the time of their submission, and then by when they fell due.
+    put_off: BTreeMap<(Micros, u64), NewJob>,
+    /// The first of those times, or [`FOREVER`].
+    next_put_off: Micros,
     count: u64,
 }
 
 impl<'a> JobStream<'a> {
     pub(crate) fn new(input: &'a SimInput, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
-        let due = DueJobs::new(input, tenant, jobs, draw);
-        let delay = input.tenants[tenant].terms.delay.as_ref();
-        let mut stream = Self { input, due, delay, chosen: BTreeMap::new(), count: 0 };
-        stream.choose_times();
-        stream
+        Self { due: DueJobs::new(input, tenant, jobs, draw), put_off: BTreeMap::new(), next_put_off: FOREVER, count: 0 }
     }
 
     #[inline]
@@ -80,40 +92,31 @@ impl<'a> JobStream<'a> {
     /// When the next job arrives: [`FOREVER`] if there is none.
     #[inline]
     pub(crate) fn next_time(&self) -> Micros {
-        self.chosen.first_key_value().map_or(self.due.time, |((time, _), _)| *time)
+        self.due.time.min(self.next_put_off)
     }
 
     #[inline(always)]
     pub(crate) fn take(&mut self) -> NewJob {
-        if self.delay.is_none() {
+        if self.due.time < self.next_put_off {
             return self.due.take();
         }
         // Taken apart, so that neither kind of job has to pass through memory.
-        let NewJob { job_class, customer, delay, work, time_limit, random } = self.take_chosen();
-        NewJob { job_class, customer, delay, work, time_limit, random }
+        let NewJob { job_class, customer, delay, least_volume, work, time_limit, random } = self.take_put_off();
+        NewJob { job_class, customer, delay, least_volume, work, time_limit, random }
     }
 
     #[inline(never)]
-    fn take_chosen(&mut self) -> NewJob {
-        let (_, job) = self.chosen.pop_first().expect("a job is due");
-        self.choose_times();
+    fn take_put_off(&mut self) -> NewJob {
+        let (_, job) = self.put_off.pop_first().expect("a job is due");
+        self.next_put_off = self.put_off.first_key_value().map_or(FOREVER, |((time, _), _)| *time);
         job
     }
 
-    fn choose_times(&mut self) {
-        let Some(delay) = self.delay else { return };
-        while self.due.time < self.chosen.first_key_value().map_or(FOREVER, |((time, _), _)| *time) {
-            let due = self.due.time;
-            let mut job = self.due.take();
-            let mut random = aside(&job.random, 2);
-            if random.random::<f64>() < delay.share {
-                let option = self.input.job_classes[job.job_class].pool_options.first();
-                let length = option.map_or(job.work, |option| option.length(job.work)).min(job.time_limit);
-                job.delay = delay.best_time(due, length, delay.cost_per_hour.sample(&mut random)) - due;
-            }
-            self.count += 1;
-            self.chosen.insert((due + job.delay, self.count), job);
-        }
+    /// Takes back a job, to give it again at `time`.
+    pub(crate) fn put_off(&mut self, job: NewJob, time: Micros) {
+        self.count += 1;
+        self.put_off.insert((time, self.count), job);
+        self.next_put_off = self.next_put_off.min(time);
     }
 }
 
@@ -129,6 +132,9 @@ struct DueJobs<'a> {
     time: Micros,
     random: Random,
     left: u32,
+    /// How many copies of the present row there are in all.
+    copies: u32,
+    max_volume: f64,
 }
 
 enum Feed<'a> {
@@ -142,25 +148,30 @@ enum Feed<'a> {
         rows: ReplayCursor<'a>,
         /// The present one.
         row: &'a JobRow,
+        /// The copies of each row at a volume of 1.
         demand_factor: f64,
+        /// From 0 to 1. It is added to the present row's copies before they are rounded down.
+        rounding: f64,
     },
 }
 
 impl<'a> DueJobs<'a> {
     fn new(input: &'a SimInput, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
-        let DemandDraw { stream, factor: demand_factor, span } = draw;
+        let DemandDraw { stream, factor: demand_factor, max_volume, span } = draw;
         let pattern = &input.tenants[tenant].pattern;
         let feed = match &jobs.source {
             JobSource::Poisson { per_hour, fan_out, pick, sizes, .. } => {
-                let arrivals = Arrivals::new(per_hour * demand_factor, Some(pattern), stream, span);
+                let arrivals = Arrivals::new(per_hour * demand_factor * max_volume, Some(pattern), stream, span);
+                let arrivals = if input.price_answer_of(tenant).is_some() { arrivals.with_heights() } else { arrivals };
                 Feed::Drawn { arrivals, fan_out, pick, sizes }
             }
             JobSource::Trace(replay) => {
-                let demand_factor = demand_factor * pattern.volume * replay.scale;
+                let demand_factor = demand_factor * pattern.scale * replay.scale;
                 Feed::ReplayCursor {
                     rows: ReplayCursor::new(replay, stream, span),
                     row: &replay.trace.rows[0],
                     demand_factor,
+                    rounding: 0.0,
                 }
             }
         };
@@ -175,6 +186,8 @@ impl<'a> DueJobs<'a> {
             time: 0,
             random: stream.at(0),
             left: 0,
+            copies: 0,
+            max_volume,
         };
         due.advance();
         due
@@ -184,18 +197,34 @@ impl<'a> DueJobs<'a> {
     fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
-        let (job_class, work, time_limit) = match &self.feed {
-            Feed::Drawn { pick, sizes, .. } => {
+        let (job_class, work, time_limit, least_volume) = match &self.feed {
+            Feed::Drawn { arrivals, pick, sizes, .. } => {
                 let size = if let [only] = sizes { only } else { &sizes[pick.sample(&mut random) as usize] };
-                (size.job_class, micros(size.duration_s.sample(&mut random)), None)
+                (size.job_class, micros(size.duration_s.sample(&mut random)), None, arrivals.height() * self.max_volume)
             }
-            Feed::ReplayCursor { rows, row, .. } => (rows.replay.job_class(row), row.duration, row.time_limit),
+            Feed::ReplayCursor { rows, row, demand_factor, rounding } => {
+                let copy = self.copies - self.left;
+                (
+                    rows.replay.job_class(row),
+                    row.duration,
+                    row.time_limit,
+                    least_volume_of_copy(copy, *rounding, *demand_factor),
+                )
+            }
         };
         let customer = self.customer;
         if self.left == 0 {
             self.advance();
         }
-        NewJob { job_class, customer, delay: 0, work, time_limit: time_limit.unwrap_or(self.jobs.time_limit), random }
+        NewJob {
+            job_class,
+            customer,
+            delay: 0,
+            least_volume,
+            work,
+            time_limit: time_limit.unwrap_or(self.jobs.time_limit),
+            random,
+        }
     }
 
     #[inline(always)]
@@ -220,11 +249,13 @@ impl<'a> DueJobs<'a> {
                     _ => (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MAX_FAN_OUT) as u32,
                 };
             }
-            Feed::ReplayCursor { rows, row, demand_factor } => {
+            Feed::ReplayCursor { rows, row, demand_factor, rounding } => {
                 // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
                 while let Some(next) = rows.next() {
                     (*row, self.time, self.random) = next;
-                    self.left = (*demand_factor + self.random.random::<f32>() as f64) as u32;
+                    *rounding = self.random.random::<f32>().into();
+                    self.copies = (*demand_factor * self.max_volume + *rounding) as u32;
+                    self.left = self.copies;
                     if self.left > 0 {
                         return;
                     }

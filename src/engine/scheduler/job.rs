@@ -92,13 +92,13 @@ impl<T> Job<T> {
         2 * self.job_class + usize::from(self.was_interrupted)
     }
 
-    /// How long its work takes on `route`, were there no time limit.
+    /// How long its work takes on `option`, were there no time limit.
     #[inline]
     pub(crate) fn run_time(&self, option: &PoolOption) -> Micros {
         option.length(self.work)
     }
 
-    /// How long it takes to resume on `route`.
+    /// How long it takes to resume on `option`.
     #[inline]
     pub(crate) fn restart_time(&self, option: &PoolOption) -> Micros {
         option.checkpoints.as_ref().filter(|_| self.was_interrupted).map_or(0, |checkpoints| checkpoints.restart)

@@ -130,7 +130,7 @@ impl<T> Scheduler<'_, T> {
         false
     }
 
-    /// The work whose eviction makes room on `route`, or else when more of it will be old enough.
+    /// The work whose eviction makes room on `option`, or else when more of it will be old enough.
     fn victims(&self, claimant: JobId, option: &PoolOption, reclaims: bool, now: Micros) -> Result<Vec<JobId>, Micros> {
         let input = self.input;
         let partition = &self.partitions[option.partition];

@@ -41,11 +41,10 @@ pub(super) struct Reserved {
 impl Reserved {
     /// Nothing, if no tenant reserves.
     pub(super) fn new(input: &SimInput) -> Option<Self> {
-        let pool = |tenant: usize| input.tenants[tenant].terms.contract.map(|contract| contract.pool);
         let by_customer = input
             .customers
             .iter()
-            .map(|customer| Entitlement { pool: pool(customer.tenant), ..Entitlement::default() });
+            .map(|customer| Entitlement { pool: customer.reserved_pool, ..Entitlement::default() });
         input.tenants.iter().any(|tenant| tenant.terms.contract.is_some()).then(|| Self {
             by_customer: by_customer.collect(),
             unused: vec![0; input.pools.len()],
@@ -71,20 +70,27 @@ impl<T> Scheduler<'_, T> {
         (0..self.input.pools.len()).for_each(|pool| self.reconsider(pool, |_| true));
     }
 
-    /// Whether what is left of its customer's reservation covers this work.
-    pub(crate) fn is_covered(&self, id: JobId) -> bool {
-        let job = &self.jobs[id];
+    /// Whether what is left of a customer's reservation would cover one more of `job_class`.
+    pub(crate) fn would_cover(&self, customer: usize, job_class: usize) -> bool {
         let Some(reserved) = &self.reserved else { return false };
-        let own = &reserved.by_customer[job.customer];
-        self.allocation(id).is_some_and(|(_, need)| own.held + own.pledged + need <= own.reserved)
+        let own = &reserved.by_customer[customer];
+        self.allocation_of(customer, job_class).is_some_and(|(_, need)| own.held + own.pledged + need <= own.reserved)
     }
 
-    /// The request that it would be under a reservation, and how much of one it would take.
+    fn is_covered(&self, id: JobId) -> bool {
+        self.would_cover(self.jobs[id].customer, self.jobs[id].job_class)
+    }
+
     fn allocation(&self, id: JobId) -> Option<(usize, Units)> {
+        self.allocation_of(self.jobs[id].customer, self.jobs[id].job_class)
+    }
+
+    /// The job class that this work would be under its customer's reservation, and how much of that it would take.
+    fn allocation_of(&self, customer: usize, job_class: usize) -> Option<(usize, Units)> {
         let job_classes = &self.input.job_classes;
-        let job_class =
-            Some(&job_classes[self.jobs[id].job_class]).filter(|job_class| job_class.class != PurchaseOption::Spot)?;
-        let twin = job_classes[job_class.original].reserved?;
+        let job_class = Some(&job_classes[job_class]).filter(|job_class| job_class.class != PurchaseOption::Spot)?;
+        let pool = self.input.customers[customer].reserved_pool?;
+        let &(_, twin) = job_classes[job_class.original].reserved.iter().find(|twin| twin.0 == pool)?;
         Some((twin, job_classes[twin].pool_options.first()?.gang.billed()))
     }
 
@@ -132,7 +138,7 @@ impl<T> Scheduler<'_, T> {
         }
     }
 
-    /// Follows work that has just started on `route`, or left it.
+    /// Follows work that has just started on `option`, or left it.
     #[inline(never)]
     pub(super) fn note_running(&mut self, id: JobId, option: &PoolOption) {
         let Some(reserved) = self.reserved.as_mut().filter(|_| option.partition == option.pool) else { return };
@@ -153,13 +159,13 @@ impl<T> Scheduler<'_, T> {
         }
     }
 
-    /// Whether every unused reservation could still be honoured if this work took `route`.
+    /// Whether every unused reservation could still be honoured if this work took `option`.
     #[inline]
     pub(super) fn spares_reserved(&self, id: JobId, option: &PoolOption) -> bool {
         self.reserved.is_none() || self.encroachment(id, option) == 0
     }
 
-    /// How much of others' unused reservations this work would take for good on `route`.
+    /// How much of others' unused reservations this work would take for good on `option`.
     pub(super) fn encroachment(&self, id: JobId, option: &PoolOption) -> Units {
         let Some(reserved) = &self.reserved else { return 0 };
         let job = &self.jobs[id];

@@ -103,7 +103,7 @@ impl<T> Scheduler<'_, T> {
         setup
     }
 
-    /// Retires work that has run to its end on `route`.
+    /// Retires work that has run to its end on `option`.
     #[inline(always)]
     pub(crate) fn finish(&mut self, id: JobId, job_class: &JobClass, option: &PoolOption, now: Micros) {
         self.vacate(id, job_class, option, now);

@@ -73,7 +73,7 @@ impl<'a> Billing<'a> {
 
     /// Follows work that starts or stops.
     pub(super) fn hold(&mut self, customer: usize, option: &PoolOption, holds: bool, now: Micros) {
-        if self.input.accounts[option.account].is_coverable {
+        if self.input.is_coverable(customer, option.account) {
             let usage = &mut self.customers[customer];
             let size = option.gang.billed();
             usage.coverable = if holds { usage.coverable + size } else { usage.coverable - size };
@@ -95,7 +95,7 @@ impl<'a> Billing<'a> {
         let metering = &self.input.tariffs[account.tariff];
         if metering.rounds() {
             let size = option.gang.billed();
-            let above = if account.is_coverable {
+            let above = if self.input.is_coverable(customer, option.account) {
                 usage.coverable.saturating_sub(usage.commitment.cards).min(size)
             } else {
                 size
@@ -157,7 +157,7 @@ impl<'a> Billing<'a> {
                 meter.held[slot].integral(now) - slots[slot].0
             };
             // A reservation covers the same share of every profile.
-            let coverable = accounts.clone().filter(|&account| input.accounts[account].is_coverable);
+            let coverable = accounts.clone().filter(|&account| input.is_coverable(customer, account));
             let coverable: i128 = coverable
                 .map(|account| {
                     unread(&self.slots, account) * i128::from(input.slice_profile(&input.accounts[account]).billed())
@@ -170,7 +170,8 @@ impl<'a> Billing<'a> {
                 let used = unread(&self.slots, account);
                 let slot = &mut self.slots[meter.slot(account, customer)];
                 slot.0 += used;
-                let covered_h = if input.accounts[account].is_coverable { in_hours(used) * covered_share } else { 0.0 };
+                let covered_h =
+                    if input.is_coverable(customer, account) { in_hours(used) * covered_share } else { 0.0 };
                 let metered_h = in_hours(used) - covered_h;
                 usage.month.add(BillItem::Covered { account }, covered_h, covered_h, level);
                 usage.month.add_metered(
@@ -183,7 +184,9 @@ impl<'a> Billing<'a> {
             }
             let Commitment { cards: reserved, level, is_existing } = usage.commitment;
             let reserved_h = cards(reserved) * hours(now - from);
-            usage.month.add(BillItem::Reserved { tenant, is_existing }, reserved_h, reserved_h, level);
+            if let Some(pool) = input.customers[customer].reserved_pool {
+                usage.month.add(BillItem::Reserved { tenant, pool, is_existing }, reserved_h, reserved_h, level);
+            }
         }
     }
 

@@ -44,7 +44,7 @@ impl Sim<'_> {
             |pool| meter.pool(input, pool, self.scheduler.pool(pool), &meter.weights(input, pool), input.horizon);
         let pools = (0..input.pools.len()).map(pool).collect();
         let accounts = meter.accounts(input.horizon);
-        let market_seed = self.world.customers.market_seed;
+
         let (months, customers) = self.world.billing.finish();
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(input.horizon)).collect();
         Ledger {
@@ -55,7 +55,7 @@ impl Sim<'_> {
             months,
             customers,
             nodes_down,
-            market_seed,
+            market_seed: self.conditions.market_seed,
             stress_run: None,
         }
     }

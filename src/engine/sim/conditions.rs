@@ -1,7 +1,10 @@
 //! What is settled about a replication before it begins: its random numbers, its level of demand and its warm-up.
 
+use rand::Rng;
+
 use crate::engine::demand::{DemandDraw, Stream};
 use crate::scenario::compiled::{PoolInput, SimInput};
+use crate::scenario::tariff::PriceLevel;
 use crate::units::Micros;
 
 #[derive(Clone)]
@@ -14,6 +17,11 @@ pub(super) struct Conditions {
     /// Whether this is the [stress run](super::stress), in which hardware fails more than the scenario says.
     pub(super) is_stress_run: bool,
     pub(super) warmup: Micros,
+    /// The seed of the market's path, and that path by billing month.
+    pub(super) market_seed: u64,
+    pub(super) price_levels: Vec<PriceLevel>,
+    /// By tenant: the volume at which its jobs are drawn.
+    pub(super) max_volumes: Vec<f64>,
 }
 
 impl Conditions {
@@ -23,7 +31,14 @@ impl Conditions {
     }
 
     pub(super) fn at_demand(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
+        let market_seed = stream.named("market").at(0).next_u64();
+        let price_levels: Vec<PriceLevel> =
+            input.market.levels(market_seed).take((input.horizon / input.billing_month) as usize + 1).collect();
+        let least_drift = price_levels.iter().map(|level| level.drift()).fold(1.0, f64::min);
         Self {
+            market_seed,
+            price_levels,
+            max_volumes: (0..input.tenants.len()).map(|tenant| input.max_volume(tenant, least_drift)).collect(),
             stream,
             demand_factor,
             tenant_factors: vec![demand_factor; input.tenants.len()],
@@ -43,6 +58,11 @@ impl Conditions {
 
     pub(super) fn demand_of(&self, input: &SimInput, tenant: usize) -> DemandDraw {
         let stream = self.stream.named("tenants").named(&input.tenants[tenant].name);
-        DemandDraw { stream, factor: self.tenant_factors[tenant], span: self.span(input) }
+        DemandDraw {
+            stream,
+            factor: self.tenant_factors[tenant],
+            max_volume: self.max_volumes[tenant],
+            span: self.span(input),
+        }
     }
 }

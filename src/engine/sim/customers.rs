@@ -1,21 +1,24 @@
 //! Customers sign, renew, leave and are replaced, as the market's price moves.
 
-use rand::{Rng, RngExt};
+use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::Sim;
 use super::billing::Commitment;
+use super::conditions::Conditions;
 use super::events::EventKind;
-use crate::engine::demand::{Random, Stream};
-use crate::scenario::compiled::{ChurnHazard, SimInput, Work};
+use crate::engine::demand::Random;
+use crate::scenario::compiled::{ChurnHazard, Customer, SimInput, Work};
 use crate::scenario::tariff::PriceLevel;
 use crate::units::{DAY, FOREVER, Micros, hours, micros};
 
 /// A place for one customer. Whoever replaces it is like it.
 pub(super) struct CustomerState {
     pub(super) is_taken: bool,
-    /// When its term ends or, if it is empty, when it is next taken.
-    until: Micros,
+    /// When its reservation stops binding, or [`FOREVER`] if none does. A customer who has left pays until then.
+    term_ends: Micros,
+    /// When an empty seat is next taken.
+    replaced_at: Micros,
     /// The customer leaves once its churn rate, summed over time, has used this up.
     hazard_budget: f64,
     /// The hours of its mean demand that one job or request stands for.
@@ -27,7 +30,7 @@ pub(super) struct CustomerState {
 
 pub(super) struct Customers {
     pub(super) seats: Vec<CustomerState>,
-    pub(super) market_seed: u64,
+
     /// By billing month.
     levels: Vec<PriceLevel>,
     billing_month: Micros,
@@ -37,20 +40,21 @@ pub(super) struct Customers {
 }
 
 impl Customers {
-    pub(super) fn new(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
+    pub(super) fn new(input: &SimInput, conditions: &Conditions) -> Self {
         let seats = input.tenants.iter().enumerate().flat_map(|(index, tenant)| {
-            let stream = stream.named("churn").named(&tenant.name);
-            let per_hour = demand_factor
+            let stream = conditions.stream.named("churn").named(&tenant.name);
+            let per_hour = conditions.demand_factor
                 * match &tenant.work {
                     Work::Jobs(_) => input.originals_of(index).map(|job_class| job_class.starts_per_hour).sum(),
-                    Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.volume,
+                    Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.expected_scale(),
                 };
             tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
                 let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * input.arrival_share(customer)) } else { 0.0 };
                 CustomerState {
                     is_taken: true,
-                    until: FOREVER,
+                    term_ends: FOREVER,
+                    replaced_at: FOREVER,
                     hazard_budget: random.sample(Exp1),
                     hours_each,
                     delivery: (0.0, 0.0),
@@ -58,13 +62,9 @@ impl Customers {
                 }
             })
         });
-        let market_seed = stream.named("market").at(0).next_u64();
-        let levels =
-            input.market.levels(market_seed).take((input.horizon / input.billing_month) as usize + 1).collect();
         Self {
             seats: seats.collect(),
-            market_seed,
-            levels,
+            levels: conditions.price_levels.clone(),
             billing_month: input.billing_month,
             reviewed: 0,
             present_h: 0.0,
@@ -80,7 +80,12 @@ impl Customers {
     }
 
     fn level(&self, time: Micros) -> PriceLevel {
-        self.levels[(time.max(0) / self.billing_month) as usize]
+        self.levels[((time.max(0) / self.billing_month) as usize).min(self.levels.len() - 1)]
+    }
+
+    /// The factor by which list prices have drifted from the market's.
+    pub(super) fn drift(&self, time: Micros) -> f64 {
+        self.level(time).drift()
     }
 }
 
@@ -88,7 +93,7 @@ impl Sim<'_> {
     /// Reservations hold through the warm-up, and their terms run from the window's opening.
     pub(super) fn begin_contracts(&mut self) {
         for customer in 0..self.input.customers.len() {
-            let contract = self.input.tenants[self.input.customers[customer].tenant].terms.contract;
+            let contract = self.input.tenants[self.input.customers[customer].tenant].terms.contract.as_ref();
             self.sign(customer, contract.and_then(|contract| contract.remaining));
         }
         self.plan_review();
@@ -155,12 +160,12 @@ impl Sim<'_> {
             .customers
             .seats
             .iter()
-            .map(|seat| seat.until)
+            .map(|seat| seat.term_ends.min(seat.replaced_at))
             .fold(world.billing.next_reading().min(daily), Micros::min);
         world.calendar.add(next, EventKind::Review, 0);
     }
 
-    /// Uses up goodwill for the time since the last review.
+    /// Uses up a customer's hazard budget for the time since the last review.
     fn churn_hazard(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
         let world = &mut self.world;
         let level = world.customers.level(since);
@@ -181,25 +186,31 @@ impl Sim<'_> {
     fn decide(&mut self, customer: usize, churn: Option<ChurnHazard>) {
         let now = self.now;
         let seat = &mut self.world.customers.seats[customer];
-        let is_due = seat.until <= now;
-        let is_bound = (now + 1..FOREVER).contains(&seat.until);
+        let is_bound = (now + 1..FOREVER).contains(&seat.term_ends);
         match churn {
-            _ if is_bound => return,
             Some(churn) if seat.is_taken && seat.hazard_budget <= 0.0 => {
                 let vacancy_s = churn.replaced_after_h * 3600.0 * seat.random.sample::<f64, _>(Exp1);
-                (seat.is_taken, seat.until) = (false, (now + micros(vacancy_s).max(1)).min(FOREVER));
+                seat.is_taken = false;
+                seat.replaced_at = (now + micros(vacancy_s).max(1)).min(FOREVER);
                 self.world.tallies[self.input.customers[customer].tenant].used.customers_lost += 1;
-                self.commit(customer, Commitment::default());
+                if !is_bound {
+                    self.release(customer);
+                }
             }
             _ if seat.is_taken => {
-                return if is_due || now % self.input.billing_month == 0 {
+                let renews = seat.term_ends <= now || (!is_bound && now % self.input.billing_month == 0);
+                return if renews {
                     self.sign(customer, None)
                 };
             }
-            _ if is_due => {
-                (seat.is_taken, seat.hazard_budget) = (true, seat.random.sample(Exp1));
+            // The newcomer takes over any cards that the leaver still pays for.
+            _ if seat.replaced_at <= now => {
+                seat.is_taken = true;
+                seat.replaced_at = FOREVER;
+                seat.hazard_budget = seat.random.sample(Exp1);
                 self.sign(customer, None);
             }
+            _ if seat.term_ends <= now => self.release(customer),
             _ => return,
         }
         if self.world.services[customer].is_some() {
@@ -209,19 +220,20 @@ impl Sim<'_> {
 
     /// Starts a term at the list price of the day. One with no term signs again each month.
     fn sign(&mut self, customer: usize, remaining: Option<Micros>) {
-        let customer_input = &self.input.customers[customer];
+        let input = self.input;
+        let Customer { tenant, reserved, .. } = input.customers[customer];
+        let Some(contract) = input.tenants[tenant].terms.contract.as_ref().filter(|_| reserved > 0) else { return };
         let now = self.now.max(0);
-        let term =
-            self.input.tenants[customer_input.tenant].terms.contract.map(|contract| remaining.unwrap_or(contract.term));
-        let term = term.filter(|&term| term > 0 && customer_input.reserved > 0);
-        self.world.customers.seats[customer].until = term.map_or(FOREVER, |term| now + term);
-        if customer_input.reserved > 0 {
-            let level = self.world.customers.level(now).list;
-            self.commit(
-                customer,
-                Commitment { cards: customer_input.reserved, level, is_existing: remaining.is_some() },
-            );
-        }
+        let level = self.world.customers.level(now);
+        let cards = if remaining.is_some() { reserved } else { input.signed_cards(customer, level.drift()) };
+        let term = Some(remaining.unwrap_or(contract.term)).filter(|&term| term > 0 && cards > 0);
+        self.world.customers.seats[customer].term_ends = term.map_or(FOREVER, |term| now + term);
+        self.commit(customer, Commitment { cards, level: level.list, is_existing: remaining.is_some() });
+    }
+
+    fn release(&mut self, customer: usize) {
+        self.world.customers.seats[customer].term_ends = FOREVER;
+        self.commit(customer, Commitment::default());
     }
 
     fn commit(&mut self, customer: usize, commitment: Commitment) {

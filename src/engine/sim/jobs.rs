@@ -15,7 +15,7 @@ use crate::scenario::compiled::Jobs;
 use crate::units::{FOREVER, Micros, SECOND, micros};
 
 impl<'a> Sim<'a> {
-    /// Makes the job of a job or a replica.
+    /// Gives the scheduler a new job or replica, which is not yet submitted.
     #[inline(always)]
     pub(super) fn admit(&mut self, job: NewJob, is_counted: bool) -> Result<JobId> {
         if self.scheduler.jobs.is_at(self.job_limit.max_jobs()) {
@@ -42,41 +42,73 @@ impl<'a> Sim<'a> {
         self.offer(job, tenant, jobs)
     }
 
+    /// As [`Self::admit`], for a job and not a replica. Only a replica's work is endless.
+    #[inline(always)]
+    pub(super) fn admit_job(&mut self, job: NewJob, is_counted: bool) -> Result<JobId> {
+        self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, is_counted)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in_window(&self) -> bool {
+        self.now >= 0 && !self.world.is_closed
+    }
+
     #[inline(always)]
     fn offer(&mut self, job: NewJob, tenant: usize, jobs: &Jobs) -> Result<()> {
-        if !self.world.customers.seats[job.customer].is_taken {
+        if self.input.tenants[tenant].terms.shopping.is_some() || !self.world.customers.seats[job.customer].is_taken {
+            return self.offer_if_wanted(job, tenant, jobs);
+        }
+        self.submit_new(job, tenant, jobs)
+    }
+
+    /// A customer who has left still uses the cards that it pays for, and nothing else.
+    #[inline(never)]
+    fn offer_if_wanted(&mut self, job: NewJob, tenant: usize, jobs: &Jobs) -> Result<()> {
+        if !self.world.customers.seats[job.customer].is_taken
+            && !self.scheduler.would_cover(job.customer, job.job_class)
+        {
             return Ok(());
         }
-        let is_counted = self.now >= 0 && !self.world.is_closed;
+        // A job that was put off has made its choice.
+        let job = match self.input.tenants[tenant].terms.shopping.as_ref().filter(|_| job.delay == 0) {
+            Some(shopping) => self.shop(job, tenant, shopping)?,
+            None => Some(job),
+        };
+        job.map_or(Ok(()), |job| self.submit_new(job, tenant, jobs))
+    }
+
+    #[inline(always)]
+    fn submit_new(&mut self, job: NewJob, tenant: usize, jobs: &Jobs) -> Result<()> {
+        let is_counted = self.is_in_window();
         if is_counted {
-            let counts = &mut self.world.tallies[tenant].used.jobs;
-            counts.arrived += 1;
-            if job.delay > 0 {
-                counts.deferred += 1;
-                counts.deferred_s += job.delay as f64 / SECOND as f64;
-            }
-            self.world.meter.asked[job.job_class] += i128::from(job.work.min(job.time_limit));
+            self.count_arrival(&job, tenant);
         }
-        let may_take_spot = self.input.job_classes[job.job_class].spot.is_some();
-        // Only a replica's work is endless.
-        let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, is_counted)?;
-        if !may_take_spot || !self.try_spot(id) {
-            self.attempt(id, tenant, jobs);
-        }
+        let id = self.admit_job(job, is_counted)?;
+        self.attempt(id, tenant, jobs);
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn count_arrival(&mut self, job: &NewJob, tenant: usize) {
+        let counts = &mut self.world.tallies[tenant].used.jobs;
+        counts.arrived += 1;
+        if job.delay > 0 {
+            counts.deferred += 1;
+            counts.deferred_s += job.delay as f64 / SECOND as f64;
+        }
+        self.world.meter.asked[job.job_class] += i128::from(job.work.min(job.time_limit));
     }
 
     /// A job that would have started long ago waits for room only if it would never have given up.
     pub(super) fn offer_job_in_progress(&mut self, job: NewJob) -> Result<()> {
-        let patience = self.terms_of(job.job_class).1.mean_time_to_give_up();
-        let id = self.admit(NewJob { work: job.work.min(FOREVER - 1), ..job }, false)?;
-        if !self.try_spot(id) {
-            self.scheduler.jobs[id].can_wait = self.input.settling.is_unlimited(patience);
-            let answer = self.scheduler.submit(id, self.now, &mut self.world);
-            self.was_full_at_start |= self.scheduler.jobs[id].state != State::Running;
-            if let Admission::Refused(_) = answer {
-                self.scheduler.retire(id, self.now);
-            }
+        let (tenant, jobs) = self.terms_of(job.job_class);
+        let Some(job) = self.shop_in_progress(job, tenant)? else { return Ok(()) };
+        let id = self.admit_job(job, false)?;
+        self.scheduler.jobs[id].can_wait = self.input.settling.is_unlimited(jobs.mean_time_to_give_up());
+        let answer = self.scheduler.submit(id, self.now, &mut self.world);
+        self.was_full_at_start |= self.scheduler.jobs[id].state != State::Running;
+        if let Admission::Refused(_) = answer {
+            self.scheduler.retire(id, self.now);
         }
         Ok(())
     }

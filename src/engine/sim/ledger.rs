@@ -70,7 +70,7 @@ pub(crate) enum BillItem {
     /// Slices that a reservation paid for.
     Covered { account: usize },
     /// Cards under contract, used or not.
-    Reserved { tenant: usize, is_existing: bool },
+    Reserved { tenant: usize, pool: usize, is_existing: bool },
     /// Millions of tokens, in place of hours, of one of the kinds that have a price.
     Tokens { account: usize, band: usize, caller: usize, kind: usize },
 }
@@ -188,6 +188,21 @@ pub(crate) struct TenantUse {
     /// Customers that left in the window, and those there at its close.
     pub(crate) customers_lost: u64,
     pub(crate) customers_at_close: u64,
+    pub(crate) volume: VolumeUse,
+}
+
+/// A tenant's work as it is written and as it was bought, in any one unit. Both are zero where it has no choice to make.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct VolumeUse {
+    pub(crate) written: f64,
+    pub(crate) bought: f64,
+}
+
+impl VolumeUse {
+    pub(super) fn add(&mut self, written: f64, volume: f64) {
+        self.written += written;
+        self.bought += written * volume;
+    }
 }
 
 /// Of the jobs that arrived in the window.

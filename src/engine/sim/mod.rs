@@ -3,6 +3,7 @@
 mod backlog;
 mod billing;
 mod calendar;
+mod choices;
 mod close;
 mod conditions;
 mod contention;

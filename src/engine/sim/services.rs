@@ -9,7 +9,7 @@ use super::Sim;
 use super::conditions::Conditions;
 use super::events::{Event, EventKind};
 use super::job_state::JobState;
-use super::ledger::RequestCounts;
+use super::ledger::{RequestCounts, VolumeUse};
 use super::meter::Gauge;
 use super::tokens::TokenMeter;
 use super::world::World;
@@ -45,15 +45,16 @@ pub(super) struct Autoscaler<'a> {
     /// A model in a faster pool has a negative one.
     lags: BTreeMap<JobId, i128>,
     all_lags: i128,
-    /// Whether anyone is its customer now. One who has left holds no replicas, whatever its limits on them.
-    has_customer: bool,
-    /// As its limits on replicas allow.
+    /// As its limits on replicas, the prices and its customer's leaving allow.
     least_replicas: u64,
     most_replicas: u64,
     /// What a faultless operator would have ready, and (time, replicas) of what it would be starting.
     ideal_ready: u64,
     ideal_starting: VecDeque<(Micros, u64)>,
     counts: RequestCounts,
+    /// In requests, up to the last look in the window.
+    volume: VolumeUse,
+    looked_at: Micros,
     pub(super) tokens: Option<Box<TokenMeter<'a>>>,
     month_opened: RequestCounts,
     counted_to: Micros,
@@ -96,9 +97,10 @@ impl<'a> Autoscaler<'a> {
             all_speeds: 0,
             lags: BTreeMap::new(),
             all_lags: 0,
-            has_customer: true,
-            least_replicas: input.customers[customer].part_of(service.min_replicas),
-            most_replicas: input.customers[customer].part_of(service.max_replicas),
+            least_replicas: 0,
+            most_replicas: 0,
+            volume: VolumeUse::default(),
+            looked_at: 0,
             ideal_ready: 0,
             ideal_starting: VecDeque::new(),
             counts: RequestCounts::default(),
@@ -143,14 +145,24 @@ impl<'a> Autoscaler<'a> {
         self.counts.plus(before, -1.0)
     }
 
-    /// Works out what it wants, and gives the time at which that might next change.
-    fn look(&mut self, is_customer: bool, now: Micros) -> Micros {
+    /// Counts the work that was written and bought up to `now`.
+    fn count_volume(&mut self, now: Micros) {
+        let since = std::mem::replace(&mut self.looked_at, now.max(0));
+        self.volume.add(self.wants.written_load_per_s * (self.looked_at - since) as f64, self.wants.volume);
+    }
+
+    /// Works out what it wants, and gives the time at which that might next change. A customer who has left keeps only its
+    /// `prepaid_replicas`.
+    fn look(&mut self, prepaid_replicas: Option<u64>, drift: f64, now: Micros) -> Micros {
         self.count_requests(now);
-        self.has_customer = is_customer;
-        let next_change = self.wants.advance(now);
+        self.count_volume(now);
+        let next_change = self.wants.advance(now, Some(drift));
         let before = self.wanted;
-        (self.load_per_s, self.wanted) =
-            if is_customer { (self.wants.load_per_s, self.wants.replicas) } else { (0.0, 0) };
+        let limit = prepaid_replicas.unwrap_or(u64::MAX);
+        self.least_replicas = self.wants.replica_bounds.0.min(limit);
+        self.most_replicas = self.wants.replica_bounds.1.min(limit);
+        self.wanted = self.wants.replicas.min(limit);
+        self.load_per_s = self.wants.load_per_s.min(self.service.load_for(limit));
         if let Some(tokens) = &self.tokens {
             let catching_up = tokens.flow.replicas_to_catch_up(self.wants.offers()) / self.pool_options[0].speed;
             self.wanted = self.wanted.max((catching_up.ceil() as u64).min(self.most_replicas));
@@ -183,8 +195,7 @@ impl<'a> Autoscaler<'a> {
     fn has_enough(&self, without: Option<JobId>) -> bool {
         let count = (self.replicas.len() - usize::from(without.is_some())) as u64;
         let lag = self.all_lags - without.and_then(|id| self.lags.get(&id)).unwrap_or(&0);
-        !self.has_customer
-            || count >= self.max_jobs.min(self.most_replicas)
+        count >= self.max_jobs.min(self.most_replicas)
             || count >= self.least_replicas && (i128::from(count) - i128::from(self.wanted)) * FULL_SPEED as i128 >= lag
     }
 
@@ -215,7 +226,7 @@ impl<'a> Autoscaler<'a> {
         Some(slow.map_or(newest, |(&slow, _)| slow))
     }
 
-    /// Whether it wants more replicas, having just started one on `route`.
+    /// Whether it wants more replicas, having just started one on `option`.
     fn falls_short_on(&mut self, id: JobId, option: &PoolOption) -> bool {
         let lag = ((1.0 - option.speed / self.pool_options[0].speed) * FULL_SPEED) as i128;
         if lag > 0 || lag < 0 && !self.service.served.is_empty() {
@@ -284,12 +295,20 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn close_services(&mut self) {
-        self.tallies.iter_mut().for_each(|tally| tally.used.requests = RequestCounts::default());
+        for (tally, _) in
+            self.tallies.iter_mut().zip(&self.input.tenants).filter(|(_, tenant)| tenant.service().is_some())
+        {
+            (tally.used.requests, tally.used.volume) = Default::default();
+        }
         for (service, customer) in self.services.iter_mut().zip(&self.input.customers) {
             let Some(service) = service else { continue };
             service.count_requests(self.input.horizon);
             let all = &mut self.tallies[customer.tenant].used.requests;
             *all = all.plus(service.counts, 1.0);
+            service.count_volume(self.input.horizon);
+            let volume = &mut self.tallies[customer.tenant].used.volume;
+            volume.written += service.volume.written;
+            volume.bought += service.volume.bought;
             self.tallies[customer.tenant].used.traffic = service.tokens.as_ref().map(|tokens| tokens.used.clone());
             self.meter.asked[service.service.job_class] +=
                 std::mem::take(&mut service.wanted_time).integral(self.input.horizon);
@@ -299,8 +318,10 @@ impl<'a> World<'a> {
 
 impl Sim<'_> {
     pub(super) fn tick(&mut self, customer: usize) {
-        let is_customer = self.world.customers.seats[customer].is_taken;
-        let next = self.world.service(customer).look(is_customer, self.now);
+        let prepaid_replicas =
+            (!self.world.customers.seats[customer].is_taken).then(|| self.prepaid_replicas(customer));
+        let drift = self.world.customers.drift(self.now);
+        let next = self.world.service(customer).look(prepaid_replicas, drift, self.now);
         self.world.service(customer).awaits = self.world.calendar.add(next, EventKind::Tick, customer);
         loop {
             let service = self.world.service(customer);
@@ -320,16 +341,26 @@ impl Sim<'_> {
         }
     }
 
+    /// The replicas that a customer's reservation pays for.
+    fn prepaid_replicas(&mut self, customer: usize) -> u64 {
+        let reserved = self.world.billing.commitment(customer).cards;
+        let pool = self.input.customers[customer].reserved_pool;
+        let option = self.world.service(customer).pool_options.iter().find(|option| Some(option.pool) == pool);
+        option.map_or(0, |option| reserved / option.gang.billed())
+    }
+
     /// Asks for one more replica if the customer wants one, and says whether it did.
     pub(super) fn add_missing_replica(&mut self, customer: usize) -> Result<bool> {
         let service = self.world.service(customer);
         if service.has_enough(None) {
             return Ok(false);
         }
-        let job_class = service.job_class();
+        let job_class = service.wants.job_class_of_next(service.replicas.len());
         let random = service.random.clone();
-        let id =
-            self.admit(NewJob { job_class, customer, delay: 0, work: FOREVER, time_limit: FOREVER, random }, false)?;
+        let id = self.admit(
+            NewJob { job_class, customer, delay: 0, least_volume: 0.0, work: FOREVER, time_limit: FOREVER, random },
+            false,
+        )?;
         self.world.service(customer).replicas.insert((Reverse(FOREVER), id));
         self.scheduler.submit(id, self.now, &mut self.world);
         Ok(true)

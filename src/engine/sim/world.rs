@@ -54,7 +54,7 @@ impl<'a> World<'a> {
             calendar,
             billing: Billing::new(input, &meter),
             meter,
-            customers: Customers::new(input, conditions.stream, conditions.demand_factor),
+            customers: Customers::new(input, conditions),
             spot_records: vec![SpotRecord::new(-conditions.warmup); input.tenants.len()],
             tallies: input.tenants.iter().map(|_| Tally::new()).collect(),
             progress_by_job: Vec::new(),

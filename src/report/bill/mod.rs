@@ -102,8 +102,8 @@ fn rate(invoice: &Invoice) -> Verdict {
     let rest = match invoice.window.rate.asking_scale.filter(|_| is_scale(invoice)) {
         Some(scale) => format!(" {recovers}: {} a card-hour", scaled_prices(&invoice.scenario, scale)),
         None => {
-            let list = invoice.scenario.pools.values().find_map(|pool| pool.price_per_card_hour);
-            let list = list.map(|price| format!("; the list price is {}", cash(invoice, price.0)));
+            let list = invoice.scenario.pools.values().find_map(|pool| invoice.scenario.card_price(pool));
+            let list = list.map(|price| format!("; the list price is {}", cash(invoice, price)));
             format!(" a card-hour {recovers}{}", list.unwrap_or_default())
         }
     };

@@ -9,7 +9,7 @@ use crate::text::{printable, shortened};
 use comfy_table::{CellAlignment, presets};
 
 const WIDTH: usize = 100;
-const LABEL_WIDTH: usize = 13;
+const MIN_LABEL_WIDTH: usize = 13;
 const BAR_WIDTH: f64 = 40.0;
 const MAX_CELL_CHARS: usize = 70;
 
@@ -23,6 +23,12 @@ pub(in crate::report) fn screen(document: &Document) -> String {
     // A blank line sets each group apart from the next.
     let mut groups: Vec<String> = title.collect();
     let mut follows_labelled_line = false;
+    let label_widths = document.blocks.iter().map(|block| match block {
+        Block::Verdict(verdict) => verdict.label.len() + 2,
+        Block::Finding { label, .. } => label.len() + 1,
+        _ => 0,
+    });
+    let label_width = label_widths.fold(MIN_LABEL_WIDTH, usize::max);
     for block in &document.blocks {
         let text = match block {
             Block::Heading(_)
@@ -30,8 +36,8 @@ pub(in crate::report) fn screen(document: &Document) -> String {
             | Block::Alarm { .. }
             | Block::Chart(_)
             | Block::SettingsTable(_) => String::new(),
-            Block::Verdict(verdict) => wrapped(&format!("{:LABEL_WIDTH$}", verdict.label), &verdict.sentence()),
-            Block::Finding { label, text } => wrapped(&format!("{label:LABEL_WIDTH$}"), text),
+            Block::Verdict(verdict) => wrapped(&format!("{:label_width$}", verdict.label), &verdict.sentence()),
+            Block::Finding { label, text } => wrapped(&format!("{label:label_width$}"), text),
             Block::Paragraph(text) => wrapped("", text),
             Block::Note(text) => wrapped("  ", text),
             Block::Table(table) => aligned(table),

@@ -1,7 +1,7 @@
 //! The answers at the top of a run's report: its prices, its service and its profit.
 
-use crate::analysis::RunResult;
-use crate::report::document::{Document, Verdict};
+use crate::analysis::{HIGHEST_SCALE, PriceToPublish, RunResult};
+use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{cash, in_nine_runs, mean, money, noise, percent, short_name, shown};
 use crate::report::run::service_verdict;
 use crate::scenario::ScenarioFile;
@@ -12,44 +12,96 @@ const MAX_NAMED_POOLS: usize = 4;
 
 pub(in crate::report) fn headline(document: &mut Document, result: &RunResult) {
     document.alarms(&result.warnings);
-    document.verdict(list_price(result));
-    document.verdict(break_even(result));
-    for (service, tokens) in super::tokens::services(result) {
-        document.verdict(super::tokens::break_even(result, service, tokens));
+    let published = result.price_to_publish.as_ref();
+    document.verdict(published.map(|published| price_to_publish(result, published)));
+    let published = published.filter(|published| published.reason.is_none());
+    if published.is_none() {
+        document.verdict(break_even(result));
     }
-    document.verdict(service_verdict(result));
+    for (service, tokens) in super::tokens::services(result) {
+        if published.is_none_or(|published| !published.per_million_tokens.contains_key(service)) {
+            document.verdict(super::tokens::break_even(result, service, tokens));
+        }
+    }
+    let outcome = published.and_then(|published| published.outcome.as_ref());
+    let mut service = service_verdict(outcome.map_or(result, |outcome| &outcome.result));
+    if let Some(outcome) = outcome.filter(|outcome| outcome.targets_met.is_some()) {
+        service.rest += &format!(" at that price, with {} of cards allocated", shown(outcome.utilization, percent));
+    }
+    document.verdict(service);
     document.verdict(asking_price(result));
-    document.verdict(profit(result));
+    let mut today = profit(result);
+    if outcome.is_some() && !result.is_adequate() {
+        today.rest += &format!("; {}", service_verdict(result).sentence());
+        today.tone = Tone::Bad;
+    }
+    document.verdict(today);
 }
 
-/// The list price that covers cost, where tariffs set it apart from the break-even. Several pools give a share of
-/// all their prices.
-fn list_price(result: &RunResult) -> Option<Verdict> {
-    let fleet = Some(&result.figures.fleet).filter(|_| result.scenario.has_terms())?;
-    let scale = fleet.break_even.list_scale.filter(|_| result.scenario.pools.len() > 1);
-    let price = scale.or(fleet.break_even.list_per_card_hour)?;
-    if price.p95 == 0.0 && mean(fleet.cost.total) > 0.0 {
-        return Some(Verdict::new("List price", "none is needed", ", since existing contracts cover the cost"));
+fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
+    let verdict = |lead: String, rest: String| Verdict::new("Price to publish", lead, rest);
+    let scale = result.figures.fleet.break_even.sustainable_scale.flatten();
+    if let Some(reason) = &published.reason {
+        return Verdict { tone: Tone::Bad, ..verdict("none".to_owned(), format!(": {reason}")) };
     }
-    let show = |value| if scale.is_some() { percent(value) } else { cash(result, value) };
-    let mut rest = match scale {
-        Some(scale) => {
-            let prices = scaled_prices(&result.scenario, scale.mean);
-            format!(" of today's, in all pools, covers cost after discounts: {prices}")
-        }
-        None => " a card-hour covers cost after discounts".to_owned(),
+    let (lead, unit) = published_prices(result, published);
+    let only_price = published.per_card_hour.values().next().copied();
+    let only_price =
+        only_price.filter(|_| published.per_card_hour.len() == 1 && published.per_million_tokens.is_empty());
+    let Some(estimate) = only_price.or(scale) else {
+        return verdict(lead, format!("{unit}, at which each pool breaks even"));
     };
-    let range = in_nine_runs(price, &show);
-    if !range.is_empty() {
-        rest += &format!("{range}, so {} covers it in 95% of runs", show(price.p95));
+    if estimate.p95 == 0.0 && mean(result.figures.fleet.cost.total) > 0.0 {
+        return verdict("none is needed".to_owned(), ", since existing contracts cover the cost".to_owned());
     }
-    Some(Verdict::new("List price", show(price.mean), rest))
+    let of_today = scale.map(|scale| format!(" ({} of today's)", percent(scale.mean))).unwrap_or_default();
+    let over_the_life = result.figures.lifetime.is_some() && result.scenario.market.is_some();
+    let purpose = match (published.is_set_by_service, over_the_life) {
+        (true, _) => "as a lower price would draw too much work for the targets",
+        (false, true) => "to break even over the hardware's life",
+        (false, false) => "to break even",
+    };
+    let show = |value| if only_price.is_some() { cash(result, value) } else { percent(value) };
+    // The top of a scan's range stands for a run in which no price would do.
+    let is_out_of_reach = |scale: f64| published.outcome.is_some() && scale >= HIGHEST_SCALE;
+    let range = match scale {
+        Some(scale) if is_out_of_reach(scale.high) => "; within simulation noise, no price may do so".to_owned(),
+        Some(scale) if is_out_of_reach(scale.p95) => format!("; in a bad run no price would{}", noise(estimate)),
+        _ if estimate.p05 == estimate.p95 && estimate.low == estimate.high => ", in every run".to_owned(),
+        _ => in_nine_runs(estimate, &show) + &noise(estimate),
+    };
+    verdict(lead, format!("{unit}{of_today}, {purpose}{range}"))
+}
+
+/// The prices in words, and then the unit of the last of them.
+fn published_prices(result: &RunResult, published: &PriceToPublish) -> (String, &'static str) {
+    let cash = |price| cash(result, price);
+    let owner = |name: &str, all: usize| if all > 1 { format!(" ({})", short_name(name)) } else { String::new() };
+    let cards = published.per_card_hour.iter().take(MAX_NAMED_POOLS);
+    let cards =
+        in_words(cards.map(|(pool, price)| cash(price.mean) + &owner(pool, result.scenario.pools.len())).collect());
+    let services = published.per_million_tokens.iter().take(MAX_NAMED_POOLS).map(|(service, prices)| {
+        let cached =
+            if prices.cached == prices.input { String::new() } else { format!(", {} cached", cash(prices.cached)) };
+        format!(
+            "{} input{cached} and {} output{}",
+            cash(prices.input),
+            cash(prices.output),
+            owner(service, published.per_million_tokens.len())
+        )
+    });
+    let tokens = services.collect::<Vec<_>>().join("; ");
+    match (cards.is_empty(), tokens.is_empty()) {
+        (_, true) => (cards, " a card-hour"),
+        (true, false) => (tokens, " a million tokens"),
+        (false, false) => (format!("{cards} a card-hour, and {tokens}"), " a million tokens"),
+    }
 }
 
 /// What a share of the list prices comes to, such as `$2.71 (h100) and $1.35 (a100)`.
 pub(in crate::report) fn scaled_prices(scenario: &ScenarioFile, scale: f64) -> String {
     let prices = scenario.pools.iter().filter_map(|(name, pool)| {
-        let price = money(&scenario.business.currency, pool.price_per_card_hour?.0 * scale);
+        let price = money(&scenario.business.currency, scenario.card_price(pool)? * scale);
         Some(format!("{price} ({})", short_name(name)))
     });
     in_words(prices.take(MAX_NAMED_POOLS).collect())
@@ -63,7 +115,7 @@ fn break_even(result: &RunResult) -> Verdict {
         true => ", in every run".to_owned(),
         false => in_nine_runs(price, &|value| cash(result, value)) + &noise(price),
     };
-    Verdict::new("Break-even", cash(result, price.mean), format!(" a card-hour{rest}"))
+    Verdict::new("Break-even", cash(result, price.mean), format!(" for each card-hour allocated{rest}"))
 }
 
 /// Nothing, unless a subsidy, a carried balance or a margin sets it apart from the break-even.
@@ -105,7 +157,7 @@ fn profit(result: &RunResult) -> Verdict {
         }
     };
     let lead = format!("{} of {}", if profit.mean < 0.0 { "loss" } else { "profit" }, cash(result, profit.mean.abs()));
-    let mut verdict = Verdict::new(if result.scenario.has_terms() { "As billed" } else { "At list" }, lead, rest);
+    let mut verdict = Verdict::new("Today's prices", lead, rest);
     if profit.low < 0.0 && profit.high > 0.0 {
         verdict.details.push("This is within simulation noise of zero.".to_owned());
     }

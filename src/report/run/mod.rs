@@ -19,7 +19,7 @@ use jiff::civil::DateTime;
 use crate::analysis::bill::Variance;
 use crate::analysis::figures::Capacity;
 use crate::analysis::run::chart_data::OccupancyWeek;
-use crate::analysis::{Run, RunResult};
+use crate::analysis::{Run, RunResult, Warning, WarningKind};
 use crate::engine::sim::ReplicationDetail;
 use crate::report::Reportable;
 use crate::report::chart::colour::TENANTS;
@@ -117,21 +117,43 @@ impl Reportable for RunReport<'_> {
         if document.is_full() {
             overview(document, result);
         }
-        money::price(document, result);
-        tenants::section(document, result);
-        promises::section(document, self);
-        tariffs::section(document, result);
-        money::cost_and_profit(document, self);
-        tokens::sections(document, self);
+        if document.has_details() {
+            money::price(document, result);
+            tenants::section(document, result);
+            promises::section(document, self);
+            tariffs::section(document, result);
+            money::cost_and_profit(document, self);
+            tokens::sections(document, self);
+        } else {
+            summary(document, result);
+        }
         if document.is_full() {
             capacity::section(document, self);
         }
         if let Some(variance) = self.actual {
             actual::section(document, variance, &result.scenario.business.currency);
         }
-        close(document, &result.inputs, &result.warnings);
+        // These are about the scan of prices, which a summary leaves out.
+        let has_details = document.has_details();
+        let is_shown = |warning: &&Warning| {
+            has_details || ![WarningKind::NoMarketPrice, WarningKind::NoPriceCoversCost].contains(&warning.kind)
+        };
+        close(document, &result.inputs, result.warnings.iter().filter(is_shown));
         assumptions(document, &result.scenario, "the whole scenario");
     }
+}
+
+/// What follows the headline on the first screen. All of it is at today's prices.
+fn summary(document: &mut Document, result: &RunResult) {
+    document.finding("", money::lifetime_finding(result));
+    if result.scenario.sells_only_tokens() {
+        tokens::waterfalls(document, result);
+    } else {
+        document.waterfall(price_waterfall(result));
+        money::slice_prices(document, result);
+    }
+    tenants::section(document, result);
+    document.note("--details adds each other price, the discounts, the failures and the rest.");
 }
 
 /// Every finding of the report, without its tables and charts.

@@ -43,30 +43,39 @@ pub(super) fn price(document: &mut Document, result: &RunResult) {
             format!("{compute} of compute and {memory} of memory; {useful} of what was sold did useful work"),
         );
     }
-    if document.is_full() {
-        document.table(break_evens(result));
-    }
+    document.table(break_evens(result));
     document.explanation(
         "The 95% interval is simulation noise, and more runs narrow it. The range from p05 to p95 holds nine runs in \
          ten: it is the risk under these assumptions, and more runs do not narrow it.",
     );
-    document.subheading("The price list that covers cost");
-    document.explanation("For one slice for an hour, before any discount, if demand stays as it is at these prices.");
+    document.subheading("The price list");
+    document.explanation("For one slice for an hour, before any discount. The list that covers cost does so for each pool in the window, if demand stays as it is.");
     let pools = &result.figures.pools;
     let max_pools = if document.is_full() { document.max_rows() } else { MAX_POOLS_IN_SUMMARY };
     for (pool, figures) in pools.iter().take(max_pools) {
         if pools.len() > 1 {
             let price = shown(figures.totals.break_even.per_card_hour, |price| cash(result, price));
             let used = shown(figures.totals.utilization, percent);
-            document
-                .paragraph(format!("Pool {}: breaks even at {price} a card-hour, with {used} allocated", name(pool)));
+            document.paragraph(format!(
+                "Pool {}: breaks even at {price} for each card-hour allocated, with {used} allocated",
+                name(pool)
+            ));
         }
-        price_list(document, result, figures);
+        price_list(document, result, pool, figures);
     }
     if let Some(reason) = why_list_differs(result) {
         document.note(reason);
     }
     document.note_more(pools.len().saturating_sub(max_pools), "pool");
+}
+
+/// The price list of a fleet that has one pool, and sells it in slices.
+pub(super) fn slice_prices(document: &mut Document, result: &RunResult) {
+    let pools = &result.figures.pools;
+    if let Some((name, pool)) = pools.first().filter(|(_, pool)| pools.len() == 1 && pool.price_list.len() > 1) {
+        price_list(document, result, name, pool);
+        why_list_differs(result).into_iter().for_each(|reason| document.note(reason));
+    }
 }
 
 /// The break-even counts slices by their compute and a bill does not, so the two prices must not be taken for one.
@@ -77,17 +86,24 @@ pub(super) fn why_list_differs(result: &RunResult) -> Option<String> {
     if result.scenario.pools.values().any(|pool| pool.oversubscription.is_some_and(|ratio| ratio.0 > 1.0)) {
         Some("Oversubscribed compute is billed in full, and counts in the ledger as the room that it takes.".to_owned())
     } else if !result.scenario.has_terms() && billed != allocated {
-        Some(
-            "A slice pays for the larger of its compute and memory, so a whole card lists below the break-even."
-                .to_owned(),
-        )
+        Some("A slice pays for the larger of its compute and memory, so a card lists below the sum above.".to_owned())
     } else {
         None
     }
 }
 
 /// A column for each profile, in as many tables as a line's width calls for.
-fn price_list(document: &mut Document, result: &RunResult, pool: &PoolFigures) {
+fn price_list(document: &mut Document, result: &RunResult, pool_name: &str, pool: &PoolFigures) {
+    let has_details = document.has_details();
+    let scale = result.figures.fleet.break_even.sustainable_scale.flatten();
+    let whole_card = result.price_to_publish.as_ref().and_then(|published| published.per_card_hour.get(pool_name));
+    // With no list prices to scale, slices keep the proportions of the list that covers cost.
+    let to_publish = |price: &Price| match scale {
+        Some(scale) => Some(price.list_price_per_hour? * scale.mean),
+        None => {
+            Some(price.break_even_per_hour?.mean / pool.totals.break_even.list_per_card_hour?.mean * whole_card?.mean)
+        }
+    };
     let cash = |amount| cash(result, amount);
     let profiles: Vec<(&String, &Price)> = pool.price_list.iter().collect();
     let has_asking = pool.price_list.values().any(|price| price.asking_per_hour != price.break_even_per_hour);
@@ -102,13 +118,14 @@ fn price_list(document: &mut Document, result: &RunResult, pool: &PoolFigures) {
                 table.row([heading.to_owned()].into_iter().chain(cells).collect::<Vec<_>>());
             }
         };
-        row(true, "to cover cost", &|price| shown(price.break_even_per_hour, cash));
+        row(whole_card.is_some(), "to publish", &|price| to_publish(price).map_or(UNDEFINED.to_owned(), cash));
+        row(has_details || whole_card.is_none(), "to cover cost", &|price| shown(price.break_even_per_hour, cash));
         row(is_full, "in 95% of runs", &|price| {
             price.break_even_per_hour.map_or(UNDEFINED.to_owned(), |price| cash(price.p95))
         });
         row(has_asking, "to ask", &|price| shown(price.asking_per_hour, cash));
         let has_list = profiles[0].1.list_price_per_hour.is_some();
-        row(has_list, "list", &|price| cash(price.list_price_per_hour.unwrap_or_default()));
+        row(has_list, "today", &|price| cash(price.list_price_per_hour.unwrap_or_default()));
         row(is_full, "share of compute", &|price| percent(price.compute_share));
         row(is_full, "share of memory", &|price| percent(price.memory_share));
         row(is_full, "hours sold", &|price| shown(price.slice_hours, number));
@@ -190,7 +207,7 @@ fn lifetime(document: &mut Document, result: &RunResult) {
     }
     document.table(table);
     let prices = match result.scenario.market {
-        Some(_) => "at the prices that the market is assumed to have then.",
+        Some(_) => "at the prices that the market is assumed to have then, less what competitors take.",
         None => "at today's prices, which flatters it if prices fall. A `[market]` table moves them.",
     };
     document.note(format!(
@@ -212,14 +229,11 @@ pub(super) fn lifetime_finding(result: &RunResult) -> Option<String> {
         let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
         format!("NPV {}{}, {irr}; the hardware {payback}{basis}.", cash(npv.mean), range.unwrap_or_default())
     });
-    // With one price for good, the price for zero NPV is the break-even again.
-    let Some(market) = &result.scenario.market else { return Some(format!("If prices never fall: {}", returns?)) };
-    let at_zero = match lifetime.zero_npv_scale.filter(|_| result.scenario.pools.len() > 1) {
-        Some(scale) => Some(format!("NPV is zero at {} of today's list prices.", percent(scale.mean))),
-        None => (lifetime.first_year_price_per_card_hour)
-            .map(|price| format!("NPV is zero at a first-year list price of {}.", cash(price.mean))),
+    let condition = match &result.scenario.market {
+        None => "If prices never fall: ".to_owned(),
+        Some(market) => {
+            market.price_change.map(|change| format!("If market prices move by {change}: ")).unwrap_or_default()
+        }
     };
-    let sentences: Vec<String> = returns.into_iter().chain(at_zero).collect();
-    let condition = market.price_change.map(|change| format!("If market prices move by {change}: "));
-    (!sentences.is_empty()).then(|| condition.unwrap_or_default() + &sentences.join(" "))
+    Some(condition + &returns?)
 }

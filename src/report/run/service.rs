@@ -1,6 +1,7 @@
 //! The service that a price buys: the verdict, and each tenant against its targets.
 
 use crate::analysis::figures::{Metric, Target, TenantFigures};
+use crate::analysis::run::targets::is_floor;
 use crate::analysis::{Estimate, RunResult, WarningKind};
 use crate::report::document::{Tone, Verdict};
 use crate::report::format::{in_unit, interval, name, percent, shown};
@@ -29,7 +30,7 @@ impl TargetOutcome<'_> {
         for (tenant, figures) in &result.figures.tenants {
             for (&key, &target) in &figures.targets {
                 let metric = Metric::among(TenantFigures::FIELDS, key);
-                outcomes.push(TargetOutcome { tenant, key, metric, target, got: targeted_figure(figures, key) });
+                outcomes.push(TargetOutcome { tenant, key, metric, target, got: figures.targeted(key) });
             }
         }
         outcomes
@@ -40,7 +41,7 @@ impl TargetOutcome<'_> {
     }
 
     fn is_floor(&self) -> bool {
-        matches!(self.key, "availability" | "served_share" | "delivered_share")
+        is_floor(self.key)
     }
 
     fn name(&self) -> String {
@@ -57,18 +58,6 @@ impl TargetOutcome<'_> {
             got if self.target.met || got != self.show(self.target.limit) => got,
             got => format!("just {} {got}", if self.is_floor() { "under" } else { "over" }),
         }
-    }
-}
-
-fn targeted_figure(tenant: &TenantFigures, key: &str) -> Option<Estimate> {
-    match key {
-        "refused_share" => tenant.jobs.as_ref()?.refused_share,
-        "mean_wait_s" => tenant.jobs.as_ref()?.mean_wait_s,
-        "p99_wait_s" => tenant.jobs.as_ref()?.p99_wait_s,
-        "availability" => tenant.service.as_ref()?.availability,
-        "served_share" => tenant.service.as_ref()?.served_share,
-        "delivered_share" => tenant.delivery.delivered_share,
-        _ => None,
     }
 }
 
@@ -123,7 +112,7 @@ pub(in crate::report) fn service_verdict(result: &RunResult) -> Verdict {
 fn worst_service(result: &RunResult) -> Vec<String> {
     let by_tenant = |key: &'static str| {
         let tenants = result.figures.tenants.iter();
-        tenants.filter_map(move |(tenant, figures)| Some((name(tenant), targeted_figure(figures, key)?.mean)))
+        tenants.filter_map(move |(tenant, figures)| Some((name(tenant), figures.targeted(key)?.mean)))
     };
     let refused = by_tenant("refused_share").max_by(|a, b| a.1.total_cmp(&b.1)).map(|(tenant, share)| match share {
         0.0 => "No job was refused.".to_owned(),

@@ -26,7 +26,7 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
     }
     if has_terms {
         document.explanation(
-            "Volume is the tenant's answer to the price. Reserved is in cards, covered is the share of its use that \
+            "Volume is the work that the tenant bought, over its demand as written. Reserved is in cards, covered is the share of its use that \
              they paid for, and unused is what it paid for the rest. Lost counts customers.",
         );
         document.long_table(tariffs_table(result), "tariff");
@@ -121,14 +121,12 @@ fn bad_month(result: &RunResult) -> Option<String> {
 fn price_range(result: &RunResult) -> Option<String> {
     let response = result.price_response.as_ref()?;
     let missed = |is_adequate| if is_adequate == Some(false) { ", where the service falls short" } else { "" };
-    let is_in_range = response.market_scale.is_none_or(|market| market >= 0.1);
-    let best = response.best_profit.filter(|_| is_in_range).map(|profit| {
+    let best = response.best_profit.map(|profit| {
         if response.best_scale >= 19.99 {
             return " Profit still rises at 20 times, where the scan stops.".to_owned();
         }
         let outcome = if profit.mean < 0.0 { "the smallest loss" } else { "the most profit" };
-        let within =
-            if response.market_scale.is_some() { "Within what the market bears" } else { "With no market to bound it" };
+        let within = if response.market_scale.is_some() { "Against competitors" } else { "With no competitor" };
         format!(
             " {within}, {outcome} is {}, at {:.2} times{}.",
             cash(result, profit.mean.abs()),
@@ -137,10 +135,13 @@ fn price_range(result: &RunResult) -> Option<String> {
         )
     });
     let range = match response.covers_from_scale.zip(response.covers_to_scale) {
-        None => "no list price from 0.1 to 20 times today's covers cost".to_owned(),
+        None => "no list price from 0.1 to 20 times today's covers the window's cost".to_owned(),
         Some((from, to)) => {
             let to = if to < 20.0 { format!(", up to {to:.2} times") } else { String::new() };
-            format!("list prices cover cost from {from:.2} times today's{}{to}", missed(response.is_adequate_from))
+            format!(
+                "list prices cover the window's cost from {from:.2} times today's{}{to}",
+                missed(response.is_adequate_from)
+            )
         }
     };
     Some(format!("Once demand answers, {range}.{}", best.unwrap_or_default()))
@@ -249,12 +250,12 @@ fn response_chart(result: &RunResult) -> Option<Chart> {
         .map(|point| (point.scale, point.revenue - point.cost));
     let points: Vec<(f64, f64)> = points.collect();
     points.get(1)?;
-    let note = "The line is a scan with a few runs at each price. The prices that break even are from all the runs.";
+    let note = "The line is a scan with a few runs at each price. The prices that cover cost are from all the runs.";
     let mut chart = Chart::new("price_response", "Profit against list prices, once demand answers them", note);
     let market = response.market_scale.filter(|&scale| scale <= points[points.len() - 1].0 && scale >= points[0].0);
     let mut legend = vec![(Sign::Line, BLUE, "Profit")];
-    legend.extend(ends[0].map(|_| (Sign::Dot, GREEN, "Breaks even")));
-    legend.extend(market.map(|_| (Sign::Dashes, ALERT, "The most that the market bears")));
+    legend.extend(ends[0].map(|_| (Sign::Dot, GREEN, "Covers the window's cost")));
+    legend.extend(market.map(|_| (Sign::Dashes, ALERT, "Competitors take demand from here")));
     let short: Vec<_> = response.points.iter().filter(|point| point.scale <= reach && !point.is_adequate).collect();
     legend.extend(short.first().map(|_| (Sign::Ring, BLUE, "Misses a service target, or its queue grows")));
     chart.legend(legend);

@@ -28,11 +28,17 @@ pub(super) fn services(result: &RunResult) -> impl Iterator<Item = (&str, &Token
 pub(super) fn break_even(result: &RunResult, service: &str, tokens: &TokenFigures) -> Option<Verdict> {
     let service = short_name(service);
     let Some(price) = tokens.break_even.as_ref()?.per_million_tokens else {
-        return Some(Verdict::new("Tokens", "none", format!(" for {service}, which served nothing")));
+        return Some(Verdict::new("Token cost", "none", format!(" for {service}, which served nothing")));
     };
     let range = in_nine_runs(price, &|price| cash(result, price));
     let rest = format!(" a million for {service}, input and output together{range}");
-    Some(Verdict::new("Tokens", cash(result, price.mean), rest))
+    Some(Verdict::new("Token cost", cash(result, price.mean), rest))
+}
+
+pub(super) fn waterfalls(document: &mut Document, result: &RunResult) {
+    for (service, tokens) in services(result) {
+        document.waterfall(waterfall(result, String::new(), service, tokens));
+    }
 }
 
 pub(super) fn sections(document: &mut Document, report: &RunReport<'_>) {
@@ -42,6 +48,8 @@ pub(super) fn sections(document: &mut Document, report: &RunReport<'_>) {
         document.heading(format!("The tokens of {}", name(service)));
         document.waterfall(waterfall(result, file("tokens"), service, tokens));
         document.long_table(callers_table(result, service, tokens), "caller");
+        let cost = break_even(result, service, tokens).filter(|_| result.scenario.inference[service].price.is_some());
+        document.finding("Token cost", cost.map(|cost| cost.sentence()));
         document.finding("Token prices", prices(result, tokens));
         document.finding("Volume", volume(tokens));
         document.finding("Replica", replica(result, service, tokens));
@@ -117,7 +125,7 @@ fn prices(result: &RunResult, tokens: &TokenFigures) -> Option<String> {
     let ask = (percent(asking.mean) != percent(scale.mean))
         .then(|| format!(" The price to ask is {}.", percent(asking.mean)));
     Some(format!(
-        "{} input, {} cached and {} output a million cover its cost after tiers and discounts. That is {} of its list{}.{}",
+        "{} input, {} cached and {} output a million cover its share of the window's cost after tiers and discounts, if demand stays as it is. That is {} of its list{}.{}",
         cash(list.input_per_million)?,
         cash(list.cached_per_million)?,
         cash(list.output_per_million)?,

@@ -3,7 +3,9 @@
 use super::grid::Grid;
 use super::key_names::input_name;
 use crate::analysis::Sensitivity;
-use crate::report::format::{counted, figure, label};
+use crate::report::compare::Significance;
+use crate::report::document::{Document, Verdict};
+use crate::report::format::{counted, figure, label, shown, uncapitalized};
 use crate::sorting::Sorting;
 use crate::text::{in_words, shortened};
 
@@ -14,6 +16,49 @@ pub(super) fn all(grid: &Grid<'_>) -> Vec<String> {
     let paths = || grid.result.show.iter().take(MAX_NAMED);
     let ranges = paths().filter_map(|path| range(grid, path));
     ranges.chain(paths().filter_map(|path| widest(grid, path))).chain(service(grid)).collect()
+}
+
+/// For a study with no goal: the point that does best by its first figure.
+pub(super) fn leader(document: &mut Document, grid: &Grid<'_>) {
+    let Some((index, path)) = grid.result.leading_point.zip(grid.result.ranked_by.as_ref()) else { return };
+    let has_poor_service = grid.result.points.iter().flat_map(|point| &point.result).any(|run| !run.is_adequate());
+    let among = if has_poor_service { ", of the points that meet their targets" } else { "" };
+    let value = shown(grid.figure(index, path), |value| figure(path, grid.currency, value));
+    let rest = format!(", with {} at {value}{among}", uncapitalized(grid.axis_title(path)));
+    document.verdict(Verdict::new("Best", shortened(&in_words(grid.settings(index, &[])), 400), rest));
+    margins_of_best(document, grid);
+}
+
+/// The leading point against the scenario as it is written, and against the next best.
+pub(super) fn margins_of_best(document: &mut Document, grid: &Grid<'_>) {
+    let study = grid.result;
+    let Some((leader, path)) = study.leading_point.zip(study.ranked_by.as_ref()) else { return };
+    let is_rival = |&index: &usize| {
+        let point = &study.points[index];
+        let is_served = study.best_point.is_some() || point.result.as_ref().is_some_and(|run| run.is_adequate());
+        index != leader && point.meets_requirements && is_served
+    };
+    let gap = |index: usize| {
+        study.points[index].difference_from_best.map_or(f64::MAX, |difference| difference.estimate.mean.abs())
+    };
+    let runner_up = (0..study.points.len()).filter(is_rival).min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+    let written = study.written_point.filter(|&index| index != leader);
+    for (heading, index) in [("As written", written), ("Next best", runner_up.filter(|&index| Some(index) != written))]
+    {
+        let Some((index, difference)) =
+            index.and_then(|index| Some((index, study.points[index].difference_from_best?)))
+        else {
+            continue;
+        };
+        let size = figure(path, grid.currency, difference.estimate.mean.abs());
+        let direction = if difference.estimate.mean < 0.0 { "less" } else { "more" };
+        let outcome = match Significance::of(&difference) {
+            Significance::Real => format!("{size} {direction}, which is real"),
+            Significance::Noise => format!("{size} {direction}, which is within simulation noise"),
+            Significance::Same => "the same".to_owned(),
+        };
+        document.finding(heading, format!("{} gives {outcome}", shortened(&in_words(grid.settings(index, &[])), 400)));
+    }
 }
 
 fn range(grid: &Grid<'_>, path: &str) -> Option<String> {

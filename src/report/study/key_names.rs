@@ -1,7 +1,9 @@
 //! The keys of a scenario in plain words, for the titles of charts.
 
 /// The keys that do not explain themselves.
-const TERMS: [(&str, &str); 17] = [
+const TERMS: [(&str, &str); 19] = [
+    ("tiers.0.discount", "discount on volume"),
+    ("price.output_per_million", "price of a million output tokens"),
     ("checkpoint.every", "time between checkpoints"),
     ("profiles", "profiles on sale"),
     ("windows.0.discount", "discount in the window"),
@@ -22,7 +24,11 @@ const TERMS: [(&str, &str); 17] = [
 ];
 
 /// Such as `life of a node (main)`. A key with a quoted name in it stays as it is.
-pub(super) fn input_name(key: &str) -> String {
+pub(in crate::report) fn input_name(key: &str) -> String {
+    if let Some((pool, profile)) = key.strip_prefix("pools.").and_then(|rest| rest.split_once(".price_per_slice_hour."))
+    {
+        return format!("price of a {} slice ({pool})", profile.trim_matches('"'));
+    }
     let Some((table, rest)) = key.split_once('.').filter(|_| !key.contains('"')) else { return key.to_owned() };
     let (owner, rest) = match rest.split_once('.') {
         Some((owner, rest)) if !["run", "business", "scheduler"].contains(&table) => (format!(" ({owner})"), rest),

@@ -18,6 +18,7 @@ use crate::report::inputs::{assumptions, close, inputs_of, label_assumed_behavio
 use crate::report::run::{headline, runs_and_window};
 use crate::text::{in_words, shortened};
 use grid::{Dimension, Grid};
+pub(super) use key_names::input_name;
 use lines::GridSlice;
 
 /// A second key with no more values than this gets a line for each.
@@ -75,7 +76,7 @@ impl Reportable for StudyResult {
 
 fn best(document: &mut Document, grid: &Grid<'_>) {
     let study = grid.result;
-    let Some(objective) = study.goal.objective() else { return };
+    let Some(objective) = study.goal.objective() else { return findings::leader(document, grid) };
     let Some((best, index)) = study.best.as_ref().zip(study.best_point) else {
         return document.verdict(Verdict::new("Best", "none", ": no point meets the requirements"));
     };
@@ -92,6 +93,7 @@ fn best(document: &mut Document, grid: &Grid<'_>) {
         verdict.details.push(format!("Requirements: {}.", in_words(requirements.collect())));
     }
     document.verdict(verdict);
+    findings::margins_of_best(document, grid);
     let outcome = if best.confirmed { "meets the requirements again" } else { "MISSES a requirement" };
     document.finding("Fresh seeds", format!("it {outcome}, and gives these figures"));
     headline(document, &best.result);

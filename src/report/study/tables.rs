@@ -3,10 +3,11 @@
 use super::grid::Grid;
 use crate::analysis::Point;
 use crate::analysis::{Estimate, RunResult, Sensitivity, StudyResult};
+use crate::report::compare::Significance;
 use crate::report::document::{Document, Tone};
 use crate::report::format::{change, figure, label, name, shown};
 use crate::report::run::service_status;
-use crate::report::sheet::{ESTIMATE, Sheet};
+use crate::report::sheet::{ESTIMATE, Sheet, estimate_columns};
 use crate::report::table::Table;
 use crate::scenario::typed;
 use crate::text::shortened;
@@ -23,16 +24,29 @@ pub(super) fn points(document: &mut Document, grid: &Grid<'_>) {
     let study = grid.result;
     let mut header = vec!["Variant".to_owned()];
     header.extend(study.vary.keys().cloned().chain(study.show.iter().map(|path| label(path))));
-    header.extend(["Targets", ""].map(String::from));
+    header.extend(["Against the best", "Targets", ""].map(String::from));
     let mut table = Table::new(&header).with_words_in([0, header.len() - 2, header.len() - 1]);
     let first = grid.anchor().saturating_sub(MAX_ROWS / 2).min(study.points.len().saturating_sub(MAX_ROWS));
     for (index, point) in study.points.iter().enumerate().skip(first).take(MAX_ROWS) {
         let mut cells = vec![point.variant.as_deref().map(name).unwrap_or_default()];
         cells.extend(study.vary.keys().map(|key| shortened(&value_at(point, key).map(typed).unwrap_or_default(), 70)));
         cells.extend(study.show.iter().map(|path| with_interval(path, grid.currency, grid.figure(index, path))));
+        let against_best =
+            point.difference_from_best.zip(study.ranked_by.as_ref()).filter(|_| study.leading_point != Some(index));
+        cells.push(
+            against_best
+                .map(|(difference, path)| {
+                    format!(
+                        "{} {:5}",
+                        change(path, grid.currency, difference.estimate.mean),
+                        Significance::of(&difference).word()
+                    )
+                })
+                .unwrap_or_default(),
+        );
         let (standing, tone) = match &point.error {
             Some(_) => ("not run", Tone::Plain),
-            None if study.best_point == Some(index) => ("best", Tone::Good),
+            None if study.best_point.or(study.leading_point) == Some(index) => ("best", Tone::Good),
             None if point.meets_requirements => ("", Tone::Plain),
             None => ("ruled out", Tone::Plain),
         };
@@ -41,7 +55,7 @@ pub(super) fn points(document: &mut Document, grid: &Grid<'_>) {
     }
     document.table(table);
     document.note_more(study.points.len().saturating_sub(MAX_ROWS), "point");
-    document.explanation("Means over runs, with their 95% intervals.");
+    document.explanation("Means over runs, with their 95% intervals. A point is set against the best run by run, so that difference is surer than either figure.");
 }
 
 /// A lopsided interval is given by its ends, since ± would suggest a share below 0% or above 100%.
@@ -62,7 +76,8 @@ fn with_interval(path: &str, currency: &str, estimate: Option<Estimate>) -> Stri
 pub(super) fn points_sheet(study: &StudyResult) -> Sheet {
     let mut sheet = Sheet::new();
     sheet.texts(&["point", "variant"]).texts(&study.vary.keys().collect::<Vec<_>>()).text("figure").texts(&ESTIMATE);
-    sheet.texts(&["is_adequate", "meets_requirements", "is_best", "error"]).end_row();
+    sheet.texts(&["is_adequate", "meets_requirements", "is_best", "error"]);
+    sheet.texts(&estimate_columns("from_best")).end_row();
     for (index, point) in study.points.iter().enumerate() {
         let values: Vec<_> = study.vary.keys().map(|key| value_at(point, key)).collect();
         for path in &study.show {
@@ -76,7 +91,9 @@ pub(super) fn points_sheet(study: &StudyResult) -> Sheet {
             }
             sheet.text(path).estimate(point.figures.get(path).copied().flatten());
             sheet.flag(point.result.as_ref().map(RunResult::is_adequate)).flag(point.meets_requirements);
-            sheet.flag(study.best_point == Some(index)).text(point.error.as_deref().unwrap_or_default()).end_row();
+            sheet.flag(study.best_point == Some(index)).text(point.error.as_deref().unwrap_or_default());
+            let from_best = point.difference_from_best.filter(|_| study.ranked_by.as_ref() == Some(path));
+            sheet.estimate(from_best.map(|difference| difference.estimate)).end_row();
         }
     }
     sheet

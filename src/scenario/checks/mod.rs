@@ -87,6 +87,7 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
     )?;
     run.between("replications", file.run.replications, 2.0, MAX_REPLICATIONS.into())?;
     run.share("forecast_error", Some(file.run.forecast_error), 2.0)?;
+    run.optional("demand_scale", file.run.demand_scale, 0.0, 1e6)?;
     root.under("scheduler").lasts(
         "fair_share_half_life",
         file.scheduler.fair_share_half_life,
@@ -94,6 +95,7 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
         LONGEST_RUN,
     )?;
     let business = root.under("business");
+    business.optional("price_scale", file.business.price_scale, 0.0, 1e6)?;
     business.share("target_margin", Some(file.business.target_margin), 0.99)?;
     business.require(
         file.business.currency.chars().count() <= 8,

@@ -189,11 +189,12 @@ fn check_queue(rules: &Rules, service: &ServiceTenant) -> Result<()> {
 }
 
 fn check_price(rules: &Rules, service: &ServiceTenant, file: &ScenarioFile) -> Result<()> {
-    let Some(price) = service.price else { return Ok(()) };
+    let Some(price) = service.price else {
+        return rules.exclude(&[("market_price", service.market_price.is_some())], "without a `price`");
+    };
     rules.under("price").optional("priority_factor", price.priority_factor, 0.0, 100.0)?;
     rules.under("price").optional("batch_factor", price.batch_factor, 0.0, 100.0)?;
-    let by_the_card =
-        [("reserve", service.reserve.is_some()), ("response", service.response.is_some()), ("billed", !service.billed)];
+    let by_the_card = [("reserve", service.reserve.is_some()), ("billed", !service.billed)];
     rules.exclude(&by_the_card, "on a service that is billed by the token")?;
     let tariff = service.tariff.as_ref().and_then(|name| file.tariffs.get(name));
     rules.require(

@@ -50,6 +50,7 @@ pub(super) fn check_tariffs(root: &Rules, file: &ScenarioFile) -> Result<()> {
         "check the unit, as in \"-20%/y\"",
     )?;
     rules.share("volatility", Some(market.volatility), 1.0)?;
+    rules.between("halving_premium", market.halving_premium.map_or(1.0, |premium| premium.0), 0.001, 100.0)?;
     rules.share("follow", Some(market.follow), 1.0)
 }
 
@@ -91,12 +92,18 @@ pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>, file: &Scenari
             "spot work cannot use a reservation",
             "offer spot through `response.spot_tariff`",
         )?;
-        check_reserve(
-            &rules.under("reserve"),
-            reserve,
-            find(&rules.under("reserve"), "tariff", &reserve.tariff)?,
-            file,
+        let rules = rules.under("reserve");
+        rules.require(
+            reserve.tariff.is_some() == reserve.tariffs.is_empty(),
+            "tariff",
+            "a reservation needs one tariff, or one menu of them",
+            "give either tariff = NAME or tariffs = [NAME, NAME]",
         )?;
+        let key = if reserve.tariff.is_some() { "tariff" } else { "tariffs" };
+        for name in reserve.menu() {
+            check_reserved_tariff(&rules, key, find(&rules, key, name)?)?;
+        }
+        check_reserve(&rules, reserve, file)?;
     }
     let is_service = matches!(entry.kind, TenantKind::Service(_));
     if let Some(response) = tenant.response {
@@ -109,22 +116,30 @@ pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>, file: &Scenari
                 "give it `spot = true`",
             )?;
         }
+        check_reference(
+            &rules,
+            response,
+            matches!(entry.kind, TenantKind::Service(service) if service.price.is_some()),
+        )?;
         check_response(&rules, response, is_service)?;
     }
     tenant.churn.as_ref().map_or(Ok(()), |churn| check_churn(&rules.under("churn"), churn, is_service))
 }
 
-fn check_reserve(rules: &Rules, reserve: &Reserve, tariff: &Tariff, file: &ScenarioFile) -> Result<()> {
+fn check_reserved_tariff(rules: &Rules, key: &str, tariff: &Tariff) -> Result<()> {
     let is_flat = tariff.windows.is_empty()
         && tariff.tiers.is_empty()
         && tariff.minimum.or(tariff.increment).is_none()
         && !tariff.spot;
     rules.require(
         is_flat,
-        "tariff",
+        key,
         "a reservation is paid at one rate for every hour",
         "give it a tariff with only `discount`, `term`, `upfront` and `sla`",
-    )?;
+    )
+}
+
+fn check_reserve(rules: &Rules, reserve: &Reserve, file: &ScenarioFile) -> Result<()> {
     rules.between("cards", reserve.cards.value(), 0.0, 1e7)?;
     if let Some(pool) = &reserve.pool {
         rules.require(
@@ -150,20 +165,34 @@ fn check_reserve(rules: &Rules, reserve: &Reserve, tariff: &Tariff, file: &Scena
     )
 }
 
-fn check_response(rules: &Rules, response: &Response, is_service: bool) -> Result<()> {
+fn check_reference(rules: &Rules, response: &Response, buys_tokens: bool) -> Result<()> {
     rules.optional("elasticity", response.elasticity, 0.0, 10.0)?;
+    rules.optional("max_volume", response.max_volume, 1.0, 1e6)?;
     rules.optional("reference_price_per_card_hour", response.reference_price_per_card_hour, 1e-6, 1e9)?;
-    let has_reference = response.reference_price_per_card_hour.is_some()
-        || response.elasticity.is_none_or(|elasticity| elasticity.0 == 0.0);
-    rules.require(
-        has_reference,
-        "elasticity",
-        "there is no price to measure a change from",
-        "add `reference_price_per_card_hour`, at which demand is as written",
-    )?;
+    let of_cards = ("reference_price_per_card_hour", response.reference_price_per_card_hour.is_some());
+    let of_tokens = ("reference_price", response.reference_price.is_some());
+    let ((key, has_reference), (wrong_key, has_wrong_key)) =
+        if buys_tokens { (of_tokens, of_cards) } else { (of_cards, of_tokens) };
+    let example = if buys_tokens { " = { input_per_million = 0.2, output_per_million = 0.5 }" } else { "" };
+    let remedy = format!("add `{key}{example}`, at which demand is as written");
+    rules.require(!has_wrong_key, wrong_key, "this is not the unit that the tenant is billed in", &remedy)?;
+    let is_fixed = response.elasticity.is_none_or(|elasticity| elasticity.0 == 0.0);
+    rules.require(has_reference || is_fixed, "elasticity", "there is no price to measure a change from", &remedy)?;
+    rules.exclude(
+        &[("max_volume", response.max_volume.is_some() && response.elasticity.is_none())],
+        "without `elasticity`",
+    )
+}
+
+fn check_response(rules: &Rules, response: &Response, is_service: bool) -> Result<()> {
+    rules.share("indifference", response.indifference, 1.0)?;
     if is_service {
         rules.exclude(
-            &[("flexible", response.flexible.is_some()), ("spot_tariff", response.spot_tariff.is_some())],
+            &[
+                ("flexible", response.flexible.is_some()),
+                ("spot_tariff", response.spot_tariff.is_some()),
+                ("indifference", response.indifference.is_some()),
+            ],
             "on a service, which has no jobs",
         )?;
     }

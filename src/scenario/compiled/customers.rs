@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::contracts::{Contract, contract};
+use super::shopping::{Shopping, shopping};
 use super::{Account, JobClass, JobSource, Jobs, PoolOption, PurchaseOption, SimInput, Work};
 use crate::error::Result;
-use crate::scenario::tariff::{Delay, Rates, bearable_evictions};
+use crate::scenario::tariff::{Delay, Rates, RelativePrice};
 use crate::scenario::{Scenario, TenantEntry};
 use crate::text::grouped;
-use crate::units::{Distribution, Micros, Quantity, Units, cards, units};
+use crate::units::{Distribution, Micros, Quantity, Units, units};
 
 pub(super) const MAX_CUSTOMERS: usize = 20_000;
 
@@ -20,7 +22,13 @@ pub(crate) struct Customer {
     pub(crate) share: f64,
     /// The share of the customers before this one.
     pub(crate) share_before: f64,
+    /// The cards that it reserves, before competitors take any of them.
     pub(crate) reserved: Units,
+    pub(crate) reserved_pool: Option<usize>,
+    /// What its reservation and its volume tiers are expected to multiply its bill by.
+    pub(crate) price_factor: f64,
+    /// The share of its demand as written that an existing contract has paid for, and that no price can drive away.
+    pub(crate) committed_volume: f64,
     /// What it pays as the window opens, over the market's price. Zero unless that could drive it out.
     pub(crate) price_ratio: f64,
 }
@@ -36,27 +44,18 @@ pub(crate) struct CommercialTerms {
     pub(crate) sla: usize,
     pub(crate) contract: Option<Contract>,
     pub(crate) delay: Option<Delay>,
-    pub(crate) spot: Option<SpotChoice>,
+    pub(crate) spot: Option<SpotOffer>,
+    pub(crate) shopping: Option<Shopping>,
     pub(crate) churn: Option<ChurnHazard>,
 }
 
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct Contract {
-    pub(crate) pool: usize,
-    /// Zero for a reservation that binds nobody.
-    pub(crate) term: Micros,
-    /// What is left of a contract that exists already.
-    pub(crate) remaining: Option<Micros>,
-    /// Whether its customers would have reserved more than the pool had left.
-    pub(crate) is_rationed: bool,
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub(crate) struct SpotChoice {
+#[derive(Serialize)]
+pub(crate) struct SpotOffer {
     /// The share of jobs that would consider it.
     pub(crate) share: f64,
-    /// A job takes it if it expects fewer than this in its length.
-    pub(crate) bearable_evictions: f64,
+    pub(crate) tariff: usize,
+    /// By band.
+    pub(crate) rates: Vec<f64>,
 }
 
 /// Rates of leaving, an hour.
@@ -94,26 +93,26 @@ pub(super) fn terms(
     let (tariff, terms) = scenario.tariff(written.tariff.as_deref());
     let rates = Rates::new(&terms).by_band;
     let response = written.response.as_ref();
-    let contract = written.reserve.as_ref().map(|_| contract(input, scenario, entry, requests.clone())).transpose()?;
+    let contract = contract(input, scenario, entry, requests.clone())?;
+    let shopping = shopping(input, scenario, entry, work, requests)?;
+    let reserved_pools = contract.as_ref().map_or(&[][..], |contract| &contract.pools);
     let spot = response
         .and_then(|response| response.spot_tariff.as_deref())
         .filter(|_| !terms.spot)
         .map(|name| scenario.tariff(Some(name)));
     for account in &mut input.accounts[first_account..] {
-        account.is_coverable = contract.is_some_and(|contract| contract.pool == account.pool);
+        account.is_coverable = reserved_pools.contains(&account.pool);
     }
-    for job_class in requests {
+    for job_class in first_request..input.job_classes.len() {
         if terms.spot {
             input.job_classes[job_class] = as_spot(input, job_class, tariff);
         }
-        if let Some(Contract { pool, .. }) = contract {
-            let pool_options = input.job_classes[job_class]
-                .pool_options
-                .iter()
-                .filter(|option| option.pool == pool)
-                .cloned()
-                .collect();
-            input.job_classes[job_class].reserved = Some(input.job_classes.len());
+        for &pool in reserved_pools {
+            // A reserved card is paid for, so any job takes it, whatever it thinks of the pool's price.
+            let as_asked = &input.job_classes[input.job_classes[job_class].asked_as];
+            let pool_options = as_asked.pool_options.iter().filter(|option| option.pool == pool).cloned().collect();
+            let twin = input.job_classes.len();
+            input.job_classes[job_class].reserved.push((pool, twin));
             input.job_classes.push(input.job_classes[job_class].of_class(PurchaseOption::Reserved, pool_options));
         }
         if let Some((tariff, _)) = spot {
@@ -122,18 +121,19 @@ pub(super) fn terms(
             input.job_classes.push(twin);
         }
     }
-    let week = &input.tariffs[tariff].week;
+    let week = input.tariffs[tariff].week.clone();
     let per_hour = |rate: Option<crate::units::ShareRate>| rate.map_or(0.0, Quantity::value);
     Ok(CommercialTerms {
         accounts: first_account..input.accounts.len(),
         tariff,
         sla: entry.sla_tariff(scenario),
+        customers: add_customers(input, entry, work, reserved_pools.first().copied())?,
         contract,
-        spot: spot.map(|(index, terms)| SpotChoice {
+        shopping,
+        spot: spot.map(|(tariff, terms)| SpotOffer {
             share: response.and_then(|response| response.interruptible).map_or(1.0, |share| share.0),
-            bearable_evictions: bearable_evictions(
-                week.mean_rate(&rates) / input.tariffs[index].week.mean_rate(&Rates::new(&terms).by_band),
-            ),
+            tariff,
+            rates: Rates::new(&terms).by_band,
         }),
         delay: response.filter(|response| response.flexible.is_some() && !week.is_flat()).map(|response| Delay {
             share: response.flexible.unwrap_or_default().0,
@@ -142,7 +142,7 @@ pub(super) fn terms(
                 .delay_cost
                 .as_ref()
                 .map_or(Distribution::Fixed(0.0), |cost| cost.distribution.clone()),
-            week: week.clone(),
+            week,
             rates,
         }),
         churn: written.churn.as_ref().map(|churn| ChurnHazard {
@@ -155,12 +155,16 @@ pub(super) fn terms(
 
             replaced_after_h: churn.replaced_after.map_or(f64::INFINITY, |time| time.value() / 3600.0),
         }),
-        customers: add_customers(input, entry, work)?,
     })
 }
 
 /// Sizes are a trace's, or evenly spaced quantiles, largest first, so every replication has the same customers.
-fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> Result<Range<usize>> {
+fn add_customers(
+    input: &mut SimInput,
+    entry: TenantEntry<'_>,
+    work: &Work,
+    reserved_pool: Option<usize>,
+) -> Result<Range<usize>> {
     let written = entry.shared();
     let first = input.customers.len();
     let count = *written.customers;
@@ -189,6 +193,9 @@ fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> R
             share: size / total,
             share_before: before / total,
             reserved,
+            reserved_pool,
+            price_factor: 1.0,
+            committed_volume: 0.0,
             price_ratio: 0.0,
         });
         before += size;
@@ -196,44 +203,14 @@ fn add_customers(input: &mut SimInput, entry: TenantEntry<'_>, work: &Work) -> R
     Ok(first..input.customers.len())
 }
 
-fn contract(input: &SimInput, scenario: &Scenario, entry: TenantEntry<'_>, requests: Range<usize>) -> Result<Contract> {
-    let reserve = entry.shared().reserve.as_ref().expect("the caller has seen it");
-    let placeable =
-        || input.job_classes[requests.clone()].iter().filter(|job_class| !job_class.pool_options.is_empty());
-    let named = reserve.pool.as_ref().and_then(|name| scenario.file.pools.get_index_of(name));
-    let pool = named.or(placeable().next().map(|job_class| job_class.pool_options[0].pool)).unwrap_or(0);
-    if !placeable().any(|job_class| job_class.pool_options.iter().any(|option| option.pool == pool)) {
-        let error = entry
-            .key()
-            .fault("reserve", format!("none of this tenant's work can run in pool `{}`", input.pools[pool].name));
-        return Err(error.help("set `reserve.pool` to one that it may use"));
-    }
-    let term = scenario.tariff(Some(&reserve.tariff)).1.term.unwrap_or_default().0;
-    Ok(Contract { pool, term, remaining: reserve.remaining.map(|remaining| remaining.0), is_rationed: false })
-}
-
-/// Refuses fixed reservations that a pool could not honour.
-pub(super) fn check_reservations(input: &SimInput, scenario: &Scenario) -> Result<()> {
-    for (tenant, entry) in input.tenants.iter().zip(scenario.tenants()) {
-        let Some(Contract { pool, .. }) = tenant.terms.contract else { continue };
-        let reserved = cards(input.reserved_in(pool));
-        let has = cards(input.pools[pool].in_service());
-        if reserved > has + 1e-3 && entry.shared().reserve.as_ref().is_some_and(|reserve| reserve.cards.value() > 0.0) {
-            let reserved = grouped(reserved.ceil());
-            let name = &input.pools[pool].name;
-            let cause = format!("{reserved} cards are reserved in pool `{name}`, which has {has} in service");
-            return Err(entry.key().fault("reserve", cause).help("reserve fewer, or add nodes"));
-        }
-    }
-    Ok(())
-}
-
 impl SimInput {
-    pub(crate) fn reserved_in(&self, pool: usize) -> Units {
-        let is_there = |customer: &&Customer| {
-            self.tenants[customer.tenant].terms.contract.is_some_and(|contract| contract.pool == pool)
-        };
-        self.customers.iter().filter(is_there).map(|customer| customer.reserved).sum()
+    /// The volume of a customer's work that would pay `price` at `time`.
+    pub(crate) fn volume_of(&self, customer: usize, price: RelativePrice, time: Micros) -> f64 {
+        let customer = &self.customers[customer];
+        let Some(shopping) = self.price_answer_of(customer.tenant) else { return 1.0 };
+        let contract = self.tenants[customer.tenant].terms.contract.as_ref();
+        let is_committed = contract.and_then(|contract| contract.remaining).is_some_and(|remaining| time < remaining);
+        shopping.curve.volume(price).max(if is_committed { customer.committed_volume } else { 0.0 })
     }
 }
 

@@ -18,9 +18,13 @@ pub(crate) struct JobClass {
     pub(crate) class: PurchaseOption,
     pub(crate) priority: i32,
     pub(crate) preemptible: bool,
-    /// The job classes of this work as it was first asked for, as its customer's reservation covers it, and as spot.
+    /// The job class of this work as its tenant asks for it, before a job has chosen among the pools.
+    pub(crate) asked_as: usize,
+    /// The job class of this work on its tenant's own tariff.
     pub(crate) original: usize,
-    pub(crate) reserved: Option<usize>,
+    /// The job classes of this work under a reservation, each with its pool.
+    pub(crate) reserved: Vec<(usize, usize)>,
+    /// The job class of this work as spot.
     pub(crate) spot: Option<usize>,
     /// The mean number of these that are wanted at once, in the window.
     pub(crate) mean_held: f64,
@@ -97,7 +101,7 @@ impl JobClass {
             pool_options,
             class,
             preemptible: class == PurchaseOption::Spot,
-            reserved: None,
+            reserved: Vec::new(),
             spot: None,
             ..*self
         }
@@ -110,14 +114,14 @@ impl SimInput {
         self.job_classes
             .iter()
             .enumerate()
-            .filter(move |(index, job_class)| job_class.tenant == tenant && job_class.original == *index)
+            .filter(move |(index, job_class)| job_class.tenant == tenant && job_class.asked_as == *index)
             .map(|(_, job_class)| job_class)
     }
 
-    /// What one slice costs an hour on `route`.
+    /// What one slice costs an hour on `option`.
     pub(crate) fn list_price(&self, scenario: &Scenario, option: &PoolOption) -> Option<f64> {
         let slice_profile = self.slice_profile(&self.accounts[option.account]);
-        scenario.file.pools[option.pool].list_price(&slice_profile.name, cards(slice_profile.billed()))
+        scenario.file.list_price(option.pool, &slice_profile.name, cards(slice_profile.billed()))
     }
 
     /// The index of `account`, which is added if it is new.

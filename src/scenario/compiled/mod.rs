@@ -4,6 +4,7 @@ mod blocks;
 mod bottlenecks;
 mod checkpoints;
 mod clientele;
+mod contracts;
 mod customers;
 mod hardware;
 mod job_classes;
@@ -15,12 +16,14 @@ mod pool_options;
 mod pools;
 mod replay;
 mod service;
+mod shopping;
 mod tenants;
 mod volume;
 mod warmup;
 
 pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
+pub(crate) use contracts::Contract;
 pub(crate) use customers::{ChurnHazard, CommercialTerms, Customer};
 pub(crate) use hardware::{GangRequest, Hardware, Host, NodeKind, NodeRequest, SliceProfile};
 pub(crate) use job_classes::{Account, JobClass, PoolOption, PurchaseOption};
@@ -30,6 +33,7 @@ pub(crate) use outages::{FailureDomain, FailureStorms, Fault, MaintenanceSchedul
 pub(crate) use pattern::Pattern;
 pub(crate) use replay::{Overruled, Replay};
 pub(crate) use service::{CallerInput, Conversations, Offer, Served, Service, TokenTraffic};
+pub(crate) use shopping::{PoolChoices, Shopping};
 pub(crate) use tenants::{JobSize, JobSource, Jobs, TenantInput, Work};
 pub(crate) use warmup::{PATIENCES_TO_SETTLE, WEEKLY_BUSY_SPELL, WarmupLimits};
 
@@ -108,18 +112,18 @@ impl PoolInput {
 }
 
 impl SimInput {
-    /// The `SimInput` before any tenant has answered prices. Fails where one asks for what no pool offers,
+    /// The `SimInput` before any customer has weighed a reservation. Fails where a tenant asks for what no pool offers,
     /// or the run is past a limit.
     pub(crate) fn compile(scenario: &Scenario) -> Result<Self> {
-        Self::at_volumes(scenario, &[])
+        Self::with_customers(scenario, None)
     }
 
-    /// With each tenant's demand multiplied by one of `volumes`.
-    pub(crate) fn at_volumes(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
-        Self::build(scenario, volumes).map_err(|error| scenario.document.locate(error))
+    /// With `customers`, if there are any, in place of the scenario's own.
+    pub(crate) fn with_customers(scenario: &Scenario, customers: Option<Vec<Customer>>) -> Result<Self> {
+        Self::build(scenario, customers).map_err(|error| scenario.document.locate(error))
     }
 
-    fn build(scenario: &Scenario, volumes: &[f64]) -> Result<Self> {
+    fn build(scenario: &Scenario, customers: Option<Vec<Customer>>) -> Result<Self> {
         let run = &scenario.file.run;
         let pools = scenario.file.pools.iter().map(|(name, pool)| pools::pool_input(scenario, name, pool));
         let mut input = Self {
@@ -140,12 +144,19 @@ impl SimInput {
             market: MarketPath::new(&scenario.file.market.clone().unwrap_or_default()),
             lent_spares: Vec::new(),
         };
-        for (index, entry) in scenario.tenants().enumerate() {
-            tenants::add(&mut input, scenario, entry, volumes.get(index).copied().unwrap_or(1.0))?;
+        for entry in scenario.tenants() {
+            tenants::add(&mut input, scenario, entry)?;
+        }
+        if let Some(customers) = customers {
+            input.customers = customers;
         }
         pools::check_priced_profiles(&input, scenario)?;
-        customers::check_reservations(&input, scenario)?;
-        volume::forecast_requests(&mut input);
+        contracts::check_reservations(&input, scenario)?;
+        volume::forecast_job_classes(&mut input);
+        if input.expect_volumes() {
+            volume::forecast_job_classes(&mut input);
+        }
+        volume::forecast_node_requests(&mut input);
         input.mark_pool_options();
         if input.accounts.iter().any(|account| account.is_on_spares) {
             input.lent_spares =

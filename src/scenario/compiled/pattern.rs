@@ -14,8 +14,11 @@ use crate::units::{HOUR, Micros, Quantity, YEAR, hours, micros};
 pub(crate) struct Pattern {
     /// From the window's opening, with mean 1.
     pub(super) week: Vec<f64>,
-    /// What its answer to prices multiplies its demand by.
-    pub(crate) volume: f64,
+    /// The scenario's factor on all demand.
+    pub(crate) scale: f64,
+    /// What its answer to prices is expected to multiply its demand by. Plans go by this, and draws do not.
+    #[serde(skip)]
+    pub(crate) expected_volume: f64,
     log_growth_per_hour: f64,
     quarter_end: Option<Rush>,
     pub(crate) swings: Option<Swings>,
@@ -37,10 +40,11 @@ pub(crate) struct Swings {
 }
 
 impl Pattern {
-    pub(super) fn new(tenant: Shared<'_>, start: Date, volume: f64) -> Self {
+    pub(super) fn new(tenant: Shared<'_>, start: Date, scale: f64) -> Self {
         Self {
             week: week_of(tenant.shape, start),
-            volume,
+            scale,
+            expected_volume: 1.0,
             log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
             quarter_end: tenant.quarter_end.as_ref().map(|quarter_end| Rush {
                 start,
@@ -54,10 +58,20 @@ impl Pattern {
         }
     }
 
+    /// The factor on demand that is the same in every hour, once demand has answered prices.
+    pub(crate) fn expected_scale(&self) -> f64 {
+        self.scale * self.expected_volume
+    }
+
     /// The expected factor in this hour, counted from the window's opening.
     pub(crate) fn expected(&self, hour: i64) -> f64 {
+        self.expected_volume * self.as_written(hour)
+    }
+
+    /// As [`Self::expected`], before demand has answered prices.
+    pub(crate) fn as_written(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour));
-        self.volume * self.week[hour.rem_euclid(168) as usize] * self.growth(hour) * rush
+        self.scale * self.week[hour.rem_euclid(168) as usize] * self.growth(hour) * rush
     }
 
     pub(super) fn mean_between(&self, from: Micros, to: Micros) -> f64 {
@@ -68,7 +82,7 @@ impl Pattern {
     pub(super) fn long_run_mean(&self, time: Micros) -> f64 {
         let quarter_h = hours(YEAR) / 4.0;
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| 1.0 + (rush.factor - 1.0) * rush.hours / quarter_h);
-        self.volume * self.growth(time / HOUR) * rush
+        self.expected_scale() * self.growth(time / HOUR) * rush
     }
 
     pub(super) fn is_flat_week(&self) -> bool {
@@ -82,10 +96,10 @@ impl Pattern {
         micros(swing_h.max(rush_h) * 3600.0)
     }
 
-    /// A bound on the expected factor in this hour of the warm-up, and in all hours before it.
+    /// A bound on [`Self::as_written`] in this hour of the warm-up, and in all hours before it.
     pub(crate) fn peak_before(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor.max(1.0));
-        self.volume * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * rush
+        self.scale * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * rush
     }
 
     fn growth(&self, hour: i64) -> f64 {

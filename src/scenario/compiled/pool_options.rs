@@ -55,7 +55,9 @@ impl Builder<'_> {
             (job_class.tenant, job_class.count, &job_class.profile, job_class.need) == (tenant, count, &name, need)
         }) {
             return Ok(known);
-        } else if self.input.job_classes.len() == MAX_REQUESTS {
+        }
+        let sizes = self.input.job_classes.iter().enumerate().filter(|(index, job_class)| job_class.asked_as == *index);
+        if sizes.count() == MAX_REQUESTS {
             return Err(Error::new("the scenario is past the limit of 5,000 sizes of job")
                 .over_limit("round the counts to fewer values"));
         }
@@ -71,8 +73,9 @@ impl Builder<'_> {
             class: PurchaseOption::OnDemand,
             priority: *shared.priority,
             preemptible: *shared.preemptible,
+            asked_as: original,
             original,
-            reserved: None,
+            reserved: Vec::new(),
             spot: None,
             mean_held: 0.0,
             starts_per_hour: 0.0,
@@ -134,13 +137,21 @@ impl Builder<'_> {
                 has_terms: false,
             });
         }
-        if shared.response.is_some() {
-            let price = |option: &PoolOption| {
-                self.input.list_price(self.scenario, option).map_or(f64::INFINITY, |price| price / option.speed)
-            };
-            pool_options.sort_ascending(|pool_option| price(pool_option));
+        // A model's speed in each pool is not known yet.
+        if !matches!(self.entry.kind, TenantKind::Service(service) if service.model.is_some()) {
+            self.put_cheapest_first(&mut pool_options);
         }
         if is_offered || self.is_off_the_menu(slice) { Ok(pool_options) } else { Err(self.not_offered(slice)) }
+    }
+
+    /// Only a tenant with a `response` table compares pools, and only if it pays for its cards.
+    pub(super) fn put_cheapest_first(&self, pool_options: &mut [PoolOption]) {
+        let buys_tokens = matches!(self.entry.kind, TenantKind::Service(service) if service.price.is_some());
+        if self.entry.shared().response.is_some() && !buys_tokens {
+            pool_options.sort_ascending(|option| {
+                self.input.list_price(self.scenario, option).map_or(f64::INFINITY, |price| price / option.speed)
+            });
+        }
     }
 
     /// Whether these are jobs that take the smallest profile from a limited menu. A study of menus must be able to

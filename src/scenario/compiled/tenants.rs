@@ -22,7 +22,7 @@ pub(crate) struct TenantInput {
 }
 
 #[derive(Serialize)]
-#[allow(clippy::large_enum_variant, reason = "a plan has one for each tenant")]
+#[allow(clippy::large_enum_variant, reason = "a run has one for each tenant")]
 pub(crate) enum Work {
     Jobs(Jobs),
     Service(Service),
@@ -37,6 +37,12 @@ pub(crate) struct Jobs {
     pub(crate) retries: u32,
     pub(crate) backoff: Micros,
     pub(crate) time_limit: Micros,
+}
+
+impl TenantInput {
+    pub(crate) fn service(&self) -> Option<&Service> {
+        if let Work::Service(service) = &self.work { Some(service) } else { None }
+    }
 }
 
 impl Jobs {
@@ -61,12 +67,13 @@ pub(crate) struct JobSize {
     pub(crate) duration_s: Distribution,
 }
 
-pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<'_>, volume: f64) -> Result<()> {
+pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<'_>) -> Result<()> {
     let first_request = input.job_classes.len();
     let first_account = input.accounts.len();
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
-    let mut pattern = Pattern::new(shared, scenario.start, volume);
+    let scale = scenario.file.run.demand_scale.map_or(1.0, |scale| scale.0);
+    let mut pattern = Pattern::new(shared, scenario.start, scale);
     let mut builder = Builder { input, scenario, entry, quota };
     let work = match entry.kind {
         TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant)?),
@@ -74,7 +81,7 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
     };
     let terms = customers::terms(input, scenario, entry, &work, first_request, first_account)?;
     if let Work::Service(service @ Service { max_replicas: 1.., .. }) = &work
-        && volume == 1.0
+        && scale == 1.0
         && input.customers[terms.customers.clone()].iter().any(|customer| customer.part_of(service.max_replicas) == 0)
     {
         let cause = format!("of its {} replicas, some of these customers would get none", service.max_replicas);

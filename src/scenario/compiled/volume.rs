@@ -23,7 +23,7 @@ impl TenantInput {
     pub(super) fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
         match &jobs.source {
             JobSource::Trace(replay) => {
-                replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.volume
+                replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.expected_scale()
             }
             JobSource::Poisson { per_hour, mean_fan_out, .. } => {
                 per_hour * mean_fan_out * self.pattern.mean_between(from, to) * hours(to - from)
@@ -33,12 +33,19 @@ impl TenantInput {
 
     fn replicas_in(&self, service: &Service, customers: &[Customer], hour: i64) -> u64 {
         let load_per_s = service.load_per_s * self.pattern.expected(hour);
-        customers[self.terms.customers.clone()].iter().map(|customer| service.replicas_for(customer, load_per_s)).sum()
+        customers[self.terms.customers.clone()]
+            .iter()
+            .map(|customer| service.replicas_for(customer, load_per_s, self.pattern.expected_volume))
+            .sum()
     }
 }
 
-/// Fills in how much of each request, and of each piece, the window is expected to hold.
-pub(super) fn forecast_requests(input: &mut SimInput) {
+/// Fills in how much of each job class the window is expected to hold.
+pub(super) fn forecast_job_classes(input: &mut SimInput) {
+    for job_class in &mut input.job_classes {
+        job_class.starts_per_hour = 0.0;
+        job_class.mean_held = 0.0;
+    }
     let window_h = hours(input.horizon);
     for tenant in &input.tenants {
         let mut add = |job_class: usize, starts: f64, held_h: f64| {
@@ -59,7 +66,11 @@ pub(super) fn forecast_requests(input: &mut SimInput) {
             Work::Jobs(Jobs { source: JobSource::Trace(replay), time_limit, .. }) => {
                 for (row, times) in replay.expected(0, input.horizon) {
                     let held_h = hours(row.duration.min(row.time_limit.unwrap_or(*time_limit)));
-                    add(replay.job_class(row), times * tenant.pattern.volume, times * tenant.pattern.volume * held_h);
+                    add(
+                        replay.job_class(row),
+                        times * tenant.pattern.expected_scale(),
+                        times * tenant.pattern.expected_scale() * held_h,
+                    );
                 }
             }
             Work::Jobs(jobs @ Jobs { source: JobSource::Poisson { sizes, .. }, .. }) => {
@@ -74,6 +85,10 @@ pub(super) fn forecast_requests(input: &mut SimInput) {
             }
         }
     }
+}
+
+/// Fills in the same for what those ask of each node.
+pub(super) fn forecast_node_requests(input: &mut SimInput) {
     for job_class in &input.job_classes {
         for option in job_class.regular_pool_options() {
             let gang = option.gang;
@@ -133,7 +148,7 @@ impl SimInput {
                     .map(|schedule| (key.and("maintenance").and("every"), nodes * run_h / hours(schedule.every))),
             );
         }
-        for (tenant, entry) in self.tenants.iter().zip(scenario.tenants()) {
+        for (index, (tenant, entry)) in self.tenants.iter().zip(scenario.tenants()).enumerate() {
             events.push(match &tenant.work {
                 Work::Jobs(jobs) => {
                     let key = match &jobs.source {
@@ -143,7 +158,11 @@ impl SimInput {
                         JobSource::Poisson { .. } if tenant.pattern.expected(self.horizon / HOUR) > 1e3 => "growth",
                         JobSource::Poisson { .. } => "arrivals",
                     };
-                    (entry.key().and(key), tenant.jobs_between(jobs, -self.warmup, self.horizon))
+                    let drawn_for_each_bought = (self.max_volume(index, 1.0) / tenant.pattern.expected_volume).max(1.0);
+                    (
+                        entry.key().and(key),
+                        tenant.jobs_between(jobs, -self.warmup, self.horizon) * drawn_for_each_bought,
+                    )
                 }
                 Work::Service(service) => {
                     let (key, events) = service.events(run_h);

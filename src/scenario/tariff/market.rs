@@ -6,8 +6,12 @@ use rand_xoshiro::SplitMix64;
 
 use serde::Serialize;
 
+use super::Competition;
 use crate::scenario::Market;
 use crate::units::{MONTH, Micros, Quantity, hours};
+
+/// An assumption, for a scenario that does not state `market.halving_premium`.
+const DEFAULT_HALVING_PREMIUM: f64 = 0.2;
 
 /// A random walk in the logarithm of the price, in monthly steps. Its mean follows the trend.
 #[derive(Clone, Copy, Serialize)]
@@ -15,6 +19,7 @@ pub(crate) struct MarketPath {
     trend_per_month: f64,
     sigma_per_month: f64,
     follow: f64,
+    pub(crate) competition: Competition,
 }
 
 /// Prices in one month, as factors on those at the window's opening.
@@ -24,22 +29,48 @@ pub(crate) struct PriceLevel {
     pub(crate) list: f64,
 }
 
+impl PriceLevel {
+    /// The factor by which list prices have drifted from the market's. Demand answers only this, since the reference price
+    /// moves with the market.
+    pub(crate) fn drift(self) -> f64 {
+        self.list / self.market
+    }
+}
+
 impl MarketPath {
     pub(crate) fn new(market: &Market) -> Self {
         Self {
             trend_per_month: market.price_change.map_or(0.0, Quantity::value) * hours(MONTH),
             sigma_per_month: market.volatility.0 / 12.0_f64.sqrt(),
             follow: market.follow.0,
+            competition: Competition {
+                tolerated_premium: market.tolerated_premium.0,
+                halving_premium: market.halving_premium.map_or(DEFAULT_HALVING_PREMIUM, |premium| premium.0),
+            },
         }
     }
 
-    /// The list price that is expected, on average, over a term that begins now.
-    pub(crate) fn mean_list_level(self, term: Micros) -> f64 {
-        let follow = self.follow;
-        let variance = self.sigma_per_month.powi(2);
-        let per_month = follow * (self.trend_per_month - (1.0 - follow) * variance / 2.0);
+    /// Whether list prices can part from the market's.
+    pub(crate) fn can_drift(self) -> bool {
+        self.follow < 1.0 && (self.trend_per_month != 0.0 || self.sigma_per_month > 0.0)
+    }
+
+    /// A list price over the market's as the window opens, or zero where there is no competitor. A market that moves
+    /// without us, and that states no price, is taken to open at ours.
+    pub(crate) fn over_market(self, list: f64, market: Option<f64>) -> f64 {
+        market.map_or(f64::from(self.can_drift()), |market| list / market)
+    }
+
+    /// What a customer expects to pay on demand in a term that begins now, as a share of paying today's list price
+    /// throughout. It would pay the lower of our price and the market's, and nothing once it has left.
+    pub(crate) fn worth_of_term(self, term: Micros, leaving_per_hour: f64) -> f64 {
+        let of_list = self.follow * (self.trend_per_month - (1.0 - self.follow) * self.sigma_per_month.powi(2) / 2.0);
+        let trend_per_month = of_list.min(self.trend_per_month);
         let months = ((term + MONTH / 2) / MONTH).max(1);
-        (0..months).map(|month| libm::exp(per_month * month as f64)).sum::<f64>() / months as f64
+        let leaving = leaving_per_hour * hours(term) / months as f64;
+        let staying_within_a_month = if leaving > 0.0 { -libm::expm1(-leaving) / leaving } else { 1.0 };
+        let sum: f64 = (0..months).map(|month| libm::exp((trend_per_month - leaving) * month as f64)).sum();
+        sum / months as f64 * staying_within_a_month
     }
 
     /// Month after month, without end.

@@ -3,6 +3,7 @@
 //! Every rate here is a factor on the list price, so nothing in this module is money.
 
 mod delay;
+mod demand_curve;
 mod market;
 mod newsvendor;
 mod week;
@@ -10,6 +11,7 @@ mod week;
 use jiff::civil::Date;
 
 pub(crate) use delay::Delay;
+pub(crate) use demand_curve::{Competition, DemandCurve, RelativePrice};
 pub(crate) use market::{MarketPath, PriceLevel};
 pub(crate) use newsvendor::Usage;
 pub(crate) use week::Week;
@@ -18,7 +20,7 @@ use serde::Serialize;
 
 use crate::scenario::Tariff;
 use crate::sorting::Sorting;
-use crate::units::{Micros, bisect};
+use crate::units::{Micros, hours};
 
 /// What a run must know of a tariff in order to meter it.
 #[derive(Clone, Serialize)]
@@ -57,11 +59,6 @@ impl Metering {
         self.minimum > 0 || self.increment > 0
     }
 
-    /// Whether every hour held pays one rate.
-    pub(crate) fn is_flat(&self) -> bool {
-        self.week.is_flat() && !self.rounds() && !self.has_tiers()
-    }
-
     pub(crate) fn has_sla(&self) -> bool {
         !self.sla_levels.is_empty()
     }
@@ -79,6 +76,18 @@ impl Metering {
     pub(crate) fn rounding(&self, held: Micros) -> Micros {
         let least = held.max(self.minimum);
         least + (-least).rem_euclid(self.increment.max(1)) - held
+    }
+
+    /// The bill of a job that holds its cards for `length` from `start`, over its list price. `rates` are by band.
+    pub(crate) fn rate_of_job(&self, rates: &[f64], start: Micros, length: Micros) -> f64 {
+        let end = start + length;
+        let rounding = if self.rounds() { hours(self.rounding(length)) * rates[self.week.at(end).0] } else { 0.0 };
+        let held = if self.week.is_flat() {
+            rates[self.week.at(0).0]
+        } else {
+            self.week.charged_hours(rates, start, end) / hours(length)
+        };
+        held + rounding / hours(length)
     }
 
     /// For each tier, the share of a month's `card_hours` that falls in it.
@@ -111,13 +120,6 @@ fn sla_steps(tariff: &Tariff) -> Vec<(f64, f64)> {
     steps
 }
 
-/// The expected evictions in a job's length up to which spot is cheaper, if other work pays
-/// `price_ratio` times as much. With x of them, starting afresh each time, a job holds its cards
-/// (e^x - 1) / x times its length.
-pub(crate) fn bearable_evictions(price_ratio: f64) -> f64 {
-    bisect((0.0, 50.0), 50, |evictions| libm::expm1(evictions) / evictions < price_ratio).0
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -140,11 +142,5 @@ mod tests {
         );
         assert_eq!(metering.tier_shares(400.0).collect::<Vec<_>>(), [0.25, 0.5, 0.25]);
         assert_eq!(metering.tier_shares(0.0).collect::<Vec<_>>(), [1.0, 0.0, 0.0]);
-    }
-
-    #[test]
-    fn spot_at_the_same_price_bears_no_eviction() {
-        assert_eq!(bearable_evictions(1.0), 0.0);
-        assert!((bearable_evictions(std::f64::consts::E - 1.0) - 1.0).abs() < 1e-9);
     }
 }

@@ -27,6 +27,12 @@ impl Usage {
         self.by_level.iter().map(|(&level, (hours, _))| cards(level) * hours).sum()
     }
 
+    /// The share of its card-hours that a reservation of this size covers.
+    pub(crate) fn share_within(&self, reserved: Units) -> f64 {
+        let covered: f64 = self.by_level.iter().map(|(&level, (hours, _))| cards(level.min(reserved)) * hours).sum();
+        covered / self.card_hours().max(f64::MIN_POSITIVE)
+    }
+
     /// The bill, in card-hours at list, for each of `choices`, which must rise. Reserved cards pay
     /// `reserved_rate`, and use above them the tariff.
     pub(crate) fn bills(&self, choices: &[Units], reserved_rate: f64, metering: &Metering, rates: &Rates) -> Vec<f64> {

@@ -54,11 +54,11 @@ pub(super) fn check(text: &str) {
         let next = sim.world.calendar.next().min(arrival).time().min(input.horizon);
         let mut unused = vec![0; input.pools.len()];
         for (customer, covered_h) in covered_h.iter_mut().enumerate() {
-            let Some(contract) = input.tenants[input.customers[customer].tenant].terms.contract else { continue };
+            let Some(pool) = input.customers[customer].reserved_pool else { continue };
             let held = |only_firm: bool| {
                 running.sum(|owner, job_class, option| {
                     let applies = owner == customer
-                        && option.pool == contract.pool
+                        && option.pool == pool
                         && !(only_firm && input.job_classes[job_class].preemptible);
                     (applies && input.job_classes[job_class].class != PurchaseOption::Spot)
                         .then(|| option.gang.billed())
@@ -66,7 +66,7 @@ pub(super) fn check(text: &str) {
             };
             let reserved = sim.world.billing.commitment(customer).cards;
             *covered_h += cards(held(false).min(reserved)) * hours(next - now);
-            unused[contract.pool] += reserved.saturating_sub(held(true));
+            unused[pool] += reserved.saturating_sub(held(true));
         }
         for (index, pool) in input.pools.iter().enumerate() {
             let on_spares = running.sum(|_, job_class, option| {

@@ -27,6 +27,7 @@ pub(crate) struct Service {
     pub(crate) target_utilization: f64,
     /// The load for which the autoscaler wants one replica.
     load_per_replica: f64,
+    pub(crate) has_fixed_replicas: bool,
     pub(crate) min_replicas: u64,
     pub(crate) max_replicas: u64,
     pub(crate) cold_start: Micros,
@@ -46,11 +47,25 @@ pub(crate) struct Spikes {
 }
 
 impl Service {
-    /// What one customer wants, when the whole tenant meets this load.
-    pub(crate) fn replicas_for(&self, customer: &Customer, load_per_s: f64) -> u64 {
+    /// What one customer wants, when the whole tenant meets this load and prices have given it this `volume`.
+    pub(crate) fn replicas_for(&self, customer: &Customer, load_per_s: f64, volume: f64) -> u64 {
         // Rounding in the load must not cost a replica.
         let needed = (load_per_s * customer.share / self.load_per_replica * (1.0 - 1e-7)).ceil() as u64;
-        needed.min(customer.part_of(self.max_replicas)).max(customer.part_of(self.min_replicas))
+        let (least, most) = self.replica_bounds(customer, volume);
+        needed.min(most).max(least)
+    }
+
+    /// The fewest and the most replicas that one customer has. A fixed number follows the volume, and a least number
+    /// falls with it.
+    pub(crate) fn replica_bounds(&self, customer: &Customer, volume: f64) -> (u64, u64) {
+        let factor = if self.has_fixed_replicas { volume } else { volume.min(1.0) };
+        let least = customer.part_of((self.min_replicas as f64 * factor).round() as u64);
+        (least, if self.has_fixed_replicas { least } else { customer.part_of(self.max_replicas) })
+    }
+
+    /// The load that the autoscaler gives to so many replicas.
+    pub(crate) fn load_for(&self, replicas: u64) -> f64 {
+        replicas as f64 * self.load_per_replica
     }
 
     /// The load to size for, from the replicas that would be kept busy. Batch work may use the headroom.
@@ -86,7 +101,7 @@ impl Service {
 impl Builder<'_> {
     /// Where callers have shapes of their own, `pattern` becomes their blend.
     pub(super) fn service(&mut self, tenant: &ServiceTenant, pattern: &mut Pattern) -> Result<Service> {
-        let fixed = tenant.replicas.map(|replicas| (f64::from(replicas) * pattern.volume).round() as u32);
+        let fixed = tenant.replicas.map(|replicas| (f64::from(replicas) * pattern.scale).round() as u32);
         let job_class = self
             .fitting_request(&self.slice(), tenant.count)
             .map_err(|error| error.at(self.entry.key().and("count")))?;
@@ -114,6 +129,7 @@ impl Builder<'_> {
             load_per_replica: replica_per_s
                 * self.input.job_classes[job_class].pool_options[0].speed
                 * tenant.target_utilization.0,
+            has_fixed_replicas: fixed.is_some(),
             min_replicas: fixed.or(tenant.min_replicas).unwrap_or(0).into(),
             max_replicas: fixed.or(tenant.max_replicas).unwrap_or(u32::MAX).into(),
             cold_start: tenant.cold_start.0,

@@ -41,16 +41,19 @@ impl Builder<'_> {
         let model = &self.scenario.file.models[model];
         let mut all = Vec::<Served>::new();
         let mut first_error = None;
+        let mut pool_options = Vec::new();
         for mut option in std::mem::take(&mut self.input.job_classes[request].pool_options) {
             match self.on_pool_option(model, tenant, &option, callers) {
                 Ok(served) => {
                     option.speed *= served.requests_per_s / all.first().unwrap_or(&served).requests_per_s;
-                    self.input.job_classes[request].pool_options.push(option);
+                    pool_options.push(option);
                     all.push(served);
                 }
                 Err(error) => _ = first_error.get_or_insert(error),
             }
         }
+        self.put_cheapest_first(&mut pool_options);
+        self.input.job_classes[request].pool_options = pool_options;
         first_error.filter(|_| all.is_empty()).map_or(Ok(all), Err)
     }
 

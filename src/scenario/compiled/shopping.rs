@@ -1,0 +1,308 @@
+//! The prices that a tenant's work chooses among, and the volume that is expected at them.
+//!
+//! Every price here is a ratio to the tenant's reference price or to the market's, so none of it is money.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::{JobClass, PoolOption, Service, SimInput, Work};
+use crate::error::Result;
+use crate::scenario::served::TokenPrice;
+use crate::scenario::tariff::{DemandCurve, Rates, RelativePrice};
+use crate::scenario::{Scenario, ServiceTenant, TenantEntry, TenantKind};
+use crate::sorting::Sorting;
+use crate::units::{HOUR, cards};
+
+/// An assumption, for a tenant that does not state `response.max_volume`.
+const DEFAULT_MAX_VOLUME: f64 = 4.0;
+/// A job tries one of this many cheapest pools first, which keeps the job classes from growing with the square of the
+/// pools.
+const MAX_FIRST_CHOICES: usize = 3;
+
+#[derive(Serialize)]
+pub(crate) struct Shopping {
+    pub(crate) curve: DemandCurve,
+    /// Whether any price that the tenant can meet changes its volume.
+    pub(crate) answers_price: bool,
+    /// By band of the tenant's tariff.
+    pub(crate) rates: Vec<f64>,
+    /// How much dearer than the cheapest a pool may be, and still be the first choice of some jobs.
+    pub(crate) indifference: f64,
+    /// The tenant's first job class.
+    first_class: usize,
+    by_class: Vec<PoolChoices>,
+    /// For a service that is billed by the token: the list price of each caller's requests.
+    pub(crate) by_caller: Vec<RelativePrice>,
+    /// The prices that the tenant's work meets as the window opens, each with its share of that work.
+    #[serde(skip)]
+    mix: Vec<(f64, RelativePrice)>,
+}
+
+/// The pools that one job class could use.
+#[derive(Default, Serialize)]
+pub(crate) struct PoolChoices {
+    /// Each pool with the list price of work there, cheapest first.
+    pub(crate) prices: Vec<(usize, RelativePrice)>,
+    /// The job class that tries one of those first, and then the rest of the cheapest few. It is indexed by the place
+    /// of that first choice, and then by the place of the dearest pool that the job would pay for.
+    job_classes: Vec<Vec<usize>>,
+}
+
+impl PoolChoices {
+    /// How many of the cheapest pools may be tried first.
+    pub(crate) fn first_choices(&self) -> usize {
+        self.job_classes.len()
+    }
+
+    /// Both arguments are places in `prices`.
+    pub(crate) fn job_class(&self, first_choice: usize, dearest: usize) -> usize {
+        self.job_classes[first_choice][dearest - first_choice]
+    }
+}
+
+impl Shopping {
+    /// For a job class as the tenant first asks for it.
+    pub(crate) fn pools_of(&self, job_class: usize) -> &PoolChoices {
+        &self.by_class[job_class - self.first_class]
+    }
+
+    /// The tenant's mean volume, when list prices have drifted from the market's by this factor since the opening.
+    pub(crate) fn mean_volume(&self, drift: f64) -> f64 {
+        self.mean_over_mix(&|price| self.curve.volume(price.times(drift)))
+    }
+
+    /// The share of the tenant's demand that competitors take as the window opens.
+    pub(crate) fn share_lost_to_competitors(&self) -> f64 {
+        1.0 - self.mean_over_mix(&|price| self.curve.competition.share_kept(price.over_market))
+    }
+
+    fn mean_over_mix(&self, value: &dyn Fn(RelativePrice) -> f64) -> f64 {
+        if self.mix.is_empty() { 1.0 } else { self.mix.iter().map(|&(share, price)| share * value(price)).sum() }
+    }
+}
+
+/// Nothing, for a tenant whose work has no choice to make. Adds the job classes that its choices call for.
+pub(super) fn shopping(
+    input: &mut SimInput,
+    scenario: &Scenario,
+    entry: TenantEntry<'_>,
+    work: &Work,
+    job_classes: Range<usize>,
+) -> Result<Option<Shopping>> {
+    let shared = entry.shared();
+    let response = shared.response.as_ref();
+    let (tariff, terms) = scenario.tariff(shared.tariff.as_deref());
+    let curve = DemandCurve {
+        elasticity: entry.elasticity(),
+        max_volume: response.and_then(|response| response.max_volume).map_or(DEFAULT_MAX_VOLUME, |max| max.0),
+        competition: input.market.competition,
+    };
+    let (prices_by_class, by_caller) = match (entry.kind, work) {
+        (TenantKind::Service(written), Work::Service(service)) if written.price.is_some() => {
+            (Vec::new(), token_prices(input, scenario, written, service))
+        }
+        _ => {
+            let each = input.job_classes[job_classes.clone()].iter();
+            (each.map(|job_class| work_prices(input, scenario, entry, job_class)).collect::<Result<_>>()?, Vec::new())
+        }
+    };
+    let prices = || prices_by_class.iter().flatten().map(|(_, price)| price).chain(&by_caller);
+    let can_rise = input.market.can_drift() || input.tariffs[tariff].rounds() || terms.spot;
+    let meets_competitors =
+        prices().any(|price| price.over_market > 0.0 && (can_rise || !curve.competition.tolerates(price.over_market)));
+    let answers_price = *shared.billed && (curve.elasticity > 0.0 || meets_competitors);
+    let indifference = response.and_then(|response| response.indifference).unwrap_or_default().0;
+    let has_windows = !input.tariffs[tariff].week.is_flat();
+    let has_options =
+        response.is_some_and(|response| response.spot_tariff.is_some() || (response.flexible.is_some() && has_windows));
+    if !answers_price && !has_options && indifference == 0.0 {
+        return Ok(None);
+    }
+    let has_other_first_choices = indifference > 0.0 || (response.is_some() && has_windows);
+    let first_choices = if has_other_first_choices && matches!(work, Work::Jobs(_)) { MAX_FIRST_CHOICES } else { 1 };
+    let by_class = prices_by_class.into_iter().zip(job_classes.clone()).map(|(mut prices, job_class)| {
+        if !answers_price {
+            // A price that decides nothing must not keep variants from sharing their replications.
+            prices.iter_mut().for_each(|(_, price)| price.over_market = 0.0);
+        }
+        let job_classes = (0..first_choices.min(prices.len())).map(|first| {
+            (first..prices.len()).map(|last| narrowed(input, job_class, &prices[..=last], first)).collect()
+        });
+        PoolChoices { job_classes: job_classes.collect(), prices }
+    });
+    Ok(Some(Shopping {
+        curve,
+        answers_price,
+        rates: Rates::new(&terms).by_band,
+        indifference,
+        first_class: job_classes.start,
+        by_class: by_class.collect(),
+        by_caller,
+        mix: Vec::new(),
+    }))
+}
+
+/// The job class for the same work in only these `pools`, with the one at `first_choice` tried first.
+fn narrowed(input: &mut SimInput, job_class: usize, pools: &[(usize, RelativePrice)], first_choice: usize) -> usize {
+    let widest = &input.job_classes[job_class];
+    if first_choice == 0 && pools.len() == widest.pool_options.len() {
+        return job_class;
+    }
+    let is_kept = |option: &&PoolOption| pools.iter().any(|&(pool, _)| pool == option.pool);
+    let mut pool_options: Vec<PoolOption> = widest.pool_options.iter().filter(is_kept).cloned().collect();
+    if first_choice > 0 {
+        pool_options.sort_on(|option| option.pool != pools[first_choice].0);
+    }
+    let index = input.job_classes.len();
+    let variant = widest.of_class(widest.class, pool_options);
+    input.job_classes.push(JobClass {
+        original: index,
+        asked_as: job_class,
+        preemptible: widest.preemptible,
+        ..variant
+    });
+    index
+}
+
+/// The list price of a card-hour of work at speed 1 in each pool that `job_class` can use, cheapest first.
+///
+/// A tenant with a `response` table compares cards, so it sets every pool against the market's best price for its work.
+/// Any other sets each pool against the market's price for that card.
+fn work_prices(
+    input: &SimInput,
+    scenario: &Scenario,
+    entry: TenantEntry<'_>,
+    job_class: &JobClass,
+) -> Result<Vec<(usize, RelativePrice)>> {
+    let options = &job_class.pool_options;
+    let Some(in_first_pool) = options.iter().min_by_key(|option| option.pool) else { return Ok(Vec::new()) };
+    let billed_cards = |option: &PoolOption| cards(input.slice_profile(&input.accounts[option.account]).billed());
+    let cards_of_work = match job_class.need {
+        Some(_) => cards(input.accounts[in_first_pool.account].fit.needed()),
+        None => billed_cards(in_first_pool),
+    };
+    let per_work = |per_slice: f64, option: &PoolOption| per_slice / option.speed / cards_of_work;
+    let list = |option: &PoolOption| Some(per_work(input.list_price(scenario, option)?, option));
+    let market = |option: &PoolOption| {
+        let per_card = scenario.file.pools[option.pool].market_price_per_card_hour?;
+        Some(per_work(per_card.0 * billed_cards(option), option))
+    };
+    let response = entry.shared().response.as_ref();
+    let Some(dearest) = options.iter().filter_map(list).reduce(f64::max).or((entry.elasticity() == 0.0).then_some(1.0))
+    else {
+        let error = entry.key().and("response").fault("elasticity", "there is no price for demand to answer");
+        return Err(error.help("give its pool a `price_per_card_hour`"));
+    };
+    let reference = response.and_then(|response| response.reference_price_per_card_hour);
+    let reference =
+        reference.filter(|_| entry.elasticity() > 0.0).map_or(dearest.max(f64::MIN_POSITIVE), |price| price.0);
+    let best_market = options.iter().filter_map(market).reduce(f64::min);
+    let price = |option: &PoolOption| {
+        let market = if response.is_some() { best_market } else { market(option) };
+        let over_market = list(option).map_or(0.0, |list| input.market.over_market(list, market));
+        let over_reference = if response.is_some() { list(option).unwrap_or(dearest) / reference } else { over_market };
+        // Rounding lets prices that differ only in scale share their replications.
+        (option.pool, RelativePrice { over_reference: (over_reference * 1e12).round() / 1e12, over_market })
+    };
+    let mut prices: Vec<_> = options.iter().map(price).collect();
+    prices.sort_ascending(|(_, price)| price.over_reference);
+    Ok(prices)
+}
+
+/// By caller: the list price of its mean request.
+fn token_prices(
+    input: &SimInput,
+    scenario: &Scenario,
+    written: &ServiceTenant,
+    service: &Service,
+) -> Vec<RelativePrice> {
+    let Some(list) = scenario.file.token_price(written) else { return Vec::new() };
+    let reference = written.response.as_ref().and_then(|response| response.reference_price);
+    let each = service.callers().iter().map(|caller| {
+        let of_request = |price: TokenPrice| {
+            let per_million = price.with_tiers_of(list).per_million(caller.tier);
+            let tokens = caller.mean.prompt.by_kind();
+            Some(per_million.iter().zip(tokens).map(|(price, count)| price * count).sum::<f64>())
+                .filter(|&sum| sum > 0.0)
+        };
+        let paid = of_request(list).unwrap_or(0.0);
+        RelativePrice {
+            over_reference: reference.and_then(of_request).map_or(1.0, |reference| paid / reference),
+            over_market: input.market.over_market(paid, written.market_price.and_then(of_request)),
+        }
+    });
+    each.collect()
+}
+
+impl SimInput {
+    /// The tenant's shopping, if prices change its volume.
+    pub(crate) fn price_answer_of(&self, tenant: usize) -> Option<&Shopping> {
+        self.tenants[tenant].terms.shopping.as_ref().filter(|shopping| shopping.answers_price)
+    }
+
+    /// The highest volume that any of a tenant's jobs can have, while list prices drift no lower than this.
+    pub(crate) fn max_volume(&self, tenant: usize, least_drift: f64) -> f64 {
+        let Some(shopping) = self.price_answer_of(tenant) else { return 1.0 };
+        let least = |values: &mut dyn Iterator<Item = f64>| values.fold(f64::INFINITY, f64::min);
+        let customers = self.customers_of(tenant);
+        let on_demand = least(&mut shopping.rates.iter().copied())
+            * least(&mut customers.iter().map(|customer| customer.price_factor));
+        let spot = least(&mut self.tenants[tenant].terms.spot.iter().flat_map(|spot| spot.rates.iter().copied()));
+        let prices = shopping.by_class.iter().flat_map(|choices| &choices.prices);
+        let volumes = prices.map(|(_, price)| shopping.curve.volume(price.times(on_demand.min(spot) * least_drift)));
+        // A few jobs are drawn even where none would be bought, so that the volume can be measured.
+        volumes.chain(customers.iter().map(|customer| customer.committed_volume)).fold(0.01, f64::max)
+    }
+
+    /// Sets the volume that each tenant is expected to have, which the limits, the warm-up and placement go by. It needs
+    /// each job class's `mean_held`. Says whether any tenant answers prices.
+    pub(super) fn expect_volumes(&mut self) -> bool {
+        let answering: Vec<usize> =
+            (0..self.tenants.len()).filter(|&tenant| self.price_answer_of(tenant).is_some()).collect();
+        for &tenant in &answering {
+            let mix = self.price_mix(tenant);
+            let committed: f64 =
+                self.customers_of(tenant).iter().map(|customer| customer.share * customer.committed_volume).sum();
+            let own = &mut self.tenants[tenant];
+            let Some(shopping) = &mut own.terms.shopping else { continue };
+            shopping.mix = mix;
+            own.pattern.expected_volume = shopping.mean_volume(1.0).max(committed).max(1e-9);
+        }
+        !answering.is_empty()
+    }
+
+    /// It takes each job to pay the rate at its arrival, and none to be put off or evicted.
+    fn price_mix(&self, tenant: usize) -> Vec<(f64, RelativePrice)> {
+        let own = &self.tenants[tenant];
+        let Some(shopping) = &own.terms.shopping else { return Vec::new() };
+        let mut by_band = vec![0.0; shopping.rates.len()];
+        for (hour, factor) in (0..).zip(&own.pattern.week) {
+            by_band[self.tariffs[own.terms.tariff].week.at(hour * HOUR + HOUR / 2).0] += factor;
+        }
+        let price_factor: f64 =
+            self.customers_of(tenant).iter().map(|customer| customer.share * customer.price_factor).sum();
+        let (spot_share, spot_rate) = own
+            .terms
+            .spot
+            .as_ref()
+            .map_or((0.0, 1.0), |spot| (spot.share, self.tariffs[spot.tariff].week.mean_rate(&spot.rates)));
+        let of_callers = own.service().into_iter().flat_map(Service::callers).zip(&shopping.by_caller);
+        let of_callers = of_callers.map(|(caller, &price)| (caller.requests_per_s() * caller.mean.work_s, price));
+        let of_classes = self.originals_of(tenant).zip(&shopping.by_class).filter_map(|(job_class, choices)| {
+            let work = job_class.mean_held * cards(job_class.pool_options.first()?.gang.billed());
+            Some((work, choices.prices.first()?.1))
+        });
+        let mut mix = Vec::new();
+        for (work, list) in of_callers.chain(of_classes) {
+            for (time, rate) in by_band.iter().zip(&shopping.rates) {
+                let on_demand = rate * price_factor;
+                mix.push((work * time * (1.0 - spot_share), list.times(on_demand)));
+                mix.push((work * time * spot_share, list.times(on_demand.min(spot_rate))));
+            }
+        }
+        mix.retain(|&(work, _)| work > 0.0);
+        let all: f64 = mix.iter().map(|(work, _)| work).sum();
+        mix.into_iter().map(|(work, price)| (work / all, price)).collect()
+    }
+}
