@@ -65,9 +65,9 @@ pub use analysis::buy as buyer;
 pub use analysis::{
     Best, Comparison, CurvePoint, Difference, ElasticityCheck, Estimate, IdleSplit, InputFile, OutcomeAtPrice, Outline,
     PackInput, PackOptions, PackResult, Packing, Point, PolicyPacking, PoolOutline, PriceResult, PriceSearch,
-    PriceSetting, PriceToPublish, Progress, RateCardRow, RunResult, Runner, Saving, Savings, Sensitivity,
-    SensitivityEnd, SettingPoint, Severity, SizeResult, Study, StudyResult, TariffGain, TenantOutline, TokenListPrices,
-    Trial, Variant, Warning, figures,
+    PriceSetting, PriceToPublish, Progress, RangeSources, RateCardRow, RunResult, Runner, Safety, Saving, Savings,
+    Sensitivity, SensitivityEnd, SettingPoint, Severity, SizeResult, Study, StudyResult, TariffGain, TenantOutline,
+    TokenListPrices, Trial, Variant, Warning, figures,
 };
 #[cfg(feature = "cli")]
 pub use app::cli::run_command;
@@ -76,8 +76,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use files::Files;
 pub use report::Report;
 pub use scenario::{
-    Input, JobTenantBuilder, Origin, Override, Policy, PoolBuilder, Scenario, ScenarioBuilder, ServiceBuilder, Setting,
-    TraceUse,
+    DemandForecast, Input, JobTenantBuilder, Origin, Override, Policy, PoolBuilder, Scenario, ScenarioBuilder,
+    ServiceBuilder, Setting, TraceUse,
 };
 
 /// Tests the examples in the manual.

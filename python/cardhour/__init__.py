@@ -20,9 +20,10 @@ progress
     Whether a long call shows a bar. Default: in a terminal or a notebook.
 """
 
-from ._commands import bill, compare, fit, pack, price, run, size, starter, study, tokens
+from ._commands import backtest, bill, compare, fit, pack, price, run, size, starter, study, tokens
 from ._core import VERSION, Error
 from ._results import (
+    BacktestResult,
     Chart,
     Comparison,
     Estimate,
@@ -40,6 +41,7 @@ from ._results import (
 
 __version__ = VERSION
 __all__ = [
+    "BacktestResult",
     "Chart",
     "Comparison",
     "Error",
@@ -54,6 +56,7 @@ __all__ = [
     "SizeResult",
     "StudyResult",
     "TokensResult",
+    "backtest",
     "bill",
     "compare",
     "fit",

@@ -12,6 +12,7 @@ from . import _core
 from ._calls import call, plain
 from ._cluster import gather
 from ._results import (
+    BacktestResult,
     Comparison,
     FitResult,
     Invoice,
@@ -60,6 +61,7 @@ def run(
 def size(
     scenario: Source,
     *,
+    futures: str | float | None = None,
     savings: bool = True,
     set: Keys | None = None,
     replications: int | None = None,
@@ -70,10 +72,11 @@ def size(
 ) -> SizeResult:
     """Finds the cheapest fleet that meets every tenant's target.
 
+    With `futures`, such as "90%", the targets must hold in that share of the runs, and not only in the mean.
     Without `savings` it skips the further searches for what removing each cause of waste would save.
     """
     arguments = {"scenario": _source(scenario), "savings": savings}
-    changes = _changes(set, replications, seed)
+    changes = _changes(set, replications, seed) | ({} if futures is None else {"run.futures": futures})
     return SizeResult(call("size", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
 
 
@@ -245,6 +248,29 @@ def fit(
     fleet = {"nodes": nodes, "cards_per_node": cards_per_node, "card": card}
     arguments = {"file": file, "kind": kind, "name": name, "read": read, **fleet}
     return FitResult(call("fit", arguments, False, out=out, threads=threads))
+
+
+def backtest(
+    source: Source,
+    *,
+    ahead: str | None = None,
+    way: Literal["resample", "fit"] = "resample",
+    read: Keys | None = None,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> BacktestResult:
+    """Cuts a record at many dates, and says how often the forecast from the days before held what came next.
+
+    `source` is a table of jobs, requests or load, or a scenario whose tenants have such traces. `ahead` is the length of
+    each forecast, such as "4w". `read` says how to read a table, as a tenant's key of that name does.
+    """
+    arguments = {"source": _source(source), "ahead": ahead, "way": way, "read": read}
+    changes = _changes(set, replications, seed)
+    return BacktestResult(call("backtest", arguments, progress, set=changes, out=out, threads=threads))
 
 
 def bill(scenario: Source, *, set: Keys | None = None, out: File | None = None) -> Invoice:

@@ -249,6 +249,12 @@ class FitResult(Result):
     _main_table = "checks"
 
 
+class BacktestResult(Result):
+    """Past forecasts beside what happened. Its frame has a row for each date and figure."""
+
+    _main_table = "forecasts"
+
+
 class Invoice(Result):
     """A trace, billed as it ran. Its frame has a row for each account."""
 

@@ -1,5 +1,6 @@
 //! The runner and its statistics, the figures and warnings of a run, and a module for each question that users ask.
 
+pub(crate) mod backtest;
 pub(crate) mod bill;
 pub mod buy;
 mod compare;
@@ -25,9 +26,10 @@ pub(crate) use response::HIGHEST_SCALE;
 pub use response::{OutcomeAtPrice, PriceToPublish, TokenListPrices};
 pub(crate) use run::Run;
 pub use run::outline::{Outline, PoolOutline, TenantOutline};
+pub use run::range_sources::RangeSources;
 pub use run::{Best, RunResult};
 pub use runner::{Progress, Runner};
-pub use size::{IdleSplit, Saving, Savings, SizeResult, Trial};
+pub use size::{IdleSplit, Safety, Saving, Savings, SizeResult, Trial};
 #[cfg(feature = "python")]
 pub(crate) use study::overrides_in;
 pub use study::{Point, Sensitivity, SensitivityEnd, Study, StudyResult};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use super::output::{Output, RunOutput, TokenOutput};
+use crate::analysis::backtest::{Backtest, BacktestResult};
 use crate::analysis::bill::{Actuals, Invoice};
 use crate::analysis::buy::Purchase;
 use crate::analysis::fit::serving::delivery::{self, Query};
@@ -59,6 +60,7 @@ pub(super) enum Command {
         kind: Option<TableKind>,
     },
     FitServing(serving::Options),
+    Backtest(Backtest),
     Bill(Scenario),
     Check(Scenario),
     /// One card by its name, or else all of them.
@@ -103,6 +105,7 @@ impl Command {
             Self::Run { scenario, actual, .. } => scenario.files_read().with_files(actual),
             Self::Size { scenario, .. } | Self::Bill(scenario) | Self::Check(scenario) => scenario.files_read(),
             Self::Price(search) => search.scenario.files_read(),
+            Self::Backtest(backtest) => backtest.scenario.files_read(),
             Self::Compare { scenarios, .. } => Scenario::files_read_by(scenarios),
             Self::Study(study) => study.files_read()?,
             Self::Shard(study, _) => study.files_read()?.without_copies(),
@@ -128,6 +131,7 @@ impl Command {
             Self::Tokens { .. } => TokenReport::FILES,
             Self::Fit { .. } => FitResult::FILES,
             Self::FitServing(_) => ServingFit::FILES,
+            Self::Backtest(_) => BacktestResult::FILES,
             Self::Bill(_) => Invoice::FILES,
             Self::Check(_) | Self::Cards(_) | Self::Models(_) => &[],
         };
@@ -164,6 +168,7 @@ impl Command {
             }
             Self::Fit { table, kind } => Output::new(fit_table(&table, kind)?),
             Self::FitServing(options) => Output::new(serving::fit(&options)?),
+            Self::Backtest(backtest) => Output::new(runner.backtest(&backtest)?),
             Self::Bill(scenario) => Output::new(Invoice::of(&scenario)?),
             Self::Check(scenario) => Output::new(Outline::of(&scenario)?),
             Self::Cards(name) => Output::new(cards(name.as_deref())?),

@@ -1,6 +1,6 @@
 //! The months past the window, which repeat the mean of its last twelve at the prices that the market then has.
 //!
-//! Where list prices have drifted above the market's by then, demand shrinks as it would in the window. It never grows,
+//! Where list prices have risen above the market's by then, demand shrinks as it would in the window. It never grows,
 //! since nothing has shown that the fleet could hold more.
 
 use std::ops::Range;
@@ -83,12 +83,12 @@ impl<'a> MeanMonth<'a> {
         match item {
             BillItem::Reserved { tenant, .. } => match self.finance.signing(tenant, month) {
                 (_, true) => 1.0,
-                (signed, false) => sim_input.signed_share(tenant, self.levels[signed].drift()),
+                (signed, false) => sim_input.signed_share(tenant, self.levels[signed].price_gap()),
             },
             BillItem::Metered { account, .. } | BillItem::Covered { account } | BillItem::Tokens { account, .. } => {
                 let answer = sim_input.price_answer_of(sim_input.accounts[account].tenant);
-                let drifting = answer.filter(|_| sim_input.market.can_drift());
-                drifting.map_or(1.0, |shopping| shopping.mean_volume(self.levels[month].drift()))
+                let moving = answer.filter(|_| sim_input.market.can_leave_market());
+                moving.map_or(1.0, |shopping| shopping.mean_volume(self.levels[month].price_gap()))
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::traffic::{RequestRow, Traffic};
-use crate::units::{Micros, SECOND};
+use crate::units::{DAY, HOUR, Micros, SECOND};
 
 impl Traffic {
     /// The requests, or none for a table of rates.
@@ -55,6 +55,22 @@ impl Traffic {
             }
         }
         amounts
+    }
+
+    /// The requests in each hour of `days`.
+    pub(crate) fn by_the_hour(&self, days: &Range<i64>) -> Vec<f64> {
+        let count = (days.end - days.start) as usize * 24;
+        // A further hour at each end takes the requests that fall outside.
+        self.per_step(days.start * DAY - HOUR, 3600.0, count + 2, &|_| 1.0)[1..=count].to_vec()
+    }
+
+    /// The rows before `end`. Nothing, if they are too few to show a rate.
+    pub(crate) fn until(&self, end: Micros) -> Option<Self> {
+        let kept = self.times().partition_point(|&time| time < end);
+        (kept > 1).then(|| match self {
+            Self::Requests(rows) => Self::Requests(rows[..kept].to_vec()),
+            Self::Load(rows) => Self::Load(rows[..kept].to_vec()),
+        })
     }
 
     /// The mean request's input, cached and output tokens, or zeros for a table that has none.

@@ -5,10 +5,10 @@ use serde_json::{Map, Value, json};
 
 use crate::analysis::{RunResult, Warning, WarningKind};
 use crate::report::document::{Block, Document, SettingsTable};
-use crate::report::format::name;
+use crate::report::format::{name, percent};
 use crate::report::sheet::Sheet;
 use crate::report::table::Table;
-use crate::scenario::{Input, Origin, ScenarioFile, TraceUse};
+use crate::scenario::{DemandForecast, Input, Origin, ScenarioFile, TraceUse};
 use crate::text::{grouped, in_words, shortened};
 
 /// The tables of a scenario that hold one table for each name.
@@ -16,6 +16,8 @@ const NAMED_TABLES: [&str; 6] = ["pools", "tariffs", "training", "agents", "infe
 /// The inputs of one origin that a summary names.
 const MAX_NAMED_INPUTS: usize = 4;
 const MAX_TRACES_IN_SUMMARY: usize = 8;
+/// Of a week.
+const LEAST_TREND_SHOWN: f64 = 0.002;
 
 /// The inputs of all of `results`, each once.
 pub(super) fn inputs_of<'a>(results: impl IntoIterator<Item = &'a RunResult>) -> Vec<Input> {
@@ -36,6 +38,9 @@ pub(super) fn close<'a>(document: &mut Document, inputs: &[Input], warnings: imp
             traces.insert(format!("and {hidden} more traces, which --out and --json give"));
         }
         document.findings("Rows", traces);
+        let forecasts =
+            inputs.iter().filter_map(|input| Some(forecast(&input.key, input.trace.as_ref()?.forecast.as_ref()?)));
+        document.findings("Forecast", forecasts.take(if is_full { usize::MAX } else { MAX_TRACES_IN_SUMMARY }));
     }
     if is_full && !inputs.is_empty() {
         let mut table = Table::new(&["Input", "Origin", "Trace", "How it was changed"]).with_words_in(0..4);
@@ -81,6 +86,20 @@ fn treatment(trace: &TraceUse) -> String {
         trace.resample.as_ref().map(|pieces| format!("resampled by {pieces}")),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn forecast(key: &str, forecast: &DemandForecast) -> String {
+    let trend = match libm::expm1(forecast.trend_per_week) {
+        change if change.abs() < LEAST_TREND_SHOWN => String::new(),
+        change => format!(", {} by {} a week", if change > 0.0 { "rises" } else { "falls" }, percent(change.abs())),
+    };
+    format!(
+        "{} starts at {:.0}% of its record's mean (±{:.0}% of that){trend}, and drifts by about {} a week",
+        shortened(key, 60),
+        100.0 * forecast.level,
+        100.0 * forecast.level_error,
+        percent(forecast.drift_per_week)
+    )
 }
 
 fn rows_used(trace: &TraceUse) -> String {

@@ -3,6 +3,7 @@
 //! Each kind of result is a [`Reportable`], which describes itself once as a [`Document`] of blocks: verdicts, findings,
 //! tables and charts. The renderers in `render` turn any document into text or HTML.
 
+mod backtest;
 mod bill;
 mod catalog;
 mod chart;

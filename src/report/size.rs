@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::analysis::figures::Unit;
-use crate::analysis::{RunResult, SizeResult, Trial};
+use crate::analysis::{RunResult, Safety, SizeResult, Trial};
 use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, MUTED, SKY};
 use crate::report::chart::{Axis, Chart, Plot, Sign};
@@ -41,6 +41,7 @@ impl Reportable for SizeResult {
             let rest = format!(": the cheapest of {tried} tried that meets every target, {confirmed} on fresh seeds");
             document.verdict(Verdict::new("Fleet", fleet(&best.result), rest));
             headline(document, &best.result);
+            document.finding("Safety", self.safety.as_ref().map(|safety| cost_of_safety(safety, &best.result)));
             let flags: Vec<String> = best.set.iter().map(|change| format!("--set {change}")).collect();
             document.finding("To run it", flags.join(" "));
             document.long_table(tenants_table(&best.result, document.is_full()), "tenant");
@@ -82,6 +83,21 @@ impl Reportable for SizeResult {
             assumptions(document, &result.scenario, whose);
         }
     }
+}
+
+fn cost_of_safety(safety: &Safety, sized: &RunResult) -> String {
+    let wanted = sized.scenario.run.futures.map(|share| share.to_string()).unwrap_or_default();
+    if mean(safety.cost) <= 0.0 {
+        return format!("Meeting the targets in {wanted} of futures costs no more than meeting them in the mean.");
+    }
+    let [cost, per_card_hour] = [safety.cost, safety.per_card_hour].map(|rise| shown(rise, |rise| cash(sized, rise)));
+    format!(
+        "Meeting the targets in {wanted} of futures takes {}, which adds {cost} over {} and {per_card_hour} to the \
+         break-even. A fleet that is sized for the mean meets them in {} of futures.",
+        counted(safety.nodes as f64, "more node"),
+        horizon(sized),
+        shown(safety.futures_met_without, percent)
+    )
 }
 
 /// Such as `62 nodes and 2 spares`.

@@ -69,7 +69,8 @@ impl ScenarioFile {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Run {
-    /// The measured window opens at this midnight, written 2027-01-04. Default: a Monday, or a dated trace's first day.
+    /// The measured window opens at this midnight, written 2027-01-04. Default: a Monday, the first day of a dated
+    /// trace, or the day after a record that is forecast.
     pub(crate) start: Option<String>,
     /// Simulated before the window and discarded. "0s" opens the window on an empty fleet. Default: chosen from the job lengths.
     pub(crate) warmup: Option<Duration>,
@@ -84,6 +85,8 @@ pub(crate) struct Run {
     pub(crate) forecast_error: Share,
     /// Multiplies every tenant's demand. Default: 1.
     pub(crate) demand_scale: Option<Amount>,
+    /// The share of replications in which every target must hold, as well as in the mean.
+    pub(crate) futures: Option<Share>,
 }
 
 impl Default for Run {
@@ -98,6 +101,7 @@ impl Default for Run {
             seed: 1,
             forecast_error: Share(0.0),
             demand_scale: None,
+            futures: None,
         }
     }
 }

@@ -30,7 +30,7 @@ impl Scenario {
     fn end_of_jobs(&self, tenant: &JobTenant) -> Option<Micros> {
         let trace = self.job_trace(tenant).filter(|_| tenant.resample.is_none())?;
         let offset = self.offset_of(trace.origin);
-        let begins = |row: &JobRow| row.start.unwrap_or(row.submit) + offset;
+        let begins = |row: &JobRow| row.begins() + offset;
         let last_begins = trace.rows.iter().map(begins).max()?;
         let step = if trace.origin.is_some() && last_begins >= DAY { DAY } else { HOUR };
         let held_between = |from_step: i64, to_step: i64| -> f64 {

@@ -5,9 +5,12 @@ pub(crate) mod catalog;
 mod checks;
 mod commerce;
 pub(crate) mod compiled;
+mod cut;
 mod deserialize;
 mod document;
+mod drift;
 mod file;
+pub(crate) mod forecast;
 mod funding;
 mod horizon;
 mod migrate;
@@ -39,8 +42,10 @@ pub(crate) use checks::MAX_REPLICATIONS;
 pub(crate) use commerce::ReservedOffer;
 pub(crate) use deserialize::{deserialize_built_in, deserialize_keys};
 pub(crate) use document::{FORMAT, TomlDocument};
+pub(crate) use drift::Drift;
 pub use file::Policy;
 pub(crate) use file::{Discipline, Order, ScenarioFile, Scheduler};
+pub use forecast::DemandForecast;
 pub use origins::{Input, Origin, TraceUse};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
@@ -73,9 +78,13 @@ pub struct Scenario {
     pub(crate) start: Date,
     /// By the path as written. Variants share them, so that a study reads each file once.
     pub(crate) traces: BTreeMap<String, Arc<JobTrace>>,
+    /// As `traces`, for the tenants that forecast from theirs, with a length for each job that had not ended.
+    completed_traces: BTreeMap<String, Arc<JobTrace>>,
     pub(crate) outage_traces: BTreeMap<String, Arc<OutageTrace>>,
     /// By the service's name.
     pub(crate) traffic: BTreeMap<String, Arc<TrafficTrace>>,
+    /// By the name of each tenant that resamples a trace.
+    records: BTreeMap<String, forecast::Record>,
 }
 
 /// A tenant of either kind.
@@ -111,6 +120,21 @@ impl<'a> TenantEntry<'a> {
 
     pub(crate) fn elasticity(&self) -> f64 {
         self.shared().response.as_ref().and_then(|response| response.elasticity).map_or(0.0, |elasticity| elasticity.0)
+    }
+
+    /// The path of its trace, as written.
+    pub(crate) fn trace(&self) -> Option<&'a str> {
+        match self.kind {
+            TenantKind::Jobs(tenant) => tenant.trace.as_deref(),
+            TenantKind::Service(tenant) => tenant.trace.as_deref(),
+        }
+    }
+
+    pub(crate) fn is_resampled(&self) -> bool {
+        match self.kind {
+            TenantKind::Jobs(tenant) => tenant.resample.is_some(),
+            TenantKind::Service(tenant) => tenant.resample.is_some(),
+        }
     }
 
     pub(crate) fn has_target(&self) -> bool {
@@ -230,6 +254,8 @@ impl Scenario {
             traces: BTreeMap::new(),
             outage_traces: BTreeMap::new(),
             traffic: BTreeMap::new(),
+            completed_traces: BTreeMap::new(),
+            records: BTreeMap::new(),
         };
         let resolved: Result<()> = (|| {
             scenario.resolve_cards()?;
@@ -237,6 +263,7 @@ impl Scenario {
             checks::check(&scenario)?;
             scenario.check_funding()?;
             scenario.read_traces(known)?;
+            scenario.resolve_records();
             scenario.resolve_start()?;
             scenario.resolve_horizon();
             Ok(())

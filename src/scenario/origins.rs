@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Failures, JobTenant, Resample, Scenario, ServiceTenant, TenantEntry, TenantKind};
+use super::{DemandForecast, Failures, JobTenant, Resample, Scenario, ServiceTenant, TenantEntry, TenantKind};
 use crate::error::Key;
 use crate::import::Traffic;
 use crate::units::{Amount, Micros};
@@ -22,7 +22,7 @@ pub enum Origin {
     Measured,
     /// Estimated from records, as by `cardhour fit`.
     Fitted,
-    /// A guess or a `SimInput`.
+    /// A guess or a plan.
     Assumed,
 }
 
@@ -63,6 +63,8 @@ pub struct TraceUse {
     pub pace: Option<f64>,
     /// `days` or `weeks`, if those were drawn from it at random.
     pub resample: Option<String>,
+    /// What it says of the demand that follows it, if it was resampled with its own drift.
+    pub forecast: Option<DemandForecast>,
 }
 
 impl Input {
@@ -81,7 +83,7 @@ impl TraceUse {
     pub(crate) fn new(path: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
         let path = path.to_owned();
         let rows_set_aside = set_aside.iter().cloned().collect();
-        Self { path, rows_used: rows as u64, rows_set_aside, scale: None, pace: None, resample: None }
+        Self { path, rows_used: rows as u64, rows_set_aside, scale: None, pace: None, resample: None, forecast: None }
     }
 
     /// With so many of the rows that could be read set aside after all.
@@ -139,7 +141,11 @@ impl Scenario {
             TenantKind::Jobs(tenant) => self.job_rows(tenant),
             TenantKind::Service(service) => self.traffic_rows(entry.name, service),
         };
-        self.tenants().map(|entry| entry.input(rows(entry))).collect()
+        let input = |entry: TenantEntry<'_>| {
+            let forecast = self.record_of(entry).and_then(|record| record.forecast.clone());
+            entry.input(rows(entry).map(|rows| TraceUse { forecast, ..rows }))
+        };
+        self.tenants().map(input).collect()
     }
 
     /// The costs, and the path of prices.

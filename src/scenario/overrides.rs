@@ -46,7 +46,9 @@ impl Override {
     /// Makes the change. If it had to begin a table, gives that table's key and its older siblings.
     pub(super) fn apply(&self, root: &mut Table) -> Result<Option<(Key, Vec<String>)>> {
         let fault = |message: String| Error::new(message).within(format!("the override {self}"));
-        let removes = self.value.as_str() == Some("none");
+        // A resampled trace drifts by default, so for a tenant's drift the word is a value.
+        let is_drift = matches!(&self.key.0[..], [_, _, last] if last == "drift");
+        let removes = self.value.as_str() == Some("none") && !is_drift;
         let mut whole = Value::Table(std::mem::take(root));
         let mut place = &mut whole;
         let mut made = None;

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::drift::Drift;
 use super::origins::Origin;
 use super::profile::Profile;
 use super::promises::{Checkpoint, Need};
@@ -62,6 +63,9 @@ tenants! {
         /// Compound growth of demand from the window's opening.
         #[serde(skip_serializing_if = "Option::is_none")]
         growth: Option<Growth>,
+        /// How far the level of demand wanders, as in "10%/mo". Default: what a resampled trace shows, and else "none".
+        #[serde(skip_serializing_if = "Option::is_none")]
+        drift: Option<Drift>,
         /// The pools that it may use. Default: every pool that offers the profile.
         #[serde(skip_serializing_if = "Option::is_none")]
         pools: Option<Vec<String>>,
@@ -220,7 +224,7 @@ fn forever() -> Varying<Patience> {
     Varying::fixed(Patience(FOREVER))
 }
 
-fn one() -> u32 {
+pub(super) fn one() -> u32 {
     1
 }
 
@@ -253,6 +257,8 @@ pub(crate) struct Size {
     pub(crate) weight: Amount,
     #[serde(default = "one")]
     pub(crate) count: u32,
+    /// How many jobs of this size come together, as in a sweep. Each draws its own duration. Default: 1.
+    pub(crate) copies: Option<Varying<Amount>>,
     /// Default: the tenant's.
     pub(crate) duration: Option<Varying<Duration>>,
     /// Default: the tenant's.
@@ -261,7 +267,7 @@ pub(crate) struct Size {
     pub(crate) need: Option<Need>,
 }
 
-/// A lognormal factor on demand, with mean 1, that drifts hour by hour.
+/// A lognormal factor on demand, with mean 1, that moves hour by hour.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]

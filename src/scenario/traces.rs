@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{DEFAULT_START, Failures, JobTenant, Profile, Scenario, TomlDocument, WHOLE};
+use super::forecast::Record;
+use super::{DEFAULT_START, Failures, JobTenant, Profile, Scenario, TenantEntry, TenantKind, TomlDocument, WHOLE};
 use crate::error::{Key, Result};
 use crate::files::{FileBytes, FilesRead};
 use crate::import::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
@@ -54,8 +55,14 @@ impl Scenario {
         Self::resolve(TomlDocument::parse(&self.document.path, text)?, Some(&known))
     }
 
-    /// The rows that this tenant reads, if it has a trace.
+    /// The rows that this tenant plays, if it has a trace.
     pub(crate) fn job_trace(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
+        let key = TraceKey { path: tenant.trace.as_ref()?, reading: &tenant.read }.key();
+        self.completed_traces.get(&key).filter(|_| tenant.forecasts_its_trace()).or(self.trace_as_read(tenant))
+    }
+
+    /// As [`Self::job_trace`], with jobs that had not ended as the file has them.
+    pub(crate) fn trace_as_read(&self, tenant: &JobTenant) -> Option<&Arc<JobTrace>> {
         self.traces.get(&TraceKey { path: tenant.trace.as_ref()?, reading: &tenant.read }.key())
     }
 
@@ -98,6 +105,9 @@ impl Scenario {
                 let trace = TraceKey { path, reading: &tenant.read }.read(&self.document, read, read_jobs);
                 let trace = trace.map_err(|error| error.at(key.and("trace")))?;
                 check_hash(&key, path, &mut tenant.trace_sha256, &trace.sha256)?;
+                if tenant.forecasts_its_trace() {
+                    self.completed_traces.insert(TraceKey { path, reading: &tenant.read }.key(), trace.completed());
+                }
             }
         }
         let mut traffic = BTreeMap::new();
@@ -138,23 +148,67 @@ impl Scenario {
     }
 
     pub(super) fn resolve_start(&mut self) -> Result<()> {
-        self.start = match &self.file.run.start {
-            Some(text) => Date::strptime("%Y-%m-%d", text.trim().replace('/', "-"))
-                .ok()
-                .filter(|date| (1900..=9000).contains(&date.year()))
-                .ok_or_else(|| {
-                    let error =
-                        Key::of(&["run"]).fault("start", format!("\"{text}\" is not a date with its year first"));
-                    error.help("write it as \"2027-01-04\"; the window opens at that midnight")
-                })?,
-            None => {
-                let of_jobs = self.traces.values().filter_map(|trace| trace.origin);
-                let of_jobs = of_jobs.chain(self.traffic.values().filter_map(|trace| trace.origin)).min();
-                of_jobs.or(self.outage_traces.values().filter_map(|trace| trace.origin).min()).unwrap_or(DEFAULT_START)
-            }
-        };
-        self.file.run.start = Some(self.start.to_string());
+        let mut ends = Vec::new();
+        let mut has_dated_replay = self.outage_traces.values().any(|trace| trace.origin.is_some());
+        for entry in self.tenants() {
+            ends.extend(entry.drift_start()?);
+            let forecast = self.record_of(entry).filter(|record| record.forecast.is_some());
+            ends.extend(forecast.and_then(Record::end_date));
+            has_dated_replay |= forecast.is_none() && self.origin_of(entry).is_some();
+        }
+        self.set_start(match (&self.file.run.start, ends.into_iter().max()) {
+            (Some(text), _) => date(&Key::of(&["run"]), "start", text)?,
+            (None, Some(end)) if !has_dated_replay => end,
+            (None, _) => self.first_recorded_day(),
+        });
         Ok(())
+    }
+
+    /// Opens the window with the first day of the records, unless the scenario says when it opens.
+    pub(crate) fn open_with_records(&mut self) {
+        if self.document.table().get("run").and_then(|run| run.get("start")).is_none() {
+            self.set_start(self.first_recorded_day());
+        }
+    }
+
+    fn set_start(&mut self, start: Date) {
+        self.start = start;
+        self.file.run.start = Some(start.to_string());
+    }
+
+    fn origin_of(&self, entry: TenantEntry<'_>) -> Option<Date> {
+        match entry.kind {
+            TenantKind::Jobs(tenant) => self.job_trace(tenant)?.origin,
+            TenantKind::Service(_) => self.traffic.get(entry.name)?.origin,
+        }
+    }
+
+    fn first_recorded_day(&self) -> Date {
+        let of_demand = self.tenants().filter_map(|entry| self.origin_of(entry)).min();
+        of_demand.or(self.outage_traces.values().filter_map(|trace| trace.origin).min()).unwrap_or(DEFAULT_START)
+    }
+}
+
+/// Reads the value of a `key` of `table`.
+fn date(table: &Key, key: &str, text: &str) -> Result<Date> {
+    let date = Date::strptime("%Y-%m-%d", text.trim().replace('/', "-")).ok();
+    date.filter(|date| (1900..=9000).contains(&date.year())).ok_or_else(|| {
+        let error = table.fault(key, format!("\"{text}\" is not a date with its year first"));
+        error.help("write it as \"2027-01-04\", for the midnight with which that day begins")
+    })
+}
+
+impl TenantEntry<'_> {
+    /// The `from` of its drift.
+    pub(crate) fn drift_start(&self) -> Result<Option<Date>> {
+        let from = self.shared().drift.as_ref().and_then(|drift| drift.table()?.from.as_ref());
+        from.map(|text| date(&self.key().and("drift"), "from", text)).transpose()
+    }
+}
+
+impl JobTenant {
+    fn forecasts_its_trace(&self) -> bool {
+        self.resample.is_some() && self.drift.is_none()
     }
 }
 

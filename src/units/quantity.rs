@@ -185,6 +185,11 @@ impl Rate {
         self.count * (HOUR as f64 / self.per.0 as f64)
     }
 
+    /// The hours in the unit of time that it was written in.
+    pub(super) fn unit_h(self) -> f64 {
+        super::hours(self.per.0)
+    }
+
     pub(crate) fn per_second(self) -> f64 {
         self.count / self.per.value()
     }

@@ -114,6 +114,13 @@ impl fmt::Display for TimeOfDay {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ShareRate(Rate);
 
+impl ShareRate {
+    /// The standard deviation of a random walk after so many hours, if it has this one after its own unit of time.
+    pub(crate) fn sd_in_hours(self, hours: f64) -> f64 {
+        self.value() * (self.0.unit_h() * hours).sqrt()
+    }
+}
+
 impl Quantity for ShareRate {
     const NAME: &str = "ShareRate";
     const EXPECTED: &str = "a percentage in a unit of time, such as \"1%/h\" or \"2%/mo\"";

@@ -62,7 +62,8 @@ fn each_command_reads_its_files_whole_and_gives_every_released_key() {
         let given = folder.json(words);
         let lost: Vec<_> = promises(&released).difference(&promises(&given)).cloned().collect();
         assert!(lost.is_empty(), "`{words}` does not give {lost:?}");
-        if released["scenario"].is_object() {
+        // The scenario of a fit is its answer, and not a file that it read.
+        if released["scenario"].is_object() && !words.starts_with("fit") {
             assert_same_scenario(&released, &given, words);
         }
     }

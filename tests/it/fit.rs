@@ -3,49 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use rand::{RngExt, SeedableRng};
-use rand_distr::{Exp1, StandardNormal};
-use rand_xoshiro::SplitMix64;
+use rand::RngExt;
 use serde_json::Value;
 
-use crate::support::{Folder, LOSS_MODEL};
+use crate::support::{Dice, Folder, LOSS_MODEL};
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
-
-struct Dice(SplitMix64);
-
-impl Dice {
-    fn new(seed: u64) -> Self {
-        Self(SplitMix64::seed_from_u64(seed))
-    }
-
-    fn wait(&mut self, mean: f64) -> f64 {
-        mean * self.0.sample::<f64, _>(Exp1)
-    }
-
-    fn normal(&mut self) -> f64 {
-        self.0.sample(StandardNormal)
-    }
-
-    fn chance(&mut self, share: f64) -> bool {
-        self.0.random_bool(share)
-    }
-
-    /// Poisson times, at a rate a second that holds for a step.
-    fn times(&mut self, steps: usize, step: f64, mut rate: impl FnMut(&mut Self, usize) -> f64) -> Vec<f64> {
-        let mut times = Vec::new();
-        for index in 0..steps {
-            let gap = 1.0 / rate(self, index);
-            let mut time = self.wait(gap);
-            while time < step {
-                times.push(index as f64 * step + time);
-                time += self.wait(gap);
-            }
-        }
-        times
-    }
-}
 
 /// A lognormal factor with mean 1, whose logarithm is remembered for so many steps.
 fn swings(sd: f64, memory: f64) -> impl FnMut(&mut Dice) -> f64 {
@@ -118,19 +82,60 @@ fn a_tenants_keys_come_back_from_its_jobs() {
     let fitted = &result["fitted"];
     assert_eq!((&result["holds"], &fitted["origin"]), (&true.into(), &"fitted".into()));
     assert_within(value(&fitted["arrivals"]), 2.0 / HOUR, 1.15);
-    let sizes = values(&fitted["fan_out"]["values"]);
-    let weights = values(&fitted["fan_out"]["weights"]);
-    let jobs: f64 = sizes.iter().zip(&weights).map(|(size, weight)| size * weight).sum();
-    assert_within(jobs / weights.iter().sum::<f64>(), 2.75, 1.05);
+    assert_within(value(&result["checks"]["jobs"]["fit"]) / value(&fitted["arrivals"]) / (364.0 * DAY), 2.75, 1.05);
     assert_within(value(&fitted["swings"]["sd"]), 0.5, 1.2);
     assert_within(value(&fitted["swings"]["memory"]), DAY, 1.5);
     let shape = values(&fitted["shape"]);
     let sum = |office: bool| (0..168).filter(|&hour| is_office(hour) == office).map(|hour| shape[hour]).sum::<f64>();
     assert_within(sum(true) / 45.0 / (sum(false) / 123.0), 3.0, 1.1);
-    let [small, large] = fitted["sizes"].as_array().unwrap().as_slice() else { panic!("{fitted}") };
-    assert_within(value(&small["weight"]) / value(&large["weight"]), 4.0, 1.05);
-    assert_within(median_of(&small["duration"]), HOUR, 1.05);
-    assert_within(median_of(&large["duration"]), 5.0 * HOUR, 1.05);
+    let sizes = fitted["sizes"].as_array().unwrap();
+    let jobs_of =
+        |count: u32| sizes.iter().filter(|size| size["count"] == count).map(|size| value(&size["weight"])).sum::<f64>();
+    assert_within(jobs_of(1) / jobs_of(8), 4.0, 1.05);
+    for size in sizes.iter().filter(|size| value(&size["weight"]) > 3000.0) {
+        assert_within(median_of(&size["duration"]), if size["count"] == 1 { HOUR } else { 5.0 * HOUR }, 1.05);
+    }
+    assert_within(value(&fitted["drift"]["level"]), 1.0, 1.15);
+}
+
+#[test]
+fn sweeps_of_short_jobs_do_not_lend_their_number_to_large_ones() {
+    let mut dice = Dice::new(7);
+    let mut text = "submit,duration,count\n".to_owned();
+    for time in dice.times(12 * 168, HOUR, |_, _| 0.5 / HOUR) {
+        let (copies, count, mean) = if dice.chance(0.2) { (40, 1, 300.0) } else { (1, 8, 6.0 * HOUR) };
+        (0..copies).for_each(|_| writeln!(text, "{time:.0},{:.0},{count}", dice.wait(mean)).unwrap());
+    }
+    let result = holding(&text).json("fit t.csv --nodes 4");
+    assert_eq!(result["fitted"]["sizes"][0]["copies"], 40);
+    assert_within(value(&result["checks"]["mean_wait_s"]["ratio"]), 1.0, 1.6);
+}
+
+#[test]
+fn weekends_that_are_flat_stay_flat_and_like_days_get_no_weekly_pattern() {
+    for seed in 0..4 {
+        let fitted_shape = |is_busy: fn(usize) -> bool| {
+            let mut dice = Dice::new(seed);
+            let times = dice.times(8 * 168, HOUR, |_, hour| if is_busy(hour) { 6.0 } else { 1.5 } / HOUR);
+            let rows: String = times.iter().map(|time| format!("{time:.0},3600,1\n")).collect();
+            values(&holding(&format!("submit,duration,count\n{rows}")).json("fit t.csv")["fitted"]["shape"])
+        };
+        assert_eq!(fitted_shape(|hour| (9..18).contains(&(hour % 24))).len(), 24);
+        let weekend = fitted_shape(|hour| hour % 168 < 120 && (9..18).contains(&(hour % 24))).split_off(120);
+        assert!(weekend.iter().all(|weight| *weight == weekend[0]), "{weekend:?}");
+    }
+}
+
+#[test]
+fn growth_becomes_drift_and_not_swings() {
+    let mut dice = Dice::new(8);
+    let rate = |hour: usize| 50.0 * 1.02_f64.powf(hour as f64 / 168.0);
+    let rows: String =
+        (0..26 * 168).map(|hour| format!("{hour},{}\n", rate(hour) * (0.02 * dice.normal()).exp())).collect();
+    let result = holding(&format!("time_h,rate\n{rows}")).json("fit t.csv");
+    let fitted = &result["fitted"];
+    assert!(result["holds"] == true && fitted["swings"].is_null() && fitted["drift"]["trend"] == "2%/w", "{fitted}");
+    assert_within(value(&fitted["load"]) * value(&fitted["drift"]["level"]), rate(26 * 168), 1.01);
 }
 
 #[test]
@@ -157,8 +162,10 @@ fn what_is_printed_can_be_added_to_a_scenario_and_what_is_written_runs() {
     let result: Value = serde_json::from_str(&folder.read("o/result.json")).unwrap();
     assert!(table.contains(result["sha256"].as_str().unwrap()) && result["checks"]["mean_wait_s"].is_object());
     for file in ["scenario.toml", "result.json"] {
-        let sold = &folder.json(&format!("run o/{file}"))["capacity"]["allocated"]["mean"];
-        assert_within(value(sold), value(&result["checks"]["card_hours"]["data"]), 1.03);
+        let sold = &folder.json(&format!("run o/{file} --set run.horizon=200h --replications 400"))["capacity"]["allocated"]
+            ["mean"];
+        let level = value(&result["fitted"]["drift"]["level"]);
+        assert_within(value(sold), level * value(&result["checks"]["card_hours"]["data"]), 1.1);
     }
     let page = folder.read("o/report.html");
     assert!(page.matches("<svg").count() >= 4 && !page.contains("<i>"));

@@ -15,6 +15,7 @@ mod customers;
 mod failures;
 mod fit;
 mod fit_serving;
+mod forecasts;
 mod intervals;
 mod invoice;
 mod isolation;

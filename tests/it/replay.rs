@@ -6,7 +6,7 @@ use crate::support::{Folder, assert_agrees, assert_exact, figure, replay, warns}
 
 const FLEET: &str = "format = 1\nrun = { horizon = '24h', replications = 2 }\n\
     pools.main = { card = 'h100-80gb', nodes = 50, cards_per_node = 8, slicing = 'mig', price_per_card_hour = 2 }\n\
-    training.lab = { trace = 'jobs.csv' }\n";
+    training.lab = { trace = 'jobs.csv', drift = 'none' }\n";
 const ACCOUNTS: &str = "submit_h,duration_h,count,account,profile\n\
     0,1,1,physics,h100\n1,7,1,biology,h100_3g.40gb\n2,10,2,biology,\n3,2,2,physics,whole\n";
 

@@ -6,6 +6,9 @@ use std::path::Path;
 use std::process::Stdio;
 
 use cardhour::{Estimate, Override, RunResult, Runner, Scenario, Warning};
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Exp1, StandardNormal};
+use rand_xoshiro::SplitMix64;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -37,7 +40,7 @@ inference.api = { load = "4/s", replica_capacity = "1/s", target_utilization = "
 "#;
 
 /// Overrides, joined by `;`.
-fn overrides(changes: &str) -> Vec<Override> {
+pub(crate) fn overrides(changes: &str) -> Vec<Override> {
     changes.split(';').filter(|change| !change.trim().is_empty()).map(|change| change.trim().parse().unwrap()).collect()
 }
 
@@ -130,6 +133,41 @@ pub(crate) fn without_trace_paths(mut result: serde_json::Value) -> serde_json::
     result.as_object_mut().into_iter().flat_map(|table| table.values_mut()).for_each(blank);
     result.as_array_mut().into_iter().flatten().for_each(blank);
     result
+}
+
+/// Seeded draws, for making up records.
+pub(crate) struct Dice(pub(crate) SplitMix64);
+
+impl Dice {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self(SplitMix64::seed_from_u64(seed))
+    }
+
+    pub(crate) fn wait(&mut self, mean: f64) -> f64 {
+        mean * self.0.sample::<f64, _>(Exp1)
+    }
+
+    pub(crate) fn normal(&mut self) -> f64 {
+        self.0.sample(StandardNormal)
+    }
+
+    pub(crate) fn chance(&mut self, share: f64) -> bool {
+        self.0.random_bool(share)
+    }
+
+    /// Poisson times, at a rate a second that holds for a step.
+    pub(crate) fn times(&mut self, steps: usize, step: f64, mut rate: impl FnMut(&mut Self, usize) -> f64) -> Vec<f64> {
+        let mut times = Vec::new();
+        for index in 0..steps {
+            let gap = 1.0 / rate(self, index);
+            let mut time = self.wait(gap);
+            while time < step {
+                times.push(index as f64 * step + time);
+                time += self.wait(gap);
+            }
+        }
+        times
+    }
 }
 
 /// A temporary working directory, outside the checkout.

@@ -24,6 +24,7 @@ ENDLESS = {"run.replications": 20_000, "training.jobs.arrivals": "100/h"}
         ("run", {"set": {NODES: 2}, "seed": 3}, f"--set {NODES}=2 --seed 3"),
         ("run", {"set": {"training": {"jobs": {"target": None}}}}, "--set training.jobs.target=none"),
         ("size", {"savings": False, "set": {NODES: 3}}, f"--no-savings --set {NODES}=3"),
+        ("size", {"futures": "80%", "savings": False}, "--futures 80% --no-savings"),
         ("compare", {"variants": {"more": {NODES: 2}}}, f"--variant more:{NODES}=2"),
         (
             "study",
@@ -65,6 +66,34 @@ def test_a_trace_is_fitted_and_billed_as_by_the_commands(command):
     assert len(fitted.to_frame()) == len(fitted.to_dict()["checks"])
     scenario = cardhour.starter("classroom") | {"training": {"jobs": {"trace": Path("jobs.csv")}}}
     assert cardhour.bill(scenario).to_frame()["jobs"].sum() == 700
+
+
+def test_a_backtest_gives_what_its_command_does(command):
+    random = np.random.default_rng(2)
+    rates = 20 * np.exp(np.cumsum(random.normal(0, 0.02, 70)))
+    Path("load.csv").write_text("time_h,rate\n" + "".join(f"{24 * day},{rate}\n" for day, rate in enumerate(rates)))
+    with pytest.warns(cardhour.ResultWarning, match="end to end"):
+        result = cardhour.backtest("load.csv", ahead="1w", replications=20)
+    assert result.to_dict() == command("backtest", "load.csv", "--ahead", "1w", "--replications", "20")
+    assert len(result.to_frame()) == 7 * 3
+    assert result.charts == ["fans"]
+
+
+def test_price_finds_the_monopoly_price_as_its_command_does(classroom, command):
+    # With an elasticity of 2, the best price is twice the 50 cents of energy that a busy card adds.
+    changes = {
+        "pools.main.nodes": 8,
+        "pools.main.price_per_card_hour": 2,
+        "pools.main.cost.power_peak_kw": 4,
+        "pools.main.cost.energy_per_kwh": 1,
+        "training.jobs.response.elasticity": 2,
+        "training.jobs.response.reference_price_per_card_hour": 1.5,
+    }
+    result = cardhour.price(classroom, set=changes, replications=5)
+    flags = [word for key, value in changes.items() for word in ("--set", f"{key}={value}")]
+    assert result.to_dict() == command("price", classroom, "--replications", "5", *flags)
+    assert result.to_dict()["settings"][0]["best"] == pytest.approx(1, rel=0.15)
+    assert len(result.to_frame()) == 1
 
 
 def test_a_dict_needs_no_file_and_agrees_with_erlang():

@@ -43,7 +43,9 @@ pub(super) fn as_it_ran(scenario: &Scenario) -> Result<Scenario> {
     for tenant in plain.file.training.values_mut().chain(plain.file.agents.values_mut()) {
         (tenant.scale, tenant.resample, tenant.quota_cards, tenant.response) = (None, None, None, None);
         (tenant.customers, tenant.customer_sizes) = (1, None);
+        tenant.drift = None;
     }
+    plain.open_with_records();
     Ok(plain)
 }
 

@@ -115,6 +115,7 @@ pub(crate) fn measure<T>(
         }),
         lifetime: finance.has_capex().then(|| lifetime(&returns())),
         demand_factor: all.amount(|(ledger, _)| ledger.demand_factor),
+        futures_met: None,
     }
 }
 

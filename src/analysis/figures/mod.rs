@@ -48,8 +48,11 @@ figures! {
         /// If any hardware is bought.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub lifetime: Option<Lifetime<T>> = Group(Lifetime::FIELDS),
-        /// What forecast error multiplied all demand by.
+        /// What forecast error and drift multiplied all demand by, on average over the window.
         pub demand_factor: T = Figure(Factor, "Demand over its forecast"),
+        /// The share of replications in which every target holds. It is there with `run.futures`, and for a sized fleet.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub futures_met: Option<T> = Figure(Share, "Futures that meet every target"),
     }
 
     /// The capacity and money of a pool or of the fleet, in the window.

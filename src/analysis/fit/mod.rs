@@ -3,9 +3,11 @@
 //! `jobs`, `load` and `outages` each estimate their keys, write them as a `table`, and then set what the simulator makes
 //! of that very text beside the data.
 
+mod drift;
 mod jobs;
 mod load;
 mod outages;
+mod replaying;
 mod result;
 mod rhythm;
 mod search;
@@ -15,12 +17,16 @@ mod table;
 mod window;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub(crate) use jobs::fit_jobs;
+pub(crate) use load::fit_load;
+pub(crate) use replaying::scenario_replaying;
 pub(crate) use result::{Check, Curve, Figure, FitResult, Kind, Point, Tolerance, View};
 
 use crate::error::{Error, Result};
 use crate::files::{FileBytes, Files};
-use crate::import::{Reading, TableKind, kind_of};
+use crate::import::{Reading, TableKind, kind_of, read_jobs, read_traffic};
 
 /// A file to fit, and what the user says of it.
 pub(crate) struct FitInput {
@@ -38,8 +44,8 @@ pub(crate) struct FitInput {
 pub(crate) fn fit_table(subject: &FitInput, kind: Option<TableKind>) -> Result<FitResult> {
     let path = subject.path.display();
     match kind.map_or_else(|| kind_of(subject.read()?, &subject.reading), Ok)? {
-        TableKind::Jobs => jobs::fit_jobs(subject),
-        TableKind::Traffic => load::fit_load(subject),
+        TableKind::Jobs => fit_jobs(subject, &Arc::new(read_jobs(subject.read()?, &subject.reading)?)),
+        TableKind::Traffic => fit_load(subject, &read_traffic(subject.read()?, &subject.reading)?),
         TableKind::Outages => outages::fit_outages(subject),
         TableKind::Benchmarks => Err(Error::new(format!("{path} holds benchmarks of a served model"))
             .help(format!("give it to `cardhour fit serving {path}`"))),
@@ -47,8 +53,22 @@ pub(crate) fn fit_table(subject: &FitInput, kind: Option<TableKind>) -> Result<F
 }
 
 impl FitInput {
+    /// With nothing said of the fleet.
+    pub(crate) fn of(path: PathBuf, reading: Reading) -> Self {
+        Self { path, reading, name: None, nodes: None, cards_per_node: 8, card: None }
+    }
+
+    fn file_name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     fn read(&self) -> Result<FileBytes> {
         Files::of_host().read_table(&self.path)
+    }
+
+    /// Nothing for a pipe, which has been read to its end.
+    fn read_again(&self, piped_bytes: &Option<Arc<[u8]>>) -> Option<FileBytes> {
+        piped_bytes.is_none().then(|| self.read().ok()).flatten()
     }
 
     /// As given, or else after the file.

@@ -24,7 +24,7 @@ pub(crate) struct FitResult {
     /// The fitted table, with its comments.
     pub(crate) table: String,
     /// The keys of `table`, as values.
-    fitted: toml::Table,
+    pub(crate) fitted: toml::Table,
     /// Whether every check with a tolerance is within it, if there is any.
     pub(crate) holds: Option<bool>,
     pub(crate) checks: IndexMap<Figure, Check>,
@@ -207,8 +207,12 @@ impl Point {
 
 impl FitSource {
     pub(super) fn new(subject: &FitInput, sha256: &str, rows: usize, set_aside: &[(String, u64)]) -> Self {
-        let file = subject.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { file, sha256: sha256.to_owned(), rows, set_aside: set_aside.iter().cloned().collect() }
+        Self {
+            file: subject.file_name(),
+            sha256: sha256.to_owned(),
+            rows,
+            set_aside: set_aside.iter().cloned().collect(),
+        }
     }
 }
 

@@ -1,14 +1,18 @@
 //! How demand moves by the hour: the shape that comes back each week, and the busy spells around it.
 
+use statrs::distribution::{ContinuousCDF, FisherSnedecor};
+
 use super::result::Point;
 use super::spread::mean;
 use super::table::{self, Table};
 use super::window::Window;
 use crate::analysis::{Warning, WarningKind};
-use crate::units::DAY;
+use crate::units::{DAY, bisect};
 
 /// A pattern is kept if it stands this many standard errors above chance.
 const SIGNIFICANCE: f64 = 3.0;
+/// The chance of standing that high with no pattern at all.
+const FALSE_PATTERN_CHANCE: f64 = 0.00135;
 /// Fewer hours cannot tell a busy spell from a burst.
 const HOURS_FOR_SWINGS: usize = 12;
 /// The scenario's limit.
@@ -35,6 +39,15 @@ pub(super) struct Hourly<'a> {
     pub(super) are_counts: bool,
 }
 
+/// How many times what chance explains the differences between so many groups must be, to be real. Chance is itself
+/// estimated from the repeats within the groups, so with few of those it takes more (Fisher's F test).
+fn least_real_ratio(groups: f64, repeats: f64) -> f64 {
+    let if_chance_is_known = 1.0 + SIGNIFICANCE * (2.0 / groups).sqrt();
+    let fisher = FisherSnedecor::new(groups, repeats).ok();
+    let is_below = |ratio: f64| fisher.is_some_and(|fisher| fisher.sf(ratio) > FALSE_PATTERN_CHANCE);
+    bisect((if_chance_is_known, 1000.0), 30, is_below).0
+}
+
 impl Shape {
     pub(super) fn at(&self, hour_of_week: usize) -> f64 {
         self.0[hour_of_week % self.0.len()]
@@ -46,7 +59,8 @@ impl Shape {
 
     /// The mean rate a second at which `total` is expected in the window, which may hold more busy hours than quiet ones.
     pub(super) fn rate_per_s(&self, total: f64, window: &Window) -> f64 {
-        let weighted = (0..window.hours()).map(|hour| window.cover(hour) * self.at(window.hour_of_week(hour)));
+        let weighted = (0..window.hours())
+            .map(|hour| window.cover(hour) * window.level(hour) * self.at(window.hour_of_week(hour)));
         total / weighted.sum::<f64>() / 3600.0
     }
 
@@ -93,39 +107,54 @@ impl Hourly<'_> {
         self.window.whole_hours().map(|hour| self.window.hour_of_week(hour)).zip(self.rates.iter().copied()).collect()
     }
 
-    /// The hours of the day, then the days of the week, then what is left in each hour of the week.
+    /// The hours of the day, then the days of the week, then what is left in each hour of the week. Where weekends run
+    /// otherwise than working days, each keeps only the daily pattern that it shows itself.
     pub(super) fn shape(&self) -> Shape {
         let hours = self.hours();
-        let mut shape = Shape(vec![1.0]);
+        let flat = Shape(vec![1.0]);
         // Each hour is set against its own day's level, so that a busy spell is no part of the pattern.
-        let within_days = |shape: &Shape, length: usize| {
+        let within_days = |shape: &Shape, length: usize, is_counted: &dyn Fn(usize) -> bool| {
             let mut groups = vec![Vec::new(); length];
-            for day in hours.chunks_exact(24) {
+            let is_whole = |day: &&[(usize, f64)]| day.len() == 24;
+            let days: Vec<_> = match hours.len() < 2 * 168 {
+                true => hours.chunks_exact(24).collect(),
+                false => hours.chunk_by(|a, b| a.0 / 24 == b.0 / 24).filter(is_whole).collect(),
+            };
+            for day in days.into_iter().filter(|day| is_counted(day[0].0)) {
                 let level = day.iter().map(|&(_, rate)| rate).sum::<f64>()
                     / day.iter().map(|&(hour, _)| shape.at(hour)).sum::<f64>();
                 day.iter().for_each(|&(hour, rate)| groups[hour % length].push((rate, level * shape.at(hour))));
             }
-            groups
+            self.factors(&groups)
         };
-        if let Some(factors) = self.factors(&within_days(&shape, 24)) {
-            shape = shape.times(24, |hour| factors[hour]);
-        }
-        let mut weekdays = vec![Vec::new(); 7];
-        let level = mean(&self.rates);
-        for day in hours.chunk_by(|a, b| a.0 / 24 == b.0 / 24) {
-            let sums = day.iter().fold((0.0, 0.0), |sum, &(hour, rate)| (sum.0 + rate, sum.1 + level * shape.at(hour)));
-            weekdays[day[0].0 / 24].push(sums);
-        }
+        let mut shape =
+            within_days(&flat, 24, &|_| true).map_or(flat.clone(), |factors| flat.times(24, |hour| factors[hour]));
         if hours.len() < 168 {
             return shape;
         }
-        if let Some(factors) = self.factors(&weekdays) {
-            shape = shape.times(168, |hour| factors[hour / 24]);
+        let has_weeks = hours.len() >= 2 * 168;
+        let is_weekend = |hour: usize| hour >= 120;
+        if has_weeks && within_days(&shape, 24, &is_weekend).is_some() {
+            let daily = [false, true].map(|weekend| within_days(&flat, 24, &|hour| is_weekend(hour) == weekend));
+            shape =
+                flat.times(168, |hour| daily[usize::from(is_weekend(hour))].as_ref().map_or(1.0, |day| day[hour % 24]));
         }
-        match self.factors(&within_days(&shape, 168)).filter(|_| hours.len() >= 2 * 168) {
-            Some(factors) => shape.times(168, |hour| factors[hour]),
-            None => shape,
+        let between_days = |shape: &Shape, kinds: usize, kind_of: &dyn Fn(usize) -> usize| {
+            let mut groups = vec![Vec::new(); kinds];
+            let level = mean(&self.rates);
+            for day in hours.chunk_by(|a, b| a.0 / 24 == b.0 / 24) {
+                let sums =
+                    day.iter().fold((0.0, 0.0), |sum, &(hour, rate)| (sum.0 + rate, sum.1 + level * shape.at(hour)));
+                groups[kind_of(day[0].0)].push(sums);
+            }
+            self.factors(&groups).map_or(shape.clone(), |factors| shape.times(168, |hour| factors[kind_of(hour)]))
+        };
+        shape = between_days(&shape, 2, &|hour| usize::from(is_weekend(hour)));
+        if !has_weeks {
+            return shape;
         }
+        shape = between_days(&shape, 7, &|hour| hour / 24);
+        within_days(&shape, 168, &|_| true).map_or(shape.clone(), |factors| shape.times(168, |hour| factors[hour]))
     }
 
     /// Each group's ratio of (seen, expected), drawn towards 1 by as much as chance explains of their differences.
@@ -134,6 +163,7 @@ impl Hourly<'_> {
         let mut between = 0.0;
         let mut chance = 0.0;
         let mut freedom = 0.0_f64;
+        let mut repeats_beyond_first = 0.0;
         for group in groups {
             let (seen, expected) = group
                 .iter()
@@ -148,9 +178,10 @@ impl Hourly<'_> {
                 between += (ratio - 1.0).powi(2) * expected;
                 chance += scatter.max(if self.are_counts { expected } else { 0.0 }) / expected;
                 freedom += 1.0;
+                repeats_beyond_first += repeats - 1.0;
             }
         }
-        let is_real = freedom > 1.0 && between > chance * (1.0 + SIGNIFICANCE * (2.0 / freedom).sqrt());
+        let is_real = freedom > 1.0 && between > chance * least_real_ratio(freedom, repeats_beyond_first);
         let kept = 1.0 - chance / between;
         let matters = ratios.iter().any(|ratio| (ratio - 1.0).abs() > 0.005);
         (is_real && matters).then(|| ratios.iter().map(|ratio| 1.0 + kept * (ratio - 1.0)).collect())
@@ -209,7 +240,7 @@ impl Hourly<'_> {
             HOURS_FOR_SWINGS..24 => "a day, so `shape` could not be fitted, and the rate is that of these hours only",
             24..48 => "two days, so `shape` is that of one day, busy spells and all, and `swings` are understated",
             48..168 => "a week, so `shape` treats all days alike, and slow `swings` are missed",
-            168..336 => "two weeks, so `shape` takes in that week's busy spells, and `swings` are understated",
+            168..336 => "two weeks, so `shape` tells only weekends from working days, and slow `swings` are missed",
             _ => "",
         };
         let mut warnings = Vec::new();
@@ -228,17 +259,6 @@ impl Hourly<'_> {
                 self.window.shift / DAY + 1
             );
             warnings.push(Warning::new(WarningKind::LateStart, message));
-        }
-        let third = self.rates.len() / 168 / 3 * 168;
-        let early = mean(&self.rates[..third]);
-        let late = mean(&self.rates[self.rates.len() - third..]);
-        if third > 0 && early.max(late) > 2.0 * early.min(late) {
-            let [early, late] = [early, late].map(|rate| (100.0 * rate / mean(&self.rates)).round());
-            let message = format!(
-                "The rate was {early}% of its mean in the first third of the trace, and {late}% in the last. The fit \
-                 takes that for busy and quiet spells. If it is a trend, fit the latest weeks alone, and add `growth`."
-            );
-            warnings.push(Warning::new(WarningKind::Trend, message));
         }
         warnings
     }

@@ -1,5 +1,6 @@
 //! A sample's quantiles, and a short table of them that keeps its mean.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::result::Point;
@@ -53,7 +54,40 @@ fn values_at(sorted: &[f64], at: &[f64]) -> Vec<f64> {
     stretched(if is_out { ((mean - none) / (whole - none)).max(0.0) } else { 1.0 }).collect()
 }
 
-pub(super) fn choice(weighted: impl IntoIterator<Item = (String, usize)>) -> String {
+/// A sample of whole numbers, gathered from one power of two to the next: each class's mean, and how many it holds.
+#[derive(PartialEq)]
+pub(super) struct Counts(pub(super) Vec<(usize, usize)>);
+
+impl Counts {
+    pub(super) fn of(sample: impl IntoIterator<Item = usize>) -> Self {
+        let mut classes = BTreeMap::new();
+        for value in sample {
+            let (sum, count) = classes.entry(value.next_power_of_two()).or_insert((0, 0));
+            *sum += value;
+            *count += 1;
+        }
+        Self(classes.into_values().map(|(sum, count)| ((sum + count / 2) / count, count)).collect())
+    }
+
+    pub(super) fn sample_size(&self) -> usize {
+        self.0.iter().map(|&(_, count)| count).sum()
+    }
+
+    pub(super) fn mean(&self) -> f64 {
+        self.0.iter().map(|(value, count)| value * count).sum::<usize>() as f64 / self.sample_size() as f64
+    }
+
+    /// As a scenario writes a distribution. Nothing, if every number is 1.
+    pub(super) fn written(&self) -> Option<String> {
+        match self.0[..] {
+            [(1, _)] => None,
+            [(value, _)] => Some(value.to_string()),
+            _ => Some(choice(self.0.iter().map(|(value, count)| (value.to_string(), *count)))),
+        }
+    }
+}
+
+fn choice(weighted: impl IntoIterator<Item = (String, usize)>) -> String {
     let (values, weights): (Vec<String>, Vec<usize>) = weighted.into_iter().unzip();
     format!("{{ dist = \"choice\", values = {}, weights = {} }}", list(values), list(weights))
 }

@@ -2,15 +2,19 @@
 
 use std::fmt;
 
+use jiff::civil::Date;
+
+use super::drift::FittedDrift;
 use super::result::FitSource;
 use super::window::Window;
 use crate::error::{Error, Key, Result};
-use crate::scenario::Scenario;
+use crate::scenario::{Drift, Scenario};
 use crate::text::printable;
-use crate::units::{Duration, HOUR, Share};
+use crate::units::{Duration, HOUR, Share, WEEK};
 
 /// The card of a scenario around a fit, unless the user or the trace calls for another.
 pub(super) const USUAL_CARD: &str = "h100-80gb";
+const REPLICATIONS: usize = 100;
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -65,17 +69,27 @@ pub(super) struct FittedPool {
 impl FittedPool {
     /// A scenario as long as the trace, which lacks only its demand.
     pub(super) fn scenario(&self, window: &Window, replications: usize) -> String {
-        let Self { name, card, slicing, nodes, cards_per_node } = self;
         let grain = if window.length() >= 100 * HOUR { HOUR } else { 1_000_000 };
+        let horizon = Duration(((window.length() + grain / 2) / grain).max(1) * grain);
+        self.scenario_of("As long as the data, and from the same day of the week.", window.start, horizon, replications)
+    }
+
+    /// The scenario for users: the weeks after the trace if there is a forecast of them, and else the trace's own time.
+    pub(super) fn scenario_ahead(&self, window: &Window, drift: Option<&FittedDrift>) -> String {
+        let Some(drift) = drift else { return self.scenario(window, REPLICATIONS) };
+        let start = drift.end_date.unwrap_or(window.start);
+        self.scenario_of("The four weeks that follow the data.", start, Duration(4 * WEEK), REPLICATIONS)
+    }
+
+    fn scenario_of(&self, comment: &str, start: Date, horizon: Duration, replications: usize) -> String {
+        let Self { name, card, slicing, nodes, cards_per_node } = self;
         format!(
             "format = 1\n\n\
-             # As long as the data, and from the same day of the week.\n\
-             [run]\nstart = \"{}\"\nhorizon = \"{}\"\nreplications = {replications}\n\n\
+             # {comment}\n\
+             [run]\nstart = \"{start}\"\nhorizon = \"{horizon}\"\nreplications = {replications}\n\n\
              # The fleet and its cost are assumptions. Put in your own.\n\
              [{}]\ncard = {}\nslicing = \"{slicing}\"\nnodes = {nodes}\ncards_per_node = {cards_per_node}\n\
              cost = {{ rent_per_card_hour = 2.00 }}\n\n",
-            window.start,
-            Duration(((window.length() + grain / 2) / grain).max(1) * grain),
             Key::of(&["pools", name]),
             quoted(card)
         )
@@ -85,6 +99,17 @@ impl FittedPool {
 /// Reads a scenario that a fit wrote.
 pub(super) fn read(text: &str) -> Result<Scenario> {
     Scenario::from_toml(text).map_err(unusable)
+}
+
+/// As [`read`], with demand at the levels that it had in the window, so that runs can be set beside the data.
+pub(super) fn read_at_past_levels(text: &str, window: &Window) -> Result<Scenario> {
+    let mut scenario = read(text)?;
+    let file = &mut scenario.file;
+    let drifts = file.training.values_mut().map(|tenant| &mut tenant.drift);
+    for drift in drifts.chain(file.inference.values_mut().map(|service| &mut service.drift)) {
+        *drift = Some(Drift::KnownLevels(window.levels.clone()));
+    }
+    Ok(scenario)
 }
 
 /// The user has not seen the text whose line the error quotes.

@@ -27,6 +27,8 @@ pub(super) struct Window {
     /// The day of that midnight.
     pub(super) start: Date,
     pub(super) is_dated: bool,
+    /// By day: the level of demand, over the record's mean. Empty, if it is taken to be steady.
+    pub(super) levels: Vec<f64>,
 }
 
 impl Window {
@@ -56,7 +58,7 @@ impl Window {
         let days = from.div_euclid(DAY);
         let start = origin.map_or(MONDAY + days.rem_euclid(7).days(), |origin| origin.saturating_add(days.days()));
         let shift = days * DAY;
-        Ok(Self { shift, from: from - shift, to: to - shift, start, is_dated: origin.is_some() })
+        Ok(Self { shift, from: from - shift, to: to - shift, start, is_dated: origin.is_some(), levels: Vec::new() })
     }
 
     pub(super) fn length(&self) -> Micros {
@@ -87,6 +89,15 @@ impl Window {
     /// Amounts in each of [`Self::hours`], as rates in each of [`Self::whole_hours`].
     pub(super) fn rates(&self, amounts: &[f64]) -> Vec<f64> {
         self.whole_hours().map(|hour| amounts[hour] / self.cover(hour)).collect()
+    }
+
+    pub(super) fn level(&self, hour: usize) -> f64 {
+        self.levels.get(hour / 24).copied().unwrap_or(1.0)
+    }
+
+    /// As [`Self::rates`], each over the level of its day, so that drift is not taken for a pattern or for swings.
+    pub(super) fn steady_rates(&self, amounts: &[f64]) -> Vec<f64> {
+        self.whole_hours().zip(self.rates(amounts)).map(|(hour, rate)| rate / self.level(hour)).collect()
     }
 
     /// The events in each of [`Self::hours`].
@@ -179,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_level_counts_in_each_hour_for_as_long_as_it_lasts_there() {
-        let window = Window { shift: 0, from: 0, to: 9 * HOUR / 2, start: MONDAY, is_dated: false };
+        let window = Window { shift: 0, from: 0, to: 9 * HOUR / 2, start: MONDAY, is_dated: false, levels: Vec::new() };
         let mut levels = Levels::new(&window);
         levels.add((HOUR / 2, 9 * HOUR / 4), 4.0);
         levels.add((3 * HOUR, 100 * HOUR), 2.0);

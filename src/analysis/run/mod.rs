@@ -1,9 +1,11 @@
 //! One scenario's replications, and the result that is made of them.
 
 pub(crate) mod chart_data;
+pub(super) mod futures;
 pub(super) mod growing_queue;
 pub(super) mod outline;
 pub(super) mod paths;
+pub(super) mod range_sources;
 pub(crate) mod targets;
 
 use std::cell::RefCell;
@@ -19,8 +21,9 @@ use crate::analysis::estimate::Sample;
 use crate::analysis::figures::{
     CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
 };
+use crate::analysis::run::futures::Futures;
 use crate::analysis::run::growing_queue::has_growing_queue;
-use crate::analysis::{Estimate, PriceToPublish, Warning, warnings};
+use crate::analysis::{Estimate, PriceToPublish, RangeSources, Warning, warnings};
 use crate::engine::sim::Ledger;
 use crate::error::{Key, Result};
 use crate::finance::{Books, FinanceModel};
@@ -40,7 +43,7 @@ pub struct RunResult {
     pub format: u32,
     /// The release of cardhour.
     pub version: &'static str,
-    /// Whether every tenant's target holds in the mean, if there is any.
+    /// Whether every tenant's target holds in the mean, and in the share of `run.futures`, if there is any target.
     pub targets_met: Option<bool>,
     /// In JSON its keys stand at the top level.
     #[serde(flatten, serialize_with = "paths::via_json")]
@@ -55,6 +58,9 @@ pub struct RunResult {
     /// Where any discount is on offer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discount_effect: Option<DiscountEffect>,
+    /// Why the break-even differs from one replication to the next. It takes 20 replications.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range_sources: Option<RangeSources>,
     /// The profit and loss.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub months: Vec<MonthFigures>,
@@ -178,7 +184,12 @@ impl Run {
         let mut figures = self.figures();
         let tenants = 0..self.sim_input.tenants.len();
         let is_growing: Vec<bool> = tenants.map(|tenant| has_growing_queue(&self.ledgers, tenant)).collect();
-        let targets_met = targets::judge(&self.scenario, &self.sim_input, &is_growing, &mut figures);
+        let mut targets_met = targets::judge(&self.scenario, &self.sim_input, &is_growing, &mut figures);
+        if let Some((in_the_mean, wanted)) = targets_met.zip(self.scenario.file.run.futures) {
+            // A draft of a few replications is held to what so few can show.
+            let most = self.ledgers.len() as f64 / (self.ledgers.len() + 1) as f64;
+            targets_met = Some(Futures::of(self, &figures).judge(wanted.0.min(most), &mut figures) && in_the_mean);
+        }
         let warnings = [
             warnings::of_results(&self.sim_input, &self.ledgers, &figures, &is_growing),
             warnings::of_inputs(&self.scenario, &self.sim_input),
@@ -196,6 +207,7 @@ impl Run {
             price_to_publish: None,
             price_response: None,
             discount_effect: None,
+            range_sources: None,
             months: Vec::new(),
             customers: Vec::new(),
             fits: fits(&self.sim_input),

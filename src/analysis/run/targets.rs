@@ -1,9 +1,11 @@
 //! Whether each tenant got the service that the price is meant to buy.
 
+use indexmap::IndexMap;
+
 use crate::analysis::figures::{Causes, Figures, Target, TenantFigures};
 use crate::analysis::{Estimate, RunResult};
 use crate::scenario::compiled::SimInput;
-use crate::scenario::{Scenario, TenantKind};
+use crate::scenario::{JobTenant, Scenario, ServiceTenant, TenantKind};
 use crate::units::{Quantity, Share};
 
 /// Fills in each tenant's targets, and says whether all hold, if there are any. `is_growing` is by tenant.
@@ -14,8 +16,7 @@ pub(in crate::analysis) fn judge(
     figures: &mut Figures,
 ) -> Option<bool> {
     for (index, (entry, tenant)) in scenario.tenants().zip(figures.tenants.values_mut()).enumerate() {
-        tenant.targets =
-            targets(entry.kind, tenant).into_iter().filter_map(|(name, target)| Some((name, target?))).collect();
+        tenant.targets = targets(entry.kind, tenant);
         // Whatever this window shows, such a queue ends in waits without bound, or in work that is never done.
         if is_growing[index] && !sim_input.tenants[index].is_played_once() {
             for (_, target) in tenant.targets.iter_mut().filter(|(name, _)| **name != "delivered_share") {
@@ -27,50 +28,44 @@ pub(in crate::analysis) fn judge(
     figures.tenants.values().filter_map(|tenant| tenant.targets_met).reduce(|all, met| all && met)
 }
 
-fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> Vec<(&'static str, Option<Target>)> {
+fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> IndexMap<&'static str, Target> {
     // A figure is undefined where nothing was asked for, and also where nothing was ever given.
     let Causes { quota, capacity, fragmentation, behind } = tenant.waiting_hours;
     let gave_up = tenant.jobs.as_ref().and_then(|jobs| jobs.gave_up);
     let never_went_without =
         [quota, capacity, fragmentation, behind, gave_up].iter().flatten().all(|figure| figure.mean == 0.0);
-    let at_least = |figure: Option<Estimate>, limit: Option<Share>| {
-        limit.map(|limit| check(figure, limit.0, -1.0, never_went_without))
-    };
-    let delivered = |limit: Option<Share>| ("delivered_share", at_least(tenant.delivery.delivered_share, limit));
-    match (kind, &tenant.jobs, &tenant.service) {
-        (TenantKind::Jobs(written), Some(jobs), _) => {
-            let Some(target) = &written.target else { return Vec::new() };
-            // With no job there is nobody to let down. If all its jobs gave up, the wait has no bound.
-            let has_none = jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0);
-            vec![
-                ("refused_share", target.refused_share.map(|limit| check(jobs.refused_share, limit.0, 1.0, has_none))),
-                ("mean_wait_s", target.mean_wait.map(|limit| check(jobs.mean_wait_s, limit.value(), 1.0, has_none))),
-                ("p99_wait_s", target.p99_wait.map(|limit| check(jobs.p99_wait_s, limit.value(), 1.0, has_none))),
-                delivered(target.delivered_share),
-            ]
-        }
-        (TenantKind::Service(written), _, Some(service)) => {
-            let Some(target) = &written.target else { return Vec::new() };
-            vec![
-                ("availability", at_least(service.availability, target.availability)),
-                ("served_share", at_least(service.served_share, target.served_share)),
-                delivered(target.delivered_share),
-            ]
-        }
+    // With no job there is nobody to let down. If all its jobs gave up, the wait has no bound.
+    let has_no_job = tenant.jobs.as_ref().is_some_and(|jobs| jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0));
+    let share = |limit: Option<Share>| limit.map(Quantity::value);
+    let limits = match kind {
+        TenantKind::Jobs(JobTenant { target: Some(target), .. }) => vec![
+            ("refused_share", share(target.refused_share)),
+            ("mean_wait_s", target.mean_wait.map(Quantity::value)),
+            ("p99_wait_s", target.p99_wait.map(Quantity::value)),
+            ("delivered_share", share(target.delivered_share)),
+        ],
+        TenantKind::Service(ServiceTenant { target: Some(target), .. }) => vec![
+            ("availability", share(target.availability)),
+            ("served_share", share(target.served_share)),
+            ("delivered_share", share(target.delivered_share)),
+        ],
         _ => Vec::new(),
-    }
+    };
+    let judged = limits.into_iter().filter_map(|(key, limit)| {
+        let limit = limit?;
+        let figure = tenant.targeted(key);
+        let if_undefined = if is_floor(key) { never_went_without } else { has_no_job };
+        let met = figure.map_or(if_undefined, |estimate| holds(key, estimate.mean, limit));
+        let is_clear =
+            figure.is_none_or(|estimate| holds(key, estimate.low, limit) == holds(key, estimate.high, limit));
+        Some((key, Target { limit, met, is_clear, is_missed_by_growth: false }))
+    });
+    judged.collect()
 }
 
-/// `worse` is 1 where more is worse, and -1 where less is.
-fn check(figure: Option<Estimate>, limit: f64, worse: f64, if_undefined: bool) -> Target {
-    let holds = |value: f64| worse * (value - limit) <= 1e-12;
-    let met = figure.map_or(if_undefined, |estimate| holds(estimate.mean));
-    Target {
-        limit,
-        met,
-        is_clear: figure.is_none_or(|estimate| holds(estimate.low) == holds(estimate.high)),
-        is_missed_by_growth: false,
-    }
+/// Whether a value of the figure with this key is within its limit.
+pub(super) fn holds(key: &str, value: f64, limit: f64) -> bool {
+    (if is_floor(key) { limit - value } else { value - limit }) <= 1e-12
 }
 
 impl TenantFigures {

@@ -14,7 +14,7 @@ use crate::analysis::response::reservations::DemandResponse;
 use crate::analysis::run::{Run, RunResult};
 use crate::analysis::runner::ledger_cache::LedgerCache;
 use crate::analysis::runner::saved_points::SavedPoints;
-use crate::analysis::{Warning, figures};
+use crate::analysis::{RangeSources, Warning, figures};
 use crate::engine::scheduler::{Placement, PlacementRule};
 use crate::engine::sim::{self, Cancellation, JobRecord, Ledger, ReplicationDetail};
 use crate::error::{Error, Result};
@@ -108,6 +108,7 @@ impl Runner {
         if scenario.file.has_terms() || run.sim_input.customers.len() > run.sim_input.tenants.len() {
             result.customers = figures::customers(&finance, &run.sim_input, &run.ledgers);
         }
+        result.range_sources = RangeSources::of(&run);
         result.discount_effect = self.discount_effect(&run)?;
         self.add_price_response(&run, &mut result)?;
         Ok((run, result))
@@ -185,6 +186,20 @@ impl Runner {
         on_job: &mut dyn FnMut(&JobRecord<'_>),
     ) -> Result<ReplicationDetail> {
         sim::detail(&run.sim_input, &self.rules(&run.sim_input), replication, 0..0, &self.stop, on_job)
+    }
+
+    /// The first `count` replications, each with the card-hours by the hour of the tenants for which `is_counted` holds.
+    pub(in crate::analysis) fn by_the_hour(
+        &self,
+        sim_input: &SimInput,
+        count: u32,
+        is_counted: &[bool],
+    ) -> Result<Vec<(Ledger, Vec<f64>)>> {
+        let rules = self.rules(sim_input);
+        let one = |index: usize| {
+            self.step(|| sim::replicate_by_the_hour(sim_input, &rules, index as u32, is_counted, &self.stop))
+        };
+        parallel::map_indices(count as usize, one).into_iter().collect()
     }
 
     /// The first replication, with its cards at the end of each of some hours.

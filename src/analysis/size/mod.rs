@@ -2,19 +2,21 @@
 
 mod cost;
 mod fleet;
+mod safety;
 mod search;
 mod substitution;
 
 use serde::Serialize;
 
+use super::run::futures::Futures;
 use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
 use super::{Estimate, Runner, Warning};
 use crate::analysis::WarningKind;
 use crate::error::{Error, Key, Result};
-use crate::scenario::compiled::SimInput;
 use crate::scenario::{FORMAT, Override, Scenario};
 use crate::text::listed;
 use fleet::Fleet;
+pub use safety::Safety;
 use search::Search;
 
 /// How many nodes the targets need. It serializes as `cardhour size --json` prints it.
@@ -27,6 +29,9 @@ pub struct SizeResult {
     pub version: &'static str,
     /// The cheapest fleet that meets every target with no growing queue, if any does.
     pub best: Option<Best>,
+    /// What `run.futures` adds to that fleet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safety: Option<Safety>,
     /// The fleet as the scenario has it, unless it is too small to hold some job at all.
     pub current: Option<RunResult>,
     /// The current fleet's idle card-hours, split by whether the targets need them.
@@ -128,6 +133,7 @@ impl Runner {
             format: FORMAT,
             version: VERSION,
             best: None,
+            safety: None,
             current: current.as_ref().map(Run::result),
             idle: None,
             savings: None,
@@ -143,7 +149,10 @@ impl Runner {
             return Ok(result);
         };
         let reseeded = on_fresh_seeds(&search.run(&found.best).scenario)?;
-        let fresh = self.result(&self.run_alone(&reseeded)?);
+        let fresh_run = self.run_alone(&reseeded)?;
+        let mut fresh = self.result(&fresh_run);
+        fresh.figures.futures_met = Some(Futures::of(&fresh_run, &fresh.figures).share_met());
+        result.safety = self.safety(&search.run(&found.best))?;
         if !fresh.is_adequate() {
             let mut search = Search::new(self, &reseeded, false);
             let safer = search
@@ -185,18 +194,18 @@ impl Runner {
             Ok(search.fit_nodes(Fleet::of(&scenario))?.map(|fleet| search.run(&fleet)))
         };
         let no_failures = resize(&no_spares, false)?;
-        let nodes =
-            |sim_input: &SimInput| sim_input.pools.iter().map(|pool| i64::from(pool.owned_nodes())).sum::<i64>();
         // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.
-        let fluid =
-            resize(&no_failures, true)?.into_iter().chain(no_failures.clone()).min_by_key(|run| nodes(&run.sim_input));
+        let fluid = resize(&no_failures, true)?
+            .into_iter()
+            .chain(no_failures.clone())
+            .min_by_key(|run| run.sim_input.owned_nodes());
         let sold = current.figures().fleet.capacity.allocated.map(|estimate| estimate.mean).filter(|&sold| sold > 0.0);
         let saving = |from: Option<&Run>, to: Option<&Run>| {
             let from = from?;
             let to = to?;
             let cost = Estimate::of_difference(&to.samples()["cost.total"], &from.samples()["cost.total"])?;
             Some(Saving {
-                nodes: nodes(&from.sim_input) - nodes(&to.sim_input),
+                nodes: from.sim_input.owned_nodes() - to.sim_input.owned_nodes(),
                 cost,
                 per_card_hour: sold.map(|sold| cost.mean / sold),
             })

@@ -258,7 +258,8 @@ impl<'a> Search<'a> {
             tenant.targets.iter().filter(|(_, target)| !target.met).map(move |(figure, _)| format!("{name}.{figure}"))
         });
         let unmet: Vec<String> = unmet.collect();
-        if unmet.is_empty() { vec!["a steady queue".to_owned()] } else { unmet }
+        let otherwise = if self.scenario.file.run.futures.is_some() { "run.futures" } else { "a steady queue" };
+        if unmet.is_empty() { vec![otherwise.to_owned()] } else { unmet }
     }
 }
 

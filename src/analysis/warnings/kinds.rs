@@ -84,6 +84,7 @@ warning_kinds! {
     CustomersMerged = "customers_merged", Caution;
     TraceProfilesUnused = "trace_profiles_unused", Caution;
     FewBlocks = "few_blocks", Caution;
+    OldRecord = "old_record", Caution;
     EmptyBlocks = "empty_blocks", Caution;
     ShortTrace = "short_trace", Caution;
 
@@ -133,12 +134,15 @@ warning_kinds! {
     WaitsNotCompared = "waits_not_compared", Caution;
     FewRows = "few_rows", Caution;
     LateStart = "late_start", Caution;
-    Trend = "trend", Caution;
     UndatedTrace = "undated_trace", Caution;
     MixedCards = "mixed_cards", Caution;
     NoCounts = "no_counts", Caution;
     BurstsNotFitted = "bursts_not_fitted", Caution;
     NeedsCapacity = "needs_capacity", Caution;
+
+    // About a backtest.
+    TooShortToTell = "too_short_to_tell", Alarm { headline: "The record is too short to tell." };
+    RangesMiss = "ranges_miss", Alarm { headline: "The ranges are too narrow for this record." };
 
     // About a fit to a benchmark.
     CannotServe = "cannot_serve", Caution;

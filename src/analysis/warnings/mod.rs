@@ -52,7 +52,7 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
     traces::of_job_traces(scenario, sim_input, &mut warnings);
     warnings.extend(traces::of_outage_traces(scenario));
     terms::of_terms(scenario, sim_input, &mut warnings);
-    warnings.extend(Warning::of_shared_rows(sim_input));
+    warnings.extend(Warning::of_shared_rows(sim_input).into_iter().chain(traces::old_records(sim_input)));
     traces::of_traffic(scenario, sim_input, &mut warnings);
     warnings.extend(tokens::of_inputs(scenario, sim_input));
     warnings.extend(sim_input.pools.iter().filter_map(|pool| outages_out_of_step(sim_input, pool)));
@@ -90,8 +90,10 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         &|pool| pool.cost.support_per_node_month.0 == 0.0 && scenario.file.support.is_none(),
         &|pools| format!("Support for {pools} is free, which flatters the price. Add `support_per_node_month`."),
     );
-    if scenario.file.run.forecast_error.0 == 0.0 {
-        let message = "Demand is taken as known, which hides the main risk in the price. Set `run.forecast_error`.";
+    if scenario.file.run.forecast_error.0 == 0.0
+        && sim_input.tenants.iter().all(|tenant| tenant.pattern.drift.is_none())
+    {
+        let message = "Demand is taken as known, which hides the main risk in the price. Set `run.forecast_error`, or a tenant's `drift`.";
         warnings.push(Warning::new(WarningKind::NoForecastError, message));
     }
     let untargeted: Vec<&str> =

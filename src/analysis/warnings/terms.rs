@@ -175,7 +175,7 @@ fn without_effect(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
         causes.extend(failover.map(|_| (format!("pools.{name}.failures.failover"), "the pool has no spares")));
     }
     let premium = file.market.as_ref().filter(|market| {
-        market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none() && !sim_input.market.can_drift()
+        market.tolerated_premium.0 > 0.0 && scenario.market_scale().is_none() && !sim_input.market.can_leave_market()
     });
     causes
         .extend(premium.map(|_| ("market.tolerated_premium".to_owned(), "no pool has both a list and a market price")));

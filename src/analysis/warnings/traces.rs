@@ -10,6 +10,20 @@ use crate::units::{DAY, FOREVER};
 /// With fewer to draw from, the replications differ much less than real months would.
 const ENOUGH_DAYS: usize = 14;
 const ENOUGH_WEEKS: usize = 6;
+/// After a longer gap between a record and the window, drift makes up most of a range.
+const FRESH_DAYS: i64 = 28;
+
+pub(super) fn old_records(sim_input: &SimInput) -> Option<Warning> {
+    let gaps =
+        sim_input.tenants.iter().filter_map(|tenant| Some((&tenant.name, -tenant.pattern.drift.as_ref()?.first_day)));
+    let (names, gaps): (Vec<&String>, Vec<i64>) = gaps.filter(|&(_, days)| days > FRESH_DAYS).unzip();
+    let message = format!(
+        "The window opens {} days after the record of {} ends. Demand drifts all that while, which widens the ranges. Use a newer record, or an earlier `run.start`.",
+        grouped(gaps.into_iter().max()? as f64),
+        listed(names)
+    );
+    Some(Warning::new(WarningKind::OldRecord, message))
+}
 
 pub(super) fn of_job_traces(scenario: &Scenario, sim_input: &SimInput, warnings: &mut Vec<Warning>) {
     for (tenant, entry) in sim_input.tenants.iter().zip(scenario.tenants()) {
@@ -134,9 +148,11 @@ fn too_few(path: &str, blocks: &Blocks) -> Option<Warning> {
     let count = counted(blocks);
     let enough = if blocks.length == DAY { ENOUGH_DAYS } else { ENOUGH_WEEKS };
     let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
-    let message = format!(
-        "With only {count} of {path} to draw from, the spread between runs understates the risk.{mixed} Use {enough} or more, or set `run.forecast_error`."
-    );
+    let effect = match blocks.are_forecast() {
+        true => "its drift is mostly assumed, and the ranges are wide",
+        false => "the spread between runs understates the risk",
+    };
+    let message = format!("With only {count} of {path} to draw from, {effect}.{mixed} Use {enough} or more.");
     (blocks.count < enough).then(|| Warning::new(WarningKind::FewBlocks, message))
 }
 

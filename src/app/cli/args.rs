@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::analysis::Shard;
+use crate::analysis::backtest::Way;
 use crate::scenario::{Policy, STARTERS};
-use crate::units::{Quantity, Share};
+use crate::units::{Duration, Quantity, Share};
 
 /// What must a card-hour, or a million tokens, cost to break even, and why?
 #[derive(Parser)]
@@ -43,6 +44,8 @@ pub(super) enum Subcommands {
     Tokens(Box<super::tokens::Args>),
     /// Turn a table of jobs, requests, outages or benchmarks into the keys of a scenario
     Fit(Box<super::fit::Args>),
+    /// Test forecasts on a record: how often did the range hold what came next?
+    Backtest(Backtest),
     /// Bill a trace as it ran, account by account
     Bill(Bill),
     /// Validate a scenario, and show its load against its capacity without simulating
@@ -138,6 +141,9 @@ pub(super) struct Size {
     pub(super) scenario: PathBuf,
     #[command(flatten)]
     pub(super) changes: Changes,
+    /// Meet the targets in this share of futures, as in 90%, and not only in the mean; short for --set run.futures=SHARE
+    #[arg(long, value_name = "SHARE", value_parser = Share::from_text)]
+    pub(super) futures: Option<Share>,
     /// Skip the further searches for what removing each cause of waste would save
     #[arg(long)]
     pub(super) no_savings: bool,
@@ -265,6 +271,25 @@ pub(in crate::app) struct StudyGoal {
     /// First give each point the cheapest fleet that meets its targets
     #[arg(long)]
     pub(in crate::app) equal_service: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Backtest {
+    /// A table of jobs, requests or load, or a scenario whose tenants have such traces
+    pub(super) file: PathBuf,
+    /// The length of each forecast, as in 4w [default: 4w, or less for a short record]
+    #[arg(long, value_name = "TIME", value_parser = Duration::from_text)]
+    pub(super) ahead: Option<Duration>,
+    /// How to forecast from the days before each cut
+    #[arg(long, default_value = "resample", ignore_case = true)]
+    pub(super) way: Way,
+    #[command(flatten)]
+    pub(super) changes: Changes,
+    /// Also write JSON, CSV, the fans and report.html here
+    #[arg(long, value_name = "DIR")]
+    pub(super) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) reading: super::reading::ReadingFlags,
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 use clap::builder::PossibleValue;
 
+use crate::analysis::backtest::Way;
 use crate::import::DateOrder;
 use crate::scenario::Policy;
 use crate::scenario::catalog::Quantization;
@@ -20,6 +21,16 @@ impl clap::ValueEnum for Policy {
 impl clap::ValueEnum for DateOrder {
     fn value_variants<'a>() -> &'a [Self] {
         &[Self::DayFirst, Self::MonthFirst]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(spelling(self)))
+    }
+}
+
+impl clap::ValueEnum for Way {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Resample, Self::Fit]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {

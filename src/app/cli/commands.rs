@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::args::{self, Changes};
+use crate::analysis::backtest::Backtest;
 use crate::analysis::{PackOptions, PriceSearch, Study};
 use crate::app::command::{Command, PackSubject};
 use crate::error::{Key, Result};
@@ -22,7 +23,16 @@ impl args::Run {
 
 impl args::Size {
     pub(super) fn command(self) -> Result<Command> {
-        Ok(Command::Size { scenario: self.changes.load(&self.scenario)?, with_savings: !self.no_savings })
+        let mut overrides = self.changes.overrides()?;
+        overrides.extend(self.futures.map(|share| Override::new(Key::of(&["run", "futures"]), share.to_string())));
+        Ok(Command::Size { scenario: Scenario::load(&self.scenario, &overrides)?, with_savings: !self.no_savings })
+    }
+}
+
+impl args::Backtest {
+    pub(super) fn command(self) -> Result<Command> {
+        let backtest = Backtest::load(&self.file, self.reading.reading()?, &self.changes.overrides()?)?;
+        Ok(Command::Backtest(backtest.forecasting(self.ahead, self.way)))
     }
 }
 

@@ -67,6 +67,7 @@ impl Terminal {
             Subcommands::Compare(args) => (args.out.clone(), args.command()),
             Subcommands::Study(args) => (args.out.clone(), args.command()),
             Subcommands::Pack(args) => (args.out.clone(), args.command()),
+            Subcommands::Backtest(args) => (args.out.clone(), args.command()),
             Subcommands::Bill(args) => (args.out.clone(), args.command()),
             Subcommands::Tokens(args) => (args.out.clone(), args.command()),
             Subcommands::Fit(args) => (args.out(), args.command()),

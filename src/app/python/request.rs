@@ -8,6 +8,7 @@ use serde_json::json;
 use toml::Table;
 
 use super::answer::Answer;
+use crate::analysis::backtest::{Backtest, Way};
 use crate::analysis::buy::Purchase;
 use crate::analysis::{PackOptions, Runner, Study, fit, overrides_in};
 use crate::app::cli::{PriceOptions, StudyGoal};
@@ -15,7 +16,7 @@ use crate::app::command::{Command, PackSubject};
 use crate::error::{Error, Result};
 use crate::import::{Reading, TableKind};
 use crate::scenario::{Override, Policy, Scenario, TomlDocument, deserialize_keys};
-use crate::units::Share;
+use crate::units::{Duration, Share};
 
 const MAX_THREADS: usize = 1024;
 
@@ -46,6 +47,7 @@ enum Call {
     Pack,
     Tokens,
     Fit,
+    Backtest,
     Bill,
 }
 
@@ -105,6 +107,15 @@ struct OfFit {
     nodes: Option<u32>,
     cards_per_node: u32,
     card: Option<String>,
+    #[serde(default)]
+    read: Reading,
+}
+
+#[derive(Deserialize)]
+struct OfBacktest {
+    source: KeysOrPath,
+    ahead: Option<Duration>,
+    way: Way,
     #[serde(default)]
     read: Reading,
 }
@@ -181,6 +192,14 @@ impl Request {
                 Command::Tokens { purchase, has_details: false }
             }
             Call::Fit => self.fit()?,
+            Call::Backtest => {
+                let OfBacktest { source, ahead, way, read } = self.arguments()?;
+                let backtest = match source {
+                    KeysOrPath::File(path) => Backtest::load(&path, read, &set)?,
+                    keys => Backtest::of(keys.scenario(&set)?),
+                };
+                Command::Backtest(backtest.forecasting(ahead, way))
+            }
             Call::Bill => Command::Bill(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
             Call::Parcels => {
                 let study = self.study(&set)?;

@@ -1,19 +1,21 @@
 //! Poisson arrivals whose rate changes by the hour.
 
-use rand::{Rng, RngExt, SeedableRng};
-use rand_distr::{Distribution, Exp1, StandardNormal};
+use rand::{Rng, SeedableRng};
+use rand_distr::{Distribution, Exp1};
 
-use super::{Random, Stream};
+use super::walk::{Shocks, Walk};
+use super::{DemandDraw, Random, Stream};
 use crate::scenario::compiled::Pattern;
 use crate::units::{FOREVER, HOUR, Micros};
 
 /// An hour with more arrivals than this is drawn in parts, which bounds memory.
 const BATCH: f64 = 1e6;
 
-/// A tenant's factor on demand, hour after hour: its calendar times its swings.
+/// A tenant's factor on demand, hour after hour: its calendar times its drift and its swings.
 pub(super) struct Intensity<'a> {
     pattern: &'a Pattern,
-    stream: Stream,
+    walk: Option<Walk<'a>>,
+    shocks: Shocks,
     /// The swings' standard normal state in hours 0, -1, -2 and so on. The process is the same run
     /// backwards, so it is drawn outwards from the window's opening and no warm-up changes it.
     before: Vec<f64>,
@@ -21,13 +23,14 @@ pub(super) struct Intensity<'a> {
 }
 
 impl<'a> Intensity<'a> {
-    pub(super) fn new(pattern: &'a Pattern, stream: Stream, first_hour: i64) -> Self {
-        let mut intensity = Self { pattern, stream, before: Vec::new(), latest: 0.0 };
+    pub(super) fn new(pattern: &'a Pattern, draw: DemandDraw) -> Self {
+        let shocks = Shocks::new(pattern, draw, "swings");
+        let mut intensity = Self { pattern, walk: Walk::new(pattern, draw), shocks, before: Vec::new(), latest: 0.0 };
         if let Some(swings) = &pattern.swings {
-            let mut state = intensity.shock(0);
+            let mut state = shocks.at(0);
             intensity.before.push(state);
-            for hour in (first_hour..0).rev() {
-                state = intensity.drift(state, swings.correlation, hour);
+            for hour in (draw.span.0.div_euclid(HOUR)..0).rev() {
+                state = intensity.next_swing(state, swings.correlation, hour);
                 intensity.before.push(state);
             }
         }
@@ -36,19 +39,19 @@ impl<'a> Intensity<'a> {
 
     /// Hours must be asked for in order.
     pub(super) fn in_hour(&mut self, hour: i64) -> f64 {
-        let expected = self.pattern.as_written(hour);
-        let Some(swings) = &self.pattern.swings else { return expected };
-        self.latest =
-            if hour <= 0 { self.before[-hour as usize] } else { self.drift(self.latest, swings.correlation, hour) };
-        expected * libm::exp(swings.sigma * (self.latest - swings.sigma / 2.0))
+        let walked = self.walk.as_mut().map_or(1.0, |walk| walk.factor(hour.div_euclid(24)));
+        let level = self.pattern.as_written(hour) * walked;
+        let Some(swings) = &self.pattern.swings else { return level };
+        self.latest = if hour <= 0 {
+            self.before[-hour as usize]
+        } else {
+            self.next_swing(self.latest, swings.correlation, hour)
+        };
+        level * libm::exp(swings.sigma * (self.latest - swings.sigma / 2.0))
     }
 
-    fn drift(&self, state: f64, correlation: f64, hour: i64) -> f64 {
-        correlation * state + (1.0 - correlation * correlation).sqrt() * self.shock(hour)
-    }
-
-    fn shock(&self, hour: i64) -> f64 {
-        self.stream.at(hour).sample(StandardNormal)
+    fn next_swing(&self, state: f64, correlation: f64, hour: i64) -> f64 {
+        correlation * state + (1.0 - correlation * correlation).sqrt() * self.shocks.at(hour)
     }
 }
 
@@ -72,11 +75,11 @@ pub(super) struct Arrivals<'a> {
 }
 
 impl<'a> Arrivals<'a> {
-    pub(super) fn new(per_hour: f64, pattern: Option<&'a Pattern>, stream: Stream, span: (Micros, Micros)) -> Self {
+    pub(super) fn new(per_hour: f64, intensity: Option<Intensity<'a>>, stream: Stream, span: (Micros, Micros)) -> Self {
         let first_hour = span.0.div_euclid(HOUR);
         Self {
             per_hour,
-            intensity: pattern.map(|pattern| Intensity::new(pattern, stream.named("swings"), first_hour)),
+            intensity,
             stream,
             span,
             next_hour: first_hour,

@@ -15,8 +15,8 @@ use crate::units::{Micros, hours};
 #[derive(Clone, Copy)]
 pub(crate) struct Outlook {
     pub(crate) now: Micros,
-    /// The factor by which list prices have drifted from the market's since the window opened.
-    pub(crate) drift: f64,
+    /// The factor by which list prices have moved from the market's since the window opened.
+    pub(crate) price_gap: f64,
     /// The recent experience of its tenant's spot work. Nothing, in a forecast that leaves spot out.
     pub(crate) spot_history: Option<SpotHistory>,
 }
@@ -88,7 +88,7 @@ impl Chooser<'_> {
         let quote = |&(pool, list): &(usize, RelativePrice)| {
             let option = options.clone().find(|option| option.pool == pool).expect("only its own pools are priced");
             let (rate, delay) = rate(option, option.length(self.job.work).min(self.job.time_limit).max(1));
-            Quote { price: list.times(rate * self.outlook.drift), delay }
+            Quote { price: list.times(rate * self.outlook.price_gap), delay }
         };
         self.pools.prices.iter().map(quote).collect()
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use rand::{Rng, RngExt, SeedableRng};
 
-use super::arrivals::Arrivals;
+use super::arrivals::{Arrivals, Intensity};
+use super::in_progress::{handed_over, work_done_in};
 use super::rows::ReplayCursor;
 use super::{DemandDraw, Random};
 use crate::import::JobRow;
@@ -55,6 +56,11 @@ fn aside(random: &Random, drawn: Trait) -> Random {
     Random::seed_from_u64(!random.clone().next_u64() ^ (drawn as u64) << 56)
 }
 
+/// Draws a number of jobs that come together.
+fn whole_count(count: &Distribution, random: &mut Random) -> u32 {
+    (count.sample(random) + 0.5).clamp(1.0, MAX_FAN_OUT) as u32
+}
+
 /// The least volume at which a row has this copy, counted from 1, if it has `demand_factor` copies at a volume of 1.
 pub(super) fn least_volume_of_copy(copy: u32, rounding: f64, demand_factor: f64) -> f64 {
     (f64::from(copy) - rounding) / demand_factor * (1.0 - 1e-12)
@@ -81,7 +87,11 @@ pub(crate) struct JobStream<'a> {
 
 impl<'a> JobStream<'a> {
     pub(crate) fn new(input: &'a SimInput, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
-        Self { due: DueJobs::new(input, tenant, jobs, draw), put_off: BTreeMap::new(), next_put_off: FOREVER, count: 0 }
+        let due = DueJobs::new(input, tenant, jobs, draw);
+        let mut stream = Self { due, put_off: BTreeMap::new(), next_put_off: FOREVER, count: 0 };
+        let (time, running) = handed_over(input, tenant, draw);
+        running.into_iter().for_each(|job| stream.put_off(job, time));
+        stream
     }
 
     #[inline]
@@ -122,6 +132,9 @@ impl<'a> JobStream<'a> {
 
 /// Jobs as they fall due.
 struct DueJobs<'a> {
+    input: &'a SimInput,
+    /// The time of the tenant's handover, or else the earliest of all times.
+    handover: Micros,
     jobs: &'a Jobs,
     customers: &'a [Customer],
     first_customer: usize,
@@ -143,13 +156,13 @@ enum Feed<'a> {
         fan_out: &'a Distribution,
         pick: &'a Distribution,
         sizes: &'a [JobSize],
+        /// The size of the last job, and how many copies of it are still to come.
+        like_jobs: (usize, u32),
     },
     ReplayCursor {
         rows: ReplayCursor<'a>,
         /// The present one.
         row: &'a JobRow,
-        /// The copies of each row at a volume of 1.
-        demand_factor: f64,
         /// From 0 to 1. It is added to the present row's copies before they are rounded down.
         rounding: f64,
     },
@@ -157,27 +170,30 @@ enum Feed<'a> {
 
 impl<'a> DueJobs<'a> {
     fn new(input: &'a SimInput, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
-        let DemandDraw { stream, factor: demand_factor, max_volume, span } = draw;
+        let DemandDraw { stream, factor: demand_factor, max_volume, span, .. } = draw;
         let pattern = &input.tenants[tenant].pattern;
         let feed = match &jobs.source {
             JobSource::Poisson { per_hour, fan_out, pick, sizes, .. } => {
-                let arrivals = Arrivals::new(per_hour * demand_factor * max_volume, Some(pattern), stream, span);
+                let arrivals = Arrivals::new(
+                    per_hour * demand_factor * max_volume,
+                    Some(Intensity::new(pattern, draw)),
+                    stream,
+                    span,
+                );
                 let arrivals = if input.price_answer_of(tenant).is_some() { arrivals.with_heights() } else { arrivals };
-                Feed::Drawn { arrivals, fan_out, pick, sizes }
+                Feed::Drawn { arrivals, fan_out, pick, sizes, like_jobs: (0, 0) }
             }
-            JobSource::Trace(replay) => {
-                let demand_factor = demand_factor * pattern.scale * replay.scale;
-                Feed::ReplayCursor {
-                    rows: ReplayCursor::new(replay, stream, span),
-                    row: &replay.trace.rows[0],
-                    demand_factor,
-                    rounding: 0.0,
-                }
-            }
+            JobSource::Trace(replay) => Feed::ReplayCursor {
+                rows: ReplayCursor::new(replay, pattern, draw),
+                row: &replay.trace.rows[0],
+                rounding: 0.0,
+            },
         };
         let customers = input.customers_of(tenant);
         let first_customer = input.tenants[tenant].terms.customers.start;
         let mut due = Self {
+            input,
+            handover: jobs.handover.as_ref().map_or(Micros::MIN, |handover| handover.time),
             jobs,
             customers,
             first_customer,
@@ -197,21 +213,33 @@ impl<'a> DueJobs<'a> {
     fn take(&mut self) -> NewJob {
         let mut random = Random::seed_from_u64(self.random.next_u64());
         self.left -= 1;
-        let (job_class, work, time_limit, least_volume) = match &self.feed {
-            Feed::Drawn { arrivals, pick, sizes, .. } => {
-                let size = if let [only] = sizes { only } else { &sizes[pick.sample(&mut random) as usize] };
+        let (job_class, mut work, time_limit, least_volume) = match &mut self.feed {
+            Feed::Drawn { arrivals, pick, sizes, like_jobs: (index, copies_left), .. } => {
+                if *copies_left > 0 {
+                    *copies_left -= 1;
+                } else {
+                    *index = if sizes.len() == 1 { 0 } else { pick.sample(&mut random) as usize };
+                    if let Some(copies) = &sizes[*index].copies {
+                        *copies_left = whole_count(copies, &mut random) - 1;
+                        self.left += *copies_left;
+                    }
+                }
+                let size = &sizes[*index];
                 (size.job_class, micros(size.duration_s.sample(&mut random)), None, arrivals.height() * self.max_volume)
             }
-            Feed::ReplayCursor { rows, row, demand_factor, rounding } => {
+            Feed::ReplayCursor { rows, row, rounding } => {
                 let copy = self.copies - self.left;
                 (
                     rows.replay.job_class(row),
                     row.duration,
                     row.time_limit,
-                    least_volume_of_copy(copy, *rounding, *demand_factor),
+                    least_volume_of_copy(copy, *rounding, rows.copies_each),
                 )
             }
         };
+        if self.time < self.handover {
+            work = work.min(work_done_in(self.input, job_class, self.handover - self.time));
+        }
         let customer = self.customer;
         if self.left == 0 {
             self.advance();
@@ -246,15 +274,15 @@ impl<'a> DueJobs<'a> {
                 (self.time, self.random) = arrivals.next();
                 self.left = match fan_out {
                     Distribution::Fixed(1.0) => 1,
-                    _ => (fan_out.sample(&mut self.random) + 0.5).clamp(1.0, MAX_FAN_OUT) as u32,
+                    _ => whole_count(fan_out, &mut self.random),
                 };
             }
-            Feed::ReplayCursor { rows, row, demand_factor, rounding } => {
-                // Scale and forecast error drop or repeat rows, so that each comes `demand_factor` times on average.
+            Feed::ReplayCursor { rows, row, rounding } => {
+                // Scale, drift and forecast error drop or repeat rows, so that each comes `copies_each` times on average.
                 while let Some(next) = rows.next() {
                     (*row, self.time, self.random) = next;
                     *rounding = self.random.random::<f32>().into();
-                    self.copies = (*demand_factor * self.max_volume + *rounding) as u32;
+                    self.copies = (rows.copies_each * self.max_volume + *rounding) as u32;
                     self.left = self.copies;
                     if self.left > 0 {
                         return;

@@ -33,7 +33,7 @@ impl<'a> Load<'a> {
         Self {
             service,
             mean_per_s: service.load_per_s * demand_factor,
-            intensity: Intensity::new(pattern, stream.named("swings"), first_hour),
+            intensity: Intensity::new(pattern, draw),
             next_hour: first_hour,
             hourly_factor: 0.0,
             next_spike: spikes.as_mut().map_or((FOREVER, stream.at(0)), Arrivals::next),

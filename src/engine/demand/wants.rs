@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::DemandDraw;
 use super::callers::Callers;
 use super::load::Load;
-use super::{DemandDraw, Stream};
+use super::resampling::{PlayedDay, Resampler};
 use crate::scenario::compiled::{Offer, PoolChoices, Service, Shopping, SimInput};
 use crate::units::{FOREVER, HOUR, Micros};
 
@@ -15,7 +16,7 @@ pub(crate) struct Wants<'a> {
     callers: Callers<'a>,
     /// For a recorded load: a factor on it, and the draws of its blocks.
     factor: f64,
-    blocks: Stream,
+    resampler: Option<Resampler<'a>>,
     customer: usize,
     pub(crate) load_per_s: f64,
     pub(crate) replicas: u64,
@@ -39,12 +40,14 @@ pub(crate) struct Wants<'a> {
 impl<'a> Wants<'a> {
     pub(crate) fn new(input: &'a SimInput, customer: usize, service: &'a Service, draw: DemandDraw) -> Self {
         let load = Load::new(input, customer, service, draw);
+        let pattern = &input.tenants[input.customers[customer].tenant].pattern;
+        let blocks = service.record.as_ref().and_then(|record| record.blocks.as_ref());
         Self {
             input,
             load,
             callers: Callers::new(service, draw.stream.named("callers")),
-            factor: draw.factor * input.tenants[input.customers[customer].tenant].pattern.scale,
-            blocks: draw.stream.named("blocks"),
+            factor: draw.factor * pattern.scale,
+            resampler: blocks.map(|blocks| Resampler::new(blocks, pattern, draw)),
             customer,
             load_per_s: 0.0,
             replicas: 0,
@@ -65,12 +68,12 @@ impl<'a> Wants<'a> {
     }
 
     /// Sets the volumes at the prices of `now`, and gives the time at which those next change.
-    fn answer_prices(&mut self, now: Micros, drift: f64) -> Micros {
+    fn answer_prices(&mut self, now: Micros, price_gap: f64) -> Micros {
         let Some(shopping) = self.input.price_answer_of(self.input.customers[self.customer].tenant) else {
             return FOREVER;
         };
         if now >= self.prices_change {
-            self.prices_change = self.read_prices(shopping, now, drift);
+            self.prices_change = self.read_prices(shopping, now, price_gap);
         }
         if !shopping.by_caller.is_empty() {
             let [mut written, mut bought] = [0.0; 2];
@@ -86,12 +89,12 @@ impl<'a> Wants<'a> {
     }
 
     /// Sets the volume of each pool or caller. They hold until a band, a month or a contract ends, which it gives.
-    fn read_prices(&mut self, shopping: &Shopping, now: Micros, drift: f64) -> Micros {
+    fn read_prices(&mut self, shopping: &Shopping, now: Micros, price_gap: f64) -> Micros {
         let input = self.input;
         let customer = &input.customers[self.customer];
         let terms = &input.tenants[customer.tenant].terms;
         let (band, band_ends) = input.tariffs[terms.tariff].week.at(now);
-        let rate = shopping.rates[band] * customer.price_factor * drift;
+        let rate = shopping.rates[band] * customer.price_factor * price_gap;
         if let Some(choices) = self.pool_choices() {
             let volumes =
                 choices.prices.iter().map(|(_, price)| input.volume_of(self.customer, price.times(rate), now));
@@ -139,12 +142,13 @@ impl<'a> Wants<'a> {
     fn look(&mut self, now: Micros, prices_change: Micros) -> (f64, f64, Micros) {
         let service = self.load.service;
         if let Some(record) = &service.record {
-            let drawn = record.blocks.as_ref().map(|blocks| super::rows::draw(blocks, self.blocks, now));
-            let (moved, slot_end) = drawn.unwrap_or((0, FOREVER));
-            let (offer, load_per_s, next_change) = record.at(now - moved);
-            self.callers.offers.fill(Offer { per_s: offer.per_s * self.factor * self.volume, ..offer });
-            let written = load_per_s * self.factor;
-            return (written, written * self.volume, (next_change + moved).min(slot_end));
+            let as_it_is = PlayedDay { moved: 0, end: FOREVER, factor: 1.0 };
+            let day = self.resampler.as_mut().map_or(as_it_is, |resampler| resampler.day_at(now));
+            let (offer, load_per_s, next_change) = record.at(now - day.moved);
+            let factor = self.factor * day.factor;
+            self.callers.offers.fill(Offer { per_s: offer.per_s * factor * self.volume, ..offer });
+            let written = load_per_s * factor;
+            return (written, written * self.volume, (next_change + day.moved).min(day.end));
         }
         let (written, next_change) = self.load.at(now);
         if service.traffic.is_none() {
@@ -155,12 +159,12 @@ impl<'a> Wants<'a> {
         (written, load_per_s, next_change)
     }
 
-    /// Moves on to `now`, and gives the time of the next change. `drift` is the factor by which list prices have drifted
+    /// Moves on to `now`, and gives the time of the next change. `price_gap` is the factor by which list prices have moved
     /// from the market's. With none, demand stays as it is written.
-    pub(crate) fn advance(&mut self, now: Micros, drift: Option<f64>) -> Micros {
+    pub(crate) fn advance(&mut self, now: Micros, price_gap: Option<f64>) -> Micros {
         let service = self.load.service;
         let customer = &self.input.customers[self.customer];
-        let prices_change = drift.map_or(FOREVER, |drift| self.answer_prices(now, drift));
+        let prices_change = price_gap.map_or(FOREVER, |price_gap| self.answer_prices(now, price_gap));
         let (written_load_per_s, load_per_s, load_changes) = self.look(now, prices_change);
         let next_change = load_changes.min(prices_change);
         self.written_load_per_s = written_load_per_s * customer.share;

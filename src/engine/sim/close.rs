@@ -48,7 +48,7 @@ impl Sim<'_> {
         let (months, customers) = self.world.billing.finish();
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(input.horizon)).collect();
         Ledger {
-            demand_factor: self.conditions.demand_factor,
+            demand_factor: self.conditions.demand_factor * self.conditions.drift_factor,
             pools,
             accounts,
             tenants,

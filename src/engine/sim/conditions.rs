@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use crate::engine::demand::{DemandDraw, Stream};
+use crate::engine::demand::{DemandDraw, Stream, mean_drift};
 use crate::scenario::compiled::{PoolInput, SimInput};
 use crate::scenario::tariff::PriceLevel;
 use crate::units::Micros;
@@ -14,6 +14,8 @@ pub(super) struct Conditions {
     pub(super) demand_factor: f64,
     /// By tenant. Each is `demand_factor`, except in the stress run.
     pub(super) tenant_factors: Vec<f64>,
+    /// What drift multiplies all demand by, on average over the window.
+    pub(super) drift_factor: f64,
     /// Whether this is the [stress run](super::stress), in which hardware fails more than the scenario says.
     pub(super) is_stress_run: bool,
     pub(super) warmup: Micros,
@@ -27,21 +29,38 @@ pub(super) struct Conditions {
 impl Conditions {
     pub(super) fn of_replication(input: &SimInput, replication: u32) -> Self {
         let stream = Stream::of_replication(input.seed, replication);
-        Self::at_demand(input, stream, input.forecast.sample(&mut stream.named("forecast").at(0)))
+        let mut conditions = Self::at_demand(input, stream, input.forecast.sample(&mut stream.named("forecast").at(0)));
+        if input.tenants.iter().any(|tenant| tenant.pattern.drift.is_some()) {
+            conditions.drift_factor = conditions.mean_drift(input);
+        }
+        conditions
+    }
+
+    /// Each tenant counts for the cards that it is expected to hold.
+    fn mean_drift(&self, input: &SimInput) -> f64 {
+        let mut cards = vec![0.0; input.tenants.len()];
+        for (index, job_class) in input.job_classes.iter().enumerate() {
+            cards[job_class.tenant] += input.offered_cards(index);
+        }
+        let drifted = input.tenants.iter().enumerate().map(|(index, tenant)| {
+            cards[index] * mean_drift(&tenant.pattern, self.demand_of(input, index), input.horizon)
+        });
+        Some(drifted.sum::<f64>() / cards.iter().sum::<f64>()).filter(|factor| factor.is_finite()).unwrap_or(1.0)
     }
 
     pub(super) fn at_demand(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
         let market_seed = stream.named("market").at(0).next_u64();
         let price_levels: Vec<PriceLevel> =
             input.market.levels(market_seed).take((input.horizon / input.billing_month) as usize + 1).collect();
-        let least_drift = price_levels.iter().map(|level| level.drift()).fold(1.0, f64::min);
+        let least_price_gap = price_levels.iter().map(|level| level.price_gap()).fold(1.0, f64::min);
         Self {
             market_seed,
             price_levels,
-            max_volumes: (0..input.tenants.len()).map(|tenant| input.max_volume(tenant, least_drift)).collect(),
+            max_volumes: (0..input.tenants.len()).map(|tenant| input.max_volume(tenant, least_price_gap)).collect(),
             stream,
             demand_factor,
             tenant_factors: vec![demand_factor; input.tenants.len()],
+            drift_factor: 1.0,
             is_stress_run: false,
             warmup: input.first_warmup(demand_factor),
         }
@@ -57,9 +76,17 @@ impl Conditions {
     }
 
     pub(super) fn demand_of(&self, input: &SimInput, tenant: usize) -> DemandDraw {
-        let stream = self.stream.named("tenants").named(&input.tenants[tenant].name);
+        let streams = self.stream.named("tenants");
+        let stream = streams.named(&input.tenants[tenant].name);
         DemandDraw {
             stream,
+            group_stream: input.tenants[tenant]
+                .pattern
+                .group
+                .as_ref()
+                .map_or(stream, |group| streams.named(&group.name)),
+            // The stress run has its drift in its factors.
+            drifts: !self.is_stress_run,
             factor: self.tenant_factors[tenant],
             max_volume: self.max_volumes[tenant],
             span: self.span(input),

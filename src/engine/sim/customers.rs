@@ -83,9 +83,9 @@ impl Customers {
         self.levels[((time.max(0) / self.billing_month) as usize).min(self.levels.len() - 1)]
     }
 
-    /// The factor by which list prices have drifted from the market's.
-    pub(super) fn drift(&self, time: Micros) -> f64 {
-        self.level(time).drift()
+    /// The factor by which list prices have moved from the market's.
+    pub(super) fn price_gap(&self, time: Micros) -> f64 {
+        self.level(time).price_gap()
     }
 }
 
@@ -225,7 +225,7 @@ impl Sim<'_> {
         let Some(contract) = input.tenants[tenant].terms.contract.as_ref().filter(|_| reserved > 0) else { return };
         let now = self.now.max(0);
         let level = self.world.customers.level(now);
-        let cards = if remaining.is_some() { reserved } else { input.signed_cards(customer, level.drift()) };
+        let cards = if remaining.is_some() { reserved } else { input.signed_cards(customer, level.price_gap()) };
         let term = Some(remaining.unwrap_or(contract.term)).filter(|&term| term > 0 && cards > 0);
         self.world.customers.seats[customer].term_ends = term.map_or(FOREVER, |term| now + term);
         self.commit(customer, Commitment { cards, level: level.list, is_existing: remaining.is_some() });

@@ -130,10 +130,7 @@ pub(crate) fn detail(
     stop: &Cancellation,
     on_job: &mut dyn FnMut(&JobRecord<'_>),
 ) -> Result<ReplicationDetail> {
-    let mut conditions = Conditions::of_replication(input, replication);
-    if input.settling.extends_warmup {
-        conditions = Sim::settled(input, rules, conditions, stop)?.conditions;
-    }
+    let conditions = Conditions::settled(input, rules, replication, stop)?;
     // Stranding is weighted by the whole window's demand, which only a first pass can tell.
     let mut log = Log { on_job, months: Vec::new() };
     let weights: Vec<Vec<f64>> = {

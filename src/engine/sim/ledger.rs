@@ -7,7 +7,7 @@ use crate::scenario::serving::Prompt;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ledger {
-    /// What forecast error multiplied all demand by.
+    /// What forecast error and drift multiplied all demand by, on average over the window.
     pub(crate) demand_factor: f64,
     pub(crate) pools: Vec<PoolUse>,
     pub(crate) accounts: Vec<AccountUse>,

@@ -11,6 +11,7 @@ mod customers;
 mod detail;
 mod events;
 mod flow;
+mod hourly;
 #[cfg(test)]
 mod invariants;
 mod job_limit;
@@ -39,6 +40,7 @@ use std::collections::BinaryHeap;
 
 pub(crate) use detail::{CardView, HourlyUse, MAX_POOLS_SHOWN, NodeView, PoolView, Snapshot, TrafficHour};
 pub(crate) use detail::{ReplicationDetail, detail};
+pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
     BillItem, BillLine, BilledHours, CallerUse, CustomerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse,
     TrafficUse, Uptime,

@@ -114,6 +114,23 @@ impl BacklogWatch {
     }
 }
 
+impl Conditions {
+    /// Those of a replication, with the warm-up that it turns out to need.
+    pub(super) fn settled(
+        input: &SimInput,
+        rules: &[PlacementRule],
+        replication: u32,
+        stop: &Cancellation,
+    ) -> Result<Self> {
+        let conditions = Self::of_replication(input, replication);
+        if input.settling.extends_warmup {
+            Ok(Sim::settled(input, rules, conditions, stop)?.conditions)
+        } else {
+            Ok(conditions)
+        }
+    }
+}
+
 impl<'a> Sim<'a> {
     /// The replication, run as far into its window as it takes to show that its warm-up was long enough.
     pub(super) fn settled(
@@ -210,7 +227,7 @@ impl<'a> Sim<'a> {
     }
 
     fn is_overloaded(&self, tenant: usize) -> bool {
-        self.input.settling.is_overloaded(tenant, self.conditions.tenant_factors[tenant])
+        self.input.settling.is_overloaded(tenant, self.conditions.tenant_factors[tenant] * self.conditions.drift_factor)
     }
 
     /// Whether a tenant's queue has stood for longer than any busy spell explains, with no job giving up. A queue that

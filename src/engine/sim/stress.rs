@@ -19,6 +19,8 @@ pub(super) const STRESSED_REPLICATION: u32 = 4;
 pub(crate) const BAD_RUN_SHARE_OF_STRESS: f64 = 0.25;
 /// Forecast error stands at this quantile, which is three and a half standard deviations up.
 const FORECAST_QUANTILE: f64 = 0.9998;
+/// Drift stands as high, in its own standard deviations.
+const DRIFT_DEVIATIONS: f64 = 3.5;
 /// Swings stand this many standard deviations higher than they would. Their own peaks make up the rest.
 const SWING_DEVIATIONS: f64 = 1.5;
 /// For demand that varies in ways with no simple measure, such as spikes or resampled weeks.
@@ -39,7 +41,9 @@ pub(super) fn stress_run(
 ) -> Option<Ledger> {
     let forecast_factor = input.forecast.quantile(FORECAST_QUANTILE).clamp(1.0, MAX_DEMAND_FACTOR);
     let tenant_factor = |tenant: &TenantInput| {
-        libm::exp(libm::hypot(libm::log(forecast_factor), own_log_rise(tenant))).min(MAX_DEMAND_FACTOR)
+        let drift = tenant.pattern.drift.as_ref().map_or(0.0, |drift| DRIFT_DEVIATIONS * drift.sd_over(input.horizon));
+        let level_rise = libm::hypot(libm::log(forecast_factor), drift);
+        libm::exp(libm::hypot(level_rise, own_log_rise(tenant))).min(MAX_DEMAND_FACTOR)
     };
     let conditions = Conditions {
         tenant_factors: input.tenants.iter().map(tenant_factor).collect(),

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::iter::Peekable;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::delimited::{self, Delimited, unpadded};
 use super::{Format, OpenFile, Record};
@@ -19,7 +19,7 @@ use crate::import::role::{CellKind, Layout};
 use crate::import::row::{Row, is_one_of};
 use crate::import::source::Source;
 use crate::import::table::ImportedTable;
-use crate::text::{grouped, listed};
+use crate::text::listed;
 use crate::units::Micros;
 
 const COMMAND: &str =
@@ -171,8 +171,6 @@ struct SlurmJobRules {
     clusters: Names,
     /// The row of each run, by the hash of its cluster and id, and by its start. A requeued job has several runs.
     runs: FxHashMap<(u64, Micros), u32>,
-    /// The rows whose duration is only the time so far.
-    still_running: FxHashSet<u32>,
 }
 
 impl JobRules for SlurmJobRules {
@@ -213,15 +211,16 @@ impl JobRules for SlurmJobRules {
         let id = row.value(&ID).map(|id| hasher.hash_one((cluster, id, row.cell(&CUSTOMER))));
         let next = jobs.len() as u32;
         let place = id.map_or(next, |id| *self.runs.entry((id, start)).or_insert(next));
-        let earlier = jobs.get_mut(place as usize);
-        if earlier.as_ref().is_none_or(|earlier| earlier.duration <= duration) {
-            if row.cell(&STATE) == "RUNNING" || row.table.has(&END) && row.value(&END).is_none() {
-                self.still_running.insert(place);
-            } else {
-                self.still_running.remove(&place);
-            }
+        let Some(earlier) = jobs.get_mut(place as usize) else { return false };
+        if earlier.duration <= duration {
+            earlier.duration = duration;
+            earlier.is_unfinished = self.is_unfinished(row);
         }
-        earlier.map(|earlier| earlier.duration = earlier.duration.max(duration)).is_some()
+        true
+    }
+
+    fn is_unfinished(&self, row: &Row<'_>) -> bool {
+        row.cell(&STATE) == "RUNNING" || row.table.has(&END) && row.value(&END).is_none()
     }
 
     fn notes(&self, table: &ImportedTable<'_>) -> Vec<String> {
@@ -240,10 +239,6 @@ impl JobRules for SlurmJobRules {
                 "the jobs of the clusters {} are taken together; or keep one, {remedy}",
                 listed(clusters)
             ));
-        }
-        if !self.still_running.is_empty() {
-            let jobs = grouped(self.still_running.len() as f64);
-            notes.push(format!("{jobs} of the jobs had not ended, and count for the time that they had run"));
         }
         notes
     }

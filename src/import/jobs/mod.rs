@@ -3,6 +3,7 @@
 pub(super) mod resources;
 pub(super) mod roles;
 mod rules;
+mod unfinished;
 
 use std::sync::Arc;
 
@@ -36,6 +37,8 @@ const NOBODY: &str = "(none)";
 pub(crate) struct JobTrace {
     /// At least one, by rising `submit`; ties keep the file's order.
     pub(crate) rows: Vec<JobRow>,
+    /// Of the rows that are set aside, those with a start and no end. Each has run until the record's last moment.
+    without_end: Vec<JobRow>,
     /// The day of the earliest of `rows`, if the file gives dates or Unix times.
     pub(crate) origin: Option<Date>,
     /// Of the file's bytes, in hex.
@@ -71,6 +74,8 @@ pub(crate) struct JobRow {
     pub(crate) customer: u32,
     /// An index into the trace's `profiles`.
     pub(crate) profile: Option<u16>,
+    /// Whether it was still running when the record ended, so that `duration` is only its time so far.
+    pub(crate) is_unfinished: bool,
 }
 
 impl JobTrace {
@@ -102,12 +107,15 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
                 .help("bare numbers are seconds; give their unit, as in `duration (h)` or in `read.columns`, or remove the column"));
         }
         let notes = jobs.notes(table, rules.as_ref());
-        let JobReader { mut rows, clock, customers, profiles, .. } = jobs;
+        let JobReader { mut rows, mut without_end, clock, customers, profiles, .. } = jobs;
+        let last_moment =
+            rows.iter().map(|row| row.begins() + row.duration).chain(without_end.iter().map(JobRow::begins)).max();
+        without_end.iter_mut().for_each(|row| row.duration = last_moment.unwrap_or(0) - row.begins());
         rows.sort_by_key(|row| row.submit);
         clock.refuse_serial_dates(table, arrival_in(table), rows.iter().map(|row| row.submit))?;
         let (origin, midnight) = clock.origin().unzip();
         let ((customers, customer_places), (profiles, profile_places)) = (customers.sorted(), profiles.sorted());
-        for row in &mut rows {
+        for row in rows.iter_mut().chain(&mut without_end) {
             row.submit -= midnight.unwrap_or(0);
             row.start = row.start.map(|start| start - midnight.unwrap_or(0));
             row.customer = customer_places.get(row.customer as usize).map_or(0, |&place| place as u32);
@@ -116,7 +124,18 @@ pub(super) fn jobs_in(source: &Source, reading: &Reading) -> Result<JobTrace> {
         let sha256 = source.sha256.clone();
         let has_counts = table.has(&COUNT) || table.has(&RESOURCES);
         let piped_bytes = source.piped_bytes.clone();
-        Ok(JobTrace { rows, origin, sha256, piped_bytes, set_aside, notes, has_counts, customers, profiles })
+        Ok(JobTrace {
+            rows,
+            without_end,
+            origin,
+            sha256,
+            piped_bytes,
+            set_aside,
+            notes,
+            has_counts,
+            customers,
+            profiles,
+        })
     })
 }
 
@@ -127,6 +146,7 @@ fn arrival_in(table: &ImportedTable) -> &'static Role {
 #[derive(Default)]
 struct JobReader {
     rows: Vec<JobRow>,
+    without_end: Vec<JobRow>,
     clock: Clock,
     customers: Names,
     profiles: Names,
@@ -193,11 +213,11 @@ impl JobReader {
             (_, Some(0)) => return Ok(RowOutcome::SetAside("asked for no card")),
             (_, None) => return Ok(RowOutcome::SetAside("had no count")),
             (None, _) if table.has(&DURATION) => return Ok(RowOutcome::SetAside("had no duration")),
-            (None, _) => return Ok(RowOutcome::SetAside("had not ended")),
             (Some(..0), _) => return Ok(RowOutcome::SetAside("ended before they started")),
-            (Some(duration), Some(count)) => (duration, count),
+            (duration, Some(count)) => (duration, count),
         };
-        if rules.merge_if_repeated(row, start.unwrap_or(submit), duration, &mut self.rows) {
+        let begins = start.unwrap_or(submit);
+        if duration.is_some_and(|duration| rules.merge_if_repeated(row, begins, duration, &mut self.rows)) {
             return Ok(RowOutcome::SetAside("repeated an earlier row"));
         }
         let name =
@@ -209,10 +229,25 @@ impl JobReader {
             remedy: "check that the column holds profiles",
         };
         let profile = profile.transpose().map_err(|_| row.refuse(&PROFILE, too_many))?;
+        let is_unfinished = duration.is_none() || rules.is_unfinished(row);
+        let job = JobRow {
+            submit,
+            start,
+            duration: duration.unwrap_or(0),
+            count,
+            time_limit,
+            customer,
+            profile,
+            is_unfinished,
+        };
+        if duration.is_none() {
+            self.without_end.push(job);
+            return Ok(RowOutcome::SetAside(unfinished::NOT_ENDED));
+        }
         self.unreadable_starts += usize::from(is_start_unreadable);
         self.partial_cards += usize::from(row.value(&CARD_SHARE).is_some_and(|milli| !milli.starts_with("1000")));
         self.clock.keep(submit, utc_offset);
-        self.rows.push(JobRow { submit, start, duration, count, time_limit, customer, profile });
+        self.rows.push(job);
         Ok(RowOutcome::Used)
     }
 
@@ -221,7 +256,7 @@ impl JobReader {
         if !table.has(&SUBMIT) {
             notes.push("there is no `submit` column, so each job arrives when it started".to_owned());
         }
-        notes.extend(rules.notes(table));
+        notes.extend(rules.notes(table).into_iter().chain(unfinished::note(&self.rows)));
         notes.extend(
             self.customers.look_alikes().map(|names| format!("{} count as different customers", listed(names))),
         );

@@ -29,6 +29,11 @@ pub(in crate::import) trait JobRules {
         row.table.has(&DURATION)
     }
 
+    /// Whether the row's duration is only the time that its job has run so far.
+    fn is_unfinished(&self, _row: &Row<'_>) -> bool {
+        false
+    }
+
     /// If the row repeats one of `jobs`, brings that job up to date and gives `true`.
     fn merge_if_repeated(&mut self, _row: &Row<'_>, _start: Micros, _duration: Micros, _jobs: &mut [JobRow]) -> bool {
         false

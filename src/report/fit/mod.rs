@@ -51,7 +51,8 @@ impl Reportable for FitResult {
         }
         document.table(table);
         document.explanation(
-            "The fit was chosen to match these figures. So they show that it describes the data, and not that it foretells other weeks.",
+            "The fit was chosen to match these figures, and these runs follow the level that the data had in each week. So they \
+             show that it describes the data. `cardhour backtest --way fit` shows whether it foretells other weeks.",
         );
         if let Some(fleet) = fleet(self) {
             document.paragraph(fleet);

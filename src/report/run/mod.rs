@@ -116,6 +116,8 @@ impl Reportable for RunReport<'_> {
         headline(document, result);
         if document.is_full() {
             overview(document, result);
+        } else if document.has_details() || result.inputs.iter().any(|input| input.trace.is_some()) {
+            document.finding("The range", money::why_this_range(result));
         }
         if document.has_details() {
             money::price(document, result);
@@ -169,6 +171,7 @@ pub(super) fn findings(document: &mut Document, result: &RunResult) {
 /// The reasons behind the price, and any reasons to doubt it.
 fn overview(document: &mut Document, result: &RunResult) {
     document.finding("Why", money::why_this_price(result));
+    document.finding("The range", money::why_this_range(result));
     let is_too_small = result.figures.fleet.break_even.per_card_hour.is_some() && !result.is_adequate();
     let too_small = "That price does not buy the service asked for. A fleet that is too small always looks cheap, so \
                      size it before quoting a price.";

@@ -31,6 +31,16 @@ pub(super) fn why_this_price(result: &RunResult) -> Option<String> {
     })
 }
 
+pub(super) fn why_this_range(result: &RunResult) -> Option<String> {
+    let [forecast, chance] = result
+        .range_sources
+        .map(|sources| [sources.forecast_share, sources.chance_share])?
+        .map(|share| format!("{:.0}%", 100.0 * share));
+    Some(format!(
+        "{forecast} of the variance between runs comes from the forecast of demand, and {chance} from chance within the window"
+    ))
+}
+
 pub(super) fn price(document: &mut Document, result: &RunResult) {
     let fleet = &result.figures.fleet;
     document.heading("The price");

@@ -81,11 +81,22 @@ pub(in crate::report) fn service_verdict(result: &RunResult) -> Verdict {
         (None, _) => verdict("no target is set", ", so nothing says that this price buys enough"),
         (Some(true), 1) => verdict("the target is met", ""),
         (Some(true), count) => verdict(&format!("all {count} targets are met"), ""),
+        (Some(false), _) if missed.is_empty() => {
+            let wanted = result.scenario.run.futures.map(|share| share.to_string()).unwrap_or_default();
+            verdict("TARGET MISSED", &format!(": {wanted} of futures are to meet every target"))
+        }
         (Some(false), _) => {
             let names = missed.iter().take(MAX_NAMED_MISSES).map(|outcome| outcome.name());
             verdict("TARGET MISSED", &format!(": {}", in_words(names.collect())))
         }
     };
+    if let Some(share) = result.figures.futures_met.flatten() {
+        verdict.rest += &match (result.targets_met, missed.len()) {
+            (Some(true), _) => format!(" in the mean, and in {} of futures", percent(share.mean)),
+            (_, 0) => format!(", and {} of these runs do, which is too few to be sure", percent(share.mean)),
+            _ => String::new(),
+        };
+    }
     if result.warnings.iter().any(|warning| warning.kind == WarningKind::GrowingQueue) {
         let rest = format!(", with a queue that keeps growing; {}", verdict.sentence());
         verdict = Verdict::new("Service", "OVERLOADED", rest);

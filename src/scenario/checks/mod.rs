@@ -1,5 +1,6 @@
 //! The ranges of a scenario's values, and the keys that need or exclude each other.
 
+mod drift;
 mod pool;
 mod promises;
 mod rules;
@@ -65,6 +66,7 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
                 .help("rename one of the two tenants"));
         }
         tenant::check_shared(&rules, tenant.shared(), file)?;
+        drift::check_drift(&rules, tenant)?;
         terms::check_tenant(&rules, tenant, file)?;
         promises::check_tenant(&rules, tenant)?;
         match tenant.kind {
@@ -87,6 +89,11 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
     )?;
     run.between("replications", file.run.replications, 2.0, MAX_REPLICATIONS.into())?;
     run.share("forecast_error", Some(file.run.forecast_error), 2.0)?;
+    run.share("futures", file.run.futures, 0.999)?;
+    let needed = file.run.futures.map_or(0.0, |share| (share.0 / (1.0 - share.0) - 1e-9).ceil());
+    let cause = format!("{} replications are too few to show so large a share", file.run.replications);
+    let remedy = format!("use at least {needed} replications, and better {}", 5.0 * (needed + 1.0));
+    run.require(f64::from(file.run.replications) >= needed, "futures", &cause, &remedy)?;
     run.optional("demand_scale", file.run.demand_scale, 0.0, 1e6)?;
     root.under("scheduler").lasts(
         "fair_share_half_life",

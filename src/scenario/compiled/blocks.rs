@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use jiff::civil::Date;
+use serde::Serialize;
 
-use crate::scenario::Resample;
-use crate::units::{DAY, HOUR, Micros, WEEK};
+use crate::scenario::{DemandForecast, Resample};
+use crate::units::{DAY, Micros, WEEK};
 
 /// The run's clock is cut into slots, a block long, each of which is filled with a block drawn for it.
+#[derive(Serialize)]
 pub(crate) struct Blocks {
     pub(crate) length: Micros,
     /// Where the first block, and slot 0, begin on the run's clock. It is a midnight.
     start: Micros,
     pub(crate) count: usize,
-    /// The weekday of the first block, from 0 for Monday.
-    pub(super) first_weekday: i64,
+    /// By block: the factor that brings it to the level at which the record ends. Empty, if blocks are played as they are.
+    weights: Vec<f64>,
     /// For each slot of a week from slot 0: the blocks that may fill it, rising.
     choices: Vec<Vec<usize>>,
     /// Whether the trace lacks weekdays, or weekends, so that the one must stand in for the other.
@@ -22,11 +24,17 @@ pub(crate) struct Blocks {
 }
 
 impl Blocks {
-    /// `times` rise, on the clock of a window that opens on `opening`. Nothing, if they cover no whole block.
-    pub(crate) fn of(times: &[Micros], resample: Resample, opening: Date) -> Option<Self> {
+    /// The last whole blocks of `days`, which count from a window that opens on `opening`. Nothing, if there is none.
+    pub(crate) fn of(
+        days: Range<i64>,
+        resample: Resample,
+        opening: Date,
+        forecast: Option<&DemandForecast>,
+    ) -> Option<Self> {
         let length = if resample == Resample::Days { DAY } else { WEEK };
-        let days = whole_days(times)?;
         let count = usize::try_from((days.end - days.start) * DAY / length).ok().filter(|&count| count > 0)?;
+        let days = days.end - count as i64 * (length / DAY)..days.end;
+        let weights = forecast.map_or_else(Vec::new, |forecast| forecast.block_weights((length / DAY) as usize, count));
         let first_weekday = (i64::from(opening.weekday().to_monday_zero_offset()) + days.start).rem_euclid(7);
         let is_weekend = |block: usize| length == DAY && (first_weekday + block as i64) % 7 >= 5;
         let alike = |slot: usize| (0..count).filter(|&block| is_weekend(block) == is_weekend(slot)).collect();
@@ -35,7 +43,15 @@ impl Blocks {
         if mixes_days {
             choices.fill((0..count).collect());
         }
-        Some(Self { length, start: days.start * DAY, count, first_weekday, choices, mixes_days })
+        Some(Self { length, start: days.start * DAY, count, weights, choices, mixes_days })
+    }
+
+    pub(crate) fn are_forecast(&self) -> bool {
+        !self.weights.is_empty()
+    }
+
+    pub(crate) fn weight(&self, block: i64) -> f64 {
+        self.weights.get(block as usize).copied().unwrap_or(1.0)
     }
 
     /// The times of a block in the trace, and equally those of a slot in the run.
@@ -56,7 +72,7 @@ impl Blocks {
         &self.choices[slot.rem_euclid(self.choices.len() as i64) as usize]
     }
 
-    /// How often the moment `time` of a block is expected to be played in `from..to`.
+    /// How often the moment `time` of a block is expected to be played in `from..to`, times the block's weight.
     pub(super) fn expected_plays(&self, time: Micros, from: Micros, to: Micros) -> f64 {
         let block = self.slot_at(time);
         // Blocks come round weekly as slots do, so a slot of a week has all the blocks of one kind or none.
@@ -66,22 +82,8 @@ impl Blocks {
             let weeks_before = |end: Micros| (end - 1 - time - (slot - block) * self.length).div_euclid(WEEK);
             weeks_before(to) - weeks_before(from)
         });
-        plays.sum::<i64>() as f64 / self.choices(block).len() as f64
+        self.weight(block) * plays.sum::<i64>() as f64 / self.choices(block).len() as f64
     }
-}
-
-/// A trace does not say when its recording began or ended. Its first day is whole unless its rows begin much later
-/// than on any other day, and its last unless they end much earlier.
-fn whole_days(times: &[Micros]) -> Option<Range<i64>> {
-    let first = *times.first()?;
-    let last = *times.last()?;
-    let slack = (3 * ((last - first) / times.len() as i64)).clamp(HOUR, 6 * HOUR);
-    let days = times.chunk_by(|a, b| a.div_euclid(DAY) == b.div_euclid(DAY));
-    let (late, early): (Vec<Micros>, Vec<Micros>) =
-        days.map(|day| (day[0].rem_euclid(DAY), DAY - day[day.len() - 1].rem_euclid(DAY))).unzip();
-    let is_partial = |(own, others): (&Micros, &[Micros])| *own > others.iter().max().unwrap_or(&0) + slack;
-    let start = first.div_euclid(DAY) + i64::from(is_partial(late.split_first()?));
-    Some(start..last.div_euclid(DAY) + 1 - i64::from(is_partial(early.split_last()?)))
 }
 
 #[cfg(test)]
@@ -90,19 +92,6 @@ mod tests {
 
     const MONDAY: Date = Date::constant(2027, 1, 4);
 
-    fn hourly(hours: Range<i64>, keeps: impl Fn(i64) -> bool) -> Vec<Micros> {
-        hours.filter(|hour| keeps(hour.rem_euclid(24))).map(|hour| hour * HOUR).collect()
-    }
-
-    #[test]
-    fn days_that_were_recorded_in_part_are_left_out_and_quiet_nights_are_not() {
-        assert_eq!(whole_days(&hourly(0..72, |_| true)), Some(0..3));
-        assert_eq!(whole_days(&hourly(-10..82, |_| true)), Some(0..3));
-        assert_eq!(whole_days(&hourly(0..72, |hour| (9..17).contains(&hour))), Some(0..3));
-        assert!(Blocks::of(&hourly(3..12, |_| true), Resample::Days, MONDAY).is_none());
-        assert!(Blocks::of(&hourly(0..6 * 24, |_| true), Resample::Weeks, MONDAY).is_none());
-    }
-
     proptest::proptest! {
         #![proptest_config(crate::seeded_cases(128))]
         #[test]
@@ -110,11 +99,10 @@ mod tests {
             first in -20..20_i64, days in 1..30_i64, by_weeks: bool, hour in 0..720_i64, from in -500..500_i64, hours in 1..900_i64,
         ) {
             let resample = if by_weeks { Resample::Weeks } else { Resample::Days };
-            let times = hourly(first * 24..(first + days) * 24, |_| true);
-            let Some(blocks) = Blocks::of(&times, resample, MONDAY) else { return Ok(()) };
-            let time = blocks.start + hour * HOUR % (blocks.length * blocks.count as i64);
+            let Some(blocks) = Blocks::of(first..first + days, resample, MONDAY, None) else { return Ok(()) };
+            let time = blocks.start + hour * DAY / 24 % (blocks.length * blocks.count as i64);
             let block = blocks.slot_at(time);
-            let window = from * HOUR..(from + hours) * HOUR;
+            let window = from * DAY / 24..(from + hours) * DAY / 24;
             let plays = (-100..100).filter(|slot| window.contains(&(time + (slot - block) * blocks.length)));
             let choices = plays.map(|slot| blocks.choices(slot)).filter(|blocks_drawn| blocks_drawn.contains(&(block as usize)));
             let counted: f64 = choices.map(|blocks_drawn| 1.0 / blocks_drawn.len() as f64).sum();

@@ -51,7 +51,8 @@ pub(super) fn contract(
     let over_market =
         scenario.file.list_price(pool, WHOLE, 1.0).map_or(0.0, |list| input.market.over_market(list, market));
     let over_market = over_market * Rates::new(&offer.terms).by_band[0];
-    let could_lose = !is_chosen && (input.market.can_drift() || !input.market.competition.tolerates(over_market));
+    let could_lose =
+        !is_chosen && (input.market.can_leave_market() || !input.market.competition.tolerates(over_market));
     Ok(Some(Contract {
         pools: if is_chosen && compares_pools && named.is_none() { usable.into_iter().collect() } else { vec![pool] },
         term: offer.terms.term.unwrap_or_default().0,
@@ -85,24 +86,26 @@ impl SimInput {
         there.map(|customer| customer.reserved).sum()
     }
 
-    /// The share of a tenant's reservations that is signed anew, when list prices have drifted from the market's by this
+    /// The share of a tenant's reservations that is signed anew, when list prices have moved from the market's by this
     /// factor. It is never above 1, since the pool was shared out as the window opened.
-    pub(crate) fn signed_share(&self, tenant: usize, drift: f64) -> f64 {
+    pub(crate) fn signed_share(&self, tenant: usize, price_gap: f64) -> f64 {
         match (&self.tenants[tenant].terms.contract, self.price_answer_of(tenant)) {
             (Some(contract), _) if !contract.is_chosen => {
-                self.market.competition.share_kept(contract.over_market * drift)
+                self.market.competition.share_kept(contract.over_market * price_gap)
             }
-            (_, Some(shopping)) if drift != 1.0 => (shopping.mean_volume(drift) / shopping.mean_volume(1.0)).min(1.0),
+            (_, Some(shopping)) if price_gap != 1.0 => {
+                (shopping.mean_volume(price_gap) / shopping.mean_volume(1.0)).min(1.0)
+            }
             _ => 1.0,
         }
     }
 
-    /// The cards that a customer signs for, at that drift.
-    pub(crate) fn signed_cards(&self, customer: usize, drift: f64) -> Units {
+    /// The cards that a customer signs for, at that price gap.
+    pub(crate) fn signed_cards(&self, customer: usize, price_gap: f64) -> Units {
         let customer = &self.customers[customer];
         let Some(contract) = &self.tenants[customer.tenant].terms.contract else { return 0 };
         let step = if contract.is_chosen { CARD } else { 1 };
-        ((customer.reserved / step) as f64 * self.signed_share(customer.tenant, drift)).round() as Units * step
+        ((customer.reserved / step) as f64 * self.signed_share(customer.tenant, price_gap)).round() as Units * step
     }
 
     /// The cards that a customer holds under contract as the window opens.

@@ -6,6 +6,7 @@ mod checkpoints;
 mod clientele;
 mod contracts;
 mod customers;
+mod drift;
 mod hardware;
 mod job_classes;
 mod live_jobs;
@@ -15,6 +16,7 @@ mod pattern;
 mod pool_options;
 mod pools;
 mod replay;
+mod running;
 mod service;
 mod shopping;
 mod tenants;
@@ -25,6 +27,7 @@ pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
 pub(crate) use contracts::Contract;
 pub(crate) use customers::{ChurnHazard, CommercialTerms, Customer};
+pub(crate) use drift::DriftInput;
 pub(crate) use hardware::{GangRequest, Hardware, Host, NodeKind, NodeRequest, SliceProfile};
 pub(crate) use job_classes::{Account, JobClass, PoolOption, PurchaseOption};
 pub(crate) use live_jobs::MAX_LIVE_JOBS;
@@ -32,6 +35,7 @@ pub(crate) use menu::ProfileFit;
 pub(crate) use outages::{FailureDomain, FailureStorms, Fault, MaintenanceSchedule, Outages};
 pub(crate) use pattern::Pattern;
 pub(crate) use replay::{Overruled, Replay};
+pub(crate) use running::Handover;
 pub(crate) use service::{CallerInput, Conversations, Offer, Served, Service, TokenTraffic};
 pub(crate) use shopping::{PoolChoices, Shopping};
 pub(crate) use tenants::{JobSize, JobSource, Jobs, TenantInput, Work};
@@ -186,6 +190,10 @@ impl SimInput {
             let account = &self.accounts[option.account];
             option.has_terms = account.is_coverable || account.is_spot || self.tariffs[account.tariff].rounds();
         }
+    }
+
+    pub(crate) fn owned_nodes(&self) -> i64 {
+        self.pools.iter().map(|pool| i64::from(pool.owned_nodes())).sum()
     }
 
     /// Whether the last billing month is shorter than any calendar month.

@@ -5,9 +5,12 @@ use jiff::civil::Date;
 
 use serde::Serialize;
 
+use super::drift::{DriftInput, log_sd};
 use super::volume::hours_in;
-use crate::scenario::{Shape, Shared};
-use crate::units::{HOUR, Micros, Quantity, YEAR, hours, micros};
+use crate::error::Result;
+use crate::scenario::forecast::Group;
+use crate::scenario::{Drift, Scenario, Shape, TenantEntry};
+use crate::units::{DAY, HOUR, Micros, Quantity, YEAR, hours, micros};
 
 /// Factors on a tenant's mean demand, constant within each hour.
 #[derive(Serialize)]
@@ -22,6 +25,10 @@ pub(crate) struct Pattern {
     log_growth_per_hour: f64,
     quarter_end: Option<Rush>,
     pub(crate) swings: Option<Swings>,
+    pub(crate) drift: Option<DriftInput>,
+    /// By day from the window's opening, if they are known.
+    known_levels: Vec<f64>,
+    pub(crate) group: Option<Group>,
 }
 
 #[derive(Serialize)]
@@ -40,8 +47,17 @@ pub(crate) struct Swings {
 }
 
 impl Pattern {
-    pub(super) fn new(tenant: Shared<'_>, start: Date, scale: f64) -> Self {
-        Self {
+    pub(super) fn new(scenario: &Scenario, entry: TenantEntry<'_>, scale: f64) -> Result<Self> {
+        let tenant = entry.shared();
+        let start = scenario.start;
+        let stated_group = tenant.drift.as_ref().and_then(Drift::table).and_then(|drift| {
+            let correlation = drift.correlation.map_or(1.0, |share| share.0);
+            Some(Group { name: format!("group {}", drift.group.as_ref()?), correlation })
+        });
+        Ok(Self {
+            drift: DriftInput::of(scenario, entry)?,
+            known_levels: if let Some(Drift::KnownLevels(levels)) = tenant.drift { levels.clone() } else { Vec::new() },
+            group: stated_group.or_else(|| scenario.record_of(entry)?.group.clone()),
             week: week_of(tenant.shape, start),
             scale,
             expected_volume: 1.0,
@@ -52,10 +68,10 @@ impl Pattern {
                 hours: hours(quarter_end.duration.0),
             }),
             swings: tenant.swings.as_ref().map(|swings| Swings {
-                sigma: libm::log1p(swings.sd.0 * swings.sd.0).sqrt(),
+                sigma: log_sd(swings.sd.0),
                 correlation: libm::exp(-(HOUR as f64) / swings.memory.0 as f64),
             }),
-        }
+        })
     }
 
     /// The factor on demand that is the same in every hour, once demand has answered prices.
@@ -71,7 +87,17 @@ impl Pattern {
     /// As [`Self::expected`], before demand has answered prices.
     pub(crate) fn as_written(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour));
-        self.scale * self.week[hour.rem_euclid(168) as usize] * self.growth(hour) * rush
+        self.scale
+            * self.week[hour.rem_euclid(168) as usize]
+            * self.growth(hour)
+            * self.level(hour.div_euclid(24))
+            * rush
+    }
+
+    /// The level that drift is expected to give to demand in `day`.
+    pub(crate) fn level(&self, day: i64) -> f64 {
+        let known = self.known_levels.get(day.max(0) as usize).or(self.known_levels.last());
+        self.drift.as_ref().map_or(known.copied().unwrap_or(1.0), |drift| drift.expected(day))
     }
 
     pub(super) fn mean_between(&self, from: Micros, to: Micros) -> f64 {
@@ -82,7 +108,7 @@ impl Pattern {
     pub(super) fn long_run_mean(&self, time: Micros) -> f64 {
         let quarter_h = hours(YEAR) / 4.0;
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| 1.0 + (rush.factor - 1.0) * rush.hours / quarter_h);
-        self.expected_scale() * self.growth(time / HOUR) * rush
+        self.expected_scale() * self.growth(time / HOUR) * self.level(time / DAY) * rush
     }
 
     pub(super) fn is_flat_week(&self) -> bool {
@@ -99,7 +125,9 @@ impl Pattern {
     /// A bound on [`Self::as_written`] in this hour of the warm-up, and in all hours before it.
     pub(crate) fn peak_before(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor.max(1.0));
-        self.scale * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * rush
+        let first_day = self.drift.as_ref().map_or(0, |drift| drift.first_day);
+        let level = self.level(hour.div_euclid(24)).max(self.level(first_day - 1));
+        self.scale * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * level * rush
     }
 
     fn growth(&self, hour: i64) -> f64 {

@@ -87,12 +87,10 @@ impl Replay {
 }
 
 /// The hash and the reading stand for the rows in a `SimInput`'s fingerprint.
-/// What a fingerprint needs of it: the trace's hash stands for its rows.
 impl Serialize for Replay {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let blocks = self.blocks.as_ref().map(|blocks| (blocks.whole_span(), blocks.length, blocks.first_weekday));
         let seats = self.clientele.as_ref().map(|customers| &customers.seats);
-        (&self.trace.sha256, &self.reading, self.offset, self.scale, blocks, &self.job_classes, seats)
+        (&self.trace.sha256, &self.reading, self.offset, self.scale, &self.blocks, &self.job_classes, seats)
             .serialize(serializer)
     }
 }
@@ -124,8 +122,8 @@ impl Builder<'_> {
             }
         }
         let offset = self.scenario.offset_of(trace.origin);
-        let times = || trace.since_opening().iter().map(|row| row.submit + offset).collect::<Vec<_>>();
-        let blocks = tenant.resample.map(|resample| self.blocks(&times(), resample)).transpose()?;
+        let span = trace.rows[trace.rows.len() - 1].submit - trace.since_opening()[0].submit;
+        let blocks = tenant.resample.map(|resample| self.blocks(span, resample)).transpose()?;
         let mut replay = Replay {
             trace: Arc::clone(trace),
             reading: tenant.read.clone(),
@@ -180,10 +178,11 @@ impl Builder<'_> {
         (Vec::new(), profiles.iter().any(|profile| *profile != own && *profile != whole).then_some(overruled))
     }
 
-    /// For rows at these `times` of the run's clock.
-    pub(super) fn blocks(&self, times: &[Micros], resample: Resample) -> Result<Blocks> {
-        Blocks::of(times, resample, self.scenario.start).ok_or_else(|| {
-            let span = times[times.len() - 1] - times[0];
+    /// `span` is the time from the trace's first row to its last.
+    pub(super) fn blocks(&self, span: Micros, resample: Resample) -> Result<Blocks> {
+        let record = self.scenario.record_of(self.entry).expect("a resampled trace has a record");
+        let days = record.days(self.scenario);
+        Blocks::of(days, resample, self.scenario.start, record.forecast.as_ref()).ok_or_else(|| {
             let (block, remedy) = match resample {
                 Resample::Weeks if span >= 2 * DAY => ("week", "use resample = \"days\", or a longer trace"),
                 Resample::Weeks => ("week", "use a longer trace, or remove `resample`"),

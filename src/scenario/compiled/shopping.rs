@@ -67,9 +67,9 @@ impl Shopping {
         &self.by_class[job_class - self.first_class]
     }
 
-    /// The tenant's mean volume, when list prices have drifted from the market's by this factor since the opening.
-    pub(crate) fn mean_volume(&self, drift: f64) -> f64 {
-        self.mean_over_mix(&|price| self.curve.volume(price.times(drift)))
+    /// The tenant's mean volume, when list prices have moved from the market's by this factor since the opening.
+    pub(crate) fn mean_volume(&self, price_gap: f64) -> f64 {
+        self.mean_over_mix(&|price| self.curve.volume(price.times(price_gap)))
     }
 
     /// The share of the tenant's demand that competitors take as the window opens.
@@ -108,7 +108,7 @@ pub(super) fn shopping(
         }
     };
     let prices = || prices_by_class.iter().flatten().map(|(_, price)| price).chain(&by_caller);
-    let can_rise = input.market.can_drift() || input.tariffs[tariff].rounds() || terms.spot;
+    let can_rise = input.market.can_leave_market() || input.tariffs[tariff].rounds() || terms.spot;
     let meets_competitors =
         prices().any(|price| price.over_market > 0.0 && (can_rise || !curve.competition.tolerates(price.over_market)));
     let answers_price = *shared.billed && (curve.elasticity > 0.0 || meets_competitors);
@@ -241,8 +241,8 @@ impl SimInput {
         self.tenants[tenant].terms.shopping.as_ref().filter(|shopping| shopping.answers_price)
     }
 
-    /// The highest volume that any of a tenant's jobs can have, while list prices drift no lower than this.
-    pub(crate) fn max_volume(&self, tenant: usize, least_drift: f64) -> f64 {
+    /// The highest volume that any of a tenant's jobs can have, while the price gap is no lower than this.
+    pub(crate) fn max_volume(&self, tenant: usize, least_price_gap: f64) -> f64 {
         let Some(shopping) = self.price_answer_of(tenant) else { return 1.0 };
         let least = |values: &mut dyn Iterator<Item = f64>| values.fold(f64::INFINITY, f64::min);
         let customers = self.customers_of(tenant);
@@ -250,7 +250,8 @@ impl SimInput {
             * least(&mut customers.iter().map(|customer| customer.price_factor));
         let spot = least(&mut self.tenants[tenant].terms.spot.iter().flat_map(|spot| spot.rates.iter().copied()));
         let prices = shopping.by_class.iter().flat_map(|choices| &choices.prices);
-        let volumes = prices.map(|(_, price)| shopping.curve.volume(price.times(on_demand.min(spot) * least_drift)));
+        let volumes =
+            prices.map(|(_, price)| shopping.curve.volume(price.times(on_demand.min(spot) * least_price_gap)));
         // A few jobs are drawn even where none would be bought, so that the volume can be measured.
         volumes.chain(customers.iter().map(|customer| customer.committed_volume)).fold(0.01, f64::max)
     }

@@ -5,7 +5,7 @@ use rand::Rng;
 use serde::Serialize;
 
 use super::pool_options::Builder;
-use super::{CommercialTerms, Pattern, Replay, Service, SimInput, customers};
+use super::{CommercialTerms, Handover, Pattern, Replay, Service, SimInput, customers};
 use crate::error::Result;
 use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
 use crate::units::{Distribution, FOREVER, Micros, Units, micros, units};
@@ -37,6 +37,7 @@ pub(crate) struct Jobs {
     pub(crate) retries: u32,
     pub(crate) backoff: Micros,
     pub(crate) time_limit: Micros,
+    pub(crate) handover: Option<Handover>,
 }
 
 impl TenantInput {
@@ -55,14 +56,24 @@ impl Jobs {
 
 #[derive(Serialize)]
 pub(crate) enum JobSource {
-    Poisson { per_hour: f64, fan_out: Distribution, mean_fan_out: f64, pick: Distribution, sizes: Vec<JobSize> },
+    /// `mean_fan_out` counts all the jobs of an arrival, copies included.
+    Poisson {
+        per_hour: f64,
+        fan_out: Distribution,
+        mean_fan_out: f64,
+        pick: Distribution,
+        sizes: Vec<JobSize>,
+    },
     Trace(Box<Replay>),
 }
 
 /// One kind of job. `JobSource::Poisson::pick` draws an index into these.
 #[derive(Serialize)]
 pub(crate) struct JobSize {
+    /// The share of the tenant's jobs.
     pub(crate) probability: f64,
+    /// How many come together, if not one.
+    pub(crate) copies: Option<Distribution>,
     pub(crate) job_class: usize,
     pub(crate) duration_s: Distribution,
 }
@@ -73,10 +84,10 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
     let scale = scenario.file.run.demand_scale.map_or(1.0, |scale| scale.0);
-    let mut pattern = Pattern::new(shared, scenario.start, scale);
+    let mut pattern = Pattern::new(scenario, entry, scale)?;
     let mut builder = Builder { input, scenario, entry, quota };
     let work = match entry.kind {
-        TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant)?),
+        TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant, &pattern)?),
         TenantKind::Service(tenant) => Work::Service(builder.service(tenant, &mut pattern)?),
     };
     let terms = customers::terms(input, scenario, entry, &work, first_request, first_account)?;
@@ -103,25 +114,28 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
 }
 
 impl Builder<'_> {
-    fn jobs(&mut self, tenant: &JobTenant) -> Result<Jobs> {
+    fn jobs(&mut self, tenant: &JobTenant, pattern: &Pattern) -> Result<Jobs> {
         let source = match self.scenario.job_trace(tenant) {
             Some(trace) => JobSource::Trace(Box::new(self.replay(tenant, trace)?)),
             None => {
                 let sizes = self.sizes(tenant)?;
                 let fan_out =
                     tenant.fan_out.as_ref().map_or(Distribution::Fixed(1.0), |count| count.distribution.clone());
+                let draws_per_job =
+                    |size: &JobSize| size.probability / size.copies.as_ref().map_or(1.0, Distribution::whole_mean);
+                let has_copies = sizes.iter().any(|size| size.copies.is_some());
+                let jobs_per_draw = if has_copies { 1.0 / sizes.iter().map(draws_per_job).sum::<f64>() } else { 1.0 };
                 JobSource::Poisson {
                     per_hour: tenant.arrivals.map_or(0.0, |rate| rate.per_hour()),
-                    mean_fan_out: fan_out.whole_mean(),
+                    mean_fan_out: fan_out.whole_mean() * jobs_per_draw,
                     fan_out,
-                    pick: Distribution::choice(
-                        (0..).map(f64::from).zip(sizes.iter().map(|size| size.probability)).collect(),
-                    ),
+                    pick: Distribution::choice((0..).map(f64::from).zip(sizes.iter().map(draws_per_job)).collect()),
                     sizes,
                 }
             }
         };
         Ok(Jobs {
+            handover: self.handover(tenant, &source, pattern)?,
             source,
             patience_s: tenant.patience.distribution.clone(),
             fixed_patience: tenant.patience.distribution.fixed().map(micros),
@@ -142,6 +156,7 @@ impl Builder<'_> {
                 let job_class = self.fitting_request(&size.slice(self.entry.shared()), size.count);
                 sizes.push(JobSize {
                     probability: size.weight.0 / total,
+                    copies: size.copies.as_ref().map(|copies| copies.distribution.clone()),
                     job_class: job_class.map_err(|error| error.at(key.and("sizes").and(&index.to_string())))?,
                     duration_s: size.duration.as_ref().map_or(&usual_s, |duration| &duration.distribution).clone(),
                 });
@@ -163,6 +178,7 @@ impl Builder<'_> {
             };
             sizes.push(JobSize {
                 probability,
+                copies: None,
                 job_class: job_class.map_err(|error| error.at(key.and("count")))?,
                 duration_s: usual_s.clone(),
             });

@@ -23,7 +23,7 @@ impl TenantInput {
     pub(super) fn jobs_between(&self, jobs: &Jobs, from: Micros, to: Micros) -> f64 {
         match &jobs.source {
             JobSource::Trace(replay) => {
-                replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.expected_scale()
+                replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.mean_between(from, to)
             }
             JobSource::Poisson { per_hour, mean_fan_out, .. } => {
                 per_hour * mean_fan_out * self.pattern.mean_between(from, to) * hours(to - from)
@@ -64,13 +64,10 @@ pub(super) fn forecast_job_classes(input: &mut SimInput) {
                 }
             }
             Work::Jobs(Jobs { source: JobSource::Trace(replay), time_limit, .. }) => {
+                let factor = tenant.pattern.mean_between(0, input.horizon);
                 for (row, times) in replay.expected(0, input.horizon) {
                     let held_h = hours(row.duration.min(row.time_limit.unwrap_or(*time_limit)));
-                    add(
-                        replay.job_class(row),
-                        times * tenant.pattern.expected_scale(),
-                        times * tenant.pattern.expected_scale() * held_h,
-                    );
+                    add(replay.job_class(row), times * factor, times * factor * held_h);
                 }
             }
             Work::Jobs(jobs @ Jobs { source: JobSource::Poisson { sizes, .. }, .. }) => {

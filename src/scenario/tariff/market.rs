@@ -30,9 +30,9 @@ pub(crate) struct PriceLevel {
 }
 
 impl PriceLevel {
-    /// The factor by which list prices have drifted from the market's. Demand answers only this, since the reference price
+    /// The factor by which list prices have moved from the market's. Demand answers only this, since the reference price
     /// moves with the market.
-    pub(crate) fn drift(self) -> f64 {
+    pub(crate) fn price_gap(self) -> f64 {
         self.list / self.market
     }
 }
@@ -51,14 +51,14 @@ impl MarketPath {
     }
 
     /// Whether list prices can part from the market's.
-    pub(crate) fn can_drift(self) -> bool {
+    pub(crate) fn can_leave_market(self) -> bool {
         self.follow < 1.0 && (self.trend_per_month != 0.0 || self.sigma_per_month > 0.0)
     }
 
     /// A list price over the market's as the window opens, or zero where there is no competitor. A market that moves
     /// without us, and that states no price, is taken to open at ours.
     pub(crate) fn over_market(self, list: f64, market: Option<f64>) -> f64 {
-        market.map_or(f64::from(self.can_drift()), |market| list / market)
+        market.map_or(f64::from(self.can_leave_market()), |market| list / market)
     }
 
     /// What a customer expects to pay on demand in a term that begins now, as a share of paying today's list price

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::SampledJob;
 use crate::analysis::fit::rhythm::Hourly;
-use crate::analysis::fit::spread::{choice, mean};
+use crate::analysis::fit::spread::{Counts, mean};
 use crate::analysis::fit::table::{self, Table};
 use crate::analysis::fit::window::Window;
 use crate::units::{HOUR, Micros, SECOND};
@@ -15,8 +15,8 @@ const CLOSE: f64 = 0.03;
 pub(super) struct Batches {
     /// The longest pause within a batch. With none, each job comes alone.
     gap: Option<Micros>,
-    /// (jobs, batches): the mean size of those from one power of two to the next, and their number.
-    sizes: Vec<(usize, usize)>,
+    /// The jobs in each.
+    sizes: Counts,
 }
 
 impl Batches {
@@ -36,7 +36,7 @@ impl Batches {
         {
             let batches = Self::new(jobs, Some(gap / SECOND * SECOND));
             // A gap that joins most of the trace leaves too few arrivals to fit.
-            if batches.count() >= 20
+            if batches.sizes.sample_size() >= 20
                 && batches.beat_chance(mean_gap)
                 && all.iter().all(|(_, other)| other.sizes != batches.sizes)
             {
@@ -47,25 +47,22 @@ impl Batches {
     }
 
     fn new(jobs: &[SampledJob], gap: Option<Micros>) -> Self {
-        let mut classes = BTreeMap::new();
-        for batch in each(jobs, gap) {
-            let class = classes.entry(batch.len().next_power_of_two()).or_insert((0, 0));
-            *class = (class.0 + batch.len(), class.1 + 1);
-        }
-        Self { gap, sizes: classes.into_values().map(|(jobs, count)| ((jobs + count / 2) / count, count)).collect() }
+        Self { gap, sizes: Counts::of(each(jobs, gap).map(<[_]>::len)) }
     }
 
-    fn count(&self) -> usize {
-        self.sizes.iter().map(|size| size.1).sum()
-    }
-
-    pub(super) fn mean_size(&self) -> f64 {
-        self.sizes.iter().map(|(size, count)| size * count).sum::<usize>() as f64 / self.count() as f64
+    /// The sweeps of each batch, where a sweep is those of its jobs that ask for the same slices.
+    pub(super) fn sweeps<'a>(&self, jobs: &'a [SampledJob]) -> Vec<Vec<Vec<&'a SampledJob>>> {
+        let by_size = |batch: &'a [SampledJob]| {
+            let mut sweeps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            batch.iter().for_each(|job| sweeps.entry((job.slice, job.count)).or_default().push(job));
+            sweeps.into_values().collect()
+        };
+        each(jobs, self.gap).map(by_size).collect()
     }
 
     /// Whether they are a tenth larger than those that the same gap would make of Poisson arrivals.
     fn beat_chance(&self, mean_gap: f64) -> bool {
-        self.mean_size() > 1.1 * libm::exp(self.gap.unwrap_or(0) as f64 / mean_gap)
+        self.sizes.mean() > 1.1 * libm::exp(self.gap.unwrap_or(0) as f64 / mean_gap)
     }
 
     /// Whether the hours differ as much as such batches would make them.
@@ -73,18 +70,18 @@ impl Batches {
     fn show_by_the_hour(&self, jobs: &[SampledJob], window: &Window) -> bool {
         let rates = window.rates(&window.counts(jobs.iter().map(|job| job.submit)));
         let steps: Vec<f64> = rates.windows(2).map(|pair| (pair[1] - pair[0]).powi(2) / 2.0).collect();
-        let squares: f64 = self.sizes.iter().map(|&(size, count)| (size as f64).powi(2) * count as f64).sum();
+        let squares: f64 = self.sizes.0.iter().map(|&(size, count)| (size as f64).powi(2) * count as f64).sum();
         let variance = squares / jobs.len() as f64 * mean(&rates);
         steps.is_empty() || mean(&steps) > variance / 4.0
     }
 
     pub(super) fn hourly<'a>(&self, jobs: &[SampledJob], window: &'a Window) -> Hourly<'a> {
         let counts = window.counts(each(jobs, self.gap).map(|batch| batch[0].submit));
-        Hourly { window, rates: window.rates(&counts), are_counts: true }
+        Hourly { window, rates: window.steady_rates(&counts), are_counts: true }
     }
 
-    pub(super) fn write(&self, table: &mut Table, per_s: f64) {
-        let Some(gap) = self.gap.filter(|_| self.mean_size() > 1.0) else {
+    pub(super) fn write(&self, table: &mut Table, per_s: f64, sweeps_each: &Counts) {
+        let Some(gap) = self.gap.filter(|_| self.sizes.mean() > 1.0) else {
             return table.key("arrivals", table::rate(per_s), "Jobs, which come one at a time.");
         };
         let joined = match gap {
@@ -93,12 +90,11 @@ impl Batches {
         };
         let comment = format!(
             "Batches, of {} jobs on average. Jobs submitted {joined} count as one.",
-            table::rounded(self.mean_size())
+            table::rounded(self.sizes.mean())
         );
         table.key("arrivals", table::rate(per_s), &comment);
-        match self.sizes[..] {
-            [(size, _)] => table.key("fan_out", size, ""),
-            _ => table.key("fan_out", choice(self.sizes.iter().map(|(size, count)| (size.to_string(), *count))), ""),
+        if let Some(fan_out) = sweeps_each.written() {
+            table.key("fan_out", fan_out, "The sizes in a batch. Each comes in its own number of `copies`.");
         }
     }
 }

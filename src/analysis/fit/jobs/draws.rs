@@ -18,7 +18,7 @@ use crate::units::{Duration, HOUR, Micros, Quantity, cards, hours};
 #[derive(Default)]
 pub(super) struct History {
     jobs: f64,
-    pub(super) card_hours: f64,
+    card_hours: f64,
     /// In each whole hour: the card-hours that are submitted, and the cards that are held.
     submitted: Vec<f64>,
     held: Vec<f64>,

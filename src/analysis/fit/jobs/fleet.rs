@@ -7,11 +7,11 @@ use indexmap::IndexSet;
 use super::SampledJob;
 use crate::analysis::fit::FitInput;
 use crate::analysis::fit::result::{Check, Figure};
-use crate::analysis::fit::table::{FittedPool, Table, USUAL_CARD};
+use crate::analysis::fit::table::{FittedPool, Table, USUAL_CARD, quoted, read_at_past_levels};
 use crate::analysis::fit::window::Window;
 use crate::analysis::{Estimate, Runner, Warning, WarningKind};
 use crate::error::{Error, Result};
-use crate::import::JobTrace;
+use crate::import::{JobRow, JobTrace};
 use crate::scenario::catalog::{CARDS, Card, find};
 use crate::scenario::{Profile, Scenario, WHOLE};
 use crate::text::listed;
@@ -59,20 +59,29 @@ impl Slices {
         })
     }
 
-    pub(super) fn profile(&self, slice: usize) -> &str {
-        &self.profiles[slice].0
+    /// The `profile` key for an inline table, with its comma. A whole card needs none.
+    pub(super) fn profile_key(&self, slice: usize) -> String {
+        match self.profiles[slice].0.as_str() {
+            WHOLE => String::new(),
+            profile => format!(" profile = {},", quoted(profile)),
+        }
+    }
+
+    pub(super) fn slice_of(&self, row: &JobRow) -> usize {
+        row.profile.map_or(0, |profile| self.places[usize::from(profile)])
     }
 
     pub(super) fn jobs(&self, trace: &JobTrace, window: &Window) -> Vec<SampledJob> {
         let jobs = trace.rows.iter().map(|row| {
-            let slice = row.profile.map_or(0, |profile| self.places[usize::from(profile)]);
+            let slice = self.slice_of(row);
             let cards = f64::from(row.count) * self.profiles[slice].1;
             SampledJob { submit: row.submit - window.shift, duration: row.duration, count: row.count, slice, cards }
         });
         jobs.collect()
     }
 
-    pub(super) fn pool(&self, subject: &FitInput, jobs: &[SampledJob], mean_cards: f64) -> FittedPool {
+    pub(super) fn pool(&self, subject: &FitInput, jobs: &[SampledJob], window: &Window) -> FittedPool {
+        let mean_cards = jobs.iter().map(|job| job.cards * job.duration as f64).sum::<f64>() / window.length() as f64;
         // Slices of some profiles leave part of a card unused, so the largest job is given a card for each.
         let cards = jobs.iter().map(|job| f64::from(job.count)).fold(mean_cards / UTILIZATION, f64::max);
         FittedPool {
@@ -128,8 +137,8 @@ pub(super) fn waits(
     };
     // Bare numbers are replayed where they stand, however late the first.
     let end = window.to + if window.is_dated { 0 } else { window.shift };
-    let drawn =
-        Scenario::from_toml(&format!("{}{fitted}", pool.scenario(window, (WORK_OF_THE_WAITS / work).clamp(2, 100))))?;
+    let replications = (WORK_OF_THE_WAITS / work).clamp(2, 100);
+    let drawn = read_at_past_levels(&format!("{}{fitted}", pool.scenario(window, replications)), window)?;
     let Replay { subject, jobs, keys } = replay;
     let text = format!("{}{}\n{}\n", pool.scenario(window, 2), fitted.heading(), keys.join("\n"));
     let data = wait(drawn.replaying(&text, &subject.path.to_string_lossy(), &subject.reading, jobs)?, Some(end))?;

@@ -7,17 +7,20 @@ mod sizes;
 
 use std::sync::Arc;
 
+use super::drift::FittedDrift;
 use super::result::{Curve, Figure, FitResult, FitSource, Fleet, Kind, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
+use super::spread::Counts;
 use super::table::{self, FittedPool, Table};
 use super::window::Window;
 use super::{FitInput, search, spread};
 use crate::analysis::{Warning, WarningKind};
 use crate::error::Result;
 use crate::import::{JobTrace, read_jobs};
+use crate::scenario::forecast::jobs_by_the_hour;
 use crate::scenario::{Profile, WHOLE};
 use crate::text::listed;
-use crate::units::{Micros, hours};
+use crate::units::{DAY, Micros, hours};
 use batches::Batches;
 use draws::History;
 use fleet::Slices;
@@ -42,47 +45,96 @@ struct SampledJob {
     cards: f64,
 }
 
+/// One way to group the jobs into batches, with the kinds of job that it gives.
+struct Grouping {
+    /// How far it is from the likeliest way.
+    steps: u32,
+    batches: Batches,
+    /// The sweeps in each batch.
+    sweeps_each: Counts,
+    jobs_per_batch: f64,
+    /// The value of `sizes`.
+    sizes: String,
+}
+
+impl Grouping {
+    fn new((steps, batches): (u32, Batches), jobs: &[SampledJob], slices: &Slices) -> Self {
+        let sweeps = batches.sweeps(jobs);
+        let sizes = Sizes::of(sweeps.iter().flatten());
+        let sweeps_each = Counts::of(sweeps.iter().map(Vec::len));
+        let jobs_per_batch = sweeps_each.mean() * sizes.jobs_per_sweep();
+        Self { steps, batches, sweeps_each, jobs_per_batch, sizes: sizes.written(slices) }
+    }
+}
+
 /// All that does not depend on the batches and swings that are being tried.
 struct Tenant<'a> {
     source: &'a FitSource,
     name: String,
     window: &'a Window,
     shape: Shape,
-    sizes: String,
+    /// With the value of its `running`.
+    drift: Option<(FittedDrift, String)>,
     /// Each one's card-hours, rising.
     customers: Vec<f64>,
     pool: FittedPool,
 }
 
-pub(crate) fn fit_jobs(subject: &FitInput) -> Result<FitResult> {
-    let whole = Arc::new(read_jobs(subject.read()?, &subject.reading)?);
+fn window_of(subject: &FitInput, trace: &JobTrace) -> Result<Window> {
+    let ends = (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit);
+    Window::of_events(subject, ends, trace.rows.len(), trace.origin)
+}
+
+/// The pool that a fit of these jobs would assume.
+pub(super) fn assumed_pool(subject: &FitInput, trace: &Arc<JobTrace>) -> Result<FittedPool> {
+    let trace = since_opening(trace);
+    let window = window_of(subject, &trace)?;
+    let slices = Slices::of(subject, &trace)?;
+    Ok(slices.pool(subject, &slices.jobs(&trace, &window), &window))
+}
+
+fn drift_of(subject: &FitInput, trace: &JobTrace) -> Option<FittedDrift> {
+    let times: Vec<Micros> = trace.rows.iter().map(|row| row.submit).collect();
+    let drift = FittedDrift::of(&times, trace.origin, |days| jobs_by_the_hour(trace, days))?;
+    Some(drift.within_file(subject, |reading, drift| {
+        let rows = read_jobs(subject.read_again(&trace.piped_bytes)?, reading).ok()?;
+        Some(jobs_by_the_hour(&rows, &drift.days_from(rows.origin)))
+    }))
+}
+
+pub(crate) fn fit_jobs(subject: &FitInput, as_read: &Arc<JobTrace>) -> Result<FitResult> {
+    let whole = as_read.completed();
     let trace = since_opening(&whole);
     let count = trace.rows.len();
-    let ends = (trace.rows[0].submit, trace.rows[trace.rows.len() - 1].submit);
-    let window = Window::of_events(subject, ends, count, trace.origin)?;
+    let mut window = window_of(subject, &trace)?;
+    let drift = drift_of(subject, &trace);
+    window.levels = drift.as_ref().map_or_else(Vec::new, |drift| drift.daily_levels(&window));
     let slices = Slices::of(subject, &trace)?;
     let jobs = slices.jobs(&trace, &window);
     let source = FitSource::new(subject, &trace.sha256, count, &trace.set_aside);
-    let batchings = Batches::candidates(&jobs, &window);
-    let sizes = Sizes::of(&jobs);
-    let hourly = batchings[0].1.hourly(&jobs, &window);
+    let candidates = Batches::candidates(&jobs, &window).into_iter();
+    let groupings: Vec<Grouping> = candidates.map(|batches| Grouping::new(batches, &jobs, &slices)).collect();
+    let hourly = groupings[0].batches.hourly(&jobs, &window);
     let data = History::of_jobs(&jobs, &window);
     let tenant = Tenant {
         source: &source,
         name: subject.tenant_name(),
         window: &window,
         shape: hourly.shape(),
-        sizes: sizes.written(&slices),
+        drift: drift.map(|drift| {
+            let running = sizes::running_at(drift.days.end * DAY, &whole, &slices);
+            (drift, running)
+        }),
         customers: customers(&trace, &jobs),
-        pool: slices.pool(subject, &jobs, data.card_hours / hours(window.length())),
+        pool: slices.pool(subject, &jobs, &window),
     };
 
     let work = count + window.hours();
-    let (batches, swings) = tenant.search(&jobs, &batchings, &data, work)?;
-    let runs = tenant.draw(batches, swings, (WORK_OF_THE_CHECK / work).clamp(5, 400), 1, true)?;
-    let table = tenant.table(batches, swings);
-    let Tenant { shape, pool, .. } = tenant;
-    let scenario = format!("{}{table}", pool.scenario(&window, 100));
+    let (grouping, swings) = tenant.search(&jobs, &groupings, &data, work)?;
+    let runs = tenant.draw(grouping, swings, (WORK_OF_THE_CHECK / work).clamp(5, 400), 1, true)?;
+    let table = tenant.table(grouping, swings);
+    let Tenant { shape, pool, drift, .. } = tenant;
+    let scenario = format!("{}{table}", pool.scenario_ahead(&window, drift.as_ref().map(|(drift, _)| drift)));
 
     let mut result = FitResult::new(Kind::Jobs, source, &window, &table, scenario);
     result.replications = runs.len();
@@ -121,15 +173,15 @@ fn since_opening(whole: &Arc<JobTrace>) -> Arc<JobTrace> {
 }
 
 impl Tenant<'_> {
-    fn table(&self, batches: &Batches, swings: Option<Swings>) -> Table {
+    fn table(&self, grouping: &Grouping, swings: Option<Swings>) -> Table {
         let mut table = Table::new(&["training", &self.name], self.source);
-        let per_s = self.shape.rate_per_s(self.source.rows as f64 / batches.mean_size(), self.window);
-        batches.write(&mut table, per_s);
+        let per_s = self.shape.rate_per_s(self.source.rows as f64 / grouping.jobs_per_batch, self.window);
+        grouping.batches.write(&mut table, per_s, &grouping.sweeps_each);
         self.shape.write(&mut table);
         swings.into_iter().for_each(|swings| swings.write(&mut table));
         table.key(
             "sizes",
-            &self.sizes,
+            &grouping.sizes,
             "Each kind of job, weighted by its number in the trace, with its own durations.",
         );
         if self.customers.len() > 1 && spread::mean(&self.customers) > 0.0 {
@@ -139,39 +191,43 @@ impl Tenant<'_> {
             let size = |card_hours: f64| table::rounded((card_hours / mean).max(1e-4)).to_string();
             table.key("customer_sizes", spread::distribution(&self.customers, size), "");
         }
+        if let Some((drift, running)) = &self.drift {
+            drift.write(&mut table);
+            table.key("drift.running", running, "The jobs that were running as the data ended.");
+        }
         table
     }
 
     fn draw(
         &self,
-        batches: &Batches,
+        grouping: &Grouping,
         swings: Option<Swings>,
         runs: usize,
         seed: u64,
         in_full: bool,
     ) -> Result<Vec<History>> {
-        let scenario = format!("{}{}", self.pool.scenario(self.window, 2), self.table(batches, swings));
-        History::draw(table::read(&scenario)?, self.window, (seed, runs), in_full)
+        let scenario = format!("{}{}", self.pool.scenario(self.window, 2), self.table(grouping, swings));
+        History::draw(table::read_at_past_levels(&scenario, self.window)?, self.window, (seed, runs), in_full)
     }
 
-    /// Real batches are of one size and real spells are not lognormal, so the estimates alone may not do. The check
+    /// Real batches are more alike than drawn ones and real spells are not lognormal, so the estimates alone may not do. The check
     /// that follows has other seeds, so that a lucky candidate does not flatter it.
     fn search<'b>(
         &self,
         jobs: &[SampledJob],
-        batchings: &'b [(u32, Batches)],
+        groupings: &'b [Grouping],
         data: &History,
         work: usize,
-    ) -> Result<(&'b Batches, Option<Swings>)> {
+    ) -> Result<(&'b Grouping, Option<Swings>)> {
         let mut candidates = Vec::new();
-        for (steps, batches) in batchings {
-            let hourly = batches.hourly(jobs, self.window);
+        for grouping in groupings {
+            let hourly = grouping.batches.hourly(jobs, self.window);
             let near = search::swings_near(hourly.swings(&self.shape), hourly.rates.len());
-            candidates.extend(near.into_iter().map(|(more, swings)| (steps + more, (batches, swings))));
+            candidates.extend(near.into_iter().map(|(more, swings)| (grouping.steps + more, (grouping, swings))));
         }
         let runs = (WORK_OF_A_TRY / work).clamp(5, 60);
-        search::best(candidates, (WORK_OF_THE_SEARCH / (runs * work), runs), |(batches, swings), runs| {
-            Ok(data.unevenness(&self.draw(batches, swings, runs, 2, false)?, self.window))
+        search::best(candidates, (WORK_OF_THE_SEARCH / (runs * work), runs), |(grouping, swings), runs| {
+            Ok(data.unevenness(&self.draw(grouping, swings, runs, 2, false)?, self.window))
         })
     }
 }

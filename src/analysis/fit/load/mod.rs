@@ -5,6 +5,7 @@ mod bursts;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::drift::FittedDrift;
 use super::result::{Check, Curve, Figure, FitResult, FitSource, Kind, Point, View, resampling};
 use super::rhythm::{Hourly, Shape, Swings};
 use super::table::{self, FittedPool, Table, USUAL_CARD};
@@ -12,7 +13,7 @@ use super::window::{Window, by_rank, in_time, peak_to_mean, spread_between};
 use super::{FitInput, search};
 use crate::analysis::runner::parallel;
 use crate::analysis::{Warning, WarningKind};
-use crate::engine::demand::{Stream, hourly_factors};
+use crate::engine::demand::{DemandDraw, Stream, hourly_factors};
 use crate::error::{Error, Result};
 use crate::import::{RequestRow, Traffic, TrafficTrace, read_traffic};
 use crate::scenario::compiled::SimInput;
@@ -31,6 +32,7 @@ struct Service<'a> {
     window: &'a Window,
     per_s: f64,
     shape: Shape,
+    drift: Option<&'a FittedDrift>,
     /// The mean request's input, cached and output tokens.
     tokens: Option<[f64; 3]>,
     bursts: Option<&'a Bursts>,
@@ -43,9 +45,18 @@ struct Service<'a> {
 /// Requests in each of a window's hours.
 type Amounts = Vec<f64>;
 
-pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
-    let trace = read_traffic(subject.read()?, &subject.reading)?;
-    let (window, amounts, rows) = by_the_hour(subject, &trace)?;
+fn drift_of(subject: &FitInput, trace: &TrafficTrace) -> Option<FittedDrift> {
+    let drift = FittedDrift::of(&trace.rows.times(), trace.origin, |days| trace.rows.by_the_hour(days))?;
+    Some(drift.within_file(subject, |reading, drift| {
+        let other = read_traffic(subject.read_again(&trace.piped_bytes)?, reading).ok()?;
+        Some(other.rows.by_the_hour(&drift.days_from(other.origin)))
+    }))
+}
+
+pub(crate) fn fit_load(subject: &FitInput, trace: &TrafficTrace) -> Result<FitResult> {
+    let (mut window, amounts, rows) = by_the_hour(subject, trace)?;
+    let drift = drift_of(subject, trace);
+    window.levels = drift.as_ref().map_or_else(Vec::new, |drift| drift.daily_levels(&window));
     let requests = trace.rows.requests();
     let total: f64 = amounts.iter().sum();
     if total <= 0.0 {
@@ -53,12 +64,13 @@ pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
         return Err(error.within(subject.path.to_string_lossy()).help("check that the right column was read"));
     }
     let source = FitSource::new(subject, &trace.sha256, rows, &trace.set_aside);
-    let hourly = Hourly { window: &window, rates: window.rates(&amounts), are_counts: !requests.is_empty() };
+    let hourly = Hourly { window: &window, rates: window.steady_rates(&amounts), are_counts: !requests.is_empty() };
     let shape = hourly.shape();
     let estimate = hourly.swings(&shape);
     let bursts = Bursts::of(requests, &window, estimate.is_some() || !shape.is_flat());
     let per_s = shape.rate_per_s(total, &window);
     let tokens = mean_tokens(&trace.rows);
+    let peak_per_s = per_s * drift.as_ref().map_or(1.0, FittedDrift::level) * peak_to_mean(&hourly.rates);
     let nodes = subject.nodes.unwrap_or(2);
     let cards_per_node = subject.cards_per_node;
     let service = Service {
@@ -67,6 +79,7 @@ pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
         window: &window,
         per_s,
         shape,
+        drift: drift.as_ref(),
         tokens,
         bursts: bursts.as_ref().filter(|_| tokens.is_some()),
         chance: bursts.as_ref().map_or(f64::from(hourly.are_counts), |bursts| bursts.variance_ratio(3600.0)),
@@ -78,7 +91,7 @@ pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
             cards_per_node,
         },
         // The busiest hour would take two thirds of the fleet.
-        replica_per_s: 1.5 * per_s * peak_to_mean(&hourly.rates) / f64::from(nodes) / f64::from(cards_per_node),
+        replica_per_s: 1.5 * peak_per_s / f64::from(nodes) / f64::from(cards_per_node),
     };
 
     let candidates = search::swings_near(estimate, hourly.rates.len());
@@ -88,7 +101,7 @@ pub(crate) fn fit_load(subject: &FitInput) -> Result<FitResult> {
     })?;
     let runs = service.draw(swings, 1, (WORK_OF_THE_CHECK / window.hours()).clamp(20, 400))?;
     let table = service.table(swings);
-    let scenario = service.scenario(swings);
+    let scenario = service.pool.scenario_ahead(&window, service.drift) + &service.with_capacity(swings);
     let shape = service.shape;
 
     let mut result = FitResult::new(Kind::Load, source, &window, &table, scenario);
@@ -136,17 +149,18 @@ impl Service<'_> {
             table.key("tokens", tokens, "The mean request. The cached tokens are part of the input.");
         }
         self.bursts.into_iter().for_each(|bursts| bursts.write(&mut table));
+        self.drift.into_iter().for_each(|drift| drift.write(&mut table));
         table
     }
 
-    fn scenario(&self, swings: Option<Swings>) -> String {
+    /// The table, with the keys that it needs before it can run.
+    fn with_capacity(&self, swings: Option<Swings>) -> String {
         // It leaves room for a minute that is three standard deviations above the mean.
         let ratio = self.bursts.map_or(0.0, |bursts| bursts.variance_ratio(60.0));
         let utilization = table::rounded(1.0 / (1.0 + 3.0 * (ratio / (60.0 * self.per_s)).sqrt()));
         format!(
-            "{}{}# These two are assumptions, to suit the fleet above. Put in your own{}.\n\
+            "{}# These two are assumptions, to suit the fleet above. Put in your own{}.\n\
              replica_capacity = {}\ntarget_utilization = {}\n",
-            self.pool.scenario(self.window, 100),
             self.table(swings),
             if self.tokens.is_some() { ", or a `model` for the first" } else { "" },
             table::rate(self.replica_per_s / utilization),
@@ -156,14 +170,15 @@ impl Service<'_> {
 
     /// The simulator's own hourly load, with the noise that counting its requests would add.
     fn draw(&self, swings: Option<Swings>, seed: u64, runs: usize) -> Result<Vec<Amounts>> {
-        let mut scenario = table::read(&self.scenario(swings))?;
+        let text = self.pool.scenario(self.window, 2) + &self.with_capacity(swings);
+        let mut scenario = table::read_at_past_levels(&text, self.window)?;
         // Only the `SimInput`'s pattern is wanted, which is the same for any horizon.
-        (scenario.file.run.horizon, scenario.file.run.replications) = (Duration(HOUR), 2);
+        scenario.file.run.horizon = Duration(HOUR);
         let sim_input = SimInput::compile(&scenario).map_err(table::unusable)?;
         let per_hour = scenario.file.inference[0].load.map_or(0.0, Rate::per_hour);
         let run = |run: usize| {
             let stream = Stream::of_replication(seed, run as u32);
-            let factors = hourly_factors(&sim_input.tenants[0].pattern, stream);
+            let factors = hourly_factors(&sim_input.tenants[0].pattern, DemandDraw::at_forecast(&sim_input, stream));
             let mut random = stream.named("counts").at(0);
             let amount = |(hour, factor): (usize, f64)| {
                 let expected = per_hour * factor * self.window.cover(hour);

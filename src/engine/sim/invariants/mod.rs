@@ -13,7 +13,7 @@ use proptest::prelude::*;
 use super::conditions::Conditions;
 use super::events::{Event, EventKind};
 use super::{JobOutcome, Ledger, Sim, replicate};
-use crate::engine::demand::{DemandDraw, JobStream, Stream};
+use crate::engine::demand::{DemandDraw, JobStream};
 use crate::engine::scheduler::{PlacementRule, State, WaitCause};
 use crate::scenario::compiled::{JobClass, SimInput, Work};
 use crate::scenario::{Discipline, Scenario};
@@ -304,13 +304,8 @@ fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
         );
     };
     // The demand drawn again, with no fleet to lose it in.
-    let stream = Stream::of_replication(input.seed, 0).named("tenants").named(&tenant.name);
-    let mut demand = JobStream::new(
-        input,
-        index,
-        terms,
-        DemandDraw { factor: ledger.demand_factor, ..DemandDraw::at_forecast(input, stream) },
-    );
+    let draw = super::Conditions::of_replication(input, 0).demand_of(input, index);
+    let mut demand = JobStream::new(input, index, terms, DemandDraw { max_volume: 1.0, ..draw });
     let times = std::iter::from_fn(|| {
         Some(demand.next_time()).filter(|&time| time < input.horizon).inspect(|_| _ = demand.take())
     });

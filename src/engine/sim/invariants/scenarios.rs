@@ -113,6 +113,7 @@ impl Writer {
                 self.jobs(tenant, offers[pool]);
             }
             self.terms(pool);
+            self.sometimes(0.2, "drift", &["30%/d"]);
             if self.theme.has_tariffs() {
                 self.deal(is_service);
             }

@@ -39,7 +39,7 @@ struct LoadStep {
 
 impl Serialize for RecordedLoad {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        self.identity.serialize(serializer)
+        (&self.identity, &self.blocks).serialize(serializer)
     }
 }
 
@@ -71,7 +71,11 @@ impl RecordedLoad {
     pub(super) fn mean_load(&self, horizon: Micros) -> f64 {
         let span = self.blocks.as_ref().map_or(0..horizon, Blocks::whole_span);
         let inside = |time: Micros| time.clamp(span.start, span.end) as f64 / (span.end - span.start) as f64;
-        self.steps.windows(2).map(|pair| pair[0].load_per_s * (inside(pair[1].from) - inside(pair[0].from))).sum()
+        let weight = |time| self.blocks.as_ref().map_or(1.0, |blocks| blocks.weight(blocks.slot_at(time)));
+        self.steps
+            .windows(2)
+            .map(|pair| pair[0].load_per_s * weight(pair[0].from) * (inside(pair[1].from) - inside(pair[0].from)))
+            .sum()
     }
 }
 
@@ -136,7 +140,8 @@ impl Builder<'_> {
             self.scenario.start.to_string(),
         ));
         let times: Vec<Micros> = times.into_iter().map(on_clock).collect();
-        let blocks = tenant.resample.map(|resample| self.blocks(&times, resample)).transpose()?;
+        let blocks =
+            tenant.resample.map(|resample| self.blocks(times[times.len() - 1] - times[0], resample)).transpose()?;
         Ok(RecordedLoad { steps, times, is_load: matches!(trace.rows, Traffic::Load(_)), blocks, identity })
     }
 }

@@ -1,0 +1,118 @@
+//! A tenant's `drift`, as a file spells it. These comments are the schema's descriptions.
+
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::profile::Profile;
+use super::tenant::one;
+use crate::units::{Amount, Duration, Growth, Quantity, Share, ShareRate, Varying};
+
+/// A random walk in the logarithm of demand, which leaves its mean as it is.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[serde(untagged)]
+pub(crate) enum Drift {
+    Off(NoDrift),
+    /// The standard deviation of the change in a unit of time, such as "10%/mo".
+    Sd(ShareRate),
+    Table(Box<DriftTable>),
+    /// The factor on demand in each day of the window. No file can hold it. `fit` checks its keys with it.
+    #[cfg_attr(feature = "schemas", schemars(skip))]
+    KnownLevels(Vec<f64>),
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum NoDrift {
+    /// Demand keeps the level that is written, or the mean level of its trace.
+    None,
+}
+
+/// A drift with all that a record can show. `cardhour fit` writes it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DriftTable {
+    /// The standard deviation of the change in a unit of time, such as "10%/mo".
+    pub(crate) sd: ShareRate,
+    /// How far `sd` may be wrong, as a share of it.
+    pub(crate) sd_error: Option<Share>,
+    /// The day on which the walk begins. Default, and at the latest: the day on which the window opens.
+    pub(crate) from: Option<String>,
+    /// The factor on the written demand as the walk begins. Default: 1.
+    pub(crate) level: Option<Amount>,
+    /// How far `level` may be wrong, as a share of it.
+    pub(crate) level_error: Option<Share>,
+    /// Compound growth from the day on which the walk begins.
+    pub(crate) trend: Option<Growth>,
+    /// The standard deviation of `trend`.
+    pub(crate) trend_error: Option<ShareRate>,
+    /// How long the trend goes on. Default: for ever.
+    pub(crate) trend_lasts: Option<Duration>,
+    /// Tenants that name one group have their drift and their swings partly in common.
+    pub(crate) group: Option<String>,
+    /// The share of the variance that is common to the group. Default: "100%".
+    pub(crate) correlation: Option<Share>,
+    /// The jobs that are running as the walk begins, in place of drawn ones.
+    pub(crate) running: Option<Vec<RunningJobs>>,
+}
+
+/// Jobs of one size that are running as a record ends.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RunningJobs {
+    pub(crate) jobs: u32,
+    /// The slices of each job.
+    #[serde(default = "one")]
+    pub(crate) count: u32,
+    /// Default: the tenant's.
+    pub(crate) profile: Option<Profile>,
+    /// The time that each job still has to run, at speed 1.
+    pub(crate) left: Varying<Duration>,
+}
+
+impl Drift {
+    pub(crate) fn sd(&self) -> Option<ShareRate> {
+        if let Self::Sd(sd) = self { Some(*sd) } else { Some(self.table()?.sd) }
+    }
+
+    pub(crate) fn table(&self) -> Option<&DriftTable> {
+        if let Self::Table(table) = self { Some(table) } else { None }
+    }
+}
+
+// By hand, because an untagged enum would replace every message with "did not match any variant".
+impl<'de> Deserialize<'de> for Drift {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrTable;
+
+        impl<'de> Visitor<'de> for TextOrTable {
+            type Value = Drift;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a change in a unit of time such as \"10%/mo\", or \"none\", or a table with `sd`")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Drift, E> {
+                match text.trim().eq_ignore_ascii_case("none") {
+                    true => Ok(Drift::Off(NoDrift::None)),
+                    false => ShareRate::from_text(text).map(Drift::Sd).map_err(E::custom),
+                }
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Drift, A::Error> {
+                DriftTable::deserialize(MapAccessDeserializer::new(map)).map(|table| Drift::Table(Box::new(table)))
+            }
+        }
+
+        deserializer.deserialize_any(TextOrTable)
+    }
+}
