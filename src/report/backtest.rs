@@ -8,7 +8,7 @@ use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, INK, PAPER, between};
 use crate::report::chart::{Axis, Chart, Plot, Sign};
 use crate::report::document::{Document, Tone, Verdict};
-use crate::report::format::{UNDEFINED, counted, money, number, percent, range};
+use crate::report::format::{UNDEFINED, capitalized, counted, money, number, percent, range};
 use crate::report::sheet::Sheet;
 use crate::report::table::Table;
 use crate::text::spelling;
@@ -52,18 +52,14 @@ impl Reportable for BacktestResult {
     }
 }
 
-fn name(measure: Measure) -> &'static str {
-    match measure {
-        Measure::CardHours => "Card-hours",
-        Measure::PeakCards => "Cards in the peak hour",
-        Measure::BreakEven => "Break-even",
-    }
+fn name(measure: Measure) -> String {
+    capitalized(measure.name().to_owned())
 }
 
 fn verdict(result: &BacktestResult) -> Verdict {
     let (lead, tone) = match result.holds {
         Some(true) => ("they hold", Tone::Good),
-        Some(false) => ("TOO NARROW", Tone::Bad),
+        Some(false) => ("THEY MISS", Tone::Bad),
         None => ("too short a record to tell", Tone::Plain),
     };
     let held = result.scores.get(&Measure::CardHours).map(|Score { inside, forecasts, .. }| {
@@ -78,14 +74,14 @@ fn scores_table(result: &BacktestResult) -> Table {
         let share = |inside: usize| percent(inside as f64 / score.forecasts as f64);
         let over_naive = score.score_over_naive.map_or(UNDEFINED.to_owned(), |ratio| format!("{ratio:.2}"));
         let width = format!("×{:.2}", score.width);
-        table.row([name(measure).to_owned(), share(score.inside), width, over_naive, share(score.naive_inside)]);
+        table.row([name(measure), share(score.inside), width, over_naive, share(score.naive_inside)]);
     }
     table
 }
 
 fn cuts_table(result: &BacktestResult) -> Table {
-    let header = Measure::ALL.into_iter().flat_map(|measure| [name(measure), "Outcome"]);
-    let mut table = Table::new(&["From"].into_iter().chain(header).collect::<Vec<_>>());
+    let header = Measure::ALL.into_iter().flat_map(|measure| [name(measure), "Outcome".to_owned()]);
+    let mut table = Table::new(&["From".to_owned()].into_iter().chain(header).collect::<Vec<_>>());
     for cut in &result.cuts {
         let cells = Measure::ALL.into_iter().flat_map(|measure| {
             let currency = &result.scenario.business.currency;
@@ -162,6 +158,7 @@ fn panel(chart: &mut Chart, result: &BacktestResult, cuts: &[&Cut]) {
     let edges = cuts.iter().flat_map(|cut| &cut.fan).flat_map(|day| [day.p05, day.p95]);
     let y = Axis::over("Cards in use, mean of the day", Unit::Number, "", edges.chain(happened.iter().copied()));
     let plot = Plot::new(chart, x, y, 130.0);
+    chart.bottom += 10.0;
     let at_noon = |day: i64, cards: f64| plot.at(day as f64 + 0.5, cards);
     for cut in cuts {
         let has_missed = cut.figures.get(&Measure::CardHours).is_some_and(|trial| !trial.is_inside);

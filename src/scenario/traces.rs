@@ -149,16 +149,16 @@ impl Scenario {
 
     pub(super) fn resolve_start(&mut self) -> Result<()> {
         let mut ends = Vec::new();
-        let mut has_dated_replay = self.outage_traces.values().any(|trace| trace.origin.is_some());
+        let mut plays_the_past = !self.outage_traces.is_empty();
         for entry in self.tenants() {
             ends.extend(entry.drift_start()?);
             let forecast = self.record_of(entry).filter(|record| record.forecast.is_some());
             ends.extend(forecast.and_then(Record::end_date));
-            has_dated_replay |= forecast.is_none() && self.origin_of(entry).is_some();
+            plays_the_past |= forecast.is_none() && entry.trace().is_some();
         }
         self.set_start(match (&self.file.run.start, ends.into_iter().max()) {
             (Some(text), _) => date(&Key::of(&["run"]), "start", text)?,
-            (None, Some(end)) if !has_dated_replay => end,
+            (None, Some(end)) if !plays_the_past => end,
             (None, _) => self.first_recorded_day(),
         });
         Ok(())

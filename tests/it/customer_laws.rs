@@ -111,7 +111,7 @@ proptest! {
         value in 0.0..3.0, night in 0.05..1.0, flexible in 0.0..1.0,
     ) {
         let base = format!(
-            "{}; training.jobs.duration=1s; training.jobs.response.flexible={flexible}; training.jobs.response.max_delay=6h; \
+            "{}; training.jobs.duration=5h; training.jobs.response.flexible={flexible}; training.jobs.response.max_delay=6h; \
              inference.api.pools=['slow']",
             elasticity(value),
         );
@@ -128,7 +128,7 @@ proptest! {
     #[test]
     fn giving_anything_away_never_raises_revenue(value in 0.0..3.0, offers in [0.0..0.7, 0.0..0.7, 0.0..0.7]) {
         let [night, spot, year] = offers;
-        let base = format!("{}; {}; training.jobs.duration=1min; training.jobs.arrivals=100/h", elasticity(value), discounts(offers));
+        let base = format!("{}; {}; training.jobs.duration=5h", elasticity(value), discounts(offers));
         for (terms, change) in [
             ("", discounts([1.0, spot, year])),
             ("", discounts([night, 1.0, year])),

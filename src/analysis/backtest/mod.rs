@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::finance::FinanceModel;
 use crate::import::Reading;
 use crate::scenario::{FORMAT, Override, Scenario, TomlDocument};
+use crate::text::in_words;
 use crate::units::{DAY, Duration};
 use variants::Subject;
 
@@ -191,17 +192,26 @@ impl Runner {
 }
 
 impl BacktestResult {
-    /// The ranges fail if nine in ten lies above the 95% interval of the share of card-hours that they held.
+    /// A figure's ranges fail if nine in ten lies above the 95% interval of the share that they held.
     fn judge(&mut self) {
-        let held = self.scores.get(&Measure::CardHours).and_then(|score| {
-            let share = Estimate::of(&[Sample::ratio(score.inside as f64, score.forecasts as f64)])?;
-            Some(share.as_probability(self.separate_tests))
-        });
+        let misses = |score: &Score| {
+            let share = Estimate::of(&[Sample::ratio(score.inside as f64, score.forecasts as f64)]);
+            share.is_some_and(|share| share.as_probability(self.separate_tests).high < COVERAGE)
+        };
+        let missed: Vec<String> = self
+            .scores
+            .iter()
+            .filter(|(_, score)| misses(score))
+            .map(|(measure, _)| measure.name().to_owned())
+            .collect();
         let days_needed = LEAST_DAYS_SEEN + ENOUGH_SEPARATE_TESTS as i64 * self.ahead_days;
         let remedy = format!("A verdict on forecasts of {} days takes {days_needed} days of record.", self.ahead_days);
-        let (holds, warning) = match held {
-            Some(held) if held.high < COVERAGE => {
-                let message = "They missed more often than chance explains. Widen them with `run.forecast_error`, and remove any `drift` of your own.";
+        let (holds, warning) = match self.scores.first() {
+            Some(_) if !missed.is_empty() => {
+                let message = format!(
+                    "Those of the {} missed more often than chance explains. Widen them with `run.forecast_error`, and remove any `drift` of your own.",
+                    in_words(missed)
+                );
                 (Some(false), Some(Warning::new(WarningKind::RangesMiss, message)))
             }
             Some(_) if self.separate_tests >= ENOUGH_SEPARATE_TESTS => (Some(true), None),

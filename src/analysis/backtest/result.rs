@@ -30,6 +30,14 @@ pub(crate) enum Measure {
 
 impl Measure {
     pub(crate) const ALL: [Self; 3] = [Self::CardHours, Self::PeakCards, Self::BreakEven];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::CardHours => "card-hours",
+            Self::PeakCards => "peak cards",
+            Self::BreakEven => "break-even",
+        }
+    }
 }
 
 /// It serializes as `cardhour backtest --json` prints it.
@@ -44,7 +52,7 @@ pub(crate) struct BacktestResult {
     pub(crate) ahead_days: i64,
     /// How many of the forecasts could be laid end to end. Those that overlap are not separate tests.
     pub(crate) separate_tests: usize,
-    /// Whether the ranges of card-hours hold nine outcomes in ten. Nothing, if the record is too short to tell.
+    /// Whether the ranges of every figure hold nine outcomes in ten. Nothing, if the record is too short to tell.
     pub(crate) holds: Option<bool>,
     pub(crate) scores: IndexMap<Measure, Score>,
     pub(crate) cuts: Vec<Cut>,

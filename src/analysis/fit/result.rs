@@ -170,7 +170,11 @@ impl Figure {
 
     /// Differences below this are of no account, however large their ratio.
     pub(super) fn grain(self) -> f64 {
-        if matches!(self, Self::WeeklySpread | Self::DailySpread) { 0.01 } else { 1e-9 }
+        match self {
+            Self::WeeklySpread | Self::DailySpread => 0.01,
+            Self::MeanWaitS => 600.0,
+            _ => 1e-9,
+        }
     }
 
     /// Totals are averaged over the runs. For the rest, the data are one history, and are set beside the median one.

@@ -62,9 +62,11 @@ pub(super) fn best<T: Copy + Send + Sync>(
     Ok(best.1)
 }
 
-/// The logarithm of the worst ratio.
+/// The logarithm of the worst ratio. A wait counts for a third, since a small change in load moves it far.
 fn miss(checks: &[(Figure, Check)]) -> f64 {
-    let of =
-        |(figure, check): &(Figure, Check)| libm::log((check.fit + figure.grain()) / (check.data + figure.grain()));
-    checks.iter().map(|pair| of(pair).abs()).fold(0.0, f64::max)
+    let of = |(figure, check): &(Figure, Check)| {
+        let weight = if *figure == Figure::MeanWaitS { 1.0 / 3.0 } else { 1.0 };
+        weight * libm::log((check.fit + figure.grain()) / (check.data + figure.grain())).abs()
+    };
+    checks.iter().map(of).fold(0.0, f64::max)
 }

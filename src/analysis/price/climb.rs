@@ -18,6 +18,10 @@ const MAX_ROUNDS_AT_A_STEP: usize = 10;
 /// A round must gain this share of the revenue for another at the same step to be worth its time.
 const LEAST_GAIN: f64 = 0.002;
 
+/// Of the moves that a few replications favour, so many are run in full for their gain, and so many for their service.
+const FINALISTS: usize = 3;
+const FINALISTS_FOR_SERVICE: usize = 2;
+
 /// A step for each lever.
 type Move = Vec<f64>;
 
@@ -103,36 +107,40 @@ impl Trials<'_> {
         let levers = self.levers.len();
         let alone = |index: usize, step: f64| with_value(&vec![0.0; levers], index, step);
         let singles: Vec<Move> = (0..levers).flat_map(|index| [alone(index, step), alone(index, -step)]).collect();
-        let earns_more = |trial: &Trial, than: &Trial| trial.surplus >= than.surplus - 1e-9 * than.revenue;
-        let mut polled = self.poll(from, &singles, &earns_more)?;
+        let together = [step, -step].map(|step| self.all_prices_by(step));
+        let moves = [singles, together.to_vec()].concat();
+        let mut polled = self.poll(from, &moves, false)?;
         let is_blocked = |(_, trial): &(Move, Arc<Trial>)| trial.surplus > from.surplus && !self.allows(trial);
         if !self.allows(from) || polled.iter().any(is_blocked) {
-            let could_help = |trial: &Trial, than: &Trial| earns_more(trial, than) || trial.shortfall <= than.shortfall;
-            polled = self.poll(from, &singles, &could_help)?;
+            polled = self.poll(from, &moves, true)?;
         }
-        let is_repairing = !self.allows(from);
-        let together = [step, -step].map(|step| self.all_prices_by(step));
-        let together = self.poll(from, &together, &|trial, than| is_repairing || earns_more(trial, than))?;
         let sums: Vec<Card> = self.sums(from, &polled).iter().map(|steps| self.moved(&from.card, steps)).collect();
         let mut trials = self.run_all(&sums)?;
-        polled.extend(together);
         trials.extend(polled.into_iter().map(|(_, trial)| trial));
         let best = self.best_of(from, &trials);
         self.go_on(from, best)
     }
 
-    /// Runs those of `moves` whose rough trial `is_hopeful` beside that of `from`.
-    fn poll(
-        &mut self,
-        from: &Trial,
-        moves: &[Move],
-        is_hopeful: &dyn Fn(&Trial, &Trial) -> bool,
-    ) -> Result<Vec<(Move, Arc<Trial>)>> {
+    /// Runs those of `moves` that earn most in a rough trial and, if it `needs_room`, those that help the service most.
+    fn poll(&mut self, from: &Trial, moves: &[Move], needs_room: bool) -> Result<Vec<(Move, Arc<Trial>)>> {
         let cards: Vec<Card> = moves.iter().map(|steps| self.moved(&from.card, steps)).collect();
         let (rough, rough_from) = self.roughly(|trials| (trials.run_all(&cards), trials.run(from.card.clone())));
-        let rough_from = rough_from?;
-        let hopeful = rough?.into_iter().filter(|trial| rough_from.as_ref().is_none_or(|from| is_hopeful(trial, from)));
-        let trials = self.run_all(&hopeful.map(|trial| trial.card.clone()).collect::<Vec<_>>())?;
+        let (mut rough, rough_from) = (rough?, rough_from?);
+        rough.retain(|trial| trial.card != from.card);
+        rough.sort_descending(|trial| trial.surplus);
+        let earns_more = |trial: &&Arc<Trial>| {
+            rough_from.as_ref().is_none_or(|from| trial.surplus >= from.surplus - 1e-9 * from.revenue)
+        };
+        let mut finalists: Vec<Card> =
+            rough.iter().filter(earns_more).take(FINALISTS).map(|trial| trial.card.clone()).collect();
+        if needs_room {
+            // Where the few replications let nobody down, the card that sells least leaves most room.
+            rough.sort_ascending(|trial| trial.utilization);
+            finalists.extend(rough.first().map(|trial| trial.card.clone()));
+            rough.sort_ascending(|trial| trial.shortfall);
+            finalists.extend(rough.iter().take(FINALISTS_FOR_SERVICE).map(|trial| trial.card.clone()));
+        }
+        let trials = self.run_all(&finalists)?;
         let trial_of = |card: &Card| trials.iter().find(|trial| trial.card == *card).cloned();
         Ok(moves.iter().zip(&cards).filter_map(|(steps, card)| Some((steps.clone(), trial_of(card)?))).collect())
     }

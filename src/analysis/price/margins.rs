@@ -18,18 +18,31 @@ const REACHES: [f64; 7] = [0.0, 0.02, 0.04, 0.1, 0.2, 0.4, 1.0];
 const MAX_HALVINGS: usize = 3;
 
 impl Trials<'_> {
-    /// Each lever's range around `best`, and the best card that was met on the way.
-    pub(super) fn settings(&mut self, best: &Arc<Trial>) -> Result<(Vec<PriceSetting>, Arc<Trial>)> {
+    /// Moves each lever alone, further than the search's steps reach, and gives the best card of those and `best`.
+    pub(super) fn best_further_off(&mut self, best: &Arc<Trial>) -> Result<Arc<Trial>> {
+        let mut gains = Vec::new();
+        for index in 0..self.levers.len() {
+            let mut points = Vec::new();
+            for direction in [-1.0, 1.0] {
+                self.roughly(|trials| trials.walk(&best.card, index, direction, &mut points))?;
+            }
+            points.retain(|point| point.is_adequate && point.gain.estimate.mean > 0.0);
+            points.sort_descending(|point| point.gain.estimate.mean);
+            gains.extend(points.first().map(|point| with_value(&best.card, index, point.value)));
+        }
+        let trials = self.run_all(&gains)?;
+        Ok(self.best_of(best, &trials))
+    }
+
+    /// Each lever's range around `best`.
+    pub(super) fn settings(&mut self, best: &Trial) -> Result<Vec<PriceSetting>> {
         let mut settings = Vec::new();
-        let mut best_met = Arc::clone(best);
         for (index, lever) in self.levers.iter().enumerate() {
             let mut points = Vec::new();
             let mut ends = [0.0; 2];
             for (end, direction) in ends.iter_mut().zip([-1.0, 1.0]) {
                 let rough_end = self.roughly(|trials| trials.walk(&best.card, index, direction, &mut points))?;
-                let at_end;
-                (*end, at_end) = self.safe_end(best, index, rough_end)?;
-                best_met = self.best_of(&best_met, &at_end);
+                *end = self.safe_end(best, index, rough_end)?;
             }
             let [safe_from, safe_to] = ends;
             points.sort_ascending(|point| point.value);
@@ -47,7 +60,7 @@ impl Trials<'_> {
                 points,
             });
         }
-        Ok((settings, best_met))
+        Ok(settings)
     }
 
     /// Moves one lever from `best` in one direction, until much is lost or the service fails, and says where that was.
@@ -75,23 +88,20 @@ impl Trials<'_> {
         Ok(safe)
     }
 
-    /// Comes back from `value` towards `best`, until all the replications meet the targets and lose little. Also gives
-    /// what it ran.
-    fn safe_end(&mut self, best: &Trial, index: usize, mut value: f64) -> Result<(f64, Vec<Arc<Trial>>)> {
+    /// Comes back from `value` towards `best`, until all the replications meet the targets and lose little.
+    fn safe_end(&mut self, best: &Trial, index: usize, mut value: f64) -> Result<f64> {
         let lever = &self.levers[index];
         let part_way = |value: f64, share: f64| lever.allowed(best.card[index] + (value - best.card[index]) * share);
         let much = MUCH_OF_REVENUE * best.revenue;
-        let mut trials = Vec::new();
         for _ in 0..MAX_HALVINGS {
             let trial = self.run(with_value(&best.card, index, value))?;
-            trials.extend(trial.clone());
             if let Some(trial) = trial.filter(|trial| trial.is_met()) {
                 // Losses grow ever faster away from the best, so a part of the way loses no more than that part.
-                return Ok((part_way(value, much / (best.surplus - trial.surplus).max(much)), trials));
+                return Ok(part_way(value, much / (best.surplus - trial.surplus).max(much)));
             }
             value = part_way(value, 0.5);
         }
-        Ok((best.card[index], trials))
+        Ok(best.card[index])
     }
 
     /// `best` with one tariff's discounts at zero. Nothing, if it has none or that cannot be run.

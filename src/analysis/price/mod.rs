@@ -47,7 +47,8 @@ impl Runner {
         let unstarted = self.unstarted(scenario)?;
         let levers = levers::levers(search, &unstarted.sim_input)?;
         check(search, &levers)?;
-        let mut trials = Trials::new(self, search, &levers, unstarted.planning_period());
+        let searching = self.for_search();
+        let mut trials = Trials::new(&searching, search, &levers, unstarted.planning_period());
         let winner = self.winner(&mut trials)?;
         let current = self.run_alone(winner.as_ref().map_or(scenario, |winner| &winner.reseeded))?;
         let mut result = PriceResult {
@@ -68,7 +69,7 @@ impl Runner {
             let today = Trial::of(search, trials.period, Vec::new(), Vec::new(), &current);
             result.gain = today.and_then(|today| winner.on_fresh_seeds.gain_over(&today));
             result.rate_card = rate_card::rate_card(&winner.run);
-            result.settings = trials.settings(&winner.in_search)?.0;
+            result.settings = trials.settings(&winner.in_search)?;
             result.tariffs = trials.tariff_gains(&winner.in_search)?;
             result.elasticities = self.elasticity_checks(&trials, &winner)?;
             let confirmed = winner.on_fresh_seeds.is_met();
@@ -84,7 +85,7 @@ impl Runner {
     fn winner(&self, trials: &mut Trials<'_>) -> Result<Option<Winner>> {
         let Some(mut best) = trials.find_best()?.filter(|best| best.is_met()) else { return Ok(None) };
         best = trials.without_idle_tariffs(best)?;
-        let best_met = trials.settings(&best)?.1;
+        let best_met = trials.best_further_off(&best)?;
         if climb::has_gained(&best, &best_met) {
             best = trials.climb(best_met, &climb::FINE_STEPS[1..])?;
         }

@@ -30,6 +30,7 @@ pub(super) struct Trial {
     surpluses: Vec<Sample>,
     pub(super) surplus: f64,
     pub(super) revenue: f64,
+    pub(super) utilization: f64,
     /// Whether it met every target and requirement.
     is_met: bool,
     /// The logarithm of the factor by which it missed the worst of those. It is negative where there is room to spare.
@@ -63,6 +64,7 @@ impl Trial {
             surplus: surpluses.iter().map(|sample| sample.numerator).sum::<f64>() / runs,
             revenue: earnings.iter().map(|earnings| earnings.revenue).sum::<f64>() / runs,
             surpluses,
+            utilization: result.figures.fleet.utilization.map_or(0.0, |share| share.mean),
             is_met,
             shortfall,
         })

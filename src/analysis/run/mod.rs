@@ -120,7 +120,10 @@ impl SimInput {
                 Work::Service(Service { record: Some(record), .. }) => record.rows_in(span(record.blocks.as_ref())),
                 _ => unreachable!("a tenant with a trace plays it"),
             };
-            let reason = rows.resample.as_ref().map_or("the run".to_owned(), |pieces| format!("its whole {pieces}"));
+            let reason = rows
+                .resample
+                .as_ref()
+                .map_or("the run".to_owned(), |pieces| format!("the whole {pieces} that are drawn"));
             let outside = rows.rows_used as usize - played;
             input.trace = Some(rows.less(outside, &format!("fell outside {reason}")));
         }

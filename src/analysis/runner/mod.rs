@@ -49,6 +49,7 @@ pub struct Runner {
     store: Option<SavedPoints>,
     memory: Option<LedgerCache>,
     demand_response: DemandResponse,
+    skips_stress_runs: bool,
     stop: Cancellation,
 }
 
@@ -77,6 +78,11 @@ impl Runner {
     /// Keeps recent replications for itself and its clones.
     pub(crate) fn remembering(self) -> Self {
         Self { memory: Some(LedgerCache::default()), ..self }
+    }
+
+    /// For a search that goes by means, and tries each candidate on a few replications before the rest.
+    pub(in crate::analysis) fn for_search(&self) -> Self {
+        Self { skips_stress_runs: true, ..self.clone().remembering() }
     }
 
     /// One whose calls fail soon after `stop` is requested.
@@ -116,7 +122,7 @@ impl Runner {
 
     /// The `SimInput`, with what tenants reserve and how much they buy at its prices.
     pub(crate) fn sim_input(&self, scenario: &Scenario) -> Result<SimInput> {
-        self.demand_response.sim_input(scenario)
+        Ok(SimInput { has_stress_run: !self.skips_stress_runs, ..self.demand_response.sim_input(scenario)? })
     }
 
     /// A run that has no replications yet.

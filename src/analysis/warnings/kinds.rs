@@ -142,7 +142,7 @@ warning_kinds! {
 
     // About a backtest.
     TooShortToTell = "too_short_to_tell", Alarm { headline: "The record is too short to tell." };
-    RangesMiss = "ranges_miss", Alarm { headline: "The ranges are too narrow for this record." };
+    RangesMiss = "ranges_miss", Alarm { headline: "The ranges do not hold for this record." };
 
     // About a fit to a benchmark.
     CannotServe = "cannot_serve", Caution;

@@ -160,7 +160,7 @@ fn of_blocks(path: &str, replay: &Replay, blocks: &Blocks, warnings: &mut Vec<Wa
     let count = counted(blocks);
     let outside = replay.rows(-FOREVER..FOREVER).len() - replay.rows(blocks.whole_span()).len();
     if outside > 0 {
-        let reason = format!("fell outside its {count}");
+        let reason = format!("fell outside its last {count}");
         warnings.extend(set_aside(path, &[(reason, outside as u64)]));
     }
     warnings.extend(too_few(path, blocks));

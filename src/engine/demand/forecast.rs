@@ -86,7 +86,7 @@ impl<'a> Forecast<'a> {
         let shopping = self.input.tenants[self.tenant].terms.shopping.as_ref();
         let Some(shopping) = shopping.filter(|_| self.basis == Basis::AtOpeningPrices) else { return Some(job) };
         let outlook = Outlook { now, price_gap: 1.0, spot_history: None };
-        choose(self.input, shopping, &job, outlook).on_tariff.map(|(_, delay)| NewJob { delay, ..job })
+        choose(self.input, shopping, &job, outlook).on_tariff.map(|order| order.applied_to(job))
     }
 
     fn jobs(&mut self, jobs: &Jobs, draw: DemandDraw) {

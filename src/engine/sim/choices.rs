@@ -26,8 +26,9 @@ impl Sim<'_> {
             let work = f64::from(slices) * hours(job.work.min(job.time_limit));
             self.world.tallies[tenant].used.volume.add(work, choice.volume + won_by_spot);
         }
-        let Some((job_class, delay)) = choice.on_tariff.filter(|_| !has_taken_spot) else { return Ok(None) };
-        let job = NewJob { job_class, delay, ..job };
+        let Some(order) = choice.on_tariff.filter(|_| !has_taken_spot) else { return Ok(None) };
+        let job = order.applied_to(job);
+        let delay = job.delay;
         if delay == 0 {
             return Ok(Some(job));
         }
@@ -46,7 +47,7 @@ impl Sim<'_> {
         let Some(shopping) = &self.input.tenants[tenant].terms.shopping else { return Ok(Some(job)) };
         let choice = self.choice_of(&job, tenant, shopping);
         let has_taken_spot = self.try_spot(&job, &choice, false)?;
-        Ok(choice.on_tariff.filter(|_| !has_taken_spot).map(|(job_class, _)| NewJob { job_class, ..job }))
+        Ok(choice.on_tariff.filter(|_| !has_taken_spot).map(|order| NewJob { delay: 0, ..order.applied_to(job) }))
     }
 
     fn choice_of(&mut self, job: &NewJob, tenant: usize, shopping: &Shopping) -> Choice {

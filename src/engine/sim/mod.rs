@@ -74,7 +74,7 @@ pub(crate) fn replicate(
     stop: &Cancellation,
 ) -> Result<Ledger> {
     let mut ledger = Sim::settled(input, rules, Conditions::of_replication(input, replication), stop)?.close()?;
-    if replication == stress::STRESSED_REPLICATION {
+    if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
         ledger.stress_run = stress::stress_run(input, rules, &ledger, stop).map(Box::new);
         stop.check()?;
     }

@@ -61,6 +61,8 @@ pub(crate) struct SimInput {
     pub(crate) jobs_held_aside: f64,
     /// The factor on all demand, drawn once a replication.
     pub(crate) forecast: Distribution,
+    /// Whether a stress run is made. It only widens intervals, which a search does not read.
+    pub(crate) has_stress_run: bool,
     pub(crate) scheduler: Scheduler,
     pub(crate) pools: Vec<PoolInput>,
     pub(crate) tenants: Vec<TenantInput>,
@@ -138,6 +140,7 @@ impl SimInput {
             billing_month: run.billing_month(),
             jobs_held_aside: 0.0,
             forecast: Distribution::factor(run.forecast_error.0),
+            has_stress_run: true,
             scheduler: scenario.file.scheduler.clone(),
             pools: pools.collect::<Result<_>>()?,
             tenants: Vec::new(),

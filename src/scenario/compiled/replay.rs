@@ -14,6 +14,10 @@ use crate::import::{JobRow, JobTrace, Reading};
 use crate::scenario::{JobTenant, Profile, Resample, Slicing};
 use crate::units::{DAY, Distribution, Duration, FOREVER, HOUR, Micros};
 
+/// A forecast draws only from so many of the latest days, or from as many as the window has. Older weeks of a demand that
+/// has grown are more uneven than it is now.
+const RECENT_DAYS: i64 = 91;
+
 pub(crate) struct Replay {
     pub(crate) trace: Arc<JobTrace>,
     reading: Option<Reading>,
@@ -181,7 +185,10 @@ impl Builder<'_> {
     /// `span` is the time from the trace's first row to its last.
     pub(super) fn blocks(&self, span: Micros, resample: Resample) -> Result<Blocks> {
         let record = self.scenario.record_of(self.entry).expect("a resampled trace has a record");
-        let days = record.days(self.scenario);
+        let mut days = record.days(self.scenario);
+        if record.forecast.is_some() {
+            days.start = days.start.max(days.end - RECENT_DAYS.max(self.input.horizon / DAY));
+        }
         Blocks::of(days, resample, self.scenario.start, record.forecast.as_ref()).ok_or_else(|| {
             let (block, remedy) = match resample {
                 Resample::Weeks if span >= 2 * DAY => ("week", "use resample = \"days\", or a longer trace"),

@@ -78,6 +78,11 @@ impl Metering {
         least + (-least).rem_euclid(self.increment.max(1)) - held
     }
 
+    /// The time that is billed, over the time `held`.
+    pub(crate) fn billed_over_held(&self, held: Micros) -> f64 {
+        1.0 + self.rounding(held) as f64 / held as f64
+    }
+
     /// The bill of a job that holds its cards for `length` from `start`, over its list price. `rates` are by band.
     pub(crate) fn rate_of_job(&self, rates: &[f64], start: Micros, length: Micros) -> f64 {
         let end = start + length;

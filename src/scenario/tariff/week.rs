@@ -66,6 +66,10 @@ impl Week {
         }
     }
 
+    pub(crate) fn max_rate(&self, rates: &[f64]) -> f64 {
+        self.stretches.iter().map(|&(_, band)| rates[band]).fold(0.0, f64::max)
+    }
+
     pub(crate) fn mean_rate(&self, rates: &[f64]) -> f64 {
         self.charged_hours(rates, 0, WEEK) / hours(WEEK)
     }

@@ -179,7 +179,8 @@ fn a_table_of_load_is_scaled_and_resampled_by_whole_days() {
     let doubled =
         run(&text, "run.horizon=2d; inference.api.scale=2; inference.api.bursts={variance_ratio=0,memory='1s'}");
     assert!((of_tokens(&doubled, "served_share") - 500.0 / 600.0).abs() < 0.001);
-    let drawn = run(&text, "run.horizon=10d; run.replications=100; inference.api.resample=days");
+    let drawn =
+        run(&text, "run.horizon=10d; run.replications=100; inference.api.resample=days; inference.api.drift=none");
     crate::support::assert_agrees(&drawn, "tenants.api.requests", 150.0 * 864_000.0);
     assert!(crate::support::figure(&drawn, "tenants.api.requests").half_width() > 0.0);
 }

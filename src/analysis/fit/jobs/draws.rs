@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::SampledJob;
 use crate::analysis::fit::result::{Check, Curve, Figure, Point, View};
-use crate::analysis::fit::spread::{quantile, sorted, tails};
+use crate::analysis::fit::spread::{mean, quantile, sorted, tails};
 use crate::analysis::fit::table::unusable;
 use crate::analysis::fit::window::{Levels, Window, by_rank, in_time, peak_to_mean, spread_between};
 use crate::analysis::runner::parallel;
@@ -113,6 +113,19 @@ impl History {
         let peak =
             (self.held.len() > 2).then(|| self.check(Figure::PeakToMean, runs, |history| peak_to_mean(&history.held)));
         spread.into_iter().chain(peak).collect()
+    }
+
+    /// The mean wait for so many `cards`, if work were a fluid. It is a quick stand-in for the simulated wait.
+    pub(super) fn fluid_wait(&self, runs: &[Self], cards: f64) -> (Figure, Check) {
+        let wait_s = |history: &Self| {
+            let backlogs = history.held.iter().scan(0.0, |backlog: &mut f64, held| {
+                *backlog = (*backlog + held - cards).max(0.0);
+                Some(*backlog)
+            });
+            3600.0 * mean(&backlogs.collect::<Vec<_>>()) / cards
+        };
+        let fit = mean(&runs.iter().map(wait_s).collect::<Vec<_>>());
+        (Figure::MeanWaitS, Figure::MeanWaitS.check_of(wait_s(self), fit, (fit, fit)))
     }
 
     fn check(&self, figure: Figure, runs: &[Self], of: impl Fn(&Self) -> f64) -> (Figure, Check) {

@@ -227,7 +227,9 @@ impl Tenant<'_> {
         }
         let runs = (WORK_OF_A_TRY / work).clamp(5, 60);
         search::best(candidates, (WORK_OF_THE_SEARCH / (runs * work), runs), |(grouping, swings), runs| {
-            Ok(data.unevenness(&self.draw(grouping, swings, runs, 2, false)?, self.window))
+            let runs = self.draw(grouping, swings, runs, 2, false)?;
+            let cards = f64::from(self.pool.nodes) * f64::from(self.pool.cards_per_node);
+            Ok([data.unevenness(&runs, self.window), vec![data.fluid_wait(&runs, cards)]].concat())
         })
     }
 }
