@@ -62,8 +62,9 @@ fn verdict(result: &BacktestResult) -> Verdict {
         Some(false) => ("THEY MISS", Tone::Bad),
         None => ("too short a record to tell", Tone::Plain),
     };
-    let held = result.scores.get(&Measure::CardHours).map(|Score { inside, forecasts, .. }| {
-        format!(": the card-hours that followed were inside the range {inside} of {forecasts} times")
+    let measure = result.missed().next().unwrap_or(Measure::CardHours);
+    let held = result.scores.get(&measure).map(|Score { inside, forecasts, .. }| {
+        format!(": the range of the {} held what followed {inside} of {forecasts} times", measure.name())
     });
     Verdict { tone, ..Verdict::new("Ranges", lead, held.unwrap_or_default()) }
 }

@@ -372,10 +372,11 @@ fn six_real_clusters_are_matched() {
         let first = trace.iter().map(|job| job[0]).fold(f64::MAX, f64::min);
         let span = value(&result["span_s"]);
         trace.iter_mut().for_each(|job| job[0] -= first);
+        let the_past = format!(
+            "run o/scenario.toml --set pools.main.nodes=1000 --set run.horizon={span}s --set training.t.drift=none"
+        );
         let run = |seed: u32| {
-            folder.output(&format!(
-                "run o/scenario.toml --set pools.main.nodes=1000 --replications 2 --seed {seed} --out run --jobs"
-            ));
+            folder.output(&format!("{the_past} --replications 2 --seed {seed} --out run --jobs"));
             let jobs = columns(&folder.read("run/jobs.csv"), ["submit_s", "duration_s", "count"]);
             figures(&jobs, span)
         };
@@ -385,7 +386,7 @@ fn six_real_clusters_are_matched() {
             values.sort_by(f64::total_cmp);
             assert_within(values[10], data[figure], 1.5);
         }
-        let long = folder.json("run o/scenario.toml --set pools.main.nodes=1000 --replications 400");
+        let long = folder.json(&format!("{the_past} --replications 400"));
         assert_within(value(&long["capacity"]["allocated"]["mean"]), data[0], 1.1);
     }
 }

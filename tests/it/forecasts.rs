@@ -60,7 +60,6 @@ fn coverage(
     (0..records).into_par_iter().filter(is_inside).count() as f64 / records as f64
 }
 
-/// No record of half a year can rule out a small drift, so the ranges err on the wide side where there is none.
 #[track_caller]
 fn assert_near_nine_in_ten(weekly_sd: f64, coverage: f64) {
     println!("With a drift of {weekly_sd} a week, {coverage:.3} of the outcomes were inside");
@@ -291,13 +290,27 @@ fn a_backtest_passes_honest_ranges_fails_narrow_ones_and_never_sees_the_future()
 fn a_backtest_says_when_a_record_is_too_short_to_tell() {
     let folder = Folder::new();
     folder.write("t.csv", &hourly_jobs());
-    for way in ["resample", "fit"] {
-        let result = folder.json(&format!("backtest t.csv --way {way} --replications 20"));
-        assert!(result["holds"].is_null() && result["warnings"][0]["code"] == "too_short_to_tell");
-        assert_eq!(result["cuts"][0]["card_hours"]["outcome"], 14.0 * 24.0);
-    }
+    let result = folder.json("backtest t.csv --replications 20");
+    assert!(result["holds"].is_null() && result["warnings"][0]["code"] == "too_short_to_tell");
+    assert_eq!(result["cuts"][0]["card_hours"]["outcome"], 14.0 * 24.0);
     folder.write("t.csv", "submit,duration,count\n0,60,1\n90000,60,1\n");
     assert!(folder.output("backtest t.csv --out o").contains("one test takes 28 days"));
     folder.write("s.toml", &format!("{FLEET}{WRITTEN_LOAD}"));
     assert!(folder.error("backtest s.toml").contains("no tenant has a `trace`"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_backtest_of_a_pipe_asks_for_a_file() {
+    let error = Folder::new().error("backtest /dev/null");
+    assert!(error.contains("save the record to a file"), "{error}");
+}
+
+#[test]
+fn a_backtest_leads_with_the_figure_that_missed() {
+    // A fit's jobs come at random, so they overlap where these never do.
+    let folder = Folder::new();
+    folder.write("t.csv", &hourly_jobs());
+    let screen = folder.output("backtest t.csv --way fit --replications 20");
+    assert!(screen.contains("THEY MISS: the range of the peak cards held what followed 0 of"), "{screen}");
 }

@@ -192,24 +192,23 @@ impl Runner {
 }
 
 impl BacktestResult {
-    /// A figure's ranges fail if nine in ten lies above the 95% interval of the share that they held.
-    fn judge(&mut self) {
+    /// A figure's ranges miss if nine in ten lies above the 95% interval of the share that they held.
+    pub(crate) fn missed(&self) -> impl Iterator<Item = Measure> {
         let misses = |score: &Score| {
             let share = Estimate::of(&[Sample::ratio(score.inside as f64, score.forecasts as f64)]);
             share.is_some_and(|share| share.as_probability(self.separate_tests).high < COVERAGE)
         };
-        let missed: Vec<String> = self
-            .scores
-            .iter()
-            .filter(|(_, score)| misses(score))
-            .map(|(measure, _)| measure.name().to_owned())
-            .collect();
+        self.scores.iter().filter(move |(_, score)| misses(score)).map(|(&measure, _)| measure)
+    }
+
+    fn judge(&mut self) {
+        let missed: Vec<String> = self.missed().map(|measure| measure.name().to_owned()).collect();
         let days_needed = LEAST_DAYS_SEEN + ENOUGH_SEPARATE_TESTS as i64 * self.ahead_days;
         let remedy = format!("A verdict on forecasts of {} days takes {days_needed} days of record.", self.ahead_days);
         let (holds, warning) = match self.scores.first() {
             Some(_) if !missed.is_empty() => {
                 let message = format!(
-                    "Those of the {} missed more often than chance explains. Widen them with `run.forecast_error`, and remove any `drift` of your own.",
+                    "The ranges of the {} missed more often than chance explains. Widen them with `run.forecast_error`, and remove any `drift` of your own.",
                     in_words(missed)
                 );
                 (Some(false), Some(Warning::new(WarningKind::RangesMiss, message)))

@@ -20,7 +20,12 @@ const RENT_PER_CARD_HOUR: f64 = 2.0;
 /// The record on a fleet where nothing waits. The fleet costs what one that the record keeps 70% busy would rent for.
 pub(crate) fn scenario_replaying(subject: &FitInput) -> Result<Scenario> {
     let path = subject.path.display();
-    let (table, pool, more_keys) = match kind_of(subject.read()?, &subject.reading)? {
+    let file = subject.read()?;
+    if !file.can_reopen {
+        return Err(Error::new(format!("{path} can be read only once, and each forecast reads the record again"))
+            .help("save the record to a file, and give that"));
+    }
+    let (table, pool, more_keys) = match kind_of(file, &subject.reading)? {
         TableKind::Jobs => {
             let trace = Arc::new(read_jobs(subject.read()?, &subject.reading)?);
             ("training", assumed_pool(subject, &trace)?, if trace.has_counts { "" } else { "count = 1" }.to_owned())

@@ -65,7 +65,9 @@ fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
     // The top of a scan's range stands for a run in which no price would do.
     let is_out_of_reach = |scale: f64| published.outcome.is_some() && scale >= HIGHEST_SCALE;
     let range = match scale {
-        Some(scale) if is_out_of_reach(scale.high) => "; within simulation noise, no price may do so".to_owned(),
+        Some(scale) if is_out_of_reach(scale.high) => {
+            "; within simulation noise, there may be no such price".to_owned()
+        }
         Some(scale) if is_out_of_reach(scale.p95) => format!("; in a bad run no price would{}", noise(estimate)),
         _ if estimate.p05 == estimate.p95 && estimate.low == estimate.high => ", in every run".to_owned(),
         _ => in_nine_runs(estimate, &show) + &noise(estimate),

@@ -155,7 +155,7 @@ fn summary(document: &mut Document, result: &RunResult) {
         money::slice_prices(document, result);
     }
     tenants::section(document, result);
-    document.note("--details adds each other price, the discounts, the failures and the rest.");
+    document.note("--details adds the other prices, the discounts, the failures and the rest.");
 }
 
 /// Every finding of the report, without its tables and charts.

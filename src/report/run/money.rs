@@ -233,7 +233,9 @@ pub(super) fn lifetime_finding(result: &RunResult) -> Option<String> {
         let payback = match lifetime.payback_months {
             None => "never pays back".to_owned(),
             Some(months) if chance.mean == 1.0 => format!("pays back in {:.0} months", months.mean),
-            Some(months) => format!("pays back in {} of runs, then in {:.0} months", percent(chance.mean), months.mean),
+            Some(months) => {
+                format!("pays back in {} of runs, which take {:.0} months", percent(chance.mean), months.mean)
+            }
         };
         let range = (npv.p05 < npv.p95).then(|| format!(" ({} in nine runs of ten)", spread(Some(npv), &cash)));
         let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
