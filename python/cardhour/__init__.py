@@ -20,7 +20,7 @@ progress
     Whether a long call shows a bar. Default: in a terminal or a notebook.
 """
 
-from ._commands import backtest, bill, compare, fit, pack, price, run, size, starter, study, tokens
+from ._commands import backtest, bill, compare, fit, pack, plan, price, quote, run, size, starter, study, tokens
 from ._core import VERSION, Error
 from ._results import (
     BacktestResult,
@@ -30,7 +30,9 @@ from ._results import (
     FitResult,
     Invoice,
     PackResult,
+    PlanResult,
     PriceResult,
+    QuoteResult,
     Result,
     ResultWarning,
     RunResult,
@@ -49,7 +51,9 @@ __all__ = [
     "FitResult",
     "Invoice",
     "PackResult",
+    "PlanResult",
     "PriceResult",
+    "QuoteResult",
     "Result",
     "ResultWarning",
     "RunResult",
@@ -61,7 +65,9 @@ __all__ = [
     "compare",
     "fit",
     "pack",
+    "plan",
     "price",
+    "quote",
     "run",
     "size",
     "starter",

@@ -17,7 +17,9 @@ from ._results import (
     FitResult,
     Invoice,
     PackResult,
+    PlanResult,
     PriceResult,
+    QuoteResult,
     Result,
     RunResult,
     SizeResult,
@@ -248,6 +250,59 @@ def fit(
     fleet = {"nodes": nodes, "cards_per_node": cards_per_node, "card": card}
     arguments = {"file": file, "kind": kind, "name": name, "read": read, **fleet}
     return FitResult(call("fit", arguments, False, out=out, threads=threads))
+
+
+def quote(
+    scenario: Source,
+    *,
+    cards: int,
+    term: str,
+    price: float,
+    start: str | None = None,
+    pool: str | None = None,
+    used: str | float | None = None,
+    tariff: str | None = None,
+    availability: str | float | None = None,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> QuoteResult:
+    """Says whether to take a contract for a block of cards, and the least that it must pay for each card-hour.
+
+    `start` is the command's `--from`: a date, or a time from the opening such as "3mo". `tariff` names one of the
+    scenario's, for its SLA and its upfront part.
+    """
+    arguments = {
+        "scenario": _source(scenario),
+        "cards": cards,
+        "term": term,
+        "price": price,
+        "start": start,
+        "pool": pool,
+        "used": used,
+        "tariff": tariff,
+        "availability": availability,
+    }
+    changes = _changes(set, replications, seed)
+    return QuoteResult(call("quote", arguments, progress, set=changes, out=out, threads=threads))
+
+
+def plan(
+    scenario: Source,
+    *,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    out: File | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> PlanResult:
+    """Finds when to buy and retire nodes in the pools that have `buying`, for the most NPV that meets every target."""
+    changes = _changes(set, replications, seed)
+    return PlanResult(call("plan", {"scenario": _source(scenario)}, progress, set=changes, out=out, threads=threads))
 
 
 def backtest(

@@ -249,6 +249,18 @@ class FitResult(Result):
     _main_table = "checks"
 
 
+class QuoteResult(Result):
+    """Whether to take a contract. Its frame has a row for each way to serve it, with the parts of its floor price."""
+
+    _main_table = "floor"
+
+
+class PlanResult(Result):
+    """The best purchases and retirements. Its frame has a row for each."""
+
+    _main_table = "orders"
+
+
 class BacktestResult(Result):
     """Past forecasts beside what happened. Its frame has a row for each date and figure."""
 

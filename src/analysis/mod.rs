@@ -8,11 +8,14 @@ mod estimate;
 pub mod figures;
 pub(crate) mod fit;
 mod pack;
+pub(crate) mod plan;
 mod price;
+pub(crate) mod quote;
 mod response;
 pub(crate) mod run;
 mod runner;
 mod size;
+mod span;
 mod study;
 mod warnings;
 

@@ -10,6 +10,8 @@ use crate::analysis::buy::Purchase;
 use crate::analysis::fit::serving::delivery::{self, Query};
 use crate::analysis::fit::serving::{self, ServingFit};
 use crate::analysis::fit::{self, FitResult, fit_table};
+use crate::analysis::plan::PlanResult;
+use crate::analysis::quote::{Quote, QuoteResult};
 use crate::analysis::{
     Comparison, Outline, PackOptions, PackResult, Packing, PriceResult, PriceSearch, Runner, Shard, SizeResult, Study,
     StudyResult,
@@ -37,6 +39,8 @@ pub(super) enum Command {
         has_details: bool,
     },
     Price(PriceSearch),
+    Quote(Quote),
+    Plan(Scenario),
     Size {
         scenario: Scenario,
         with_savings: bool,
@@ -103,7 +107,10 @@ impl Command {
         let none = FilesRead::default();
         Ok(match self {
             Self::Run { scenario, actual, .. } => scenario.files_read().with_files(actual),
-            Self::Size { scenario, .. } | Self::Bill(scenario) | Self::Check(scenario) => scenario.files_read(),
+            Self::Size { scenario, .. } | Self::Plan(scenario) | Self::Bill(scenario) | Self::Check(scenario) => {
+                scenario.files_read()
+            }
+            Self::Quote(quote) => quote.scenario.files_read(),
             Self::Price(search) => search.scenario.files_read(),
             Self::Backtest(backtest) => backtest.scenario.files_read(),
             Self::Compare { scenarios, .. } => Scenario::files_read_by(scenarios),
@@ -125,6 +132,8 @@ impl Command {
             Self::Run { .. } => RunReport::FILES,
             Self::Size { .. } => SizeResult::FILES,
             Self::Price(_) => PriceResult::FILES,
+            Self::Quote(_) => QuoteResult::FILES,
+            Self::Plan(_) => PlanResult::FILES,
             Self::Compare { .. } => Comparison::FILES,
             Self::Study(_) | Self::Shard(..) => StudyResult::FILES,
             Self::Pack { .. } => PackResult::FILES,
@@ -154,6 +163,8 @@ impl Command {
             }
             Self::Compare { scenarios, .. } => Output::new(runner.compare(&scenarios)?),
             Self::Price(search) => Output::new(runner.price(&search)?),
+            Self::Quote(quote) => Output::new(runner.quote(&quote)?),
+            Self::Plan(scenario) => Output::new(runner.plan(&scenario)?),
             Self::Study(study) => Output::new(runner.study(&study)?),
             Self::Shard(study, shard) => Output::new(runner.study_shard(&study, shard)?),
             Self::Pack { subject, options } => {

@@ -69,6 +69,24 @@ impl Bill {
         self.credits = sum(self.credits, other.credits);
     }
 
+    pub(super) fn times(self, factor: f64) -> Self {
+        let money = |amount: Option<f64>| amount.map(|amount| amount * factor);
+        Self {
+            held: self.held * factor,
+            billed: self.billed * factor,
+            covered: self.covered * factor,
+            spot: self.spot * factor,
+            reserved: self.reserved * factor,
+            weighted: self.weighted * factor,
+            weighted_for_tokens: self.weighted_for_tokens * factor,
+            fixed: self.fixed * factor,
+            revenue: money(self.revenue),
+            list_value: money(self.list_value),
+            commitment: money(self.commitment),
+            credits: money(self.credits),
+        }
+    }
+
     /// Net of what was paid for unused reservations, so it may be negative.
     pub(crate) fn discounts(&self) -> Option<f64> {
         Some(self.list_value? - self.revenue? - self.credits?)
@@ -173,7 +191,8 @@ impl FinanceModel<'_> {
             bill.billed = held;
             bill.covered = if rate.is_none() { held } else { 0.0 };
             bill.weighted = paying * offer.weight;
-            bill.revenue = offer.list_price_per_hour.map(|price| price * paying);
+            let is_block = self.sim_input.tenants[account.tenant].block_term().is_some();
+            bill.revenue = offer.list_price_per_hour.map(|price| price * paying).or(is_block.then_some(0.0));
             bill.list_value = offer.list_price_per_hour.map(|price| price * hours.indexed);
         }
         let tariff = if rate.is_some() { account.tariff } else { contract(account.tenant).tariff };

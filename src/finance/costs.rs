@@ -29,6 +29,16 @@ impl Costs {
         self.lines().iter().sum()
     }
 
+    /// All but capital and overhead.
+    pub(super) fn running(self) -> Self {
+        Self { capital: 0.0, overhead: 0.0, ..self }
+    }
+
+    pub(super) fn times(self, factor: f64) -> Self {
+        let [capital, energy, space, support, rent, overhead] = self.lines().map(|amount| amount * factor);
+        Self { capital, energy, space, support, rent, overhead }
+    }
+
     pub(super) fn add(&mut self, other: &Self) {
         let Self { capital, energy, space, support, rent, overhead } = self;
         for (sum, amount) in [capital, energy, space, support, rent, overhead].into_iter().zip(other.lines()) {
@@ -44,7 +54,6 @@ pub(crate) struct NodeCost {
     idle: Costs,
     /// The further energy of a node that is fully allocated.
     load_energy: f64,
-    self_funded_share: f64,
 }
 
 impl NodeCost {
@@ -66,7 +75,6 @@ impl NodeCost {
                 overhead: 0.0,
             },
             load_energy: cost.power_peak_kw.map_or(0.0, |peak| peak.0 - cost.power_idle_kw.0) * per_kw,
-            self_funded_share: pool.self_funded_share(),
         }
     }
 
@@ -80,16 +88,15 @@ impl NodeCost {
         self.load_energy / self.cards
     }
 
+    /// The costs that are the same for every node. Capital and rent go by its lot.
     pub(super) fn of(&self, used: &PoolUse) -> Costs {
         let owned_h = used.owned / self.cards;
         let healthy_h = (used.owned - used.down) / self.cards;
         Costs {
-            capital: self.idle.capital * owned_h * self.self_funded_share,
             energy: self.idle.energy * healthy_h + self.load_energy_per_card_hour() * used.compute.allocated,
             space: self.idle.space * owned_h,
             support: self.idle.support * owned_h,
-            rent: self.idle.rent * owned_h,
-            overhead: 0.0,
+            ..Costs::default()
         }
     }
 }

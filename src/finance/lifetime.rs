@@ -1,12 +1,40 @@
-//! Cash over the hardware's life, from its purchase as the window opens.
+//! The cash flows of the planning period, and what they return.
 
-use super::mean_month::MeanMonth;
-use super::{Bill, FinanceModel};
-use crate::engine::sim::{Ledger, MonthUse};
-use crate::scenario::tariff::PriceLevel;
-use crate::units::{MONTH, bisect, hours};
+use super::Bill;
+use super::capital::HardwareFlow;
+use super::projection::{Projection, TradingMonth};
+use crate::units::{MONTH, Micros, bisect, months};
 
-/// What one replication returns on the hardware.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FlowKind {
+    Revenue,
+    /// Revenue that was paid ahead comes in at its term's start, and is taken off the month that earns it.
+    Prepayment,
+    RunningCost,
+    Hardware(HardwareFlow),
+}
+
+/// Money that comes in, or if negative goes out, before any loan.
+#[derive(Clone, Copy)]
+pub(crate) struct Flow {
+    pub(crate) time: Micros,
+    pub(crate) kind: FlowKind,
+    /// What a unit of it is worth as the window opens.
+    pub(crate) discount_factor: f64,
+    /// The part that does not follow list prices.
+    fixed: f64,
+    /// The rest, if it has a price, and the card-hours that it stands for.
+    at_list: Option<f64>,
+    weighted: f64,
+}
+
+impl Flow {
+    pub(crate) fn amount(&self) -> Option<f64> {
+        Some(self.fixed + self.at_list?)
+    }
+}
+
+/// What one replication returns over the planning period.
 #[derive(Clone, Copy)]
 pub(crate) struct Returns {
     /// Present values, each pool's at its own cost of capital. The outlay is all that does not follow list prices.
@@ -14,6 +42,8 @@ pub(crate) struct Returns {
     pub(crate) list_revenue: Option<f64>,
     /// What existing contracts bring in. It is netted off the outlay.
     pub(crate) fixed_revenue: f64,
+    /// The hardware with an age that the period uses up. A price must cover it, but it is no part of the NPV.
+    pub(crate) sunk: f64,
     pub(crate) weighted: f64,
     /// The mean list price in the first year, over that at the opening.
     pub(crate) first_year_level: f64,
@@ -23,125 +53,118 @@ pub(crate) struct Returns {
     pub(crate) payback_months: Option<f64>,
 }
 
-/// One pool's life in months, and its cost of capital a month.
-#[derive(Clone, Copy)]
-struct Span {
-    months: f64,
-    rate: f64,
-}
-
-/// Flows as they are entered.
-struct CashBook {
-    /// By pool and month's end, where 0 is the purchase.
-    discount: Vec<Vec<f64>>,
-    /// By month's end.
-    cash: Vec<f64>,
-    net_outlay: f64,
-    fixed_revenue: f64,
-    list_revenue: Option<f64>,
-    weighted: f64,
-}
-
-impl CashBook {
-    fn pay(&mut self, pool: usize, time: usize, amount: f64) {
-        self.cash[time] -= amount;
-        self.net_outlay += amount * self.discount[pool][time];
+impl Returns {
+    pub(crate) fn npv(&self) -> Option<f64> {
+        Some(self.list_revenue? - self.net_outlay)
     }
 
-    fn earn(&mut self, pool: usize, time: usize, bill: &Bill, times: f64) {
-        let following = bill.revenue.map(|all| (all - bill.fixed) * times);
-        let discount = self.discount[pool][time];
-        self.pay(pool, time, -bill.fixed * times);
-        self.fixed_revenue += bill.fixed * times * discount;
-        self.cash[time] += following.unwrap_or(0.0);
-        self.list_revenue = self.list_revenue.zip(following).map(|(sum, more)| sum + more * discount);
-        self.weighted += bill.weighted * times * discount;
+    /// What list prices must bring in for the business to break even.
+    pub(crate) fn left_to_list(&self) -> f64 {
+        (self.net_outlay + self.sunk).max(0.0)
     }
 }
 
-impl FinanceModel<'_> {
-    pub(crate) fn has_capex(&self) -> bool {
-        self.scenario.file.pools.values().any(|pool| pool.cost.capex_per_node.0 > 0.0)
-    }
-
-    /// A pool that was not bought runs as long as the longest-lived, at that one's cost of capital.
-    fn spans(&self) -> Vec<Span> {
-        let own = self.scenario.file.pools.values().map(|pool| {
-            let life = pool.cost.life.filter(|_| pool.cost.capex_per_node.0 > 0.0)?;
-            Some(Span { months: life.0 as f64 / MONTH as f64, rate: pool.cost.cost_of_capital.0 / 12.0 })
-        });
-        let longest = own.clone().flatten().max_by(|a, b| a.months.total_cmp(&b.months));
-        own.filter_map(|span| span.or(longest)).collect()
-    }
-
-    /// For a scenario that [has capex](Self::has_capex).
-    pub(crate) fn returns(&self, ledger: &Ledger) -> Returns {
-        let spans = self.spans();
-        let last = spans.iter().map(|span| span.months.ceil() as usize).max().unwrap_or(0);
-        let discount = |span: &Span| {
-            std::iter::successors(Some(1.0), |factor| Some(factor / (1.0 + span.rate))).take(last + 1).collect()
-        };
-        let mut book = CashBook {
-            discount: spans.iter().map(discount).collect(),
-            cash: vec![0.0; last + 1],
-            net_outlay: 0.0,
-            fixed_revenue: 0.0,
-            list_revenue: self.unused_accounts().map(|charge| charge.bill.revenue).sum(),
+impl Projection<'_> {
+    /// Calls `visit` with each flow of trade in these months.
+    fn trading_flows(&self, trade: &[TradingMonth], visit: &mut dyn FnMut(Flow)) {
+        let cost = |time, discount_factor, amount: f64| Flow {
+            time,
+            kind: FlowKind::RunningCost,
+            discount_factor,
+            fixed: -amount,
+            at_list: Some(0.0),
             weighted: 0.0,
         };
-        for (index, (pool, pool_input)) in self.scenario.file.pools.values().zip(&self.sim_input.pools).enumerate() {
-            let nodes = f64::from(pool_input.owned_nodes()) * pool.self_funded_share();
-            book.pay(index, 0, pool.cost.capex_per_node.0 * nodes);
-            book.pay(index, spans[index].months.ceil() as usize, -pool.cost.residual_per_node.0 * nodes);
-        }
-        let levels: Vec<PriceLevel> =
-            self.sim_input.market.levels(ledger.market_seed).take(last.max(ledger.months.len())).collect();
-        let mean_month = MeanMonth::of(self, ledger, &levels);
-        for month in 0..last {
-            let share = |pool: usize| (spans[pool].months - month as f64).clamp(0.0, 1.0);
-            let (costs, lines) = match ledger.months.get(month).filter(|month| month.hours == hours(MONTH)) {
-                Some(simulated) => (self.running_costs(simulated), simulated.lines.clone()),
-                None => mean_month.carried_to(month),
-            };
-            costs.iter().enumerate().for_each(|(pool, cost)| book.pay(pool, month + 1, cost * share(pool)));
-            for line in &lines {
-                let charge = self.charge(line);
-                let contract = self.contracts[charge.tenant].as_ref().filter(|_| charge.bill.reserved > 0.0);
-                let ahead = contract.map_or(0.0, |price| price.upfront);
-                let share = share(charge.pool);
-                book.earn(charge.pool, month + 1, &charge.bill, share * (1.0 - ahead));
-                if ahead > 0.0 {
-                    book.earn(charge.pool, self.signing(charge.tenant, month).0, &charge.bill, share * ahead);
-                }
+        let earning = |kind, pool: usize, time, bill: &Bill| Flow {
+            time,
+            kind,
+            discount_factor: self.rates[pool].factor(time),
+            fixed: bill.fixed,
+            at_list: bill.revenue.map(|all| all - bill.fixed),
+            weighted: bill.weighted,
+        };
+        for month in trade {
+            let end = month.end();
+            visit(cost(end, self.business_rate.factor(end), month.overhead));
+            for (index, pool) in month.pools.iter().enumerate() {
+                let revenue = earning(FlowKind::Revenue, index, end, &pool.sold);
+                visit(revenue);
+                visit(cost(end, revenue.discount_factor, pool.running.total()));
+            }
+            for paid in &month.prepayments {
+                visit(earning(FlowKind::Prepayment, paid.pool, paid.signed_in as Micros * MONTH, &paid.bill));
+                visit(earning(FlowKind::Prepayment, paid.pool, end, &paid.bill.times(-1.0)));
             }
         }
-        let first_year = &levels[..last.min(12)];
-        Returns {
-            net_outlay: book.net_outlay,
-            fixed_revenue: book.fixed_revenue,
-            list_revenue: book.list_revenue,
-            weighted: book.weighted,
-            first_year_level: first_year.iter().map(|level| level.list).sum::<f64>() / first_year.len() as f64,
-            irr: book.list_revenue.and_then(|_| monthly_irr(&book.cash)).map(|rate| 12.0 * rate),
-            payback_months: book.list_revenue.and_then(|_| payback(&book.cash)),
+    }
+
+    /// Calls `visit` with every flow that the NPV counts.
+    pub(crate) fn flows(&self, trade: &[TradingMonth], visit: &mut dyn FnMut(Flow)) {
+        self.trading_flows(trade, visit);
+        for (held, &rate) in self.finance.holdings.iter().zip(&self.rates) {
+            for (time, kind, fixed) in held.flows(rate, self.span.end) {
+                let kind = FlowKind::Hardware(kind);
+                visit(Flow {
+                    time,
+                    kind,
+                    discount_factor: rate.factor(time),
+                    fixed,
+                    at_list: Some(0.0),
+                    weighted: 0.0,
+                });
+            }
         }
     }
 
-    /// By pool: all that a month cost, but for capital.
-    pub(super) fn running_costs(&self, month: &MonthUse) -> Vec<f64> {
-        let statements = self.open(&month.pools, month.hours, month.customer_hours);
-        statements.iter().map(|statement| statement.cost.total() - statement.cost.capital).collect()
+    /// The present value of revenue less running costs, if all that is sold has a price.
+    pub(crate) fn trading_value(&self, trade: &[TradingMonth]) -> Option<f64> {
+        let mut value = Some(0.0);
+        self.trading_flows(trade, &mut |flow| {
+            value = value.zip(flow.amount()).map(|(sum, more)| sum + more * flow.discount_factor)
+        });
+        value
     }
 
-    /// The month in which a tenant's reservation for `month` was signed, and whether that was before the run.
-    pub(super) fn signing(&self, tenant: usize, month: usize) -> (usize, bool) {
-        let Some(contract) = &self.sim_input.tenants[tenant].terms.contract else { return (month, false) };
-        let middle = month as i64 * MONTH + MONTH / 2;
-        let first = contract.remaining.unwrap_or(0);
-        match middle < first {
-            true => (0, true),
-            false => (((middle - (middle - first) % contract.term.max(1)) / MONTH) as usize, false),
+    pub(crate) fn returns(&self, trade: &[TradingMonth]) -> Returns {
+        let first_year = &trade[..trade.len().min(12)];
+        let sunk =
+            self.finance.holdings.iter().zip(&self.rates).map(|(held, &rate)| held.sunk_value(rate, self.span.end));
+        let mut returns = Returns {
+            net_outlay: 0.0,
+            list_revenue: Some(0.0),
+            fixed_revenue: 0.0,
+            sunk: sunk.sum(),
+            weighted: 0.0,
+            first_year_level: first_year.iter().map(|month| month.list_level).sum::<f64>() / first_year.len() as f64,
+            irr: None,
+            payback_months: None,
+        };
+        // By month's end, where 0 is the opening. A flow within a month is shared between its two ends.
+        let mut cash = vec![0.0; self.capital.len() + 1];
+        let mut closing_value = 0.0;
+        self.flows(trade, &mut |flow| {
+            returns.net_outlay -= flow.fixed * flow.discount_factor;
+            returns.weighted += flow.weighted * flow.discount_factor;
+            returns.list_revenue =
+                returns.list_revenue.zip(flow.at_list).map(|(sum, more)| sum + more * flow.discount_factor);
+            if matches!(flow.kind, FlowKind::Revenue | FlowKind::Prepayment) {
+                returns.fixed_revenue += flow.fixed * flow.discount_factor;
+            }
+            let amount = flow.amount().unwrap_or(0.0);
+            let time = months(flow.time);
+            if flow.kind == FlowKind::Hardware(HardwareFlow::ClosingValue) {
+                closing_value += amount;
+            } else {
+                cash[time.floor() as usize] += amount * (1.0 - time.fract());
+                cash[time.ceil() as usize] += amount * time.fract();
+            }
+        });
+        if returns.list_revenue.is_some() {
+            returns.payback_months = payback(&cash);
+            cash[self.capital.len()] += closing_value;
+            returns.irr = monthly_irr(&cash).map(|rate| 12.0 * rate);
         }
+        returns
     }
 }
 

@@ -1,24 +1,33 @@
 //! What a replication's ledger costs and earns.
 
 mod bills;
+mod capital;
+mod carry;
 mod costs;
 mod lifetime;
-mod mean_month;
 mod prices;
+mod projection;
+mod statements;
 mod support;
 mod tokens;
 
 pub(crate) use bills::Bill;
+pub(crate) use capital::{DiscountRate, HardwareFlow};
 pub(crate) use costs::{COST_LINES, Costs, NodeCost, annuity};
-pub(crate) use lifetime::Returns;
+pub(crate) use lifetime::{FlowKind, Returns};
 pub(crate) use prices::ProfilePrice;
+pub(crate) use projection::TradingMonth;
+pub(crate) use statements::Accounts;
 pub(crate) use tokens::TokenCosts;
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use crate::engine::sim::{Ledger, MonthUse, PoolUse};
-use crate::scenario::Scenario;
 use crate::scenario::compiled::SimInput;
 use crate::scenario::tariff::Rates;
-use crate::units::{MONTH, cards, hours};
+use crate::scenario::{Holdings, Scenario};
+use crate::units::{MONTH, Micros, cards, months};
 use bills::ReservedPrice;
 use support::SupportCosts;
 
@@ -28,6 +37,8 @@ pub(crate) struct FinanceModel<'a> {
     sim_input: &'a SimInput,
     /// By pool.
     pub(crate) node_costs: Vec<NodeCost>,
+    /// By pool.
+    holdings: Arc<[Holdings]>,
     /// By pool, then slice profile.
     pub(crate) offers: Vec<Vec<ProfilePrice>>,
     /// The accounts that have no list price.
@@ -122,6 +133,15 @@ impl Statement {
 
 impl<'a> FinanceModel<'a> {
     pub(crate) fn new(scenario: &'a Scenario, sim_input: &'a SimInput) -> Self {
+        Self::with_holdings(scenario, sim_input, scenario.holdings().into())
+    }
+
+    /// The same money, for the accounts of one of its later windows.
+    fn for_window(&self, later: &'a SimInput) -> Self {
+        Self::with_holdings(self.scenario, later, Arc::clone(&self.holdings))
+    }
+
+    fn with_holdings(scenario: &'a Scenario, sim_input: &'a SimInput, holdings: Arc<[Holdings]>) -> Self {
         let pools = || scenario.file.pools.values();
         let offers = sim_input.pools.iter().enumerate().map(|(pool, pool_input)| {
             pool_input
@@ -138,11 +158,13 @@ impl<'a> FinanceModel<'a> {
             let account = &sim_input.accounts[index];
             offers[account.pool][account.slice_profile].list_price_per_hour.is_none()
                 && token_prices[account.tenant].is_none()
+                && sim_input.tenants[account.tenant].block_term().is_none()
         };
         let contracts = scenario.tenants().map(|entry| ReservedPrice::new(scenario, entry));
         Self {
             scenario,
             sim_input,
+            holdings,
             node_costs: pools().map(NodeCost::new).collect(),
             unpriced: (0..sim_input.accounts.len()).filter(is_unpriced).collect(),
             offers,
@@ -156,7 +178,7 @@ impl<'a> FinanceModel<'a> {
     pub(crate) fn books(&self, ledger: &Ledger) -> Books {
         let mut pools = self.open(
             &ledger.pools,
-            hours(self.sim_input.horizon),
+            0..self.sim_input.horizon,
             ledger.months.iter().map(|month| month.customer_hours).sum(),
         );
         let mut tenants = vec![TenantBooks::default(); self.sim_input.tenants.len()];
@@ -195,43 +217,60 @@ impl<'a> FinanceModel<'a> {
                     .cost_by_bucket
                     .iter_mut()
                     .zip(buckets)
-                    .for_each(|(sum, bucket)| *sum += cost * bucket / used.owned);
+                    .for_each(|(sum, bucket)| *sum += cost * bucket / used.owned.max(f64::MIN_POSITIVE));
                 token_cost += if prices.is_some() { cost } else { 0.0 };
             }
             pool.leave_to_tokens(token_cost);
         }
-        let months = ledger.months.iter().map(|month| Statement::sum(&self.month(month))).collect();
+        let months =
+            ledger.months.iter().enumerate().map(|(index, month)| Statement::sum(&self.month(month, index))).collect();
         Books { fleet: Statement::sum(&pools), pools, tenants, tariffs, months }
     }
 
     /// By pool.
-    fn month(&self, month: &MonthUse) -> Vec<Statement> {
-        let mut pools = self.open(&month.pools, month.hours, month.customer_hours);
+    fn month(&self, month: &MonthUse, index: usize) -> Vec<Statement> {
+        let mut pools = self.open_month(month, index);
         for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(line))) {
             pools[charge.pool].sold.add(&charge.bill);
         }
         pools
     }
 
-    /// Each pool's statement for a time of `length_h`, with its costs and nothing yet sold.
-    fn open(&self, used: &[PoolUse], length_h: f64, customer_hours: f64) -> Vec<Statement> {
-        let open = |((&used, cost), pool): ((&PoolUse, &NodeCost), &crate::scenario::compiled::PoolInput)| Statement {
-            nodes: pool.owned_nodes().into(),
-            used,
-            cost: cost.of(&used),
-            marginal_cost: cost.load_energy_per_card_hour() * used.compute.allocated,
-            ..Statement::default()
+    /// As [`Self::open`], for one billing month.
+    fn open_month(&self, month: &MonthUse, index: usize) -> Vec<Statement> {
+        let SimInput { billing_month, horizon, .. } = *self.sim_input;
+        let start = index as Micros * billing_month;
+        self.open(&month.pools, start..(start + billing_month).min(horizon), month.customer_hours)
+    }
+
+    /// What a pool's nodes cost in a span of the scenario's own clock.
+    fn capital_and_rent(&self, pool: usize, span: &Range<Micros>) -> (f64, f64) {
+        self.holdings[pool].capital_and_rent(&self.scenario.file.pools[pool], span)
+    }
+
+    /// Each pool's statement for a `span` of the window, with its costs and nothing yet sold.
+    fn open(&self, used: &[PoolUse], span: Range<Micros>, customer_hours: f64) -> Vec<Statement> {
+        let open = |(index, &used): (usize, &PoolUse)| {
+            let node_cost = &self.node_costs[index];
+            let (capital, rent) = self.capital_and_rent(index, &span);
+            Statement {
+                nodes: self.sim_input.pools[index].most_owned(span.end).into(),
+                used,
+                cost: Costs { capital, rent, ..node_cost.of(&used) },
+                marginal_cost: node_cost.load_energy_per_card_hour() * used.compute.allocated,
+                ..Statement::default()
+            }
         };
-        let mut pools: Vec<Statement> =
-            used.iter().zip(&self.node_costs).zip(&self.sim_input.pools).map(open).collect();
+        let mut pools: Vec<Statement> = used.iter().enumerate().map(open).collect();
         // Where nothing else costs anything, cards are the only key to share by.
         let has_costs = pools.iter().any(|pool| pool.cost.total() > 0.0);
         let key = |pool: &Statement| if has_costs { pool.cost.total() } else { pool.used.owned };
         let business = &self.scenario.file.business;
         let all = pools.iter().map(key).sum::<f64>();
-        let months = length_h / hours(MONTH);
+        let months = months(span.end - span.start);
+        let equal_share = 1.0 / pools.len() as f64;
         for (pool, planned) in pools.iter_mut().zip(&self.sim_input.pools) {
-            let share = key(pool) / all;
+            let share = if all > 0.0 { key(pool) / all } else { equal_share };
             (pool.cost.overhead, pool.subsidy) =
                 (business.overhead_per_month.0 * months * share, business.subsidy_per_month.0 * months * share);
             pool.carried_balance = business.balance_per_month() * months * share;

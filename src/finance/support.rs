@@ -3,6 +3,7 @@
 use crate::engine::sim::PoolUse;
 use crate::scenario::Support;
 use crate::scenario::compiled::PoolInput;
+use crate::units::{MONTH, hours};
 
 /// Money, but for the count of tickets. With the nodes' upkeep it makes up the cost of support.
 #[derive(Clone, Copy, Default)]
@@ -30,10 +31,14 @@ impl SupportCosts {
             + support.tickets_per_shortfall_hour.0 * used.shortfall;
         Self {
             on_call: support.on_call_per_month.0 * months * share,
-            monitoring: support.monitoring_per_node_month.0 * months * f64::from(pool.owned_nodes()),
+            monitoring: support.monitoring_per_node_month.0 * used.owned
+                / f64::from(pool.cards_per_node)
+                / hours(MONTH),
             incidents: support.per_incident.0 * used.outage_stats.incidents as f64,
             tickets: support.per_ticket.0 * tickets_opened,
-            catalog: support.per_profile_month.0 * months * pool.slice_profiles.len() as f64,
+            catalog: support.per_profile_month.0
+                * months
+                * if used.owned > 0.0 { pool.slice_profiles.len() as f64 } else { 0.0 },
             tickets_opened,
         }
     }

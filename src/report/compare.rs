@@ -138,7 +138,7 @@ pub(super) fn earnings_verdicts(comparison: &Comparison, variant: &Variant) -> V
     let Some(result) = &variant.result else { return Vec::new() };
     let earnings = [
         ("profit", "You make", format!("profit over {}", horizon(result))),
-        ("lifetime.npv", "Over its life", "NPV".to_owned()),
+        ("lifetime.npv", "Over the years", "NPV".to_owned()),
     ];
     let verdicts = earnings.iter().filter_map(|(path, label, what)| {
         Some(earnings_verdict(label, currency(comparison), variant.differences.get(*path)?, what))

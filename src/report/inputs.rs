@@ -12,7 +12,7 @@ use crate::scenario::{DemandForecast, Input, Origin, ScenarioFile, TraceUse};
 use crate::text::{grouped, in_words, shortened};
 
 /// The tables of a scenario that hold one table for each name.
-const NAMED_TABLES: [&str; 6] = ["pools", "tariffs", "training", "agents", "inference", "cards"];
+const NAMED_TABLES: [&str; 7] = ["pools", "tariffs", "training", "agents", "inference", "contracts", "cards"];
 /// The inputs of one origin that a summary names.
 const MAX_NAMED_INPUTS: usize = 4;
 const MAX_TRACES_IN_SUMMARY: usize = 8;

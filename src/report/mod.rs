@@ -17,7 +17,9 @@ mod inputs;
 #[cfg(feature = "serve")]
 pub(crate) mod live;
 mod pack;
+mod plan;
 mod price;
+mod quote;
 mod render;
 mod run;
 mod sheet;

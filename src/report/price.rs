@@ -86,7 +86,7 @@ impl PriceResult {
         );
         document.heading("If customers answer prices differently");
         document.table(self.elasticities_table());
-        let flags: Vec<String> = best.set.iter().map(|change| as_flag(&change.to_string())).collect();
+        let flags: Vec<String> = best.set.iter().map(super::format::set_flag).collect();
         document.heading("To run it");
         document.finding("To run it", flags.join(" "));
         if document.is_full() {
@@ -248,12 +248,6 @@ impl PriceResult {
 
 fn unit_of(setting: &PriceSetting) -> Unit {
     if setting.is_discount { Unit::Share } else { Unit::Money }
-}
-
-/// A key that has quotes or spaces in it must reach the command whole.
-fn as_flag(change: &str) -> String {
-    let is_plain = change.chars().all(|letter| letter.is_alphanumeric() || "._-=%".contains(letter));
-    if is_plain { format!("--set {change}") } else { format!("--set '{}'", change.replace('\'', r"'\''")) }
 }
 
 fn rate_card_sheet(rows: &[RateCardRow]) -> Sheet {

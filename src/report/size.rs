@@ -42,7 +42,7 @@ impl Reportable for SizeResult {
             document.verdict(Verdict::new("Fleet", fleet(&best.result), rest));
             headline(document, &best.result);
             document.finding("Safety", self.safety.as_ref().map(|safety| cost_of_safety(safety, &best.result)));
-            let flags: Vec<String> = best.set.iter().map(|change| format!("--set {change}")).collect();
+            let flags: Vec<String> = best.set.iter().map(super::format::set_flag).collect();
             document.finding("To run it", flags.join(" "));
             document.long_table(tenants_table(&best.result, document.is_full()), "tenant");
         } else {

@@ -7,6 +7,7 @@ use super::served::TokenPrice;
 use super::tariff::{MarketPath, Rates};
 use super::terms::{Reserve, Response};
 use super::{Pool, Scenario, ScenarioFile, ServiceTenant, Tariff, TenantEntry};
+use crate::error::Key;
 use crate::units::{Amount, Quantity};
 
 impl ScenarioFile {
@@ -30,6 +31,12 @@ impl ScenarioFile {
     pub(crate) fn token_price(&self, service: &ServiceTenant) -> Option<TokenPrice> {
         service.price.map(|price| price.times(self.price_scale()))
     }
+
+    /// Whether it says how competitors' prices move, for all cards or for any one.
+    pub(crate) fn has_market(&self) -> bool {
+        self.market.is_some() || self.pools.values().any(|pool| pool.market.is_some())
+    }
+
     /// Whether no tenant pays for card-hours, so that they need no price.
     pub(crate) fn sells_only_tokens(&self) -> bool {
         let mut jobs = self.training.values().chain(self.agents.values());
@@ -37,6 +44,7 @@ impl ScenarioFile {
         self.inference.values().any(|service| service.price.is_some())
             && jobs.all(|tenant| !tenant.billed)
             && by_the_card.all(|service| !service.billed)
+            && self.contracts.is_empty()
     }
 
     /// Whether card-hours can earn anything but the time held at today's list prices.
@@ -44,7 +52,8 @@ impl ScenarioFile {
         let jobs = self.training.values().chain(self.agents.values()).map(|tenant| tenant.shared());
         let mut tenants = jobs
             .chain(self.inference.values().filter(|service| service.price.is_none()).map(|service| service.shared()));
-        self.market.is_some()
+        self.has_market()
+            || !self.contracts.is_empty()
             || !self.sells_only_tokens()
                 && tenants.any(|shared| {
                     let takes_spot = shared.response.as_ref().is_some_and(|response| response.spot_tariff.is_some());
@@ -66,11 +75,13 @@ impl TenantEntry<'_> {
     /// worth less to one who expects prices to fall, or who may leave.
     pub(crate) fn reserved_offer(&self, scenario: &Scenario) -> Option<ReservedOffer> {
         let shared = self.shared();
-        let market = MarketPath::new(&scenario.file.market.clone().unwrap_or_default());
+        let market = MarketPath::of(scenario);
+        let named = shared.reserve.as_ref()?.pool.as_ref().or(shared.pools.as_ref().and_then(|pools| pools.first()));
+        let pool = named.and_then(|name| scenario.file.pools.get_index_of(name)).unwrap_or(0);
         let leaving_per_hour = shared.churn.as_ref().and_then(|churn| churn.rate).map_or(0.0, Quantity::value);
         let offer = |name: &String| {
             let (tariff, terms) = scenario.tariff(Some(name));
-            let worth = market.worth_of_term(terms.term.unwrap_or_default().0, leaving_per_hour);
+            let worth = market.worth_of_term(pool, terms.term.unwrap_or_default().0, leaving_per_hour);
             ReservedOffer { tariff, expected_rate: Rates::new(&terms).by_band[0] / worth, terms }
         };
         let offers = shared.reserve.as_ref()?.menu().map(offer);
@@ -100,7 +111,12 @@ impl Scenario {
             ]
         });
         let mut all = IndexMap::new();
-        for (table, values) in tenants.chain([("market".to_owned(), json!(self.file.market))]) {
+        let markets = self
+            .file
+            .pools
+            .iter()
+            .map(|(name, pool)| (Key::of(&["pools", name, "market"]).to_string(), json!(pool.market)));
+        for (table, values) in tenants.chain([("market".to_owned(), json!(self.file.market))]).chain(markets) {
             all.extend(
                 values.as_object().into_iter().flatten().map(|(key, value)| (format!("{table}.{key}"), value.clone())),
             );

@@ -6,12 +6,14 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::blocks::Block;
 use super::funding::Balance;
 use super::origins::Origin;
 use super::pool::Pool;
 use super::promises::Support;
 use super::tenant::{JobTenant, ServiceTenant};
 use super::terms::{Market, Tariff};
+use super::years::Financing;
 use crate::scenario::catalog::{Card, Model};
 use crate::units::{Amount, DAY, Duration, MONTH, Micros, Share, WEEK};
 
@@ -39,6 +41,7 @@ pub(crate) struct ScenarioFile {
     pub(crate) tariffs: IndexMap<String, Tariff>,
     pub(crate) market: Option<Market>,
     pub(crate) support: Option<Support>,
+    pub(crate) financing: Option<Financing>,
     /// Tenants that submit jobs.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) training: IndexMap<String, JobTenant>,
@@ -48,6 +51,9 @@ pub(crate) struct ScenarioFile {
     /// Tenants that keep replicas running.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) inference: IndexMap<String, ServiceTenant>,
+    /// Blocks of cards that are sold for a term.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) contracts: IndexMap<String, Block>,
     /// Cards that add to, or replace, those of the built-in catalog.
     #[serde(default)]
     pub(crate) cards: IndexMap<String, Card>,
@@ -231,6 +237,10 @@ pub(crate) struct Business {
     pub(crate) balance_spread_over: Option<Duration>,
     /// Profit as a share of revenue, which raises the price asked.
     pub(crate) target_margin: Share,
+    /// The time that the NPV and the statements cover. Default: until the life of the last listed hardware ends.
+    pub(crate) planning_period: Option<Duration>,
+    /// The most that all nodes together may draw at their peak, before PUE. Default: no limit.
+    pub(crate) power_limit_kw: Option<Amount>,
     /// Where these sums came from, for reports. Default: "assumed".
     pub(crate) origin: Option<Origin>,
 }
@@ -246,6 +256,8 @@ impl Default for Business {
             carried_balance: None,
             balance_spread_over: None,
             target_margin: Share(0.0),
+            planning_period: None,
+            power_limit_kw: None,
             origin: None,
         }
     }

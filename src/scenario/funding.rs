@@ -58,7 +58,7 @@ impl Business {
 impl Pool {
     /// The share of its nodes whose capital the price must recover. A search may try fewer than a grant bought.
     pub(crate) fn self_funded_share(&self) -> f64 {
-        let owned = f64::from(self.nodes + self.spare_nodes);
+        let owned = f64::from(self.opening_nodes().max(1));
         (1.0 - f64::from(self.cost.grant_funded_nodes.unwrap_or(0)) / owned).max(0.0)
     }
 }
@@ -89,7 +89,7 @@ impl Scenario {
 
     /// The pools that own fewer nodes than grants are said to have bought.
     pub(crate) fn overfunded_pools(&self) -> Vec<&String> {
-        let is_over = |pool: &Pool| pool.cost.grant_funded_nodes.unwrap_or(0) > pool.nodes + pool.spare_nodes;
+        let is_over = |pool: &Pool| pool.cost.grant_funded_nodes.unwrap_or(0) > pool.opening_nodes();
         self.file.pools.iter().filter(|(_, pool)| is_over(pool)).map(|(name, _)| name).collect()
     }
 }

@@ -15,7 +15,7 @@ impl Scenario {
         if self.states_horizon() {
             return;
         }
-        let ends = self.tenants().map(|entry| match entry.kind {
+        let ends = self.tenants().filter(|entry| entry.table != super::CONTRACTS).map(|entry| match entry.kind {
             TenantKind::Jobs(tenant) => self.end_of_jobs(tenant),
             TenantKind::Service(service) => self.end_of_traffic(entry.name, service),
         });

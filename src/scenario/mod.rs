@@ -1,5 +1,6 @@
 //! Scenario files and their overrides, checked and resolved.
 
+mod blocks;
 mod builder;
 pub(crate) mod catalog;
 mod checks;
@@ -13,6 +14,8 @@ mod file;
 pub(crate) mod forecast;
 mod funding;
 mod horizon;
+pub(crate) mod later;
+mod lots;
 mod migrate;
 mod origins;
 mod overrides;
@@ -30,6 +33,7 @@ pub(crate) mod tariff;
 mod tenant;
 mod terms;
 mod traces;
+mod years;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -37,6 +41,7 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
+pub(crate) use blocks::{Block, CONTRACTS};
 pub use builder::{JobTenantBuilder, PoolBuilder, ScenarioBuilder, ServiceBuilder, Setting};
 pub(crate) use checks::MAX_REPLICATIONS;
 pub(crate) use commerce::ReservedOffer;
@@ -46,6 +51,7 @@ pub(crate) use drift::Drift;
 pub use file::Policy;
 pub(crate) use file::{Discipline, Order, ScenarioFile, Scheduler};
 pub use forecast::DemandForecast;
+pub(crate) use lots::{Holdings, Lot};
 pub use origins::{Input, Origin, TraceUse};
 pub use overrides::Override;
 pub(crate) use overrides::{parse_key, parse_value, typed};
@@ -54,9 +60,10 @@ pub(crate) use profile::{Profile, WHOLE};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
 pub(crate) use shape::{Shape, ShapeName};
 pub(crate) use starters::{STARTERS, starter};
-pub(crate) use tenant::{JobTenant, Resample, ServiceTenant, Shared};
+pub(crate) use tenant::{JobTenant, Resample, ServiceTarget, ServiceTenant, Shared};
+pub(crate) use years::{Buying, Financing, Purchase, Retirement};
 
-pub(crate) use terms::{LIST, Market, Tariff, Window};
+pub(crate) use terms::{LIST, Tariff, Window};
 pub(crate) use traces::check_hash;
 
 use crate::error::{Error, Key, Result};
@@ -85,6 +92,10 @@ pub struct Scenario {
     pub(crate) traffic: BTreeMap<String, Arc<TrafficTrace>>,
     /// By the name of each tenant that resamples a trace.
     records: BTreeMap<String, forecast::Record>,
+    /// What stands for each of the file's `contracts`.
+    block_services: Vec<ServiceTenant>,
+    pub(crate) focus: Option<later::Focus>,
+    pub(crate) sample: Option<later::WindowSample>,
 }
 
 /// A tenant of either kind.
@@ -97,7 +108,7 @@ pub(crate) enum TenantKind<'a> {
 /// A tenant with its place in the file.
 #[derive(Clone, Copy)]
 pub(crate) struct TenantEntry<'a> {
-    /// `training`, `agents` or `inference`.
+    /// `training`, `agents`, `inference` or `contracts`.
     pub(crate) table: &'static str,
     pub(crate) name: &'a str,
     pub(crate) kind: TenantKind<'a>,
@@ -238,7 +249,12 @@ impl Scenario {
             name,
             kind: TenantKind::Service(tenant),
         });
-        jobs.chain(services)
+        let blocks = self.file.contracts.keys().zip(&self.block_services).map(|(name, service)| TenantEntry {
+            table: CONTRACTS,
+            name,
+            kind: TenantKind::Service(service),
+        });
+        jobs.chain(services).chain(blocks)
     }
 
     /// `known` may have read the same traces already.
@@ -256,6 +272,9 @@ impl Scenario {
             traffic: BTreeMap::new(),
             completed_traces: BTreeMap::new(),
             records: BTreeMap::new(),
+            block_services: Vec::new(),
+            focus: None,
+            sample: None,
         };
         let resolved: Result<()> = (|| {
             scenario.resolve_cards()?;
@@ -265,8 +284,9 @@ impl Scenario {
             scenario.read_traces(known)?;
             scenario.resolve_records();
             scenario.resolve_start()?;
+            scenario.resolve_blocks();
             scenario.resolve_horizon();
-            Ok(())
+            checks::check_calendar(&scenario)
         })();
         resolved.map_err(|error| scenario.document.locate(error))?;
         let stem = scenario.document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();

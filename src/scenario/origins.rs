@@ -160,7 +160,8 @@ impl Scenario {
         let others = [
             ("business", has_sums, business.origin),
             ("support", file.support.is_some(), None),
-            ("market", file.market.is_some(), None),
+            ("market", file.has_market(), None),
+            ("financing", file.financing.is_some(), None),
         ];
         costs
             .chain(

@@ -29,6 +29,11 @@ impl Override {
         Self::set(key, "none")
     }
 
+    /// Sets a key to keys of a file, as they serialize.
+    pub(crate) fn of_json(key: Key, keys: serde_json::Value) -> Self {
+        Self::new(key, Value::try_from(keys).expect("the keys of a file are TOML"))
+    }
+
     pub(crate) fn new(key: Key, value: impl Into<Value>) -> Self {
         Self { key, value: value.into() }
     }

@@ -7,6 +7,7 @@ use serde_with::skip_serializing_none;
 use super::origins::Origin;
 use super::profile::Profile;
 use super::promises::{Failures, Maintenance, Sharing};
+use super::years::{Buying, EndOfLife, PoolMarket, Purchase, Retirement};
 use crate::units::{Amount, Duration, Share};
 
 /// Nodes with one kind of card, cut in one way.
@@ -17,7 +18,7 @@ use crate::units::{Amount, Duration, Share};
 pub(crate) struct Pool {
     /// A name from `cardhour cards`, or from this file's `cards`.
     pub(crate) card: String,
-    /// Nodes in service.
+    /// Nodes in service as the window opens.
     pub(crate) nodes: u32,
     /// Nodes owned on top of those, which take the place of failed ones.
     #[serde(default)]
@@ -50,6 +51,12 @@ pub(crate) struct Pool {
     pub(crate) price_per_slice_hour: IndexMap<String, Amount>,
     /// What competitors charge for a whole card of this kind, as the window opens.
     pub(crate) market_price_per_card_hour: Option<Amount>,
+    pub(crate) market: Option<PoolMarket>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) purchases: Vec<Purchase>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) retirements: Vec<Retirement>,
+    pub(crate) buying: Option<Buying>,
     #[serde(default)]
     pub(crate) cost: Cost,
     pub(crate) failures: Option<Failures>,
@@ -94,6 +101,12 @@ pub(crate) struct Cost {
     pub(crate) residual_per_node: Amount,
     /// The time over which capex is paid back.
     pub(crate) life: Option<Duration>,
+    /// How long before the window the pool's first nodes were bought. Their price is then sunk.
+    pub(crate) age: Option<Duration>,
+    /// Default: "replace".
+    pub(crate) end_of_life: Option<EndOfLife>,
+    /// What each purchase costs on top of its nodes, whatever its size.
+    pub(crate) capex_per_order: Option<Amount>,
     /// A yearly rate, compounded monthly. At 0%, straight-line depreciation.
     pub(crate) cost_of_capital: Share,
     /// How many of the owned nodes a grant paid for. Their capital is left out, and their other costs count.
@@ -120,6 +133,9 @@ impl Default for Cost {
             capex_per_node: zero,
             residual_per_node: zero,
             life: None,
+            age: None,
+            end_of_life: None,
+            capex_per_order: None,
             cost_of_capital: Share(0.0),
             grant_funded_nodes: None,
             power_idle_kw: zero,

@@ -1,10 +1,11 @@
 //! The files that a new user begins from. They are built in, so that they are found anywhere.
 
 /// The first is the default.
-pub(crate) const STARTERS: [(&str, &str); 9] = [
+pub(crate) const STARTERS: [(&str, &str); 10] = [
     ("mixed", include_str!("../../workloads/mixed.toml")),
     ("classroom", include_str!("../../workloads/classroom.toml")),
     ("cloud", include_str!("../../workloads/cloud.toml")),
+    ("refresh", include_str!("../../workloads/refresh.toml")),
     ("vgpu", include_str!("../../workloads/vgpu.toml")),
     ("mig", include_str!("../../workloads/mig.toml")),
     ("fractions", include_str!("../../workloads/fractions.toml")),

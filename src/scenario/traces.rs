@@ -10,7 +10,7 @@ use super::{DEFAULT_START, Failures, JobTenant, Profile, Scenario, TenantEntry, 
 use crate::error::{Key, Result};
 use crate::files::{FileBytes, FilesRead};
 use crate::import::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
-use crate::units::{DAY, Micros};
+use crate::units::{Micros};
 
 /// By [`TraceKey::key`].
 type Cache<T> = BTreeMap<String, Arc<T>>;
@@ -144,7 +144,8 @@ impl Scenario {
 
     /// What is added to the times of a trace that begins on this day, to put them on the run's clock.
     pub(crate) fn offset_of(&self, origin: Option<Date>) -> Micros {
-        origin.map_or(0, |origin| origin.duration_since(self.start).as_hours() / 24) * DAY
+        let skipped = self.sample.as_ref().map_or(0, |sample| sample.trace_skipped);
+        origin.map_or(0, |origin| crate::units::When::On(origin).since(self.start)) - skipped
     }
 
     pub(super) fn resolve_start(&mut self) -> Result<()> {
@@ -191,8 +192,7 @@ impl Scenario {
 
 /// Reads the value of a `key` of `table`.
 fn date(table: &Key, key: &str, text: &str) -> Result<Date> {
-    let date = Date::strptime("%Y-%m-%d", text.trim().replace('/', "-")).ok();
-    date.filter(|date| (1900..=9000).contains(&date.year())).ok_or_else(|| {
+    crate::units::date_in(text).ok_or_else(|| {
         let error = table.fault(key, format!("\"{text}\" is not a date with its year first"));
         error.help("write it as \"2027-01-04\", for the midnight with which that day begins")
     })

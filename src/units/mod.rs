@@ -8,6 +8,7 @@ mod quantity;
 mod terms;
 mod time;
 mod varying;
+mod when;
 
 pub(crate) use bisect::bisect;
 pub(crate) use count::Count;
@@ -15,8 +16,11 @@ pub(crate) use distribution::Distribution;
 pub(crate) use quantile::{PlottingPosition, median, quantile, sorted};
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};
-pub(crate) use time::{DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros};
+pub(crate) use time::{
+    DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros, months, overlap,
+};
 pub(crate) use varying::Varying;
+pub(crate) use when::{When, date_in};
 
 /// Capacity, in units of which one card holds [`CARD`].
 pub(crate) type Units = u64;

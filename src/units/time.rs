@@ -22,6 +22,15 @@ pub(crate) fn micros(seconds: f64) -> Micros {
     ((seconds * SECOND as f64 + 0.5) as Micros).min(FOREVER)
 }
 
+pub(crate) fn months(time: Micros) -> f64 {
+    time as f64 / MONTH as f64
+}
+
+/// The time that two spans have in common.
+pub(crate) fn overlap(a: &std::ops::Range<Micros>, b: &std::ops::Range<Micros>) -> Micros {
+    (a.end.min(b.end) - a.start.max(b.start)).max(0)
+}
+
 pub(crate) fn hours(time: Micros) -> f64 {
     time as f64 / HOUR as f64
 }

@@ -181,7 +181,7 @@ impl Runner {
     }
 
     fn outcomes(&self, scenario: &Scenario, count: u32, is_recorded: &[bool]) -> Result<Vec<Outcome>> {
-        let sim_input = self.sim_input(scenario)?;
+        let sim_input = self.window_input(scenario)?;
         let finance = FinanceModel::new(scenario, &sim_input);
         let outcomes = self.by_the_hour(&sim_input, count, is_recorded)?.into_iter().map(|(ledger, hourly)| {
             let fleet = finance.books(&ledger).fleet;

@@ -24,8 +24,7 @@ pub(super) type UseByPayer = BTreeMap<Payer, PayerUse>;
 pub(super) fn read(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> (UseByPayer, Vec<UseByPayer>) {
     let month_length = sim_input.billing_month;
     let month_count = (sim_input.horizon - 1) / month_length + 1;
-    let price_levels: Vec<f64> =
-        sim_input.market.levels(0).take(month_count as usize).map(|level| level.list).collect();
+    let prices: Vec<_> = sim_input.market.levels(0).take(month_count as usize).collect();
     let mut months: Vec<BTreeMap<Payer, (u64, MonthlyUsage)>> = vec![BTreeMap::new(); month_count as usize];
     let mut window = UseByPayer::new();
     for (tenant, record) in records.iter().enumerate() {
@@ -36,7 +35,7 @@ pub(super) fn read(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> (UseByP
             // A job that ends as a month or a band does belongs to the one that is closing.
             let last_instant = (span.end - 1).max(span.start);
             for month in span.start / month_length..=last_instant / month_length {
-                let price_level = price_levels[month as usize];
+                let price_level = prices[month as usize].of(sim_input.accounts[job.meter].pool).list;
                 let (jobs, usage) = months[month as usize].entry(payer).or_default();
                 *jobs += 1;
                 let mut from = span.start.max(month * month_length);
@@ -71,27 +70,24 @@ pub(super) fn read(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> (UseByP
 
 /// As much of a ledger as the fleet's books need, for one that did this work and had no node down.
 pub(super) fn ledger(sim_input: &SimInput, months: &[UseByPayer]) -> Ledger {
-    let empty = |length_h: f64| -> Vec<PoolUse> {
-        let owned = |pool: &crate::scenario::compiled::PoolInput| {
-            f64::from(pool.owned_nodes()) * f64::from(pool.cards_per_node) * length_h
-        };
-        sim_input.pools.iter().map(|pool| PoolUse { owned: owned(pool), ..PoolUse::default() }).collect()
+    let empty = |span: std::ops::Range<i64>| -> Vec<PoolUse> {
+        sim_input
+            .pools
+            .iter()
+            .map(|pool| PoolUse { owned: pool.owned_card_hours(&span), ..PoolUse::default() })
+            .collect()
     };
     let mut ledger = Ledger {
         demand_factor: 1.0,
-        pools: empty(hours(sim_input.horizon)),
-        accounts: Vec::new(),
+        pools: empty(0..sim_input.horizon),
         tenants: vec![TenantUse::default(); sim_input.tenants.len()],
-        months: Vec::new(),
-        customers: Vec::new(),
-        nodes_down: Vec::new(),
-        market_seed: 0,
-        stress_run: None,
+        ..Ledger::default()
     };
     let length = sim_input.billing_month;
     for (index, payers) in (0..).zip(months) {
-        let length_h = hours((sim_input.horizon - index * length).min(length));
-        let mut pools = empty(length_h);
+        let span = index * length..((index + 1) * length).min(sim_input.horizon);
+        let length_h = hours(span.end - span.start);
+        let mut pools = empty(span);
         let lines = payers.values().flat_map(|payer| &payer.lines);
         for line in lines.clone() {
             let BillItem::Metered { account: meter, .. } = line.item else { continue };
@@ -101,7 +97,13 @@ pub(super) fn ledger(sim_input: &SimInput, months: &[UseByPayer]) -> Ledger {
             ledger.pools[account.pool].compute.allocated += card_hours;
         }
         let customer_hours = sim_input.customers.len() as f64 * length_h;
-        ledger.months.push(MonthUse { hours: length_h, customer_hours, pools, lines: lines.copied().collect() });
+        ledger.months.push(MonthUse {
+            hours: length_h,
+            customer_hours,
+            present_shares: Vec::new(),
+            pools,
+            lines: lines.copied().collect(),
+        });
     }
     ledger
 }

@@ -93,7 +93,7 @@ fn overfull(sim_input: &SimInput, records: &[BilledTrace<'_>]) -> Option<Warning
     });
     let peak = u64::try_from(levels.max()?).unwrap_or(u64::MAX);
     let owned: u64 =
-        sim_input.pools.iter().map(|pool| u64::from(pool.owned_nodes()) * u64::from(pool.cards_per_node) * CARD).sum();
+        sim_input.pools.iter().map(|pool| u64::from(pool.places()) * u64::from(pool.cards_per_node) * CARD).sum();
     let message = format!(
         "At their peak the jobs held {} cards, and the scenario owns {}, so the cost may be too low. Check `pools`, or keep one partition with `read.only`.",
         grouped(cards(peak).ceil()),

@@ -5,12 +5,12 @@ use indexmap::IndexMap;
 use super::rows::{Bounds, Replications, Summarize};
 use super::service_levels::{causes, jobs, service};
 use super::{
-    BreakEven, Capacity, Cost, CustomerFigures, Delivery, Figures, Lifetime, Memory, MonthFigures, OutageFigures,
-    Parts, PoolFigures, Price, SupportCost, TariffFigures, TenantFigures, TenantFinancials, Totals,
+    BreakEven, Capacity, Cost, CustomerFigures, Delivery, Figures, Memory, MonthFigures, OutageFigures, Parts,
+    PoolFigures, Price, SupportCost, TariffFigures, TenantFigures, TenantFinancials, Totals,
 };
 use crate::analysis::estimate::Sample;
 use crate::engine::sim::{Ledger, TenantUse};
-use crate::finance::{FinanceModel, Returns, Statement, TenantBooks, judged_months};
+use crate::finance::{FinanceModel, Statement, TenantBooks, judged_months};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{SimInput, Work};
 use crate::units::{Units, cards};
@@ -98,7 +98,6 @@ pub(crate) fn measure<T>(
         (name.to_owned(), figures)
     });
     let judged = all.map(|(_, books)| &books.months[..judged_months(sim_input)]);
-    let returns = || all.map(|(ledger, _)| finance.returns(ledger));
     Figures {
         fleet: totals(&all.map(|(_, books)| &books.fleet), kept_share),
         pools: pools.collect(),
@@ -113,7 +112,7 @@ pub(crate) fn measure<T>(
                     / months.len() as f64,
             )
         }),
-        lifetime: finance.has_capex().then(|| lifetime(&returns())),
+        lifetime: super::lifetime::measure(scenario, &finance, ledgers, summarize),
         demand_factor: all.amount(|(ledger, _)| ledger.demand_factor),
         futures_met: None,
     }
@@ -125,7 +124,7 @@ fn totals<T>(rows: &Replications<'_, &Statement, T>, kept_share: f64) -> Totals<
     let allocated = |statement: &Statement| statement.used.compute.allocated;
     let sum = |value: &dyn Fn(&Statement) -> f64| rows.rows.iter().map(|row| value(row)).sum::<f64>();
     // One base for all replications makes the parts' means add up to the break-even's.
-    let base = sum(&cost) / sum(&owned);
+    let base = sum(&cost) / sum(&owned).max(f64::MIN_POSITIVE);
     let part = |bucket: fn(&Statement) -> f64| rows.ratio(|statement| base * bucket(statement), allocated);
     Totals {
         break_even: BreakEven {
@@ -248,24 +247,6 @@ fn deal<T>(
         }),
         customers: used.count(|used| used.customers_at_close),
         customers_lost: used.count(|used| used.customers_lost),
-    }
-}
-
-fn lifetime<T>(rows: &Replications<'_, Returns, T>) -> Lifetime<T> {
-    // A mean over only the runs that have a rate would leave out the worst of them, or the best.
-    let has_irr = rows.rows.iter().all(|returns| returns.irr.is_some());
-    Lifetime {
-        npv: rows.if_known(Bounds::Any, |returns| Some(returns.list_revenue? - returns.net_outlay)),
-        irr: rows.if_known(Bounds::Any, |returns| returns.irr.filter(|_| has_irr)),
-        payback_months: rows.if_known(Bounds::Amount, |returns| returns.payback_months),
-        payback_probability: rows.if_known(Bounds::Probability, |returns| {
-            returns.list_revenue.map(|_| f64::from(returns.payback_months.is_some()))
-        }),
-        zero_npv_scale: rows
-            .ratio(|returns| returns.net_outlay.max(0.0), |returns| returns.list_revenue.unwrap_or(0.0)),
-        opening_price_per_card_hour: rows.ratio(|returns| returns.net_outlay.max(0.0), |returns| returns.weighted),
-        first_year_price_per_card_hour: rows
-            .ratio(|returns| returns.net_outlay.max(0.0) * returns.first_year_level, |returns| returns.weighted),
     }
 }
 

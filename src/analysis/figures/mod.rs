@@ -3,11 +3,13 @@
 //! Each `T` is an `Option<Estimate>`, which is `None` where the figure is undefined.
 
 mod cost;
+mod lifetime;
 mod measure;
 pub(crate) mod metric;
 mod promises;
 mod rows;
 mod service_levels;
+mod statements;
 mod tariffs;
 mod tenants;
 mod tokens;
@@ -16,13 +18,16 @@ use indexmap::IndexMap;
 use metric::figures;
 
 pub use cost::Cost;
+pub use lifetime::Lifetime;
 pub(crate) use measure::{customers, measure, months};
 pub(crate) use metric::{Metric, Unit, without_statistic};
 pub use promises::{Delivery, OutageFigures, SliceFit, SupportCost};
 pub(crate) use promises::{fits, nodes_down_p99, pooled_nodes_down};
-pub(crate) use service_levels::runs_per_percentile;
+pub(crate) use service_levels::{TARGET_KEYS, runs_per_percentile, service_samples};
+pub use statements::PeriodStatement;
+pub(crate) use statements::{CashFlowRow, Statements};
 pub use tariffs::{
-    CustomerFigures, DiscountEffect, Lifetime, MonthFigures, PricePoint, PriceResponse, TariffFigures, TenantFinancials,
+    CustomerFigures, DiscountEffect, MonthFigures, PricePoint, PriceResponse, TariffFigures, TenantFinancials,
 };
 pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures};
 pub use tokens::{CallerFigures, ReplicaFit, TokenBreakEven, TokenFigures, TokenParts, TokenPrices};
@@ -45,7 +50,7 @@ figures! {
         pub worst_month_profit: T = Figure(Money, "Profit in the worst month"),
         /// The share of those months with a loss.
         pub losing_month_share: T = Figure(Share, "Months with a loss"),
-        /// If any hardware is bought.
+        /// If there is a planning period, as there is wherever hardware has life left.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub lifetime: Option<Lifetime<T>> = Group(Lifetime::FIELDS),
         /// What forecast error and drift multiplied all demand by, on average over the window.
@@ -83,7 +88,7 @@ figures! {
         pub loss_probability: T = Figure(Share, "Chance of a loss"),
         /// Money from outside, which lowers the price asked and is not revenue.
         pub subsidy: T = Figure(Money, "Subsidy"),
-        /// The nodes owned, spares included.
+        /// The most nodes owned at once, spares included.
         pub nodes: T = Figure(Number, "Nodes owned"),
         /// How many times a node failed.
         pub node_failures: T = Figure(Number, "Node failures"),

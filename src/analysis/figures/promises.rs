@@ -125,7 +125,7 @@ pub(crate) fn nodes_down_p99(sim_input: &SimInput, ledgers: &[Ledger], pool: usi
     };
     let each = || ledgers.iter().map(|ledger| &ledger.nodes_down[pool]);
     let pooled = pooled_nodes_down(ledgers, pool);
-    let owned = f64::from(sim_input.pools[pool].owned_nodes());
+    let owned = f64::from(sim_input.pools[pool].most_owned(sim_input.horizon).max(1));
     let mean = nodes_down_within(&pooled, 0.99);
     let above = each().map(|levels| {
         Sample::ratio(

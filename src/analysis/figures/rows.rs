@@ -54,6 +54,11 @@ impl<'a, 'l, T> Replications<'a, &'l Ledger, T> {
 }
 
 impl<'a, R, T> Replications<'a, R, T> {
+    /// For figures that no stress run bears on.
+    pub(super) fn of_each(rows: impl Iterator<Item = R>, summarize: Summarize<'a, T>) -> Self {
+        Self { rows: rows.collect(), stress_row: None, summarize }
+    }
+
     /// As [`Self::map`], for rows that cannot be copied.
     pub(super) fn borrow<'r, S>(&'r self, part: impl Fn(&'r R) -> S) -> Replications<'a, S, T> {
         let rows = self.rows.iter().map(&part).collect();

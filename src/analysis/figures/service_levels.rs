@@ -4,7 +4,9 @@ use super::rows::{Bounds, Replications};
 use super::{Causes, JobFigures, ServiceFigures};
 use crate::analysis::estimate::Sample;
 use crate::engine::scheduler::WaitCause;
-use crate::engine::sim::{CustomerUse, TenantUse, Uptime};
+use crate::engine::sim::{CustomerUse, Ledger, TenantUse, Uptime};
+use crate::scenario::compiled::SimInput;
+use crate::units::cards;
 
 pub(super) fn jobs<T>(rows: &Replications<'_, &TenantUse, T>) -> JobFigures<T> {
     let arrived = |used: &TenantUse| used.jobs.arrived as f64;
@@ -73,6 +75,34 @@ pub(super) fn service<T>(
         breach_share: months.share(|uptime| uptime.breached_months.into(), |uptime| uptime.months.into()),
         breach_probability: months.if_known(Bounds::Probability, |uptime| Some(f64::from(uptime.breached_months > 0))),
     }
+}
+
+/// The figures that a target can be set on.
+pub(crate) const TARGET_KEYS: [&str; 6] =
+    ["refused_share", "mean_wait_s", "p99_wait_s", "availability", "served_share", "delivered_share"];
+
+/// For each of [`TARGET_KEYS`], one tenant's sample in each of `ledgers`.
+pub(crate) fn service_samples(input: &SimInput, ledgers: &[&Ledger], tenant: usize) -> [Vec<Sample>; 6] {
+    let all = Replications::of_each(ledgers.iter().copied(), &|_, samples| samples.runs);
+    let used = all.map(|ledger| &ledger.tenants[tenant]);
+    let of_jobs = jobs(&used);
+    let of_service =
+        service(&used, &all.map(|ledger| &ledger.customers[input.tenants[tenant].terms.customers.clone()]));
+    let held = |ledger: &Ledger| -> f64 {
+        let accounts = input.tenants[tenant].terms.accounts.clone();
+        accounts
+            .map(|index| ledger.accounts[index].held_h * cards(input.slice_profile(&input.accounts[index]).billed()))
+            .sum()
+    };
+    let delivered = all.service_level(|ledger| held(ledger) - ledger.tenants[tenant].shortfall, held);
+    [
+        of_jobs.refused_share,
+        of_jobs.mean_wait_s,
+        of_jobs.p99_wait_s,
+        of_service.availability,
+        of_service.served_share,
+        delivered,
+    ]
 }
 
 pub(super) fn causes<T>(figure: impl Fn(usize) -> T) -> Causes<T> {

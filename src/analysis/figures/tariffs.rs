@@ -45,26 +45,6 @@ figures! {
         pub discounts: T = Figure(Money, "Discounts"),
     }
 
-    /// Cash from buying the hardware as the window opens to the end of its life, before any subsidy.
-    /// Months past the window repeat the mean of its last twelve, at the market's prices then, less what competitors take.
-    pub struct Lifetime<T> {
-        /// Net present value, at the cost of capital.
-        pub npv: T = Figure(Money, "Net present value"),
-        /// The cost of capital at which that would be zero: a nominal yearly rate, twelve times the monthly one, which can
-        /// be below -100%. It is undefined if any replication has no such rate.
-        pub irr: T = Figure(Share, "Internal rate of return, nominal"),
-        /// Until the undiscounted cash stays above zero, over the replications in which it does.
-        pub payback_months: T = Figure(Number, "Months to pay back"),
-        /// The share of replications in which the hardware pays back.
-        pub payback_probability: T = Figure(Share, "Chance of paying back"),
-        /// The factor on list prices that makes the net present value zero, demand unchanged.
-        pub zero_npv_scale: T = Figure(Factor, "Factor on list prices for zero NPV, demand unchanged"),
-        /// The list price of a whole card as the window opens, at that factor.
-        pub opening_price_per_card_hour: T = Figure(Money, "Opening list price for zero NPV"),
-        /// The mean list price of a whole card over the first year, at that factor.
-        pub first_year_price_per_card_hour: T = Figure(Money, "First-year list price for zero NPV"),
-    }
-
     /// The scenario against the same runs with all sold on demand at list, but for existing contracts.
     pub struct DiscountEffect {
         /// What the demand that would have come anyway pays less.

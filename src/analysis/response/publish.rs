@@ -73,12 +73,12 @@ impl RunResult {
         if !self.is_adequate() {
             return self.publish_none("no price mends the service; `cardhour size` finds a fleet that does".to_owned());
         }
-        let scale = figures.lifetime.as_ref().map_or(figures.fleet.break_even.list_scale, |life| life.zero_npv_scale);
+        let scale = figures.lifetime.as_ref().map_or(figures.fleet.break_even.list_scale, |life| life.break_even_scale);
         if let Some(scale) = scale {
             return self.publish(scale, false, None);
         }
         // With no list prices to scale, each pool covers its own cost, and the market's trend moves them all alike.
-        let over_the_life = figures.lifetime.as_ref().filter(|_| self.scenario.market.is_some());
+        let over_the_life = figures.lifetime.as_ref().filter(|_| self.scenario.has_market());
         let over_the_life = over_the_life.and_then(|life| life.opening_price_per_card_hour);
         let for_trend = over_the_life
             .zip(figures.fleet.break_even.list_per_card_hour)

@@ -62,7 +62,10 @@ impl DemandResponse {
         let reserve = |&index: &usize| Buyer::new(self, scenario, &sim_input, index, entries[index]).reservations();
         let reservations: Vec<Vec<Units>> = parallel::map(&choosers, reserve);
         let left: Vec<Units> = (0..sim_input.pools.len())
-            .map(|pool| sim_input.pools[pool].in_service().saturating_sub(sim_input.reserved_in(pool)))
+            .map(|pool| {
+                let (reserved, in_blocks) = sim_input.reserved_in(pool, 0);
+                sim_input.pools[pool].in_service_at(0).saturating_sub(reserved + in_blocks)
+            })
             .collect();
         for (index, reservations) in choosers.into_iter().zip(reservations) {
             let customers = &mut sim_input.customers[sim_input.tenants[index].terms.customers.clone()];

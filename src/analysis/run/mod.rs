@@ -3,6 +3,7 @@
 pub(crate) mod chart_data;
 pub(super) mod futures;
 pub(super) mod growing_queue;
+pub(crate) mod later_service;
 pub(super) mod outline;
 pub(super) mod paths;
 pub(super) mod range_sources;
@@ -19,7 +20,8 @@ use serde_json::{Value, json};
 use crate::analysis::WarningKind;
 use crate::analysis::estimate::Sample;
 use crate::analysis::figures::{
-    CustomerFigures, DiscountEffect, Figures, MonthFigures, PriceResponse, SliceFit, fits, measure, nodes_down_p99,
+    CashFlowRow, CustomerFigures, DiscountEffect, Figures, MonthFigures, PeriodStatement, PriceResponse, SliceFit,
+    fits, measure, nodes_down_p99,
 };
 use crate::analysis::run::futures::Futures;
 use crate::analysis::run::growing_queue::has_growing_queue;
@@ -51,7 +53,7 @@ pub struct RunResult {
     /// The list prices to publish. Where demand answers prices, it is there only beside `price_response`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price_to_publish: Option<PriceToPublish>,
-    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the next three. A study
+    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the fields down to `customers`. A study
     /// gives this one if it names `break_even.sustainable_scale` or `break_even.equilibrium_scale`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price_response: Option<PriceResponse>,
@@ -64,6 +66,14 @@ pub struct RunResult {
     /// The profit and loss.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub months: Vec<MonthFigures>,
+    /// The statements of the planning period, if there is one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub years: Vec<PeriodStatement>,
+    /// The same by month. Like the next, it is saved as a table and not in the JSON.
+    #[serde(skip)]
+    pub(crate) planned_months: Vec<PeriodStatement>,
+    #[serde(skip)]
+    pub(crate) cash_flows: Vec<CashFlowRow>,
     /// Where there are tariffs, or a tenant has several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub customers: Vec<CustomerFigures>,
@@ -212,6 +222,9 @@ impl Run {
             discount_effect: None,
             range_sources: None,
             months: Vec::new(),
+            years: Vec::new(),
+            planned_months: Vec::new(),
+            cash_flows: Vec::new(),
             customers: Vec::new(),
             fits: fits(&self.sim_input),
             assumed_behaviour: self.scenario.assumed_behaviour(),

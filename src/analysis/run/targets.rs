@@ -8,6 +8,9 @@ use crate::scenario::compiled::SimInput;
 use crate::scenario::{JobTenant, Scenario, ServiceTenant, TenantKind};
 use crate::units::{Quantity, Share};
 
+/// Stands for nothing at all, which has no logarithm.
+const TINY: f64 = 1e-12;
+
 /// Fills in each tenant's targets, and says whether all hold, if there are any. `is_growing` is by tenant.
 pub(in crate::analysis) fn judge(
     scenario: &Scenario,
@@ -36,6 +39,19 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> IndexMap<&'static st
         [quota, capacity, fragmentation, behind, gave_up].iter().flatten().all(|figure| figure.mean == 0.0);
     // With no job there is nobody to let down. If all its jobs gave up, the wait has no bound.
     let has_no_job = tenant.jobs.as_ref().is_some_and(|jobs| jobs.arrived.is_none_or(|arrived| arrived.mean == 0.0));
+    let judged = limits(kind).into_iter().map(|(key, limit)| {
+        let figure = tenant.targeted(key);
+        let if_undefined = if is_floor(key) { never_went_without } else { has_no_job };
+        let met = figure.map_or(if_undefined, |estimate| holds(key, estimate.mean, limit));
+        let is_clear =
+            figure.is_none_or(|estimate| holds(key, estimate.low, limit) == holds(key, estimate.high, limit));
+        (key, Target { limit, met, is_clear, is_missed_by_growth: false })
+    });
+    judged.collect()
+}
+
+/// A tenant's targets, each as the key of its figure and its limit.
+pub(super) fn limits(kind: TenantKind<'_>) -> Vec<(&'static str, f64)> {
     let share = |limit: Option<Share>| limit.map(Quantity::value);
     let limits = match kind {
         TenantKind::Jobs(JobTenant { target: Some(target), .. }) => vec![
@@ -51,16 +67,13 @@ fn targets(kind: TenantKind<'_>, tenant: &TenantFigures) -> IndexMap<&'static st
         ],
         _ => Vec::new(),
     };
-    let judged = limits.into_iter().filter_map(|(key, limit)| {
-        let limit = limit?;
-        let figure = tenant.targeted(key);
-        let if_undefined = if is_floor(key) { never_went_without } else { has_no_job };
-        let met = figure.map_or(if_undefined, |estimate| holds(key, estimate.mean, limit));
-        let is_clear =
-            figure.is_none_or(|estimate| holds(key, estimate.low, limit) == holds(key, estimate.high, limit));
-        Some((key, Target { limit, met, is_clear, is_missed_by_growth: false }))
-    });
-    judged.collect()
+    limits.into_iter().filter_map(|(key, limit)| Some((key, limit?))).collect()
+}
+
+/// The logarithm of the factor by which a value of the figure with this key misses its limit.
+pub(super) fn shortfall(key: &str, value: f64, limit: f64) -> f64 {
+    let harm = |value: f64| if is_floor(key) { 1.0 - value } else { value }.max(TINY);
+    libm::log(harm(value) / harm(limit))
 }
 
 /// Whether a value of the figure with this key is within its limit.
@@ -91,13 +104,8 @@ pub(crate) fn is_floor(key: &str) -> bool {
 /// The logarithm of the factor by which the worst target is missed, which steers a search towards meeting it. It is
 /// negative where every target has room to spare.
 pub(in crate::analysis) fn worst_shortfall(result: &RunResult) -> f64 {
-    /// Stands for nothing at all, which has no logarithm.
-    const TINY: f64 = 1e-12;
     let of_targets = result.figures.tenants.values().flat_map(|tenant| {
-        tenant.targets.iter().filter_map(|(key, target)| {
-            let harm = |value: f64| if is_floor(key) { 1.0 - value } else { value }.max(TINY);
-            Some(libm::log(harm(tenant.targeted(key)?.mean) / harm(target.limit)))
-        })
+        tenant.targets.iter().filter_map(|(key, target)| Some(shortfall(key, tenant.targeted(key)?.mean, target.limit)))
     });
     let worst = of_targets.fold(libm::log(TINY), f64::max);
     // A queue that grows has no limit to be measured against, so a less full fleet counts as nearer.

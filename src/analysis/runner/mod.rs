@@ -16,7 +16,7 @@ use crate::analysis::runner::ledger_cache::LedgerCache;
 use crate::analysis::runner::saved_points::SavedPoints;
 use crate::analysis::{RangeSources, Warning, figures};
 use crate::engine::scheduler::{Placement, PlacementRule};
-use crate::engine::sim::{self, Cancellation, JobRecord, Ledger, ReplicationDetail};
+use crate::engine::sim::{self, Cancellation, JobRecord, Ledger, ReplicationDetail, WindowRules};
 use crate::error::{Error, Result};
 use crate::finance::FinanceModel;
 use crate::scenario::compiled::SimInput;
@@ -114,6 +114,7 @@ impl Runner {
         if scenario.file.has_terms() || run.sim_input.customers.len() > run.sim_input.tenants.len() {
             result.customers = figures::customers(&finance, &run.sim_input, &run.ledgers);
         }
+        result.add_years(&run);
         result.range_sources = RangeSources::of(&run);
         result.discount_effect = self.discount_effect(&run)?;
         self.add_price_response(&run, &mut result)?;
@@ -122,6 +123,15 @@ impl Runner {
 
     /// The `SimInput`, with what tenants reserve and how much they buy at its prices.
     pub(crate) fn sim_input(&self, scenario: &Scenario) -> Result<SimInput> {
+        let window = self.window_input(scenario)?;
+        let Some(sampling) = window.sampling(scenario) else { return Ok(window) };
+        let later = parallel::map(&sampling.scenarios, |(_, later)| self.demand_response.sim_input(later));
+        let later = later.into_iter().collect::<Result<_>>()?;
+        Ok(SimInput { later: Some(sampling.with(later)), ..window })
+    }
+
+    /// As [`Self::sim_input`], for a question that the window answers alone. Its runs have no NPV.
+    pub(in crate::analysis) fn window_input(&self, scenario: &Scenario) -> Result<SimInput> {
         Ok(SimInput { has_stress_run: !self.skips_stress_runs, ..self.demand_response.sim_input(scenario)? })
     }
 
@@ -287,8 +297,16 @@ impl Runner {
         Ok(ledgers.into())
     }
 
-    fn replicate(&self, sim_input: &SimInput, replications: std::ops::Range<u32>) -> Result<Vec<Ledger>> {
-        let rules = self.rules(sim_input);
+    /// The replications with these numbers, which are neither saved nor remembered.
+    pub(in crate::analysis) fn replicate(
+        &self,
+        sim_input: &SimInput,
+        replications: impl IntoIterator<Item = u32>,
+    ) -> Result<Vec<Ledger>> {
+        let replications: Vec<u32> = replications.into_iter().collect();
+        let later = sim_input.later.iter().flat_map(|later| &later.windows);
+        let rules =
+            WindowRules { own: self.rules(sim_input), later: later.map(|window| self.rules(&window.input)).collect() };
         // The first error stops the other replications, and stands for theirs.
         let stop = self.stop.for_part();
         let first_error = OnceLock::new();
@@ -301,9 +319,7 @@ impl Runner {
             }
         };
         let ledgers: Option<Vec<Ledger>> =
-            parallel::map_indices(replications.len(), |index| one(replications.start + index as u32))
-                .into_iter()
-                .collect();
+            parallel::map(&replications, |&replication| one(replication)).into_iter().collect();
         ledgers.ok_or_else(|| first_error.into_inner().expect("a replication failed"))
     }
 

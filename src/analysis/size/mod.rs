@@ -113,13 +113,26 @@ impl Runner {
     pub(super) fn sized(&self, scenario: &Scenario) -> Result<Option<(Vec<Override>, Run)>> {
         require_target(scenario)?;
         let mut search = Search::new(self, scenario, false);
-        Ok(search.cheapest()?.map(|found| (search.overrides(&found.best), search.run(&found.best))))
+        search
+            .cheapest()?
+            .map(|found| Ok((search.overrides(&found.best), self.with_later_years(search.run(&found.best))?)))
+            .transpose()
     }
 
     /// As [`Self::sized`], but quicker, since the spares stay as they are.
     pub(super) fn with_cheapest_nodes(&self, scenario: &Scenario) -> Result<Option<(Vec<Override>, Run)>> {
         let mut search = Search::new(self, scenario, false);
-        Ok(search.fit_nodes(Fleet::of(scenario))?.map(|fleet| (search.overrides(&fleet), search.run(&fleet))))
+        let fleet = search.fit_nodes(Fleet::of(scenario))?;
+        fleet.map(|fleet| Ok((search.overrides(&fleet), self.with_later_years(search.run(&fleet))?))).transpose()
+    }
+
+    /// A search looks only at the window, so the run that it found has no NPV yet.
+    fn with_later_years(&self, run: Run) -> Result<Run> {
+        let sim_input = self.sim_input(&run.scenario)?;
+        match sim_input.fingerprint() == run.sim_input.fingerprint() {
+            true => Ok(Run { sim_input: sim_input.into(), ..run }),
+            false => self.simulate(&run.scenario, sim_input),
+        }
     }
 
     fn size_with(&self, scenario: &Scenario, with_savings: bool) -> Result<SizeResult> {
@@ -128,7 +141,7 @@ impl Runner {
         let written = Fleet::of(scenario);
         let found = search.cheapest()?;
         search.is_adequate(&written)?;
-        let current = search.tried(&written).map(|tried| tried.run.clone());
+        let current = search.tried(&written).map(|tried| self.with_later_years(tried.run.clone())).transpose()?;
         let mut result = SizeResult {
             format: FORMAT,
             version: VERSION,

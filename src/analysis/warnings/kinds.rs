@@ -52,6 +52,7 @@ warning_kinds! {
     NoFailures = "no_failures", Omission { left_out: "failures" };
     NoSupportCost = "no_support_cost", Omission { left_out: "support cost" };
     NoForecastError = "no_forecast_error", Omission { left_out: "forecast error" };
+    NoMarketPath = "no_market_path", Omission { left_out: "falling prices" };
     NoTarget = "no_target", Omission { left_out: "service target" };
 
     // About a scenario.
@@ -62,7 +63,6 @@ warning_kinds! {
     AssumedBehaviour = "assumed_behaviour", Caution;
     ReservationsSoldOut = "reservations_sold_out", Caution;
     PartialMonth = "partial_month", Caution;
-    TermOutlastsWindow = "term_outlasts_window", Caution;
     SlaWithoutService = "sla_without_service", Caution;
     NoEffect = "no_effect", Caution;
     GrantExceedsFleet = "grant_exceeds_fleet", Caution;
@@ -107,6 +107,8 @@ warning_kinds! {
     CustomPlacement = "custom_placement", Caution;
 
     // About a search or a comparison.
+    LaterTargetsMissed = "later_targets_missed", Caution;
+    PlanMissesTargets = "plan_misses_targets", Alarm { headline: "The plan gives poor service." };
     OutOfReach = "out_of_reach", Alarm { headline: "Out of reach." };
     NotConfirmed = "not_confirmed", Alarm { headline: "Not confirmed." };
     BestAtEdge = "best_at_edge", Alarm { headline: "The range may be too narrow." };

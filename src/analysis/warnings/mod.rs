@@ -22,7 +22,7 @@ use crate::scenario::{Pool, Scenario};
 use crate::text::{grouped, listed};
 use crate::units::{Duration, FOREVER};
 
-const NEED_A_PRICE: [&str; 17] = [
+const NEED_A_PRICE: [&str; 20] = [
     "credits",
     "revenue",
     "profit",
@@ -40,6 +40,9 @@ const NEED_A_PRICE: [&str; 17] = [
     "payback_months",
     "payback_probability",
     "zero_npv_scale",
+    "break_even_scale",
+    "peak_funding",
+    "covenant_breach_probability",
 ];
 
 /// With fewer, the 5th and 95th percentiles are little more than the extremes.
@@ -96,6 +99,12 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         let message = "Demand is taken as known, which hides the main risk in the price. Set `run.forecast_error`, or a tenant's `drift`.";
         warnings.push(Warning::new(WarningKind::NoForecastError, message));
     }
+    let sells = scenario.file.pools.values().any(|pool| pool.price_per_card_hour.is_some())
+        || scenario.file.inference.values().any(|service| service.price.is_some());
+    if sells && scenario.planning_period().is_some() && !scenario.file.has_market() {
+        let message = "Prices are taken to hold for years, which flatters the NPV and the price if they fall. Set `market.price_change`.";
+        warnings.push(Warning::new(WarningKind::NoMarketPath, message));
+    }
     let untargeted: Vec<&str> =
         scenario.tenants().filter(|entry| !entry.has_target()).map(|entry| entry.name).collect();
     if !untargeted.is_empty() {
@@ -105,6 +114,13 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         );
         warnings.push(Warning::new(WarningKind::NoTarget, message));
     }
+    warnings
+}
+
+/// What can be said of the inputs of a question about later years, whose windows find their own warm-ups.
+pub(super) fn of_later_years(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warning> {
+    let mut warnings = of_inputs(scenario, sim_input);
+    warnings.retain(|warning| ![WarningKind::ShortWarmup, WarningKind::PartialMonth].contains(&warning.kind));
     warnings
 }
 

@@ -80,7 +80,7 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
     about_tenants(
         WarningKind::AboveMarket,
         &|tenant| {
-            tenant.terms.shopping.as_ref().is_some_and(|shopping| shopping.share_lost_to_competitors() > NOTABLE_LOSS)
+            sim_input.share_lost_to_competitors(sim_input.customers[tenant.terms.customers.start].tenant) > NOTABLE_LOSS
         },
         &|names| {
             format!(
@@ -111,23 +111,6 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
         &|tenant| has_sla(tenant) && matches!(tenant.work, Work::Jobs(_)),
         &|names| {
             format!("An SLA goes by availability, which only a service has, so the jobs of {names} earn no credits.")
-        },
-    );
-    about_tenants(
-        WarningKind::TermOutlastsWindow,
-        &|tenant| {
-            tenant.terms.churn.is_some()
-                && tenant
-                    .terms
-                    .contract
-                    .as_ref()
-                    .is_some_and(|contract| contract.remaining.unwrap_or(contract.term) >= sim_input.horizon)
-        },
-        &|names| {
-            format!(
-                "No term of {names} ends in the window, so the lifetime figures count every reservation as renewed, even \
-                 those of customers who have left. Lengthen `run.horizon` to see renewals."
-            )
         },
     );
 }

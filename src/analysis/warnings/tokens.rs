@@ -15,7 +15,7 @@ fn services<'a>(
     sim_input: &'a SimInput,
 ) -> impl Iterator<Item = (&'a str, &'a ServiceTenant, &'a Service)> {
     sim_input.tenants.iter().filter_map(|tenant| match &tenant.work {
-        Work::Service(service) => Some((tenant.name.as_str(), &scenario.file.inference[&tenant.name], service)),
+        Work::Service(service) => Some((tenant.name.as_str(), scenario.file.inference.get(&tenant.name)?, service)),
         Work::Jobs(_) => None,
     })
 }

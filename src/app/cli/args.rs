@@ -34,6 +34,10 @@ pub(super) enum Subcommands {
     Size(Size),
     /// Find the list prices and discounts that earn most and meet every target
     Price(Price),
+    /// Say whether to take a contract for a block of cards, and the least price that it must pay
+    Quote(super::years::Quote),
+    /// Find when to buy and retire nodes, and how many, for the most NPV that meets every target
+    Plan(super::years::Plan),
     /// Set variants against a base, and say which differences are real
     Compare(Compare),
     /// Run a grid of variants, find the best, or rank the assumptions

@@ -8,6 +8,10 @@ mod fit_serving;
 mod models;
 mod reading;
 mod tokens;
+mod years;
+
+#[cfg(feature = "python")]
+pub(super) use years::Offer;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -64,6 +68,8 @@ impl Terminal {
             Subcommands::Run(args) => (args.out.clone(), args.command()),
             Subcommands::Size(args) => (args.out.clone(), args.command()),
             Subcommands::Price(args) => (args.out.clone(), args.command()),
+            Subcommands::Quote(args) => (args.out.clone(), args.command()),
+            Subcommands::Plan(args) => (args.out.clone(), args.command()),
             Subcommands::Compare(args) => (args.out.clone(), args.command()),
             Subcommands::Study(args) => (args.out.clone(), args.command()),
             Subcommands::Pack(args) => (args.out.clone(), args.command()),

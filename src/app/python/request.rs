@@ -11,7 +11,7 @@ use super::answer::Answer;
 use crate::analysis::backtest::{Backtest, Way};
 use crate::analysis::buy::Purchase;
 use crate::analysis::{PackOptions, Runner, Study, fit, overrides_in};
-use crate::app::cli::{PriceOptions, StudyGoal};
+use crate::app::cli::{Offer, PriceOptions, StudyGoal};
 use crate::app::command::{Command, PackSubject};
 use crate::error::{Error, Result};
 use crate::import::{Reading, TableKind};
@@ -40,6 +40,8 @@ enum Call {
     Run,
     Size,
     Price,
+    Quote,
+    Plan,
     Compare,
     Study,
     Parcels,
@@ -181,6 +183,8 @@ impl Request {
                 let scenario = self.arguments::<OfScenario>()?.scenario.scenario(&set)?;
                 Command::Price(self.arguments::<PriceOptions>()?.search(scenario)?)
             }
+            Call::Quote => self.arguments::<Offer>()?.command(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
+            Call::Plan => Command::Plan(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
             Call::Compare => self.compare(&set)?,
             Call::Study => Command::Study(self.study(&set)?),
             Call::Pack => self.pack(&set)?,

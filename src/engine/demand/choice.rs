@@ -8,16 +8,15 @@ use rand::RngExt;
 use smallvec::SmallVec;
 
 use super::jobs::{NewJob, Trait};
-use crate::scenario::compiled::{PoolChoices, PoolOption, PurchaseOption, Shopping, SimInput};
-use crate::scenario::tariff::{Metering, RelativePrice};
+use crate::scenario::compiled::{PoolChoices, PoolOption, PoolPrices, PurchaseOption, Shopping, SimInput};
+use crate::scenario::tariff::{Metering, MonthPrices, RelativePrice};
 use crate::units::{Micros, WEEK, hours};
 
 /// What a job knows as it falls due.
 #[derive(Clone, Copy)]
-pub(crate) struct Outlook {
+pub(crate) struct Outlook<'a> {
     pub(crate) now: Micros,
-    /// The factor by which list prices have moved from the market's since the window opened.
-    pub(crate) price_gap: f64,
+    pub(crate) prices: &'a MonthPrices,
     /// The recent experience of its tenant's spot work. Nothing, in a forecast that leaves spot out.
     pub(crate) spot_history: Option<SpotHistory>,
 }
@@ -79,19 +78,21 @@ struct Chooser<'a> {
     input: &'a SimInput,
     shopping: &'a Shopping,
     pools: &'a PoolChoices,
+    list_prices: PoolPrices,
     job: &'a NewJob,
-    outlook: Outlook,
+    outlook: Outlook<'a>,
 }
 
 /// The choice of a job as its tenant first asks for it.
-pub(crate) fn choose(input: &SimInput, shopping: &Shopping, job: &NewJob, outlook: Outlook) -> Choice {
+pub(crate) fn choose(input: &SimInput, shopping: &Shopping, job: &NewJob, outlook: Outlook<'_>) -> Choice {
     let pools = shopping.pools_of(job.job_class);
     if pools.prices.is_empty() {
         // A job that fits nowhere has no price, and is refused as often as it is written.
         let order = Order { job_class: job.job_class, delay: 0, work: job.work };
         return Choice { spot: None, on_tariff: (job.least_volume <= 1.0).then_some(order), volume: 1.0 };
     }
-    let chooser = Chooser { input, shopping, pools, job, outlook };
+    let list_prices = pools.prices_at(input, outlook.prices, outlook.now);
+    let chooser = Chooser { input, shopping, pools, list_prices, job, outlook };
     let (least_on_tariff, volume, on_tariff) = chooser.on_tariff();
     let spot =
         chooser.spot_quotes().filter(|spot| cheapest(spot).price.over_reference < least_on_tariff * (1.0 - 1e-12));
@@ -119,9 +120,9 @@ impl Chooser<'_> {
         let quote = |&(pool, list): &(usize, RelativePrice)| {
             let option = self.option_in(pool);
             let (rate, delay) = rate(option, option.length(self.job.work).min(self.job.time_limit).max(1));
-            Quote { pool, price: list.times(rate * self.outlook.price_gap), delay }
+            Quote { pool, price: list.times(rate), delay }
         };
-        self.pools.prices.iter().map(quote).collect()
+        self.list_prices.iter().map(quote).collect()
     }
 
     /// The least price on its tenant's tariff, the volume of such work there, and the order if this job is within it.
@@ -154,8 +155,8 @@ impl Chooser<'_> {
     /// The job's work up to the first hour whose price gives less than `least_volume`.
     fn work_in_window(&self, quote: &Quote, least_volume: f64) -> Micros {
         let week = &self.metering().week;
-        let list = self.pools.prices.iter().find(|(pool, _)| *pool == quote.pool).expect("it was priced").1;
-        let factor = self.outlook.price_gap * self.input.customers[self.job.customer].price_factor;
+        let list = self.list_prices.iter().find(|(pool, _)| *pool == quote.pool).expect("it was priced").1;
+        let factor = self.input.customers[self.job.customer].price_factor;
         let option = self.option_in(quote.pool);
         let start = self.outlook.now + quote.delay;
         let end = start + option.length(self.job.work).min(WEEK);

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::{DemandDraw, JobStream, NewJob, Outlook, Stream, Wants, choose, jobs_in_progress};
 use crate::scenario::compiled::{Jobs, PoolOption, Service, SimInput, Work};
-use crate::scenario::tariff::{Metering, Rates, Usage};
+use crate::scenario::tariff::{Metering, OPENING_PRICES, Rates, Usage};
 use crate::units::{Micros, Units, cards, hours};
 
 /// The window is drawn again until this many changes have been seen, or this many windows.
@@ -68,13 +68,13 @@ impl<'a> Forecast<'a> {
 
     fn service(&mut self, service: &Service, draw: DemandDraw) {
         let input = self.input;
-        let price_gap = (self.basis == Basis::AtOpeningPrices).then_some(1.0);
+        let prices = (self.basis == Basis::AtOpeningPrices).then_some(&OPENING_PRICES);
         for (index, customer) in input.tenants[self.tenant].terms.customers.clone().enumerate() {
             let size = self.option_of(index, service.job_class).map_or(0, |option| option.gang.billed());
             let mut now = -input.warmup;
             let mut wants = Wants::new(input, customer, service, draw);
             while now < input.horizon {
-                let next = wants.advance(now, price_gap);
+                let next = wants.advance(now, prices);
                 self.add(index, wants.replicas * size, now, next);
                 now = next;
             }
@@ -85,7 +85,7 @@ impl<'a> Forecast<'a> {
     fn chosen(&self, job: NewJob, now: Micros) -> Option<NewJob> {
         let shopping = self.input.tenants[self.tenant].terms.shopping.as_ref();
         let Some(shopping) = shopping.filter(|_| self.basis == Basis::AtOpeningPrices) else { return Some(job) };
-        let outlook = Outlook { now, price_gap: 1.0, spot_history: None };
+        let outlook = Outlook { now, prices: &OPENING_PRICES, spot_history: None };
         choose(self.input, shopping, &job, outlook).on_tariff.map(|order| order.applied_to(job))
     }
 

@@ -19,7 +19,7 @@ pub(crate) use forecast::{Basis, forecast};
 pub(crate) use in_progress::jobs_in_progress;
 pub(crate) use jobs::{JobStream, NewJob};
 pub(crate) use stream::{Random, Stream};
-pub(crate) use walk::mean_drift;
+pub(crate) use walk::{mean_drift, monthly_drift};
 pub(crate) use wants::Wants;
 
 use crate::scenario::compiled::{Pattern, SimInput};

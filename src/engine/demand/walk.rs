@@ -5,7 +5,7 @@ use rand_distr::StandardNormal;
 
 use super::{DemandDraw, Stream};
 use crate::scenario::compiled::{DriftInput, Pattern};
-use crate::units::{DAY, Micros};
+use crate::units::{DAY, MONTH, Micros};
 
 /// Standard normal draws, which the tenants of one group have partly in common.
 #[derive(Clone, Copy)]
@@ -104,4 +104,14 @@ impl<'a> Walk<'a> {
 pub(crate) fn mean_drift(pattern: &Pattern, draw: DemandDraw, horizon: Micros) -> f64 {
     let days = (horizon - 1) / DAY + 1;
     Walk::new(pattern, draw).map_or(1.0, |mut walk| (0..days).map(|day| walk.factor(day)).sum::<f64>() / days as f64)
+}
+
+/// The same in each month from the opening, without end.
+pub(crate) fn monthly_drift(pattern: &Pattern, draw: DemandDraw) -> impl Iterator<Item = f64> {
+    let mut walk = Walk::new(pattern, draw);
+    (0..).map(move |month| {
+        let days = month * MONTH / DAY..(month + 1) * MONTH / DAY;
+        let count = (days.end - days.start) as f64;
+        walk.as_mut().map_or(1.0, |walk| days.map(|day| walk.factor(day)).sum::<f64>() / count)
+    })
 }

@@ -7,6 +7,7 @@ use super::callers::Callers;
 use super::load::Load;
 use super::resampling::{PlayedDay, Resampler};
 use crate::scenario::compiled::{Offer, PoolChoices, Service, Shopping, SimInput};
+use crate::scenario::tariff::MonthPrices;
 use crate::units::{FOREVER, HOUR, Micros};
 
 /// What one customer's autoscaler asks for.
@@ -68,12 +69,12 @@ impl<'a> Wants<'a> {
     }
 
     /// Sets the volumes at the prices of `now`, and gives the time at which those next change.
-    fn answer_prices(&mut self, now: Micros, price_gap: f64) -> Micros {
+    fn answer_prices(&mut self, now: Micros, prices: &MonthPrices) -> Micros {
         let Some(shopping) = self.input.price_answer_of(self.input.customers[self.customer].tenant) else {
             return FOREVER;
         };
         if now >= self.prices_change {
-            self.prices_change = self.read_prices(shopping, now, price_gap);
+            self.prices_change = self.read_prices(shopping, now, prices);
         }
         if !shopping.by_caller.is_empty() {
             let [mut written, mut bought] = [0.0; 2];
@@ -89,24 +90,27 @@ impl<'a> Wants<'a> {
     }
 
     /// Sets the volume of each pool or caller. They hold until a band, a month or a contract ends, which it gives.
-    fn read_prices(&mut self, shopping: &Shopping, now: Micros, price_gap: f64) -> Micros {
+    fn read_prices(&mut self, shopping: &Shopping, now: Micros, prices: &MonthPrices) -> Micros {
         let input = self.input;
         let customer = &input.customers[self.customer];
         let terms = &input.tenants[customer.tenant].terms;
         let (band, band_ends) = input.tariffs[terms.tariff].week.at(now);
-        let rate = shopping.rates[band] * customer.price_factor * price_gap;
+        let rate = shopping.rates[band] * customer.price_factor;
         if let Some(choices) = self.pool_choices() {
-            let volumes =
-                choices.prices.iter().map(|(_, price)| input.volume_of(self.customer, price.times(rate), now));
+            let volumes = choices
+                .prices_at(input, prices, now)
+                .into_iter()
+                .map(|(_, price)| input.volume_of(self.customer, price.times(rate), now));
             self.volumes_by_pool = volumes.collect();
             self.volume = self.volumes_by_pool.iter().copied().fold(0.0, f64::max);
             self.volumes.fill(self.volume);
         } else {
+            let rate = rate * prices.general.price_gap();
             self.volumes = shopping.by_caller.iter().map(|price| shopping.curve.volume(price.times(rate))).collect();
         }
         let contract_ends = terms.contract.as_ref().and_then(|contract| contract.remaining).filter(|&end| end > now);
         let month_ends = (now.div_euclid(input.billing_month) + 1) * input.billing_month;
-        band_ends.min(month_ends).min(contract_ends.unwrap_or(FOREVER))
+        band_ends.min(month_ends).min(contract_ends.unwrap_or(FOREVER)).min(input.next_fleet_change(now))
     }
 
     /// The pools to choose among, for a service that pays for its cards and answers their prices.
@@ -120,8 +124,7 @@ impl<'a> Wants<'a> {
     pub(crate) fn job_class_of_next(&self, replicas: usize) -> usize {
         let Some(choices) = self.pool_choices() else { return self.load.service.job_class };
         let least_volume = self.volume * ((replicas as f64 + 0.5) / self.replicas as f64).min(1.0 - 1e-9);
-        let affordable = self.volumes_by_pool.iter().take_while(|&&volume| volume >= least_volume).count();
-        choices.job_class(0, affordable.max(1) - 1)
+        choices.job_class(0, self.volumes_by_pool.iter().rposition(|&volume| volume >= least_volume).unwrap_or(0))
     }
 
     /// Whether prices have left this customer with no replica at all. Replicas come whole, so where each of many customers
@@ -159,12 +162,11 @@ impl<'a> Wants<'a> {
         (written, load_per_s, next_change)
     }
 
-    /// Moves on to `now`, and gives the time of the next change. `price_gap` is the factor by which list prices have moved
-    /// from the market's. With none, demand stays as it is written.
-    pub(crate) fn advance(&mut self, now: Micros, price_gap: Option<f64>) -> Micros {
+    /// Moves on to `now`, and gives the time of the next change. With no `prices`, demand stays as it is written.
+    pub(crate) fn advance(&mut self, now: Micros, prices: Option<&MonthPrices>) -> Micros {
         let service = self.load.service;
         let customer = &self.input.customers[self.customer];
-        let prices_change = price_gap.map_or(FOREVER, |price_gap| self.answer_prices(now, price_gap));
+        let prices_change = prices.map_or(FOREVER, |prices| self.answer_prices(now, prices));
         let (written_load_per_s, load_per_s, load_changes) = self.look(now, prices_change);
         let next_change = load_changes.min(prices_change);
         self.written_load_per_s = written_load_per_s * customer.share;

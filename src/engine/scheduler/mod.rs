@@ -94,7 +94,7 @@ impl<'a, T> Scheduler<'a, T> {
             let pool = PoolState::new(hardware);
             Partition {
                 placer: Placer::new(&rules[index], &pool, stream.named(&pool_input.name).at(0)),
-                lists: Lists::new(if pool_input.outages.is_some() { pool.nodes().len() } else { 0 }),
+                lists: Lists::new(if pool_input.has_roster() { pool.nodes().len() } else { 0 }),
                 instances: Instances::new(&pool),
                 pool,
 

@@ -13,7 +13,7 @@ pub(super) fn is_tracked(input: &SimInput, job_class: &JobClass, reach: &Reach) 
         || input.scheduler.order == Order::FairShare
         || reach.is_evictable
         || input.tenants[job_class.tenant].guaranteed > 0
-        || pools.any(|pool| pool.outages.is_some() || pool.hardware.recut_time > 0)
+        || pools.any(|pool| pool.has_roster() || pool.hardware.recut_time > 0)
 }
 
 impl<T> Scheduler<'_, T> {

@@ -7,6 +7,7 @@ use super::meter::{Gauge, Meter, card_hours, in_hours};
 use super::usage::MonthlyUsage;
 use crate::scenario::compiled::{JobClass, PoolOption, SimInput};
 use crate::scenario::serving::Prompt;
+use crate::scenario::tariff::MonthPrices;
 use crate::units::{Micros, Units, cards, hours};
 
 /// By item, and the levels of an SLA that were breached.
@@ -145,8 +146,8 @@ impl<'a> Billing<'a> {
         }
     }
 
-    /// Bills all use since the last reading, when list prices were at `level`.
-    pub(super) fn read(&mut self, meter: &Meter, level: f64, now: Micros) {
+    /// Bills all use since the last reading, at these prices.
+    pub(super) fn read(&mut self, meter: &Meter, prices: &MonthPrices, now: Micros) {
         let input = self.input;
         let from = std::mem::replace(&mut self.read_to, now);
         for (customer, usage) in self.customers.iter_mut().enumerate() {
@@ -173,6 +174,7 @@ impl<'a> Billing<'a> {
                 let covered_h =
                     if input.is_coverable(customer, account) { in_hours(used) * covered_share } else { 0.0 };
                 let metered_h = in_hours(used) - covered_h;
+                let level = prices.of(input.accounts[account].pool).list;
                 usage.month.add(BillItem::Covered { account }, covered_h, covered_h, level);
                 usage.month.add_metered(
                     input,
@@ -207,8 +209,9 @@ impl<'a> Billing<'a> {
         Some(1.0 - denied_share)
     }
 
-    /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far.
-    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64) {
+    /// Puts each customer's use in its tiers, and files the month. `pools` is the ledger so far, and
+    /// `present_h` is by tenant.
+    pub(super) fn close_month(&mut self, pools: Vec<PoolUse>, customer_hours: f64, present_h: Vec<f64>) {
         let input = self.input;
         let mut all = Lines::new();
         let month_h = hours(self.read_to - self.months.len() as Micros * input.billing_month);
@@ -222,6 +225,7 @@ impl<'a> Billing<'a> {
         }
         self.months.push(MonthUse {
             customer_hours,
+            present_shares: present_h.into_iter().map(|hours| hours / month_h).collect(),
             hours: month_h,
             pools: pools.iter().zip(&self.closed).map(|(now, before)| now.plus(*before, -1)).collect(),
             lines: listed(all),
@@ -234,6 +238,7 @@ impl<'a> Billing<'a> {
         let used = |usage: &mut UsageAccumulator| CustomerUse {
             lines: listed(std::mem::take(&mut usage.window)),
             uptime: usage.uptime,
+            ..CustomerUse::default()
         };
         (std::mem::take(&mut self.months), self.customers.iter_mut().map(used).collect())
     }

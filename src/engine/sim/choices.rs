@@ -52,7 +52,7 @@ impl Sim<'_> {
 
     fn choice_of(&mut self, job: &NewJob, tenant: usize, shopping: &Shopping) -> Choice {
         let spot_history = Some(self.world.spot_records[tenant].as_of(self.now));
-        let outlook = Outlook { now: self.now, price_gap: self.world.customers.price_gap(self.now), spot_history };
+        let outlook = Outlook { now: self.now, prices: self.conditions.prices_at(self.input, self.now), spot_history };
         choose(self.input, shopping, job, outlook)
     }
 

@@ -45,7 +45,8 @@ impl Sim<'_> {
         let pools = (0..input.pools.len()).map(pool).collect();
         let accounts = meter.accounts(input.horizon);
 
-        let (months, customers) = self.world.billing.finish();
+        let (months, mut customers) = self.world.billing.finish();
+        customers.iter_mut().zip(&self.world.customers.seats).for_each(|(used, state)| used.seat = state.seat());
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(input.horizon)).collect();
         Ledger {
             demand_factor: self.conditions.demand_factor * self.conditions.drift_factor,
@@ -55,7 +56,8 @@ impl Sim<'_> {
             months,
             customers,
             nodes_down,
-            market_seed: self.conditions.market_seed,
+            replication: self.conditions.replication,
+            later: Vec::new(),
             stress_run: None,
         }
     }

@@ -2,26 +2,30 @@
 
 use rand::Rng;
 
+use super::future::FutureMonth;
+use super::ledger::Seat;
 use crate::engine::demand::{DemandDraw, Stream, mean_drift};
 use crate::scenario::compiled::{PoolInput, SimInput};
-use crate::scenario::tariff::PriceLevel;
-use crate::units::Micros;
+use crate::scenario::tariff::MonthPrices;
+use crate::units::{DAY, Micros};
 
 #[derive(Clone)]
 pub(super) struct Conditions {
     pub(super) stream: Stream,
     /// What forecast error multiplies all demand by.
     pub(super) demand_factor: f64,
-    /// By tenant. Each is `demand_factor`, except in the stress run.
+    /// By tenant. Each is `demand_factor`, except in the stress run and in later windows.
     pub(super) tenant_factors: Vec<f64>,
     /// What drift multiplies all demand by, on average over the window.
     pub(super) drift_factor: f64,
     /// Whether this is the [stress run](super::stress), in which hardware fails more than the scenario says.
     pub(super) is_stress_run: bool,
     pub(super) warmup: Micros,
-    /// The seed of the market's path, and that path by billing month.
-    pub(super) market_seed: u64,
-    pub(super) price_levels: Vec<PriceLevel>,
+    pub(super) replication: u32,
+    /// By billing month.
+    pub(super) prices: Vec<MonthPrices>,
+    /// For a later window: each customer as it stands by then. Otherwise all are there.
+    pub(super) seats: Vec<Seat>,
     /// By tenant: the volume at which its jobs are drawn.
     pub(super) max_volumes: Vec<f64>,
 }
@@ -29,7 +33,8 @@ pub(super) struct Conditions {
 impl Conditions {
     pub(super) fn of_replication(input: &SimInput, replication: u32) -> Self {
         let stream = Stream::of_replication(input.seed, replication);
-        let mut conditions = Self::at_demand(input, stream, input.forecast.sample(&mut stream.named("forecast").at(0)));
+        let demand_factor = input.forecast.sample(&mut stream.named("forecast").at(0));
+        let mut conditions = Self { replication, ..Self::at_demand(input, stream, demand_factor) };
         if input.tenants.iter().any(|tenant| tenant.pattern.drift.is_some()) {
             conditions.drift_factor = conditions.mean_drift(input);
         }
@@ -49,13 +54,34 @@ impl Conditions {
     }
 
     pub(super) fn at_demand(input: &SimInput, stream: Stream, demand_factor: f64) -> Self {
-        let market_seed = stream.named("market").at(0).next_u64();
-        let price_levels: Vec<PriceLevel> =
-            input.market.levels(market_seed).take((input.horizon / input.billing_month) as usize + 1).collect();
-        let least_price_gap = price_levels.iter().map(|level| level.price_gap()).fold(1.0, f64::min);
+        let prices = Self::market(input, stream).take((input.horizon / input.billing_month) as usize + 1).collect();
+        Self::at_prices(input, stream, demand_factor, prices)
+    }
+
+    /// The prices of each month from the opening, without end.
+    pub(super) fn market(input: &SimInput, stream: Stream) -> impl Iterator<Item = MonthPrices> {
+        input.market.levels(stream.named("market").at(0).next_u64())
+    }
+
+    /// Those of a later window of this replication, in which demand has come to `month`.
+    pub(super) fn in_later_window(&self, later: &SimInput, month: &FutureMonth, seats: Vec<Seat>) -> Self {
+        let stream = self.stream.named("later").named(&(later.elapsed / DAY).to_string());
+        let tenant_factors: Vec<f64> = month.tenants.iter().map(|tenant| self.demand_factor * tenant.drift).collect();
+        let conditions = Self::at_prices(later, stream, self.demand_factor, vec![month.prices.clone()]);
+        Self { tenant_factors, seats, replication: self.replication, ..conditions }
+    }
+
+    /// The warm-up has the prices of the opening, and the follow-up those of the close.
+    pub(super) fn prices_at(&self, input: &SimInput, time: Micros) -> &MonthPrices {
+        &self.prices[((time.max(0) / input.billing_month) as usize).min(self.prices.len() - 1)]
+    }
+
+    fn at_prices(input: &SimInput, stream: Stream, demand_factor: f64, prices: Vec<MonthPrices>) -> Self {
+        let least_price_gap = prices.iter().map(MonthPrices::least_price_gap).fold(1.0, f64::min);
         Self {
-            market_seed,
-            price_levels,
+            replication: 0,
+            prices,
+            seats: Vec::new(),
             max_volumes: (0..input.tenants.len()).map(|tenant| input.max_volume(tenant, least_price_gap)).collect(),
             stream,
             demand_factor,
@@ -85,9 +111,9 @@ impl Conditions {
                 .group
                 .as_ref()
                 .map_or(stream, |group| streams.named(&group.name)),
-            // The stress run has its drift in its factors.
-            drifts: !self.is_stress_run,
-            factor: self.tenant_factors[tenant],
+            // The stress run and later windows have their drift in their factors.
+            drifts: !self.is_stress_run && !input.is_later_window,
+            factor: if input.tenants[tenant].block_term().is_some() { 1.0 } else { self.tenant_factors[tenant] },
             max_volume: self.max_volumes[tenant],
             span: self.span(input),
         }

@@ -1,5 +1,7 @@
 //! Customers sign, renew, leave and are replaced, as the market's price moves.
 
+use std::ops::Range;
+
 use rand::RngExt;
 use rand_distr::Exp1;
 
@@ -7,10 +9,10 @@ use super::Sim;
 use super::billing::Commitment;
 use super::conditions::Conditions;
 use super::events::EventKind;
+use super::ledger::Seat;
 use crate::engine::demand::Random;
-use crate::scenario::compiled::{ChurnHazard, Customer, SimInput, Work};
-use crate::scenario::tariff::PriceLevel;
-use crate::units::{DAY, FOREVER, Micros, hours, micros};
+use crate::scenario::compiled::{ChurnHazard, Customer, PoolInput, SimInput, Work};
+use crate::units::{DAY, FOREVER, Micros, Units, hours, micros};
 
 /// A place for one customer. Whoever replaces it is like it.
 pub(super) struct CustomerState {
@@ -21,6 +23,11 @@ pub(super) struct CustomerState {
     replaced_at: Micros,
     /// The customer leaves once its churn rate, summed over time, has used this up.
     hazard_budget: f64,
+    /// The part of that sum which came from poor service, and the hours for which the seat was taken.
+    hazard_from_service: f64,
+    taken_h: f64,
+    /// What it signed for. A pool that is short of cards honours only a share of it.
+    signed: Commitment,
     /// The hours of its mean demand that one job or request stands for.
     hours_each: f64,
     /// The card-hours that it had held, and had been short of, at the last review.
@@ -30,29 +37,42 @@ pub(super) struct CustomerState {
 
 pub(super) struct Customers {
     pub(super) seats: Vec<CustomerState>,
-
-    /// By billing month.
-    levels: Vec<PriceLevel>,
-    billing_month: Micros,
     reviewed: Micros,
     /// Added up over customers, in this billing month.
     present_h: f64,
+    /// By tenant, if any has churn: the same, with each customer counted by its share of demand.
+    present_demand_h: Vec<f64>,
+}
+
+impl CustomerState {
+    pub(super) fn seat(&self) -> Seat {
+        Seat { is_taken: self.is_taken, is_committed: self.is_taken || self.signed.cards > 0 }
+    }
 }
 
 impl Customers {
     pub(super) fn new(input: &SimInput, conditions: &Conditions) -> Self {
         let seats = input.tenants.iter().enumerate().flat_map(|(index, tenant)| {
             let stream = conditions.stream.named("churn").named(&tenant.name);
-            let per_hour = conditions.demand_factor
-                * match &tenant.work {
-                    Work::Jobs(_) => input.originals_of(index).map(|job_class| job_class.starts_per_hour).sum(),
-                    Work::Service(service) => service.load_per_s * 3600.0 * tenant.pattern.expected_scale(),
-                };
+            let per_hour =
+                if input.is_later_window { conditions.tenant_factors[index] } else { conditions.demand_factor }
+                    * match &tenant.work {
+                        Work::Jobs(_) => input.originals_of(index).map(|job_class| job_class.starts_per_hour).sum(),
+                        Work::Service(service) => {
+                            service.load_per_s
+                                * 3600.0
+                                * tenant.pattern.expected_scale()
+                                * tenant.pattern.trend_at(input.horizon / 2)
+                        }
+                    };
             tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
                 let hours_each = if per_hour > 0.0 { 1.0 / (per_hour * input.arrival_share(customer)) } else { 0.0 };
                 CustomerState {
-                    is_taken: true,
+                    is_taken: conditions.seats.get(customer).is_none_or(|seat| seat.is_taken),
+                    hazard_from_service: 0.0,
+                    taken_h: 0.0,
+                    signed: Commitment::default(),
                     term_ends: FOREVER,
                     replaced_at: FOREVER,
                     hazard_budget: random.sample(Exp1),
@@ -64,8 +84,7 @@ impl Customers {
         });
         Self {
             seats: seats.collect(),
-            levels: conditions.price_levels.clone(),
-            billing_month: input.billing_month,
+            present_demand_h: vec![0.0; if input.has_churn() { input.tenants.len() } else { 0 }],
             reviewed: 0,
             present_h: 0.0,
         }
@@ -76,16 +95,8 @@ impl Customers {
         let seat = &mut self.seats[customer];
         if now >= 0 {
             seat.hazard_budget -= rate * count * seat.hours_each;
+            seat.hazard_from_service += rate * count * seat.hours_each;
         }
-    }
-
-    fn level(&self, time: Micros) -> PriceLevel {
-        self.levels[((time.max(0) / self.billing_month) as usize).min(self.levels.len() - 1)]
-    }
-
-    /// The factor by which list prices have moved from the market's.
-    pub(super) fn price_gap(&self, time: Micros) -> f64 {
-        self.level(time).price_gap()
     }
 }
 
@@ -93,23 +104,67 @@ impl Sim<'_> {
     /// Reservations hold through the warm-up, and their terms run from the window's opening.
     pub(super) fn begin_contracts(&mut self) {
         for customer in 0..self.input.customers.len() {
-            let contract = self.input.tenants[self.input.customers[customer].tenant].terms.contract.as_ref();
-            self.sign(customer, contract.and_then(|contract| contract.remaining));
+            let tenant = &self.input.tenants[self.input.customers[customer].tenant];
+            if let Some(term) = tenant.block_term() {
+                self.follow_block(customer, term);
+            } else if self.conditions.seats.get(customer).is_none_or(|seat| seat.is_committed) {
+                self.sign(customer, tenant.terms.contract.as_ref().and_then(|contract| contract.remaining));
+            }
         }
+        self.honour_reservations();
         self.plan_review();
     }
 
     pub(super) fn review(&mut self) {
         let since = std::mem::replace(&mut self.world.customers.reviewed, self.now);
         self.read_meters(since);
+        self.resize_pools();
         for customer in 0..self.input.customers.len() {
-            let churn = self.input.tenants[self.input.customers[customer].tenant].terms.churn;
+            let tenant = &self.input.tenants[self.input.customers[customer].tenant];
+            let churn = tenant.terms.churn;
             if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
                 self.churn_hazard(customer, &churn, since);
             }
-            self.decide(customer, churn);
+            match tenant.block_term() {
+                Some(term) if [term.start, term.end].contains(&self.now) => {
+                    self.follow_block(customer, term);
+                    self.tick(customer);
+                }
+                Some(_) => {}
+                // A later window only measures the urge to leave. Who is there was settled before it.
+                None => self.decide(customer, churn.filter(|_| !self.input.is_later_window)),
+            }
         }
+        self.honour_reservations();
         self.plan_review();
+    }
+
+    /// A block has its customer and its cards in its term, and neither outside it.
+    fn follow_block(&mut self, customer: usize, term: &Range<Micros>) {
+        let now = self.now.max(0);
+        let seat = &mut self.world.customers.seats[customer];
+        seat.is_taken = term.contains(&now);
+        seat.replaced_at = if now < term.start { term.start } else { FOREVER };
+        if seat.is_taken { self.sign(customer, Some(term.end - now)) } else { self.release(customer) }
+    }
+
+    /// Cuts reservations to the cards that their pool has, or gives them back.
+    fn honour_reservations(&mut self) {
+        let input = self.input;
+        let has_blocks = input.tenants.iter().any(|tenant| tenant.block_term().is_some());
+        if !has_blocks && input.pools.iter().all(PoolInput::is_always_full) {
+            return;
+        }
+        let shares: Vec<f64> = (0..input.pools.len()).map(|pool| input.honoured_share(pool, self.now.max(0))).collect();
+        for (index, customer) in input.customers.iter().enumerate() {
+            let is_block = input.tenants[customer.tenant].block_term().is_some();
+            let Some(pool) = customer.reserved_pool.filter(|_| !is_block) else { continue };
+            let signed = self.world.customers.seats[index].signed;
+            let cards = (signed.cards as f64 * shares[pool]) as Units;
+            if cards != self.world.billing.commitment(index).cards {
+                self.enforce(index, Commitment { cards, ..signed });
+            }
+        }
     }
 
     pub(super) fn close_contracts(&mut self) {
@@ -120,21 +175,32 @@ impl Sim<'_> {
             used.shortfall += super::meter::card_hours(self.world.meter.shortfall_of[index].integral(self.now));
             used.windfall += super::meter::card_hours(self.world.meter.windfall_of[index].integral(self.now));
         }
+        for (tenant, tally) in self.input.tenants.iter().zip(&mut self.world.tallies) {
+            let seats = &self.world.customers.seats[tenant.terms.customers.clone()];
+            let sum = |of: fn(&CustomerState) -> f64| seats.iter().map(of).sum::<f64>();
+            tally.used.churn_from_service = sum(|seat| seat.hazard_from_service) / sum(|seat| seat.taken_h).max(1.0);
+        }
     }
 
     fn read_meters(&mut self, since: Micros) {
         let input = self.input;
         let world = &mut self.world;
+        let prices = self.conditions.prices_at(input, since);
         for (customer, service) in world.services.iter_mut().enumerate() {
             if let Some(service) = service.as_mut().filter(|autoscaler| autoscaler.tokens.is_some()) {
                 service.count_requests(self.now);
                 let tokens = service.tokens.iter_mut().flat_map(|tokens| tokens.unbilled());
-                world.billing.read_tokens(customer, tokens, &world.meter, world.customers.level(since).list, self.now);
+                world.billing.read_tokens(customer, tokens, &world.meter, prices.general.list, self.now);
             }
         }
-        world.billing.read(&world.meter, world.customers.level(since).list, self.now);
-        let present = world.customers.seats.iter().filter(|seat| seat.is_taken).count();
-        world.customers.present_h += present as f64 * hours(self.now - since);
+        world.billing.read(&world.meter, prices, self.now);
+        let Customers { seats, present_h, present_demand_h, .. } = &mut world.customers;
+        let passed_h = hours(self.now - since);
+        for (seat, customer) in seats.iter_mut().zip(&input.customers).filter(|(seat, _)| seat.is_taken) {
+            seat.taken_h += passed_h;
+            *present_h += passed_h;
+            present_demand_h.get_mut(customer.tenant).into_iter().for_each(|sum| *sum += customer.share * passed_h);
+        }
         if self.now % input.billing_month == 0 || self.now == input.horizon {
             for (customer, service) in world.services.iter_mut().enumerate() {
                 let availability = service
@@ -148,27 +214,28 @@ impl Sim<'_> {
             world.billing.close_month(
                 (0..input.pools.len()).map(pool).collect(),
                 std::mem::take(&mut world.customers.present_h),
+                world.customers.present_demand_h.iter_mut().map(std::mem::take).collect(),
             );
         }
     }
 
     fn plan_review(&mut self) {
         let world = &mut self.world;
-        let has_churn = self.input.tenants.iter().any(|tenant| tenant.terms.churn.is_some());
-        let daily = if has_churn { (world.customers.reviewed / DAY + 1) * DAY } else { FOREVER };
+        let fleet_changes = self.input.next_fleet_change(world.customers.reviewed);
+        let daily = if self.input.has_churn() { (world.customers.reviewed / DAY + 1) * DAY } else { FOREVER };
         let next = world
             .customers
             .seats
             .iter()
             .map(|seat| seat.term_ends.min(seat.replaced_at))
-            .fold(world.billing.next_reading().min(daily), Micros::min);
+            .fold(world.billing.next_reading().min(daily).min(fleet_changes), Micros::min);
         world.calendar.add(next, EventKind::Review, 0);
     }
 
     /// Uses up a customer's hazard budget for the time since the last review.
     fn churn_hazard(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
         let world = &mut self.world;
-        let level = world.customers.level(since);
+        let level = self.conditions.prices_at(self.input, since).of(self.input.usual_pool(customer));
         let commitment = world.billing.commitment(customer);
         let paid = if commitment.cards > 0 { commitment.level } else { level.list };
         let premium = (self.input.customers[customer].price_ratio * paid / level.market - 1.0).max(0.0);
@@ -178,6 +245,7 @@ impl Sim<'_> {
         let slowed = (short - before.1) / (held - before.0).max(f64::MIN_POSITIVE);
         seat.hazard_budget -=
             (churn.base + churn.if_undercut * premium + churn.if_slowed * slowed) * hours(self.now - since);
+        seat.hazard_from_service += churn.if_slowed * slowed * hours(self.now - since);
         if let Some(service) = &mut world.services[customer] {
             world.customers.added_hazard(customer, churn.if_refused, service.newly_denied(self.now), self.now);
         }
@@ -221,13 +289,14 @@ impl Sim<'_> {
     /// Starts a term at the list price of the day. One with no term signs again each month.
     fn sign(&mut self, customer: usize, remaining: Option<Micros>) {
         let input = self.input;
-        let Customer { tenant, reserved, .. } = input.customers[customer];
+        let Customer { tenant, reserved, reserved_pool, .. } = input.customers[customer];
         let Some(contract) = input.tenants[tenant].terms.contract.as_ref().filter(|_| reserved > 0) else { return };
         let now = self.now.max(0);
-        let level = self.world.customers.level(now);
-        let cards = if remaining.is_some() { reserved } else { input.signed_cards(customer, level.price_gap()) };
+        let prices = self.conditions.prices_at(input, now);
+        let level = prices.of(reserved_pool.unwrap_or(0));
+        let cards = if remaining.is_some() { reserved } else { input.signed_cards(customer, prices) };
         let term = Some(remaining.unwrap_or(contract.term)).filter(|&term| term > 0 && cards > 0);
-        self.world.customers.seats[customer].term_ends = term.map_or(FOREVER, |term| now + term);
+        self.world.customers.seats[customer].term_ends = term.map_or(FOREVER, |term| (now + term).min(FOREVER));
         self.commit(customer, Commitment { cards, level: level.list, is_existing: remaining.is_some() });
     }
 
@@ -237,6 +306,11 @@ impl Sim<'_> {
     }
 
     fn commit(&mut self, customer: usize, commitment: Commitment) {
+        self.world.customers.seats[customer].signed = commitment;
+        self.enforce(customer, commitment);
+    }
+
+    fn enforce(&mut self, customer: usize, commitment: Commitment) {
         self.world.billing.commit(customer, commitment, self.now);
         self.scheduler.set_reserved(customer, commitment.cards, self.now);
     }

@@ -257,10 +257,8 @@ impl Sim<'_> {
                 }
             }
         }
-        let (spare_nodes, down_nodes) = match pool_input.outages {
-            Some(_) => self.rosters[index].spare_and_down(),
-            None => (pool_input.owned_nodes() - pool_input.hardware.nodes, 0),
-        };
+        let (spare_nodes, down_nodes) =
+            if pool_input.has_roster() { self.rosters[index].spare_and_down() } else { (pool_input.spare_nodes, 0) };
         PoolView { nodes, spare_nodes, down_nodes }
     }
 }

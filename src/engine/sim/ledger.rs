@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::scheduler::WaitCause;
 use crate::scenario::serving::Prompt;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     /// What forecast error and drift multiplied all demand by, on average over the window.
     pub(crate) demand_factor: f64,
@@ -17,8 +17,10 @@ pub(crate) struct Ledger {
     pub(crate) customers: Vec<CustomerUse>,
     /// By pool: (nodes down at once, hours), by rising count.
     pub(crate) nodes_down: Vec<Vec<(u32, f64)>>,
-    /// The seed of the market's path, past the window too.
-    pub(crate) market_seed: u64,
+    /// Counted from 0. It names the paths of the market and of drift, past the window too.
+    pub(crate) replication: u32,
+    /// One for each later window.
+    pub(crate) later: Vec<Ledger>,
     /// Only one replication of a run has it. See [`super::stress`].
     pub(crate) stress_run: Option<Box<Ledger>>,
 }
@@ -28,6 +30,16 @@ pub(crate) struct CustomerUse {
     /// The customer's part of the months' lines.
     pub(crate) lines: Vec<BillLine>,
     pub(crate) uptime: Uptime,
+    /// As the window closes.
+    pub(crate) seat: Seat,
+}
+
+/// The place of one customer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seat {
+    pub(crate) is_taken: bool,
+    /// Whether any reservation of its customer is paid for. One who has left pays until its term ends.
+    pub(crate) is_committed: bool,
 }
 
 /// The months in which one customer of a service was due any requests.
@@ -49,6 +61,8 @@ pub(crate) struct MonthUse {
     pub(crate) hours: f64,
     /// The time that customers were there, added up.
     pub(crate) customer_hours: f64,
+    /// By tenant, if any has churn: the share of its demand whose customers were there, on average.
+    pub(crate) present_shares: Vec<f64>,
     /// By pool, with all that was free counted as idle.
     pub(crate) pools: Vec<PoolUse>,
     pub(crate) lines: Vec<BillLine>,
@@ -188,6 +202,8 @@ pub(crate) struct TenantUse {
     /// Customers that left in the window, and those there at its close.
     pub(crate) customers_lost: u64,
     pub(crate) customers_at_close: u64,
+    /// What refusals, waits and slowdowns added to each customer's rate of leaving, an hour.
+    pub(crate) churn_from_service: f64,
     pub(crate) volume: VolumeUse,
 }
 

@@ -47,6 +47,7 @@ pub(super) struct Meter {
     /// By request: the full length of all that asked for it in the window.
     pub(super) asked: Vec<i128>,
     /// Cards, by pool.
+    pub(super) owned: Vec<Gauge>,
     pub(super) down: Vec<Gauge>,
     pub(super) spare: Vec<Gauge>,
     pub(super) nodes_down: Vec<Levels>,
@@ -104,6 +105,11 @@ impl Meter {
             held: vec![Gauge::default(); count],
             wasted: vec![0; input.accounts.len()],
             asked: vec![0; input.job_classes.len()],
+            owned: input
+                .pools
+                .iter()
+                .map(|pool| Gauge { level: (pool.places() * pool.cards_per_node).into(), offset: 0 })
+                .collect(),
             down: vec![Gauge::default(); input.pools.len()],
             spare: input
                 .pools
@@ -178,8 +184,7 @@ impl Meter {
         now: Micros,
     ) -> PoolUse {
         let pool_input = &input.pools[index];
-        let node = i128::from(pool_input.cards_per_node) * i128::from(CARD);
-        let owned = node * i128::from(pool_input.owned_nodes()) * i128::from(now);
+        let owned = i128::from(CARD) * self.owned[index].integral(now);
         let held = |counts: fn(&Account) -> bool| {
             let accounts =
                 input.accounts.iter().enumerate().filter(|(_, account)| account.pool == index && counts(account));

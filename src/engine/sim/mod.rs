@@ -11,6 +11,7 @@ mod customers;
 mod detail;
 mod events;
 mod flow;
+mod future;
 mod hourly;
 #[cfg(test)]
 mod invariants;
@@ -40,6 +41,7 @@ use std::collections::BinaryHeap;
 
 pub(crate) use detail::{CardView, HourlyUse, MAX_POOLS_SHOWN, NodeView, PoolView, Snapshot, TrafficHour};
 pub(crate) use detail::{ReplicationDetail, detail};
+pub(crate) use future::{Future, TenantState};
 pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
     BillItem, BillLine, BilledHours, CallerUse, CustomerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse,
@@ -54,7 +56,7 @@ use crate::engine::demand::JobStream;
 use crate::engine::scheduler::{PlacementRule, Scheduler, State};
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
-use crate::units::Micros;
+use crate::units::{MONTH, Micros};
 use conditions::Conditions;
 use events::{Event, EventKind};
 use job_limit::JobLimit;
@@ -66,17 +68,34 @@ use world::World;
 /// How often a warm-up, or a window, looks for a request to stop.
 const LOOKS: Micros = 512;
 
-/// Runs one replication of `plan`, placing by one of `rules` in each pool.
+/// How work is placed in each pool: in a scenario's own window, and in each later one.
+pub(crate) struct WindowRules {
+    pub(crate) own: Vec<PlacementRule>,
+    pub(crate) later: Vec<Vec<PlacementRule>>,
+}
+
+/// Runs one replication, with its later windows.
 pub(crate) fn replicate(
     input: &SimInput,
-    rules: &[PlacementRule],
+    rules: &WindowRules,
     replication: u32,
     stop: &Cancellation,
 ) -> Result<Ledger> {
-    let mut ledger = Sim::settled(input, rules, Conditions::of_replication(input, replication), stop)?.close()?;
-    if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
-        ledger.stress_run = stress::stress_run(input, rules, &ledger, stop).map(Box::new);
-        stop.check()?;
+    let mut ledger = Ledger { replication, ..Ledger::default() };
+    if !input.later.as_ref().is_some_and(|later| later.skips_own_window) {
+        ledger = Sim::settled(input, &rules.own, Conditions::of_replication(input, replication), stop)?.close()?;
+        if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
+            ledger.stress_run = stress::stress_run(input, &rules.own, &ledger, stop).map(Box::new);
+            stop.check()?;
+        }
+    }
+    let Some(later) = input.later.as_ref().filter(|later| !later.windows.is_empty()) else { return Ok(ledger) };
+    let mut future = Future::new(input, &ledger);
+    for (window, rules) in later.windows.iter().zip(&rules.later) {
+        let month = (window.input.elapsed / MONTH) as usize;
+        future.extend_to(month + 1, &ledger);
+        let conditions = future.conditions.in_later_window(&window.input, &future.months[month], future.seats());
+        ledger.later.push(Sim::settled(&window.input, rules, conditions, stop)?.close()?);
     }
     Ok(ledger)
 }
@@ -134,6 +153,7 @@ impl<'a> Sim<'a> {
             stop: stop.clone(),
             job_limit,
         };
+        sim.resize_pools();
         sim.begin_outages();
         sim.begin_contracts();
         if start < 0 {

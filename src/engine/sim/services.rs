@@ -17,6 +17,7 @@ use crate::engine::demand::{NewJob, Random, Wants};
 use crate::engine::scheduler::{Job, JobId, State};
 use crate::error::Result;
 use crate::scenario::compiled::{PoolOption, Service, SimInput};
+use crate::scenario::tariff::MonthPrices;
 use crate::units::{CARD, FOREVER, Micros, SECOND};
 
 /// Speeds are summed as whole numbers, in which this is 1, so that no rounding builds up.
@@ -153,10 +154,10 @@ impl<'a> Autoscaler<'a> {
 
     /// Works out what it wants, and gives the time at which that might next change. A customer who has left keeps only its
     /// `prepaid_replicas`.
-    fn look(&mut self, prepaid_replicas: Option<u64>, price_gap: f64, now: Micros) -> Micros {
+    fn look(&mut self, prepaid_replicas: Option<u64>, prices: &MonthPrices, now: Micros) -> Micros {
         self.count_requests(now);
         self.count_volume(now);
-        let next_change = self.wants.advance(now, Some(price_gap));
+        let next_change = self.wants.advance(now, Some(prices));
         let before = self.wanted;
         let limit = prepaid_replicas.unwrap_or(u64::MAX);
         self.least_replicas = self.wants.replica_bounds.0.min(limit);
@@ -320,8 +321,8 @@ impl Sim<'_> {
     pub(super) fn tick(&mut self, customer: usize) {
         let prepaid_replicas =
             (!self.world.customers.seats[customer].is_taken).then(|| self.prepaid_replicas(customer));
-        let price_gap = self.world.customers.price_gap(self.now);
-        let next = self.world.service(customer).look(prepaid_replicas, price_gap, self.now);
+        let prices = self.conditions.prices_at(self.input, self.now);
+        let next = self.world.service(customer).look(prepaid_replicas, prices, self.now);
         self.world.service(customer).awaits = self.world.calendar.add(next, EventKind::Tick, customer);
         loop {
             let service = self.world.service(customer);

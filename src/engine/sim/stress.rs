@@ -94,7 +94,7 @@ impl Sim<'_> {
                 };
                 // So many stay down together until the first of them is repaired.
                 let length_s = fault.repair_s.mean() / f64::from(worst.max(1)) / BAD_RUN_SHARE_OF_STRESS;
-                self.force_outage(index, nodes.min(pool.owned_nodes()) as usize, micros(length_s));
+                self.force_outage(index, nodes.min(pool.places()) as usize, micros(length_s));
             }
         }
     }

@@ -18,6 +18,13 @@ pub(super) fn label(path: &str) -> String {
     Metric::at(path).label
 }
 
+/// A change as it is typed after a command. One that has quotes or spaces in it must reach the command whole.
+pub(super) fn set_flag(change: &impl std::fmt::Display) -> String {
+    let change = change.to_string();
+    let is_plain = change.chars().all(|letter| letter.is_alphanumeric() || "._-=%".contains(letter));
+    if is_plain { format!("--set {change}") } else { format!("--set '{}'", change.replace('\'', r"'\''")) }
+}
+
 pub(super) fn unit(path: &str) -> Unit {
     Metric::at(path).unit
 }

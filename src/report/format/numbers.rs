@@ -117,6 +117,14 @@ fn trimmed(digits: String) -> String {
     }
 }
 
+/// A large sum to three digits, such as `$12.4M`, for a table of years.
+pub(crate) fn compact_money(currency: &str, value: f64) -> String {
+    if value.abs() < 1e5 {
+        return money(currency, value);
+    }
+    format!("{}{}{}", if value < 0.0 { "-" } else { "" }, symbol(currency), compact_count(value.abs()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -55,10 +55,10 @@ fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
         return verdict("none is needed".to_owned(), ", since existing contracts cover the cost".to_owned());
     }
     let of_today = scale.map(|scale| format!(" ({} of today's)", percent(scale.mean))).unwrap_or_default();
-    let over_the_life = result.figures.lifetime.is_some() && result.scenario.market.is_some();
+    let over_the_life = result.figures.lifetime.is_some() && result.scenario.has_market();
     let purpose = match (published.is_set_by_service, over_the_life) {
         (true, _) => "as a lower price would draw too much work for the targets",
-        (false, true) => "to break even over the hardware's life",
+        (false, true) => "to break even over the planning period",
         (false, false) => "to break even",
     };
     let show = |value| if only_price.is_some() { cash(result, value) } else { percent(value) };

@@ -12,6 +12,7 @@ mod slots;
 mod tariffs;
 mod tenants;
 mod tokens;
+pub(super) mod years;
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
@@ -81,6 +82,11 @@ impl Reportable for RunReport<'_> {
         "price_list.csv",
         "profit_and_loss.csv",
         "customers.csv",
+        "years.csv",
+        "statements.csv",
+        "cash_flow.csv",
+        "demand.svg",
+        "cash.svg",
         "hours.csv",
         "traffic.csv",
         "availability.csv",
@@ -125,6 +131,7 @@ impl Reportable for RunReport<'_> {
             promises::section(document, self);
             tariffs::section(document, result);
             money::cost_and_profit(document, self);
+            years::section(document, result);
             tokens::sections(document, self);
         } else {
             summary(document, result);
@@ -147,8 +154,11 @@ impl Reportable for RunReport<'_> {
 
 /// What follows the headline on the first screen. All of it is at today's prices.
 fn summary(document: &mut Document, result: &RunResult) {
-    document.finding("", money::lifetime_finding(result));
-    if result.scenario.sells_only_tokens() {
+    document.finding("", years::returns_finding(result));
+    if result.scenario.looks_ahead() {
+        document.finding("Funding", years::funding_finding(result));
+        years::statements(document, result);
+    } else if result.scenario.sells_only_tokens() {
         tokens::waterfalls(document, result);
     } else {
         document.waterfall(price_waterfall(result));
@@ -165,7 +175,7 @@ pub(super) fn findings(document: &mut Document, result: &RunResult) {
     document.finding("List price", money::why_list_differs(result));
     promises::findings(document, result);
     tariffs::findings(document, result);
-    document.finding("Lifetime", money::lifetime_finding(result));
+    document.finding("Lifetime", years::returns_finding(result));
 }
 
 /// The reasons behind the price, and any reasons to doubt it.
@@ -198,8 +208,9 @@ pub(super) fn scenario_name(result: &RunResult) -> &str {
 /// Such as `512 cards, 60 runs of 28d`.
 pub(super) fn about(result: &RunResult) -> String {
     let pools = result.scenario.pools.values();
-    let cards = pools.map(|pool| f64::from(pool.nodes + pool.spare_nodes) * f64::from(pool.cards_per_node)).sum();
-    format!("{}, {}", counted(cards, "card"), runs_and_window(result))
+    let cards = pools.map(|pool| f64::from(pool.opening_nodes()) * f64::from(pool.cards_per_node)).sum();
+    let changes = result.scenario.pools.values().any(|pool| !pool.purchases.is_empty() || !pool.retirements.is_empty());
+    format!("{}{}, {}", counted(cards, "card"), if changes { " at first" } else { "" }, runs_and_window(result))
 }
 
 /// Such as `60 runs of 28d`.

@@ -1,10 +1,10 @@
-//! The sections on money: how the price builds up, the price list, costs, profit, and the hardware's life.
+//! The sections on money: how the price builds up, the price list, costs and profit.
 
 use super::money_charts::{costs_chart, histogram, months_chart};
+use crate::analysis::RunResult;
 use crate::analysis::figures::{PoolFigures, Price};
-use crate::analysis::{Estimate, RunResult};
 use crate::report::document::Document;
-use crate::report::format::{UNDEFINED, cash, mean, name, number, percent, shown, spread};
+use crate::report::format::{UNDEFINED, cash, mean, name, number, percent, shown};
 use crate::report::run::{RunReport, horizon};
 use crate::report::table::Table;
 
@@ -189,63 +189,4 @@ pub(super) fn cost_and_profit(document: &mut Document, report: &RunReport<'_>) {
         document.chart(report.run.and_then(|run| histogram(result, &run.samples())));
         document.chart(months_chart(result));
     }
-    lifetime(document, result);
-}
-
-fn lifetime(document: &mut Document, result: &RunResult) {
-    let Some(lifetime) = &result.figures.lifetime else { return };
-    if !document.is_full() {
-        return document.finding("Lifetime", lifetime_finding(result));
-    }
-    document.subheading("Over the hardware's life");
-    document.finding("Lifetime", lifetime_finding(result));
-    let mut table = Table::of_estimates();
-    // Each run pays back or does not, so the spread of runs says nothing about the chance.
-    let chance = lifetime.payback_probability.filter(|chance| chance.mean < 1.0);
-    for (key, estimate) in [
-        ("npv", lifetime.npv),
-        ("irr", lifetime.irr),
-        ("payback_months", lifetime.payback_months),
-        ("payback_probability", chance.map(|chance| Estimate { p05: chance.mean, p95: chance.mean, ..chance })),
-        ("zero_npv_scale", lifetime.zero_npv_scale),
-        (
-            "first_year_price_per_card_hour",
-            lifetime.first_year_price_per_card_hour.filter(|_| result.scenario.pools.len() == 1),
-        ),
-    ] {
-        table.figure_row(&format!("lifetime.{key}"), &result.scenario.business.currency, estimate);
-    }
-    document.table(table);
-    let prices = match result.scenario.market {
-        Some(_) => "at the prices that the market is assumed to have then, less what competitors take.",
-        None => "at today's prices, which flatters it if prices fall. A `[market]` table moves them.",
-    };
-    document.note(format!(
-        "The hardware is bought as the window opens, and later months repeat the window's demand {prices}"
-    ));
-}
-
-pub(super) fn lifetime_finding(result: &RunResult) -> Option<String> {
-    let lifetime = result.figures.lifetime.as_ref()?;
-    let cash = |amount| cash(result, amount);
-    let returns = lifetime.npv.zip(lifetime.payback_probability).map(|(npv, chance)| {
-        let irr = lifetime.irr.map_or("no IRR".to_owned(), |irr| format!("nominal IRR {}", percent(irr.mean)));
-        let payback = match lifetime.payback_months {
-            None => "never pays back".to_owned(),
-            Some(months) if chance.mean == 1.0 => format!("pays back in {:.0} months", months.mean),
-            Some(months) => {
-                format!("pays back in {} of runs, which take {:.0} months", percent(chance.mean), months.mean)
-            }
-        };
-        let range = (npv.p05 < npv.p95).then(|| format!(" ({} in nine runs of ten)", spread(Some(npv), &cash)));
-        let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
-        format!("NPV {}{}, {irr}; the hardware {payback}{basis}.", cash(npv.mean), range.unwrap_or_default())
-    });
-    let condition = match &result.scenario.market {
-        None => "If prices never fall: ".to_owned(),
-        Some(market) => {
-            market.price_change.map(|change| format!("If market prices move by {change}: ")).unwrap_or_default()
-        }
-    };
-    Some(condition + &returns?)
 }

@@ -129,7 +129,7 @@ fn tenants_table(result: &RunResult) -> Table {
 /// For the largest pool that has had a node down.
 fn nodes_down(run: &Run) -> Option<Chart> {
     let pools = run.sim_input.pools.iter().enumerate().map(|(index, pool)| (pool, run.time_with_more_down(index)));
-    let (pool, steps) = pools.filter(|(_, steps)| steps.len() > 1).max_by_key(|(pool, _)| pool.owned_nodes())?;
+    let (pool, steps) = pools.filter(|(_, steps)| steps.len() > 1).max_by_key(|(pool, _)| pool.places())?;
     let whose = if run.sim_input.pools.len() > 1 { format!(" of {}", name(&pool.name)) } else { String::new() };
     let mut chart = Chart::new(
         "nodes_down",

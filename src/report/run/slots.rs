@@ -54,7 +54,7 @@ pub(in crate::report) fn slots_chart(
     chart.legend(tenant_colours(typical, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
     let free = [(0.0, "Free, and fits all work"), (0.5, "Fits half of the work"), (1.0, "Fits none")];
-    let has_spares = sim_input.pools.iter().any(|pool| pool.owned_nodes() > pool.hardware.nodes);
+    let has_spares = sim_input.pools.iter().any(|pool| pool.places() > pool.hardware.nodes);
     let can_fail = sim_input.pools.iter().any(|pool| pool.outages.is_some());
     let others =
         [(has_spares, SPARE, "Spare"), (can_fail, DOWN, "Down")].into_iter().filter(|&(is_present, _, _)| is_present);
@@ -77,7 +77,7 @@ pub(in crate::report) fn slots_chart(
             chart.paragraph(&format!("{}: {all}", name(&pool.name)), Pen::LABEL);
         }
         painter.pool(&mut chart, index, nodes);
-        if pool.outages.is_some() || pool.owned_nodes() > pool.hardware.nodes {
+        if pool.outages.is_some() || pool.places() > pool.hardware.nodes {
             out_of_service(&mut chart, &snapshot.pools[index]);
         }
     }

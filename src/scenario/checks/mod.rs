@@ -7,12 +7,14 @@ mod rules;
 mod service;
 mod tenant;
 mod terms;
+mod years;
 
 use super::{Scenario, ScenarioFile, TenantKind};
 use crate::error::{Error, Key, Result};
 use crate::text::grouped;
 use crate::units::{Duration, SECOND, YEAR};
 use rules::Rules;
+pub(super) use years::check_calendar;
 
 const MAX_CARDS: u64 = 4_194_304;
 /// Sets of pools are the bits of a `u64`.
@@ -46,7 +48,8 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
         let culprit = if pool.spare_nodes > pool.nodes { "spare_nodes" } else { "nodes" };
         rules.require(cards <= MAX_CARDS, culprit, &cause, "scale the fleet and its demand down together")?;
     }
-    if scenario.tenants().next().is_none() {
+    years::check_business(&root, scenario)?;
+    if scenario.tenants().next().is_none() && file.contracts.is_empty() {
         return Err(Error::new("the scenario has no tenant")
             .help("add a [training.NAME], [inference.NAME] or [agents.NAME] table"));
     }

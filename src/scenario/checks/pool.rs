@@ -9,7 +9,6 @@ use crate::units::{Duration, MONTH};
 const MAX_CARDS_PER_NODE: u32 = 128;
 
 pub(super) fn check_pool(rules: &Rules, pool: &Pool, scenario: &Scenario) -> Result<()> {
-    rules.require(pool.nodes > 0, "nodes", "a pool needs a node in service", "use 1 or more, or remove the pool")?;
     rules.between("cards_per_node", pool.cards_per_node, 1.0, MAX_CARDS_PER_NODE.into())?;
     rules.require(pool.nodes_per_island != Some(0), "nodes_per_island", "an island needs a node", "use 1 or more")?;
     rules.optional("market_price_per_card_hour", pool.market_price_per_card_hour, 1e-6, 1e9)?;
@@ -34,7 +33,8 @@ pub(super) fn check_pool(rules: &Rules, pool: &Pool, scenario: &Scenario) -> Res
         "add `price_per_card_hour`",
     )?;
     promises::check_pool(rules, pool)?;
-    check_cost(&rules.under("cost"), &pool.cost)
+    check_cost(&rules.under("cost"), &pool.cost)?;
+    super::years::check_pool(rules, pool)
 }
 
 fn check_cost(rules: &Rules, cost: &Cost) -> Result<()> {

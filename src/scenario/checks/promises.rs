@@ -73,7 +73,8 @@ fn check_maintenance(rules: &Rules, maintenance: &Maintenance, pool: &Pool) -> R
     rules.lasts("first", maintenance.first.unwrap_or_default(), Duration(0), every)?;
     let at_once = maintenance.at_once.unwrap_or(1);
     rules.between("at_once", at_once, 1.0, 1e7)?;
-    let owned = u64::from(pool.nodes) + u64::from(pool.spare_nodes);
+    let purchased: u64 = pool.purchases.iter().map(|purchase| u64::from(purchase.nodes)).sum();
+    let owned = (u64::from(pool.nodes) + purchased).max(1) + u64::from(pool.spare_nodes);
     let turns = (every.0 / takes.0) as u64;
     let cause = format!("a round of {owned} nodes, {at_once} at a time, takes longer than `every`");
     let remedy = format!("set `at_once` to {} or more", owned.div_ceil(turns));

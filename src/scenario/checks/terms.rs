@@ -42,13 +42,7 @@ pub(super) fn check_tariffs(root: &Rules, file: &ScenarioFile) -> Result<()> {
     }
     let Some(market) = &file.market else { return Ok(()) };
     let rules = root.under("market");
-    let is_sane = market.price_change.is_none_or(|change| (change.value() * 8760.0).abs() <= 3.0);
-    rules.require(
-        is_sane,
-        "price_change",
-        "prices would change more than twentyfold in a year",
-        "check the unit, as in \"-20%/y\"",
-    )?;
+    super::years::check_trend(&rules, market.price_change)?;
     rules.share("volatility", Some(market.volatility), 1.0)?;
     rules.between("halving_premium", market.halving_premium.map_or(1.0, |premium| premium.0), 0.001, 100.0)?;
     rules.share("follow", Some(market.follow), 1.0)

@@ -204,6 +204,17 @@ fn add_customers(
 }
 
 impl SimInput {
+    pub(crate) fn has_churn(&self) -> bool {
+        self.tenants.iter().any(|tenant| tenant.terms.churn.is_some())
+    }
+
+    /// The pool whose price a customer sets against the market's.
+    pub(crate) fn usual_pool(&self, customer: usize) -> usize {
+        let customer = &self.customers[customer];
+        let first_account = self.accounts.get(self.tenants[customer.tenant].terms.accounts.start);
+        customer.reserved_pool.or(first_account.map(|account| account.pool)).unwrap_or(0)
+    }
+
     /// The volume of a customer's work that would pay `price` at `time`.
     pub(crate) fn volume_of(&self, customer: usize, price: RelativePrice, time: Micros) -> f64 {
         let customer = &self.customers[customer];

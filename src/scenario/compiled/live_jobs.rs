@@ -74,7 +74,7 @@ impl SimInput {
         };
         let mut kinds: Vec<(f64, f64)> = self.originals_of(tenant).filter_map(jobs_and_card_hours_each).collect();
         kinds.sort_ascending(|kind| kind.1);
-        let owned_cards: f64 = self.pools.iter().map(|pool| f64::from(pool.owned_nodes() * pool.cards_per_node)).sum();
+        let owned_cards: f64 = self.pools.iter().map(|pool| f64::from(pool.places() * pool.cards_per_node)).sum();
         let mut card_hours_left = owned_cards * hours(self.horizon);
         let mut backlog = 0.0;
         for (jobs, card_hours_each) in kinds {

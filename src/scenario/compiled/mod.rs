@@ -9,8 +9,10 @@ mod customers;
 mod drift;
 mod hardware;
 mod job_classes;
+mod later;
 mod live_jobs;
 mod menu;
+mod node_counts;
 mod outages;
 mod pattern;
 mod pool_options;
@@ -22,6 +24,7 @@ mod shopping;
 mod tenants;
 mod volume;
 mod warmup;
+mod work;
 
 pub(crate) use blocks::Blocks;
 pub(crate) use checkpoints::Checkpoints;
@@ -30,16 +33,19 @@ pub(crate) use customers::{ChurnHazard, CommercialTerms, Customer};
 pub(crate) use drift::DriftInput;
 pub(crate) use hardware::{GangRequest, Hardware, Host, NodeKind, NodeRequest, SliceProfile};
 pub(crate) use job_classes::{Account, JobClass, PoolOption, PurchaseOption};
+pub(crate) use later::{Later, Piece, Source};
 pub(crate) use live_jobs::MAX_LIVE_JOBS;
 pub(crate) use menu::ProfileFit;
+pub(crate) use node_counts::NodeCount;
 pub(crate) use outages::{FailureDomain, FailureStorms, Fault, MaintenanceSchedule, Outages};
 pub(crate) use pattern::Pattern;
 pub(crate) use replay::{Overruled, Replay};
 pub(crate) use running::Handover;
 pub(crate) use service::{CallerInput, Conversations, Offer, Served, Service, TokenTraffic};
-pub(crate) use shopping::{PoolChoices, Shopping};
+pub(crate) use shopping::{PoolChoices, PoolPrices, Shopping};
 pub(crate) use tenants::{JobSize, JobSource, Jobs, TenantInput, Work};
 pub(crate) use warmup::{PATIENCES_TO_SETTLE, WEEKLY_BUSY_SPELL, WarmupLimits};
+pub(crate) use work::TenantWork;
 
 use serde::Serialize;
 
@@ -75,6 +81,15 @@ pub(crate) struct SimInput {
     pub(crate) market: MarketPath,
     /// By pool, if any spot work may use spares: those nodes, as further partitions.
     pub(crate) lent_spares: Vec<Hardware>,
+    /// How long before they retire nodes stop taking work.
+    pub(crate) drain: Micros,
+    /// Zero, unless this is a later window, which opens so long after the scenario's own.
+    pub(crate) elapsed: Micros,
+    /// Whether this is a later window. Its prices, its fleet and its customers then hold still.
+    pub(crate) is_later_window: bool,
+    /// Nothing, unless the planning period is followed.
+    #[serde(skip_serializing_if = "Later::adds_nothing")]
+    pub(crate) later: Option<Later>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +97,8 @@ pub(crate) struct PoolInput {
     pub(crate) name: String,
     pub(crate) hardware: Hardware,
     pub(crate) spare_nodes: u32,
+    /// From the opening, by time. `hardware` and `spare_nodes` have a place for the most that there ever are.
+    pub(crate) counts: Vec<NodeCount>,
     pub(crate) cards_per_node: u32,
     /// The profiles on sale.
     pub(crate) slice_profiles: Vec<SliceProfile>,
@@ -91,24 +108,14 @@ pub(crate) struct PoolInput {
 }
 
 impl PoolInput {
-    pub(crate) fn owned_nodes(&self) -> u32 {
-        self.hardware.nodes + self.spare_nodes
-    }
-
-    /// The cards in service while no node is down.
+    /// The most cards that it ever has in service.
     pub(crate) fn in_service(&self) -> Units {
         Units::from(self.hardware.nodes) * Units::from(self.cards_per_node) * CARD
     }
 
     /// The share of its cards that are expected to be down.
     pub(crate) fn down_share(&self, horizon: Micros) -> f64 {
-        self.outages.as_ref().map_or(0.0, |outages| outages.down_share(self.owned_nodes(), horizon))
-    }
-
-    /// The cards in service on average, with spares standing in for nodes that are down.
-    pub(crate) fn mean_cards_in_service(&self, horizon: Micros) -> f64 {
-        let healthy_nodes = f64::from(self.owned_nodes()) * (1.0 - self.down_share(horizon));
-        healthy_nodes.min(self.hardware.nodes.into()) * f64::from(self.cards_per_node)
+        self.outages.as_ref().map_or(0.0, |outages| outages.down_share(self.places(), horizon))
     }
 
     /// With live migration: how long a guest with a whole card's memory stands still.
@@ -131,7 +138,8 @@ impl SimInput {
 
     fn build(scenario: &Scenario, customers: Option<Vec<Customer>>) -> Result<Self> {
         let run = &scenario.file.run;
-        let pools = scenario.file.pools.iter().map(|(name, pool)| pools::pool_input(scenario, name, pool));
+        let pools = scenario.file.pools.iter().zip(scenario.holdings());
+        let pools = pools.map(|((name, pool), holdings)| pools::pool_input(scenario, name, pool, &holdings));
         let mut input = Self {
             seed: run.seed,
             warmup: 0,
@@ -148,8 +156,12 @@ impl SimInput {
             accounts: Vec::new(),
             customers: Vec::new(),
             tariffs: scenario.tariffs().map(|(_, tariff)| Metering::new(&tariff, scenario.start)).collect(),
-            market: MarketPath::new(&scenario.file.market.clone().unwrap_or_default()),
+            market: MarketPath::of(scenario),
             lent_spares: Vec::new(),
+            drain: 0,
+            elapsed: scenario.elapsed(),
+            is_later_window: scenario.sample.is_some(),
+            later: None,
         };
         for entry in scenario.tenants() {
             tenants::add(&mut input, scenario, entry)?;
@@ -165,6 +177,7 @@ impl SimInput {
         }
         volume::forecast_node_requests(&mut input);
         input.mark_pool_options();
+        input.drain = input.drain_time();
         if input.accounts.iter().any(|account| account.is_on_spares) {
             input.lent_spares =
                 input.pools.iter().map(|pool| Hardware { nodes: pool.spare_nodes, ..pool.hardware.clone() }).collect();
@@ -193,10 +206,6 @@ impl SimInput {
             let account = &self.accounts[option.account];
             option.has_terms = account.is_coverable || account.is_spot || self.tariffs[account.tariff].rounds();
         }
-    }
-
-    pub(crate) fn owned_nodes(&self) -> i64 {
-        self.pools.iter().map(|pool| i64::from(pool.owned_nodes())).sum()
     }
 
     /// Whether the last billing month is shorter than any calendar month.

@@ -110,8 +110,9 @@ impl Serialize for OutageReplay {
 
 impl Outages {
     /// Nothing, if the pool is always up.
-    pub(super) fn of(scenario: &Scenario, name: &str, pool: &Pool) -> Result<Option<Self>> {
-        let of_failures = pool.failures.as_ref().map(|failures| Self::of_failures(scenario, name, pool, failures));
+    pub(super) fn of(scenario: &Scenario, name: &str, pool: &Pool, owned: u32) -> Result<Option<Self>> {
+        let of_failures =
+            pool.failures.as_ref().map(|failures| Self::of_failures(scenario, name, pool, owned, failures));
         let maintenance = pool.maintenance.as_ref().map(|maintenance| MaintenanceSchedule {
             every: maintenance.every.0,
             takes: maintenance.takes.0,
@@ -127,8 +128,7 @@ impl Outages {
         Ok(outages.map(|outages| Self { maintenance, ..outages }))
     }
 
-    fn of_failures(scenario: &Scenario, name: &str, pool: &Pool, failures: &Failures) -> Result<Self> {
-        let owned = pool.nodes + pool.spare_nodes;
+    fn of_failures(scenario: &Scenario, name: &str, pool: &Pool, owned: u32, failures: &Failures) -> Result<Self> {
         let fault = |unit: FailureDomain, count: u32, mtbf: Duration, repair: Option<&Varying<Duration>>| Fault {
             unit,
             count,

@@ -1,5 +1,7 @@
 //! How a tenant's demand is expected to move with the calendar.
 
+use std::ops::Range;
+
 use jiff::ToSpan;
 use jiff::civil::Date;
 
@@ -23,6 +25,9 @@ pub(crate) struct Pattern {
     #[serde(skip)]
     pub(crate) expected_volume: f64,
     log_growth_per_hour: f64,
+    /// For a later window: the hours since the scenario's own opened, and what growth has multiplied demand by in them.
+    elapsed_h: i64,
+    earlier_growth: f64,
     quarter_end: Option<Rush>,
     pub(crate) swings: Option<Swings>,
     pub(crate) drift: Option<DriftInput>,
@@ -47,21 +52,27 @@ pub(crate) struct Swings {
 }
 
 impl Pattern {
-    pub(super) fn new(scenario: &Scenario, entry: TenantEntry<'_>, scale: f64) -> Result<Self> {
+    pub(super) fn new(scenario: &Scenario, entry: TenantEntry<'_>, index: usize, scale: f64) -> Result<Self> {
         let tenant = entry.shared();
         let start = scenario.start;
         let stated_group = tenant.drift.as_ref().and_then(Drift::table).and_then(|drift| {
             let correlation = drift.correlation.map_or(1.0, |share| share.0);
             Some(Group { name: format!("group {}", drift.group.as_ref()?), correlation })
         });
+        let log_growth_per_hour = tenant.growth.map_or(0.0, Quantity::value);
+        let earlier_growth = scenario.sample.as_ref().map_or(1.0, |sample| {
+            libm::exp(log_growth_per_hour * hours(sample.elapsed)).min(sample.max_growths[index])
+        });
         Ok(Self {
+            elapsed_h: scenario.elapsed() / HOUR,
+            earlier_growth,
             drift: DriftInput::of(scenario, entry)?,
             known_levels: if let Some(Drift::KnownLevels(levels)) = tenant.drift { levels.clone() } else { Vec::new() },
             group: stated_group.or_else(|| scenario.record_of(entry)?.group.clone()),
             week: week_of(tenant.shape, start),
             scale,
             expected_volume: 1.0,
-            log_growth_per_hour: tenant.growth.map_or(0.0, Quantity::value),
+            log_growth_per_hour,
             quarter_end: tenant.quarter_end.as_ref().map(|quarter_end| Rush {
                 start,
                 factor: quarter_end.factor.0,
@@ -86,7 +97,7 @@ impl Pattern {
 
     /// As [`Self::expected`], before demand has answered prices.
     pub(crate) fn as_written(&self, hour: i64) -> f64 {
-        let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(hour));
+        let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(self.elapsed_h + hour));
         self.scale
             * self.week[hour.rem_euclid(168) as usize]
             * self.growth(hour)
@@ -96,6 +107,7 @@ impl Pattern {
 
     /// The level that drift is expected to give to demand in `day`.
     pub(crate) fn level(&self, day: i64) -> f64 {
+        let day = self.elapsed_h / 24 + day;
         let known = self.known_levels.get(day.max(0) as usize).or(self.known_levels.last());
         self.drift.as_ref().map_or(known.copied().unwrap_or(1.0), |drift| drift.expected(day))
     }
@@ -104,11 +116,31 @@ impl Pattern {
         hours_in(from, to).map(|(hour, share)| share * self.expected(hour)).sum::<f64>() / hours(to - from)
     }
 
+    /// What growth and drift are expected to have multiplied demand by at `time`.
+    pub(crate) fn trend_at(&self, time: Micros) -> f64 {
+        self.growth(time / HOUR) * self.level(time / DAY)
+    }
+
+    /// The mean of that over `span`, with the rush at each quarter's end but without the hours of the week.
+    pub(crate) fn mean_level(&self, span: &Range<Micros>) -> f64 {
+        let steps = if self.quarter_end.is_some() { (span.end - span.start) / DAY + 1 } else { 4 };
+        let at_step = |step: i64| {
+            let time = span.start + (span.end - span.start) / (2 * steps) * (2 * step + 1);
+            self.trend_at(time) * self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor(time / HOUR))
+        };
+        (0..steps).map(at_step).sum::<f64>() / steps as f64
+    }
+
+    /// As [`Self::mean_level`], for the very hours of the week that `span` has.
+    pub(crate) fn played_level(&self, span: &Range<Micros>) -> f64 {
+        self.mean_between(span.start, span.end) / self.expected_scale().max(f64::MIN_POSITIVE)
+    }
+
     /// The mean factor over whole weeks and quarters, if growth stopped at `time`.
     pub(super) fn long_run_mean(&self, time: Micros) -> f64 {
         let quarter_h = hours(YEAR) / 4.0;
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| 1.0 + (rush.factor - 1.0) * rush.hours / quarter_h);
-        self.expected_scale() * self.growth(time / HOUR) * self.level(time / DAY) * rush
+        self.expected_scale() * self.trend_at(time) * rush
     }
 
     pub(super) fn is_flat_week(&self) -> bool {
@@ -126,7 +158,7 @@ impl Pattern {
     pub(crate) fn peak_before(&self, hour: i64) -> f64 {
         let rush = self.quarter_end.as_ref().map_or(1.0, |rush| rush.factor.max(1.0));
         let first_day = self.drift.as_ref().map_or(0, |drift| drift.first_day);
-        let level = self.level(hour.div_euclid(24)).max(self.level(first_day - 1));
+        let level = self.level(hour.div_euclid(24)).max(self.level(first_day - 1 - self.elapsed_h / 24));
         self.scale * self.week.iter().copied().fold(0.0, f64::max) * self.growth(hour) * level * rush
     }
 
@@ -137,7 +169,7 @@ impl Pattern {
         // Falling demand is not carried back into the warm-up, where it would build a backlog that never was. In the
         // window, the cap keeps an absurd growth finite, so that the limit on work can refuse it.
         let max_exponent = if hour < 0 { 0.0 } else { 200.0 };
-        libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(max_exponent))
+        self.earlier_growth * libm::exp((self.log_growth_per_hour * (hour as f64 + 0.5)).min(max_exponent))
     }
 
     /// What swings add to the variance of a long stretch's demand, for each hour of it, at a mean demand of 1.

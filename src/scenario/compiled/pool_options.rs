@@ -112,7 +112,7 @@ impl Builder<'_> {
                 continue;
             };
             let faults_per_s = pool.outages.as_ref().filter(|_| checkpoint.is_some()).map_or(0.0, |outages| {
-                outages.faults_per_s(&gang, pool.cards_per_node, pool.owned_nodes(), self.input.horizon)
+                outages.faults_per_s(&gang, pool.cards_per_node, pool.places(), self.input.horizon)
             });
             let tenant = self.input.tenants.len();
             let tariff = self.scenario.tariff(shared.tariff.as_deref()).0;
@@ -148,8 +148,10 @@ impl Builder<'_> {
     pub(super) fn put_cheapest_first(&self, pool_options: &mut [PoolOption]) {
         let buys_tokens = matches!(self.entry.kind, TenantKind::Service(service) if service.price.is_some());
         if self.entry.shared().response.is_some() && !buys_tokens {
+            let prices = self.input.expected_opening_prices();
             pool_options.sort_ascending(|option| {
-                self.input.list_price(self.scenario, option).map_or(f64::INFINITY, |price| price / option.speed)
+                let price = self.input.list_price(self.scenario, option);
+                price.map_or(f64::INFINITY, |price| price * prices.of(option.pool).list / option.speed)
             });
         }
     }

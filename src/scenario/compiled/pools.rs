@@ -1,13 +1,14 @@
 //! A pool as written, compiled: its nodes and the profiles that it sells.
 
-use super::{Hardware, Host, NodeKind, Outages, PoolInput, SimInput, SliceProfile};
+use super::{Hardware, Host, NodeCount, NodeKind, Outages, PoolInput, SimInput, SliceProfile};
 use crate::error::{Error, Key, Result};
 use crate::scenario::catalog::{Mig, Slots};
-use crate::scenario::{Pool, Recut, Scenario, Slicing};
+use crate::scenario::{Holdings, Pool, Recut, Scenario, Slicing};
 use crate::text::suggest;
 use crate::units::{CARD, Units};
 
-pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result<PoolInput> {
+pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool, holdings: &Holdings) -> Result<PoolInput> {
+    let (counts, nodes) = NodeCount::all(scenario, pool, holdings);
     let card = scenario.card(pool);
     let mut slice_profiles = match (pool.slicing, &card.mig, &card.vgpu) {
         (Slicing::Mig, Some(mig), _) => mig_slice_profiles(mig, pool.recut == Some(Recut::EmptyCards)),
@@ -32,7 +33,7 @@ pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result
     let mut pool_input = PoolInput {
         name: name.to_owned(),
         hardware: Hardware {
-            nodes: pool.nodes,
+            nodes,
             kinds: vec![NodeKind { cards: pool.cards_per_node, host, model: 1 }],
             has_host_limits: host != Host::default(),
             is_fluid: false,
@@ -41,9 +42,10 @@ pub(super) fn pool_input(scenario: &Scenario, name: &str, pool: &Pool) -> Result
             node_requests: Vec::new(),
         },
         spare_nodes: pool.spare_nodes,
+        counts,
         cards_per_node: pool.cards_per_node,
         slice_profiles,
-        outages: Outages::of(scenario, name, pool)?,
+        outages: Outages::of(scenario, name, pool, nodes + pool.spare_nodes)?,
         sharing: matches!(pool.slicing, Slicing::Vgpu | Slicing::Fraction).then(|| pool.sharing.unwrap_or_default()),
     };
     pool_input.keep_menu(pool, card).map_err(|error| error.at(Key::of(&["pools", name, "profiles"])))?;
@@ -105,10 +107,12 @@ fn arrange(slices: &[&SliceProfile], taken: Slots, floor: Slots) -> Option<Vec<S
 
 /// A price for a profile that is not on sale would be ignored in silence.
 pub(super) fn check_priced_profiles(input: &SimInput, scenario: &Scenario) -> Result<()> {
-    for (pool, (name, written)) in input.pools.iter().zip(&scenario.file.pools) {
+    for ((pool, (name, written)), holdings) in input.pools.iter().zip(&scenario.file.pools).zip(scenario.holdings()) {
         // A study of menus keeps the prices of the profiles that it leaves out.
-        let full =
-            written.profiles.as_ref().map(|_| pool_input(scenario, name, &Pool { profiles: None, ..written.clone() }));
+        let full = written
+            .profiles
+            .as_ref()
+            .map(|_| pool_input(scenario, name, &Pool { profiles: None, ..written.clone() }, &holdings));
         let full = full.transpose()?;
         let offered = || {
             [pool]

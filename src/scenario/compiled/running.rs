@@ -33,7 +33,7 @@ impl Builder<'_> {
         source: &JobSource,
         pattern: &Pattern,
     ) -> Result<Option<Handover>> {
-        let Some(drift) = &pattern.drift else { return Ok(None) };
+        let Some(drift) = pattern.drift.as_ref().filter(|_| !self.input.is_later_window) else { return Ok(None) };
         let mut jobs = Vec::new();
         match (&tenant.drift, source) {
             (None, JobSource::Trace(replay)) => {

@@ -5,14 +5,15 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use super::{JobClass, PoolOption, Service, SimInput, Work};
 use crate::error::Result;
 use crate::scenario::served::TokenPrice;
-use crate::scenario::tariff::{DemandCurve, Rates, RelativePrice};
+use crate::scenario::tariff::{DemandCurve, MonthPrices, OPENING_PRICES, Rates, RelativePrice};
 use crate::scenario::{Scenario, ServiceTenant, TenantEntry, TenantKind};
 use crate::sorting::Sorting;
-use crate::units::{HOUR, cards};
+use crate::units::{HOUR, MONTH, Micros, cards};
 
 /// An assumption, for a tenant that does not state `response.max_volume`.
 const DEFAULT_MAX_VOLUME: f64 = 4.0;
@@ -34,22 +35,57 @@ pub(crate) struct Shopping {
     by_class: Vec<PoolChoices>,
     /// For a service that is billed by the token: the list price of each caller's requests.
     pub(crate) by_caller: Vec<RelativePrice>,
-    /// The prices that the tenant's work meets as the window opens, each with its share of that work.
     #[serde(skip)]
-    mix: Vec<(f64, RelativePrice)>,
+    mix: Vec<PartOfWork>,
 }
+
+/// A share of a tenant's work that pays one rate on one list price.
+#[derive(Clone, Copy)]
+struct PartOfWork {
+    share: f64,
+    /// The place of its caller, for a service that is billed by the token, and else of its job class.
+    kind: usize,
+    rate: f64,
+}
+
+/// Each pool with the list price of work there, in the order of [`PoolChoices::prices`].
+pub(crate) type PoolPrices = SmallVec<[(usize, RelativePrice); 4]>;
 
 /// The pools that one job class could use.
 #[derive(Default, Serialize)]
 pub(crate) struct PoolChoices {
     /// Each pool with the list price of work there, cheapest first.
     pub(crate) prices: Vec<(usize, RelativePrice)>,
+    /// The market's price for the work in each of those, where the tenant compares cards whose markets move apart.
+    market_prices: Vec<f64>,
     /// The job class that tries one of those first, and then the rest of the cheapest few. It is indexed by the place
     /// of that first choice, and then by the place of the dearest pool that the job would pay for.
     job_classes: Vec<Vec<usize>>,
 }
 
 impl PoolChoices {
+    /// The prices as the market has moved them. A pool with no nodes wins no work, so it is priced just above the rest.
+    #[inline]
+    pub(crate) fn prices_at(&self, input: &SimInput, month: &MonthPrices, now: Micros) -> PoolPrices {
+        let markets = self.prices.iter().zip(&self.market_prices);
+        let best_market = markets.map(|(&(pool, _), price)| price * month.of(pool).market).reduce(f64::min);
+        let moved = |&(pool, price): &(usize, RelativePrice)| {
+            (pool, price.times(month.of(pool).list / best_market.unwrap_or(month.of(pool).market)))
+        };
+        let mut prices: PoolPrices = self.prices.iter().map(moved).collect();
+        let is_open = |pool: usize| input.pools[pool].count_at(now).in_service > 0;
+        if !prices.iter().all(|&(pool, _)| is_open(pool)) {
+            let open = prices.iter().filter(|&&(pool, _)| is_open(pool)).map(|&(_, price)| price);
+            if let Some(dearest) = open.max_by(|a, b| a.over_reference.total_cmp(&b.over_reference)) {
+                prices
+                    .iter_mut()
+                    .filter(|(pool, _)| !is_open(*pool))
+                    .for_each(|(_, price)| *price = dearest.times(1.0 + 1e-9));
+            }
+        }
+        prices
+    }
+
     /// How many of the cheapest pools may be tried first.
     pub(crate) fn first_choices(&self) -> usize {
         self.job_classes.len()
@@ -65,20 +101,6 @@ impl Shopping {
     /// For a job class as the tenant first asks for it.
     pub(crate) fn pools_of(&self, job_class: usize) -> &PoolChoices {
         &self.by_class[job_class - self.first_class]
-    }
-
-    /// The tenant's mean volume, when list prices have moved from the market's by this factor since the opening.
-    pub(crate) fn mean_volume(&self, price_gap: f64) -> f64 {
-        self.mean_over_mix(&|price| self.curve.volume(price.times(price_gap)))
-    }
-
-    /// The share of the tenant's demand that competitors take as the window opens.
-    pub(crate) fn share_lost_to_competitors(&self) -> f64 {
-        1.0 - self.mean_over_mix(&|price| self.curve.competition.share_kept(price.over_market))
-    }
-
-    fn mean_over_mix(&self, value: &dyn Fn(RelativePrice) -> f64) -> f64 {
-        if self.mix.is_empty() { 1.0 } else { self.mix.iter().map(|&(share, price)| share * value(price)).sum() }
     }
 }
 
@@ -107,30 +129,35 @@ pub(super) fn shopping(
             (each.map(|job_class| work_prices(input, scenario, entry, job_class)).collect::<Result<_>>()?, Vec::new())
         }
     };
-    let prices = || prices_by_class.iter().flatten().map(|(_, price)| price).chain(&by_caller);
-    let can_rise = input.market.can_leave_market() || input.tariffs[tariff].rounds() || terms.spot;
+    let prices =
+        || prices_by_class.iter().flat_map(|choices| &choices.prices).map(|(_, price)| price).chain(&by_caller);
+    let can_reorder = response.is_some() && input.market.differs_by_pool();
+    let can_rise = input.market.can_leave_market() || can_reorder || input.tariffs[tariff].rounds() || terms.spot;
     let meets_competitors =
         prices().any(|price| price.over_market > 0.0 && (can_rise || !curve.competition.tolerates(price.over_market)));
-    let answers_price = *shared.billed && (curve.elasticity > 0.0 || meets_competitors);
+    let answers_price =
+        *shared.billed && scenario.block_of(entry).is_none() && (curve.elasticity > 0.0 || meets_competitors);
     let indifference = response.and_then(|response| response.indifference).unwrap_or_default().0;
     let has_windows = !input.tariffs[tariff].week.is_flat();
     let has_options =
         response.is_some_and(|response| response.spot_tariff.is_some() || (response.flexible.is_some() && has_windows));
-    if !answers_price && !has_options && indifference == 0.0 {
+    if !answers_price && !has_options && !can_reorder && indifference == 0.0 {
         return Ok(None);
     }
-    let has_other_first_choices = indifference > 0.0 || (response.is_some() && has_windows);
+    let has_other_first_choices = indifference > 0.0 || can_reorder || (response.is_some() && has_windows);
     let first_choices = if has_other_first_choices && matches!(work, Work::Jobs(_)) { MAX_FIRST_CHOICES } else { 1 };
-    let by_class = prices_by_class.into_iter().zip(job_classes.clone()).map(|(mut prices, job_class)| {
-        if !answers_price {
-            // A price that decides nothing must not keep variants from sharing their replications.
-            prices.iter_mut().for_each(|(_, price)| price.over_market = 0.0);
-        }
-        let job_classes = (0..first_choices.min(prices.len())).map(|first| {
-            (first..prices.len()).map(|last| narrowed(input, job_class, &prices[..=last], first)).collect()
-        });
-        PoolChoices { job_classes: job_classes.collect(), prices }
-    });
+    let by_class = prices_by_class.into_iter().zip(job_classes.clone()).map(
+        |(PoolChoices { mut prices, market_prices, .. }, job_class)| {
+            if !answers_price {
+                // A price that decides nothing must not keep variants from sharing their replications.
+                prices.iter_mut().for_each(|(_, price)| price.over_market = 0.0);
+            }
+            let job_classes = (0..first_choices.min(prices.len())).map(|first| {
+                (first..prices.len()).map(|last| narrowed(input, job_class, &prices[..=last], first)).collect()
+            });
+            PoolChoices { job_classes: job_classes.collect(), prices, market_prices }
+        },
+    );
     Ok(Some(Shopping {
         curve,
         answers_price,
@@ -174,9 +201,11 @@ fn work_prices(
     scenario: &Scenario,
     entry: TenantEntry<'_>,
     job_class: &JobClass,
-) -> Result<Vec<(usize, RelativePrice)>> {
+) -> Result<PoolChoices> {
     let options = &job_class.pool_options;
-    let Some(in_first_pool) = options.iter().min_by_key(|option| option.pool) else { return Ok(Vec::new()) };
+    let Some(in_first_pool) = options.iter().min_by_key(|option| option.pool) else {
+        return Ok(PoolChoices::default());
+    };
     let billed_cards = |option: &PoolOption| cards(input.slice_profile(&input.accounts[option.account]).billed());
     let cards_of_work = match job_class.need {
         Some(_) => cards(input.accounts[in_first_pool.account].fit.needed()),
@@ -205,9 +234,18 @@ fn work_prices(
         // Rounding lets prices that differ only in scale share their replications.
         (option.pool, RelativePrice { over_reference: (over_reference * 1e12).round() / 1e12, over_market })
     };
-    let mut prices: Vec<_> = options.iter().map(price).collect();
-    prices.sort_ascending(|(_, price)| price.over_reference);
-    Ok(prices)
+    let expected = input.expected_opening_prices();
+    let mut options: Vec<&PoolOption> = options.iter().collect();
+    options.sort_ascending(|option| price(option).1.over_reference * expected.of(option.pool).list);
+    let market_or_list =
+        |option: &&PoolOption| market(option).or(list(option)).unwrap_or(dearest).max(f64::MIN_POSITIVE);
+    let best = options.iter().map(market_or_list).fold(f64::INFINITY, f64::min);
+    let compared = options.iter().filter(|_| response.is_some() && input.market.differs_by_pool());
+    Ok(PoolChoices {
+        market_prices: compared.map(|option| market_or_list(option) / best).collect(),
+        prices: options.into_iter().map(price).collect(),
+        job_classes: Vec::new(),
+    })
 }
 
 /// By caller: the list price of its mean request.
@@ -241,6 +279,50 @@ impl SimInput {
         self.tenants[tenant].terms.shopping.as_ref().filter(|shopping| shopping.answers_price)
     }
 
+    /// The prices that the trends give as this window opens.
+    pub(super) fn expected_opening_prices(&self) -> MonthPrices {
+        self.market.expected((self.elapsed / MONTH) as usize)
+    }
+
+    pub(crate) fn can_prices_move_volume(&self) -> bool {
+        self.market.can_leave_market() || self.market.differs_by_pool()
+    }
+
+    /// What a tenant's answer to these prices multiplies its demand by, on average.
+    pub(crate) fn mean_volume(&self, tenant: usize, prices: &MonthPrices) -> f64 {
+        self.mean_over_work(tenant, prices, &DemandCurve::volume)
+    }
+
+    /// The share of a tenant's demand that competitors take as the window opens.
+    pub(crate) fn share_lost_to_competitors(&self, tenant: usize) -> f64 {
+        1.0 - self
+            .mean_over_work(tenant, &OPENING_PRICES, &|curve, price| curve.competition.share_kept(price.over_market))
+    }
+
+    /// Each part of the work goes by its cheapest pool. It is 1 for a tenant that does not answer prices.
+    fn mean_over_work(
+        &self,
+        tenant: usize,
+        prices: &MonthPrices,
+        value: &dyn Fn(DemandCurve, RelativePrice) -> f64,
+    ) -> f64 {
+        let Some(shopping) = self.price_answer_of(tenant).filter(|shopping| !shopping.mix.is_empty()) else {
+            return 1.0;
+        };
+        let list_price = |kind: usize| match shopping.by_caller.get(kind) {
+            Some(price) => Some(price.times(prices.general.price_gap())),
+            None => {
+                let each = shopping.by_class[kind].prices_at(self, prices, self.horizon - 1).into_iter();
+                each.map(|(_, price)| price).min_by(|a, b| a.over_reference.total_cmp(&b.over_reference))
+            }
+        };
+        let of_kind = |parts: &[PartOfWork]| {
+            let list = list_price(parts[0].kind)?;
+            Some(parts.iter().map(|part| part.share * value(shopping.curve, list.times(part.rate))).sum::<f64>())
+        };
+        shopping.mix.chunk_by(|a, b| a.kind == b.kind).filter_map(of_kind).sum()
+    }
+
     /// The highest volume that any of a tenant's jobs can have, while the price gap is no lower than this.
     pub(crate) fn max_volume(&self, tenant: usize, least_price_gap: f64) -> f64 {
         let Some(shopping) = self.price_answer_of(tenant) else { return 1.0 };
@@ -265,16 +347,16 @@ impl SimInput {
             let mix = self.price_mix(tenant);
             let committed: f64 =
                 self.customers_of(tenant).iter().map(|customer| customer.share * customer.committed_volume).sum();
-            let own = &mut self.tenants[tenant];
-            let Some(shopping) = &mut own.terms.shopping else { continue };
+            let Some(shopping) = &mut self.tenants[tenant].terms.shopping else { continue };
             shopping.mix = mix;
-            own.pattern.expected_volume = shopping.mean_volume(1.0).max(committed).max(1e-9);
+            let volume = self.mean_volume(tenant, &self.expected_opening_prices());
+            self.tenants[tenant].pattern.expected_volume = volume.max(committed).max(1e-9);
         }
         !answering.is_empty()
     }
 
     /// It takes each job to pay the rate at its arrival, and none to be put off or evicted.
-    fn price_mix(&self, tenant: usize) -> Vec<(f64, RelativePrice)> {
+    fn price_mix(&self, tenant: usize) -> Vec<PartOfWork> {
         let own = &self.tenants[tenant];
         let Some(shopping) = &own.terms.shopping else { return Vec::new() };
         let mut by_band = vec![0.0; shopping.rates.len()];
@@ -288,22 +370,21 @@ impl SimInput {
             .spot
             .as_ref()
             .map_or((0.0, 1.0), |spot| (spot.share, self.tariffs[spot.tariff].week.mean_rate(&spot.rates)));
-        let of_callers = own.service().into_iter().flat_map(Service::callers).zip(&shopping.by_caller);
-        let of_callers = of_callers.map(|(caller, &price)| (caller.requests_per_s() * caller.mean.work_s, price));
-        let of_classes = self.originals_of(tenant).zip(&shopping.by_class).filter_map(|(job_class, choices)| {
-            let work = job_class.mean_held * cards(job_class.pool_options.first()?.gang.billed());
-            Some((work, choices.prices.first()?.1))
+        let of_callers = own.service().into_iter().flat_map(Service::callers).take(shopping.by_caller.len());
+        let of_callers = of_callers.map(|caller| caller.requests_per_s() * caller.mean.work_s);
+        let of_classes = self.originals_of(tenant).take(shopping.by_class.len()).map(|job_class| {
+            job_class.pool_options.first().map_or(0.0, |option| job_class.mean_held * cards(option.gang.billed()))
         });
         let mut mix = Vec::new();
-        for (work, list) in of_callers.chain(of_classes) {
+        for (kind, work) in of_callers.chain(of_classes).enumerate() {
             for (time, rate) in by_band.iter().zip(&shopping.rates) {
                 let on_demand = rate * price_factor;
-                mix.push((work * time * (1.0 - spot_share), list.times(on_demand)));
-                mix.push((work * time * spot_share, list.times(on_demand.min(spot_rate))));
+                mix.push(PartOfWork { share: work * time * (1.0 - spot_share), kind, rate: on_demand });
+                mix.push(PartOfWork { share: work * time * spot_share, kind, rate: on_demand.min(spot_rate) });
             }
         }
-        mix.retain(|&(work, _)| work > 0.0);
-        let all: f64 = mix.iter().map(|(work, _)| work).sum();
-        mix.into_iter().map(|(work, price)| (work / all, price)).collect()
+        mix.retain(|part| part.share > 0.0);
+        let all: f64 = mix.iter().map(|part| part.share).sum();
+        mix.into_iter().map(|part| PartOfWork { share: part.share / all, ..part }).collect()
     }
 }

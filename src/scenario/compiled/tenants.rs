@@ -41,6 +41,11 @@ pub(crate) struct Jobs {
 }
 
 impl TenantInput {
+    /// For a block of cards: the time in which it is held.
+    pub(crate) fn block_term(&self) -> Option<&std::ops::Range<Micros>> {
+        self.terms.contract.as_ref()?.block_term.as_ref()
+    }
+
     pub(crate) fn service(&self) -> Option<&Service> {
         if let Work::Service(service) = &self.work { Some(service) } else { None }
     }
@@ -83,8 +88,9 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
     let first_account = input.accounts.len();
     let shared = entry.shared();
     let quota = shared.quota_cards.map_or(Units::MAX, |quota| units(quota.0));
-    let scale = scenario.file.run.demand_scale.map_or(1.0, |scale| scale.0);
-    let mut pattern = Pattern::new(scenario, entry, scale)?;
+    let scale =
+        scenario.file.run.demand_scale.filter(|_| scenario.block_of(entry).is_none()).map_or(1.0, |scale| scale.0);
+    let mut pattern = Pattern::new(scenario, entry, input.tenants.len(), scale)?;
     let mut builder = Builder { input, scenario, entry, quota };
     let work = match entry.kind {
         TenantKind::Jobs(tenant) => Work::Jobs(builder.jobs(tenant, &pattern)?),

@@ -32,6 +32,9 @@ impl TenantInput {
     }
 
     fn replicas_in(&self, service: &Service, customers: &[Customer], hour: i64) -> u64 {
+        if self.block_term().is_some_and(|term| !term.contains(&(hour.max(0) * HOUR))) {
+            return 0;
+        }
         let load_per_s = service.load_per_s * self.pattern.expected(hour);
         customers[self.terms.customers.clone()]
             .iter()
@@ -124,14 +127,14 @@ impl SimInput {
         let mut events = vec![(Key::of(&["run", "horizon"]), run_h * self.customers.len() as f64)];
         for pool in &self.pools {
             let key = Key::of(&["pools", &pool.name]);
-            let nodes = f64::from(pool.owned_nodes());
+            let nodes = f64::from(pool.places());
             events.push((key.and("nodes"), nodes));
             let Some(outages) = &pool.outages else { continue };
             for fault in &outages.faults {
                 let (table, each) = match fault.unit {
                     FailureDomain::Node => (key.and("failures"), 1),
                     FailureDomain::Card => (key.and("failures").and("card"), 1),
-                    FailureDomain::Rack(size) => (key.and("failures").and("rack"), size.min(pool.owned_nodes())),
+                    FailureDomain::Rack(size) => (key.and("failures").and("rack"), size.min(pool.places())),
                 };
                 let cycles = 1.0 + run_h * 3600.0 / fault.cycle_s();
                 events.push((table.and("mtbf"), f64::from(fault.count) * f64::from(each) * cycles));

@@ -12,7 +12,7 @@ use jiff::civil::Date;
 
 pub(crate) use delay::Delay;
 pub(crate) use demand_curve::{Competition, DemandCurve, RelativePrice};
-pub(crate) use market::{MarketPath, PriceLevel};
+pub(crate) use market::{MarketPath, MonthPrices, OPENING_PRICES};
 pub(crate) use newsvendor::Usage;
 pub(crate) use week::Week;
 

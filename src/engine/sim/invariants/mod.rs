@@ -145,7 +145,12 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     assert!(books.held.is_empty(), "some work was never closed");
     pool_books.iter().enumerate().for_each(|(pool, book)| check_pool_ledger(&ledger, &books, pool, book));
     (0..input.tenants.len()).for_each(|tenant| check_tenant_ledger(&ledger, &books, tenant));
-    assert_eq!(ledger, replicate(input, &rules, 0, &Default::default()).unwrap(), "watching changed the run");
+    assert_eq!(
+        ledger,
+        replicate(input, &super::WindowRules { own: rules.clone(), later: Vec::new() }, 0, &Default::default())
+            .unwrap(),
+        "watching changed the run"
+    );
 }
 
 fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut PoolBook, span_h: f64) {
@@ -154,7 +159,7 @@ fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut Poo
     floor.is_up = sim.scheduler.pool(pool).nodes().iter().map(|node| node.is_up).collect();
     assert!((0..floor.is_up.len()).all(|node| floor.is_up[node] || floor.is_empty(node)), "work runs on a down node");
     let down = sim.world.meter.down[pool].level() as usize / floor.cards_per_node;
-    let healthy = pool_input.owned_nodes() as usize - down;
+    let healthy = pool_input.places() as usize - down;
     assert_eq!(floor.nodes_up(), healthy.min(pool_input.hardware.nodes as usize), "the wrong number are in service");
     book.down += (down * floor.cards_per_node) as f64 * span_h;
     book.spare += ((healthy - floor.nodes_up()) * floor.cards_per_node) as f64 * span_h;
@@ -262,7 +267,7 @@ fn assert_close(what: &str, reported: f64, own: f64) {
 fn check_pool_ledger(ledger: &Ledger, books: &Books<'_>, pool: usize, book: &PoolBook) {
     let used = &ledger.pools[pool];
     let pool_input = &books.input.pools[pool];
-    let owned = f64::from(pool_input.owned_nodes() * pool_input.cards_per_node) * hours(books.input.horizon);
+    let owned = f64::from(pool_input.places() * pool_input.cards_per_node) * hours(books.input.horizon);
     assert_close("owned", used.owned, owned);
     assert_close("down", used.down, book.down);
     assert_close("spare", used.spare, book.spare);

@@ -71,9 +71,8 @@ fn check_cards(sim: &Sim<'_>) {
         assert_eq!(pool.free().compute, free);
         let index = partition % sim.input.pools.len();
         let meter = &sim.world.meter;
-        let planned = &sim.input.pools[index];
         let spare = meter.spare[index].level();
-        let in_service = i64::from(planned.owned_nodes() * planned.cards_per_node) - meter.down[index].level() - spare;
+        let in_service = meter.owned[index].level() - meter.down[index].level() - spare;
         assert_eq!(working, if partition == index { in_service } else { spare }, "at {}, a card is lost", sim.now);
     }
 }

@@ -190,7 +190,8 @@ impl<'a> Sim<'a> {
             .count();
         self.struck.clear();
         self.break_down(pool, kind, unit, self.outages(pool).failover);
-        if self.now >= 0 {
+        let is_owned = self.nodes_of(pool, kind, unit).any(|node| !self.rosters[pool].nodes[node].is_absent);
+        if self.now >= 0 && is_owned {
             let outage_stats = &mut self.world.meter.outage_stats[pool];
             outage_stats.incidents += 1;
             outage_stats.node_failures += if kind == FailureDomain::Card { 0 } else { were_up as u64 };

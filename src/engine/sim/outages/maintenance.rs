@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::NodeRole;
 use crate::engine::demand::Stream;
-use crate::engine::fleet::{CardSet, NodeStatus};
+use crate::engine::fleet::CardSet;
 use crate::engine::sim::Sim;
 use crate::engine::sim::events::EventKind;
 use crate::scenario::compiled::MaintenanceSchedule;
@@ -108,7 +108,7 @@ impl Sim<'_> {
                 self.scheduler.set_failed(pool, place, self.rosters[pool].nodes[node].failed_cards, false, self.now);
                 self.set_seat(pool, node, NodeRole::Down, self.now);
                 self.set_seat(pool, spare, NodeRole::InService(place), self.now);
-                self.scheduler.set_status(pool, place, NodeStatus::Up, self.now);
+                self.show_status(pool, spare);
             }
             for id in guests {
                 let left = spare.is_none().then(|| self.scheduler.relocate(id, self.now)).flatten();

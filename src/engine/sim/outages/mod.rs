@@ -1,5 +1,6 @@
 //! Nodes in and out of service. The scheduler knows places; this knows which owned node stands in each.
 
+mod deliveries;
 mod faults;
 mod maintenance;
 mod storms;
@@ -10,7 +11,7 @@ use super::Sim;
 use super::conditions::Conditions;
 use super::events::EventKind;
 use crate::engine::fleet::{CardSet, NodeStatus};
-use crate::scenario::compiled::PoolInput;
+use crate::scenario::compiled::{NodeCount, PoolInput};
 use crate::units::Micros;
 use faults::Faults;
 use maintenance::Rota;
@@ -26,10 +27,12 @@ enum NodeRole {
 #[derive(Clone, Copy)]
 struct OwnedNode {
     seat: NodeRole,
-    /// How many things keep it down: its own fault, its rack's, and maintenance.
+    /// How many things keep it down: its own fault, its rack's, maintenance, and not being owned.
     outages: u8,
     failed_cards: CardSet,
     is_draining: bool,
+    /// Whether it has yet to be delivered, or has been retired.
+    is_absent: bool,
 }
 
 /// One pool's owned nodes.
@@ -40,6 +43,10 @@ pub(super) struct Roster {
     vacant_spare_places: BTreeSet<u32>,
     /// Each with the time from which a spare may take it.
     vacant_places: BTreeMap<u32, Micros>,
+    /// The places that are meant to have a node, which are the lowest.
+    open: NodeCount,
+    /// The places in service from this one up are about to close, so they take no work.
+    first_closing: u32,
     faults: Faults,
     /// The next row of its recorded outages.
     next_row: usize,
@@ -48,23 +55,40 @@ pub(super) struct Roster {
 
 impl Roster {
     pub(super) fn new(pool: &PoolInput, conditions: &Conditions) -> Self {
-        let Some(outages) = &pool.outages else { return Self::default() };
-        let owned = pool.owned_nodes();
+        if !pool.has_roster() {
+            return Self::default();
+        }
+        let owned = pool.places();
         let in_service = pool.hardware.nodes;
         let seat = |node: u32| node.checked_sub(in_service).map_or(NodeRole::InService(node), NodeRole::Spare);
         Self {
             nodes: (0..owned)
-                .map(|node| OwnedNode { seat: seat(node), outages: 0, failed_cards: 0, is_draining: false })
+                .map(|node| OwnedNode {
+                    seat: seat(node),
+                    outages: 0,
+                    failed_cards: 0,
+                    is_draining: false,
+                    is_absent: false,
+                })
                 .collect(),
             spares: (in_service as usize..owned as usize).collect(),
-            rota: Rota::new(outages.maintenance, owned, conditions.outage_stream(pool)),
+            open: NodeCount { from: 0, in_service, spare: pool.spare_nodes },
+            first_closing: in_service,
+            rota: Rota::new(
+                pool.outages.as_ref().and_then(|outages| outages.maintenance),
+                owned,
+                conditions.outage_stream(pool),
+            ),
             ..Self::default()
         }
     }
 
     /// How many nodes wait as spares, and how many are down.
     pub(super) fn spare_and_down(&self) -> (u32, u32) {
-        (self.spares.len() as u32, self.nodes.iter().filter(|node| node.seat == NodeRole::Down).count() as u32)
+        (
+            self.spares.len() as u32,
+            self.nodes.iter().filter(|node| node.seat == NodeRole::Down && !node.is_absent).count() as u32,
+        )
     }
 
     /// The lowest spare that suits, and if possible one that is not about to be maintained.
@@ -152,7 +176,9 @@ impl Sim<'_> {
 
     /// Tells the scheduler whether a seated node takes work.
     fn show_status(&mut self, pool: usize, node: usize) {
-        let status = if self.rosters[pool].nodes[node].is_draining { NodeStatus::Draining } else { NodeStatus::Up };
+        let roster = &self.rosters[pool];
+        let is_closing = matches!(roster.nodes[node].seat, NodeRole::InService(place) if place >= roster.first_closing);
+        let status = if roster.nodes[node].is_draining || is_closing { NodeStatus::Draining } else { NodeStatus::Up };
         self.partition_of(pool, node)
             .into_iter()
             .for_each(|(partition, place)| self.scheduler.set_status(partition, place, status, self.now));
@@ -201,6 +227,9 @@ impl Sim<'_> {
 
     fn meter_node(&mut self, pool: usize, node: usize, sign: i64) {
         let own = self.rosters[pool].nodes[node];
+        if own.is_absent {
+            return;
+        }
         let all = i64::from(self.input.pools[pool].cards_per_node);
         let down = if own.seat == NodeRole::Down { all } else { own.failed_cards.count_ones().into() };
         let meter = &mut self.world.meter;

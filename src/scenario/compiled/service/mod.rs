@@ -63,6 +63,12 @@ impl Service {
         (least, if self.has_fixed_replicas { least } else { customer.part_of(self.max_replicas) })
     }
 
+    /// About how many replicas so many customers hold between them at this mean load. Each rounds its own up.
+    pub(crate) fn mean_replicas(&self, load_per_s: f64, customers: usize) -> f64 {
+        let needed = (load_per_s / self.load_per_replica + customers as f64 / 2.0).max(customers as f64);
+        needed.clamp(self.min_replicas as f64, self.max_replicas as f64)
+    }
+
     /// The load that the autoscaler gives to so many replicas.
     pub(crate) fn load_for(&self, replicas: u64) -> f64 {
         replicas as f64 * self.load_per_replica

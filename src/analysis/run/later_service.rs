@@ -1,0 +1,186 @@
+//! The service that tenants get in a span of the planning period, pooled over the windows that stand for it.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::growing_queue::has_growing_queue;
+use super::targets::{holds, limits, shortfall};
+use super::{Run, RunResult};
+use crate::analysis::figures::{Statements, TARGET_KEYS, service_samples};
+use crate::analysis::{Sample, Warning, WarningKind};
+use crate::engine::sim::Ledger;
+use crate::scenario::compiled::{SimInput, Source};
+use crate::scenario::{Scenario, TenantKind};
+use crate::text::listed;
+use crate::units::{Micros, YEAR, hours, overlap};
+
+/// A tenant's queue counts as growing if it grew in this share of the windows.
+const GROWING_SHARE: f64 = 0.1;
+
+/// By tenant: sums over windows and replications, each weighted by the time that it stands for.
+#[derive(Clone)]
+pub(in crate::analysis) struct PooledService(Vec<TenantService>);
+
+#[derive(Clone, Copy)]
+struct TenantService {
+    /// In the order of [`TARGET_KEYS`].
+    figures: [Sample; 6],
+    growing: Sample,
+}
+
+/// One figure of one tenant's service.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct ServiceReading {
+    pub(crate) tenant: String,
+    /// Its key among the tenant's figures.
+    pub(crate) figure: &'static str,
+    /// Nothing, where the tenant asked for nothing.
+    pub(crate) value: Option<f64>,
+    pub(crate) limit: Option<f64>,
+    /// Nothing, where there is no limit.
+    pub(crate) is_met: Option<bool>,
+}
+
+fn add(sum: &mut Sample, more: Sample, times: f64) {
+    *sum = Sample::ratio(sum.numerator + more.numerator * times, sum.denominator + more.denominator * times);
+}
+
+impl PooledService {
+    pub(in crate::analysis) fn none(tenants: usize) -> Self {
+        Self(vec![TenantService { figures: [Sample::NONE; 6], growing: Sample::NONE }; tenants])
+    }
+
+    pub(in crate::analysis) fn of(input: &SimInput, ledgers: &[Ledger], span: &Range<Micros>) -> Self {
+        let mut pooled = Self::none(input.tenants.len());
+        let Some(later) = &input.later else { return pooled };
+        let simulated_end = input.simulated_months_end();
+        let mut own_h = hours(overlap(&(0..simulated_end), span));
+        let mut later_h = vec![0.0; later.windows.len()];
+        // Steps much shorter than the gaps between windows weigh each by the time that it stands for.
+        let step = ((span.end - span.start) / 12).max(1);
+        for start in (span.start.max(simulated_end)..span.end).step_by(step as usize) {
+            for piece in later.pieces(&(start..(start + step).min(span.end))) {
+                for (source, weight) in piece.sources {
+                    let sum_h = if let Source::Later(index) = source { &mut later_h[index] } else { &mut own_h };
+                    *sum_h += weight * hours(piece.span.end - piece.span.start);
+                }
+            }
+        }
+        pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), own_h);
+        for (index, (window, stands_for_h)) in later.windows.iter().zip(later_h).enumerate() {
+            pooled.add_window(
+                &window.input,
+                &ledgers.iter().map(|ledger| &ledger.later[index]).collect::<Vec<_>>(),
+                stands_for_h,
+            );
+        }
+        pooled
+    }
+
+    fn add_window(&mut self, input: &SimInput, ledgers: &[&Ledger], stands_for_h: f64) {
+        for (tenant, sums) in self.0.iter_mut().enumerate().filter(|_| stands_for_h > 0.0) {
+            let figures = sums.figures.iter_mut().zip(service_samples(input, ledgers, tenant));
+            for ((sum, samples), key) in figures.zip(TARGET_KEYS) {
+                // A percentile is one value a window, and the rest are counts that grow with its length.
+                let times = if key == "p99_wait_s" { stands_for_h } else { stands_for_h / hours(input.horizon) };
+                samples.into_iter().for_each(|sample| add(sum, sample, times));
+            }
+            for &ledger in ledgers {
+                let grew =
+                    !input.tenants[tenant].is_played_once() && has_growing_queue(std::slice::from_ref(ledger), tenant);
+                add(&mut sums.growing, Sample::plain(grew.into()), stands_for_h);
+            }
+        }
+    }
+
+    pub(in crate::analysis) fn add(&mut self, other: &Self, times: f64) {
+        for (sums, more) in self.0.iter_mut().zip(&other.0) {
+            sums.figures.iter_mut().zip(more.figures).for_each(|(sum, more)| add(sum, more, times));
+            add(&mut sums.growing, more.growing, times);
+        }
+    }
+
+    /// Each tenant's targets or, where it has none, its usual figures.
+    pub(in crate::analysis) fn readings(&self, scenario: &Scenario) -> Vec<ServiceReading> {
+        let of_tenants = scenario.tenants().zip(&self.0).flat_map(|(entry, sums)| {
+            let mut keys: Vec<_> = limits(entry.kind).into_iter().map(|(key, limit)| (key, Some(limit))).collect();
+            if keys.is_empty() {
+                let is_jobs = matches!(entry.kind, TenantKind::Jobs(_));
+                let usual: &[&str] = if is_jobs { &["refused_share", "p99_wait_s"] } else { &["availability"] };
+                keys.extend(usual.iter().map(|&key| (key, None)));
+            }
+            keys.into_iter().map(move |(figure, limit)| {
+                let value = sums.value(figure);
+                let is_met = limit.map(|limit| {
+                    let is_lost = sums.is_growing() || sums.value("refused_share") == Some(1.0);
+                    value.is_none_or(|value| holds(figure, value, limit)) && (figure == "delivered_share" || !is_lost)
+                });
+                ServiceReading { tenant: entry.name.to_owned(), figure, value, limit, is_met }
+            })
+        });
+        of_tenants.collect()
+    }
+
+    /// Nothing, if there is no target.
+    pub(in crate::analysis) fn targets_met(&self, scenario: &Scenario) -> Option<bool> {
+        self.readings(scenario).iter().filter_map(|reading| reading.is_met).reduce(|all, met| all && met)
+    }
+
+    /// The logarithm of the factor by which the worst target is missed, or zero if none is.
+    pub(in crate::analysis) fn worst_shortfall(&self, scenario: &Scenario) -> f64 {
+        /// For a target that is missed with nothing to measure, as where a queue grows.
+        const UNMEASURED: f64 = 1.0;
+        let missed = self.readings(scenario).into_iter().filter(|reading| reading.is_met == Some(false));
+        let shortfalls = missed.map(|reading| {
+            let measured =
+                reading.value.zip(reading.limit).map(|(value, limit)| shortfall(reading.figure, value, limit));
+            measured.filter(|&shortfall| shortfall > 0.0).unwrap_or(UNMEASURED)
+        });
+        shortfalls.fold(0.0, f64::max)
+    }
+}
+
+impl TenantService {
+    fn value(&self, key: &str) -> Option<f64> {
+        self.figures[TARGET_KEYS.iter().position(|&known| known == key)?].value()
+    }
+
+    fn is_growing(&self) -> bool {
+        self.growing.value().is_some_and(|share| share >= GROWING_SHARE)
+    }
+}
+
+impl RunResult {
+    /// Adds the statements of the planning period, and warns of the first later year in which a target is missed.
+    pub(in crate::analysis) fn add_years(&mut self, run: &Run) {
+        let Statements { mut years, months, cash_flows } = Statements::of(run);
+        let end = run.scenario.planning_period().unwrap_or(0);
+        let mut warning = None;
+        for (year, index) in years.iter_mut().zip(0..) {
+            let service =
+                PooledService::of(&run.sim_input, &run.ledgers, &(index * YEAR..((index + 1) * YEAR).min(end)));
+            year.targets_met = service.targets_met(&run.scenario);
+            if year.targets_met == Some(false) && self.is_adequate() && warning.is_none() {
+                let missed =
+                    service.readings(&run.scenario).into_iter().filter(|reading| reading.is_met == Some(false));
+                let tenants: indexmap::IndexSet<String> = missed.map(|reading| reading.tenant).collect();
+                let message = format!(
+                    "The targets of {} hold in the window, but are missed in year {}. `cardhour plan` finds purchases that keep them.",
+                    listed(tenants),
+                    index + 1
+                );
+                warning = Some(Warning::new(WarningKind::LaterTargetsMissed, message));
+            }
+        }
+        self.warnings.splice(0..0, warning);
+        self.years = years;
+        self.planned_months = months;
+        self.cash_flows = cash_flows;
+    }
+
+    /// Whether every target holds in every year, if there is any target.
+    pub(crate) fn targets_met_every_year(&self) -> Option<bool> {
+        self.years.iter().filter_map(|year| year.targets_met).reduce(|all, met| all && met)
+    }
+}
