@@ -17,13 +17,14 @@ const MIXED: &str = "workloads/mixed.toml";
 
 type Part = (&'static str, fn());
 
-const TARGETS: [Part; 6] = [
+const TARGETS: [Part; 7] = [
     ("peers", targets::peers),
     ("mixed", targets::mixed),
     ("scale", targets::scale),
     ("queue", targets::queue),
     ("length", targets::length),
     ("threads", targets::threads),
+    ("years", targets::years),
 ];
 /// The parts that run only when they are named.
 const OTHERS: [Part; 5] = [

@@ -118,3 +118,41 @@ pub(crate) fn threads() {
         row(&format!("Two threads in `{name}`: speed, against one"), "at least 1.8", ratio, &measured, ratio >= 1.8);
     }
 }
+
+pub(crate) fn years() {
+    const REFRESH: &str = "workloads/refresh.toml";
+    let purchases =
+        r#"--set pools.b200.purchases=[{at="1y",nodes=24},{at="2y",nodes=24},{at="3y",nodes=24},{at="4y",nodes=24}]"#;
+    let commands = [
+        format!("run {MIXED}"),
+        format!("run {MIXED} --set pools.main.cost.capex_per_node=0"),
+        format!("run {REFRESH} {purchases}"),
+        format!("run {REFRESH} {purchases} --set run.horizon=5y"),
+        format!("quote {REFRESH} --cards 256 --term 18mo --price 1.85 --pool h100 --from 6mo"),
+    ];
+    let [mixed, window_alone, sampled, whole, quote] = best_of(TRIES, commands.map(|words| cardhour(&words, 1)));
+    for (work, own, other, most) in [
+        ("`mixed` with its five years: time, against its window alone", &mixed, &window_alone, 1.05),
+        ("Five years of `refresh`: time, against `mixed`", &sampled, &mixed, 5.0),
+        ("The same in one five-year window", &whole, &mixed, 5.0),
+        ("`quote` on `refresh`: time, against `mixed`", &quote, &mixed, 10.0),
+    ] {
+        let ratio = own.cpu_s / other.cpu_s;
+        row(
+            work,
+            &format!("at most {most}"),
+            ratio,
+            &format!("{:.2} CPU-s against {:.2}", own.cpu_s, other.cpu_s),
+            ratio <= most,
+        );
+    }
+    let [plan] = best_of(1, [cardhour(&format!("plan {REFRESH}"), 2)]);
+    let measured = format!("{:.0} s on two threads, for {} fleets", plan.wall_s, plan.result["fleets_tried"]);
+    row(
+        "`plan` on `refresh`: time, against `mixed`",
+        "about two minutes",
+        plan.cpu_s / mixed.cpu_s,
+        &measured,
+        plan.wall_s <= 130.0,
+    );
+}

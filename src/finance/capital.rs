@@ -89,8 +89,12 @@ impl Holdings {
         self.lots.iter().filter(move |lot| lot.delivered < end && lot.leaves >= 0).flat_map(move |lot| {
             let nodes = f64::from(lot.nodes);
             let bought = (!lot.is_sunk()).then_some((lot.delivered, HardwareFlow::Capex, -lot.price.capex * nodes));
-            let (residual, annuity_left) = lot.value_per_node(end, rate);
-            let closing_value = residual + if lot.is_sunk() { 0.0 } else { annuity_left };
+            let (residual, annuity_left) = lot.without_order_cost().value_per_node(end, rate);
+            let by_its_cost = residual + if lot.is_sunk() { 0.0 } else { annuity_left };
+            // Otherwise a plan would sell everything just before the period ends.
+            let resale =
+                self.buying.as_ref().and_then(|buying| buying.resale_at(end)).filter(|_| lot.rent_per_card_hour == 0.0);
+            let closing_value = by_its_cost.max(resale.unwrap_or(0.0));
             let parted = match lot.leaves <= end {
                 true => (lot.leaves, HardwareFlow::Resale, lot.resale_per_node * nodes),
                 false => (end, HardwareFlow::ClosingValue, closing_value * nodes),

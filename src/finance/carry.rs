@@ -185,10 +185,18 @@ impl<'a> Carry<'a> {
             Source::Later(index) => (&self.later[index], weight),
         });
         let sources: Vec<(&MeanHour<'_>, f64)> = sources.collect();
+        let window = sources[0].0.finance.sim_input;
         let piece_h = hours(piece.span.end - piece.span.start);
         let factors = levels.iter().enumerate().map(|(tenant, &level)| {
-            let demand = self.demand(sources[0].0.finance.sim_input, tenant, level, &piece.span);
+            let demand = self.demand(window, tenant, level, &piece.span);
             month.tenants[tenant].work += demand.work * piece_h;
+            let growth = self.projection.finance.sim_input.tenants[tenant].pattern.trend_at(piece.span.start);
+            let sellable_share = self.projection.later.max_growths[tenant] / growth;
+            let demand = if sellable_share < 1.0 {
+                self.demand(window, tenant, level * sellable_share, &piece.span)
+            } else {
+                demand
+            };
             let mut seen = Demand::default();
             sources.iter().for_each(|(hour, weight)| seen.add(hour.demand[tenant], *weight));
             demand.over(seen)

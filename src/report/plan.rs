@@ -26,7 +26,10 @@ impl Reportable for PlanResult {
         document.alarms(&self.warnings);
         document.verdict(self.summary());
         let gain = self.doing_nothing.gain_of_best.as_ref().filter(|_| !self.orders.is_empty());
-        document.verdict(gain.map(|gain| earnings_verdict("You make", currency, gain, "NPV than by doing nothing")));
+        let price_of_service =
+            if self.doing_nothing.years_missing_targets.is_empty() { "" } else { " and missing targets" };
+        let against = format!("NPV than by doing nothing{price_of_service}");
+        document.verdict(gain.map(|gain| earnings_verdict("You make", currency, gain, &against)));
         document.verdict(best.targets_met_every_year().map(|is_met| match is_met {
             true => Verdict {
                 tone: Tone::Good,
@@ -42,6 +45,9 @@ impl Reportable for PlanResult {
         document.long_table(orders_table(&self.orders, currency), "order");
         if !self.orders.is_empty() {
             document.table(self.alternatives_table());
+            self.cannot_buy_now
+                .iter()
+                .for_each(|reason| document.note(format!("It cannot all be bought now: {reason}.")));
         }
         if document.is_full() {
             document.attach("orders.csv", orders_sheet(&self.orders));

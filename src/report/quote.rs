@@ -8,7 +8,9 @@ use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, NAVY};
 use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
 use crate::report::document::{Document, Tone, Verdict};
-use crate::report::format::{UNDEFINED, counted, figure, in_nine_runs, label, money, money_part, name, noise, percent};
+use crate::report::format::{
+    UNDEFINED, counted, figure, in_nine_runs, label, money, money_part, name, noise, percent, short_name,
+};
 use crate::report::inputs::{assumptions, close};
 use crate::report::sheet::Sheet;
 use crate::report::table::Table;
@@ -32,7 +34,11 @@ impl Reportable for QuoteResult {
         document.verdict(self.verdict(chosen));
         document.verdict(chosen.floor_per_card_hour.map(|floor| {
             let range = in_nine_runs(floor, &|price| self.cash(price)) + &noise(floor);
-            let way = if self.ways().len() > 1 { format!(" {}", heading.to_lowercase()) } else { String::new() };
+            let way = if self.ways().len() > 1 {
+                format!(" {}", super::format::uncapitalized(heading))
+            } else {
+                String::new()
+            };
             Verdict::new("Floor", self.cash(floor.mean), format!(" a card-hour{way}{range}"))
         }));
         document.table(self.floor_table());
@@ -71,13 +77,16 @@ impl QuoteResult {
         money(&self.scenario.business.currency, amount)
     }
 
+    fn new_nodes(&self, way: &Way) -> String {
+        let other_pool = way.new_nodes_pool.as_deref().filter(|&pool| pool != self.pool);
+        let noun = other_pool.map_or("new node".to_owned(), |pool| format!("new {} node", short_name(pool)));
+        counted(way.new_nodes.into(), &noun)
+    }
+
     /// Each way to serve the contract, under its heading.
     fn ways(&self) -> Vec<(String, &Way)> {
         let as_it_is = self.fits_fleet.then(|| ("On this fleet".to_owned(), &self.outcome));
-        let bought = self
-            .with_new_nodes
-            .as_ref()
-            .map(|way| (format!("With {}", counted(way.new_nodes.into(), "new node")), way));
+        let bought = self.with_new_nodes.as_ref().map(|way| (format!("With {}", self.new_nodes(way)), way));
         as_it_is.into_iter().chain(bought).collect()
     }
 
@@ -97,9 +106,7 @@ impl QuoteResult {
         let doubt = if way.gain.is_real || gain.low == gain.high { "" } else { ", which is within simulation noise" };
         let (lead, tone) = match self.decision {
             Decision::Accept => ("accept".to_owned(), Tone::Good),
-            Decision::AcceptWithNewNodes => {
-                (format!("accept, and add {}", counted(way.new_nodes.into(), "node")), Tone::Good)
-            }
+            Decision::AcceptWithNewNodes => (format!("accept, and add {}", self.new_nodes(way)), Tone::Good),
             Decision::Refuse => ("refuse".to_owned(), Tone::Bad),
         };
         let rest = match self.decision == Decision::Refuse && gain.mean > 0.0 {
@@ -118,7 +125,9 @@ impl QuoteResult {
         };
         let floor = |way: &Way| way.floor_per_card_hour.map_or(0.0, |floor| floor.mean);
         let scale = ways.iter().map(|(_, way)| floor(way).abs()).fold(0.0, f64::max);
-        let in_column = |amount: f64| money_part(&self.scenario.business.currency, amount, scale);
+        let in_column = |amount: f64| {
+            money_part(&self.scenario.business.currency, if amount.abs() > 1e-6 * scale { amount } else { 0.0 }, scale)
+        };
         for (index, (label, _)) in self.outcome.floor_parts.labelled().into_iter().enumerate() {
             let part = |way: &Way| way.floor_parts.labelled()[index].1;
             if ways.iter().any(|(_, way)| part(way).abs() > 1e-6 * scale) {

@@ -60,9 +60,7 @@ impl Block {
 
 impl Scenario {
     pub(crate) fn resolve_blocks(&mut self) {
-        let service = |block: &Block| {
-            block.as_service(self.file.pools.get_index(self.pool_of(block)).map_or("", |(name, _)| name))
-        };
+        let service = |block: &Block| block.as_service(self.pool_name(self.pool_of(block)));
         self.block_services = self.file.contracts.values().map(service).collect();
     }
 

@@ -47,12 +47,13 @@ impl ScenarioFile {
             && self.contracts.is_empty()
     }
 
-    /// Whether card-hours can earn anything but the time held at today's list prices.
+    /// Whether card-hours can earn anything in the window but the time held at today's list prices.
     pub(crate) fn has_terms(&self) -> bool {
         let jobs = self.training.values().chain(self.agents.values()).map(|tenant| tenant.shared());
         let mut tenants = jobs
             .chain(self.inference.values().filter(|service| service.price.is_none()).map(|service| service.shared()));
-        self.has_market()
+        let parts_from_market = self.market.as_ref().is_some_and(|market| market.follow.0 < 1.0);
+        self.has_market() && (parts_from_market || self.run.horizon.0 > self.run.billing_month())
             || !self.contracts.is_empty()
             || !self.sells_only_tokens()
                 && tenants.any(|shared| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::SignedDuration;
 use jiff::civil::Date;
 
-use super::years::{EndOfLife, Purchase, Retirement};
+use super::years::{Buying, EndOfLife, Purchase, Retirement};
 use super::{Pool, Scenario, ScenarioFile};
 use crate::sorting::Sorting;
 use crate::units::{Amount, Duration, FOREVER, Micros, When};
@@ -45,6 +45,11 @@ impl Lot {
 
     pub(crate) fn is_sunk(&self) -> bool {
         self.delivered < 0
+    }
+
+    /// What was paid to place an order adds nothing to what its nodes are worth.
+    pub(crate) fn without_order_cost(&self) -> Self {
+        Self { price: NodePrice { capex: self.price.capex.min(self.list_price.capex), ..self.price }, ..*self }
     }
 
     fn is_bought(&self) -> bool {
@@ -102,6 +107,8 @@ pub(crate) struct Holdings {
     pub(crate) lots: Vec<Lot>,
     /// The first retirement that asks for more nodes than there are: its place in the list, and the nodes that there are.
     pub(crate) over_retirement: Option<(usize, u32)>,
+    /// What the pool says of the prices of its nodes.
+    pub(crate) buying: Option<Buying>,
 }
 
 impl Holdings {
@@ -116,7 +123,7 @@ impl Holdings {
         let mut retirements: Vec<_> = retirements.iter().enumerate().collect();
         retirements.sort_on(|(_, retirement)| retirement.at.since(start));
         let mut present = listed_lots(pool, purchases, start);
-        let mut holdings = Self { lots: Vec::new(), over_retirement: None };
+        let mut holdings = Self { lots: Vec::new(), over_retirement: None, buying: pool.buying.clone() };
         let end_of_life = pool.cost.end_of_life.unwrap_or_default();
         for (index, retirement) in retirements {
             let time = retirement.at.since(start);
@@ -218,12 +225,8 @@ impl Pool {
 
     /// A retirement at `time`, for the resale that `buying` expects then.
     pub(crate) fn sale(&self, time: Micros, nodes: u32) -> Retirement {
-        let resale = self.buying.as_ref().and_then(|buying| Some(buying.resale_per_node?.0 * buying.price_level(time)));
-        Retirement {
-            at: When::After(Duration(time)),
-            nodes,
-            resale_per_node: resale.map(|resale| Amount(resale.round())),
-        }
+        let resale = self.buying.as_ref().and_then(|buying| buying.resale_at(time));
+        Retirement { at: When::After(Duration(time)), nodes, resale_per_node: resale.map(Amount) }
     }
 
     /// What a fully allocated node draws.
@@ -246,6 +249,12 @@ impl Scenario {
         let lots = self.file.pools.values().flat_map(|pool| listed_lots(pool, &pool.purchases, self.start));
         let last_life_ends = || lots.filter(Lot::is_bought).map(|lot| lot.life_ends()).max().filter(|&end| end > 0);
         self.file.business.planning_period.map(|period| period.0).or_else(last_life_ends)
+    }
+
+    /// Whether it buys hardware in the planning period, and had none before. Only then does a rate of return mean much.
+    pub(crate) fn buys_all_it_uses(&self) -> bool {
+        let lots = self.file.pools.values().flat_map(|pool| listed_lots(pool, &pool.purchases, self.start));
+        lots.filter(Lot::is_bought).map(|lot| !lot.is_sunk()).reduce(|all, is_new| all && is_new) == Some(true)
     }
 
     /// The time up to which anything is simulated or counted.

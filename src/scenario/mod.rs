@@ -220,6 +220,10 @@ impl Scenario {
         all.iter().zip(1..).map(rename).collect()
     }
 
+    pub(crate) fn pool_name(&self, pool: usize) -> &str {
+        self.file.pools.get_index(pool).expect("pools are numbered as the file lists them").0
+    }
+
     pub(crate) fn card(&self, pool: &Pool) -> &Card {
         &self.file.cards[&pool.card]
     }

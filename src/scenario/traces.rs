@@ -10,7 +10,7 @@ use super::{DEFAULT_START, Failures, JobTenant, Profile, Scenario, TenantEntry, 
 use crate::error::{Key, Result};
 use crate::files::{FileBytes, FilesRead};
 use crate::import::{JobTrace, OutageTrace, Reading, TrafficTrace, read_jobs, read_outages, read_traffic};
-use crate::units::{Micros};
+use crate::units::Micros;
 
 /// By [`TraceKey::key`].
 type Cache<T> = BTreeMap<String, Arc<T>>;

@@ -56,6 +56,11 @@ pub(crate) struct Buying {
 }
 
 impl Buying {
+    /// What a used node is expected to sell for, if the file says.
+    pub(crate) fn resale_at(&self, time: Micros) -> Option<f64> {
+        self.resale_per_node.map(|resale| (resale.0 * self.price_level(time)).round())
+    }
+
     /// The factor on the prices of nodes at `time`.
     pub(crate) fn price_level(&self, time: Micros) -> f64 {
         libm::exp(self.price_change.map_or(0.0, Quantity::value) * hours(time))

@@ -20,12 +20,16 @@ fn assert_screen(name: &str, screen: &str) {
 #[test]
 fn each_starter_prints_its_snapshot() {
     let folder = Folder::new();
-    for starter in ["classroom", "cloud", "fractions", "mig", "mixed", "serving", "university", "vgpu"] {
+    for starter in ["classroom", "cloud", "fractions", "mig", "mixed", "refresh", "serving", "university", "vgpu"] {
         folder.output(&format!("init {starter}"));
         assert_screen(&format!("run-{starter}"), &folder.output(&format!("run {starter}.toml {SHORT}")));
     }
     assert_screen("run-cloud-details", &folder.output(&format!("run cloud.toml {SHORT} --details")));
     assert_screen("run-serving-details", &folder.output(&format!("run serving.toml {SHORT} --details")));
+    let quote = format!("quote refresh.toml --cards 256 --term 18mo --price 1.85 --pool h100 --from 6mo {SHORT}");
+    assert_screen("quote", &folder.output(&quote));
+    let yearly = "--set pools.b200.buying.every=1y --set pools.h100.buying=none --set business.planning_period=3y";
+    assert_screen("plan", &folder.output(&format!("plan refresh.toml {SHORT} {yearly}")));
     folder.output("init tokens");
     assert_screen("tokens", &folder.output("tokens tokens.toml"));
     assert_screen("check", &folder.output("check mixed.toml"));

@@ -32,6 +32,11 @@ ENDLESS = {"run.replications": 20_000, "training.jobs.arrivals": "100/h"}
             f"--vary {NODES}=1..3 --minimize cost.total --require targets_met",
         ),
         ("study", {"sensitivity": {NODES: (1, 2)}}, f"--sensitivity {NODES}=1,2"),
+        (
+            "quote",
+            {"cards": 2, "term": "3mo", "price": 3, "start": "1mo", "used": 0.5},
+            "--cards 2 --term 3mo --price 3 --from 1mo --used 50%",
+        ),
         ("pack", {"policy": ["spread", "fgd"], "load": 1.1}, "--policy spread,fgd --load 110%"),
     ],
 )
@@ -242,3 +247,11 @@ def test_the_manuals_example_runs(page):
     Path("example.py").write_text(text.split("```python\n")[1].split("```")[0])
     done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True, check=True)
     assert "break_even.per_card_hour" in done.stdout
+
+
+def test_a_plan_lists_its_orders():
+    changes = {"pools.b200.buying.every": "1y", "pools.h100.buying": None, "business.planning_period": "3y"}
+    result = cardhour.plan(cardhour.starter("refresh"), set=changes, replications=4)
+    assert list(result.to_frame()["nodes"]) == [order["nodes"] for order in result.to_dict()["orders"]] != []
+    assert len(result.table("years")) == 3
+    assert result.charts == ["demand", "cash"]

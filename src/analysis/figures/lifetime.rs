@@ -12,6 +12,9 @@ figures! {
     pub struct Lifetime<T> {
         /// The length of the planning period.
         pub period_months: f64 = Figure(Number, "Months in the planning period"),
+        /// Whether hardware is bought in it, and none was owned before. If not, the IRR and the payback say little.
+        #[serde(skip)]
+        pub(crate) buys_all_it_uses: bool = NotAFigure,
         /// Net present value, at the cost of capital. The price of hardware with an age is no part of it.
         pub npv: T = Figure(Money, "Net present value"),
         /// The cost of capital at which that would be zero: a nominal yearly rate, twelve times the monthly one, which can
@@ -56,6 +59,7 @@ pub(super) fn measure<T>(
     let has_irr = rows.rows.iter().all(|returns| returns.irr.is_some());
     Some(Lifetime {
         period_months: months(projection.span.end),
+        buys_all_it_uses: scenario.buys_all_it_uses(),
         npv: rows.if_known(Bounds::Any, Returns::npv),
         irr: rows.if_known(Bounds::Any, |returns| returns.irr.filter(|_| has_irr)),
         payback_months: rows.if_known(Bounds::Amount, |returns| returns.payback_months),

@@ -15,7 +15,7 @@ use super::run::{VERSION, on_fresh_seeds};
 use super::span::unpriced;
 use super::{Best, Difference, Estimate, Run, RunResult, Runner, Sample, Warning, WarningKind};
 use crate::error::Result;
-use crate::scenario::{FORMAT, Scenario};
+use crate::scenario::{FORMAT, Holdings, Scenario};
 use crate::sorting::Sorting;
 use crate::text::in_words;
 use crate::units::months;
@@ -45,7 +45,7 @@ impl Runner {
         let best = self.try_plan(&fresh, &orders)?;
         let all_at_once = calendar.all_at_once(&orders);
         let is_different = all_at_once.iter().any(|order| !orders.contains(order));
-        let buying_now = is_different.then(|| searcher.try_plan(&fresh, &all_at_once).ok()).flatten();
+        let buying_now = is_different.then(|| searcher.try_plan(&fresh, &all_at_once)).transpose();
         let rule = match rule_pool(&calendar, &orders).filter(|_| demand.is_uncertain()) {
             Some(pool) => {
                 // The demand that is seen depends on which cards are on sale, so it is that under the best plan.
@@ -64,7 +64,8 @@ impl Runner {
             version: VERSION,
             orders: (0..orders.len()).map(|index| described(&calendar, &orders, index)).collect(),
             doing_nothing: searcher.try_plan(&fresh, &[])?.against(&best),
-            buying_now: buying_now.map(|trial| trial.against(&best)),
+            cannot_buy_now: buying_now.as_ref().err().map(|error| error.message().to_owned()),
+            buying_now: buying_now.ok().flatten().map(|trial| trial.against(&best)),
             rule,
             fleets_tried: search.stages.fleets_tried(),
             warnings: (!missed_years.is_empty()).then(|| missed_targets(&missed_years)).into_iter().collect(),
@@ -77,7 +78,7 @@ impl Runner {
         let run = self.run_alone(&calendar.scenario.with(&calendar.overrides(orders))?)?;
         let earnings = run.earnings(Period::Lifetime).ok_or_else(|| unpriced(&run.scenario))?;
         let mut result = self.result(&run);
-        result.add_years(&run);
+        self.add_years(&run, &mut result)?;
         result.warnings.retain(|warning| warning.kind != WarningKind::LaterTargetsMissed);
         Ok(Trial { npvs: earnings.iter().map(|earnings| earnings.surplus()).collect(), run, result })
     }
@@ -128,7 +129,7 @@ fn confirm_rule(rule: &Rule<'_>, load_percent: u32) -> Result<Option<ReactiveRul
     let bought: Vec<Sample> =
         orders.iter().map(|orders| Sample::plain(nodes_bought(orders, rule.pool) as f64)).collect();
     Ok(outcomes.map(|(reacting, fixed)| ReactiveRule {
-        pool: pool_name(rule.calendar, rule.pool),
+        pool: rule.calendar.scenario.pool_name(rule.pool).to_owned(),
         busy_share: f64::from(load_percent) / 100.0,
         gain_over_best: Difference::between(&fixed.npvs, &reacting.npvs),
         nodes_bought: Estimate::of(&bought).map(|nodes| nodes.within(0.0, f64::MAX)),
@@ -136,15 +137,11 @@ fn confirm_rule(rule: &Rule<'_>, load_percent: u32) -> Result<Option<ReactiveRul
     }))
 }
 
-fn pool_name(calendar: &Calendar, pool: usize) -> String {
-    calendar.scenario.file.pools.get_index(pool).map(|(name, _)| name.clone()).unwrap_or_default()
-}
-
 fn described(calendar: &Calendar, orders: &[Order], index: usize) -> PlannedOrder {
     let Order { pool, time, nodes } = orders[index];
     let date = |time| calendar.scenario.date_at(time).to_string();
     let [before, after] = [index, index + 1].map(|count| calendar.holdings(pool, &orders[..count]));
-    let paid = |holdings: &crate::scenario::Holdings| -> f64 {
+    let paid = |holdings: &Holdings| -> f64 {
         let each = holdings.lots.iter().map(|lot| {
             let bought = if lot.delivered == time { lot.price.capex } else { 0.0 };
             (bought - if lot.leaves == time { lot.resale_per_node } else { 0.0 }) * f64::from(lot.nodes)
@@ -152,7 +149,7 @@ fn described(calendar: &Calendar, orders: &[Order], index: usize) -> PlannedOrde
         each.sum()
     };
     PlannedOrder {
-        pool: pool_name(calendar, pool),
+        pool: calendar.scenario.pool_name(pool).to_owned(),
         month: months(time),
         date: date(time),
         order_by: (nodes > 0).then(|| date(time - calendar.lead_time(pool))),

@@ -17,6 +17,8 @@ pub(crate) struct PlanResult {
     pub(crate) doing_nothing: Alternative,
     /// The same nodes, all delivered on the first date. Nothing, if that is the best plan or is past a limit.
     pub(crate) buying_now: Option<Alternative>,
+    /// The limit that it is past.
+    pub(crate) cannot_buy_now: Option<String>,
     /// Where demand is uncertain, and there is more than one date to buy on.
     pub(crate) rule: Option<ReactiveRule>,
     /// Each is one fleet in one stage.

@@ -51,9 +51,10 @@ pub(crate) struct Way {
     /// The share of its card-hours that others would otherwise have held.
     pub(crate) displaced_share: f64,
     pub(crate) new_nodes: u32,
+    pub(crate) new_nodes_pool: Option<String>,
     /// With new nodes that are bought: the floor if they are worth only their residual after the term.
     pub(crate) floor_if_idle_after: Option<f64>,
-    /// Whether no target is missed that would otherwise be met, and the contract's own is.
+    /// Whether every target is met, or is missed by about as much as it would be anyway.
     pub(crate) keeps_targets: bool,
     /// Everyone's service in the term, and last the contract's own.
     pub(crate) service: Vec<ServiceReading>,

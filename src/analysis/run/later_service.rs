@@ -8,8 +8,9 @@ use super::growing_queue::has_growing_queue;
 use super::targets::{holds, limits, shortfall};
 use super::{Run, RunResult};
 use crate::analysis::figures::{Statements, TARGET_KEYS, service_samples};
-use crate::analysis::{Sample, Warning, WarningKind};
+use crate::analysis::{Progress, Runner, Sample, Warning, WarningKind};
 use crate::engine::sim::Ledger;
+use crate::error::Result;
 use crate::scenario::compiled::{SimInput, Source};
 use crate::scenario::{Scenario, TenantKind};
 use crate::text::listed;
@@ -40,6 +41,13 @@ pub(crate) struct ServiceReading {
     pub(crate) limit: Option<f64>,
     /// Nothing, where there is no limit.
     pub(crate) is_met: Option<bool>,
+}
+
+impl ServiceReading {
+    /// Whether its harm, such as the share refused, is over a tenth more.
+    pub(in crate::analysis) fn is_much_worse_than(&self, other: &Self) -> bool {
+        self.value.zip(other.value).is_some_and(|(own, other)| shortfall(self.figure, own, other) > libm::log(1.1))
+    }
 }
 
 fn add(sum: &mut Sample, more: Sample, times: f64) {
@@ -151,17 +159,30 @@ impl TenantService {
     }
 }
 
-impl RunResult {
+impl Runner {
+    /// The service in one year. A window of several years gives one verdict for them all, so its years are run apart.
+    fn service_in(&self, run: &Run, year: Range<Micros>) -> Result<PooledService> {
+        let simulated_end = run.sim_input.simulated_months_end();
+        if simulated_end <= YEAR
+            || simulated_end <= year.start
+            || !run.scenario.tenants().any(|entry| entry.has_target())
+        {
+            return Ok(PooledService::of(&run.sim_input, &run.ledgers, &year));
+        }
+        let sim_input = self.sim_input(&run.scenario.focused_on(year.clone(), false))?;
+        self.tell(Progress::Planned(run.ledgers.len() as u64));
+        Ok(PooledService::of(&sim_input, &self.replicate(&sim_input, 0..run.ledgers.len() as u32)?, &year))
+    }
+
     /// Adds the statements of the planning period, and warns of the first later year in which a target is missed.
-    pub(in crate::analysis) fn add_years(&mut self, run: &Run) {
+    pub(in crate::analysis) fn add_years(&self, run: &Run, result: &mut RunResult) -> Result<()> {
         let Statements { mut years, months, cash_flows } = Statements::of(run);
         let end = run.scenario.planning_period().unwrap_or(0);
         let mut warning = None;
         for (year, index) in years.iter_mut().zip(0..) {
-            let service =
-                PooledService::of(&run.sim_input, &run.ledgers, &(index * YEAR..((index + 1) * YEAR).min(end)));
+            let service = self.service_in(run, index * YEAR..((index + 1) * YEAR).min(end))?;
             year.targets_met = service.targets_met(&run.scenario);
-            if year.targets_met == Some(false) && self.is_adequate() && warning.is_none() {
+            if year.targets_met == Some(false) && result.is_adequate() && warning.is_none() {
                 let missed =
                     service.readings(&run.scenario).into_iter().filter(|reading| reading.is_met == Some(false));
                 let tenants: indexmap::IndexSet<String> = missed.map(|reading| reading.tenant).collect();
@@ -173,12 +194,15 @@ impl RunResult {
                 warning = Some(Warning::new(WarningKind::LaterTargetsMissed, message));
             }
         }
-        self.warnings.splice(0..0, warning);
-        self.years = years;
-        self.planned_months = months;
-        self.cash_flows = cash_flows;
+        result.warnings.splice(0..0, warning);
+        result.years = years;
+        result.planned_months = months;
+        result.cash_flows = cash_flows;
+        Ok(())
     }
+}
 
+impl RunResult {
     /// Whether every target holds in every year, if there is any target.
     pub(crate) fn targets_met_every_year(&self) -> Option<bool> {
         self.years.iter().filter_map(|year| year.targets_met).reduce(|all, met| all && met)

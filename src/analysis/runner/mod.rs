@@ -114,7 +114,7 @@ impl Runner {
         if scenario.file.has_terms() || run.sim_input.customers.len() > run.sim_input.tenants.len() {
             result.customers = figures::customers(&finance, &run.sim_input, &run.ledgers);
         }
-        result.add_years(&run);
+        self.add_years(&run, &mut result)?;
         result.range_sources = RangeSources::of(&run);
         result.discount_effect = self.discount_effect(&run)?;
         self.add_price_response(&run, &mut result)?;

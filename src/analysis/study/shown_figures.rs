@@ -57,7 +57,9 @@ impl Study {
     /// Refuses, before anything is run, a figure that no variant's result would have.
     pub(in crate::analysis) fn check_figures(&self, scenarios: &[Scenario]) -> Result<()> {
         let outline = |scenario: &Scenario| {
-            let sim_input = Arc::new(SimInput::compile(scenario).ok()?);
+            let window = SimInput::compile(scenario).ok()?;
+            let later = window.sampling(scenario).map(|sampling| sampling.with(Vec::new()));
+            let sim_input = Arc::new(SimInput { later, ..window });
             let mut result = Run { scenario: scenario.clone(), sim_input, ledgers: Arc::new([]) }.result();
             result.figures.fleet.break_even.equilibrium_scale = scenario.answers_price().then_some(None);
             result.figures.fleet.break_even.sustainable_scale = Some(None);

@@ -253,11 +253,15 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
         .collect();
     let mut by_reason: IndexMap<&str, Vec<String>> = IndexMap::new();
     each_figure(&serde_json::json!(figures), &|value| value.is_null(), &mut |path, _| {
+        let pool = path.get(1).filter(|_| path[0] == "pools").and_then(|&name| figures.pools.get(name));
+        let is_of_empty_pool = pool.and_then(|pool| pool.totals.capacity.owned).is_some_and(|owned| owned.mean == 0.0);
         let reason = match path.last().copied().unwrap_or_default() {
             "targets_met" | "list_price_per_hour" => return,
+            _ if is_of_empty_pool => return,
+            "irr" if !scenario.buys_all_it_uses() => return,
             _ if path.get(2) == Some(&"tokens") => "no request came, or none was served and paid for",
             key if NEED_A_PRICE.contains(&key) && !unpriced.is_empty() => return,
-            "list_scale" | "zero_npv_scale" => "nothing was earned at list prices",
+            "list_scale" | "zero_npv_scale" | "break_even_scale" => "nothing was earned at list prices",
             "pays_if_retains_share" => "list prices do not cover the energy that work adds",
             "payback_months" => "the hardware never pays back",
             "irr" => {

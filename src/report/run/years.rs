@@ -32,12 +32,11 @@ pub(super) fn returns_finding(result: &RunResult) -> Option<String> {
         Some(months) => format!("pays back in {} of runs, which take {:.0} months", percent(chance.mean), months.mean),
     };
     let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
-    // A return on nothing means nothing, and old hardware's earnings would pass for those of new hardware.
-    let has_sunk = lifetime.break_even_scale.map(|scale| scale.mean) != lifetime.zero_npv_scale.map(|scale| scale.mean);
-    let returns = match result.years.iter().all(|year| year.capex == 0.0) && !result.years.is_empty() {
-        _ if has_sunk => ", leaving out the price of hardware that is already owned".to_owned(),
-        true => String::new(),
-        false => format!(", {irr}; the hardware {payback}{basis}"),
+    let mean = |scale: Option<Estimate>| scale.map(|scale| scale.mean);
+    let returns = match (lifetime.buys_all_it_uses, mean(lifetime.break_even_scale) != mean(lifetime.zero_npv_scale)) {
+        (true, _) => format!(", {irr}; the hardware {payback}{basis}"),
+        (false, true) => ", leaving out the price of hardware that is already owned".to_owned(),
+        (false, false) => String::new(),
     };
     let condition = price_condition(&result.scenario);
     Some(format!(
@@ -88,8 +87,8 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
         let has_one_pool = result.scenario.pools.len() == 1;
         for (key, estimate) in [
             ("npv", lifetime.npv),
-            ("irr", lifetime.irr),
-            ("payback_months", lifetime.payback_months.filter(|months| months.mean > 0.0)),
+            ("irr", lifetime.irr.filter(|_| lifetime.buys_all_it_uses)),
+            ("payback_months", lifetime.payback_months.filter(|_| lifetime.buys_all_it_uses)),
             (
                 "payback_probability",
                 lifetime.payback_probability.filter(|chance| chance.mean < 1.0).map(without_spread),

@@ -18,10 +18,12 @@ use crate::units::{FOREVER, MONTH, Micros, WEEK, YEAR, hours};
 const NOTABLE_CHANGE: f64 = 0.1;
 /// Within a stretch, a window is added each time that demand has moved by this share.
 const LARGE_CHANGE: f64 = 0.25;
+/// Where there are targets, a year or a stretch whose demand has risen by this share since the last window ends with one.
+const SLIGHT_CHANGE: f64 = 0.02;
 /// Below this load, a fleet serves falling demand in proportion, so no window is needed to see it.
 const ROOMY_LOAD: f64 = 0.75;
 /// Growth in a later window stops where one tenant would fill this many fleets, since no more could be sold.
-const MAX_FLEETS_OF_DEMAND: f64 = 2.0;
+const MAX_FLEETS_OF_DEMAND: f64 = 3.0;
 const MAX_WINDOW: Micros = 4 * WEEK;
 const THOROUGH_WINDOW: Micros = 2 * WEEK;
 const THOROUGH_SPACING: Micros = 6 * MONTH;
@@ -36,6 +38,9 @@ pub(crate) struct Later {
     /// The stretch for which the end of that window stands, if any.
     #[serde(skip)]
     own: Option<OwnWindow>,
+    /// By tenant: the growth past which no more could be sold.
+    #[serde(skip)]
+    pub(crate) max_growths: Vec<f64>,
     /// By their openings.
     pub(crate) windows: Vec<LaterWindow>,
 }
@@ -166,7 +171,12 @@ impl SimInput {
             }
         }
         Some(Sampling {
-            later: Later { skips_own_window: scenario.focus.is_some(), own, windows: Vec::new() },
+            later: Later {
+                skips_own_window: scenario.focus.is_some(),
+                own,
+                max_growths: sampler.max_growths,
+                windows: Vec::new(),
+            },
             scenarios,
         })
     }
@@ -250,6 +260,7 @@ impl<'a> Sampler<'a> {
     /// The times of a stretch that are sampled.
     fn times(&self, stretch: &Range<Micros>, seen_at: Option<Micros>) -> Vec<Micros> {
         let end = stretch.end - 1;
+        let has_targets = self.scenario.tenants().any(|entry| entry.has_target());
         let mut times: Vec<Micros> = seen_at.is_none().then_some(stretch.start).into_iter().collect();
         let mut last = self.moment(seen_at.map_or(stretch.start, |time| time - 1));
         for time in (stretch.start..stretch.end).step_by(MONTH as usize).skip(1) {
@@ -258,14 +269,24 @@ impl<'a> Sampler<'a> {
                 times.push(time);
                 last = moment;
             }
+            // Otherwise a year's service would be judged partly by the next year's.
+            let year_ends = (time / YEAR + 1) * YEAR;
+            if has_targets && year_ends <= time + MONTH && year_ends < stretch.end {
+                let closing = self.moment(year_ends - 1);
+                if last.change_to(&closing) > SLIGHT_CHANGE {
+                    times.push((year_ends - self.length).max(time));
+                    last = closing;
+                }
+            }
         }
         let closing = self.moment(end);
         let change = last.change_to(&closing);
         if change > NOTABLE_CHANGE || end - last.time > self.max_spacing / 2 {
             times.push(end);
-        } else if let Some(last_time) = times.last_mut().filter(|_| change > 0.0 && closing.total() > last.total()) {
-            // Service is at its worst where demand is highest.
-            *last_time = end;
+        } else if change > 0.0 && closing.total() > last.total() {
+            // Service is at its worst where demand is highest, so the last window moves there, within its year.
+            let was_last = times.pop_if(|time| *time / YEAR == end / YEAR);
+            times.extend((was_last.is_some() || has_targets && change > SLIGHT_CHANGE).then_some(end));
         }
         times
     }

@@ -71,6 +71,13 @@ fn check_cards(sim: &Sim<'_>) {
         assert_eq!(pool.free().compute, free);
         let index = partition % sim.input.pools.len();
         let meter = &sim.world.meter;
+        let planned = &sim.input.pools[index];
+        if sim.now != planned.count_at(sim.now).from {
+            assert_eq!(
+                meter.owned[index].level(),
+                i64::from(planned.count_at(sim.now).owned() * planned.cards_per_node)
+            );
+        }
         let spare = meter.spare[index].level();
         let in_service = meter.owned[index].level() - meter.down[index].level() - spare;
         assert_eq!(working, if partition == index { in_service } else { spare }, "at {}, a card is lost", sim.now);

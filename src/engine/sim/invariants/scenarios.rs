@@ -178,8 +178,21 @@ impl Writer {
         self.line(lines);
         if self.theme == Theme::Promises {
             self.outages(lines);
+            self.fleet_changes();
         }
         profiles
+    }
+
+    /// Every pool has a node to retire, and two purchases leave it enough for any later retirement.
+    fn fleet_changes(&mut self) {
+        if self.random.random_bool(0.5) {
+            let [first, second, last] = [["1h", "7h"], ["0s", "9h"], ["9h", "15h"]].map(|times| self.pick(&times));
+            let [bought, retired] = [self.pick(&[2, 4]), self.pick(&[1, 2])];
+            self.line(&format!("purchases = [{{ at = '{second}', nodes = 1 }}, {{ at = '8h', nodes = {bought} }}]"));
+            self.line(&format!(
+                "retirements = [{{ at = '{first}', nodes = 1 }}, {{ at = '{last}', nodes = {retired} }}]"
+            ));
+        }
     }
 
     fn outages(&mut self, slicing: &str) {
@@ -193,7 +206,7 @@ impl Writer {
         }
         if self.random.random_bool(0.6) {
             self.line("maintenance.every = '14h'");
-            self.key("maintenance.takes", &["10min", "2h"]);
+            self.key("maintenance.takes", &["10min", "1h"]);
             self.key("maintenance.at_once", &[1, 2, 9]);
             self.key("maintenance.drain", &["0s", "1h", "12h"]);
             self.key("maintenance.live_migration", &[slicing.contains("vgpu")]);
