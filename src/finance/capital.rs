@@ -89,18 +89,21 @@ impl Holdings {
         self.lots.iter().filter(move |lot| lot.delivered < end && lot.leaves >= 0).flat_map(move |lot| {
             let nodes = f64::from(lot.nodes);
             let bought = (!lot.is_sunk()).then_some((lot.delivered, HardwareFlow::Capex, -lot.price.capex * nodes));
-            let (residual, annuity_left) = lot.without_order_cost().value_per_node(end, rate);
-            let by_its_cost = residual + if lot.is_sunk() { 0.0 } else { annuity_left };
-            // Otherwise a plan would sell everything just before the period ends.
-            let resale =
-                self.buying.as_ref().and_then(|buying| buying.resale_at(end)).filter(|_| lot.rent_per_card_hour == 0.0);
-            let closing_value = by_its_cost.max(resale.unwrap_or(0.0));
             let parted = match lot.leaves <= end {
                 true => (lot.leaves, HardwareFlow::Resale, lot.resale_per_node * nodes),
-                false => (end, HardwareFlow::ClosingValue, closing_value * nodes),
+                false => (end, HardwareFlow::ClosingValue, self.closing_value_per_node(lot, rate, end) * nodes),
             };
             bought.into_iter().chain([parted]).filter(|flow| flow.2 != 0.0)
         })
+    }
+
+    fn closing_value_per_node(&self, lot: &Lot, rate: DiscountRate, end: Micros) -> f64 {
+        let (residual, annuity_left) = lot.without_order_cost().value_per_node(end, rate);
+        let by_its_cost = residual + if lot.is_sunk() { 0.0 } else { annuity_left };
+        // Without the resale, a plan would sell everything just before the period ends.
+        let resale =
+            self.buying.as_ref().and_then(|buying| buying.resale_at(end)).filter(|_| lot.rent_per_card_hour == 0.0);
+        by_its_cost.max(resale.unwrap_or(0.0))
     }
 
     pub(crate) fn present_value(&self, rate: DiscountRate, end: Micros) -> f64 {
@@ -110,9 +113,11 @@ impl Holdings {
     /// What the flows leave out: the present value of the sunk hardware that is used up before `end`.
     pub(super) fn sunk_value(&self, rate: DiscountRate, end: Micros) -> f64 {
         let of_lot = |lot: &Lot| {
-            let (residual, annuity_left) = lot.value_per_node(0, rate);
-            let left_at_end = if lot.leaves > end { lot.value_per_node(end, rate).1 * rate.factor(end) } else { 0.0 };
-            (residual + annuity_left - left_at_end) * f64::from(lot.nodes)
+            let [at_opening, at_end] =
+                [0, end].map(|time| lot.value_per_node(time, rate)).map(|value| value.0 + value.1);
+            let uncounted_at_end =
+                if lot.leaves > end { at_end - self.closing_value_per_node(lot, rate, end) } else { 0.0 };
+            (at_opening - uncounted_at_end * rate.factor(end)) * f64::from(lot.nodes)
         };
         self.lots.iter().filter(|lot| lot.is_sunk() && lot.leaves >= 0).map(of_lot).sum()
     }

@@ -100,7 +100,7 @@ impl<'a> FinanceModel<'a> {
         let span =
             scenario.focus.as_ref().map(|focus| focus.span.clone()).or(scenario.planning_period().map(|end| 0..end))?;
         let own_span = later.own_months().map_or(0..input.horizon, |(_, span)| span);
-        let windows = later.windows.iter().map(|window| (&window.input, 0..window.input.horizon));
+        let windows = later.windows.iter().map(|window| (window, 0..window.horizon));
         let window_levels = [(input, own_span)]
             .into_iter()
             .chain(windows)
@@ -117,7 +117,7 @@ impl<'a> FinanceModel<'a> {
         Some(Projection {
             finance: self,
             later,
-            windows: later.windows.iter().map(|window| self.for_window(&window.input)).collect(),
+            windows: later.windows.iter().map(|window| self.for_window(window)).collect(),
             work: input.work(),
             window_levels: window_levels.collect(),
             calendar: (span.start / MONTH..=(span.end - 1) / MONTH).map(month).collect(),

@@ -24,7 +24,7 @@ pub(crate) struct Block {
     /// The start of the term, which may be a date in the past. Default: the window's opening.
     pub(crate) from: Option<When>,
     pub(crate) term: Duration,
-    /// Default: the first.
+    /// Default: the first that starts with nodes.
     pub(crate) pool: Option<String>,
     /// The share of the cards that its customer keeps busy. The rest may be lent to preemptible work. Default: all.
     pub(crate) used: Option<Share>,
@@ -65,7 +65,8 @@ impl Scenario {
     }
 
     pub(crate) fn pool_of(&self, block: &Block) -> usize {
-        block.pool.as_ref().and_then(|name| self.file.pools.get_index_of(name)).unwrap_or(0)
+        let named = block.pool.as_ref().and_then(|name| self.file.pools.get_index_of(name));
+        named.or_else(|| self.file.pools.values().position(|pool| pool.nodes > 0)).unwrap_or(0)
     }
 
     /// On the clock of the scenario's own window.

@@ -130,3 +130,18 @@ fn changes_that_cannot_happen_are_refused_with_their_date() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn other_commands_take_an_empty_pool() {
+    let folder = Folder::new();
+    folder.output("init refresh");
+    assert_eq!(folder.json("pack refresh.toml --replications 2")["nodes"], 128);
+    let offered = folder.json("check refresh.toml")["offered_cards"].as_f64().unwrap();
+    assert!((700.0..800.0).contains(&offered), "{offered} cards are counted at the speed of the cards that are there");
+    let sized = folder.json("size refresh.toml --replications 4 --set run.horizon=3d");
+    assert!(
+        sized["best"]["result"]["cost"]["total"]["mean"].as_f64() < sized["current"]["cost"]["total"]["mean"].as_f64()
+    );
+    let none = folder.json("run refresh.toml --replications 2 --set pools.h100.nodes=0");
+    assert_eq!(none["tenants"]["labs"]["refused_share"]["mean"], 1.0);
+}

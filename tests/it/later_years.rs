@@ -18,6 +18,7 @@ fn the_npv_does_not_depend_on_the_window() {
     let churn = "training.jobs.customers=40; training.jobs.churn";
     let compared = "pools.main.market.price_change=-30%/y; training.jobs.response={ reference_price_per_card_hour=3, elasticity=1 }; \
         pools.other={ card='a100-80gb', nodes=8, cards_per_node=1, price_per_card_hour=2.5 }";
+    let mut misses = Vec::new();
     for changes in [
         "training.jobs.growth=150%/y",
         "training.jobs.growth=-60%/y; training.jobs.arrivals=20/h",
@@ -36,8 +37,10 @@ fn the_npv_does_not_depend_on_the_window() {
             ["4w", "2y"].map(|horizon| run(LOSS_MODEL, &format!("{TWO_YEARS}; {changes}; run.horizon={horizon}")));
         let [npv, truth] = [&short, &long].map(|result| figure(result, "lifetime.npv"));
         let allowed = npv.half_width().hypot(truth.half_width()) + 0.01 * revenues(&long).iter().sum::<f64>();
-        assert!((npv.mean - truth.mean).abs() <= allowed, "{changes}: {npv:?} against {truth:?}");
+        misses
+            .extend(((npv.mean - truth.mean).abs() > allowed).then(|| format!("{changes}: {npv:?} against {truth:?}")));
     }
+    assert!(misses.is_empty(), "{misses:#?}");
 }
 
 #[test]
@@ -75,6 +78,9 @@ fn a_sunk_price_counts_in_the_price_to_publish_and_not_in_the_npv() {
     let [cheap, dear] = [20_000, 200_000].map(aged);
     assert_exact(&dear, "lifetime.npv", figure(&cheap, "lifetime.npv").mean);
     assert_exact(&dear, "break_even.sustainable_scale", figure(&dear, "break_even.list_scale").mean);
+    let cut_short = "business.planning_period=2mo; pools.main.buying={ every='1y', resale_per_node=50000 }";
+    let result = run(STEADY, &format!("{OWNED}; pools.main.cost.age=1y; {cut_short}"));
+    assert_exact(&result, "break_even.sustainable_scale", figure(&result, "break_even.list_scale").mean);
 }
 
 #[test]

@@ -95,7 +95,11 @@ impl Packing {
             let error = Error::new("no tenant asks, within the window, for anything that the fleet could hold");
             return Err(scenario.document.locate(error.help("add a tenant, or give the pools more nodes")));
         }
-        let mut pools: Vec<Hardware> = sim_input.pools.into_iter().map(|pool| pool.hardware).collect();
+        let mut pools: Vec<Hardware> = sim_input
+            .pools
+            .into_iter()
+            .map(|pool| Hardware { nodes: pool.count_at(0).in_service, ..pool.hardware })
+            .collect();
         // Nothing leaves, so what starts is what is held.
         pools
             .iter_mut()

@@ -74,7 +74,9 @@ impl Runner {
             buying.and_then(Result::ok).map(|(variant, new)| quoter.way(&variant, Some(&new))).transpose()?;
         let Some(outcome) = as_it_is.clone().or(with_new_nodes.clone()) else {
             let lack = quoter.variant(None).err().map(|error| error.message().to_owned()).unwrap_or_default();
-            let cause = format!("the contract cannot be served: {lack}, and {}", cannot_buy.unwrap_or_default());
+            let buying =
+                cannot_buy.filter(|reason| *reason != lack).unwrap_or("new nodes would come too late".to_owned());
+            let cause = format!("the contract cannot be served: {lack}, and {buying}");
             return Err(Error::new(cause).help("quote fewer cards, a later start, or another pool"));
         };
         let worth =

@@ -78,7 +78,7 @@ impl PooledService {
         pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), own_h);
         for (index, (window, stands_for_h)) in later.windows.iter().zip(later_h).enumerate() {
             pooled.add_window(
-                &window.input,
+                window,
                 &ledgers.iter().map(|ledger| &ledger.later[index]).collect::<Vec<_>>(),
                 stands_for_h,
             );

@@ -125,7 +125,7 @@ impl Runner {
     pub(crate) fn sim_input(&self, scenario: &Scenario) -> Result<SimInput> {
         let window = self.window_input(scenario)?;
         let Some(sampling) = window.sampling(scenario) else { return Ok(window) };
-        let later = parallel::map(&sampling.scenarios, |(_, later)| self.demand_response.sim_input(later));
+        let later = parallel::map(&sampling.scenarios, |later| self.demand_response.sim_input(later));
         let later = later.into_iter().collect::<Result<_>>()?;
         Ok(SimInput { later: Some(sampling.with(later)), ..window })
     }
@@ -305,8 +305,7 @@ impl Runner {
     ) -> Result<Vec<Ledger>> {
         let replications: Vec<u32> = replications.into_iter().collect();
         let later = sim_input.later.iter().flat_map(|later| &later.windows);
-        let rules =
-            WindowRules { own: self.rules(sim_input), later: later.map(|window| self.rules(&window.input)).collect() };
+        let rules = WindowRules { own: self.rules(sim_input), later: later.map(|window| self.rules(window)).collect() };
         // The first error stops the other replications, and stands for theirs.
         let stop = self.stop.for_part();
         let first_error = OnceLock::new();

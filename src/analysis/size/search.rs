@@ -135,8 +135,9 @@ impl<'a> Search<'a> {
         });
         let Some((holding, sim_input)) = sim_input else { return self.compile(&start).map(|_| None) };
         let offered: f64 = (0..sim_input.job_classes.len()).map(|request| sim_input.offered_cards(request)).sum();
-        let cards: f64 = sim_input.pools.iter().map(|pool| f64::from(pool.hardware.nodes * pool.cards_per_node)).sum();
-        start = scaled(&holding, if offered > 1.25 * cards { offered / cards } else { 1.0 });
+        let cards: f64 =
+            sim_input.pools.iter().map(|pool| f64::from(pool.count_at(0).in_service * pool.cards_per_node)).sum();
+        start = scaled(&holding, if offered > 1.25 * cards { offered / cards.max(1.0) } else { 1.0 });
         let mut fleet = start.clone();
         let mut step = 1.0 / 32.0;
         while !self.is_adequate(&fleet)? {
@@ -151,7 +152,7 @@ impl<'a> Search<'a> {
     /// Takes from one pool of an adequate fleet all that it can: by ever larger steps, then by halves.
     pub(super) fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
         let mut enough = fleet.nodes[pool];
-        let mut too_few = self.known_too_few(&fleet, pool).min(enough - 1);
+        let mut too_few = self.known_too_few(&fleet, pool).min(enough.saturating_sub(1));
         let is_near_the_line = self.tried.contains_key(&fleet.with_nodes(pool, too_few));
         let mut step = if is_near_the_line { u32::MAX } else { (enough / 64).max(1) };
         while enough - too_few > 1 {

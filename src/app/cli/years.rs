@@ -40,7 +40,7 @@ pub(in crate::app) struct Offer {
     #[arg(long, value_name = "WHEN", value_parser = When::from_text)]
     #[serde(rename = "start")]
     from: Option<When>,
-    /// The pool whose cards they are [default: the first]
+    /// The pool whose cards they are [default: the first that starts with nodes]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
     /// The share of the cards that the customer keeps busy [default: 100%]

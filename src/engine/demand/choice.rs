@@ -247,9 +247,10 @@ impl Chooser<'_> {
             }
         }
         let quote = quotes[first_choice.0];
-        Some((
-            Order { job_class: self.pools.job_class(first_choice.0, dearest), delay: quote.delay, work: self.job.work },
-            quote,
-        ))
+        let job_class = match quotes[..first_choice.0].iter().all(is_bought) {
+            true => self.pools.job_class(first_choice.0, dearest),
+            false => self.pools.job_class_from(first_choice.0, dearest),
+        };
+        Some((Order { job_class, delay: quote.delay, work: self.job.work }, quote))
     }
 }

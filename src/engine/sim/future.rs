@@ -12,10 +12,6 @@ use crate::scenario::compiled::{ChurnHazard, SimInput, TenantWork};
 use crate::scenario::tariff::MonthPrices;
 use crate::units::{MONTH, Micros, hours};
 
-/// Poor service eases quickly as load falls, so its part of churn goes with this power of the load. It is an assumption,
-/// near what Erlang's formula gives for a few dozen cards.
-const EASING_POWER: i32 = 10;
-
 #[derive(Clone)]
 pub(crate) struct FutureMonth {
     pub(crate) prices: MonthPrices,
@@ -37,6 +33,8 @@ struct FutureCustomer {
     seat: Seat,
     /// It leaves, or is replaced, once the rate of that, summed over time, has used this up.
     hazard_budget: f64,
+    /// Until its reservation is next signed, or lapses.
+    term_left_h: f64,
     random: Random,
 }
 
@@ -57,17 +55,22 @@ pub(crate) struct Future<'a> {
 impl<'a> Future<'a> {
     pub(crate) fn new(input: &'a SimInput, ledger: &Ledger) -> Self {
         let conditions = Conditions::of_replication(input, ledger.replication);
+        let now = if ledger.months.is_empty() { 0 } else { input.horizon };
         let drifts = input.tenants.iter().enumerate().map(|(index, tenant)| {
             Box::new(monthly_drift(&tenant.pattern, conditions.demand_of(input, index)))
                 as Box<dyn Iterator<Item = f64>>
         });
         let customers = input.tenants.iter().filter(|_| input.has_churn()).flat_map(|tenant| {
             let stream = conditions.stream.named("later churn").named(&tenant.name);
+            let term_left_h = tenant.terms.contract.as_ref().map_or(0.0, |contract| {
+                let first = contract.remaining.unwrap_or(0);
+                hours(if now < first { first - now } else { contract.term - (now - first) % contract.term.max(1) })
+            });
             tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
                 let at_close = ledger.customers.get(customer).filter(|_| tenant.terms.churn.is_some());
                 let seat = at_close.map_or(Seat { is_taken: true, is_committed: true }, |used| used.seat);
-                FutureCustomer { seat, hazard_budget: random.sample(Exp1), random }
+                FutureCustomer { seat, hazard_budget: random.sample(Exp1), term_left_h, random }
             })
         });
         Self {
@@ -76,7 +79,7 @@ impl<'a> Future<'a> {
             drifts: drifts.collect(),
             work: if input.has_churn() { input.work() } else { Vec::new() },
             customers: customers.collect(),
-            now: if ledger.months.is_empty() { 0 } else { input.horizon },
+            now,
             months: Vec::new(),
             conditions,
         }
@@ -148,17 +151,14 @@ impl<'a> Future<'a> {
             let Some(churn) = tenant.terms.churn else { continue };
             let from_service = latest.tenants.get(index).map_or(0.0, |used| used.churn_from_service) * easing;
             let (signed_in, _) = input.signing(index, month);
-            let is_new_term = month == 0 || signed_in != input.signing(index, month - 1).0;
+            let term_h = tenant.terms.contract.as_ref().map_or(0.0, |contract| hours(contract.term));
             for customer in tenant.terms.customers.clone() {
                 let pool = input.usual_pool(customer);
                 let paid = self.months.get(signed_in).filter(|_| input.customers[customer].reserved > 0);
                 let paid = paid.map_or(prices, |signing| &signing.prices).of(pool).list;
                 let premium = (input.customers[customer].price_ratio * paid / prices.of(pool).market - 1.0).max(0.0);
-                let own = &mut self.customers[customer];
-                if is_new_term && month > 0 {
-                    own.seat.is_committed = own.seat.is_taken;
-                }
-                own.pass(passed_h, churn.base + churn.if_undercut * premium + from_service, &churn);
+                let leaving_per_hour = churn.base + churn.if_undercut * premium + from_service;
+                self.customers[customer].pass(passed_h, leaving_per_hour, &churn, term_h);
             }
         }
     }
@@ -166,7 +166,7 @@ impl<'a> Future<'a> {
     /// The last window that opened before `month`, and the share of its poor service that is left at today's load.
     fn latest_window<'l>(&self, month: usize, ledger: &'l Ledger) -> (&'l Ledger, f64) {
         let windows = self.input.later.iter().flat_map(|later| &later.windows).zip(&ledger.later);
-        let opened = windows.map(|(window, ledger)| ((window.input.elapsed / MONTH) as usize, ledger));
+        let opened = windows.map(|(window, ledger)| ((window.elapsed / MONTH) as usize, ledger));
         let own = (((self.input.horizon - 1) / MONTH) as usize, ledger);
         let (seen_in, latest) = opened.take_while(|&(opened, _)| opened < month).last().unwrap_or(own);
         let load = |month: usize| {
@@ -178,24 +178,51 @@ impl<'a> Future<'a> {
             Some(each.sum::<f64>()).filter(|&load| load > 0.0)
         };
         let change = load(month.saturating_sub(1)).zip(load(seen_in)).map_or(1.0, |(now, then)| now / then);
-        (latest, change.min(1.0).powi(EASING_POWER))
+        (latest, if change < 1.0 && !latest.pools.is_empty() { easing(self.input, latest, change) } else { 1.0 })
     }
 }
 
+/// What Erlang's formula says a fall in load does to poor service, on a fleet as full as that of `window`.
+fn easing(input: &SimInput, window: &Ledger, load_factor: f64) -> f64 {
+    /// A larger fleet behaves much as this one does.
+    const MAX_SERVERS: f64 = 500.0;
+    let allocated: f64 = window.pools.iter().map(|pool| pool.compute.allocated).sum();
+    let usable = allocated + window.pools.iter().map(|pool| pool.compute.idle).sum::<f64>();
+    let cards = usable / window.months.iter().map(|month| month.hours).sum::<f64>();
+    let servers = (cards / input.mean_job_cards()).round().clamp(1.0, MAX_SERVERS);
+    let lost_shares = window.tenants.iter().map(|used| {
+        let refused = used.jobs.gave_up.iter().sum::<u64>() as f64 / used.jobs.arrived.max(1) as f64;
+        refused + used.requests.denied / used.requests.offered.max(f64::MIN_POSITIVE)
+    });
+    let load = servers * allocated / usable / (1.0 - lost_shares.fold(0.0, f64::max)).max(0.01);
+    let refused =
+        |load: f64| (1..=servers as u32).fold(1.0, |share, count| load * share / (f64::from(count) + load * share));
+    Some(refused(load * load_factor) / refused(load)).filter(|share| share.is_finite()).unwrap_or(load_factor)
+}
+
 impl FutureCustomer {
-    fn pass(&mut self, mut hours_left: f64, leaving_per_hour: f64, churn: &ChurnHazard) {
+    fn pass(&mut self, mut hours_left: f64, leaving_per_hour: f64, churn: &ChurnHazard, term_h: f64) {
         /// The seat has forgotten its start long before it has changed hands this often.
         const MAX_CHANGES: usize = 100;
         for _ in 0..MAX_CHANGES {
             let rate = if self.seat.is_taken { leaving_per_hour } else { 1.0 / churn.replaced_after_h.max(1e-9) };
-            if rate * hours_left < self.hazard_budget {
-                self.hazard_budget -= rate * hours_left;
+            let step_h = hours_left.min(self.hazard_budget / rate);
+            self.hazard_budget -= rate * step_h;
+            self.term_left_h -= step_h;
+            if self.term_left_h <= 0.0 {
+                self.seat.is_committed = self.seat.is_taken;
+                self.term_left_h = if term_h > 0.0 { self.term_left_h.rem_euclid(term_h) } else { 0.0 };
+            }
+            hours_left -= step_h;
+            if hours_left <= 0.0 {
                 return;
             }
-            hours_left -= self.hazard_budget / rate;
             self.hazard_budget = self.random.sample(Exp1);
             self.seat.is_taken = !self.seat.is_taken;
-            self.seat.is_committed |= self.seat.is_taken;
+            if self.seat.is_taken {
+                self.seat.is_committed = true;
+                self.term_left_h = term_h;
+            }
         }
     }
 }

@@ -92,10 +92,10 @@ pub(crate) fn replicate(
     let Some(later) = input.later.as_ref().filter(|later| !later.windows.is_empty()) else { return Ok(ledger) };
     let mut future = Future::new(input, &ledger);
     for (window, rules) in later.windows.iter().zip(&rules.later) {
-        let month = (window.input.elapsed / MONTH) as usize;
+        let month = (window.elapsed / MONTH) as usize;
         future.extend_to(month + 1, &ledger);
-        let conditions = future.conditions.in_later_window(&window.input, &future.months[month], future.seats());
-        ledger.later.push(Sim::settled(&window.input, rules, conditions, stop)?.close()?);
+        let conditions = future.conditions.in_later_window(window, &future.months[month], future.seats());
+        ledger.later.push(Sim::settled(window, rules, conditions, stop)?.close()?);
     }
     Ok(ledger)
 }

@@ -209,13 +209,9 @@ impl Scenario {
         let rules = Rules(Key::default());
         check_block(&rules, block, &self.file)?;
         let remedy = format!("use {} or later, or set `run.start`", self.start);
-        let is_ahead = (0..=LONGEST_RUN.0).contains(&self.term_of(block).start);
-        rules.require(
-            is_ahead,
-            "from",
-            "the term does not start within a hundred years after the window opens",
-            &remedy,
-        )
+        let start = self.term_of(block).start;
+        rules.require(start >= 0, "from", "the term starts before the window opens", &remedy)?;
+        rules.require(start <= LONGEST_RUN.0, "from", "this is over a hundred years from the opening", "check the year")
     }
 
     /// Fails if at any time in `span` the fleet is past a limit, or has no room for its contracts.

@@ -19,6 +19,7 @@ mod pool_options;
 mod pools;
 mod replay;
 mod running;
+mod sampling;
 mod service;
 mod shopping;
 mod tenants;

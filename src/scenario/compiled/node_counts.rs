@@ -11,6 +11,8 @@ use crate::units::{CARD, FOREVER, Micros, Units, WEEK, hours, micros, overlap};
 /// Nodes take no new work for this many mean lengths of the longest kind of job before they retire.
 const JOB_LENGTHS_IN_DRAIN: i64 = 3;
 const MAX_DRAIN: Micros = WEEK;
+/// A pool that never has a node is given places for so many cards, so that large jobs can ask for it and be refused.
+const CARDS_IN_EMPTY_POOL: u32 = 1024;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct NodeCount {
@@ -32,7 +34,8 @@ impl NodeCount {
             Self { from, in_service, spare }
         };
         let mut counts: Vec<Self> = holdings.counts().into_iter().map(count).collect();
-        let most = counts.iter().map(|count| count.in_service).fold(1, u32::max);
+        let most = counts.iter().map(|count| count.in_service).max().filter(|&most| most > 0);
+        let most = most.unwrap_or(CARDS_IN_EMPTY_POOL.div_ceil(pool.cards_per_node));
         match &scenario.sample {
             Some(sample) => counts = vec![count((0, holdings.nodes_at(sample.elapsed)))],
             None => counts.retain(|count| count.from < scenario.file.run.horizon.0 + MAX_DRAIN),

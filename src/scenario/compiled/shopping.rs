@@ -61,6 +61,8 @@ pub(crate) struct PoolChoices {
     /// The job class that tries one of those first, and then the rest of the cheapest few. It is indexed by the place
     /// of that first choice, and then by the place of the dearest pool that the job would pay for.
     job_classes: Vec<Vec<usize>>,
+    /// Where prices can change places: the same, without the pools that were cheaper than the first choice at the opening.
+    job_classes_from_first_choice: Vec<Vec<usize>>,
 }
 
 impl PoolChoices {
@@ -89,6 +91,12 @@ impl PoolChoices {
     /// How many of the cheapest pools may be tried first.
     pub(crate) fn first_choices(&self) -> usize {
         self.job_classes.len()
+    }
+
+    /// As [`Self::job_class`], for a job that would not pay for some pool that comes before its first choice.
+    pub(crate) fn job_class_from(&self, first_choice: usize, dearest: usize) -> usize {
+        self.job_classes_from_first_choice.get(first_choice).unwrap_or(&self.job_classes[first_choice])
+            [dearest - first_choice]
     }
 
     /// Both arguments are places in `prices`.
@@ -152,10 +160,21 @@ pub(super) fn shopping(
                 // A price that decides nothing must not keep variants from sharing their replications.
                 prices.iter_mut().for_each(|(_, price)| price.over_market = 0.0);
             }
-            let job_classes = (0..first_choices.min(prices.len())).map(|first| {
-                (first..prices.len()).map(|last| narrowed(input, job_class, &prices[..=last], first)).collect()
-            });
-            PoolChoices { job_classes: job_classes.collect(), prices, market_prices }
+            let mut table = |choices: usize, has_earlier_pools: bool| -> Vec<Vec<usize>> {
+                let mut job_class_for = |first: usize, last: usize| match has_earlier_pools {
+                    true => narrowed(input, job_class, &prices[..=last], first),
+                    false => narrowed(input, job_class, &prices[first..=last], 0),
+                };
+                (0..choices.min(prices.len()))
+                    .map(|first| (first..prices.len()).map(|last| job_class_for(first, last)).collect())
+                    .collect()
+            };
+            PoolChoices {
+                job_classes: table(first_choices, true),
+                job_classes_from_first_choice: table(if can_reorder { first_choices } else { 0 }, false),
+                prices,
+                market_prices,
+            }
         },
     );
     Ok(Some(Shopping {
@@ -244,7 +263,7 @@ fn work_prices(
     Ok(PoolChoices {
         market_prices: compared.map(|option| market_or_list(option) / best).collect(),
         prices: options.into_iter().map(price).collect(),
-        job_classes: Vec::new(),
+        ..PoolChoices::default()
     })
 }
 

@@ -106,13 +106,15 @@ pub(super) fn forecast_node_requests(input: &mut SimInput) {
 }
 
 impl SimInput {
-    /// The cards that `request` would hold on average if its first pool never said no.
+    /// The cards that `request` would hold on average if its first pool with nodes never said no.
     pub(crate) fn offered_cards(&self, job_class: usize) -> f64 {
         let job_class = &self.job_classes[job_class];
-        job_class.pool_options.first().map_or(0.0, |option| match self.tenants[job_class.tenant].work {
-            Work::Jobs(_) => job_class.mean_held * cards(option.gang.compute) / option.speed,
-            Work::Service(_) => job_class.mean_held * cards(option.gang.compute),
-        })
+        let Some(first) = job_class.pool_options.first() else { return 0.0 };
+        let open = job_class.pool_options.iter().find(|option| self.pools[option.pool].count_at(0).in_service > 0);
+        let option = open.unwrap_or(first);
+        // A service counts its replicas at the speed of its first pool.
+        let speed_of_work = if self.tenants[job_class.tenant].jobs().is_some() { 1.0 } else { first.speed };
+        job_class.mean_held * cards(option.gang.compute) * speed_of_work / option.speed
     }
 
     /// The job class's mean load, in cards of memory.

@@ -50,6 +50,17 @@ impl SimInput {
         self.tenants.iter().enumerate().map(of_tenant).collect()
     }
 
+    /// The cards of the job or the replica that a busy card belongs to, on average.
+    pub(crate) fn mean_job_cards(&self) -> f64 {
+        let sizes = self
+            .job_classes
+            .iter()
+            .filter_map(|job_class| Some((job_class.mean_held, cards(job_class.pool_options.first()?.gang.compute))));
+        let (squares, work) =
+            sizes.fold((0.0, 0.0), |sums, (held, size)| (sums.0 + held * size * size, sums.1 + held * size));
+        if work > 0.0 { squares / work } else { 1.0 }
+    }
+
     /// By pool: the work that one card does, for the mix of work that can use it.
     pub(crate) fn pool_speeds(&self) -> Vec<f64> {
         let mut sums = vec![(0.0, 0.0); self.pools.len()];
