@@ -1,6 +1,8 @@
 //! Nodes that come and go, and blocks of cards that are sold for a term.
 
-use crate::support::{Folder, LOSS_MODEL, STEADY, assert_agrees, assert_exact, erlang_b, figure, run};
+use cardhour::Outline;
+
+use crate::support::{Folder, LOSS_MODEL, STEADY, assert_agrees, assert_exact, erlang_b, figure, run, scenario};
 
 const OWNED: &str = "pools.main.cost={ capex_per_node=120000, life='1y' }";
 
@@ -144,4 +146,13 @@ fn other_commands_take_an_empty_pool() {
     );
     let none = folder.json("run refresh.toml --replications 2 --set pools.h100.nodes=0");
     assert_eq!(none["tenants"]["labs"]["refused_share"]["mean"], 1.0);
+}
+
+#[test]
+fn load_is_counted_at_the_mean_speed_of_the_cards() {
+    let faster = "pools.fast={ card='h100-80gb', nodes=1, cards_per_node=8 }; pools.main.nodes=3; \
+        inference.api.pools=['fast', 'main']; inference.api.speed.fast=2; inference.api.load=40/s";
+    let outline = Outline::of(&scenario(STEADY, faster)).unwrap();
+    // The fleet serves 8 × 2 + 24 requests a second, which is just what is asked of it.
+    assert!((outline.offered_cards - 32.0).abs() < 1e-9, "{}", outline.offered_cards);
 }

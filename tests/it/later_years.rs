@@ -1,8 +1,8 @@
 //! The NPV and the statements cover the planning period, whatever the window.
 
-use cardhour::RunResult;
+use cardhour::{RunResult, Runner, Study};
 
-use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, figure, run, warns};
+use crate::support::{Folder, LOSS_MODEL, STEADY, assert_exact, figure, run, scenario, warns};
 
 const TWO_YEARS: &str =
     "pools.main.price_per_card_hour=3; pools.main.cost={ capex_per_node=9000, life='2y', cost_of_capital='12%' }";
@@ -125,6 +125,20 @@ fn the_year_in_which_growth_breaks_a_target_is_named() {
         assert_eq!(met, [Some(true), Some(true), Some(false)]);
         assert_eq!(warns(&result.warnings, "later_targets_missed"), horizon == "1mo");
     }
+}
+
+#[test]
+fn a_study_of_npv_passes_over_a_fleet_that_fails_later() {
+    let growing = format!("{OWNED}; inference.api.growth=40%/y; inference.api.target.availability=99.9%");
+    let study = Study::of(scenario(STEADY, &growing)).vary("pools.main.nodes=1,2").unwrap();
+    let best = |study: Study| {
+        let result = Runner::new().study(&study).unwrap();
+        result.best_point.or(result.leading_point)
+    };
+    assert_eq!(best(study.clone().maximize("lifetime.npv")), Some(0));
+    assert_eq!(best(study.clone().maximize("lifetime.npv").require("targets_met").unwrap()), Some(1));
+    assert_eq!(best(study.clone().show("lifetime.npv")), Some(1));
+    assert_eq!(best(study.maximize("profit").require("targets_met").unwrap()), Some(0));
 }
 
 #[test]

@@ -7,13 +7,15 @@ use std::collections::BTreeSet;
 use super::demand::Demand;
 use super::orders::Order;
 use super::path::{Curve, best_orders};
-use super::stages::Stages;
+use super::stages::{Score, Stages};
 use crate::error::Result;
 
 /// A number of nodes is settled to within this share.
 const RESOLUTION: f64 = 0.02;
 const MAX_REFINEMENTS: usize = 24;
 const MAX_ROUNDS: usize = 3;
+/// A plan is changed only to add this share to its NPV, since a smaller gain is noise and would only add orders.
+const LEAST_GAIN: f64 = 0.001;
 /// The first guess for a stage is a fleet that is this busy.
 const USUAL_LOAD: f64 = 0.7;
 /// No pool is bought up past the size at which the highest mean demand would keep it this busy.
@@ -53,7 +55,9 @@ impl Search<'_> {
             passes_since_gain += 1;
             let Some(plan) = self.replan(&best, pool, others)? else { continue };
             let [new, old] = [self.stages.score(&plan)?, self.stages.score(&best)?];
-            if new.is_some_and(|new| old.is_none_or(|old| new.beats(old))) {
+            let margin = if best.is_empty() { 0.0 } else { LEAST_GAIN };
+            let raised = |old: Score| Score { npv: old.npv + margin * old.npv.abs(), ..old };
+            if new.is_some_and(|new| old.is_none_or(|old| new.beats(raised(old)))) {
                 best = plan;
                 passes_since_gain = 1;
             }

@@ -174,27 +174,14 @@ impl Runner {
         Ok(PooledService::of(&sim_input, &self.replicate(&sim_input, 0..run.ledgers.len() as u32)?, &year))
     }
 
-    /// Adds the statements of the planning period, and warns of the first later year in which a target is missed.
+    /// Adds the statements of the planning period, with the verdict on each year's service.
     pub(in crate::analysis) fn add_years(&self, run: &Run, result: &mut RunResult) -> Result<()> {
         let Statements { mut years, months, cash_flows } = Statements::of(run);
-        let end = run.scenario.planning_period().unwrap_or(0);
-        let mut warning = None;
-        for (year, index) in years.iter_mut().zip(0..) {
-            let service = self.service_in(run, index * YEAR..((index + 1) * YEAR).min(end))?;
+        let services = run.years().map(|year| self.service_in(run, year)).collect::<Result<Vec<_>>>()?;
+        for (year, service) in years.iter_mut().zip(&services) {
             year.targets_met = service.targets_met(&run.scenario);
-            if year.targets_met == Some(false) && result.is_adequate() && warning.is_none() {
-                let missed =
-                    service.readings(&run.scenario).into_iter().filter(|reading| reading.is_met == Some(false));
-                let tenants: indexmap::IndexSet<String> = missed.map(|reading| reading.tenant).collect();
-                let message = format!(
-                    "The targets of {} hold in the window, but are missed in year {}. `cardhour plan` finds purchases that keep them.",
-                    listed(tenants),
-                    index + 1
-                );
-                warning = Some(Warning::new(WarningKind::LaterTargetsMissed, message));
-            }
         }
-        result.warnings.splice(0..0, warning);
+        result.warn_of_first_miss(&run.scenario, services);
         result.years = years;
         result.planned_months = months;
         result.cash_flows = cash_flows;
@@ -202,7 +189,43 @@ impl Runner {
     }
 }
 
+impl Run {
+    fn years(&self) -> impl Iterator<Item = Range<Micros>> {
+        let end = self.scenario.planning_period().unwrap_or(0);
+        (0..end).step_by(YEAR as usize).map(move |start| start..(start + YEAR).min(end))
+    }
+
+    /// The service in each year of the planning period, as far as the windows that were run show it.
+    pub(super) fn service_by_year(&self) -> impl Iterator<Item = PooledService> {
+        let is_judged = !self.ledgers.is_empty() && self.scenario.tenants().any(|entry| entry.has_target());
+        self.years().filter(move |_| is_judged).map(|year| PooledService::of(&self.sim_input, &self.ledgers, &year))
+    }
+}
+
 impl RunResult {
+    /// Names the first year in which a target is missed, if the window's own verdict does not already say so.
+    pub(super) fn warn_of_first_miss(&mut self, scenario: &Scenario, years: impl IntoIterator<Item = PooledService>) {
+        self.warnings.retain(|warning| warning.kind != WarningKind::LaterTargetsMissed);
+        if !self.is_adequate() {
+            return;
+        }
+        let mut years = years.into_iter().zip(1..);
+        let Some((service, year)) = years.find(|(service, _)| service.targets_met(scenario) == Some(false)) else {
+            return;
+        };
+        let missed = service.readings(scenario).into_iter().filter(|reading| reading.is_met == Some(false));
+        let tenants: indexmap::IndexSet<String> = missed.map(|reading| reading.tenant).collect();
+        let message = format!(
+            "The targets of {} hold in the window, but are missed in year {year}. `cardhour plan` finds purchases that keep them.",
+            listed(tenants)
+        );
+        self.warnings.insert(0, Warning::new(WarningKind::LaterTargetsMissed, message));
+    }
+
+    pub(crate) fn misses_targets_later(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.kind == WarningKind::LaterTargetsMissed)
+    }
+
     /// Whether every target holds in every year, if there is any target.
     pub(crate) fn targets_met_every_year(&self) -> Option<bool> {
         self.years.iter().filter_map(|year| year.targets_met).reduce(|all, met| all && met)

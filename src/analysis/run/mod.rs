@@ -235,6 +235,7 @@ impl Run {
         if !self.scenario.answers_price() {
             result.publish_at_fixed_demand();
         }
+        result.warn_of_first_miss(&self.scenario, self.service_by_year());
         result
     }
 

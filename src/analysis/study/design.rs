@@ -142,7 +142,7 @@ impl Study {
     /// The scenario of each of its `points`, once the figures that it names are known to exist.
     pub(super) fn scenarios(&self, points: &[(Option<String>, Vec<Override>)]) -> Result<Vec<Scenario>> {
         // Collecting twice reports the first error, on any number of threads.
-        let scenarios: Vec<Result<Scenario>> = parallel::map(&points, |(_, set)| self.scenario_with(set));
+        let scenarios: Vec<Result<Scenario>> = parallel::map(points, |(_, set)| self.scenario_with(set));
         let scenarios = scenarios.into_iter().collect::<Result<Vec<_>>>()?;
         self.check_figures(&scenarios).map(|()| scenarios)
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::analysis::RunResult;
 use crate::analysis::figures::{Metric, Unit};
 use crate::analysis::run::paths::{estimate_at, look_up};
 use crate::analysis::{Estimate, Sample};
@@ -103,14 +104,23 @@ impl Goal {
         self.objective().into_iter().chain(self.require.iter().map(|requirement| &requirement.figure))
     }
 
-    pub(super) fn is_met(&self, result: &Value) -> bool {
-        self.require.iter().all(|requirement| requirement.is_met(result))
+    /// `json` is `result` again. A goal over the planning period that requires `targets_met` requires it of every year.
+    pub(super) fn is_met(&self, result: &RunResult, json: &Value) -> bool {
+        let fails_later = self.objective().is_some_and(|figure| fails_within_reach_of(figure, result));
+        self.require
+            .iter()
+            .all(|requirement| requirement.is_met(json) && !(fails_later && requirement.figure == "targets_met"))
     }
 
     /// Least is best.
     pub(super) fn score(&self, result: &Value) -> Option<f64> {
         number_at(result, self.objective()?).map(|value| if self.minimize.is_some() { value } else { -value })
     }
+}
+
+/// Whether `figure` counts a later year in which a target is missed.
+pub(super) fn fails_within_reach_of(figure: &str, result: &RunResult) -> bool {
+    figure.starts_with("lifetime.") && result.misses_targets_later()
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ use crate::scenario::compiled::SimInput;
 use crate::scenario::{FORMAT, Override, Pool, Scenario, typed};
 use crate::sorting::Sorting;
 use crate::text::{in_words, listed};
-use goal::shown_at;
+use goal::{fails_within_reach_of, shown_at};
 use ranking::{Ranking, Standing};
 
 /// What became of one variant: the fleet that it was given with what was kept of its run, or why it has none.
@@ -52,7 +52,7 @@ impl Runner {
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
             let samples = ranking.as_ref().and_then(|ranking| run.samples().swap_remove(&ranking.figure));
             let standing = Standing { samples, is_as_written: json!(run.scenario.file) == as_written };
-            Ok((figures, study.goal.is_met(&json), study.goal.score(&json), result, standing))
+            Ok((figures, study.goal.is_met(&result, &json), study.goal.score(&json), result, standing))
         })?;
         let outcomes: Vec<Outcome<_>> = outcomes
             .into_iter()
@@ -157,7 +157,7 @@ impl Runner {
     fn confirm(&self, study: &Study, point: &Point) -> Result<Best> {
         let run = self.run_alone(&on_fresh_seeds(&study.scenario_with(&point.set)?)?)?;
         let result = self.point_result(&run, study.needs_price_response())?;
-        let confirmed = study.goal.is_met(&json!(result)) && (!study.equal_service || result.is_adequate());
+        let confirmed = study.goal.is_met(&result, &json!(result)) && (!study.equal_service || result.is_adequate());
         Ok(Best { set: point.set.clone(), confirmed, result })
     }
 
@@ -217,7 +217,9 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
         if !best.confirmed {
             let message = "On fresh seeds the best point misses a requirement, so it passed by luck. Take a safer neighbour, or raise `run.replications`.";
             warnings.push(Warning::new(WarningKind::NotConfirmed, message));
-        } else if !best.result.is_adequate() {
+        } else if !best.result.is_adequate()
+            || study.goal.objective().is_some_and(|figure| fails_within_reach_of(figure, &best.result))
+        {
             let message = "At the best point a tenant's target is missed or a queue grows, and a fleet that is too small always looks cheap. Require `targets_met`.";
             warnings.push(Warning::new(WarningKind::BestMissesTargets, message));
         }

@@ -1,7 +1,8 @@
 //! Sets each point of a study against the best, replication by replication.
 
+use super::goal::fails_within_reach_of;
 use super::{Study, StudyResult};
-use crate::analysis::{Difference, RunResult, Sample};
+use crate::analysis::{Difference, Sample};
 
 pub(super) struct Ranking {
     pub(super) figure: String,
@@ -35,7 +36,9 @@ impl Ranking {
         }
         let score = |index: usize| {
             let point = &result.points[index];
-            point.result.as_ref().filter(|run| point.meets_requirements && RunResult::is_adequate(run))?;
+            point.result.as_ref().filter(|run| {
+                point.meets_requirements && run.is_adequate() && !fails_within_reach_of(&self.figure, run)
+            })?;
             let mean = point.figures.get(&self.figure).copied().flatten()?.mean;
             Some((index, if self.is_more_better { -mean } else { mean }))
         };

@@ -150,6 +150,7 @@ struct DueJobs<'a> {
     max_volume: f64,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each tenant, and it is read at every arrival")]
 enum Feed<'a> {
     Drawn {
         arrivals: Arrivals<'a>,

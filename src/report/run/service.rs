@@ -67,6 +67,7 @@ pub(in crate::report) fn service_status(result: &RunResult) -> (&'static str, To
         _ if result.has_no_demand() => ("no work", Tone::Bad),
         Some(false) => ("missed", Tone::Bad),
         _ if !result.is_adequate() => ("queue grows", Tone::Bad),
+        Some(true) if result.misses_targets_later() => ("missed later", Tone::Bad),
         Some(true) => ("met", Tone::Good),
         None => ("", Tone::Plain),
     }
@@ -100,6 +101,9 @@ pub(in crate::report) fn service_verdict(result: &RunResult) -> Verdict {
     if result.warnings.iter().any(|warning| warning.kind == WarningKind::GrowingQueue) {
         let rest = format!(", with a queue that keeps growing; {}", verdict.sentence());
         verdict = Verdict::new("Service", "OVERLOADED", rest);
+    }
+    if result.misses_targets_later() {
+        verdict.rest += ", but not in every later year";
     }
     verdict.tone = service_status(result).1;
     for outcome in missed.iter().take(MAX_DETAILED_MISSES) {

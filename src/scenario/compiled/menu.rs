@@ -129,7 +129,7 @@ impl PoolInput {
         self.slice_profiles = std::mem::take(&mut self.slice_profiles)
             .into_iter()
             .zip(0..)
-            .filter(|(_, index)| kept.contains(&index))
+            .filter(|(_, index)| kept.contains(index))
             .map(|(profile, _)| profile)
             .collect();
         Ok(())

@@ -13,7 +13,7 @@ use crate::units::{FOREVER, MONTH, Micros, WEEK, YEAR, hours};
 /// A stretch whose demand moves by more than this share is sampled at both ends.
 const NOTABLE_CHANGE: f64 = 0.1;
 /// Within a stretch, a window is added each time that demand has moved by this share.
-const LARGE_CHANGE: f64 = 0.25;
+const LARGE_CHANGE: f64 = 0.15;
 /// Where there are targets, a year or a stretch whose demand has risen by this share since the last window ends with one.
 const SLIGHT_CHANGE: f64 = 0.02;
 /// Below this load, a fleet serves falling demand in proportion, so no window is needed to see it.

@@ -1,6 +1,6 @@
 //! What can be known of a `SimInput`'s demand without simulating: its load and its size.
 
-use super::{Customer, FailureDomain, JobSource, Jobs, Service, SimInput, TenantInput, Work};
+use super::{Customer, FailureDomain, JobSource, Jobs, PoolOption, Service, SimInput, TenantInput, Work};
 use crate::error::{Key, Result};
 use crate::scenario::Scenario;
 use crate::text::grouped;
@@ -106,7 +106,7 @@ pub(super) fn forecast_node_requests(input: &mut SimInput) {
 }
 
 impl SimInput {
-    /// The cards that `request` would hold on average if its first pool with nodes never said no.
+    /// The cards that a job class would hold on average if it were never refused, at the mean speed of its pools' cards.
     pub(crate) fn offered_cards(&self, job_class: usize) -> f64 {
         let job_class = &self.job_classes[job_class];
         let Some(first) = job_class.pool_options.first() else { return 0.0 };
@@ -114,7 +114,11 @@ impl SimInput {
         let option = open.unwrap_or(first);
         // A service counts its replicas at the speed of its first pool.
         let speed_of_work = if self.tenants[job_class.tenant].jobs().is_some() { 1.0 } else { first.speed };
-        job_class.mean_held * cards(option.gang.compute) * speed_of_work / option.speed
+        let cards_of = |option: &PoolOption| cards(self.pools[option.pool].in_service_at(0));
+        let all_cards: f64 = job_class.regular_pool_options().map(cards_of).sum();
+        let capacity: f64 = job_class.regular_pool_options().map(|option| cards_of(option) * option.speed).sum();
+        let speed = if all_cards > 0.0 { capacity / all_cards } else { option.speed };
+        job_class.mean_held * cards(option.gang.compute) * speed_of_work / speed
     }
 
     /// The job class's mean load, in cards of memory.
