@@ -83,7 +83,7 @@ impl PlanResult {
             steps if steps.is_empty() => {
                 Verdict::new("Plan", "do nothing", ": no purchase or retirement that was tried adds to the NPV")
             }
-            steps => Verdict::new("Plan", &in_words(steps), ""),
+            steps => Verdict::new("Plan", in_words(steps), ""),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, MapAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -20,8 +20,7 @@ pub(crate) enum Drift {
     /// The standard deviation of the change in a unit of time, such as "10%/mo".
     Sd(ShareRate),
     Table(Box<DriftTable>),
-    /// The factor on demand in each day of the window. No file can hold it. `fit` checks its keys with it.
-    #[cfg_attr(feature = "schemas", schemars(skip))]
+    /// The factor on demand in each day from the window's opening, in place of a walk. The last holds from then on.
     KnownLevels(Vec<f64>),
 }
 
@@ -98,13 +97,21 @@ impl<'de> Deserialize<'de> for Drift {
             type Value = Drift;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a change in a unit of time such as \"10%/mo\", or \"none\", or a table with `sd`")
+                f.write_str("a change in a unit of time such as \"10%/mo\", \"none\", a table with `sd`, or a list of daily factors")
             }
 
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Drift, E> {
                 match text.trim().eq_ignore_ascii_case("none") {
                     true => Ok(Drift::Off(NoDrift::None)),
                     false => ShareRate::from_text(text).map(Drift::Sd).map_err(E::custom),
+                }
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Drift, A::Error> {
+                let levels = Vec::<Amount>::deserialize(SeqAccessDeserializer::new(list))?;
+                match levels.iter().any(|level| level.0 > 0.0) {
+                    true => Ok(Drift::KnownLevels(levels.into_iter().map(|level| level.0).collect())),
+                    false => Err(de::Error::custom("a list of daily factors needs one above zero, as in [1.2, 0.8]")),
                 }
             }
 

@@ -372,8 +372,10 @@ fn six_real_clusters_are_matched() {
         let first = trace.iter().map(|job| job[0]).fold(f64::MAX, f64::min);
         let span = value(&result["span_s"]);
         trace.iter_mut().for_each(|job| job[0] -= first);
+        let fitted = folder.read("o/table.toml");
+        let levels = fitted.lines().find_map(|line| line.strip_prefix("# drift = ")).unwrap().replace(' ', "");
         let the_past = format!(
-            "run o/scenario.toml --set pools.main.nodes=1000 --set run.horizon={span}s --set training.t.drift=none"
+            "run o/scenario.toml --set pools.main.nodes=1000 --set run.horizon={span}s --set training.t.drift={levels}"
         );
         let run = |seed: u32| {
             folder.output(&format!("{the_past} --replications 2 --seed {seed} --out run --jobs"));

@@ -156,3 +156,9 @@ fn prices_that_never_fall_are_listed_among_what_flatters() {
     assert!(warns(&run(STEADY, OWNED).warnings, "no_market_path"));
     assert!(!warns(&run(STEADY, &format!("{OWNED}; market.price_change=0%/y")).warnings, "no_market_path"));
 }
+
+#[test]
+fn known_daily_levels_scale_demand_and_the_last_one_holds() {
+    let result = run(STEADY, "run.horizon=4d; inference.api.drift=[2, 0.5, 1]");
+    assert_exact(&result, "capacity.allocated", (8.0 + 2.0 + 4.0 + 4.0) * 24.0);
+}

@@ -24,7 +24,7 @@ ENDLESS = {"run.replications": 20_000, "training.jobs.arrivals": "100/h"}
         ("run", {"set": {NODES: 2}, "seed": 3}, f"--set {NODES}=2 --seed 3"),
         ("run", {"set": {"training": {"jobs": {"target": None}}}}, "--set training.jobs.target=none"),
         ("size", {"savings": False, "set": {NODES: 3}}, f"--no-savings --set {NODES}=3"),
-        ("size", {"futures": "80%", "savings": False}, "--futures 80% --no-savings"),
+        ("size", {"futures": "80%", "set": {NODES: 3}}, f"--futures 80% --set {NODES}=3"),
         ("compare", {"variants": {"more": {NODES: 2}}}, f"--variant more:{NODES}=2"),
         (
             "study",

@@ -48,6 +48,11 @@ def dollars(result):
     return f"${result['break_even']['per_card_hour']['mean']:.2f}"
 
 
+def price_to_publish(result):
+    by_pool = result["price_to_publish"]["per_card_hour"]
+    return f"${by_pool['main']['mean']:.2f}" if by_pool else "none"
+
+
 def tab_to(page, target):
     for _ in range(80):
         page.keyboard.press("Tab")
@@ -57,14 +62,14 @@ def tab_to(page, target):
 
 
 def test_a_slider_changes_the_figure_to_what_the_command_gives(page, command):
-    before = dollars(command("run", "mixed.toml", *RUNS))
+    before = price_to_publish(command("run", "mixed.toml", *RUNS))
     expect(price(page)).to_have_text(before)
     charts = [page.locator(f"#{name}").inner_html() for name in ("waterfall", "week")]
     # Each change cancels the one before, so only the last may show.
     for nodes in ("90", "50", "70"):
         page.get_by_role("slider", name="Nodes in service").fill(nodes)
     settle(page)
-    after = dollars(command("run", "mixed.toml", "--set", "pools.main.nodes=70", *RUNS))
+    after = price_to_publish(command("run", "mixed.toml", "--set", "pools.main.nodes=70", *RUNS))
     assert price(page).inner_text() == after != before
     assert all(page.locator(f"#{name}").inner_html() not in charts for name in ("waterfall", "week"))
     page.reload()
@@ -94,9 +99,9 @@ def test_the_keyboard_alone_pins_slides_scrubs_and_downloads(page, command):
         page.keyboard.press("ArrowRight")
     settle(page)
     compared = command("compare", "mixed.toml", "--variant", "pools.main.spare_nodes=5", *RUNS)["variants"][1]
-    change = compared["differences"]["break_even.per_card_hour"]["mean"]
+    change = compared["differences"]["profit"]["mean"]
     shown = page.locator("#headline .tiles > div", has_text="Change from the baseline").locator(".value").inner_text()
-    assert float(shown.replace("$", "")) == pytest.approx(change, abs=0.005)
+    assert shown == f"${-change:,.0f} less"
 
     tab_to(page, page.get_by_role("slider", name="The moment shown"))
     page.keyboard.press("Home")

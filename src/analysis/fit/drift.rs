@@ -80,13 +80,17 @@ impl FittedDrift {
         self.forecast.level
     }
 
-    pub(super) fn write(&self, table: &mut Table) {
+    pub(super) fn write(&self, table: &mut Table, window: &Window) {
         let forecast = &self.forecast;
         let share = |share: f64| format!("\"{}%\"", percent(share));
         let weekly = |share: f64| format!("\"{}%/w\"", percent(share));
-        let comment = "The demand to expect as the data end, over their mean, and how far it may wander from there.\n\
-                       To ask about the past itself, write drift = \"none\" in place of these keys.";
-        table.key("drift.level", table::rounded(forecast.level), comment);
+        let levels: Vec<f64> = window.levels.iter().map(|&level| table::rounded(level)).collect();
+        let comment = format!(
+            "The demand to expect as the data end, over their mean, and how far it may wander from there.\n\
+             To ask about the recorded days themselves, write their levels in place of these keys:\n\
+             drift = {levels:?}"
+        );
+        table.key("drift.level", table::rounded(forecast.level), &comment);
         table.key("drift.level_error", share(forecast.level_error), "");
         table.key("drift.sd", weekly(forecast.drift_per_week), "");
         table.key("drift.sd_error", share(forecast.drift_error), "");

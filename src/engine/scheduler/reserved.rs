@@ -15,8 +15,8 @@ struct Entitlement {
     pool: Option<usize>,
     reserved: Units,
     held: Units,
-    /// The part of that which cannot be evicted.
-    firm: Units,
+    /// The compute and memory of the part of that which cannot be evicted.
+    firm: Capacity<Units>,
     /// For work that waits with an allocation on it.
     pledged: Units,
     /// Work that waits without one, and is small enough to get one: by sequence.
@@ -25,15 +25,19 @@ struct Entitlement {
 
 impl Entitlement {
     /// What its holder's preemptible work has counts as lent, like anyone else's.
-    fn unused(&self) -> Units {
-        self.reserved.saturating_sub(self.firm)
+    /// Compute and memory are counted apart, so that a slice that ends frees as much of each as its holder is then owed.
+    fn unused(&self) -> Capacity<Units> {
+        Capacity {
+            compute: self.reserved.saturating_sub(self.firm.compute),
+            memory: self.reserved.saturating_sub(self.firm.memory),
+        }
     }
 }
 
 pub(super) struct Reserved {
     by_customer: Vec<Entitlement>,
     /// By pool.
-    unused: Vec<Units>,
+    unused: Vec<Capacity<Units>>,
     /// By pool: what preemptible work holds.
     lent: Vec<Capacity<Units>>,
 }
@@ -47,7 +51,7 @@ impl Reserved {
             .map(|customer| Entitlement { pool: customer.reserved_pool, ..Entitlement::default() });
         input.tenants.iter().any(|tenant| tenant.terms.contract.is_some()).then(|| Self {
             by_customer: by_customer.collect(),
-            unused: vec![0; input.pools.len()],
+            unused: vec![Capacity::default(); input.pools.len()],
             lent: vec![Capacity::default(); input.pools.len()],
         })
     }
@@ -55,9 +59,12 @@ impl Reserved {
     fn change(&mut self, customer: usize, change: impl FnOnce(&mut Entitlement)) {
         let own = &mut self.by_customer[customer];
         let Some(pool) = own.pool else { return };
-        self.unused[pool] -= own.unused();
+        let before = own.unused();
         change(own);
-        self.unused[pool] += own.unused();
+        let after = own.unused();
+        let unused = &mut self.unused[pool];
+        unused.compute = unused.compute - before.compute + after.compute;
+        unused.memory = unused.memory - before.memory + after.memory;
     }
 }
 
@@ -150,7 +157,10 @@ impl<T> Scheduler<'_, T> {
         if job_class.class != PurchaseOption::Spot && reserved.by_customer[job.customer].pool == Some(option.pool) {
             reserved.change(job.customer, |own| {
                 step(&mut own.held, gang.billed());
-                step(&mut own.firm, if job_class.preemptible { 0 } else { gang.billed() });
+                if !job_class.preemptible {
+                    step(&mut own.firm.compute, gang.compute);
+                    step(&mut own.firm.memory, gang.memory);
+                }
             });
         }
         if job_class.preemptible {
@@ -171,16 +181,21 @@ impl<T> Scheduler<'_, T> {
         let job = &self.jobs[id];
         let job_class = &self.input.job_classes[job.job_class];
         let own = &reserved.by_customer[job.customer];
-        let from_own = if own.pool == Some(option.pool) { own.unused().min(option.gang.billed()) } else { 0 };
+        let own = if own.pool == Some(option.pool) { own.unused() } else { Capacity::default() };
+        let gang = &option.gang;
         // Its customer's other work may have used up the reservation while this waited.
-        if job_class.preemptible || (job_class.class == PurchaseOption::Reserved && from_own == option.gang.billed()) {
+        let is_within_own = gang.compute <= own.compute && gang.memory <= own.memory;
+        if job_class.preemptible || (job_class.class == PurchaseOption::Reserved && is_within_own) {
             return 0;
         }
-        let owed = reserved.unused[option.pool] - from_own;
+        let unused = reserved.unused[option.pool];
         let lent = reserved.lent[option.pool];
         let free = self.pool(option.partition).free();
-        let short = |need: Units, available: Units| (owed + need).saturating_sub(available).min(owed);
-        short(option.gang.compute, free.compute + lent.compute)
-            .max(short(option.gang.memory, free.memory + lent.memory))
+        let short = |need: Units, own: Units, unused: Units, available: Units| {
+            let owed = unused - own.min(need);
+            (owed + need).saturating_sub(available).min(owed)
+        };
+        let compute = short(gang.compute, own.compute, unused.compute, free.compute + lent.compute);
+        compute.max(short(gang.memory, own.memory, unused.memory, free.memory + lent.memory))
     }
 }

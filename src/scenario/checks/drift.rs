@@ -2,14 +2,24 @@
 
 use super::{MAX_CARDS, Rules};
 use crate::error::Result;
-use crate::scenario::{TenantEntry, TenantKind};
+use crate::scenario::{Drift, TenantEntry, TenantKind};
 use crate::units::Quantity;
 
 const MAX_WEEKLY_SD: f64 = 2.0;
+const MAX_LEVEL: f64 = 1e6;
 const MAX_RUNNING_JOBS: u64 = 1_000_000;
 
 pub(super) fn check_drift(rules: &Rules, tenant: TenantEntry<'_>) -> Result<()> {
     let Some(drift) = tenant.shared().drift else { return Ok(()) };
+    if let Drift::KnownLevels(levels) = drift {
+        rules.require(
+            tenant.trace().is_none(),
+            "drift",
+            "a trace has its own daily levels",
+            "write \"none\" to keep them",
+        )?;
+        return levels.iter().try_for_each(|&level| rules.between("drift", level, 0.0, MAX_LEVEL));
+    }
     let Some(sd) = drift.sd() else { return Ok(()) };
     rules.require(
         tenant.trace().is_none() || tenant.is_resampled(),
@@ -24,7 +34,7 @@ pub(super) fn check_drift(rules: &Rules, tenant: TenantEntry<'_>) -> Result<()> 
     rules.share("sd_error", table.sd_error, 100.0)?;
     rules.share("level_error", table.level_error, 100.0)?;
     rules.share("correlation", table.correlation, 1.0)?;
-    rules.optional("level", table.level, 0.0, 1e6)?;
+    rules.optional("level", table.level, 0.0, MAX_LEVEL)?;
     let is_in_range = table.trend_error.is_none_or(|error| error.value() * 168.0 <= MAX_WEEKLY_SD);
     rules.require(is_in_range, "trend_error", "this is out of range", "use at most \"200%/w\"")?;
     rules.exclude(&[("correlation", table.correlation.is_some() && table.group.is_none())], "without a `group`")?;

@@ -192,7 +192,7 @@ impl Tenant<'_> {
             table.key("customer_sizes", spread::distribution(&self.customers, size), "");
         }
         if let Some((drift, running)) = &self.drift {
-            drift.write(&mut table);
+            drift.write(&mut table, self.window);
             table.key("drift.running", running, "The jobs that were running as the data ended.");
         }
         table

@@ -149,7 +149,7 @@ impl Service<'_> {
             table.key("tokens", tokens, "The mean request. The cached tokens are part of the input.");
         }
         self.bursts.into_iter().for_each(|bursts| bursts.write(&mut table));
-        self.drift.into_iter().for_each(|drift| drift.write(&mut table));
+        self.drift.into_iter().for_each(|drift| drift.write(&mut table, self.window));
         table
     }
 
