@@ -36,6 +36,7 @@
 //! | bill a trace as it ran, or set a real month beside a forecast | [`Invoice`] and [`Runner::run_against`] |
 //! | find where a team's tokens cost least | [`buyer::Purchase`] |
 //! | place work by your own policy | [`Placement`] and [`Runner::placement`] |
+//! | order the queue by your own rule | [`QueueOrder`] and [`Runner::queue_order`] |
 //!
 //! A result depends on the scenario and its seed, and never on the number of threads. `docs/reference/scenario.md`
 //! lists the keys, and `docs/model/` defines the figures.
@@ -71,7 +72,7 @@ pub use analysis::{
 };
 #[cfg(feature = "cli")]
 pub use app::cli::run_command;
-pub use engine::scheduler::{Candidate, Placement};
+pub use engine::scheduler::{Candidate, Placement, QueueOrder, QueuedJob};
 pub use error::{Error, ErrorKind, Result};
 pub use files::Files;
 pub use report::Report;

@@ -93,6 +93,9 @@ pub(crate) struct Run {
     pub(crate) demand_scale: Option<Amount>,
     /// The share of replications in which every target must hold, as well as in the mean.
     pub(crate) futures: Option<Share>,
+    /// Percentiles of wait to report for each tenant of jobs, as in ["50%", "95%"]. The 99th is always reported.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) wait_percentiles: Vec<Share>,
 }
 
 impl Default for Run {
@@ -108,6 +111,7 @@ impl Default for Run {
             forecast_error: Share(0.0),
             demand_scale: None,
             futures: None,
+            wait_percentiles: Vec::new(),
         }
     }
 }
@@ -223,6 +227,8 @@ pub(crate) enum Order {
     Priority,
     /// By priority, then the tenant's recent use for its weight, then the customer's recent use, then arrival.
     FairShare,
+    /// By priority, then the true run time that a job has left, then arrival. Running jobs are not evicted for it.
+    ShortestFirst,
 }
 
 /// Money that belongs to no one pool.

@@ -14,6 +14,7 @@ mod drift;
 mod file;
 pub(crate) mod forecast;
 mod funding;
+mod gaps;
 mod horizon;
 pub(crate) mod later;
 mod lots;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::drift::Drift;
+use super::gaps::Gaps;
 use super::origins::Origin;
 use super::profile::Profile;
 use super::promises::{Checkpoint, Need};
@@ -118,8 +119,10 @@ tenants! {
 
     /// A tenant that submits jobs.
     JobTenant {
-        /// The mean rate of Poisson arrivals.
+        /// The mean rate of arrivals.
         pub(crate) arrivals: Option<Rate>,
+        /// How evenly they come, as in { dist = "gamma", cv = 2 }. Default: at random, as Poisson arrivals.
+        pub(crate) gaps: Option<Gaps>,
         /// Independent jobs per arrival, such as a sweep. Default: 1.
         pub(crate) fan_out: Option<Varying<Amount>>,
         /// Slices that start together or not at all. Default: 1.

@@ -30,6 +30,10 @@ pub(crate) enum Distribution {
         scale: f64,
         shape: f64,
     },
+    Gamma {
+        scale: f64,
+        shape: f64,
+    },
     /// (cumulative probability, value), by rising value.
     Choice(Vec<(f64, f64)>),
     /// (cumulative probability, value), joined by straight lines.
@@ -71,6 +75,7 @@ impl Distribution {
             Self::Fixed(value) => value,
             Self::Exponential { mean } => mean * rand_distr::Distribution::<f64>::sample(&Exp1, rng),
             Self::Lognormal { median, sigma } => median * libm::exp(sigma * rng.sample::<f64, _>(StandardNormal)),
+            Self::Gamma { scale, shape } => scale * standard_gamma(shape, rng),
             _ => self.quantile(rng.random()),
         }
     }
@@ -82,10 +87,8 @@ impl Distribution {
             Self::Exponential { .. } => self.sample(rng) + self.sample(rng),
             Self::Lognormal { sigma, .. } => self.sample(rng) * libm::exp(sigma * sigma),
             Self::Pareto { min, shape } => Self::Pareto { min, shape: shape - 1.0 }.sample(rng),
-            Self::Weibull { scale, shape } => {
-                let gamma = Gamma::new(1.0 + 1.0 / shape, 1.0).expect("a Weibull's shape is above zero");
-                scale * libm::pow(rng.sample(gamma), 1.0 / shape)
-            }
+            Self::Weibull { scale, shape } => scale * libm::pow(standard_gamma(1.0 + 1.0 / shape, rng), 1.0 / shape),
+            Self::Gamma { scale, shape } => scale * standard_gamma(shape + 1.0, rng),
             Self::Uniform { .. } | Self::Choice(_) | Self::Quantiles(_) => {
                 let mut weight_left = self.mean() * rng.random::<f64>();
                 let mut chosen = (0.0, 0.0);
@@ -112,6 +115,11 @@ impl Distribution {
             Self::Uniform { min, max } => min + p * (max - min),
             Self::Pareto { min, shape } => min * libm::exp(hazard() / shape),
             Self::Weibull { scale, shape } => scale * libm::pow(hazard(), 1.0 / shape),
+            Self::Gamma { scale, shape } => {
+                // The search is on the logarithm, since a small shape puts its low quantiles very near zero.
+                let is_below = |log: f64| gamma_share_below(shape, libm::exp(log)) < p;
+                scale * libm::exp(bisect((-700.0, libm::log(10.0 * shape + 100.0)), 60, is_below).1)
+            }
             Self::Choice(ref steps) => steps[steps.partition_point(|step| step.0 <= p).min(steps.len() - 1)].1,
             Self::Quantiles(ref points) => {
                 let above = points.partition_point(|point| point.0 <= p).min(points.len() - 1);
@@ -127,6 +135,7 @@ impl Distribution {
             Self::Lognormal { median, sigma } => median * libm::exp(sigma * sigma / 2.0),
             Self::Pareto { min, shape } => min * shape / (shape - 1.0),
             Self::Weibull { scale, shape } => scale * libm::tgamma(1.0 + 1.0 / shape),
+            Self::Gamma { scale, shape } => scale * shape,
             _ => self.segments().map(|(mass, low, high)| mass * (low + high) / 2.0).sum(),
         }
     }
@@ -148,8 +157,10 @@ impl Distribution {
                 normal(z - sigma) + age / mean * normal(-z)
             }
             Self::Pareto { min, shape } if age > min => 1.0 - libm::pow(min / age, shape - 1.0) / shape,
-            Self::Weibull { scale, shape } => {
-                statrs::function::gamma::gamma_lr(1.0 / shape, libm::pow(age / scale, shape).clamp(1e-300, 1e300))
+            Self::Weibull { scale, shape } => gamma_share_below(1.0 / shape, libm::pow(age / scale, shape)),
+            Self::Gamma { scale, shape } => {
+                let longer = 1.0 - gamma_share_below(shape, age / scale);
+                gamma_share_below(shape + 1.0, age / scale) + if longer > 0.0 { age / mean * longer } else { 0.0 }
             }
             Self::Fixed(_) | Self::Lognormal { .. } | Self::Pareto { .. } => (age / mean).min(1.0),
             _ => {
@@ -223,4 +234,15 @@ impl Distribution {
         };
         pieces.into_iter()
     }
+}
+
+/// A draw from the gamma distribution of scale 1.
+#[inline(never)]
+fn standard_gamma(shape: f64, rng: &mut impl Rng) -> f64 {
+    rng.sample(Gamma::new(shape, 1.0).expect("a checked shape is above zero"))
+}
+
+/// The share of that distribution's draws that fall below `value`.
+fn gamma_share_below(shape: f64, value: f64) -> f64 {
+    statrs::function::gamma::gamma_lr(shape, value.clamp(1e-300, 1e300))
 }

@@ -3,6 +3,7 @@
 mod bisect;
 mod count;
 mod distribution;
+mod percentile;
 mod quantile;
 mod quantity;
 mod terms;
@@ -13,6 +14,7 @@ mod when;
 pub(crate) use bisect::bisect;
 pub(crate) use count::Count;
 pub(crate) use distribution::Distribution;
+pub(crate) use percentile::Percentile;
 pub(crate) use quantile::{PlottingPosition, median, quantile, sorted};
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};

@@ -36,6 +36,7 @@ enum Family {
     Uniform,
     Pareto,
     Weibull,
+    Gamma,
     Choice,
     Quantiles,
 }
@@ -108,6 +109,12 @@ impl<Q: Quantity> DistributionKeys<Q> {
                 let scale = scale.unwrap_or(mean.unwrap_or(0.0) / libm::tgamma(1.0 + 1.0 / shape));
                 Distribution::Weibull { scale, shape }
             }
+            (Family::Gamma, [mean, None, None, None, None, scale], Some(shape), _)
+                if mean.is_some() != scale.is_some() =>
+            {
+                require((0.01..=1000.0).contains(&shape), "a gamma needs `shape` from 0.01 to 1000")?;
+                Distribution::Gamma { scale: scale.unwrap_or(mean.unwrap_or(0.0) / shape), shape }
+            }
             _ => return Err(self.usage()),
         };
         require(distribution.mean() < 1e18, "the tail is so long that the mean overflows; narrow it")?;
@@ -141,7 +148,7 @@ impl<Q: Quantity> DistributionKeys<Q> {
             Family::Lognormal => "`median`, and one of `mean` and `p99`",
             Family::Uniform => "`min` and `max`",
             Family::Pareto => "`shape`, and one of `min` and `mean`",
-            Family::Weibull => "`shape`, and one of `scale` and `mean`",
+            Family::Weibull | Family::Gamma => "`shape`, and one of `scale` and `mean`",
             Family::Choice => "`values`, and optionally `weights`",
             Family::Quantiles => "`at` and `values`, two lists of one length",
         };
@@ -218,13 +225,15 @@ mod tests {
         Varying::<Amount>::deserialize(value).map(|varying| varying.distribution).map_err(|error| error.to_string())
     }
 
-    const FAMILIES: [(&str, f64); 8] = [
+    const FAMILIES: [(&str, f64); 10] = [
         ("4", 4.0),
         ("{ dist = 'exponential', mean = 3 }", 3.0),
         ("{ dist = 'lognormal', median = 1, mean = 2 }", 2.0),
         ("{ dist = 'uniform', min = 1, max = 5 }", 3.0),
         ("{ dist = 'pareto', shape = 3, mean = 6 }", 6.0),
         ("{ dist = 'weibull', shape = 0.7, mean = 5 }", 5.0),
+        ("{ dist = 'gamma', shape = 0.5, mean = 5 }", 5.0),
+        ("{ dist = 'gamma', shape = 3, scale = 2 }", 6.0),
         ("{ dist = 'choice', values = [8, 1], weights = [1, 9] }", 1.7),
         ("{ dist = 'quantiles', at = [0, '50%', 1], values = [0, 2, 10] }", 3.5),
     ];
@@ -248,6 +257,14 @@ mod tests {
     fn a_lognormal_has_its_stated_p99() {
         let distribution = read("{ dist = 'lognormal', median = 3, p99 = 60 }").unwrap();
         assert!((distribution.quantile(0.99) - 60.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_gamma_of_shape_one_has_the_quantiles_of_an_exponential() {
+        let gamma = read("{ dist = 'gamma', shape = 1, mean = 3 }").unwrap();
+        for p in [0.001, 0.5, 0.999_999] {
+            assert!((gamma.quantile(p) / (-3.0 * (1.0 - p).ln()) - 1.0).abs() < 1e-8, "{p}");
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Whole cards against queueing theory. Times are in hours, and a job's mean length is one.
 
-use crate::support::{LOSS_MODEL, assert_agrees, assert_exact, erlang_b, figure, run};
+use crate::support::{LOSS_MODEL, assert_agrees, assert_exact, erlang_b, figure, run, warns};
 
 const LONG: &str = "run.warmup=200h; run.horizon=4000h";
 
@@ -52,6 +52,45 @@ fn waits_follow_erlang_c() {
     assert_agrees(&result, "tenants.jobs.p99_wait_s", 3600.0 * (waits / 0.01).ln() / drain);
     // Little's law.
     assert_agrees(&result, "tenants.jobs.waiting_hours.capacity", 4000.0 * 5.0 * waits / drain);
+}
+
+#[test]
+fn any_percentile_of_wait_follows_erlang_c() {
+    let asked = "run.wait_percentiles=['20%', 0.9, '97.5%', '99%']";
+    let changes = format!("{LONG}; run.replications=60; pools.main.nodes=7; training.jobs.patience=forever; {asked}");
+    let result = run(LOSS_MODEL, &changes);
+    let path = |name| format!("tenants.jobs.wait_percentiles.{name}.wait_s");
+    for (name, above) in [("p90", 0.1), ("p97.5", 0.025)] {
+        assert_agrees(&result, &path(name), 3600.0 * (erlang_c(7, 5.0) / above).ln() / (7.0 - 5.0));
+    }
+    assert_exact(&result, &path("p20"), 0.0);
+    assert_eq!(figure(&result, &path("p99")), figure(&result, "tenants.jobs.p99_wait_s"));
+}
+
+#[test]
+fn a_percentile_that_too_few_jobs_show_is_flagged_and_an_impossible_one_refused() {
+    let flags = |share: &str| {
+        let result = run(LOSS_MODEL, &format!("training.jobs.patience=forever; run.wait_percentiles=['{share}']"));
+        warns(&result.warnings, "few_jobs")
+    };
+    assert!(flags("99.999%") && !flags("95%"));
+    for share in ["0", "1", "95", "0.12345678"] {
+        let text = LOSS_MODEL.replace("[run]", &format!("[run]\nwait_percentiles = [{share}]"));
+        let error = cardhour::Scenario::from_toml(&text).err().unwrap().to_string();
+        assert!(error.contains("wait_percentiles"), "{error}");
+    }
+}
+
+#[test]
+fn gamma_lengths_follow_pollaczek_and_khinchine() {
+    for shape in [0.5, 4.0] {
+        let jobs = format!(
+            "training.jobs={{ arrivals = '0.5/h', duration = {{ dist = 'gamma', mean = '1h', shape = {shape} }} }}"
+        );
+        let result = run(LOSS_MODEL, &format!("run.horizon=40000h; pools.main.nodes=1; training.jobs=none; {jobs}"));
+        let mean_square = 1.0 + 1.0 / shape;
+        assert_agrees(&result, "tenants.jobs.mean_wait_s", 3600.0 * 0.5 * mean_square / (2.0 * (1.0 - 0.5)));
+    }
 }
 
 #[test]

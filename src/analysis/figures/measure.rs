@@ -67,7 +67,7 @@ pub(crate) fn measure<T>(
             kind: entry.table,
             targets_met: None,
             targets: IndexMap::new(),
-            jobs: (!is_service).then(|| jobs(&used)),
+            jobs: (!is_service).then(|| jobs(&used, &sim_input.wait_percentiles)),
             service: is_service
                 .then(|| service(&used, &all.map(|(ledger, _)| &ledger.customers[tenant.terms.customers.clone()]))),
             tokens: super::tokens::measure(scenario, sim_input, &finance, index, &all),

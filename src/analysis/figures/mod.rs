@@ -29,7 +29,7 @@ pub(crate) use statements::{CashFlowRow, Statements};
 pub use tariffs::{
     CustomerFigures, DiscountEffect, MonthFigures, PricePoint, PriceResponse, TariffFigures, TenantFinancials,
 };
-pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures};
+pub use tenants::{Causes, JobFigures, ServiceFigures, Target, TenantFigures, WaitPercentile};
 pub use tokens::{CallerFigures, ReplicaFit, TokenBreakEven, TokenFigures, TokenParts, TokenPrices};
 
 use super::Estimate;

@@ -1,16 +1,20 @@
 //! How the figures of the service that a tenant got are read off the replications.
 
 use super::rows::{Bounds, Replications};
-use super::{Causes, JobFigures, ServiceFigures};
+use super::{Causes, JobFigures, ServiceFigures, WaitPercentile};
 use crate::analysis::estimate::Sample;
 use crate::engine::scheduler::WaitCause;
 use crate::engine::sim::{CustomerUse, Ledger, TenantUse, Uptime};
 use crate::scenario::compiled::SimInput;
-use crate::units::cards;
+use crate::units::{Percentile, cards};
 
-pub(super) fn jobs<T>(rows: &Replications<'_, &TenantUse, T>) -> JobFigures<T> {
+pub(super) fn jobs<T>(rows: &Replications<'_, &TenantUse, T>, percentiles: &[Percentile]) -> JobFigures<T> {
     let arrived = |used: &TenantUse| used.jobs.arrived as f64;
     let gave_up = |used: &TenantUse| used.jobs.gave_up.iter().sum::<u64>() as f64;
+    let at_percentile = |(index, &percentile): (usize, &Percentile)| {
+        let wait_s = wait_at(rows, percentile, &|used| used.percentile_waits_s[index]);
+        (percentile.to_string(), WaitPercentile { wait_s })
+    };
     JobFigures {
         arrived: rows.amount(arrived),
         completed: rows.count(|used| used.jobs.completed),
@@ -21,32 +25,33 @@ pub(super) fn jobs<T>(rows: &Replications<'_, &TenantUse, T>) -> JobFigures<T> {
         refused_share: rows.service_level(gave_up, arrived),
         refused_share_by_cause: causes(|cause| rows.share(|used| used.jobs.gave_up[cause] as f64, arrived)),
         mean_wait_s: rows.ratio(|used| used.total_wait_s, |used| used.jobs.with_a_wait() as f64),
-        p99_wait_s: p99_wait(rows),
+        p99_wait_s: wait_at(rows, Percentile::P99, &|used| used.p99_wait_s),
+        wait_percentiles: percentiles.iter().enumerate().map(at_percentile).collect(),
         queue_growth: rows.figure(Bounds::Any, |used| Sample::plain(used.queue_growth as f64)),
         deferred_share: rows.share(|used| used.jobs.deferred as f64, arrived),
         mean_delay_s: rows.ratio(|used| used.jobs.deferred_s, arrived),
     }
 }
 
-/// How many replications are taken together so that a 99th percentile has a hundred waits to go by. At least five
-/// such groups are kept, for the interval.
-pub(crate) fn runs_per_percentile(waits_per_run: f64, replications: usize) -> usize {
-    ((100.0 / waits_per_run).round() as usize).min(replications / 5).max(1)
+/// How many replications are taken together so that a percentile has enough waits to go by: a hundred for the 99th.
+/// At least five such groups are kept, for the interval.
+pub(crate) fn runs_per_percentile(percentile: Percentile, waits_per_run: f64, replications: usize) -> usize {
+    ((percentile.one_in() / waits_per_run).round() as usize).min(replications / 5).max(1)
 }
 
-/// The longest of a few waits is a lower percentile than the 99th. So where a replication has few, only the longest
+/// The longest of a few waits is a lower percentile than is asked for. So where a replication has few, only the longest
 /// wait of each group of replications weighs in the mean. The others keep their values, for the spread.
-fn p99_wait<T>(rows: &Replications<'_, &TenantUse, T>) -> T {
+fn wait_at<T>(rows: &Replications<'_, &TenantUse, T>, percentile: Percentile, wait_s: &dyn Fn(&TenantUse) -> f64) -> T {
     const NO_WEIGHT: f64 = 1.0 / (1_u64 << 60) as f64;
     let sample = |used: &TenantUse, weight: f64| match used.jobs.with_a_wait() {
         0 => Sample::NONE,
-        _ => Sample::ratio(used.p99_wait_s * weight, weight),
+        _ => Sample::ratio(wait_s(used) * weight, weight),
     };
     let waits: u64 = rows.rows.iter().map(|used| used.jobs.with_a_wait()).sum();
-    let group_size = runs_per_percentile(waits as f64 / rows.rows.len() as f64, rows.rows.len());
+    let group_size = runs_per_percentile(percentile, waits as f64 / rows.rows.len() as f64, rows.rows.len());
     let runs = rows.rows.chunks(group_size).flat_map(|group| {
         let with_waits = (0..group.len()).filter(|&run| group[run].jobs.with_a_wait() > 0);
-        let longest = with_waits.max_by(|&a, &b| group[a].p99_wait_s.total_cmp(&group[b].p99_wait_s));
+        let longest = with_waits.max_by(|&a, &b| wait_s(group[a]).total_cmp(&wait_s(group[b])));
         let weight = move |run| if Some(run) == longest { group.len() as f64 / group_size as f64 } else { NO_WEIGHT };
         (0..group.len()).map(move |run| sample(group[run], weight(run)))
     });
@@ -106,7 +111,7 @@ pub(crate) fn service_samples(
 ) -> [Vec<Sample>; TARGET_KEYS.len()] {
     let all = Replications::of_each(ledgers.iter().copied(), &|_, samples| samples.runs);
     let used = all.map(|ledger| &ledger.tenants[tenant]);
-    let of_jobs = jobs(&used);
+    let of_jobs = jobs(&used, &[]);
     let of_service =
         service(&used, &all.map(|ledger| &ledger.customers[input.tenants[tenant].terms.customers.clone()]));
     let held = |ledger: &Ledger| -> f64 {

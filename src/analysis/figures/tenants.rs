@@ -79,12 +79,21 @@ figures! {
         pub mean_wait_s: T = Figure(Seconds, "Mean wait"),
         /// The 99th percentile of those waits within a replication.
         pub p99_wait_s: T = Figure(Seconds, "99th-percentile wait"),
+        /// Each of `run.wait_percentiles`, by a name such as `p50` or `p99.9`.
+        #[serde(skip_serializing_if = "IndexMap::is_empty")]
+        pub wait_percentiles: IndexMap<String, WaitPercentile<T>> = ByName(WaitPercentile::FIELDS),
         /// Jobs in the queue when the window closed, less those when it opened.
         pub queue_growth: T = Figure(Number, "Growth of the queue"),
         /// The share that were put off for a lower bill.
         pub deferred_share: T = Figure(Share, "Jobs put off"),
         /// The mean time by which jobs were put off, over all jobs. It is no part of their wait.
         pub mean_delay_s: T = Figure(Seconds, "Mean time put off"),
+    }
+
+    /// One percentile of a tenant's waits.
+    pub struct WaitPercentile<T> {
+        /// The wait at that percentile within a replication.
+        pub wait_s: T = Figure(Seconds, "Wait"),
     }
 
     /// A service's requests in the window.

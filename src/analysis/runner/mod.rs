@@ -15,8 +15,8 @@ use crate::analysis::run::{Run, RunResult};
 use crate::analysis::runner::ledger_cache::LedgerCache;
 use crate::analysis::runner::saved_points::SavedPoints;
 use crate::analysis::{RangeSources, Warning, figures};
-use crate::engine::scheduler::{Placement, PlacementRule};
-use crate::engine::sim::{self, Cancellation, JobRecord, Ledger, ReplicationDetail, WindowRules};
+use crate::engine::scheduler::{CustomPolicies, Placement, Policies, QueueOrder};
+use crate::engine::sim::{self, Cancellation, JobRecord, Ledger, ReplicationDetail, WindowPolicies};
 use crate::error::{Error, Result};
 use crate::finance::FinanceModel;
 use crate::scenario::compiled::SimInput;
@@ -44,7 +44,7 @@ pub enum Progress {
 /// Work goes to the current rayon thread pool. No result depends on the number of threads.
 #[derive(Clone, Default)]
 pub struct Runner {
-    placement: Option<Arc<dyn Placement>>,
+    custom: CustomPolicies,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     store: Option<SavedPoints>,
     memory: Option<LedgerCache>,
@@ -61,7 +61,14 @@ impl Runner {
 
     /// Places all work by `policy`, in place of the scenario's `scheduler.placement`.
     pub fn placement(self, policy: impl Placement + 'static) -> Self {
-        Self { placement: Some(Arc::new(policy)), ..self }
+        let custom = CustomPolicies { placement: Some(Arc::new(policy)), ..self.custom };
+        Self { custom, memory: None, ..self }
+    }
+
+    /// Orders the queue by `order`, in place of the scenario's `scheduler.order`.
+    pub fn queue_order(self, order: impl QueueOrder + 'static) -> Self {
+        let custom = CustomPolicies { order: Some(Arc::new(order)), ..self.custom };
+        Self { custom, memory: None, ..self }
     }
 
     /// Calls `listener`, from any thread, as work is planned and finished.
@@ -70,7 +77,7 @@ impl Runner {
     }
 
     /// Saves each finished point in `directory`, and reuses those that a build of the same source saved
-    /// there for the same simulation. It has no effect beside [`Self::placement`].
+    /// there for the same simulation. It has no effect beside [`Self::placement`] or [`Self::queue_order`].
     pub fn save_points(self, directory: impl Into<PathBuf>) -> Self {
         Self { store: Some(SavedPoints::new(directory.into())), ..self }
     }
@@ -147,10 +154,16 @@ impl Runner {
 
     pub(crate) fn result(&self, run: &Run) -> RunResult {
         let mut result = run.result();
-        result.warnings.extend(self.placement.as_ref().map(|_| {
+        result.warnings.extend(self.custom.placement.as_ref().map(|_| {
             Warning::new(
                 WarningKind::CustomPlacement,
                 "A program's own policy placed the work, so the scenario alone does not repeat this run.",
+            )
+        }));
+        result.warnings.extend(self.custom.order.as_ref().map(|_| {
+            Warning::new(
+                WarningKind::CustomOrder,
+                "A program's own policy ordered the queue, so the scenario alone does not repeat this run.",
             )
         }));
         result
@@ -201,7 +214,7 @@ impl Runner {
         replication: u32,
         on_job: &mut dyn FnMut(&JobRecord<'_>),
     ) -> Result<ReplicationDetail> {
-        sim::detail(&run.sim_input, &self.rules(&run.sim_input), replication, 0..0, &self.stop, on_job)
+        sim::detail(&run.sim_input, &self.policies(&run.sim_input), replication, 0..0, &self.stop, on_job)
     }
 
     /// The first `count` replications, each with the card-hours by the hour of the tenants for which `is_counted` holds.
@@ -211,9 +224,9 @@ impl Runner {
         count: u32,
         is_counted: &[bool],
     ) -> Result<Vec<(Ledger, Vec<f64>)>> {
-        let rules = self.rules(sim_input);
+        let policies = self.policies(sim_input);
         let one = |index: usize| {
-            self.step(|| sim::replicate_by_the_hour(sim_input, &rules, index as u32, is_counted, &self.stop))
+            self.step(|| sim::replicate_by_the_hour(sim_input, &policies, index as u32, is_counted, &self.stop))
         };
         parallel::map_indices(count as usize, one).into_iter().collect()
     }
@@ -224,7 +237,7 @@ impl Runner {
         sim_input: &SimInput,
         hours: std::ops::Range<i64>,
     ) -> Result<ReplicationDetail> {
-        sim::detail(sim_input, &self.rules(sim_input), 0, hours, &self.stop, &mut |_| ())
+        sim::detail(sim_input, &self.policies(sim_input), 0, hours, &self.stop, &mut |_| ())
     }
 
     /// A search may take a stop for a fleet that cannot run, so a result must pass this before it is shown or saved.
@@ -283,7 +296,7 @@ impl Runner {
             memory.keep(fingerprint, Arc::clone(&ledgers));
             return Ok(ledgers);
         }
-        let Some(store) = self.store.as_ref().filter(|_| self.placement.is_none()) else {
+        let Some(store) = self.store.as_ref().filter(|_| self.custom.is_empty()) else {
             return Ok(self.replicate(sim_input, 0..replications)?.into());
         };
         let path = store.path(fingerprint, replications);
@@ -305,11 +318,14 @@ impl Runner {
     ) -> Result<Vec<Ledger>> {
         let replications: Vec<u32> = replications.into_iter().collect();
         let later = sim_input.later.iter().flat_map(|later| &later.windows);
-        let rules = WindowRules { own: self.rules(sim_input), later: later.map(|window| self.rules(window)).collect() };
+        let policies = WindowPolicies {
+            own: self.policies(sim_input),
+            later: later.map(|window| self.policies(window)).collect(),
+        };
         // The first error stops the other replications, and stands for theirs.
         let stop = self.stop.for_part();
         let first_error = OnceLock::new();
-        let one = |replication| match self.step(|| sim::replicate(sim_input, &rules, replication, &stop)) {
+        let one = |replication| match self.step(|| sim::replicate(sim_input, &policies, replication, &stop)) {
             Ok(ledger) => Some(ledger),
             Err(error) => {
                 first_error.get_or_init(|| error);
@@ -322,13 +338,8 @@ impl Runner {
         ledgers.ok_or_else(|| first_error.into_inner().expect("a replication failed"))
     }
 
-    fn rules(&self, sim_input: &SimInput) -> Vec<PlacementRule> {
-        let rule = |hardware| {
-            self.placement
-                .clone()
-                .map_or_else(|| PlacementRule::built_in(sim_input.scheduler.placement, hardware), PlacementRule::custom)
-        };
-        sim_input.pools.iter().map(|pool| rule(&pool.hardware)).collect()
+    fn policies(&self, sim_input: &SimInput) -> Policies {
+        Policies::new(sim_input, &self.custom)
     }
 
     pub(in crate::analysis) fn tell(&self, progress: Progress) {

@@ -105,6 +105,7 @@ warning_kinds! {
     UnlikePeriods = "unlike_periods", Caution;
     UnknownModel = "unknown_model", Caution;
     CustomPlacement = "custom_placement", Caution;
+    CustomOrder = "custom_order", Caution;
 
     // About a search or a comparison.
     LaterTargetsMissed = "later_targets_missed", Caution;

@@ -20,7 +20,7 @@ use crate::engine::sim::Ledger;
 use crate::scenario::compiled::{PoolInput, SimInput};
 use crate::scenario::{Pool, Scenario};
 use crate::text::{grouped, listed};
-use crate::units::{Duration, FOREVER};
+use crate::units::{Duration, FOREVER, Percentile};
 
 const NEED_A_PRICE: [&str; 20] = [
     "credits",
@@ -196,9 +196,20 @@ pub(super) fn of_results(
             growing.push(name);
         }
         let waits_per_run = counts().map(|used| used.jobs.with_a_wait() as f64).sum::<f64>() / ledgers.len() as f64;
-        let waits_per_percentile = waits_per_run * runs_per_percentile(waits_per_run, ledgers.len()) as f64;
-        if waits_per_percentile < 60.0 && mean(jobs.p99_wait_s) > 0.0 {
+        let is_thin = |percentile: Percentile, wait_s: Option<Estimate>| {
+            let waits = waits_per_run * runs_per_percentile(percentile, waits_per_run, ledgers.len()) as f64;
+            waits < 0.6 * percentile.one_in() && mean(wait_s) > 0.0
+        };
+        if is_thin(Percentile::P99, jobs.p99_wait_s) {
             thin.push(name);
+        }
+        for &percentile in &sim_input.wait_percentiles {
+            if is_thin(percentile, jobs.wait_percentiles[&percentile.to_string()].wait_s) {
+                let message = format!(
+                    "Too few jobs of `{name}` start for a {percentile} wait, which is just the longest of those few. Run more replications, or lengthen `run.horizon`."
+                );
+                warnings.push(Warning::new(WarningKind::FewJobs, message));
+            }
         }
         let too_large = counts().map(|used| used.jobs.too_large as f64).sum::<f64>() / ledgers.len() as f64;
         if too_large > 0.0 {
@@ -279,7 +290,7 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
                 "nothing there was sold at list prices"
             }
             "fragmentation" if !path.contains(&"refused_share_by_cause") => "nothing was ever free",
-            "mean_wait_s" | "p99_wait_s" => "no job started",
+            "mean_wait_s" | "p99_wait_s" | "wait_s" => "no job started",
             "p50_time_to_first_token_s" | "p99_time_to_first_token_s" => "no request was served",
             "served_share" | "availability" | "worst_month_availability" | "breach_share" => {
                 "no request came that could have been served"

@@ -28,7 +28,7 @@ struct InProgress<'a> {
 pub(crate) fn jobs_in_progress(input: &SimInput, tenant: usize, demand: DemandDraw) -> Vec<NewJob> {
     let Some(draw) = InProgress::new(input, tenant, demand) else { return Vec::new() };
     let mut running: Vec<NewJob> = match &draw.jobs.source {
-        JobSource::Poisson { per_hour, mean_fan_out, sizes, .. } => {
+        JobSource::Drawn { per_hour, mean_fan_out, sizes, .. } => {
             let stream = demand.stream.named("in progress");
             let walk = Walk::new(&input.tenants[tenant].pattern, demand);
             let walked = walk.map_or(1.0, |mut walk| walk.factor(draw.start.div_euclid(DAY)));

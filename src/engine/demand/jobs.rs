@@ -6,6 +6,7 @@ use rand::{Rng, RngExt, SeedableRng};
 
 use super::arrivals::{Arrivals, Intensity};
 use super::in_progress::{handed_over, work_done_in};
+use super::renewals::Renewals;
 use super::rows::ReplayCursor;
 use super::{DemandDraw, Random};
 use crate::import::JobRow;
@@ -153,7 +154,7 @@ struct DueJobs<'a> {
 #[allow(clippy::large_enum_variant, reason = "there is one for each tenant, and it is read at every arrival")]
 enum Feed<'a> {
     Drawn {
-        arrivals: Arrivals<'a>,
+        arrivals: ArrivalProcess<'a>,
         fan_out: &'a Distribution,
         pick: &'a Distribution,
         sizes: &'a [JobSize],
@@ -169,19 +170,43 @@ enum Feed<'a> {
     },
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each tenant, and it is read at every arrival")]
+enum ArrivalProcess<'a> {
+    Poisson(Arrivals<'a>),
+    Renewal(Box<Renewals<'a>>),
+}
+
+impl ArrivalProcess<'_> {
+    #[inline(always)]
+    fn next(&mut self) -> (Micros, Random) {
+        match self {
+            Self::Poisson(arrivals) => arrivals.next(),
+            Self::Renewal(renewals) => renewals.next(),
+        }
+    }
+
+    /// See [`Arrivals::height`]. Only a tenant with Poisson arrivals may answer prices.
+    #[inline(always)]
+    fn height(&self) -> f64 {
+        if let Self::Poisson(arrivals) = self { arrivals.height() } else { 0.0 }
+    }
+}
+
 impl<'a> DueJobs<'a> {
     fn new(input: &'a SimInput, tenant: usize, jobs: &'a Jobs, draw: DemandDraw) -> Self {
         let DemandDraw { stream, factor: demand_factor, max_volume, span, .. } = draw;
         let pattern = &input.tenants[tenant].pattern;
         let feed = match &jobs.source {
-            JobSource::Poisson { per_hour, fan_out, pick, sizes, .. } => {
-                let arrivals = Arrivals::new(
-                    per_hour * demand_factor * max_volume,
-                    Some(Intensity::new(pattern, draw)),
-                    stream,
-                    span,
-                );
-                let arrivals = if input.price_answer_of(tenant).is_some() { arrivals.with_heights() } else { arrivals };
+            JobSource::Drawn { per_hour, gaps, fan_out, pick, sizes, .. } => {
+                let per_hour = per_hour * demand_factor * max_volume;
+                let intensity = Intensity::new(pattern, draw);
+                let arrivals = if let Some(gaps) = gaps {
+                    ArrivalProcess::Renewal(Box::new(Renewals::new(per_hour, &gaps.lengths, intensity, stream, span)))
+                } else {
+                    let arrivals = Arrivals::new(per_hour, Some(intensity), stream, span);
+                    let answers_price = input.price_answer_of(tenant).is_some();
+                    ArrivalProcess::Poisson(if answers_price { arrivals.with_heights() } else { arrivals })
+                };
                 Feed::Drawn { arrivals, fan_out, pick, sizes, like_jobs: (0, 0) }
             }
             JobSource::Trace(replay) => Feed::ReplayCursor {

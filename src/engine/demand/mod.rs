@@ -8,6 +8,7 @@ mod forecast;
 mod in_progress;
 mod jobs;
 mod load;
+mod renewals;
 mod resampling;
 mod rows;
 mod stream;

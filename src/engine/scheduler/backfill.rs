@@ -143,9 +143,9 @@ mod tests {
 
     use super::*;
     use crate::engine::demand::Stream;
-    use crate::engine::scheduler::{PlacementRule, State};
+    use crate::engine::scheduler::{Policies, State};
+    use crate::scenario::Scenario;
     use crate::scenario::compiled::{JobClass, SimInput};
-    use crate::scenario::{Policy, Scenario};
 
     struct Deaf;
 
@@ -156,7 +156,7 @@ mod tests {
     }
 
     const SCENARIO: &str = "format = 1
-        scheduler.queue = 'backfill'
+        scheduler = { queue = 'backfill', placement = 'first-fit' }
         pools.main = { card = 'h100-80gb', nodes = 12, cards_per_node = 4, slicing = 'mig' }
         training.urgent = { arrivals = '1/h', duration = '1h', profile = '3g.40gb', priority = 1 }
         training.small = { arrivals = '1/h', duration = '1h', profile = '1g.10gb' }
@@ -166,10 +166,10 @@ mod tests {
     #[test]
     fn a_reservation_outlives_most_starts_and_ends_and_equals_a_new_one() {
         let input = SimInput::compile(&Scenario::from_toml(SCENARIO).unwrap()).unwrap();
-        let rules = [PlacementRule::built_in(Policy::FirstFit, &input.pools[0].hardware)];
+        let policies = Policies::new(&input, &Default::default());
         let stream = Stream::of_replication(1, 0);
         let mut random = stream.at(0);
-        let mut scheduler = Scheduler::new(&input, &rules, stream, 0);
+        let mut scheduler = Scheduler::new(&input, &policies, stream, 0);
         let mut kept = 0;
         for now in 0..3000 {
             // Jobs end at random, and so both before and after their planned ends.

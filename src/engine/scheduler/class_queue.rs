@@ -1,6 +1,7 @@
 //! The waiting work of one request, in order. It all has one shape, so one look at the fleet
 //! settles the whole class queue, however long it is.
 
+use super::keyed_jobs::KeyedJobs;
 use super::turn::Rank;
 use super::{Job, JobId, PartitionSet, WaitCause};
 use crate::units::{Micros, Units};
@@ -26,6 +27,8 @@ pub(super) struct ClassQueue {
     pub(super) no_victims: PartitionSet,
     /// The notices that are running on its behalf.
     pub(super) notices: usize,
+    /// Its work under an order by key, which leaves `entries` empty.
+    keyed: KeyedJobs,
     /// By rising sequence. Work that has left stays until the tree is next rebuilt.
     entries: Vec<QueueEntry>,
     /// A binary tree of the least planned length under each node. Its second half is the entries'.
@@ -48,6 +51,7 @@ impl ClassQueue {
             no_room: 0,
             no_victims: 0,
             notices: 0,
+            keyed: KeyedJobs::default(),
             entries: Vec::new(),
             shortest: Vec::new(),
             first: 0,
@@ -63,7 +67,7 @@ impl ClassQueue {
     }
 
     pub(super) fn first(&self) -> Option<QueueEntry> {
-        self.entries.get(self.first).copied()
+        self.entries.get(self.first).copied().or_else(|| self.keyed.first())
     }
 
     pub(super) fn cause(&self) -> WaitCause {
@@ -94,19 +98,27 @@ impl ClassQueue {
         waited
     }
 
-    pub(super) fn push<T>(&mut self, id: JobId, job: &Job<T>, now: Micros) {
+    /// Here and below, `key` is the job's key under an order by key, and nothing under any other.
+    pub(super) fn push<T>(&mut self, id: JobId, job: &Job<T>, key: Option<u64>, now: Micros) {
         self.meter(now);
+        self.len += 1;
+        let entry = QueueEntry { sequence: job.sequence, id };
+        if let Some(key) = key {
+            return self.keyed.insert(key, entry, job.planned_length());
+        }
         if self.entries.len() == self.leaves() {
             self.rebuild();
         }
         self.set(self.entries.len(), job.planned_length());
-        self.entries.push(QueueEntry { sequence: job.sequence, id });
-        self.len += 1;
+        self.entries.push(entry);
     }
 
-    pub(super) fn remove<T>(&mut self, job: &Job<T>, now: Micros) {
+    pub(super) fn remove<T>(&mut self, job: &Job<T>, key: Option<u64>, now: Micros) {
         self.meter(now);
-        self.set(self.place_of(job.sequence), VACANT);
+        match key {
+            Some(key) => self.keyed.remove((key, job.sequence)),
+            None => self.set(self.place_of(job.sequence), VACANT),
+        }
         self.len -= 1;
         while self.first < self.entries.len() && self.shortest[self.leaves() + self.first] == VACANT {
             self.first += 1;
@@ -118,7 +130,10 @@ impl ClassQueue {
     }
 
     /// The first work after `sequence` whose planned length is at most `longest`.
-    pub(super) fn next_within(&self, sequence: u64, longest: Micros) -> Option<QueueEntry> {
+    pub(super) fn next_within(&self, key: Option<u64>, sequence: u64, longest: Micros) -> Option<QueueEntry> {
+        if let Some(key) = key {
+            return self.keyed.next_within((key, sequence), longest);
+        }
         let from = self.place_of(sequence + 1);
         if from == self.entries.len() {
             return None;
@@ -186,12 +201,12 @@ mod tests {
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || jobs.is_empty() {
                     jobs.push(Job { sequence, ..Job::new(0, 0, length, crate::units::FOREVER, ()) });
-                    class_queue.push(0, jobs.last().unwrap(), 0);
+                    class_queue.push(0, jobs.last().unwrap(), None, 0);
                 } else {
-                    class_queue.remove(&jobs.remove(pick % jobs.len()), 0);
+                    class_queue.remove(&jobs.remove(pick % jobs.len()), None, 0);
                 }
                 let scanned = jobs.iter().find(|job| job.sequence > pick as u64 && job.work <= length / 4);
-                prop_assert_eq!(class_queue.next_within(pick as u64, length / 4).map(|entry| entry.sequence), scanned.map(|job| job.sequence));
+                prop_assert_eq!(class_queue.next_within(None, pick as u64, length / 4).map(|entry| entry.sequence), scanned.map(|job| job.sequence));
                 prop_assert_eq!(class_queue.first().map(|entry| entry.sequence), jobs.first().map(|job| job.sequence));
             }
         }

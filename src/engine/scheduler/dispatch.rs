@@ -81,7 +81,7 @@ impl<T> Scheduler<'_, T> {
                 Some(QueueEntry { sequence: turn.sequence, id: turn.id })
             } else {
                 let longest = self.take_turn(turn.id, &mut holds, now, listener);
-                longest.and_then(|longest| self.class_queues[class_queue].next_within(turn.sequence, longest))
+                longest.and_then(|longest| self.next_within(class_queue, &turn, longest))
             };
             self.offer_turn(class_queue, next, now);
         }
@@ -138,7 +138,8 @@ impl<T> Scheduler<'_, T> {
                 },
             }
         }
-        let is_first = self.class_queues[class_queue].first().is_some_and(|first| first.id == id);
+        let is_first = self.class_queues[class_queue].first().is_some_and(|first| first.id == id)
+            || (self.order_keys.is_some() && self.follows_impatient_job(id));
         if is_first && self.may_evict(job_class) {
             for (index, option) in input.job_classes[job_class].pool_options.iter().enumerate() {
                 let is_open = (usable & !closed) >> option.partition & 1 == 1
@@ -151,6 +152,9 @@ impl<T> Scheduler<'_, T> {
         }
         if is_first && self.jobs[id].can_wait {
             self.hold(class_queue, usable, standing, holds);
+        } else if is_first && self.order_keys.is_some() {
+            // The job behind it can wait, and needs its own turn to hold back later work.
+            return Some(FOREVER);
         }
         longest
     }

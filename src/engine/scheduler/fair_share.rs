@@ -37,9 +37,9 @@ pub(super) struct FairShare {
 
 impl FairShare {
     /// Nothing, under any other order.
-    pub(super) fn new(input: &SimInput, start: Micros) -> Option<Self> {
+    pub(super) fn new(input: &SimInput, order: Order, start: Micros) -> Option<Self> {
         let none = RecentUse { held: 0, mean: 0.0, as_of: start };
-        (input.scheduler.order == Order::FairShare).then(|| Self {
+        (order == Order::FairShare).then(|| Self {
             tenants: vec![none; input.tenants.len()],
             customers: vec![none; input.customers.len()],
             own_queues: FxHashMap::default(),

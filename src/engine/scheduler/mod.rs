@@ -11,10 +11,13 @@ mod timetable;
 
 mod class_queue;
 mod holding;
+mod keyed_jobs;
 mod lists;
 
+mod order;
 mod outages;
 mod placement;
+mod policies;
 mod preemption;
 mod reserved;
 
@@ -28,8 +31,10 @@ use std::collections::VecDeque;
 
 pub(crate) use crate::engine::fleet::Allocations;
 pub(crate) use job::{Job, JobId, Listener, State, WaitCause};
+pub use order::{QueueOrder, QueuedJob};
 pub use placement::{Candidate, Placement};
 pub(crate) use placement::{PlacementRule, Placer};
+pub(crate) use policies::{CustomPolicies, Policies};
 pub(crate) use submit::Admission;
 pub(crate) use turn::Rank;
 
@@ -44,6 +49,7 @@ use class_queue::ClassQueue;
 use fair_share::FairShare;
 use holding::Holding;
 use lists::Lists;
+use order::OrderKeys;
 use preemption::{Notice, Reach};
 use reserved::Reserved;
 
@@ -77,6 +83,8 @@ pub(crate) struct Scheduler<'a, T> {
     is_tracked: Vec<bool>,
     reserved: Option<Reserved>,
     fair_share: Option<FairShare>,
+    /// Under an order that gives each job a key.
+    order_keys: Option<OrderKeys>,
     /// Two for each request: its new work, then its interrupted work. After those, the customers' own under fair share.
     class_queues: Vec<ClassQueue>,
     /// The class queues in which work waits.
@@ -95,7 +103,9 @@ pub(crate) struct Scheduler<'a, T> {
 }
 
 impl<'a, T> Scheduler<'a, T> {
-    pub(crate) fn new(input: &'a SimInput, rules: &'a [PlacementRule], stream: Stream, start: Micros) -> Self {
+    pub(crate) fn new(input: &'a SimInput, policies: &'a Policies, stream: Stream, start: Micros) -> Self {
+        let rules = &policies.placement;
+        let order_keys = policies.order_keys();
         let partitions = input.partitions().map(|(index, hardware)| {
             let pool_input = &input.pools[index];
             let pool = PoolState::new(hardware);
@@ -118,7 +128,8 @@ impl<'a, T> Scheduler<'a, T> {
             let reach = &reaches[class_queue / 2];
             let sole_concern =
                 causes::sole_concern(input, job_class, reach).filter(|_| reserved.is_none() && !is_random);
-            ClassQueue::new(class_queue / 2, Rank::of(input, job_class, class_queue % 2 == 1), sole_concern)
+            let rank = Rank::of(policies.order, job_class, class_queue % 2 == 1);
+            ClassQueue::new(class_queue / 2, rank, sole_concern)
         };
         Self {
             input,
@@ -129,7 +140,8 @@ impl<'a, T> Scheduler<'a, T> {
             holdings: input.tenants.iter().map(Holding::new).collect(),
             reaches,
             reserved,
-            fair_share: FairShare::new(input, start),
+            fair_share: FairShare::new(input, policies.order, start),
+            order_keys,
             active: Vec::new(),
             notices: VecDeque::new(),
             sequence: 0,
@@ -206,14 +218,14 @@ impl<'a, T> Scheduler<'a, T> {
         }
         self.sequence += 1;
         (job.state, job.sequence) = (State::Waiting, self.sequence);
-        class_queue.push(id, job, now);
+        class_queue.push(id, job, self.order_keys.as_mut().map(|keys| keys.assign(self.input, id, job, now)), now);
         self.note_waiting(id);
     }
 
     fn dequeue(&mut self, id: JobId, now: Micros) {
         let job = &mut self.jobs[id];
         let class_queue = &mut self.class_queues[job.class_queue()];
-        class_queue.remove(job, now);
+        class_queue.remove(job, self.order_keys.as_ref().map(|keys| keys.of(id)), now);
         job.state = State::Out;
         if class_queue.len() == 0 {
             self.active.retain(|&active| active != job.class_queue());

@@ -55,8 +55,10 @@ impl<T> Scheduler<'_, T> {
         }
         self.enqueue(id, now);
         let class_queue = &self.class_queues[self.jobs[id].class_queue()];
-        self.is_unsettled |=
-            class_queue.len() == 1 || class_queue.notices > 0 || self.input.scheduler.queue == Discipline::Backfill;
+        self.is_unsettled |= class_queue.len() == 1
+            || self.order_keys.is_some()
+            || class_queue.notices > 0
+            || self.input.scheduler.queue == Discipline::Backfill;
         self.dispatch(now, listener);
         if !can_wait && self.jobs[id].state == State::Waiting {
             Admission::Refused(self.withdraw(id, now))

@@ -167,7 +167,7 @@ impl<T> Scheduler<'_, T> {
         {
             first.push_back(turn);
             let class_queue = self.jobs[turn.id].class_queue();
-            let next = self.class_queues[class_queue].next_within(turn.sequence, FOREVER);
+            let next = self.next_within(class_queue, &turn, FOREVER);
             turns.extend(next.map(|next| Reverse(self.turn(class_queue, next, now))));
         }
         first

@@ -26,7 +26,7 @@ impl Sim<'_> {
         let mut ledger = self.ledger_at_close();
         self.follow_waiting_jobs()?;
         for (used, tally) in ledger.tenants.iter_mut().zip(&self.world.tallies) {
-            tally.add_outcomes_to(used);
+            tally.add_outcomes_to(used, &self.input.wait_percentiles);
         }
         Ok(ledger)
     }

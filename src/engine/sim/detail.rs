@@ -5,7 +5,7 @@ use super::events::{Event, EventKind};
 use super::observer::{JobRecord, Observer};
 use super::{CallerUse, Cancellation, PoolUse, Sim};
 use crate::engine::fleet::{CardState, each_card};
-use crate::engine::scheduler::PlacementRule;
+use crate::engine::scheduler::Policies;
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
 use crate::units::{HOUR, Micros, cards, hours};
@@ -124,22 +124,22 @@ impl ReplicationDetail {
 /// Runs a replication again, and hands `on_job` each job of the window as it ends.
 pub(crate) fn detail(
     input: &SimInput,
-    rules: &[PlacementRule],
+    policies: &Policies,
     replication: u32,
     snapshot_hours: std::ops::Range<i64>,
     stop: &Cancellation,
     on_job: &mut dyn FnMut(&JobRecord<'_>),
 ) -> Result<ReplicationDetail> {
-    let conditions = Conditions::settled(input, rules, replication, stop)?;
+    let conditions = Conditions::settled(input, policies, replication, stop)?;
     // Stranding is weighted by the whole window's demand, which only a first pass can tell.
     let mut log = Log { on_job, months: Vec::new() };
     let weights: Vec<Vec<f64>> = {
-        let mut sim = Sim::open(input, rules, conditions.clone(), stop, Some(&mut log))?;
+        let mut sim = Sim::open(input, policies, conditions.clone(), stop, Some(&mut log))?;
         sim.close()?;
         (0..input.pools.len()).map(|pool| sim.world.meter.weights(input, pool)).collect()
     };
 
-    let mut sim = Sim::open(input, rules, conditions, stop, None)?;
+    let mut sim = Sim::open(input, policies, conditions, stop, None)?;
     let mut detail = ReplicationDetail {
         hours: Vec::new(),
         traffic: Vec::new(),

@@ -3,7 +3,7 @@
 use super::conditions::Conditions;
 use super::events::{Event, EventKind};
 use super::{Cancellation, Ledger, Sim};
-use crate::engine::scheduler::PlacementRule;
+use crate::engine::scheduler::Policies;
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
 use crate::units::{HOUR, cards};
@@ -11,12 +11,12 @@ use crate::units::{HOUR, cards};
 /// The ledger, and the card-hours in each hour of the window of those tenants for which `is_counted` holds.
 pub(crate) fn replicate_by_the_hour(
     input: &SimInput,
-    rules: &[PlacementRule],
+    policies: &Policies,
     replication: u32,
     is_counted: &[bool],
     stop: &Cancellation,
 ) -> Result<(Ledger, Vec<f64>)> {
-    let mut sim = Sim::open(input, rules, Conditions::settled(input, rules, replication, stop)?, stop, None)?;
+    let mut sim = Sim::open(input, policies, Conditions::settled(input, policies, replication, stop)?, stop, None)?;
     let mut hourly = Vec::new();
     let mut so_far = 0.0;
     for hour in 0..input.window_hours() {

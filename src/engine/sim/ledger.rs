@@ -186,6 +186,9 @@ pub(crate) struct TenantUse {
     pub(crate) jobs: JobCounts,
     pub(crate) total_wait_s: f64,
     pub(crate) p99_wait_s: f64,
+    /// At each of the `SimInput`'s `wait_percentiles`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) percentile_waits_s: Vec<f64>,
     /// By cause: job-hours or replica-hours spent in the queue.
     pub(crate) waiting_h: [f64; WaitCause::COUNT],
     pub(crate) interruptions: u64,

@@ -54,7 +54,7 @@ pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
 pub(crate) use usage::MonthlyUsage;
 
 use crate::engine::demand::JobStream;
-use crate::engine::scheduler::{PlacementRule, Scheduler, State};
+use crate::engine::scheduler::{Policies, Scheduler, State};
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
 use crate::units::{MONTH, Micros};
@@ -69,34 +69,34 @@ use world::World;
 /// How often a warm-up, or a window, looks for a request to stop.
 const LOOKS: Micros = 512;
 
-/// How work is placed in each pool: in a scenario's own window, and in each later one.
-pub(crate) struct WindowRules {
-    pub(crate) own: Vec<PlacementRule>,
-    pub(crate) later: Vec<Vec<PlacementRule>>,
+/// How work is placed and ordered in a scenario's own window, and in each later one.
+pub(crate) struct WindowPolicies {
+    pub(crate) own: Policies,
+    pub(crate) later: Vec<Policies>,
 }
 
 /// Runs one replication, with its later windows.
 pub(crate) fn replicate(
     input: &SimInput,
-    rules: &WindowRules,
+    policies: &WindowPolicies,
     replication: u32,
     stop: &Cancellation,
 ) -> Result<Ledger> {
     let mut ledger = Ledger { replication, ..Ledger::default() };
     if !input.later.as_ref().is_some_and(|later| later.skips_own_window) {
-        ledger = Sim::settled(input, &rules.own, Conditions::of_replication(input, replication), stop)?.close()?;
+        ledger = Sim::settled(input, &policies.own, Conditions::of_replication(input, replication), stop)?.close()?;
         if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
-            ledger.stress_run = stress::stress_run(input, &rules.own, &ledger, stop).map(Box::new);
+            ledger.stress_run = stress::stress_run(input, &policies.own, &ledger, stop).map(Box::new);
             stop.check()?;
         }
     }
     let Some(later) = input.later.as_ref().filter(|later| !later.windows.is_empty()) else { return Ok(ledger) };
     let mut future = Future::new(input, &ledger);
-    for (window, rules) in later.windows.iter().zip(&rules.later) {
+    for (window, policies) in later.windows.iter().zip(&policies.later) {
         let month = (window.elapsed / MONTH) as usize;
         future.extend_to(month + 1, &ledger);
         let conditions = future.conditions.in_later_window(window, &future.months[month], future.seats());
-        ledger.later.push(Sim::settled(window, rules, conditions, stop)?.close()?);
+        ledger.later.push(Sim::settled(window, policies, conditions, stop)?.close()?);
     }
     Ok(ledger)
 }
@@ -126,7 +126,7 @@ impl<'a> Sim<'a> {
     /// Runs the warm-up, and stops as the window opens.
     fn open(
         input: &'a SimInput,
-        rules: &'a [PlacementRule],
+        policies: &'a Policies,
         conditions: Conditions,
         stop: &Cancellation,
         observer: Option<&'a mut dyn Observer>,
@@ -142,7 +142,7 @@ impl<'a> Sim<'a> {
         };
         let mut sim = Self {
             input,
-            scheduler: Scheduler::new(input, rules, conditions.stream.named("placement"), start),
+            scheduler: Scheduler::new(input, policies, conditions.stream.named("placement"), start),
             world: World::new(input, &conditions, observer),
             arrivals: streams.iter().enumerate().filter_map(first).map(Reverse).collect(),
             streams,

@@ -8,9 +8,9 @@
 use super::conditions::Conditions;
 use super::events::{Event, EventKind};
 use super::{Cancellation, Sim};
-use crate::engine::scheduler::PlacementRule;
+use crate::engine::scheduler::Policies;
 use crate::error::Result;
-use crate::scenario::compiled::{PATIENCES_TO_SETTLE, SimInput, WEEKLY_BUSY_SPELL};
+use crate::scenario::compiled::{Jobs, PATIENCES_TO_SETTLE, SimInput, WEEKLY_BUSY_SPELL};
 use crate::units::{DAY, HOUR, Micros};
 
 /// In the second half of the warm-up, a queue must renew this many times as fast as the warm-up passes. A queue that
@@ -85,8 +85,8 @@ impl QueueWatch {
     }
 
     /// Whether it is longer than chance would make it, by three standard deviations of a random walk.
-    fn is_beyond_chance(&self) -> bool {
-        self.waiting as f64 > 3.0 * (2.0 * self.ever_joined as f64).sqrt()
+    fn is_beyond_chance(&self, burstiness: f64) -> bool {
+        self.waiting as f64 > 3.0 * ((1.0 + burstiness) * self.ever_joined as f64).sqrt()
     }
 }
 
@@ -118,13 +118,13 @@ impl Conditions {
     /// Those of a replication, with the warm-up that it turns out to need.
     pub(super) fn settled(
         input: &SimInput,
-        rules: &[PlacementRule],
+        policies: &Policies,
         replication: u32,
         stop: &Cancellation,
     ) -> Result<Self> {
         let conditions = Self::of_replication(input, replication);
         if input.settling.extends_warmup {
-            Ok(Sim::settled(input, rules, conditions, stop)?.conditions)
+            Ok(Sim::settled(input, policies, conditions, stop)?.conditions)
         } else {
             Ok(conditions)
         }
@@ -135,12 +135,12 @@ impl<'a> Sim<'a> {
     /// The replication, run as far into its window as it takes to show that its warm-up was long enough.
     pub(super) fn settled(
         input: &'a SimInput,
-        rules: &'a [PlacementRule],
+        policies: &'a Policies,
         mut conditions: Conditions,
         stop: &Cancellation,
     ) -> Result<Self> {
         loop {
-            let mut sim = Sim::open(input, rules, conditions.clone(), stop, None)?;
+            let mut sim = Sim::open(input, policies, conditions.clone(), stop, None)?;
             if !input.settling.extends_warmup {
                 return Ok(sim);
             }
@@ -236,11 +236,12 @@ impl<'a> Sim<'a> {
         let settling = &self.input.settling;
         let queue = &self.world.tallies[tenant].queue;
         let busy_spell = settling.longest_busy_spell.max(settling.queue_warmup(self.conditions.demand_factor) / 2);
+        let is_beyond_chance = queue.is_beyond_chance(self.input.tenants[tenant].jobs().map_or(1.0, Jobs::burstiness));
         let has_stood = match (self.is_overloaded(tenant), settling.extends_warmup) {
             (true, _) => queue.has_stood(settling.longest_busy_spell.min(OVERLOADED_BUSY_SPELL), now),
-            (false, true) => queue.is_beyond_chance() && queue.has_stood(busy_spell, now),
+            (false, true) => is_beyond_chance && queue.has_stood(busy_spell, now),
             // A warm-up of the user's own may be too short to show a longer spell.
-            (false, false) => queue.is_beyond_chance() && queue.has_stood(busy_spell.min(WEEKLY_BUSY_SPELL), now),
+            (false, false) => is_beyond_chance && queue.has_stood(busy_spell.min(WEEKLY_BUSY_SPELL), now),
         };
         has_stood && !queue.has_given_up
     }

@@ -9,7 +9,7 @@ use super::conditions::Conditions;
 use super::ledger::Ledger;
 use super::{Cancellation, Sim};
 use crate::engine::demand::Stream;
-use crate::engine::scheduler::{PlacementRule, WaitCause};
+use crate::engine::scheduler::{Policies, WaitCause};
 use crate::scenario::compiled::{FailureDomain, Fault, JobSource, Jobs, SimInput, TenantInput, Work};
 use crate::units::{Duration, Micros, Quantity, micros};
 
@@ -33,12 +33,7 @@ const WORST_OUTAGE_CHANCE: f64 = 1e-3;
 
 /// Nothing, if chance could let no tenant down. `usual` is any replication, and stands in where there is nothing to
 /// raise, or where the stress would take too much memory.
-pub(super) fn stress_run(
-    input: &SimInput,
-    rules: &[PlacementRule],
-    usual: &Ledger,
-    stop: &Cancellation,
-) -> Option<Ledger> {
+pub(super) fn stress_run(input: &SimInput, policies: &Policies, usual: &Ledger, stop: &Cancellation) -> Option<Ledger> {
     let forecast_factor = input.forecast.quantile(FORECAST_QUANTILE).clamp(1.0, MAX_DEMAND_FACTOR);
     let tenant_factor = |tenant: &TenantInput| {
         let drift = tenant.pattern.drift.as_ref().map_or(0.0, |drift| DRIFT_DEVIATIONS * drift.sd_over(input.horizon));
@@ -55,7 +50,7 @@ pub(super) fn stress_run(
     if !differs && input.tenants.iter().all(|tenant| tenant.jobs().is_none() || tenant.is_played_once()) {
         return None;
     }
-    let stressed = differs.then(|| Sim::settled(input, rules, conditions, stop)?.close());
+    let stressed = differs.then(|| Sim::settled(input, policies, conditions, stop)?.close());
     let mut ledger = stressed.and_then(Result::ok).unwrap_or_else(|| usual.clone());
     add_small_outages(input, &mut ledger);
     Some(ledger)
@@ -126,9 +121,9 @@ fn add_small_outages(input: &SimInput, ledger: &mut Ledger) {
         match &tenant.work {
             Work::Jobs(jobs) if tenant.is_played_once() || input.settling.is_unlimited(jobs.mean_time_to_give_up()) => {
             }
-            Work::Jobs(Jobs { source, .. }) => {
-                let fan_out = if let JobSource::Poisson { mean_fan_out, .. } = source { *mean_fan_out } else { 1.0 };
-                let deviation = (used.jobs.arrived as f64 * fan_out).sqrt();
+            Work::Jobs(jobs @ Jobs { source, .. }) => {
+                let fan_out = if let JobSource::Drawn { mean_fan_out, .. } = source { *mean_fan_out } else { 1.0 };
+                let deviation = (used.jobs.arrived as f64 * fan_out * jobs.burstiness()).sqrt();
                 used.jobs.gave_up[WaitCause::Capacity as usize] += (deviation / 2.0 / BAD_RUN_SHARE_OF_STRESS) as u64;
             }
             Work::Service(service) => {

@@ -4,7 +4,7 @@ use hdrhistogram::Histogram;
 
 use super::ledger::TenantUse;
 use super::settling::QueueWatch;
-use crate::units::{Micros, SECOND};
+use crate::units::{Micros, Percentile, SECOND};
 
 const MILLISECOND: Micros = 1000;
 
@@ -42,18 +42,23 @@ impl Tally {
     }
 
     /// Writes into `used` what became of the window's jobs, and how long they waited.
-    pub(super) fn add_outcomes_to(&self, used: &mut TenantUse) {
-        // Counted from the longest, the 99th percentile is the wait after this many.
-        let longer = self.used.jobs.with_a_wait() / 100;
+    pub(super) fn add_outcomes_to(&self, used: &mut TenantUse, percentiles: &[Percentile]) {
+        used.jobs = self.used.jobs;
+        used.total_wait_s = self.total_wait as f64 / SECOND as f64;
+        used.p99_wait_s = self.wait_s_at(Percentile::P99);
+        used.percentile_waits_s = percentiles.iter().map(|&percentile| self.wait_s_at(percentile)).collect();
+    }
+
+    fn wait_s_at(&self, percentile: Percentile) -> f64 {
+        // Counted from the longest, the percentile is the wait after this many.
+        let longer = percentile.count_above(self.used.jobs.with_a_wait());
         let waited = self.waits_ms.len();
-        let p99_ms = match waited.saturating_sub(longer) {
+        let wait_ms = match waited.saturating_sub(longer) {
             0 => 0,
             rank => {
                 self.waits_ms.median_equivalent(self.waits_ms.value_at_quantile((rank as f64 - 0.5) / waited as f64))
             }
         };
-        used.jobs = self.used.jobs;
-        used.total_wait_s = self.total_wait as f64 / SECOND as f64;
-        used.p99_wait_s = (p99_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64;
+        (wait_ms as Micros * MILLISECOND).min(self.longest_wait) as f64 / SECOND as f64
     }
 }

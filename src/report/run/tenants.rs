@@ -17,6 +17,9 @@ const CAUSE_COLOURS: [Colour; 4] = [AMBER, NAVY, ALERT, SKY];
 pub(super) fn section(document: &mut Document, result: &RunResult) {
     document.heading("What each tenant got");
     document.long_table(tenants_table(result, document.is_full()), "tenant");
+    if let Some(table) = percentiles_table(result) {
+        document.long_table(table, "tenant");
+    }
     if !document.is_full() {
         return;
     }
@@ -85,6 +88,20 @@ pub(in crate::report) fn tenants_table(result: &RunResult, has_all_waits: bool) 
         table.toned_row(tone, cells);
     }
     table
+}
+
+/// Nothing, unless the scenario has `run.wait_percentiles` and a tenant of jobs.
+fn percentiles_table(result: &RunResult) -> Option<Table> {
+    let tenants = result.figures.tenants.iter();
+    let of_jobs = tenants.filter_map(|(name, tenant)| Some((name, &tenant.jobs.as_ref()?.wait_percentiles)));
+    let mut of_jobs = of_jobs.filter(|(_, waits)| !waits.is_empty()).peekable();
+    let headings = of_jobs.peek()?.1.keys().map(|percentile| format!("{percentile} wait"));
+    let mut table = Table::new(&["Tenant".to_owned()].into_iter().chain(headings).collect::<Vec<_>>());
+    for (name, waits) in of_jobs {
+        let cells = waits.values().map(|wait| shown(wait.wait_s, seconds));
+        table.row([short_name(name)].into_iter().chain(cells).collect::<Vec<_>>());
+    }
+    Some(table)
 }
 
 /// In the order of the fields of [`Causes`].

@@ -12,13 +12,14 @@ mod years;
 use super::{Scenario, ScenarioFile, TenantKind};
 use crate::error::{Error, Key, Result};
 use crate::text::grouped;
-use crate::units::{Duration, SECOND, YEAR};
+use crate::units::{Duration, Percentile, SECOND, YEAR};
 use rules::Rules;
 pub(super) use years::check_calendar;
 
 const MAX_CARDS: u64 = 4_194_304;
 /// Sets of pools are the bits of a `u64`.
 const MAX_POOLS: usize = 64;
+const MAX_PERCENTILES: usize = 100;
 const MAX_TENANTS: usize = 1000;
 pub(crate) const MAX_REPLICATIONS: u32 = 100_000;
 const LONGEST_RUN: Duration = Duration(100 * YEAR);
@@ -97,6 +98,17 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
     let cause = format!("{} replications are too few to show so large a share", file.run.replications);
     let remedy = format!("use at least {needed} replications, and better {}", 5.0 * (needed + 1.0));
     run.require(f64::from(file.run.replications) >= needed, "futures", &cause, &remedy)?;
+    run.require(
+        file.run.wait_percentiles.len() <= MAX_PERCENTILES,
+        "wait_percentiles",
+        "the list is too long",
+        &format!("give at most {MAX_PERCENTILES}"),
+    )?;
+    for &share in &file.run.wait_percentiles {
+        let remedy = "give shares between 0% and 100% with at most four decimals, as in [\"50%\", \"99.9%\"]";
+        let cause = format!("{share} is not a percentile that can be reported");
+        run.require(Percentile::new(share).is_some(), "wait_percentiles", &cause, remedy)?;
+    }
     run.optional("demand_scale", file.run.demand_scale, 0.0, 1e6)?;
     root.under("scheduler").between("backfill_depth", file.scheduler.backfill_depth, 1.0, 1000.0)?;
     root.under("scheduler").lasts(

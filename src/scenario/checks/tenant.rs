@@ -57,6 +57,7 @@ pub(super) fn check_jobs(rules: &Rules, tenant: &JobTenant) -> Result<()> {
     if tenant.trace.is_some() {
         let drawn = [
             ("arrivals", tenant.arrivals.is_some()),
+            ("gaps", tenant.gaps.is_some()),
             ("fan_out", tenant.fan_out.is_some()),
             ("duration", tenant.duration.is_some()),
             ("sizes", tenant.sizes.is_some()),

@@ -27,7 +27,8 @@ pub(super) struct Bottleneck {
 struct LoadShape {
     to_opening_level: f64,
     to_closing_level: f64,
-    /// The mean square of a job's length, over the square of its mean. It is 2 for exponential lengths.
+    /// The mean square of a job's length, over the square of its mean. It is 2 for exponential lengths. Gaps that
+    /// vary more than Poisson arrivals' add to it.
     length_spread: f64,
 }
 
@@ -59,16 +60,17 @@ impl Bottleneck {
 impl LoadShape {
     fn of(tenant: &TenantInput, horizon: Micros) -> Self {
         let follows_pattern = match &tenant.work {
-            Work::Jobs(jobs) => matches!(jobs.source, JobSource::Poisson { .. }),
+            Work::Jobs(jobs) => matches!(jobs.source, JobSource::Drawn { .. }),
             Work::Service(service) => service.min_replicas < service.max_replicas,
         };
         let window_mean = tenant.pattern.mean_between(0, horizon).max(f64::MIN_POSITIVE);
         let to_level = |time| if follows_pattern { tenant.pattern.long_run_mean(time) / window_mean } else { 1.0 };
         let length_spread = match &tenant.work {
-            Work::Jobs(Jobs { source: JobSource::Poisson { sizes, .. }, time_limit, .. }) => {
+            Work::Jobs(jobs @ Jobs { source: JobSource::Drawn { sizes, mean_fan_out, .. }, time_limit, .. }) => {
                 let limit_s = ((*time_limit).min(100 * YEAR) / SECOND) as f64;
                 let lengths = sizes.chunk_by(|a, b| a.duration_s == b.duration_s).map(|alike| &alike[0].duration_s);
-                lengths.map(|length| length.relative_mean_square(limit_s)).fold(2.0, f64::max)
+                let of_bursts = (jobs.burstiness() - 1.0) * mean_fan_out;
+                lengths.map(|length| length.relative_mean_square(limit_s)).fold(2.0, f64::max) + of_bursts
             }
             _ => 2.0,
         };

@@ -103,7 +103,7 @@ impl SimInput {
                     grouped(self.cards_in_service())
                 );
                 let is_drawn =
-                    matches!(self.tenants[tenant].jobs(), Some(Jobs { source: JobSource::Poisson { .. }, .. }));
+                    matches!(self.tenants[tenant].jobs(), Some(Jobs { source: JobSource::Drawn { .. }, .. }));
                 let error = entry.key().fault(if is_drawn { "arrivals" } else { "trace" }, cause);
                 return Err(error.over_limit("check this value's unit, add nodes, or give the jobs a `patience`"));
             }

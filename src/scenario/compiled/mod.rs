@@ -56,7 +56,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::scenario::tariff::{MarketPath, Metering};
 use crate::scenario::{Scenario, Scheduler, Sharing};
-use crate::units::{CARD, DAY, Distribution, Micros, Units};
+use crate::units::{CARD, DAY, Distribution, Micros, Percentile, Units};
 
 #[derive(Serialize)]
 pub(crate) struct SimInput {
@@ -74,6 +74,8 @@ pub(crate) struct SimInput {
     /// Whether a stress run is made. It only widens intervals, which a search does not read.
     pub(crate) has_stress_run: bool,
     pub(crate) scheduler: Scheduler,
+    /// Those to report beside the 99th.
+    pub(crate) wait_percentiles: Vec<Percentile>,
     pub(crate) pools: Vec<PoolInput>,
     pub(crate) tenants: Vec<TenantInput>,
     pub(crate) job_classes: Vec<JobClass>,
@@ -154,6 +156,7 @@ impl SimInput {
             forecast: Distribution::factor(run.forecast_error.0),
             has_stress_run: true,
             scheduler: scenario.file.scheduler.clone(),
+            wait_percentiles: run.wait_percentiles.iter().copied().filter_map(Percentile::new).collect(),
             pools: pools.collect::<Result<_>>()?,
             tenants: Vec::new(),
             job_classes: Vec::new(),

@@ -97,7 +97,7 @@ impl TenantInput {
     fn longest_mean_job(&self) -> Micros {
         let Some(jobs) = self.jobs() else { return 0 };
         let length = match &jobs.source {
-            JobSource::Poisson { sizes, .. } => {
+            JobSource::Drawn { sizes, .. } => {
                 micros(sizes.iter().map(|size| size.duration_s.mean()).fold(0.0, f64::max))
             }
             JobSource::Trace(replay) => replay.mean_length(),

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::pool_options::Builder;
 use super::{CommercialTerms, Handover, Pattern, Replay, Service, SimInput, customers};
 use crate::error::Result;
+use crate::scenario::gaps::GapLaw;
 use crate::scenario::{JobTenant, Scenario, TenantEntry, TenantKind};
 use crate::units::{Distribution, FOREVER, Micros, Units, micros, units};
 
@@ -52,6 +53,16 @@ impl TenantInput {
 }
 
 impl Jobs {
+    fn gaps(&self) -> Option<&GapLaw> {
+        if let JobSource::Drawn { gaps, .. } = &self.source { gaps.as_ref() } else { None }
+    }
+
+    /// How many times as much a count of its arrivals varies as a Poisson count does. It is at least 1, since it only
+    /// widens margins that were set for Poisson arrivals.
+    pub(crate) fn burstiness(&self) -> f64 {
+        self.gaps().map_or(1.0, |gaps| gaps.variance.max(1.0))
+    }
+
     /// Draws the patience of one attempt.
     #[inline(always)]
     pub(crate) fn patience(&self, random: &mut impl Rng) -> Micros {
@@ -62,8 +73,10 @@ impl Jobs {
 #[derive(Serialize)]
 pub(crate) enum JobSource {
     /// `mean_fan_out` counts all the jobs of an arrival, copies included.
-    Poisson {
+    Drawn {
         per_hour: f64,
+        /// Nothing, for Poisson arrivals.
+        gaps: Option<GapLaw>,
         fan_out: Distribution,
         mean_fan_out: f64,
         pick: Distribution,
@@ -72,7 +85,7 @@ pub(crate) enum JobSource {
     Trace(Box<Replay>),
 }
 
-/// One kind of job. `JobSource::Poisson::pick` draws an index into these.
+/// One kind of job. `JobSource::Drawn::pick` draws an index into these.
 #[derive(Serialize)]
 pub(crate) struct JobSize {
     /// The share of the tenant's jobs.
@@ -107,6 +120,11 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
             .fault("customers", cause)
             .help("each has replicas of its own; allow more, or let them autoscale"));
     }
+    let answers_price = terms.shopping.as_ref().is_some_and(|shopping| shopping.answers_price);
+    if answers_price && matches!(&work, Work::Jobs(jobs) if jobs.gaps().is_some()) {
+        let cause = "each job of this tenant comes or stays away by its price, which would undo the law of the gaps";
+        return Err(entry.key().fault("gaps", cause).help("remove `gaps`, or the tenant's response to prices"));
+    }
     input.tenants.push(TenantInput {
         terms,
         name: entry.name.to_owned(),
@@ -131,8 +149,9 @@ impl Builder<'_> {
                     |size: &JobSize| size.probability / size.copies.as_ref().map_or(1.0, Distribution::whole_mean);
                 let has_copies = sizes.iter().any(|size| size.copies.is_some());
                 let jobs_per_draw = if has_copies { 1.0 / sizes.iter().map(draws_per_job).sum::<f64>() } else { 1.0 };
-                JobSource::Poisson {
+                JobSource::Drawn {
                     per_hour: tenant.arrivals.map_or(0.0, |rate| rate.per_hour()),
+                    gaps: tenant.gaps.as_ref().map_or(Ok(None), |gaps| gaps.law(&self.entry.key().and("gaps")))?,
                     mean_fan_out: fan_out.whole_mean() * jobs_per_draw,
                     fan_out,
                     pick: Distribution::choice((0..).map(f64::from).zip(sizes.iter().map(draws_per_job)).collect()),

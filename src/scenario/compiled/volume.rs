@@ -25,7 +25,7 @@ impl TenantInput {
             JobSource::Trace(replay) => {
                 replay.expected(from, to).map(|(_, times)| times).sum::<f64>() * self.pattern.mean_between(from, to)
             }
-            JobSource::Poisson { per_hour, mean_fan_out, .. } => {
+            JobSource::Drawn { per_hour, mean_fan_out, .. } => {
                 per_hour * mean_fan_out * self.pattern.mean_between(from, to) * hours(to - from)
             }
         }
@@ -73,7 +73,7 @@ pub(super) fn forecast_job_classes(input: &mut SimInput) {
                     add(replay.job_class(row), times * factor, times * factor * held_h);
                 }
             }
-            Work::Jobs(jobs @ Jobs { source: JobSource::Poisson { sizes, .. }, .. }) => {
+            Work::Jobs(jobs @ Jobs { source: JobSource::Drawn { sizes, .. }, .. }) => {
                 let arrivals = tenant.jobs_between(jobs, 0, input.horizon);
                 for size in sizes {
                     let is_limited = jobs.time_limit < FOREVER;
@@ -160,9 +160,9 @@ impl SimInput {
                     let key = match &jobs.source {
                         JobSource::Trace(replay) if replay.scale > 1.0 => "scale",
                         JobSource::Trace(_) => "trace",
-                        JobSource::Poisson { fan_out, .. } if fan_out.mean() > 1e6 => "fan_out",
-                        JobSource::Poisson { .. } if tenant.pattern.expected(self.horizon / HOUR) > 1e3 => "growth",
-                        JobSource::Poisson { .. } => "arrivals",
+                        JobSource::Drawn { fan_out, .. } if fan_out.mean() > 1e6 => "fan_out",
+                        JobSource::Drawn { .. } if tenant.pattern.expected(self.horizon / HOUR) > 1e3 => "growth",
+                        JobSource::Drawn { .. } => "arrivals",
                     };
                     let drawn_for_each_bought = (self.max_volume(index, 1.0) / tenant.pattern.expected_volume).max(1.0);
                     (

@@ -72,7 +72,7 @@ impl TenantInput {
     /// The time after which an empty queue and the jobs that a run starts with no longer show, where little waits.
     fn base_warmup(&self) -> Micros {
         match &self.work {
-            Work::Jobs(Jobs { source: JobSource::Poisson { sizes, .. }, time_limit, .. }) => {
+            Work::Jobs(Jobs { source: JobSource::Drawn { sizes, .. }, time_limit, .. }) => {
                 let mean_length = micros(sizes.iter().map(|size| size.probability * size.duration_s.mean()).sum());
                 (10 * mean_length.min(*time_limit)).min(YEAR)
             }
@@ -160,7 +160,7 @@ impl SimInput {
     fn tail_warmup(&self) -> Micros {
         let of_jobs = |jobs: &Jobs| match &jobs.source {
             JobSource::Trace(replay) => replay.max_length(),
-            JobSource::Poisson { sizes, .. } => {
+            JobSource::Drawn { sizes, .. } => {
                 let time_left = |alike: &[JobSize]| {
                     let speed =
                         self.job_classes[alike[0].job_class].pool_options.first().map_or(1.0, |option| option.speed);

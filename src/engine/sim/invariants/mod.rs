@@ -14,7 +14,7 @@ use super::conditions::Conditions;
 use super::events::{Event, EventKind};
 use super::{JobOutcome, Ledger, Sim, replicate};
 use crate::engine::demand::{DemandDraw, JobStream};
-use crate::engine::scheduler::{PlacementRule, State, WaitCause};
+use crate::engine::scheduler::{Policies, State, WaitCause};
 use crate::scenario::compiled::{JobClass, SimInput, Work};
 use crate::scenario::{Discipline, Scenario};
 use crate::units::{FOREVER, Micros, cards, hours};
@@ -85,8 +85,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     input.pools.iter_mut().for_each(|pool| pool.hardware.is_fluid = is_fluid);
     let input = &input;
     let pools = 0..input.pools.len();
-    let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
+    let policies = Policies::new(input, &Default::default());
     let needs_of = |job_class: &JobClass| {
         let need = |pool| {
             job_class
@@ -110,7 +109,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     let mut pool_books = vec![PoolBook { unusable: vec![[0.0; 2]; needs.len()], ..PoolBook::default() }; pools.len()];
     let mut observer = &books;
     let mut sim =
-        Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
+        Sim::open(input, &policies, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
             .unwrap();
     let mut now = 0;
     let mut promise = None;
@@ -147,7 +146,7 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     (0..input.tenants.len()).for_each(|tenant| check_tenant_ledger(&ledger, &books, tenant));
     assert_eq!(
         ledger,
-        replicate(input, &super::WindowRules { own: rules.clone(), later: Vec::new() }, 0, &Default::default())
+        replicate(input, &super::WindowPolicies { own: policies.clone(), later: Vec::new() }, 0, &Default::default())
             .unwrap(),
         "watching changed the run"
     );

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::engine::fleet::{CardState, each_card};
-use crate::engine::scheduler::PlacementRule;
+use crate::engine::scheduler::Policies;
 use crate::engine::sim::Sim;
 use crate::engine::sim::conditions::Conditions;
 use crate::engine::sim::events::{Event, EventKind};
@@ -13,9 +13,8 @@ use crate::units::{CARD, Units, cards};
 
 pub(super) fn check(text: &str) {
     let input = &SimInput::compile(&Scenario::from_toml(text).unwrap()).unwrap();
-    let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
-    let mut sim = Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), None).unwrap();
+    let policies = Policies::new(input, &Default::default());
+    let mut sim = Sim::open(input, &policies, Conditions::of_replication(input, 0), &Default::default(), None).unwrap();
     let mut now = 0;
     while now < input.horizon {
         sim.run_until(Event::new(now + 1, EventKind::Finish, 0)).unwrap();

@@ -99,7 +99,7 @@ impl Writer {
         self.key("queue", if is_plain { &["backfill"] } else { &["fifo", "skip", "skip", "backfill"] });
         if !is_plain {
             self.sometimes(0.5, "backfill_depth", &[2, 50]);
-            self.key("order", &["arrival", "priority", "fair-share"]);
+            self.key("order", &["arrival", "priority", "fair-share", "shortest-first"]);
             self.sometimes(0.3, "preemption_notice", &["2min", "30min"]);
             self.sometimes(0.3, "min_run_time", &["5min", "1h"]);
         }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::assert_close;
-use crate::engine::scheduler::{Job, PlacementRule};
+use crate::engine::scheduler::{Job, Policies};
 use crate::engine::sim::conditions::Conditions;
 use crate::engine::sim::events::{Event, EventKind};
 use crate::engine::sim::job_state::JobState;
@@ -38,12 +38,11 @@ impl Running {
 
 pub(super) fn check(text: &str) {
     let input = &SimInput::compile(&Scenario::from_toml(text).unwrap()).unwrap();
-    let rules: Vec<PlacementRule> =
-        input.pools.iter().map(|pool| PlacementRule::built_in(input.scheduler.placement, &pool.hardware)).collect();
+    let policies = Policies::new(input, &Default::default());
     let running = Running::default();
     let mut observer = &running;
     let mut sim =
-        Sim::open(input, &rules, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
+        Sim::open(input, &policies, Conditions::of_replication(input, 0), &Default::default(), Some(&mut observer))
             .unwrap();
     let mut now = 0;
     let mut covered_h = vec![0.0; input.customers.len()];
