@@ -1,34 +1,73 @@
 """Hands a request to the simulator, and waits for its answer."""
 
-import datetime
+import dataclasses
 import json
-import math
-import os
 import sys
-from collections.abc import Iterable, Mapping
-from collections.abc import Set as AbstractSet
-from typing import Any, NoReturn
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from tqdm import tqdm
 
 from . import _core
+from ._policies import Chosen, Function, register, take_functions
+from ._values import Contents, plain
+
+if TYPE_CHECKING:
+    Product = TypeVar("Product")
 
 # Python sees Ctrl-C only between waits.
 WAIT_S = 0.05
 
 
-def call(name: str, arguments: Mapping[str, Any], progress: bool | None, **shared: Any) -> _core.Answer:
-    request = plain({"call": name, "arguments": arguments, **shared}, "")
-    return wait(_core.start(json.dumps(request)), progress)
+@dataclasses.dataclass
+class Call:
+    """One request, with what JSON cannot hold: the user's functions, and files that exist only in memory."""
+
+    functions: list[Function] = dataclasses.field(default_factory=list)
+    contents: Contents = dataclasses.field(default_factory=dict)
+    # What the scenario and `set` choose for the scheduler, in that order.
+    chosen: Chosen = dataclasses.field(default_factory=dict)
+
+    def without_functions(self, keys: Any) -> Any:
+        """Keys whose functions the call has taken over. A path is left as it is."""
+        if not isinstance(keys, Mapping):
+            return keys
+        rest, chosen = take_functions(keys)
+        self.chosen |= chosen
+        return rest
+
+    def send(self, name: str, arguments: Mapping[str, Any], progress: bool | None, **shared: Any) -> "Reply":
+        arguments = {
+            key: self.without_functions(value) if key in SOURCES else value for key, value in arguments.items()
+        }
+        shared["set"] = self.without_functions(shared.get("set"))
+        shared["functions"] = register(self.chosen, self.functions)
+        request = json.dumps(plain({"call": name, "arguments": arguments, **shared}, "", self.contents))
+        return Reply(wait(_core.start(request, list(self.contents.items())), progress, self.functions), self.functions)
 
 
-def wait(job: _core.Job, progress: bool | None) -> _core.Answer:
+# The arguments that may hold a scenario's keys.
+SOURCES = ("scenario", "source")
+
+
+@dataclasses.dataclass(frozen=True)
+class Reply:
+    answer: _core.Answer
+    # Those that a replication needs in order to run again.
+    functions: Sequence[Function]
+
+
+def call(name: str, arguments: Mapping[str, Any], progress: bool | None, **shared: Any) -> Reply:
+    return Call().send(name, arguments, progress, **shared)
+
+
+def wait(job: "_core.Job[Product]", progress: bool | None, functions: Sequence[Function]) -> "Product":
     try:
         with bar(progress, "runs") as shown:
-            while (answer := job.wait(WAIT_S)) is None:
+            while (product := job.wait(WAIT_S, functions)) is None:
                 finished, shown.total = job.progress()
                 shown.update(finished - shown.n)
-            return answer
+            return product
     finally:
         job.stop()
 
@@ -38,27 +77,3 @@ def bar(progress: bool | None, unit: str, total: int = 0) -> "tqdm[NoReturn]":
     if progress is None:
         progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     return tqdm(total=total, unit=f" {unit}", delay=1, leave=False, miniters=0, disable=not progress)
-
-
-def plain(value: Any, name: str) -> Any:
-    """As JSON can hold it. A key whose value is None is left out."""
-    if isinstance(value, Mapping):
-        return {str(key): plain(item, str(key)) for key, item in value.items() if item is not None}
-    if isinstance(value, float) and not math.isfinite(value):
-        raise _core.Error(f"{name}: {value} cannot be used\nhelp: give a finite number")
-    # A count from NumPy or a spreadsheet is often a float.
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
-    if isinstance(value, str | int | float):
-        return value
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
-    if isinstance(value, datetime.date):
-        return value.isoformat().removesuffix("T00:00:00")
-    # Numbers, arrays and series of NumPy and pandas.
-    if hasattr(value, "tolist"):
-        return plain(value.tolist(), name)
-    if isinstance(value, Iterable) and not isinstance(value, AbstractSet | bytes):
-        return ["none" if item is None else plain(item, name) for item in value]
-    remedy = 'give a number, text such as "7d" or "13%", a list or a dict'
-    raise _core.Error(f"{name}: a {type(value).__name__} cannot be used\nhelp: {remedy}")

@@ -8,10 +8,13 @@ from concurrent.futures import Executor, as_completed
 from pathlib import Path
 
 from . import _core
-from ._calls import bar, call
+from ._calls import Call, bar
+from ._values import Contents
 
 
-def gather(parcels: Iterable[object], executor: Executor, points: Path, progress: bool | None) -> None:
+def gather(
+    parcels: Iterable[object], contents: Contents, executor: Executor, points: Path, progress: bool | None
+) -> None:
     """Fills `points`, so that the study finds nothing left to simulate but its best point's confirmation."""
     points.mkdir(parents=True, exist_ok=True)
     texts = map(json.dumps, parcels)
@@ -20,7 +23,7 @@ def gather(parcels: Iterable[object], executor: Executor, points: Path, progress
     try:
         for text, mark in marks.items():
             if not mark.exists():
-                futures[executor.submit(run_parcel, text)] = mark
+                futures[executor.submit(run_parcel, text, contents)] = mark
         with bar(progress, "simulations", len(futures)) as shown:
             for future in as_completed(futures):
                 for name, content in future.result().items():
@@ -32,8 +35,8 @@ def gather(parcels: Iterable[object], executor: Executor, points: Path, progress
             future.cancel()
 
 
-def run_parcel(text: str) -> dict[str, bytes]:
+def run_parcel(text: str, contents: Contents) -> dict[str, bytes]:
     """On one thread, since an executor already runs a task on each core."""
     with tempfile.TemporaryDirectory() as points:
-        call("parcel", json.loads(text), progress=False, points=points, threads=1)
+        Call(contents=contents).send("parcel", json.loads(text), progress=False, points=points, threads=1)
         return {path.name: path.read_bytes() for path in Path(points).iterdir()}

@@ -1,7 +1,7 @@
-"""A function for each command. The package's own docstring explains the arguments that they share."""
+"""A function for each command about a fleet. The package's own docstring explains the arguments that they share."""
 
+import datetime
 import json
-import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -9,27 +9,27 @@ from pathlib import Path
 from typing import Any, Literal
 
 from . import _core
-from ._calls import call, plain
+from ._arguments import as_changes, as_list, as_source, as_variants, points_in
+from ._calls import Call, call
 from ._cluster import gather
+from ._policies import Function, Order, Placement, register, take_functions
 from ._results import (
     BacktestResult,
+    CardListing,
     Comparison,
     FitResult,
     Invoice,
+    Outline,
     PackResult,
     PlanResult,
     PriceResult,
     QuoteResult,
-    Result,
     RunResult,
+    ShardResult,
     SizeResult,
     StudyResult,
-    TokensResult,
 )
-
-File = str | os.PathLike[str]
-Keys = Mapping[str, Any]
-Source = File | Keys
+from ._values import Contents, Duration, File, Keys, Share, Source, Table, in_memory, is_frame, plain
 
 
 def starter(name: str = "mixed") -> dict[str, Any]:
@@ -38,14 +38,42 @@ def starter(name: str = "mixed") -> dict[str, Any]:
     return keys
 
 
+def init(path: File, starter: str = "mixed") -> Path:
+    """Writes a starter, with its comments, to a new file."""
+    _core.write_starter(starter, path)
+    return Path(path)
+
+
+def schema(kind: Literal["scenario", "study", "tokens"] = "scenario") -> dict[str, Any]:
+    """The JSON Schema of a kind of file, which describes each of its keys."""
+    keys: dict[str, Any] = json.loads(_core.schema_json(kind))
+    return keys
+
+
+def cards(name: str | None = None) -> CardListing:
+    """Lists the built-in cards and their profiles, or shows one in full."""
+    return CardListing(call("cards", {"name": name}, False))
+
+
+def check(
+    scenario: Source, *, set: Keys | None = None, replications: int | None = None, seed: int | None = None
+) -> Outline:
+    """Validates a scenario, and shows its load against its capacity without simulating."""
+    return Outline(call("check", {"scenario": as_source(scenario)}, False, set=as_changes(set, replications, seed)))
+
+
 def run(
     scenario: Source,
     *,
+    placement: Placement | None = None,
+    order: Order | None = None,
     set: Keys | None = None,
     replications: int | None = None,
     seed: int | None = None,
-    precision: str | float | None = None,
+    precision: Share | None = None,
+    actual: Source | Invoice | None = None,
     details: bool = False,
+    jobs: bool = False,
     out: File | None = None,
     threads: int | None = None,
     progress: bool | None = None,
@@ -53,18 +81,27 @@ def run(
     """Finds the price to publish, and the service that it buys. With `details`, it prints each other figure too.
 
     With a `precision` such as "1%", it runs until the simulation noise in the break-even is that small.
+
+    `actual` sets a real period beside the forecast. It is what `bill` returned, a dict of `card_hours`, `revenue` and
+    `cost`, or a file of either. With `jobs`, the files in `out` also list every job of a typical run; the result's
+    `jobs()` gives them as a frame in any case.
     """
     if precision is not None and replications is not None:
         raise _core.Error("`precision` chooses the number of replications\nhelp: give only one of the two")
-    arguments = {"scenario": _source(scenario), "precision": precision, "details": details}
-    return RunResult(call("run", arguments, progress, set=_changes(set, replications, seed), out=out, threads=threads))
+    request = Call()
+    options = {"precision": precision, "actual": _actual(actual, request.contents), "details": details, "jobs": jobs}
+    arguments = {"scenario": as_source(scenario), **options}
+    changes = as_changes(set, replications, seed, placement, order)
+    return RunResult(request.send("run", arguments, progress, set=changes, out=out, threads=threads))
 
 
 def size(
     scenario: Source,
     *,
-    futures: str | float | None = None,
+    futures: Share | None = None,
     savings: bool = True,
+    placement: Placement | None = None,
+    order: Order | None = None,
     set: Keys | None = None,
     replications: int | None = None,
     seed: int | None = None,
@@ -77,9 +114,11 @@ def size(
     With `futures`, such as "90%", the targets must hold in that share of the runs, and not only in the mean.
     Without `savings` it skips the further searches for what removing each cause of waste would save.
     """
-    arguments = {"scenario": _source(scenario), "savings": savings}
-    changes = _changes(set, replications, seed) | ({} if futures is None else {"run.futures": futures})
-    return SizeResult(call("size", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+    arguments = {"scenario": as_source(scenario), "savings": savings}
+    changes = as_changes(set, replications, seed, placement, order) | (
+        {} if futures is None else {"run.futures": futures}
+    )
+    return SizeResult(call("size", arguments, progress, set=changes, out=out, points=points_in(out), threads=threads))
 
 
 def price(
@@ -102,10 +141,10 @@ def price(
     limits on figures, such as "utilization <= 85%". With `slices` it searches the price of each slice too. With `size`,
     each rate card is given the cheapest nodes that meet the targets.
     """
-    options = {"limit": _several(limit), "require": _several(require), "slices": slices, "size": size}
-    arguments = {"scenario": _source(scenario), **options}
-    changes = _changes(set, replications, seed)
-    return PriceResult(call("price", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+    options = {"limit": as_list(limit), "require": as_list(require), "slices": slices, "size": size}
+    arguments = {"scenario": as_source(scenario), **options}
+    changes = as_changes(set, replications, seed)
+    return PriceResult(call("price", arguments, progress, set=changes, out=out, points=points_in(out), threads=threads))
 
 
 def compare(
@@ -113,6 +152,8 @@ def compare(
     *others: Source,
     variants: Mapping[str, Keys] | None = None,
     equal_service: bool = False,
+    placement: Placement | None = None,
+    order: Order | None = None,
     set: Keys | None = None,
     replications: int | None = None,
     seed: int | None = None,
@@ -122,13 +163,29 @@ def compare(
 ) -> Comparison:
     """Says which differences from the base are real, on paired random numbers.
 
-    `variants` are changes to the base, by name: ``{"lean": {"pools.main.nodes": 56}}``.
-    With `equal_service`, each is first given the cheapest fleet that meets its targets.
+    `variants` are changes to the base, by name: ``{"lean": {"pools.main.nodes": 56}}``. Each may have a function
+    of its own, as in ``{"mine": {"scheduler.order": my_order}}``. With `equal_service`, each is first given the cheapest fleet that meets its targets.
     """
-    scenarios = [_source(scenario) for scenario in (base, *others)]
-    arguments = {"scenarios": scenarios, "variants": _variants(variants), "equal_service": equal_service}
-    changes = _changes(set, replications, seed)
-    return Comparison(call("compare", arguments, progress, set=changes, out=out, points=_points(out), threads=threads))
+    changes, for_all = take_functions(as_changes(set, replications, seed, placement, order))
+    scenarios, chosen = [], []
+    for source in map(as_source, (base, *others)):
+        keys, own = take_functions(source) if isinstance(source, Mapping) else (source, {})
+        scenarios.append(keys)
+        chosen.append(own | for_all)
+    changed = {}
+    for name, variant in as_variants(variants).items():
+        changed[name], own = take_functions(variant)
+        chosen.append(chosen[0] | own)
+    request = Call()
+    functions = [register(own, request.functions) for own in chosen]
+    arguments = {
+        "scenarios": scenarios,
+        "variants": changed,
+        "equal_service": equal_service,
+        "functions": functions if request.functions else [],
+    }
+    shared = {"set": changes, "out": out, "points": points_in(out), "threads": threads}
+    return Comparison(request.send("compare", arguments, progress, **shared))
 
 
 def study(
@@ -143,6 +200,8 @@ def study(
     show: str | Iterable[str] = (),
     equal_service: bool = False,
     executor: Executor | None = None,
+    placement: Placement | None = None,
+    order: Order | None = None,
     set: Keys | None = None,
     replications: int | None = None,
     seed: int | None = None,
@@ -161,38 +220,62 @@ def study(
     if executor is not None and not isinstance(executor, Executor):
         remedy = "give a concurrent.futures.Executor; of a Dask client, give `client.get_executor()`"
         raise _core.Error(f"executor: a {type(executor).__name__} cannot be used\nhelp: {remedy}")
-    if not all(isinstance(table, Mapping | None) for table in (vary, sensitivity)):
-        raise _core.Error('each key needs its values\nhelp: write {"pools.main.cost.life": ["4y", "6y"]}')
-    arguments = plain(
-        {
-            "source": _source(source),
-            "vary": vary or {},
-            "variants": _variants(variants),
-            "sensitivity": sensitivity or {},
-            "minimize": minimize,
-            "maximize": maximize,
-            "require": _several(require),
-            "show": _several(show),
-            "equal_service": equal_service,
-        },
-        "",
-    )
-    shared = {"set": _changes(set, replications, seed), "out": out, "threads": threads}
+    request = Call()
+    goal = {"minimize": minimize, "maximize": maximize, "require": as_list(require), "show": as_list(show)}
+    arguments = _study(request, source, vary, variants, sensitivity, goal | {"equal_service": equal_service})
+    changes = request.without_functions(as_changes(set, replications, seed, placement, order))
+    shared = {"set": plain(changes, "", request.contents), "out": out, "threads": threads}
     if executor is None:
-        return StudyResult(call("study", arguments, progress, points=_points(out), **shared))
+        return StudyResult(request.send("study", arguments, progress, points=points_in(out), **shared))
+    _refuse_functions(request, "an `executor`")
     with tempfile.TemporaryDirectory() as scratch:
-        points = _points(out) or Path(scratch)
-        gather(json.loads(call("parcels", arguments, False, **shared).json), executor, points, progress)
-        return StudyResult(call("study", arguments, progress, points=points, **shared))
+        points = points_in(out) or Path(scratch)
+        parcels = json.loads(request.send("parcels", arguments, False, **shared).answer.json)
+        gather(parcels, request.contents, executor, points, progress)
+        return StudyResult(request.send("study", arguments, progress, points=points, **shared))
+
+
+def study_shard(
+    source: Source,
+    number: int,
+    of: int,
+    *,
+    out: File,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    variants: Mapping[str, Keys] | None = None,
+    sensitivity: Mapping[str, Iterable[Any]] | None = None,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    require: str | Iterable[str] = (),
+    show: str | Iterable[str] = (),
+    equal_service: bool = False,
+    set: Keys | None = None,
+    replications: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> ShardResult:
+    """Saves one share of a study's points in `out`, as `--shard` does. `study` with the same arguments gathers them.
+
+    `number` counts from 1 to `of`.
+    """
+    request = Call()
+    goal = {"minimize": minimize, "maximize": maximize, "require": as_list(require), "show": as_list(show)}
+    options = goal | {"equal_service": equal_service, "shard": f"{number}/{of}"}
+    arguments = _study(request, source, vary, variants, sensitivity, options)
+    changes = request.without_functions(as_changes(set, replications, seed))
+    _refuse_functions(request, "a shard")
+    shared = {"set": changes, "out": out, "points": points_in(out), "threads": threads}
+    return ShardResult(request.send("study", arguments, progress, **shared))
 
 
 def pack(
     scenario: Source | None = None,
     *,
-    nodes: File | None = None,
-    tasks: File | None = None,
-    policy: str | Iterable[str] = (),
-    load: str | float = "130%",
+    nodes: "Table | None" = None,
+    tasks: "Table | None" = None,
+    policy: Placement | Iterable[Placement] = (),
+    load: Share = "130%",
     set: Keys | None = None,
     replications: int = 10,
     seed: int = 1,
@@ -200,39 +283,39 @@ def pack(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> PackResult:
-    """Finds how full each placement `policy` can get a fleet: a scenario's, or that of a table of `nodes` and `tasks`."""
+    """Finds how full each placement `policy` can get a fleet: a scenario's, or that of tables of `nodes` and `tasks`.
+
+    A policy is a name or a function. The first is the one that the others are set against.
+    """
+    request = Call()
+    keys = request.without_functions(as_source(scenario))
+    changes = request.without_functions(as_changes(set))
+    own = request.chosen.get("placement")
+    policies = as_list(policy) or ([own] if own else [])
+    functions: list[dict[str, Any]] = []
+    for place, entry in enumerate(policies):
+        if callable(entry):
+            function = Function("placement", entry)
+            # Lambdas all have one name.
+            twins = sum(other.name == function.name for other in request.functions)
+            name = f"{function.name} {twins + 1}" if twins else function.name
+            functions.append({"place": place, "name": name, "index": len(request.functions)})
+            request.functions.append(function)
     arguments = {
-        "scenario": _source(scenario),
+        "scenario": keys,
         "nodes": nodes,
         "tasks": tasks,
-        "policy": _several(policy),
-        "load": load if isinstance(load, str) else f"{load * 100:.12g}%",
+        "policy": [entry for entry in policies if not callable(entry)],
+        "functions": functions,
+        "load": f"{load * 100:.12g}%" if isinstance(load, int | float) else load,
         "replications": replications,
         "seed": seed,
     }
-    return PackResult(call("pack", arguments, progress, set=_changes(set), out=out, threads=threads))
-
-
-def tokens(
-    source: Source | None = None,
-    *,
-    model: str | None = None,
-    input: str | float | None = None,
-    output: str | float | None = None,
-    set: Keys | None = None,
-    out: File | None = None,
-) -> TokensResult:
-    """Finds where a team's tokens cost least: an API, or servers.
-
-    `source` is a buyer's file, such as ``starter("tokens")``. `input` and `output` are tokens a month, such as "300M".
-    """
-    short = {"server.model": model, "traffic.input_per_month": input, "traffic.output_per_month": output}
-    changes = {key: value for key, value in short.items() if value is not None} | _changes(set)
-    return TokensResult(call("tokens", {"source": _source(source)}, False, set=changes, out=out))
+    return PackResult(request.send("pack", arguments, progress, set=changes, out=out, threads=threads))
 
 
 def fit(
-    file: File,
+    file: Table,
     *,
     kind: Literal["jobs", "load", "outages"] | None = None,
     name: str | None = None,
@@ -256,13 +339,13 @@ def quote(
     scenario: Source,
     *,
     cards: int,
-    term: str,
+    term: Duration,
     price: float,
-    start: str | None = None,
+    start: Duration | datetime.date | None = None,
     pool: str | None = None,
-    used: str | float | None = None,
+    used: Share | None = None,
     tariff: str | None = None,
-    availability: str | float | None = None,
+    availability: Share | None = None,
     set: Keys | None = None,
     replications: int | None = None,
     seed: int | None = None,
@@ -276,7 +359,7 @@ def quote(
     scenario's, for its SLA and its upfront part.
     """
     arguments = {
-        "scenario": _source(scenario),
+        "scenario": as_source(scenario),
         "cards": cards,
         "term": term,
         "price": price,
@@ -286,7 +369,7 @@ def quote(
         "tariff": tariff,
         "availability": availability,
     }
-    changes = _changes(set, replications, seed)
+    changes = as_changes(set, replications, seed)
     return QuoteResult(call("quote", arguments, progress, set=changes, out=out, threads=threads))
 
 
@@ -301,14 +384,14 @@ def plan(
     progress: bool | None = None,
 ) -> PlanResult:
     """Finds when to buy and retire nodes in the pools that have `buying`, for the most NPV that meets every target."""
-    changes = _changes(set, replications, seed)
-    return PlanResult(call("plan", {"scenario": _source(scenario)}, progress, set=changes, out=out, threads=threads))
+    changes = as_changes(set, replications, seed)
+    return PlanResult(call("plan", {"scenario": as_source(scenario)}, progress, set=changes, out=out, threads=threads))
 
 
 def backtest(
-    source: Source,
+    source: "Source | Table",
     *,
-    ahead: str | None = None,
+    ahead: Duration | None = None,
     way: Literal["resample", "fit"] = "resample",
     read: Keys | None = None,
     set: Keys | None = None,
@@ -323,50 +406,45 @@ def backtest(
     `source` is a table of jobs, requests or load, or a scenario whose tenants have such traces. `ahead` is the length of
     each forecast, such as "4w". `read` says how to read a table, as a tenant's key of that name does.
     """
-    arguments = {"source": _source(source), "ahead": ahead, "way": way, "read": read}
-    changes = _changes(set, replications, seed)
+    arguments = {"source": source if is_frame(source) else as_source(source), "ahead": ahead, "way": way, "read": read}
+    changes = as_changes(set, replications, seed)
     return BacktestResult(call("backtest", arguments, progress, set=changes, out=out, threads=threads))
 
 
 def bill(scenario: Source, *, set: Keys | None = None, out: File | None = None) -> Invoice:
     """Bills a scenario's traces as they ran, account by account."""
-    return Invoice(call("bill", {"scenario": _source(scenario)}, False, set=_changes(set), out=out))
+    return Invoice(call("bill", {"scenario": as_source(scenario)}, False, set=as_changes(set), out=out))
 
 
-def _source(source: Source | None) -> Source | None:
-    if isinstance(source, Result):
-        raise _core.Error('a result is not a scenario\nhelp: give what made it, or its `to_dict()["scenario"]`')
-    if isinstance(source, Mapping) and any("." in str(key) for key in source):
-        raise _core.Error("these are changes, and not a whole scenario\nhelp: give them as `set` or in `variants`")
-    if isinstance(source, str) and source in _core.STARTERS and not os.path.exists(source):
-        raise _core.Error(f'there is no file `{source}`\nhelp: for the starter, give `cardhour.starter("{source}")`')
-    return {"format": 1, **source} if isinstance(source, Mapping) else source
+def _actual(actual: Source | Invoice | None, contents: Contents) -> File | None:
+    if isinstance(actual, Invoice):
+        return in_memory("bill", "json", json.dumps(actual.to_dict()).encode(), contents)
+    if not isinstance(actual, Mapping):
+        return actual
+    keys = plain({"format": 1, "name": "The actual period", **actual}, "actual", contents)
+    # JSON writes a number or a string as TOML does.
+    lines = [f"{json.dumps(key)} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items()]
+    return in_memory("actual", "toml", "".join(lines).encode(), contents)
 
 
-def _changes(keys: Keys | None, replications: int | None = None, seed: int | None = None) -> dict[str, Any]:
-    if keys is not None and not isinstance(keys, Mapping):
-        raise _core.Error(f'{keys!r} is not a dict of changes\nhelp: write one such as {{"pools.main.nodes": 64}}')
-
-    def written(key: str, value: Any) -> Any:
-        # A dict under a dotted key replaces a table, and one under a plain key changes its keys.
-        return _changes(value) if isinstance(value, Mapping) and "." not in key else "none" if value is None else value
-
-    short = {"run.replications": replications, "run.seed": seed}
-    changes = {key: written(str(key), value) for key, value in (keys or {}).items()}
-    return changes | {key: value for key, value in short.items() if value is not None}
-
-
-def _variants(variants: Mapping[str, Keys] | None) -> dict[str, dict[str, Any]]:
-    if variants is not None and not (
-        isinstance(variants, Mapping) and all(isinstance(it, Mapping) for it in variants.values())
-    ):
-        raise _core.Error('`variants` need names\nhelp: write {"lean": {"pools.main.nodes": 56}}')
-    return {name: _changes(keys) for name, keys in (variants or {}).items()}
+def _study(
+    request: Call,
+    source: Source,
+    vary: Keys | None,
+    variants: Mapping[str, Keys] | None,
+    sensitivity: Keys | None,
+    options: Keys,
+) -> Keys:
+    """A study's arguments in a form that can be sent twice, which an iterator cannot."""
+    if not all(isinstance(table, Mapping | None) for table in (vary, sensitivity)):
+        raise _core.Error('each key needs its values\nhelp: write {"pools.main.cost.life": ["4y", "6y"]}')
+    tables = {"vary": vary or {}, "variants": as_variants(variants), "sensitivity": sensitivity or {}}
+    keys = request.without_functions(as_source(source))
+    arguments: Keys = plain({"source": keys, **tables, **options}, "", request.contents)
+    return arguments
 
 
-def _several(items: str | Iterable[str]) -> list[str]:
-    return [items] if isinstance(items, str) else list(items)
-
-
-def _points(out: File | None) -> Path | None:
-    return None if out is None else Path(out, "points")
+def _refuse_functions(request: Call, user: str) -> None:
+    if any(request.chosen.values()):
+        remedy = "run the study in this process, or name a built-in policy"
+        raise _core.Error(f"{user} works by saved points, and none is saved under a Python function\nhelp: {remedy}")

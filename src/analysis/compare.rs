@@ -116,9 +116,18 @@ impl Runner {
 
     fn compare_with(&self, scenarios: &[Scenario], equal_service: bool) -> Result<Comparison> {
         let (scenarios, mut warnings) = aligned(scenarios, equal_service)?;
+        let runner = |index: usize| self.for_variant(index).unwrap_or_else(|| self.clone());
         let runs: Vec<Option<(Vec<Override>, Run)>> = if equal_service {
             scenarios.iter().try_for_each(super::size::require_target)?;
-            scenarios.iter().map(|scenario| self.sized(scenario)).collect::<Result<_>>()?
+            scenarios
+                .iter()
+                .enumerate()
+                .map(|(index, scenario)| runner(index).sized(scenario))
+                .collect::<Result<_>>()?
+        } else if self.for_variant(0).is_some() {
+            // Equal scenarios under different policies must not share their replications.
+            let run = |(index, scenario)| Ok(Some((Vec::new(), runner(index).run_alone(scenario)?)));
+            scenarios.iter().enumerate().map(run).collect::<Result<_>>()?
         } else {
             let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), self.sim_input(scenario)?)));
             self.simulate_all(points.collect::<Result<_>>()?, |run| Some((Vec::new(), run)))?
@@ -132,7 +141,7 @@ impl Runner {
                 .filter(|_| index > 0)
                 .map(|(_, run)| differences(&base, &run.samples()))
                 .unwrap_or_default(),
-            result: run.as_ref().map(|(_, run)| run.result()),
+            result: run.as_ref().map(|(_, run)| runner(index).result(run)),
         });
         let mut variants: Vec<Variant> = variants.collect();
         let results = variants.iter_mut().filter_map(|variant| variant.result.as_mut());
@@ -155,6 +164,14 @@ impl Runner {
                 )
             },
         );
+        for (kind, deed) in
+            [(WarningKind::CustomPlacement, "placed the work"), (WarningKind::CustomOrder, "ordered the queue")]
+        {
+            let has_kind = |result: &RunResult| result.warnings.iter().any(|warning| warning.kind == kind);
+            about(kind, &|variant| variant.result.as_ref().is_some_and(has_kind), &|names| {
+                format!("A program's own policy {deed} in {names}, which the scenario's keys do not show.")
+            });
+        }
         if equal_service {
             let message = "Fleets come in whole nodes, so a difference of one node, and its money, may be rounding. The intervals take the sizes as given.";
             warnings.push(Warning::new(WarningKind::WholeNodes, message));

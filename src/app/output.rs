@@ -16,7 +16,7 @@ use crate::report::{JobLog, Report, Reportable, RunReport, TokenReport, TypicalR
 pub(super) struct Output(Arc<dyn AnyResult>);
 
 /// A result of any type.
-pub(super) trait AnyResult: Send + Sync + 'static {
+pub(super) trait AnyResult: std::any::Any + Send + Sync {
     fn write_json(&self, out: &mut dyn Write) -> io::Result<()>;
 
     fn report(&self) -> Report<'_>;
@@ -69,6 +69,19 @@ impl Output {
             destination.add(&name, |out| out.write_all(&content))?;
         }
         destination.commit()
+    }
+
+    /// The tables, the charts and the page, in memory.
+    #[cfg(feature = "python")]
+    pub(super) fn files(&self, runner: &Runner) -> Result<Vec<(String, Vec<u8>)>> {
+        let Some(output) = self.0.as_run() else { return Ok(self.0.report().files()) };
+        Ok(output.report_with(output.simulate_typical(runner, None)?.as_ref()).files())
+    }
+
+    /// The result, if it is a `T`.
+    #[cfg(feature = "python")]
+    pub(super) fn result<T: AnyResult>(&self) -> Option<&T> {
+        (&*self.0 as &dyn std::any::Any).downcast_ref()
     }
 }
 

@@ -15,6 +15,11 @@ pub(crate) fn today() -> jiff::civil::Date {
 }
 
 pub(super) fn read(path: &Path, max_bytes: u64) -> Result<FileBytes> {
+    #[cfg(feature = "python")]
+    if let Some(bytes) = super::in_memory::read(path) {
+        let file = FileBytes { path: path.to_owned(), bytes, can_reopen: false };
+        return if file.bytes.len() as u64 > max_bytes { Err(too_large(path, max_bytes)) } else { Ok(file) };
+    }
     let unreadable = |cause: io::Error| {
         Error::new(format!("cannot read {}: {cause}", path.display()))
             .of_kind(error::ErrorKind::Io)

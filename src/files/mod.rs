@@ -2,6 +2,8 @@
 
 #[cfg(feature = "disk")]
 pub(crate) mod disk;
+#[cfg(feature = "python")]
+pub(crate) mod in_memory;
 mod inputs;
 
 use std::collections::BTreeMap;

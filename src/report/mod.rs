@@ -16,6 +16,8 @@ mod format;
 mod inputs;
 #[cfg(feature = "serve")]
 pub(crate) mod live;
+#[cfg(feature = "python")]
+mod moment;
 mod pack;
 mod plan;
 mod price;
@@ -31,6 +33,8 @@ mod understood;
 mod waterfall;
 
 pub(crate) use catalog::CardListing;
+#[cfg(feature = "python")]
+pub(crate) use moment::Moment;
 pub(crate) use render::html::STYLE;
 pub(crate) use run::{JobLog, RunReport, TypicalRun};
 pub(crate) use tokens::TokenReport;

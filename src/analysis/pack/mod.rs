@@ -8,6 +8,8 @@ mod result;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use fill::Filling;
@@ -17,7 +19,7 @@ use super::estimate::Sample;
 use super::{Estimate, Progress, Runner, Warning};
 use crate::analysis::runner::parallel;
 use crate::engine::demand::Stream;
-use crate::engine::scheduler::PlacementRule;
+use crate::engine::scheduler::{Placement, PlacementRule};
 use crate::error::{Error, Result};
 use crate::scenario::compiled::{GangRequest, Hardware};
 use crate::scenario::{FORMAT, MAX_REPLICATIONS, Policy};
@@ -72,6 +74,12 @@ struct Task {
     weight: f64,
 }
 
+/// One of the policies that a study tries.
+enum Entrant {
+    BuiltIn(Policy),
+    Custom(Arc<dyn Placement>),
+}
+
 /// How to run a packing study.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -108,16 +116,25 @@ impl Packing {
         self.run_on(&Runner::new(), options)
     }
 
-    /// As [`Self::run`]. Of `runner` it takes only the news of progress and the request to stop.
+    /// As [`Self::run`]. Of `runner` it takes only the news of progress, the request to stop, and its policies to pack.
     pub(crate) fn run_on(&self, runner: &Runner, options: &PackOptions) -> Result<PackResult> {
-        let mut policies: IndexMap<String, Policy> =
-            options.policies.iter().map(|&policy| (policy.to_string(), policy)).collect();
-        if policies.is_empty() {
-            policies.insert(self.own_policy.to_string(), self.own_policy);
+        let mut policies: IndexMap<String, Entrant> =
+            options.policies.iter().map(|&policy| (policy.to_string(), Entrant::BuiltIn(policy))).collect();
+        for (place, name, policy) in &runner.to_pack {
+            if policies.contains_key(name) {
+                return Err(Error::new(format!("two policies are named `{name}`")).help("rename your own"));
+            }
+            policies.shift_insert(policies.len().min(*place), name.clone(), Entrant::Custom(Arc::clone(policy)));
         }
-        self.check(options, policies.values().copied())?;
+        if policies.is_empty() {
+            policies.insert(self.own_policy.to_string(), Entrant::BuiltIn(self.own_policy));
+        }
+        // A program's policy is searched as best fit is.
+        let searched_as =
+            |entrant: &Entrant| if let Entrant::BuiltIn(policy) = entrant { *policy } else { Policy::BestFit };
+        self.check(options, policies.values().map(searched_as))?;
         runner.tell(Progress::Planned(policies.len() as u64 * u64::from(options.replications)));
-        let fillings = policies.values().map(|&policy| self.replicate(runner, policy, options));
+        let fillings = policies.values().map(|policy| self.replicate(runner, policy, options));
         let fillings = fillings.collect::<Result<Vec<_>>>()?;
         let summaries = fillings.iter().enumerate().map(|(index, own)| {
             let base = (index > 0).then_some(fillings[0].as_slice());
@@ -133,7 +150,7 @@ impl Packing {
             seed: options.seed,
             nodes: self.pools.iter().map(|pool| u64::from(pool.nodes)).sum(),
             cards: self.cards(),
-            policy: policies[0],
+            policy: policies.keys()[0].clone(),
             allocation: summaries[0].allocation,
             policies: summaries,
             inputs: self.inputs.clone(),
@@ -146,8 +163,11 @@ impl Packing {
         self.pools.iter().map::<u64, _>(of_pool).sum()
     }
 
-    fn replicate(&self, runner: &Runner, policy: Policy, options: &PackOptions) -> Result<Vec<Filling>> {
-        let rules = self.rules(policy, options.load);
+    fn replicate(&self, runner: &Runner, policy: &Entrant, options: &PackOptions) -> Result<Vec<Filling>> {
+        let rules = match policy {
+            Entrant::BuiltIn(policy) => self.rules(*policy, options.load),
+            Entrant::Custom(policy) => vec![PlacementRule::custom(Arc::clone(policy)); self.pools.len()],
+        };
         let fill = |replication| self.fill(&rules, options.load, Stream::of_replication(options.seed, replication));
         parallel::map_indices(options.replications as usize, |replication| runner.step(|| Ok(fill(replication as u32))))
             .into_iter()

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Estimate, Warning};
-use crate::scenario::{Input, Policy};
+use crate::scenario::Input;
 
 /// How full each policy got the fleet, with all that is needed to repeat the study.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,8 +26,8 @@ pub struct PackResult {
     pub nodes: u64,
     /// The cards on all the nodes.
     pub cards: u64,
-    /// The first policy, with which the others are compared.
-    pub policy: Policy,
+    /// The name of the first policy, with which the others are compared.
+    pub policy: String,
     /// The allocation under `policy`.
     pub allocation: Estimate,
     /// Every policy by name, in the order asked for.

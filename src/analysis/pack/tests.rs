@@ -56,7 +56,7 @@ fn a_policys_figures_depend_on_neither_its_rivals_nor_the_threads() {
     let fgd = &both.policies["fgd"];
     let random = &both.policies["random"];
     assert_eq!(random.curve, run(2, &[Policy::Random]).policies["random"].curve);
-    assert_eq!((both.policy, both.allocation, fgd.difference), (Policy::Fgd, fgd.allocation, None));
+    assert_eq!((both.policy.as_str(), both.allocation, fgd.difference), ("fgd", fgd.allocation, None));
     assert_eq!(random.difference.unwrap().mean, random.allocation.mean - fgd.allocation.mean);
     assert_ne!(packing.run(&PackOptions { seed: 2, ..with(&[Policy::Fgd]) }).unwrap().allocation, fgd.allocation);
     assert_eq!(serde_json::from_str::<PackResult>(&serde_json::to_string(&both).unwrap()).unwrap(), both);
@@ -73,7 +73,7 @@ fn a_scenarios_requests_try_each_pool_and_its_own_policy_is_the_fallback() {
     );
     let result = packing.unwrap().run(&with(&[])).unwrap();
     // The first pool holds two gangs, whose remainders share a node, and the second holds one.
-    assert_eq!((result.policy, result.cards), (Policy::BestFit, 40));
+    assert_eq!((result.policy.as_str(), result.cards), ("best-fit", 40));
     assert_eq!(result.allocation.mean, 36.0 / 40.0);
 }
 

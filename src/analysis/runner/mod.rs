@@ -45,6 +45,10 @@ pub enum Progress {
 #[derive(Clone, Default)]
 pub struct Runner {
     custom: CustomPolicies,
+    /// For a comparison: the policies of each of its scenarios, in place of `custom`. Empty where all share those.
+    by_variant: Vec<CustomPolicies>,
+    /// For a packing study: a program's policies, each with its name and its place among all that are tried.
+    pub(in crate::analysis) to_pack: Vec<(usize, String, Arc<dyn Placement>)>,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     store: Option<SavedPoints>,
     memory: Option<LedgerCache>,
@@ -61,14 +65,41 @@ impl Runner {
 
     /// Places all work by `policy`, in place of the scenario's `scheduler.placement`.
     pub fn placement(self, policy: impl Placement + 'static) -> Self {
-        let custom = CustomPolicies { placement: Some(Arc::new(policy)), ..self.custom };
-        Self { custom, memory: None, ..self }
+        let custom = CustomPolicies { placement: Some(Arc::new(policy)), ..self.custom.clone() };
+        self.with_policies(custom)
     }
 
     /// Orders the queue by `order`, in place of the scenario's `scheduler.order`.
     pub fn queue_order(self, order: impl QueueOrder + 'static) -> Self {
-        let custom = CustomPolicies { order: Some(Arc::new(order)), ..self.custom };
+        let custom = CustomPolicies { order: Some(Arc::new(order)), ..self.custom.clone() };
+        self.with_policies(custom)
+    }
+
+    /// Replications that were remembered under other policies are forgotten.
+    pub(crate) fn with_policies(self, custom: CustomPolicies) -> Self {
         Self { custom, memory: None, ..self }
+    }
+
+    #[cfg(feature = "python")]
+    pub(crate) fn has_custom_policies(&self) -> bool {
+        !self.custom.is_empty()
+    }
+
+    /// One whose comparisons give each scenario the policies at its index.
+    #[cfg(feature = "python")]
+    pub(crate) fn with_policies_by_variant(self, by_variant: Vec<CustomPolicies>) -> Self {
+        Self { by_variant, ..self }
+    }
+
+    /// One whose packing studies also try these policies.
+    #[cfg(feature = "python")]
+    pub(crate) fn with_policies_to_pack(self, to_pack: Vec<(usize, String, Arc<dyn Placement>)>) -> Self {
+        Self { to_pack, ..self }
+    }
+
+    /// Nothing, unless the scenarios of a comparison have policies of their own.
+    pub(in crate::analysis) fn for_variant(&self, index: usize) -> Option<Self> {
+        Some(self.clone().with_policies(self.by_variant.get(index)?.clone()))
     }
 
     /// Calls `listener`, from any thread, as work is planned and finished.
@@ -311,7 +342,7 @@ impl Runner {
     }
 
     /// The replications with these numbers, which are neither saved nor remembered.
-    pub(in crate::analysis) fn replicate(
+    pub(crate) fn replicate(
         &self,
         sim_input: &SimInput,
         replications: impl IntoIterator<Item = u32>,

@@ -27,6 +27,7 @@ pub struct Study {
     pub(super) equal_service: bool,
     pub(super) goal: Goal,
     pub(super) show: Vec<String>,
+    pub(super) keeps_replications: bool,
 }
 
 impl Study {
@@ -42,7 +43,16 @@ impl Study {
             equal_service: false,
             goal: Goal::default(),
             show: Vec::new(),
+            keeps_replications: false,
         }
+    }
+
+    /// Whether any variant, axis or sensitivity gives `key` a value.
+    #[cfg(feature = "python")]
+    pub(crate) fn moves(&self, key: &Key) -> bool {
+        let of_variants = self.variants.values().flatten().map(|change| &change.key);
+        let of_axes = self.vary.iter().map(|axis| &axis.0).chain(self.sensitivity.iter().map(|ends| &ends.0));
+        of_variants.chain(of_axes).any(|moved| key.0.starts_with(&moved.0))
     }
 
     /// Varies a key, written `pools.main.nodes=40,50,60` or `pools.main.nodes=40..80:4`.

@@ -7,6 +7,7 @@ mod goal;
 #[cfg(feature = "python")]
 mod parcel;
 mod ranking;
+mod replications;
 mod result;
 mod shard;
 mod shown_figures;
@@ -50,9 +51,12 @@ impl Runner {
             let result = self.point_result(&run, study.needs_price_response())?;
             let json = json!(result);
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
-            let samples = ranking.as_ref().and_then(|ranking| run.samples().swap_remove(&ranking.figure));
+            let mut samples =
+                if ranking.is_some() || study.keeps_replications { run.samples() } else { IndexMap::new() };
+            let replications = study.replications_to_keep(&samples, &show, designed.len());
+            let samples = ranking.as_ref().and_then(|ranking| samples.swap_remove(&ranking.figure));
             let standing = Standing { samples, is_as_written: json!(run.scenario.file) == as_written };
-            Ok((figures, study.goal.is_met(&result, &json), study.goal.score(&json), result, standing))
+            Ok((figures, study.goal.is_met(&result, &json), study.goal.score(&json), result, standing, replications))
         })?;
         let outcomes: Vec<Outcome<_>> = outcomes
             .into_iter()
@@ -75,9 +79,11 @@ impl Runner {
                 difference_from_best: None,
                 error: None,
                 result: None,
+                replications: IndexMap::new(),
             };
             match outcome {
-                Ok((sized, (figures, is_met, score, result, standing))) => {
+                Ok((sized, (figures, is_met, score, result, standing, replications))) => {
+                    point.replications = replications;
                     standings.push(standing);
                     point.set.extend(sized);
                     (point.figures, point.meets_requirements, point.result) = (figures, is_met, Some(result));
@@ -241,6 +247,8 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
         (WarningKind::GrowingQueue, "A queue keeps growing"),
         (WarningKind::ShortWarmup, "The warm-up is too short"),
         (WarningKind::FewReplications, "There are too few replications for percentiles"),
+        (WarningKind::CustomPlacement, "A program's own policy placed the work"),
+        (WarningKind::CustomOrder, "A program's own policy ordered the queue"),
     ] {
         let count =
             results().filter(|result| result.warnings.iter().any(|warning| warning.kind == warning_kind)).count();

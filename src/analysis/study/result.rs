@@ -63,6 +63,9 @@ pub struct Point {
     pub error: Option<String>,
     /// The point's whole result.
     pub result: Option<RunResult>,
+    /// Each figure's value in each replication, if the study was asked to keep them.
+    #[serde(skip)]
+    pub(crate) replications: IndexMap<String, Vec<Option<f64>>>,
 }
 
 /// One bar of a tornado chart.

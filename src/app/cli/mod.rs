@@ -11,6 +11,8 @@ mod tokens;
 mod years;
 
 #[cfg(feature = "python")]
+pub(super) use tokens::monthly;
+#[cfg(feature = "python")]
 pub(super) use years::Offer;
 
 use std::ffi::OsString;

@@ -144,7 +144,7 @@ fn checked<Q: Quantity>(text: &str) -> std::result::Result<Value, String> {
 }
 
 /// A count for a month, or a rate such as `100k/day`.
-fn monthly(text: &str) -> std::result::Result<Value, String> {
+pub(in crate::app) fn monthly(text: &str) -> std::result::Result<Value, String> {
     let Some((count, unit)) = text.split_once('/').or_else(|| text.split_once(" per ")) else {
         return checked::<Count>(text);
     };

@@ -1,27 +1,26 @@
-//! `cardhour._core`, on which the Python package is built. Requests come as JSON, and work runs on other threads, so
-//! that the interpreter stays free to show progress and to answer Ctrl-C.
+//! `cardhour._core`, on which the Python package is built. Requests come as JSON, and each becomes a [`Job`].
 
 mod answer;
+mod arguments;
+mod job;
+mod policies;
 mod request;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::analysis::{Progress, Runner};
-use crate::app::on_threads;
-use crate::engine::sim::Cancellation;
-use crate::error::Result;
-use crate::files::disk::write_cache_entry;
-use crate::scenario::{STARTERS, starter};
+use crate::analysis::Study;
+use crate::analysis::buy::Purchase;
+use crate::files::disk::{write_cache_entry, write_new};
+use crate::files::in_memory::InMemoryTable;
+use crate::scenario::{STARTERS, Scenario, starter};
 use crate::text::suggest;
+use crate::units::{Duration, Quantity};
 use answer::Answer;
+use job::{Job, Product};
 
 pyo3::create_exception!(
     cardhour,
@@ -36,63 +35,14 @@ impl From<crate::Error> for PyErr {
     }
 }
 
-/// Work that has begun.
-#[pyclass(frozen, module = "cardhour._core")]
-struct Job {
-    outcome: Mutex<Receiver<Result<Answer>>>,
-    /// Replications finished, and planned.
-    counts: Arc<[AtomicU64; 2]>,
-    stop: Cancellation,
-}
-
-impl Job {
-    fn spawn(threads: Option<usize>, work: impl FnOnce(Runner) -> Result<Answer> + Send + 'static) -> PyResult<Self> {
-        let (sender, outcome) = mpsc::channel();
-        let job = Self { outcome: Mutex::new(outcome), counts: Arc::default(), stop: Cancellation::default() };
-        let counts = Arc::clone(&job.counts);
-        let runner = Runner::new().until(&job.stop).on_progress(move |progress| match progress {
-            Progress::Finished(runs) => _ = counts[0].fetch_add(runs, Relaxed),
-            Progress::Planned(runs) => _ = counts[1].fetch_add(runs, Relaxed),
-            Progress::ReadBack(_) => {}
-        });
-        std::thread::Builder::new().spawn(move || _ = sender.send(on_threads(threads, || work(runner))))?;
-        Ok(job)
-    }
-}
-
-#[pymethods]
-impl Job {
-    /// Nothing, if it is still at work after this long.
-    fn wait(&self, py: Python<'_>, seconds: f64) -> PyResult<Option<Answer>> {
-        let receive = || {
-            self.outcome.lock().expect("nothing panics under this lock").recv_timeout(Duration::from_secs_f64(seconds))
-        };
-        match py.detach(receive) {
-            Ok(outcome) => Ok(Some(outcome?)),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err(PyRuntimeError::new_err("cardhour failed; this is a bug in it")),
-        }
-    }
-
-    fn progress(&self) -> (u64, u64) {
-        (self.counts[0].load(Relaxed), self.counts[1].load(Relaxed))
-    }
-
-    fn stop(&self) {
-        self.stop.request();
-    }
-}
-
+/// `tables` has the name and the content of each table that `request` names in place of a file.
 #[pyfunction]
-fn start(request: &str) -> PyResult<Job> {
+fn start(request: &str, tables: Vec<(String, Vec<u8>)>) -> PyResult<Job> {
     let request = request::Request::from_json(request)?;
-    Job::spawn(request.threads()?, move |runner| request.answer(runner))
-}
-
-#[pyfunction]
-fn save(answer: &Answer, directory: PathBuf, with_traces: bool) -> PyResult<Job> {
-    let answer = answer.clone();
-    Job::spawn(Some(1), move |runner| answer.save(&runner, &directory, with_traces).map(|()| answer))
+    Job::spawn(request.threads()?, move |runner, caller| {
+        let _tables: Vec<_> = tables.into_iter().map(|(name, bytes)| InMemoryTable::register(name, bytes)).collect();
+        request.answer(runner, caller).map(Product::Answer)
+    })
 }
 
 #[pyfunction]
@@ -100,13 +50,45 @@ fn save_point(path: PathBuf, content: &[u8]) -> PyResult<()> {
     Ok(write_cache_entry(&path, |out| out.write_all(content))?)
 }
 
-#[pyfunction]
-fn starter_json(name: &str) -> PyResult<String> {
+fn starter_text(name: &str) -> crate::Result<&'static str> {
     let unknown = || {
         crate::Error::new(format!("unknown starter `{name}`")).help(suggest(name, STARTERS.map(|(starter, _)| starter)))
     };
-    let keys: toml::Table = starter(name).ok_or_else(unknown)?.1.parse().expect("a starter is TOML");
+    Ok(starter(name).ok_or_else(unknown)?.1)
+}
+
+#[pyfunction]
+fn starter_json(name: &str) -> PyResult<String> {
+    let keys: toml::Table = starter_text(name)?.parse().expect("a starter is TOML");
     Ok(serde_json::json!(keys).to_string())
+}
+
+#[pyfunction]
+fn write_starter(name: &str, path: PathBuf) -> PyResult<()> {
+    Ok(write_new(&path, starter_text(name)?)?)
+}
+
+#[pyfunction]
+fn schema_json(kind: &str) -> PyResult<String> {
+    match kind {
+        "scenario" => Ok(Scenario::json_schema()),
+        "study" => Ok(Study::json_schema()),
+        "tokens" => Ok(Purchase::json_schema()),
+        _ => Err(crate::Error::new(format!("unknown kind of file `{kind}`")).help("use scenario, study or tokens"))?,
+    }
+}
+
+/// Nothing, if `unit` is not a unit of time.
+#[pyfunction]
+fn seconds_in(unit: &str) -> Option<f64> {
+    Duration::from_text(&format!("1 {unit}")).ok().map(Quantity::value)
+}
+
+/// The count in a month at a rate such as `10M/day`, which the argument `name` gave.
+#[pyfunction]
+fn per_month(name: &str, rate: &str) -> PyResult<Option<f64>> {
+    let refused = |cause| crate::Error::new(format!("{name}: {cause}")).help("write a rate such as \"10M/day\"");
+    Ok(crate::app::cli::monthly(rate).map_err(refused)?.as_float())
 }
 
 #[pyfunction]
@@ -122,7 +104,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Answer>()?;
     module.add_class::<Job>()?;
     module.add_function(wrap_pyfunction!(start, module)?)?;
-    module.add_function(wrap_pyfunction!(save, module)?)?;
+    module.add_function(wrap_pyfunction!(write_starter, module)?)?;
+    module.add_function(wrap_pyfunction!(schema_json, module)?)?;
+    module.add_function(wrap_pyfunction!(seconds_in, module)?)?;
+    module.add_function(wrap_pyfunction!(per_month, module)?)?;
     module.add_function(wrap_pyfunction!(save_point, module)?)?;
     module.add_function(wrap_pyfunction!(starter_json, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)

@@ -1,27 +1,30 @@
 //! From the arguments of the package's functions to a [`Command`].
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::json;
 use toml::Table;
 
 use super::answer::Answer;
-use crate::analysis::backtest::{Backtest, Way};
+use super::arguments::{
+    FitKind, KeysOrPath, OfBacktest, OfCards, OfComparison, OfFit, OfModels, OfPacking, OfPurchase, OfRun, OfScenario,
+    OfServingFit, OfSize, OfStudy,
+};
+use super::job::Caller;
+use super::policies::{self, Functions};
+use crate::analysis::backtest::Backtest;
 use crate::analysis::buy::Purchase;
 use crate::analysis::{PackOptions, Runner, Study, fit, overrides_in};
 use crate::app::cli::{Offer, PriceOptions, StudyGoal};
 use crate::app::command::{Command, PackSubject};
-use crate::error::{Error, Result};
-use crate::import::{Reading, TableKind};
-use crate::scenario::{Override, Policy, Scenario, TomlDocument, deserialize_keys};
-use crate::units::{Duration, Share};
+use crate::error::{Error, Key, Result};
+use crate::import::TableKind;
+use crate::scenario::{Override, Scenario, deserialize_keys};
 
 const MAX_THREADS: usize = 1024;
 
-/// One call from Python. The keys are named as the functions' arguments are, so that an error can name the one at
-/// fault.
+/// One call from Python.
 #[derive(Deserialize)]
 pub(super) struct Request {
     threads: Option<usize>,
@@ -30,12 +33,14 @@ pub(super) struct Request {
     points: Option<PathBuf>,
     #[serde(default)]
     set: Table,
+    #[serde(default)]
+    functions: Functions,
     call: Call,
     arguments: toml::Value,
 }
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 enum Call {
     Run,
     Size,
@@ -51,96 +56,10 @@ enum Call {
     Fit,
     Backtest,
     Bill,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "give the path of a file, or a dict of its keys")]
-enum KeysOrPath {
-    File(PathBuf),
-    Keys(Table),
-}
-
-#[derive(Deserialize)]
-struct OfScenario {
-    scenario: KeysOrPath,
-    precision: Option<Share>,
-    #[serde(default)]
-    savings: bool,
-    #[serde(default)]
-    details: bool,
-}
-
-#[derive(Deserialize)]
-struct OfComparison {
-    scenarios: Vec<KeysOrPath>,
-    variants: IndexMap<String, Table>,
-    equal_service: bool,
-}
-
-#[derive(Deserialize)]
-struct OfStudy {
-    source: KeysOrPath,
-    variants: IndexMap<String, Table>,
-    vary: Table,
-    sensitivity: Table,
-}
-
-#[derive(Deserialize)]
-struct OfPacking {
-    scenario: Option<KeysOrPath>,
-    nodes: Option<PathBuf>,
-    tasks: Option<PathBuf>,
-    load: Share,
-    replications: u32,
-    seed: u64,
-    policy: Vec<Policy>,
-}
-
-#[derive(Deserialize)]
-struct OfPurchase {
-    source: Option<KeysOrPath>,
-}
-
-#[derive(Deserialize)]
-struct OfFit {
-    file: PathBuf,
-    kind: Option<FitKind>,
-    name: Option<String>,
-    nodes: Option<u32>,
-    cards_per_node: u32,
-    card: Option<String>,
-    #[serde(default)]
-    read: Reading,
-}
-
-#[derive(Deserialize)]
-struct OfBacktest {
-    source: KeysOrPath,
-    ahead: Option<Duration>,
-    way: Way,
-    #[serde(default)]
-    read: Reading,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum FitKind {
-    Jobs,
-    Load,
-    Outages,
-}
-
-impl KeysOrPath {
-    fn document(self) -> Result<TomlDocument> {
-        match self {
-            Self::File(path) => TomlDocument::read(&path),
-            Self::Keys(keys) => Ok(TomlDocument::of_table(Path::new("scenario"), keys)),
-        }
-    }
-
-    fn scenario(self, overrides: &[Override]) -> Result<Scenario> {
-        Scenario::resolve(self.document()?.with(overrides)?, None)
-    }
+    FitServing,
+    Check,
+    Cards,
+    Models,
 }
 
 impl Request {
@@ -160,40 +79,47 @@ impl Request {
         }
     }
 
-    pub(super) fn answer(self, runner: Runner) -> Result<Answer> {
-        let runner = self.points.iter().fold(runner, Runner::save_points);
+    pub(super) fn answer(self, runner: Runner, caller: &Caller) -> Result<Answer> {
+        let mut runner =
+            self.points.iter().fold(runner, Runner::save_points).with_policies(self.functions.policies(caller));
         let set = overrides_in(&self.set)?;
         let command = match self.call {
             Call::Run => {
-                let OfScenario { scenario, precision, details: has_details, .. } = self.arguments()?;
+                let OfRun { precision, actual, jobs: lists_jobs, details: has_details } = self.arguments()?;
                 let precision = precision.map(|share| share.0);
-                Command::Run {
-                    scenario: scenario.scenario(&set)?,
-                    precision,
-                    actual: None,
-                    lists_jobs: false,
-                    has_details,
-                }
+                Command::Run { scenario: self.scenario(&set)?, precision, actual, lists_jobs, has_details }
             }
             Call::Size => {
-                let OfScenario { scenario, savings, .. } = self.arguments()?;
-                Command::Size { scenario: scenario.scenario(&set)?, with_savings: savings }
+                Command::Size { scenario: self.scenario(&set)?, with_savings: self.arguments::<OfSize>()?.savings }
             }
-            Call::Price => {
-                let scenario = self.arguments::<OfScenario>()?.scenario.scenario(&set)?;
-                Command::Price(self.arguments::<PriceOptions>()?.search(scenario)?)
+            Call::Price => Command::Price(self.arguments::<PriceOptions>()?.search(self.scenario(&set)?)?),
+            Call::Quote => self.arguments::<Offer>()?.command(self.scenario(&set)?),
+            Call::Plan => Command::Plan(self.scenario(&set)?),
+            Call::Compare => {
+                let functions = self.arguments::<OfComparison>()?.functions.into_iter();
+                runner = runner.with_policies_by_variant(functions.map(|own| own.policies(caller)).collect());
+                self.compare(&set)?
             }
-            Call::Quote => self.arguments::<Offer>()?.command(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
-            Call::Plan => Command::Plan(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
-            Call::Compare => self.compare(&set)?,
-            Call::Study => Command::Study(self.study(&set)?),
-            Call::Pack => self.pack(&set)?,
+            Call::Study => match self.arguments::<OfStudy>()?.shard {
+                Some(text) => {
+                    let refused = |remedy| Key::default().fault("shard", format!("{text} is not a shard")).help(remedy);
+                    Command::Shard(self.study(&set)?, text.parse().map_err(refused)?)
+                }
+                None => Command::Study(self.study(&set)?.keeping_replications()),
+            },
+            Call::Pack => {
+                let functions = self.arguments::<OfPacking>()?.functions.into_iter();
+                let own = functions.map(|own| (own.place, own.name, policies::placement(caller, own.index)));
+                runner = runner.with_policies_to_pack(own.collect());
+                self.pack(&set)?
+            }
             Call::Tokens => {
-                let purchase = match self.arguments::<OfPurchase>()?.source {
+                let OfPurchase { source, details: has_details } = self.arguments()?;
+                let purchase = match source {
                     Some(source) => Purchase::resolve(source.document()?.with(&set)?)?,
                     None => Purchase::from_flags(&set)?,
                 };
-                Command::Tokens { purchase, has_details: false }
+                Command::Tokens { purchase, has_details }
             }
             Call::Fit => self.fit()?,
             Call::Backtest => {
@@ -204,7 +130,11 @@ impl Request {
                 };
                 Command::Backtest(backtest.forecasting(ahead, way))
             }
-            Call::Bill => Command::Bill(self.arguments::<OfScenario>()?.scenario.scenario(&set)?),
+            Call::Bill => Command::Bill(self.scenario(&set)?),
+            Call::FitServing => Command::FitServing(self.arguments::<OfServingFit>()?.options()?),
+            Call::Check => Command::Check(self.scenario(&set)?),
+            Call::Cards => Command::Cards(self.arguments::<OfCards>()?.name),
+            Call::Models => Command::Models(self.arguments::<OfModels>()?.query()?),
             Call::Parcels => {
                 let study = self.study(&set)?;
                 self.out.as_ref().map(|directory| Command::Study(study.clone()).prepare(directory)).transpose()?;
@@ -218,31 +148,43 @@ impl Request {
         let destination = self.out.as_ref().map(|directory| command.prepare(directory)).transpose()?;
         let output_files = command.output_files();
         let files_read = command.files_read()?;
+        let is_shard = matches!(command, Command::Shard(..));
         let output = command.execute(&runner)?;
-        if let Some(mut destination) = destination {
+        if let Some(mut destination) = destination.filter(|_| !is_shard) {
             output.save(&runner, &mut destination)?;
         }
-        Ok(Answer::new(output, output_files, files_read))
+        Ok(Answer::new(output, output_files, files_read, self.functions))
+    }
+
+    fn scenario(&self, set: &[Override]) -> Result<Scenario> {
+        self.arguments::<OfScenario>()?.scenario.scenario(set)
     }
 
     fn compare(&self, set: &[Override]) -> Result<Command> {
-        let OfComparison { scenarios, variants, equal_service } = self.arguments()?;
+        let OfComparison { scenarios, variants, equal_service, .. } = self.arguments()?;
         let scenarios = scenarios.into_iter().map(|source| source.scenario(set)).collect::<Result<_>>()?;
         let variants = variants.into_iter().map(|(name, changes)| Ok((name, overrides_in(&changes)?)));
         Command::compare(scenarios, variants.collect::<Result<_>>()?, equal_service)
     }
 
     fn study(&self, set: &[Override]) -> Result<Study> {
-        let OfStudy { source, variants, vary, sensitivity } = self.arguments()?;
+        let OfStudy { source, variants, vary, sensitivity, .. } = self.arguments()?;
         let goal: StudyGoal = self.arguments()?;
         if goal.minimize.is_some() && goal.maximize.is_some() {
             return Err(Error::new("a goal needs one figure to judge by").help("give either `minimize` or `maximize`"));
         }
-        goal.apply_to(Study::read(source.document()?, set)?.with_tables(&variants, &vary, &sensitivity)?)
+        let study = Study::read(source.document()?, set)?.with_tables(&variants, &vary, &sensitivity)?;
+        for (name, function) in [("placement", self.functions.placement), ("order", self.functions.order)] {
+            if function.is_some() && study.moves(&Key::of(&["scheduler", name])) {
+                return Err(Error::new(format!("your function would stand for every value of `scheduler.{name}`"))
+                    .help("to set it beside other policies, give it in the `variants` of `compare`"));
+            }
+        }
+        goal.apply_to(study)
     }
 
     fn pack(&self, set: &[Override]) -> Result<Command> {
-        let OfPacking { scenario, nodes, tasks, load, replications, seed, policy: policies } = self.arguments()?;
+        let OfPacking { scenario, nodes, tasks, load, replications, seed, policy: policies, .. } = self.arguments()?;
         let subject = match (scenario, nodes, tasks) {
             (Some(scenario), None, None) => PackSubject::Scenario(Box::new(scenario.scenario(set)?)),
             (None, Some(nodes), Some(tasks)) if set.is_empty() => PackSubject::Tables { nodes, tasks },

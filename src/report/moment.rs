@@ -1,0 +1,19 @@
+//! The cards at a moment that the user chooses.
+
+use crate::engine::sim::Snapshot;
+use crate::report::Reportable;
+use crate::report::document::Document;
+use crate::report::run::{TypicalRun, slots_chart};
+
+/// A report of one chart.
+pub(crate) struct Moment<'a> {
+    pub(crate) run: TypicalRun<'a>,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) title: &'a str,
+}
+
+impl Reportable for Moment<'_> {
+    fn describe(&self, document: &mut Document) {
+        document.chart(slots_chart(self.run, &self.run.week(self.snapshot.at_h), self.snapshot, self.title));
+    }
+}
