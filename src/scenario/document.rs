@@ -24,6 +24,8 @@ pub(crate) struct TomlDocument {
     /// Empty, if the keys came from no TOML.
     pub(super) text: Arc<str>,
     table: Table,
+    /// The keys as the file has them, with no overrides.
+    as_written: Arc<Table>,
     /// Where the traces that it names are found.
     pub(crate) files: Files,
     pub(crate) overrides: Vec<Override>,
@@ -61,6 +63,7 @@ impl TomlDocument {
         Self {
             path: path.to_owned(),
             text: "".into(),
+            as_written: Arc::new(table.clone()),
             table,
             files: Files::of_host(),
             overrides: Vec::new(),
@@ -83,6 +86,12 @@ impl TomlDocument {
 
     pub(crate) fn table(&self) -> &Table {
         &self.table
+    }
+
+    /// What the file itself gives for `key`.
+    pub(crate) fn before_overrides(&self, key: &Key) -> Option<&Value> {
+        let (first, rest) = key.0.split_first()?;
+        rest.iter().try_fold(self.as_written.get(first)?, |value, part| value.get(part))
     }
 
     /// The path that `name` means, when this file says it.

@@ -230,3 +230,23 @@ fn an_operator_is_told_how_busy_replicas_must_be_to_beat_letting_their_cards() {
         screen.split("once replicas are over ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
     assert!((shown / (200.0 / full_per_s) - 1.0).abs() < 0.01, "{screen}");
 }
+
+#[test]
+fn a_card_that_one_provider_lists_is_used_only_when_named() {
+    assert!(large("").servers.iter().all(|server| !server.name.contains("a30")));
+    assert_eq!(large("server.card=a30").server.unwrap().card.unwrap(), "a30");
+}
+
+#[test]
+fn a_stated_rent_does_not_follow_a_change_of_card() {
+    let text = "format = 1\ntraffic = { input_per_month = '3B', output_per_month = '1B' }\n\
+                server = { model = 'llama-3.3-70b', card = 'H100-80GB', rent_per_card_hour = 2 }";
+    let with = |changes: &[&str]| {
+        let changes: Vec<_> = changes.iter().map(|change| change.parse().unwrap()).collect();
+        cardhour::buyer::Purchase::from_toml(text).unwrap().with(&changes)
+    };
+    assert_eq!(with(&["server.card=b200-180gb"]).unwrap_err().key().unwrap(), "server.rent_per_card_hour");
+    assert!(with(&["server.card=h100-80gb"]).is_ok());
+    assert!(with(&["server.card=b200-180gb", "server.rent_per_card_hour=5"]).is_ok());
+    assert!(with(&["server.card=b200-180gb", "server.rent_per_card_hour=none"]).is_ok());
+}

@@ -21,6 +21,9 @@ pub(super) type PriceList = IndexMap<String, IndexMap<String, Figure>>;
 pub(super) const DOLLAR: &str = "$";
 pub(super) const RENT: &str = "server.rent_per_card_hour";
 
+/// Their built-in rents are one provider's, or another card's. A search would find such outliers first, so it skips them.
+const THINLY_LISTED_CARDS: [&str; 6] = ["v100-32gb", "t4", "a30", "gb200", "gb300", "mi355x"];
+
 static BUILT_IN: LazyLock<PriceList> = LazyLock::new(|| {
     let texts = [include_str!("prices.toml"), include_str!("card_prices.toml"), include_str!("api_prices.toml")];
     let mut list: PriceList = texts.into_iter().flat_map(crate::scenario::deserialize_built_in::<PriceList>).collect();
@@ -165,13 +168,16 @@ impl<'a> Book<'a> {
     }
 }
 
-/// The cards that have a rent: those of the user's price lists or of a saved result, or else the built-in ones.
+/// The cards that have a rent: those of the user's price lists or of a saved result, or else those that several providers list.
 pub(super) fn rented_cards(file: &TokensFile) -> Vec<String> {
     let of = |list: &PriceList| -> Vec<String> {
         list.iter().filter(|(_, figures)| figures.contains_key(RENT)).map(|(card, _)| card.clone()).collect()
     };
     let own = of(&file.built_in);
-    if own.is_empty() { of(&BUILT_IN) } else { own }
+    if !own.is_empty() {
+        return own;
+    }
+    of(&BUILT_IN).into_iter().filter(|card| !THINLY_LISTED_CARDS.contains(&card.as_str())).collect()
 }
 
 /// A card's built-in rent on demand, in dollars.
@@ -195,4 +201,19 @@ fn range_of(name: &str) -> Option<(RangeInclusive<f64>, &'static str)> {
         "life" => (DAY_S..=f64::MAX, "give a time such as \"5y\""),
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_searched_card_has_a_median_rent_and_costs_more_serverless() {
+        for (card, figures) in BUILT_IN.iter().filter(|(_, figures)| figures.contains_key(RENT)) {
+            let is_median = figures[RENT].note.as_ref().is_some_and(|note| note.starts_with("The median of"));
+            assert_eq!(is_median, !THINLY_LISTED_CARDS.contains(&card.as_str()), "{card}");
+            let serverless = figures.get("serverless.rent_per_card_hour").and_then(|figure| figure.value.as_f64());
+            assert!(serverless.is_none() || serverless > market_rent(card), "{card}");
+        }
+    }
 }

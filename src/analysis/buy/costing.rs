@@ -128,7 +128,7 @@ impl Offers {
     pub(super) fn bills(&self, work: Workload<'_>) -> Vec<OptionBill> {
         let mut bills: Vec<OptionBill> =
             (0..self.apis.len()).map(|api| self.api(api, work.output, work.batch_share)).collect();
-        bills.extend(Kind::OF_SERVERS.into_iter().filter_map(|kind| self.on_servers(kind, work)));
+        bills.extend(Kind::OF_SERVERS.into_iter().filter_map(|kind| self.on_best_server(kind, work)));
         bills
     }
 
@@ -137,7 +137,7 @@ impl Offers {
         let mut bills: Vec<OptionBill> =
             (0..self.apis.len()).map(|api| self.api(api, work.output, work.batch_share)).collect();
         let (scaled, others): (Vec<Kind>, Vec<Kind>) = work.possible_kinds().partition(|kind| kind.is_scaled());
-        bills.extend(others.into_iter().filter_map(|kind| self.on_servers(kind, work)));
+        bills.extend(others.into_iter().filter_map(|kind| self.on_best_server(kind, work)));
         for kind in scaled {
             let to_beat = cheapest(&bills).map_or(f64::INFINITY, OptionBill::monthly);
             bills.extend(self.best_below(to_beat, kind, work));
@@ -148,7 +148,7 @@ impl Offers {
     pub(super) fn bill(&self, choice: Choice, work: Workload<'_>) -> Option<OptionBill> {
         match choice {
             Choice::Api(api) => Some(self.api(api, work.output, work.batch_share)),
-            Choice::Servers(kind) => self.on_servers(kind, work),
+            Choice::Servers(kind) => self.on_best_server(kind, work),
         }
     }
 
@@ -171,11 +171,11 @@ impl Offers {
     }
 
     /// An option on the server that suits it best.
-    fn on_servers(&self, kind: Kind, work: Workload<'_>) -> Option<OptionBill> {
+    fn on_best_server(&self, kind: Kind, work: Workload<'_>) -> Option<OptionBill> {
         self.best_below(f64::INFINITY, kind, work)
     }
 
-    /// As `on_servers`, but it passes over servers that are sure to cost more than `to_beat`.
+    /// As `on_best_server`, but it passes over servers that are sure to cost more than `to_beat`.
     fn best_below(&self, mut to_beat: f64, kind: Kind, work: Workload<'_>) -> Option<OptionBill> {
         let at_least = |index: usize| {
             let offers = &self.servers[index];
@@ -189,7 +189,7 @@ impl Offers {
         let mut bills = Vec::new();
         for (least, index) in hopefuls {
             if least < to_beat {
-                bills.extend(self.on_server(index, kind, work, live.as_ref()));
+                bills.extend(self.on_given_server(index, kind, work, live.as_ref()));
                 to_beat = cheapest(&bills).map_or(to_beat, |best| best.monthly().min(to_beat));
             }
         }
@@ -200,15 +200,23 @@ impl Offers {
     pub(super) fn by_server(&self, work: Workload<'_>) -> Vec<OptionBill> {
         let live = self.beside_batch(work);
         let best = |index: usize| {
-            let bills: Vec<OptionBill> =
-                work.possible_kinds().filter_map(|kind| self.on_server(index, kind, work, live.as_ref())).collect();
+            let bills: Vec<OptionBill> = work
+                .possible_kinds()
+                .filter_map(|kind| self.on_given_server(index, kind, work, live.as_ref()))
+                .collect();
             least_bad(&bills).cloned()
         };
         parallel::map_indices(self.servers.len(), best).into_iter().flatten().collect()
     }
 
     /// `live` is the bill for the work that a batch on spot would leave.
-    fn on_server(&self, index: usize, kind: Kind, work: Workload<'_>, live: Option<&OptionBill>) -> Option<OptionBill> {
+    fn on_given_server(
+        &self,
+        index: usize,
+        kind: Kind,
+        work: Workload<'_>,
+        live: Option<&OptionBill>,
+    ) -> Option<OptionBill> {
         let offers = &self.servers[index];
         let hire = offers.hires.get(&kind)?;
         let needs = self.needs;

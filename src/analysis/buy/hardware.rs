@@ -2,13 +2,13 @@
 
 use indexmap::IndexSet;
 
-use super::book::rented_cards;
+use super::book::{entry, rented_cards};
 use super::file::TokensFile;
 use crate::error::{Error, Key, Result};
 use crate::scenario::TomlDocument;
-use crate::scenario::catalog::{CARDS, Model, Quantization, Timing, adopt, adopt_model};
+use crate::scenario::catalog::{CARDS, Model, Quantization, Timing, adopt, adopt_model, card_named};
 use crate::scenario::serving::{Build, Caps, Host, Prompt, Replica};
-use crate::text::grouped;
+use crate::text::{grouped, listed};
 use crate::units::Quantity;
 
 /// For a model with no timing, beside a price that names no card.
@@ -44,23 +44,43 @@ pub(super) fn resolve_names(file: &mut TokensFile, document: &TomlDocument) -> R
     server.model.as_ref().map_or(Ok(()), |name| models[name].check(&Key::of(&["models", name])))
 }
 
+/// The keys that the file states and that hold for one card only, such as a rent.
+fn figures_of_one_card(file: &TokensFile) -> Vec<Key> {
+    let figures = [
+        entry!(file.server.rent_per_card_hour),
+        entry!(file.reserved.rent_per_card_hour),
+        entry!(file.spot.rent_per_card_hour),
+        entry!(file.serverless.rent_per_card_hour),
+        entry!(file.managed.rent_per_card_hour),
+        entry!(file.owned.capex_per_card),
+        entry!(file.owned.idle_kw_per_card),
+        entry!(file.owned.peak_kw_per_card),
+        entry!(file.owned.hosting_per_card_month),
+    ];
+    let speed = file.server.output_tokens_per_s.map(|_| server_key().and("output_tokens_per_s"));
+    figures.into_iter().filter_map(|(key, stated)| stated.map(|_| key)).chain(speed).collect()
+}
+
+/// Refuses to carry a rent or a speed that the file states for its own card over to the card of an override.
+pub(super) fn check_card_kept(file: &TokensFile, document: &TomlDocument) -> Result<()> {
+    let before = document.before_overrides(&server_key().and("card")).and_then(toml::Value::as_str);
+    let is_other = |before: &&str| {
+        file.server.card.as_deref().is_some_and(|card| card != *before && card_named(before, None) != [card])
+    };
+    let Some(before) = before.filter(is_other) else { return Ok(()) };
+    let is_overridden = |key: &Key| document.overrides.iter().any(|change| key.0.starts_with(&change.key.0));
+    match figures_of_one_card(file).into_iter().find(|key| !is_overridden(key)) {
+        Some(key) => Err(Error::new(format!("this figure is for {}, and the card was changed", listed([before])))
+            .help(format!("give the new card's figure too, or use the built-in one with --set {key}=none"))
+            .at(key)),
+        None => Ok(()),
+    }
+}
+
 /// The cards to search, each of which is copied into the file. There are none where it names no model.
 pub(super) fn cards_to_try(file: &mut TokensFile) -> Result<Vec<String>> {
     let Some(model) = file.server.model.as_ref().map(|name| &file.models[name]) else { return Ok(Vec::new()) };
-    // Such a figure is for one card, and would be wrong for any other.
-    let of_one_card = [
-        file.server.rent_per_card_hour,
-        file.reserved.rent_per_card_hour,
-        file.spot.rent_per_card_hour,
-        file.serverless.rent_per_card_hour,
-        file.managed.rent_per_card_hour,
-        file.owned.capex_per_card,
-        file.owned.idle_kw_per_card,
-        file.owned.peak_kw_per_card,
-        file.owned.hosting_per_card_month,
-    ];
-    let is_free =
-        file.is_in_dollars() && of_one_card.iter().all(Option::is_none) && file.server.output_tokens_per_s.is_none();
+    let is_free = file.is_in_dollars() && figures_of_one_card(file).is_empty();
     let mut names = if is_free && file.server.card.is_none() { rented_cards(file) } else { Vec::new() };
     // No estimate was tried against another maker's cards, so one is never chosen unasked over one that was.
     let is_nvidia = |name: &String| CARDS.get(name).is_some_and(|card| card.maker.is_none());

@@ -121,6 +121,7 @@ impl Purchase {
         }
         file.name.get_or_insert_with(|| document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         hardware::resolve_names(&mut file, document)?;
+        hardware::check_card_kept(&file, document)?;
         server::check(&file)?;
         let price_lists = price_lists::adopt(&mut file, document)?;
         let cards = hardware::cards_to_try(&mut file)?;

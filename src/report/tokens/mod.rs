@@ -57,7 +57,7 @@ impl Reportable for TokenReport<'_> {
         document.table(words.hardware());
         document.heading("Findings");
         words.findings(document);
-        document.table(servers::table(verdict, SERVERS_LISTED[usize::from(is_full || self.has_details)]));
+        servers::list(document, verdict, SERVERS_LISTED[usize::from(is_full || self.has_details)]);
         document.chart(is_full.then(|| servers::chart(verdict)).flatten());
         document.table(words.break_evens());
         if is_full {

@@ -5,6 +5,7 @@ use super::words::Words;
 use crate::analysis::buy::{Basis, Candidate, Kind, Latency, Verdict};
 use crate::report::chart::colour::{AMBER, BLUE, INK};
 use crate::report::chart::{Axis, Chart, Pen, Plot, Sign};
+use crate::report::document::Document;
 use crate::report::format::{counted, latency, name, number, percent};
 use crate::report::sheet::Sheet;
 use crate::report::table::Table;
@@ -72,12 +73,13 @@ pub(super) fn at_the_peak(verdict: &Verdict) -> Option<String> {
     ))
 }
 
-/// The `most` cheapest. It is empty where there was nothing to choose between.
-pub(super) fn table(verdict: &Verdict, most: usize) -> Table {
+/// Adds the `most` cheapest, unless there was nothing to choose between.
+pub(super) fn list(document: &mut Document, verdict: &Verdict, most: usize) {
+    let listed = &verdict.servers[..if verdict.servers.len() > 1 { most.min(verdict.servers.len()) } else { 0 }];
     let title = format!("Cheapest of {} servers tried", verdict.servers.len());
     let header = [&title, "Best as", "A month", "Servers", "Tokens/s", "A token", "First token", "At p99"];
     let mut table = Table::new(&header).with_words_in(0..2);
-    for server in verdict.servers.iter().take(most).filter(|_| verdict.servers.len() > 1) {
+    for server in listed {
         let Latency { time_per_token_s, p50_time_to_first_token_s, p99_time_to_first_token_s, .. } = server.latency;
         table.row([
             name(&server.name),
@@ -86,11 +88,16 @@ pub(super) fn table(verdict: &Verdict, most: usize) -> Table {
             number(server.servers),
             grouped(server.output_tokens_per_s),
             latency(time_per_token_s),
-            p50_time_to_first_token_s.map(latency).unwrap_or_default(),
+            p50_time_to_first_token_s.map_or("runs full".to_owned(), latency),
             p99_time_to_first_token_s.map(latency).unwrap_or_default(),
         ]);
     }
-    table
+    document.table(table);
+    if listed.iter().any(|server| server.latency.p50_time_to_first_token_s.is_none()) {
+        document.note(
+            "A server that runs full has no steady time to its first token. --time-to-first-token leaves it room.",
+        );
+    }
 }
 
 pub(super) fn sheet(verdict: &Verdict) -> Sheet {
