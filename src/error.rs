@@ -105,6 +105,14 @@ impl Error {
         self.0.key.as_ref()
     }
 
+    /// The file or other place, with the line that is quoted from it, if one is.
+    pub(crate) fn place(&self) -> Option<(&str, Option<usize>)> {
+        self.0.place.as_ref().map(|place| match place {
+            Place::Named(place) => (place.as_str(), None),
+            Place::Quoted { file, line, .. } => (file.as_str(), Some(*line)),
+        })
+    }
+
     /// What sort of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

@@ -44,7 +44,7 @@
 #![cfg_attr(not(feature = "serve"), allow(dead_code, unused_imports))]
 
 mod analysis;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "page"))]
 mod app;
 mod engine;
 mod error;

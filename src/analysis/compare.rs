@@ -114,6 +114,11 @@ impl Runner {
         self.compare_with(scenarios, true)
     }
 
+    /// What [`Self::compare`] simulates for each of `scenarios`.
+    pub(crate) fn inputs_to_compare(&self, scenarios: &[Scenario]) -> Result<Vec<SimInput>> {
+        aligned(scenarios, false)?.0.iter().map(|scenario| self.sim_input(scenario)).collect()
+    }
+
     fn compare_with(&self, scenarios: &[Scenario], equal_service: bool) -> Result<Comparison> {
         let (scenarios, mut warnings) = aligned(scenarios, equal_service)?;
         let runs: Vec<Option<(Vec<Override>, Run)>> = if equal_service {

@@ -78,12 +78,6 @@ pub(super) enum PackSubject {
 }
 
 impl Command {
-    /// A run with no options.
-    #[cfg(feature = "serve")]
-    pub(super) fn run(scenario: Scenario) -> Self {
-        Self::Run { scenario, precision: None, actual: None, lists_jobs: false, has_details: false }
-    }
-
     /// A comparison of `scenarios`, and of named variants of the first.
     pub(super) fn compare(
         scenarios: Vec<Scenario>,

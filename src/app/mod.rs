@@ -1,16 +1,25 @@
-//! The three fronts: the command line, the page and the Python package.
+//! The fronts: the command line, the Python package, and the page with sliders, which is served or runs in a browser.
 //!
-//! Each front builds a [`Command`], and shows or saves the [`Output`] that it gives.
+//! The first two build a [`Command`], and show or save the `Output` that it gives.
 
+#[cfg(feature = "cli")]
 pub(crate) mod cli;
+#[cfg(feature = "cli")]
 mod command;
+#[cfg(feature = "cli")]
 mod destination;
+#[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "page")]
+mod page;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "serve")]
 mod serve;
+#[cfg(feature = "web")]
+mod web;
 
+#[cfg(feature = "cli")]
 use command::Command;
 
 use crate::error::{Error, ErrorKind, Result};

@@ -47,14 +47,6 @@ impl Output {
         self.0.report().warnings()
     }
 
-    /// The page that [`Self::save`] writes, with no files beside it.
-    #[cfg(feature = "serve")]
-    pub(super) fn html(&self, runner: &Runner) -> Result<String> {
-        let Some(output) = self.0.as_run() else { return Ok(self.0.report().html()) };
-        let typical = output.simulate_typical(runner, None)?;
-        Ok(output.report_with(typical.as_ref()).html())
-    }
-
     /// Puts the result, its tables, its charts and its page in the place of the directory's earlier result.
     pub(super) fn save(&self, runner: &Runner, destination: &mut Destination) -> Result<()> {
         destination.add_result(&|out| self.write_json(out))?;

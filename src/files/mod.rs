@@ -39,12 +39,16 @@ pub(crate) const STDIN: &str = "-";
 #[derive(Clone, Default)]
 pub struct Files {
     in_memory: BTreeMap<PathBuf, Arc<[u8]>>,
+    finder: Option<Arc<Finder>>,
     #[cfg(feature = "disk")]
     reads_disk: bool,
     /// What pipes gave, since a pipe gives it only once and two tenants may read one.
     #[cfg(feature = "disk")]
     piped: Arc<Mutex<BTreeMap<PathBuf, FileBytes>>>,
 }
+
+/// Gives the content of a path, which may not be longer than a number of bytes.
+type Finder = dyn Fn(&Path, u64) -> Result<Arc<[u8]>> + Send + Sync;
 
 /// The whole content of one file.
 #[derive(Clone)]
@@ -68,10 +72,16 @@ impl Files {
         self
     }
 
+    /// Only the files that `finder` gives.
+    pub(crate) fn found_by(finder: impl Fn(&Path, u64) -> Result<Arc<[u8]>> + Send + Sync + 'static) -> Self {
+        Self { finder: Some(Arc::new(finder)), ..Self::default() }
+    }
+
     /// The disk, or no files in a build without the feature `disk`.
     pub(crate) fn of_host() -> Self {
         Self {
             in_memory: BTreeMap::new(),
+            finder: None,
             #[cfg(feature = "disk")]
             reads_disk: true,
             #[cfg(feature = "disk")]
@@ -96,7 +106,8 @@ impl Files {
     }
 
     pub(crate) fn read(&self, path: &Path, max_bytes: u64) -> Result<FileBytes> {
-        match self.in_memory.get(path) {
+        let found = self.finder.as_ref().map(|finder| finder(path, max_bytes)).transpose()?;
+        match found.as_ref().or(self.in_memory.get(path)) {
             Some(bytes) if bytes.len() as u64 > max_bytes => Err(too_large(path, max_bytes)),
             Some(bytes) => Ok(FileBytes { path: path.to_owned(), bytes: bytes.to_vec(), can_reopen: false }),
             #[cfg(feature = "disk")]

@@ -6,7 +6,7 @@ use crate::analysis::backtest::{BacktestResult, Cut, Measure, Score, Spread, Tri
 use crate::analysis::figures::Unit;
 use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, INK, PAPER, between};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{UNDEFINED, capitalized, counted, money, number, percent, range};
 use crate::report::sheet::Sheet;
@@ -45,7 +45,7 @@ impl Reportable for BacktestResult {
         if document.is_full() {
             document.attach("forecasts.csv", forecasts_sheet(self));
             document.heading("Each forecast");
-            document.chart(fans(self));
+            document.chart(fans(document.layout, self));
             document.table(cuts_table(self));
         }
         document.warnings(&self.warnings);
@@ -126,7 +126,7 @@ fn forecasts_sheet(result: &BacktestResult) -> Sheet {
 }
 
 /// A few forecasts to a panel, none of which overlap.
-fn fans(result: &BacktestResult) -> Option<Chart> {
+fn fans(layout: Layout, result: &BacktestResult) -> Option<Chart> {
     let mut panels: Vec<Vec<&Cut>> = Vec::new();
     for cut in &result.cuts {
         let has_room = |panel: &&mut Vec<&Cut>| {
@@ -139,7 +139,7 @@ fn fans(result: &BacktestResult) -> Option<Chart> {
     }
     panels.first()?;
     let note = "Each fan was forecast from the days before it. It should hold about nine days in ten.";
-    let mut chart = Chart::new("fans", "Each forecast, over what happened", note);
+    let mut chart = Chart::new(layout, "fans", "Each forecast, over what happened", note);
     chart.legend([
         (Sign::Line, INK, "What happened"),
         (Sign::Block, between(PAPER, BLUE, FAN_OPACITY), "Nine runs of ten, and their median"),

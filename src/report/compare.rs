@@ -1,9 +1,9 @@
 //! The report of a comparison: paired differences, with the real ones told apart from noise.
 
-use crate::analysis::{Comparison, Difference, Variant, WarningKind};
+use crate::analysis::{Comparison, Difference, RunResult, Variant, WarningKind};
 use crate::report::Reportable;
 use crate::report::chart::colour::{BLUE, INK, MUTED};
-use crate::report::chart::{Axis, Chart, Pen, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Pen, RowFrame, RowLabel, Sign};
 use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{
     cash, change, counted, figure, interval, label, money, name, number, shown, spread, uncapitalized, unit,
@@ -86,8 +86,8 @@ impl Reportable for Comparison {
             document.heading("Differences from the base");
             document.table(prices_table(self));
             document.note(METHOD);
-            document.chart(chart(self, "differences", "Change in price, money and use", &of_fleet));
-            document.chart(chart(self, "service_differences", "Change in service", &of_tenants));
+            document.chart(chart(document.layout, self, "differences", "Change in price, money and use", &of_fleet));
+            document.chart(chart(document.layout, self, "service_differences", "Change in service", &of_tenants));
         }
 
         // The comparison's own warning lists the behaviour that any variant assumes.
@@ -157,11 +157,18 @@ pub(super) fn real_differences(comparison: &Comparison, variant: &Variant) -> St
     }
     // The verdicts have given these.
     let rest = differences.into_iter().filter(|(path, _)| !["profit", "lifetime.npv"].contains(&path.as_str()));
-    let (prices, others): (Vec<_>, Vec<_>) = rest.partition(|(path, _)| path.starts_with("break_even."));
+    let is_too_small_to_show = |path: &str| {
+        let results = [&comparison.variants[0], variant].map(|side| side.result.as_ref());
+        let show = |result: &RunResult| shown(result.figure(path), |value| figure(path, currency(comparison), value));
+        results[0].map(show) == results[1].map(show)
+    };
+    let (prices, mut others): (Vec<_>, Vec<_>) = rest.partition(|(path, _)| path.starts_with("break_even."));
+    others.retain(|(path, difference)| difference.is_real && !is_too_small_to_show(path));
     let mut sentences = Vec::new();
     for (path, difference) in prices {
         let mean = difference.estimate.mean;
         let movement = match Significance::of(difference) {
+            Significance::Real if is_too_small_to_show(path) => "moves too little to show".to_owned(),
             Significance::Real => {
                 let size = figure(path, currency(comparison), mean.abs());
                 format!("really {} by {size}", if mean > 0.0 { "rises" } else { "falls" })
@@ -172,7 +179,7 @@ pub(super) fn real_differences(comparison: &Comparison, variant: &Variant) -> St
         sentences.push(format!("{} {movement}.", label(path)));
     }
     for (direction, sign) in [("higher", 1.0), ("lower", -1.0)] {
-        let real = others.iter().filter(|(_, difference)| difference.is_real && difference.estimate.mean * sign > 0.0);
+        let real = others.iter().filter(|(_, difference)| difference.estimate.mean * sign > 0.0);
         let names: Vec<String> = real.map(|(path, _)| uncapitalized(label(path))).collect();
         sentences.extend((!names.is_empty()).then(|| format!("Really {direction}: {}.", in_words(names))));
     }
@@ -188,6 +195,17 @@ pub(super) fn differences_table(comparison: &Comparison, variant: &Variant, side
     for (path, (before, after)) in comparison.show.iter().zip(estimates) {
         let Some(difference) = variant.differences.get(path) else { continue };
         let [before, after] = [before, after].map(|estimate| shown(estimate, |value| figure(path, currency, value)));
+        if before == after && Significance::of(difference) != Significance::Same {
+            table.row([
+                shortened(&label(path), 80),
+                before,
+                after,
+                String::new(),
+                String::new(),
+                "too small to show".to_owned(),
+            ]);
+            continue;
+        }
         let step = |value| change(path, currency, value);
         let estimate = difference.estimate;
         let noise = if estimate.low == estimate.high { String::new() } else { interval(Some(estimate), &step) };
@@ -235,7 +253,7 @@ fn differences_sheet(comparison: &Comparison) -> Sheet {
 }
 
 /// A panel for each figure that moved, since each has its own unit.
-fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) -> Option<Chart> {
+fn chart(layout: Layout, comparison: &Comparison, file: &str, title: &str, paths: &[&String]) -> Option<Chart> {
     let currency = currency(comparison);
     let mut panels: Vec<(&String, Vec<RowLabel>, Vec<Difference>)> = Vec::new();
     for &path in paths {
@@ -257,7 +275,7 @@ fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) ->
         panels.sort_on(|(_, _, differences)| !differences.iter().any(|difference| difference.is_real));
         panels.truncate(MAX_PANELS);
     }
-    let mut chart = chart_of_differences(file, title, &note);
+    let mut chart = chart_of_differences(layout, file, title, &note);
     let all_labels: Vec<RowLabel> = panels.iter().flat_map(|(_, labels, _)| labels.clone()).collect();
     for (path, labels, differences) in &panels {
         chart.bottom += 8.0;
@@ -270,8 +288,8 @@ fn chart(comparison: &Comparison, file: &str, title: &str, paths: &[&String]) ->
 }
 
 /// A chart with the legend for [`draw_differences`].
-pub(super) fn chart_of_differences(file: &str, title: &str, note: &str) -> Chart {
-    let mut chart = Chart::new(file, title, note);
+pub(super) fn chart_of_differences(layout: Layout, file: &str, title: &str, note: &str) -> Chart {
+    let mut chart = Chart::new(layout, file, title, note);
     chart.legend([(Sign::Dot, BLUE, "Real"), (Sign::Ring, MUTED, "Within simulation noise")]);
     chart
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::analysis::{Severity, Warning};
-use crate::report::chart::{Chart, Pen};
+use crate::report::chart::{Chart, Layout, Pen};
 use crate::report::format::counted;
 use crate::report::table::Table;
 use crate::report::waterfall::Waterfall;
@@ -96,6 +96,7 @@ pub(super) struct Title {
 
 pub(crate) struct Document {
     depth: Depth,
+    pub(super) layout: Layout,
     pub(super) title: Option<Title>,
     pub(super) blocks: Vec<Block>,
     /// The name and the content of each CSV or TOML file.
@@ -105,12 +106,17 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    pub(super) fn new(depth: Depth) -> Self {
-        Self { depth, title: None, blocks: Vec::new(), attachments: Vec::new(), chart_footnote: "" }
+    pub(super) fn new(depth: Depth, layout: Layout) -> Self {
+        Self { depth, layout, title: None, blocks: Vec::new(), attachments: Vec::new(), chart_footnote: "" }
     }
 
     pub(super) fn is_full(&self) -> bool {
         self.depth == Depth::Full
+    }
+
+    /// A phone's document gives only its charts to a page, so it needs no CSV files.
+    pub(super) fn has_attachments(&self) -> bool {
+        self.is_full() && self.layout == Layout::Page
     }
 
     pub(super) fn has_details(&self) -> bool {
@@ -198,7 +204,7 @@ impl Document {
     /// A summary draws the waterfall in text, and a full report as a chart.
     pub(super) fn waterfall(&mut self, waterfall: Option<Waterfall>) {
         match waterfall {
-            Some(waterfall) if self.is_full() => self.chart(waterfall.chart()),
+            Some(waterfall) if self.is_full() => self.chart(waterfall.chart(self.layout)),
             waterfall => self.blocks.extend(waterfall.map(Block::Waterfall)),
         }
     }

@@ -6,7 +6,7 @@ use crate::analysis::figures::Unit;
 use crate::analysis::fit::serving::{Basis, Errors, Method, Prediction, ServingFit};
 use crate::report::Reportable;
 use crate::report::chart::colour::{BLUE, LINES, MUTED};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::document::{Document, Verdict};
 use crate::report::format::{counted, number, percent};
 use crate::report::sheet::Sheet;
@@ -43,8 +43,8 @@ impl Reportable for ServingFit {
         if document.is_full() {
             document.attach("model.toml", self.toml.as_str());
             document.attach("predictions.csv", predictions_sheet(&self.rows));
-            document.chart(against_measured(&self.rows));
-            document.chart(by_concurrency(&self.rows));
+            document.chart(against_measured(document.layout, &self.rows));
+            document.chart(by_concurrency(document.layout, &self.rows));
             document.heading("Rows");
             document.long_table(predictions_table(&self.rows), "row");
         }
@@ -99,9 +99,9 @@ fn throughput_axis(title: &str, rows: &[Prediction]) -> Axis {
     Axis::from_zero(title, Unit::Number, "", rates)
 }
 
-fn against_measured(rows: &[Prediction]) -> Chart {
+fn against_measured(layout: Layout, rows: &[Prediction]) -> Chart {
     let mut chart =
-        Chart::new("predicted", "Predicted against measured", "A perfect prediction lies on the dashed line.");
+        Chart::new(layout, "predicted", "Predicted against measured", "A perfect prediction lies on the dashed line.");
     let kind = |left_out| if left_out { (Sign::Dot, BLUE, "Left out") } else { (Sign::Ring, MUTED, "Fitted on") };
     chart.legend(
         [true, false].into_iter().filter(|&is_left_out| rows.iter().any(|row| row.left_out == is_left_out)).map(kind),
@@ -118,7 +118,7 @@ fn against_measured(rows: &[Prediction]) -> Chart {
 }
 
 /// Nothing, unless some prompt shape was measured at several concurrencies.
-fn by_concurrency(rows: &[Prediction]) -> Option<Chart> {
+fn by_concurrency(layout: Layout, rows: &[Prediction]) -> Option<Chart> {
     let mut shapes: IndexMap<String, Vec<Prediction>> = IndexMap::new();
     for row in rows {
         let shape = format!("{} in, {} out", grouped(row.input_tokens), grouped(row.output_tokens));
@@ -130,7 +130,7 @@ fn by_concurrency(rows: &[Prediction]) -> Option<Chart> {
     shapes.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
     shapes.truncate(LINES.len());
     let note = format!("Dots are measured, and lines join the predictions.{which}");
-    let mut chart = Chart::new("throughput", "Throughput by prompt shape", &note);
+    let mut chart = Chart::new(layout, "throughput", "Throughput by prompt shape", &note);
     chart.legend(shapes.keys().zip(LINES).map(|(shape, colour)| (Sign::Line, colour, shape)));
     let shown: Vec<Prediction> = shapes.values().flatten().copied().collect();
     let x = Axis::from_zero("Requests in flight", Unit::Number, "", shown.iter().map(|row| row.concurrency)).whole();

@@ -14,7 +14,7 @@ mod fit;
 mod fit_serving;
 mod format;
 mod inputs;
-#[cfg(feature = "serve")]
+#[cfg(feature = "page")]
 pub(crate) mod live;
 mod pack;
 mod plan;
@@ -31,6 +31,7 @@ mod understood;
 mod waterfall;
 
 pub(crate) use catalog::CardListing;
+pub(crate) use chart::Layout;
 pub(crate) use render::html::STYLE;
 pub(crate) use run::{JobLog, RunReport, TypicalRun};
 pub(crate) use tokens::TokenReport;
@@ -91,7 +92,7 @@ impl<'a> Report<'a> {
 
     /// The whole report, as one page that needs no other file.
     pub fn html(&self) -> String {
-        render::html::page(&self.document(Depth::Full), &[])
+        render::html::page(&self.document(Depth::Full), &self.for_phones(), &[])
     }
 
     /// The name and the content of each CSV file and chart, and last of `report.html`.
@@ -105,7 +106,7 @@ impl<'a> Report<'a> {
         let mut files = std::mem::take(&mut document.attachments);
         files.extend(document.charts().map(|chart| (format!("{}.svg", chart.name), chart.svg().into_bytes())));
         others.extend(files.iter().map(|(name, _)| name.clone()));
-        files.push((PAGE_FILE.to_owned(), render::html::page(&document, &others).into_bytes()));
+        files.push((PAGE_FILE.to_owned(), render::html::page(&document, &self.for_phones(), &others).into_bytes()));
         files
     }
 
@@ -119,7 +120,15 @@ impl<'a> Report<'a> {
     }
 
     fn document(&self, depth: Depth) -> Document {
-        let mut document = Document::new(depth);
+        self.laid_out(depth, Layout::Page)
+    }
+
+    fn for_phones(&self) -> Document {
+        self.laid_out(Depth::Full, Layout::Phone)
+    }
+
+    fn laid_out(&self, depth: Depth, layout: Layout) -> Document {
+        let mut document = Document::new(depth, layout);
         (self.describe)(&mut document);
         document
     }

@@ -6,7 +6,7 @@ use crate::analysis::figures::Unit;
 use crate::analysis::{CurvePoint, Difference, Estimate, PackResult};
 use crate::report::Reportable;
 use crate::report::chart::colour::LINES;
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::compare::{chart_of_differences, draw_differences};
 use crate::report::document::{Block, Document, Verdict};
 use crate::report::format::{counted, interval, percent};
@@ -55,9 +55,9 @@ impl Reportable for PackResult {
                 "Tasks arrive in random order and never leave. Every policy meets the same tasks in the same order.",
             );
             document.attach("allocation.csv", curves_sheet(self));
-            document.chart(closer(self));
-            document.chart(differences_chart(self));
-            document.chart(lines(self, "allocation", "Allocation against offered load", "", 0));
+            document.chart(closer(document.layout, self));
+            document.chart(differences_chart(document.layout, self));
+            document.chart(lines(document.layout, self, "allocation", "Allocation against offered load", "", 0));
         }
         close(document, &self.inputs, &self.warnings);
         let inputs = json!({ "load": percent(self.load), "replications": self.replications, "seed": self.seed, "input": self.input });
@@ -87,17 +87,17 @@ fn curves_sheet(result: &PackResult) -> Sheet {
 }
 
 /// The top of the curves, where they part. Nothing, if no policy falls short of what is offered.
-fn closer(result: &PackResult) -> Option<Chart> {
+fn closer(layout: Layout, result: &PackResult) -> Option<Chart> {
     let worst = result.policies.values().min_by(|a, b| a.allocation.mean.total_cmp(&b.allocation.mean))?;
     let first = worst.curve.iter().rposition(|point| point.allocation.mean < worst.allocation.mean - CLOSER_BY)?;
     let title = "Allocation against offered load, near the top";
     (worst.unplaced_share.mean > 0.0)
-        .then(|| lines(result, "allocation_top", title, "Neither axis starts at zero.", first))
+        .then(|| lines(layout, result, "allocation_top", title, "Neither axis starts at zero.", first))
 }
 
 /// Each curve from its point `first` on.
-fn lines(result: &PackResult, file: &str, title: &str, note: &str, first: usize) -> Chart {
-    let mut chart = Chart::new(file, title, &format!("Means over runs, in their 95% bands. {note}"));
+fn lines(layout: Layout, result: &PackResult, file: &str, title: &str, note: &str, first: usize) -> Chart {
+    let mut chart = Chart::new(layout, file, title, &format!("Means over runs, in their 95% bands. {note}"));
     let mut policies: Vec<_> = result.policies.iter().zip(LINES.into_iter().cycle()).collect();
     policies.sort_descending(|entry| entry.0.1.allocation.mean);
     let entries = policies.iter().map(|((policy, packing), colour)| {
@@ -117,7 +117,7 @@ fn lines(result: &PackResult, file: &str, title: &str, note: &str, first: usize)
     chart
 }
 
-fn differences_chart(result: &PackResult) -> Option<Chart> {
+fn differences_chart(layout: Layout, result: &PackResult) -> Option<Chart> {
     let rows = result.policies.iter().filter_map(|(policy, packing)| {
         let estimate = packing.difference?;
         let is_real = estimate.low > 0.0 || estimate.high < 0.0;
@@ -126,7 +126,8 @@ fn differences_chart(result: &PackResult) -> Option<Chart> {
     let (labels, differences): (Vec<RowLabel>, Vec<Difference>) = rows.unzip();
     differences.first()?;
     let title = format!("Final allocation against that of {}", result.policy);
-    let mut chart = chart_of_differences("differences", &title, "Paired differences, with their 95% intervals.");
+    let mut chart =
+        chart_of_differences(layout, "differences", &title, "Paired differences, with their 95% intervals.");
     let ends = differences.iter().flat_map(|difference| [difference.estimate.low, difference.estimate.high]);
     let rows =
         RowFrame::new(&mut chart, &labels, Axis::around_zero("Points of the fleet's compute", Unit::Share, "", ends));

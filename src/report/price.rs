@@ -4,7 +4,7 @@ use crate::analysis::figures::Unit;
 use crate::analysis::{Best, Difference, ElasticityCheck, MUCH_OF_REVENUE, PriceResult, PriceSetting, RateCardRow};
 use crate::report::Reportable;
 use crate::report::chart::colour::{BLUE, MUTED};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::compare::{Significance, earnings_verdict};
 use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{cash, change, counted, in_unit, interval, label, name, percent, range, short_name, shown};
@@ -77,7 +77,7 @@ impl PriceResult {
             percent(MUCH_OF_REVENUE)
         ));
         for (setting, number) in self.settings.iter().zip(1..).filter(|_| document.is_full()).collect::<Vec<_>>() {
-            document.chart(self.setting_chart(setting, number));
+            document.chart(self.setting_chart(document.layout, setting, number));
         }
         document.heading("What each tariff adds");
         document.table(self.tariffs_table());
@@ -216,11 +216,12 @@ impl PriceResult {
     }
 
     /// Nothing, for a price that is held at one value.
-    fn setting_chart(&self, setting: &PriceSetting, number: usize) -> Option<Chart> {
+    fn setting_chart(&self, layout: Layout, setting: &PriceSetting, number: usize) -> Option<Chart> {
         setting.points.get(1)?;
         let what = input_name(&setting.key);
         let note = "The rest of the best rate card stays as it is. The band is the 95% interval of the change.";
-        let mut chart = Chart::new(format!("setting_{number}"), &format!("What moving the {what} would lose"), note);
+        let mut chart =
+            Chart::new(layout, format!("setting_{number}"), &format!("What moving the {what} would lose"), note);
         let misses =
             setting.points.iter().any(|point| !point.is_adequate).then_some((Sign::Ring, BLUE, "Misses a target"));
         chart.legend([(Sign::Target, BLUE, "Best"), (Sign::Dashes, MUTED, "Safe range")].into_iter().chain(misses));

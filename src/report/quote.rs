@@ -6,7 +6,7 @@ use crate::analysis::run::later_service::ServiceReading;
 use crate::analysis::run::targets::is_floor;
 use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, NAVY};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{
     UNDEFINED, counted, figure, in_nine_runs, label, money, money_part, name, noise, percent, short_name,
@@ -67,7 +67,7 @@ impl Reportable for QuoteResult {
         );
         if document.is_full() {
             document.attach("floor.csv", self.floor_sheet());
-            document.chart(self.floor_chart(chosen));
+            document.chart(self.floor_chart(document.layout, chosen));
             document.heading("Service in the term");
         }
         document.long_table(self.service_table(), "figure");
@@ -200,7 +200,7 @@ impl QuoteResult {
         sheet
     }
 
-    fn floor_chart(&self, way: &Way) -> Option<Chart> {
+    fn floor_chart(&self, layout: Layout, way: &Way) -> Option<Chart> {
         let floor = way.floor_per_card_hour?.mean;
         let price = self.contract.price_per_card_hour.0;
         let parts = way.floor_parts.labelled().into_iter().filter(|(_, part)| part.abs() > 1e-6 * floor.abs());
@@ -210,7 +210,7 @@ impl QuoteResult {
             bars.push((label, from, from + part));
         }
         bars.push(("Floor", 0.0, floor));
-        let mut chart = Chart::new("floor", &format!("Why the floor is {}", self.cash(floor)), "");
+        let mut chart = Chart::new(layout, "floor", &format!("Why the floor is {}", self.cash(floor)), "");
         chart.legend([(Sign::Dashes, ALERT, format!("The price offered, {}", self.cash(price)))]);
         let currency = &self.scenario.business.currency;
         let labels = bars.iter().map(|&(label, from, to)| {

@@ -6,7 +6,7 @@ use crate::analysis::figures::Unit;
 use crate::analysis::{RunResult, Safety, SizeResult, Trial};
 use crate::report::Reportable;
 use crate::report::chart::colour::{ALERT, BLUE, MUTED, SKY};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::document::{Document, Verdict};
 use crate::report::format::{UNDEFINED, cash, counted, label, mean, money_part, name, number, percent, shown, spread};
 use crate::report::inputs::{assumptions, close, inputs_of, label_assumed_behaviour};
@@ -70,7 +70,7 @@ impl Reportable for SizeResult {
                      figures therefore differ from the present fleet's by simulation noise too.",
                 );
             }
-            document.chart(tried_chart(self, result));
+            document.chart(tried_chart(document.layout, self, result));
             document
                 .heading(format!("The targets, on the {} fleet", if sized.is_some() { "sized" } else { "present" }));
             document.long_table(targets_table(result), "target");
@@ -163,7 +163,7 @@ fn savings(document: &mut Document, sizing: &SizeResult, present: &RunResult) {
         waterfall.steps.push(Step { amount: headroom, ..Step::new("idle headroom", None, SKY) });
         waterfall.steps.push(Step { name: "idle surplus", amount: idleness.amount - headroom, ..idleness });
     }
-    document.chart(waterfall.chart());
+    document.chart(waterfall.chart(document.layout));
 }
 
 fn is_best(result: &SizeResult, trial: &Trial) -> bool {
@@ -214,7 +214,7 @@ fn side_by_side(sizing: &SizeResult, either: &RunResult) -> Table {
     table
 }
 
-fn tried_chart(result: &SizeResult, either: &RunResult) -> Option<Chart> {
+fn tried_chart(layout: Layout, result: &SizeResult, either: &RunResult) -> Option<Chart> {
     let mut trials: Vec<_> =
         result.tried.iter().filter_map(|trial| Some((trial, trial.nodes as f64, trial.cost?.mean))).collect();
     trials.first()?;
@@ -222,7 +222,7 @@ fn tried_chart(result: &SizeResult, either: &RunResult) -> Option<Chart> {
     let overlap = trials.iter().enumerate().any(|(index, one)| trials[..index].iter().any(|other| other.1 == one.1));
     let note =
         if overlap { "Fleets of one size differ in their spares or their pools, and may share a place." } else { "" };
-    let mut chart = Chart::new("sizes", "The cost of each fleet that was tried", note);
+    let mut chart = Chart::new(layout, "sizes", "The cost of each fleet that was tried", note);
     let present = result.current.as_ref().map(|run| mean(run.figures.fleet.nodes));
     let legend = [
         Some((Sign::Dot, BLUE, "Meets the targets")),

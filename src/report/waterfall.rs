@@ -3,7 +3,7 @@
 use crate::analysis::figures::{Parts, Unit};
 use crate::analysis::{Estimate, RunResult};
 use crate::report::chart::colour::{ALERT, BLUE, Colour, DOWN, GREEN, IDLE, NAVY, SPARE};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::format::{cash, mean, money, money_part};
 
 pub(super) struct Waterfall {
@@ -84,9 +84,9 @@ impl Waterfall {
         money_part(&self.currency, step.amount, self.total)
     }
 
-    pub(super) fn chart(&self) -> Chart {
+    pub(super) fn chart(&self, layout: Layout) -> Chart {
         let note = format!("The parts are shares of cost, not savings. {}", self.note);
-        let mut chart = Chart::new(&self.file, &self.title, &note);
+        let mut chart = Chart::new(layout, &self.file, &self.title, &note);
         let has_savings = self.steps.iter().any(|step| step.saving > 0.0);
         chart.legend(has_savings.then_some((Sign::Line, GREEN, "What removing the cause would really save")));
 

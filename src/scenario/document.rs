@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::overrides::Override;
-use super::{deserialize_keys, migrate::migrate};
+use super::{deserialize_keys, migrate::migrate, starter_at};
 use crate::error::{Error, Key, Result};
 use crate::files::{FileBytes, Files, STDIN};
 use crate::text::suggest;
@@ -36,8 +36,15 @@ pub(crate) struct TomlDocument {
 impl TomlDocument {
     /// Reads TOML, or the `scenario` of a saved JSON result.
     pub(crate) fn read(path: &Path) -> Result<Self> {
-        let bytes = Files::of_host().read(path, MAX_FILE_BYTES)?.bytes;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if let Some((name, text)) = starter_at(path)? {
+            return Self::parse(Path::new(&format!("{name}.toml")), text);
+        }
+        Self::from_bytes(path, &Files::of_host().read(path, MAX_FILE_BYTES)?.bytes)
+    }
+
+    /// As [`Self::read`], for a file whose content is at hand.
+    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         if malformed {
             let at = text.find('\u{fffd}').unwrap_or(0);
             let error = Error::new("this is not UTF-8 text").help("save the file as UTF-8");
@@ -155,6 +162,11 @@ impl TomlDocument {
             (None, Some(span)) => error.quoting(&file, &self.text, span),
             (None, None) => error.within(file),
         }
+    }
+
+    /// The line, from 1, that names `key` or else its nearest parent.
+    pub(crate) fn line_of(&self, key: &Key) -> Option<usize> {
+        Some(self.text.get(..self.span_of(key).0?.start)?.matches('\n').count() + 1)
     }
 
     /// Where the file names `key` or else its nearest parent, and how many of its parts were found.

@@ -23,7 +23,7 @@ mod overrides;
 mod pool;
 mod profile;
 mod promises;
-#[cfg(feature = "serve")]
+#[cfg(feature = "page")]
 mod rewrite;
 mod schema;
 pub(crate) mod served;
@@ -62,7 +62,7 @@ pub(crate) use pool::{Pool, Recut, Slicing};
 pub(crate) use profile::{Profile, WHOLE};
 pub(crate) use promises::{Checkpoint, Failures, Need, Sharing, Support};
 pub(crate) use shape::{Shape, ShapeName};
-pub(crate) use starters::{STARTERS, starter};
+pub(crate) use starters::{STARTERS, starter, starter_at, starter_path};
 pub(crate) use tenant::{JobTenant, Resample, ServiceTarget, ServiceTenant, Shared};
 pub(crate) use years::{Buying, Financing, Purchase, Retirement};
 

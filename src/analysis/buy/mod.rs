@@ -68,7 +68,7 @@ use traffic::Volume;
 /// A team's traffic and needs, and the prices on offer.
 #[derive(Clone, Debug)]
 pub struct Purchase {
-    document: TomlDocument,
+    pub(crate) document: TomlDocument,
     /// The buyer's own file, and its trace.
     pub(crate) files_read: FilesRead,
     /// With the model, the card, the trace's hash and the built-in figures in use filled in.
@@ -100,6 +100,14 @@ impl Purchase {
     /// The JSON Schema of its files, for editors.
     pub fn json_schema() -> String {
         json_schema!(TokensFile, "tokens")
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.file.name.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn currency(&self) -> &str {
+        self.file.currency.as_deref().unwrap_or(book::DOLLAR)
     }
 
     pub(crate) fn from_flags(overrides: &[Override]) -> Result<Self> {

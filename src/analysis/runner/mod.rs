@@ -242,6 +242,16 @@ impl Runner {
         self.memory.as_ref().map_or(0, |memory| memory.recall(&sim_input.fingerprint()).len() as u32)
     }
 
+    /// Remembers replications that were run elsewhere, if they follow on from those that it has.
+    #[cfg(feature = "web")]
+    pub(crate) fn remember(&self, sim_input: &SimInput, first: u32, ledgers: &[Ledger]) {
+        let Some(memory) = &self.memory else { return };
+        let fingerprint = sim_input.fingerprint();
+        if let Some(known) = memory.recall(&fingerprint).get(..first as usize) {
+            memory.keep(&fingerprint, [known, ledgers].concat().into());
+        }
+    }
+
     fn refine(&self, scenario: &Scenario, sim_input: SimInput, precision: f64) -> Result<(Run, Option<Warning>)> {
         if !(precision > 0.0 && precision <= 1.0) {
             return Err(Error::new(format!("a precision of {} is out of range", Share(precision)))
@@ -298,7 +308,7 @@ impl Runner {
     }
 
     /// The replications with these numbers, which are neither saved nor remembered.
-    pub(in crate::analysis) fn replicate(
+    pub(crate) fn replicate(
         &self,
         sim_input: &SimInput,
         replications: impl IntoIterator<Item = u32>,

@@ -145,15 +145,9 @@ impl Terminal {
 
     #[cfg(feature = "serve")]
     fn serve(&self, args: &args::Serve) -> Result<()> {
-        use crate::scenario::TomlDocument;
-
-        let (starter, text) = STARTERS[0];
-        let document = match &args.scenario {
-            Some(path) => TomlDocument::read(path),
-            None => TomlDocument::parse(Path::new(&format!("{starter}.toml")), text),
-        }?;
-        let scenario = Scenario::resolve(document.with(&args.changes.overrides()?)?, None)?;
-        let server = super::serve::Server::bind(scenario, args.scenario.is_none(), args.port)?;
+        let default = crate::scenario::starter_path(STARTERS[0].0);
+        let path = args.scenario.as_deref().unwrap_or(Path::new(&default));
+        let server = super::serve::Server::bind(path, &args.changes.overrides()?, args.port)?;
         self.announce(
             &json!({ "url": server.url() }),
             &format!("Open {} in a browser. Ctrl-C ends it.", server.url()),

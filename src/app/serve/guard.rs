@@ -7,8 +7,8 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; \
-                      img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'none'";
+/// The page states the rest of its policy itself, but only a header can give this part.
+const POLICY: &str = "frame-ancestors 'none'";
 
 pub(super) async fn local_only(request: Request, next: Next) -> Response {
     if !is_local(request.headers()) {

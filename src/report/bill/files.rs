@@ -3,7 +3,7 @@
 use crate::analysis::bill::{AccountBill, Invoice};
 use crate::analysis::figures::Unit;
 use crate::report::chart::colour::{ALERT, BLUE, IDLE, INK};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::document::Document;
 use crate::report::format::{counted, money, name, number, percent};
 use crate::report::sheet::Sheet;
@@ -57,7 +57,7 @@ fn end_row_with(sheet: &mut Sheet, account: &AccountBill) {
 }
 
 /// By their bills or, with no list price, by their card-hours.
-pub(super) fn accounts_chart(invoice: &Invoice) -> Chart {
+pub(super) fn accounts_chart(layout: Layout, invoice: &Invoice) -> Chart {
     let window = &invoice.window;
     let currency = &invoice.scenario.business.currency;
     let is_priced = window.revenue.is_some_and(|revenue| revenue > 0.0);
@@ -72,7 +72,7 @@ pub(super) fn accounts_chart(invoice: &Invoice) -> Chart {
         RowLabel::new(name, if is_priced { money(currency, *amount) } else { number(*amount) })
             .remark(percent(amount / all))
     });
-    let mut chart = Chart::new("accounts", &format!("{title} by account"), "");
+    let mut chart = Chart::new(layout, "accounts", &format!("{title} by account"), "");
     let axis = Axis::from_zero("In the window", unit, currency, bars.iter().map(|bar| bar.1));
     let rows = RowFrame::new(&mut chart, &words.collect::<Vec<_>>(), axis);
     for (index, &(_, amount, colour)) in bars.iter().enumerate() {
@@ -81,7 +81,7 @@ pub(super) fn accounts_chart(invoice: &Invoice) -> Chart {
     chart
 }
 
-pub(super) fn months_chart(invoice: &Invoice) -> Option<Chart> {
+pub(super) fn months_chart(layout: Layout, invoice: &Invoice) -> Option<Chart> {
     let currency = &invoice.scenario.business.currency;
     let first = invoice.months.len().saturating_sub(MAX_MONTHS_IN_CHART);
     let months = invoice.months[first..]
@@ -89,7 +89,7 @@ pub(super) fn months_chart(invoice: &Invoice) -> Option<Chart> {
         .map(|period| Some((&period.from[..10], period.revenue?, period.rate.to_recover)));
     let months: Vec<(&str, f64, f64)> = months.collect::<Option<_>>()?;
     let note = if first > 0 { format!("The last {MAX_MONTHS_IN_CHART} months.") } else { String::new() };
-    let mut chart = Chart::new("months", "What each month billed, against the sum to recover", &note);
+    let mut chart = Chart::new(layout, "months", "What each month billed, against the sum to recover", &note);
     chart.legend([
         (Sign::Block, BLUE, "Billed, and enough"),
         (Sign::Block, ALERT, "Billed, and short"),

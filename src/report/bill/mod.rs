@@ -46,13 +46,13 @@ impl Reportable for Invoice {
 
         if !window.accounts.is_empty() {
             document.heading("Accounts");
-            document.chart(document.is_full().then(|| files::accounts_chart(self)));
+            document.chart(document.is_full().then(|| files::accounts_chart(document.layout, self)));
             document.long_table(accounts_table(self), "account");
             document.explanation("“At the rate” is what each would have paid at the rate that recovers the cost.");
         }
         if self.months.len() > 1 {
             document.heading("Billing months");
-            document.chart(document.is_full().then(|| files::months_chart(self)).flatten());
+            document.chart(document.is_full().then(|| files::months_chart(document.layout, self)).flatten());
             document.long_table(months_table(self), "month");
             document.explanation(
                 "A billing month lasts 730 h. A job that spans two months counts in both, for its part in each.",

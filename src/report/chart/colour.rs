@@ -29,11 +29,13 @@ pub(crate) const ALERT: Colour = Colour(213, 94, 0);
 
 pub(crate) const IDLE: Colour = Colour(211, 216, 222);
 pub(crate) const SPARE: Colour = Colour(146, 155, 166);
-pub(crate) const DOWN: Colour = Colour(58, 64, 72);
+/// No tenant has a colour like it, so that a failure shows from the back of a room.
+pub(crate) const DOWN: Colour = Colour(176, 0, 48);
+const CHARCOAL: Colour = Colour(58, 64, 72);
 
 /// The last is for all the smaller tenants together.
 pub(crate) const TENANTS: [Colour; 6] = [NAVY, SKY, GREEN, YELLOW, PURPLE, SLATE];
-pub(crate) const LINES: [Colour; 8] = [BLUE, AMBER, GREEN, PURPLE, SKY, DOWN, ALERT, SPARE];
+pub(crate) const LINES: [Colour; 8] = [BLUE, AMBER, GREEN, PURPLE, SKY, CHARCOAL, ALERT, SPARE];
 
 /// The colour `share` of the way from one to another.
 pub(crate) fn between(from: Colour, to: Colour, share: f64) -> Colour {

@@ -2,7 +2,7 @@
 
 use crate::analysis::Estimate;
 use crate::report::chart::colour::{Colour, GRID, MUTED, SPARE};
-use crate::report::chart::{Axis, Chart, MARGIN, Pen, Point, Sign, WIDTH};
+use crate::report::chart::{Axis, Chart, Layout, MARGIN, Pen, Point, Sign};
 
 /// What the words of rows must leave for their data.
 const MIN_WIDTH: f64 = 240.0;
@@ -30,13 +30,18 @@ impl Scale {
             if x - last >= widest + 6.0 {
                 let half = pen.width(label) / 2.0;
                 chart.line([(x, y), (x, y + 4.0)], SPARE, 1.0);
-                chart.text((x.min(WIDTH - half).max(half), y + 14.0), label, pen);
+                chart.text((x.min(chart.width() - half).max(half), y + 14.0), label, pen);
                 last = x;
             }
         }
         let middle = (self.from + self.to) / 2.0;
-        chart.text((middle, y + 33.0), pen.fitted(&self.axis.title, 2.0 * middle.min(WIDTH - middle)), pen);
-        chart.bottom += if self.axis.title.is_empty() { 26.0 } else { 44.0 };
+        let title = &self.axis.title;
+        if pen.width(title) > 2.0 * middle.min(chart.width() - middle) {
+            chart.bottom += 25.0;
+            return chart.paragraph(title, Pen::NOTE);
+        }
+        chart.text((middle, y + 33.0), title, pen);
+        chart.bottom += if title.is_empty() { 26.0 } else { 44.0 };
     }
 }
 
@@ -48,12 +53,13 @@ pub(crate) struct Plot {
 
 impl Plot {
     pub(crate) fn new(chart: &mut Chart, x: Axis, y: Axis, height: f64) -> Self {
-        chart.text((MARGIN, chart.bottom + 6.0), Pen::NOTE.fitted(&y.title, WIDTH - 2.0 * MARGIN), Pen::NOTE);
+        let above = chart.bottom;
+        chart.paragraph(&y.title, Pen::NOTE);
         let widest = y.ticks.iter().map(|(_, label)| Pen::NOTE.width(label)).fold(30.0, f64::max);
         let left = MARGIN + widest + 8.0;
-        let top = chart.bottom + 26.0;
+        let top = (chart.bottom + 9.0).max(above + 26.0);
         let plot = Self {
-            x: Scale { axis: x, from: left, to: WIDTH - 20.0 },
+            x: Scale { axis: x, from: left, to: chart.width() - 20.0 },
             y: Scale { axis: y, from: top + height, to: top },
         };
         for (value, label) in &plot.y.axis.ticks {
@@ -126,12 +132,11 @@ impl RowLabel {
     }
 }
 
-/// Named rows along one axis. The words have columns of their own, so they cover no data.
+/// Named rows along one axis. The words have columns of their own, or on a phone lines of their own, so they cover no data.
 pub(crate) struct RowFrame {
     x: Scale,
-    top: f64,
-    height: f64,
-    count: usize,
+    /// Where the data of each row starts and ends, from the top of the sheet.
+    bands: Vec<(f64, f64)>,
 }
 
 impl RowFrame {
@@ -143,6 +148,9 @@ impl RowFrame {
 
     /// With columns that suit `all`, so that several frames line up.
     pub(crate) fn among(chart: &mut Chart, rows: &[RowLabel], axis: Axis, all: &[RowLabel]) -> Self {
+        if chart.layout == Layout::Phone {
+            return Self::under_words(chart, rows, axis);
+        }
         let pen = |row: &RowLabel| Pen::LABEL.bold(row.is_bold);
         let column = |text: fn(&RowLabel) -> &str, most: f64| {
             all.iter().map(|row| pen(row).width(text(row))).fold(0.0, f64::max).min(most)
@@ -150,11 +158,12 @@ impl RowFrame {
         let names = column(|row| &row.name, 330.0).max(column(|row| &row.under, 260.0));
         let values = column(|row| &row.value, 170.0);
         let remarks = column(|row| &row.remark, 180.0);
-        let values_end = WIDTH - MARGIN - if remarks > 0.0 { remarks + 14.0 } else { 0.0 };
+        let values_end = chart.width() - MARGIN - if remarks > 0.0 { remarks + 14.0 } else { 0.0 };
         let names = names.min(values_end - values - MIN_WIDTH);
         let x = Scale { axis, from: MARGIN + names + 14.0, to: values_end - values - 16.0 };
         let height = if rows.iter().any(|row| !row.under.is_empty()) { 38.0 } else { Self::HEIGHT };
-        let frame = Self { x, top: chart.bottom, height, count: rows.len() };
+        let tops = (0..rows.len()).map(|row| chart.bottom + height * row as f64);
+        let frame = Self { x, bands: tops.map(|top| (top, top + height)).collect() };
         chart.bottom += height * rows.len() as f64;
         for (value, _) in &frame.x.axis.ticks {
             frame.upright(chart, *value, GRID);
@@ -171,8 +180,32 @@ impl RowFrame {
         frame
     }
 
+    /// Each row's name and value share a line, any remark has another, and its data takes the whole width under them.
+    fn under_words(chart: &mut Chart, rows: &[RowLabel], axis: Axis) -> Self {
+        let right = chart.width() - MARGIN;
+        let mut frame = Self { x: Scale { axis, from: MARGIN + 6.0, to: right - 6.0 }, bands: Vec::new() };
+        for row in rows {
+            let pen = Pen::LABEL.bold(row.is_bold);
+            let value = pen.fitted(&row.value, right / 2.0);
+            let y = chart.bottom + 11.0;
+            chart.text((MARGIN, y), pen.fitted(&row.name, right - pen.width(&value) - 16.0), pen);
+            chart.text((right, y), value, pen.ending());
+            chart.bottom += 19.0;
+            chart.paragraph(&row.under, Pen::NOTE);
+            chart.paragraph(&row.remark, Pen::NOTE);
+            frame.bands.push((chart.bottom, chart.bottom + 24.0));
+            chart.bottom += 26.0;
+        }
+        for (value, _) in &frame.x.axis.ticks {
+            frame.upright(chart, *value, GRID);
+        }
+        frame.x.write_below(chart);
+        frame
+    }
+
     pub(crate) fn at(&self, row: usize, value: f64) -> Point {
-        (self.x.at(value), self.top + self.height * (row as f64 + 0.5))
+        let (top, bottom) = self.bands[row];
+        (self.x.at(value), (top + bottom) / 2.0)
     }
 
     pub(crate) fn bar(&self, chart: &mut Chart, row: usize, from: f64, to: f64, colour: Colour) {
@@ -204,21 +237,28 @@ impl RowFrame {
 
     /// A hairline at `value`, from the bar of `row` to the bar under it.
     pub(crate) fn link_to_next(&self, chart: &mut Chart, row: usize, value: f64) {
-        let (x, y) = self.at(row, value);
-        chart.line([(x, y - 9.0), (x, y + self.height + 9.0)], MUTED, 0.6);
+        if chart.layout == Layout::Page {
+            let [(x, y), (_, next_y)] = [row, row + 1].map(|row| self.at(row, value));
+            chart.line([(x, y - 9.0), (x, next_y + 9.0)], MUTED, 0.6);
+        }
     }
 
     /// A line through all the rows.
     pub(crate) fn upright(&self, chart: &mut Chart, value: f64, colour: Colour) {
-        chart.line(self.ends(value), colour, 1.0);
+        for ends in self.stretches(value) {
+            chart.line(ends, colour, 1.0);
+        }
     }
 
     pub(crate) fn dashed(&self, chart: &mut Chart, value: f64, colour: Colour) {
-        let [top, bottom] = self.ends(value);
-        chart.dashes(top, bottom, colour);
+        for [top, bottom] in self.stretches(value) {
+            chart.dashes(top, bottom, colour);
+        }
     }
 
-    fn ends(&self, value: f64) -> [Point; 2] {
-        [self.top, self.top + self.height * self.count as f64].map(|y| (self.x.at(value), y))
+    /// The ends of each part of a line through all the rows, which breaks for words between them.
+    fn stretches(&self, value: f64) -> impl Iterator<Item = [Point; 2]> {
+        let touching = self.bands.chunk_by(|above, below| below.0 - above.1 < 1.0);
+        touching.map(move |bands| [bands[0].0, bands[bands.len() - 1].1].map(|y| (self.x.at(value), y)))
     }
 }

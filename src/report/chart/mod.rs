@@ -12,8 +12,25 @@ use crate::report::chart::colour::{Colour, INK, MUTED, PAPER};
 pub(super) use axis::Axis;
 pub(super) use frame::{Plot, RowFrame, RowLabel};
 
-/// In pixels. It fills the text width of an A4 page.
-pub(super) const WIDTH: f64 = 680.0;
+/// What a chart is laid out for. Shrinking a wide one would make its text too small to read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Layout {
+    /// The text width of an A4 page.
+    #[default]
+    Page,
+    Phone,
+}
+
+impl Layout {
+    /// In pixels.
+    pub(super) fn width(self) -> f64 {
+        match self {
+            Self::Page => 680.0,
+            Self::Phone => 358.0,
+        }
+    }
+}
 
 pub(super) const MARGIN: f64 = 4.0;
 
@@ -23,6 +40,7 @@ pub(super) struct Chart {
     /// Of its file, without `.svg`.
     pub(super) name: String,
     pub(super) title: String,
+    pub(super) layout: Layout,
     /// Where the next part goes.
     pub(super) bottom: f64,
     shapes: Vec<Mark>,
@@ -55,12 +73,14 @@ pub(super) enum Sign {
     Ring,
     Cross,
     Target,
+    /// A triangle that points down at something.
+    Pointer,
 }
 
 impl Pen {
     pub(super) const LABEL: Self = Self { size: 13.0, colour: INK, is_bold: false, anchor: "start" };
     pub(super) const NOTE: Self = Self { size: 12.0, colour: MUTED, ..Self::LABEL };
-    const TITLE: Self = Self { size: 15.0, is_bold: true, ..Self::LABEL };
+    pub(super) const TITLE: Self = Self { size: 15.0, is_bold: true, ..Self::LABEL };
 
     pub(super) fn centred(self) -> Self {
         Self { anchor: "middle", ..self }
@@ -105,19 +125,23 @@ impl Pen {
 }
 
 impl Chart {
-    pub(super) fn new(name: impl Into<String>, title: &str, note: &str) -> Self {
-        let mut chart = Self { name: name.into(), title: title.to_owned(), bottom: MARGIN, shapes: Vec::new() };
+    pub(super) fn new(layout: Layout, name: impl Into<String>, title: &str, note: &str) -> Self {
+        let mut chart = Self { name: name.into(), title: title.to_owned(), layout, bottom: MARGIN, shapes: Vec::new() };
         chart.paragraph(title, Pen::TITLE);
         chart.paragraph(note, Pen::NOTE);
         chart.bottom += 8.0;
         chart
     }
 
+    pub(super) fn width(&self) -> f64 {
+        self.layout.width()
+    }
+
     /// Text across the sheet, in as many lines as it needs.
     pub(super) fn paragraph(&mut self, text: &str, pen: Pen) {
-        let room = WIDTH - 2.0 * MARGIN;
+        let room = self.width() - 2.0 * MARGIN;
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split_whitespace().map(|word| pen.fitted(word, room / 2.0)) {
+        for word in text.split_whitespace().map(|word| pen.fitted(word, room.min(336.0))) {
             match lines.last_mut().filter(|line| pen.width(&format!("{line} {word}")) <= room) {
                 Some(line) => *line = format!("{line} {word}"),
                 None => lines.push(word),
@@ -141,9 +165,9 @@ impl Chart {
     /// Draws one entry at `x`, or on a new line if it does not fit there, and gives the next entry's `x`.
     fn legend_entry(&mut self, mut x: f64, sign: Sign, colour: Colour, name: &str) -> f64 {
         let pen = Pen::NOTE.coloured(INK);
-        let name = pen.fitted(name, 300.0);
+        let name = pen.fitted(name, 328.0);
         let width = 21.0 + pen.width(&name);
-        if x + width > WIDTH - MARGIN {
+        if x + width > self.width() - MARGIN {
             (x, self.bottom) = (MARGIN, self.bottom + 19.0);
         }
         self.sign((x + 8.0, self.bottom + 8.0), sign, colour);
@@ -162,6 +186,7 @@ impl Chart {
                 self.line([(x - 3.5, y - 3.5), (x + 3.5, y + 3.5)], colour, 1.6);
                 self.line([(x - 3.5, y + 3.5), (x + 3.5, y - 3.5)], colour, 1.6);
             }
+            Sign::Pointer => self.area([(x - 7.0, y - 6.0), (x + 7.0, y - 6.0), (x, y + 6.0)], colour, 1.0),
             Sign::Target => {
                 let rings = [(8.0, INK), (6.4, PAPER), (4.0, colour)];
                 self.shapes.extend(rings.map(|(radius, colour)| Mark::Dot((x, y), radius, colour)));
@@ -182,7 +207,7 @@ impl Chart {
     }
 
     pub(super) fn dashes(&mut self, from: Point, to: Point, colour: Colour) {
-        let steps = (libm::hypot(to.0 - from.0, to.1 - from.1).min(4.0 * WIDTH) / 5.0) as usize | 1;
+        let steps = (libm::hypot(to.0 - from.0, to.1 - from.1).min(4.0 * self.width()) / 5.0) as usize | 1;
         let at = |step: usize| {
             let share = step as f64 / steps as f64;
             (from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share)

@@ -1,6 +1,6 @@
 //! A chart as SVG.
 
-use super::{Chart, MARGIN, Mark, Point, WIDTH};
+use super::{Chart, MARGIN, Mark, Point};
 use crate::report::chart::colour::PAPER;
 use crate::text::printable;
 use maud::{Markup, html};
@@ -10,8 +10,8 @@ impl Chart {
     pub(in crate::report) fn svg(&self) -> String {
         let height = (self.bottom + MARGIN).ceil();
         let svg = html! {
-            svg xmlns="http://www.w3.org/2000/svg" role="img" width=(WIDTH) height=(height)
-                viewBox={ "0 0 " (WIDTH) " " (height) } font-family="Helvetica,Arial,sans-serif" stroke-linejoin="round"
+            svg xmlns="http://www.w3.org/2000/svg" role="img" width=(self.width()) height=(height)
+                viewBox={ "0 0 " (self.width()) " " (height) } font-family="Helvetica,Arial,sans-serif" stroke-linejoin="round"
             {
                 title { (xml_text(&self.title)) }
                 rect width="100%" height="100%" fill=(PAPER) {}

@@ -3,7 +3,7 @@
 use crate::analysis::figures::Unit;
 use crate::analysis::fit::{Curve, Point, View};
 use crate::report::chart::colour::{AMBER, BLUE, PAPER, between};
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::format::number;
 
 const BAND_OPACITY: f64 = 0.18;
@@ -91,9 +91,9 @@ pub(super) fn labels(view: View) -> Labels {
     }
 }
 
-pub(super) fn chart(curve: &Curve) -> Chart {
+pub(super) fn chart(layout: Layout, curve: &Curve) -> Chart {
     let Labels { file, title, note, values, .. } = labels(curve.view);
-    let mut chart = Chart::new(file, title, note);
+    let mut chart = Chart::new(layout, file, title, note);
     if curve.view == View::Sizes {
         sizes(&mut chart, &curve.points, values);
         return chart;

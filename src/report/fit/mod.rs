@@ -70,7 +70,7 @@ impl Reportable for FitResult {
             document.heading(format!("The fit against the data{}", busiest.unwrap_or_default()));
             for curve in &self.curves {
                 document.attach(&format!("{}.csv", charts::labels(curve.view).file), curve_sheet(curve));
-                document.chart(charts::chart(curve));
+                document.chart(charts::chart(document.layout, curve));
             }
         }
         document.warnings(&self.warnings);

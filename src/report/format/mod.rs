@@ -50,6 +50,8 @@ pub(super) fn change(path: &str, currency: &str, value: f64) -> String {
     if unit(path) == Unit::Flag {
         return if value == 0.0 { "same".to_owned() } else { figure(path, currency, value.max(0.0)) };
     }
+    // A hundred-millionth of the whole is the smallest share that is shown.
+    let value = if unit(path) == Unit::Share && value.abs() < 1e-8 { 0.0 } else { value };
     let size = figure(path, currency, value);
     let sign = if value > 0.0 { "+" } else { "" };
     if unit(path) == Unit::Share { format!("{sign}{}", size.replace('%', " pt")) } else { format!("{sign}{size}") }
@@ -90,4 +92,13 @@ pub(super) fn omissions(warnings: &[Warning]) -> Option<String> {
     let omitted: Vec<String> = warnings.iter().filter_map(Warning::left_out).map(String::from).collect();
     (!omitted.is_empty())
         .then(|| format!("Left out, wholly or in part, which flatters the price: {}.", in_words(omitted)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_change_below_the_smallest_share_reads_as_none() {
+        let shown = [-1e-9, 1e-9, -0.012].map(|value| super::change("utilization", "$", value));
+        assert_eq!(shown, ["0 pt", "0 pt", "-1.2 pt"]);
+    }
 }

@@ -1,5 +1,6 @@
 //! A document as HTML, with its charts and its style inside.
 
+use crate::report::Layout;
 use crate::report::document::{Block, Document, SettingsTable, Title, Tone, Verdict};
 use crate::report::table::Table;
 use crate::text::{printable, shortened};
@@ -7,8 +8,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(crate) const STYLE: &str = include_str!("page.css");
 
-/// A whole page. Its foot lists `files`, which were written with it.
-pub(in crate::report) fn page(document: &Document, files: &[String]) -> String {
+/// The most characters across a table that a phone can show. A wider one is shown there as a list for each row.
+const PHONE_TABLE_CHARACTERS: usize = 46;
+
+/// A whole page. A narrow screen gets the charts of `for_phones`. Its foot lists `files`, which were written with it.
+pub(in crate::report) fn page(document: &Document, for_phones: &Document, files: &[String]) -> String {
     let untitled = Title::default();
     let title = document.title.as_ref().unwrap_or(&untitled);
     let name = printable(&shortened(&title.name, 160));
@@ -23,7 +27,7 @@ pub(in crate::report) fn page(document: &Document, files: &[String]) -> String {
             }
             body {
                 header { p.kind { (title.kind) } h1 { (name) } p.note { (prose(&title.about)) } }
-                main { (PreEscaped(body(document))) }
+                main { (PreEscaped(body(document, Some(for_phones)))) }
                 footer.note {
                     "Made by cardhour " (env!("CARGO_PKG_VERSION")) "."
                     @if !files.is_empty() { " Written with this page: " (files.join(", ")) "." }
@@ -35,9 +39,10 @@ pub(in crate::report) fn page(document: &Document, files: &[String]) -> String {
 }
 
 /// The blocks alone. Verdicts that follow each other share a row of tiles, and a heading over nothing is left out.
-pub(in crate::report) fn body(document: &Document) -> String {
+pub(in crate::report) fn body(document: &Document, for_phones: Option<&Document>) -> String {
     let are_tiles = |first: &Block, second: &Block| matches!((first, second), (Block::Verdict(_), Block::Verdict(_)));
     let mut groups = document.blocks.chunk_by(are_tiles).peekable();
+    let mut phone_charts = for_phones.into_iter().flat_map(Document::charts);
     let mut body = String::new();
     while let Some(group) = groups.next() {
         let next = groups.peek().map(|group| &group[0]);
@@ -45,6 +50,12 @@ pub(in crate::report) fn body(document: &Document) -> String {
         body += &match &group[0] {
             Block::Verdict(_) => html!(div.tiles { @for verdict in group { (element(verdict)) } }),
             Block::Heading(_) | Block::Subheading(_) if ends_section => continue,
+            Block::Chart(chart) => html! {
+                @if let Some(narrow) = phone_charts.next() {
+                    figure.wide { (PreEscaped(chart.svg())) }
+                    figure.narrow { (PreEscaped(narrow.svg())) }
+                } @else { (element(&group[0])) }
+            },
             block => element(block),
         }
         .into_string();
@@ -62,7 +73,7 @@ fn element(block: &Block) -> Markup {
         Block::Paragraph(text) => html!(p { (prose(text)) }),
         Block::Note(text) => html!(p.note { (prose(text)) }),
         Block::Table(table) => grid(table),
-        Block::Waterfall(waterfall) => html!(figure { (PreEscaped(waterfall.chart().svg())) }),
+        Block::Waterfall(waterfall) => html!(figure { (PreEscaped(waterfall.chart(Layout::Page).svg())) }),
         Block::Chart(chart) => html!(figure { (PreEscaped(chart.svg())) }),
         Block::SettingsTable(tables) => html! {
             div.inputs {
@@ -98,15 +109,29 @@ fn tile(verdict: &Verdict) -> Markup {
 
 fn grid(table: &Table) -> Markup {
     let columns = table.used_columns();
+    let longest_word = |text: &str| text.split_whitespace().map(|word| word.chars().count()).max().unwrap_or(0);
+    let characters = |&column: &usize| {
+        let cells = table.rows.iter().map(|row| &row.cells[column]);
+        // Words wrap, and numbers do not.
+        let width = |cell: &String| {
+            if table.has_words_in(column) { cell.chars().count().min(15) } else { cell.chars().count() }
+        };
+        cells.map(width).fold(longest_word(&table.header[column]), usize::max) + 2
+    };
+    let is_wide = columns.iter().map(characters).sum::<usize>() > PHONE_TABLE_CHARACTERS;
     html! {
-        div.table { table {
+        div.table.many-columns[is_wide] { table {
             thead { tr {
                 @for &column in &columns { th.words[table.has_words_in(column)] { (printable(&table.header[column])) } }
             } }
             tbody {
                 @for row in &table.rows {
                     tr class=[class(row.tone)] {
-                        @for &column in &columns { td.words[table.has_words_in(column)] { (printable(&row.cells[column])) } }
+                        @for &column in &columns {
+                            td.words[table.has_words_in(column)] data-heading=[is_wide.then(|| printable(&table.header[column]))] {
+                                (printable(&row.cells[column]))
+                            }
+                        }
                     }
                 }
             }
@@ -123,7 +148,7 @@ fn class(tone: Tone) -> Option<&'static str> {
 }
 
 /// Sets what is in backticks as code.
-fn prose(text: &str) -> Markup {
+pub(in crate::report) fn prose(text: &str) -> Markup {
     html! {
         @for (index, part) in printable(text).split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }

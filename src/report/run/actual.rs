@@ -3,7 +3,7 @@
 use crate::analysis::bill::{Basis, Miss, Outturn, Variance};
 use crate::analysis::figures::Unit;
 use crate::report::chart::colour::{ALERT, BLUE, GREEN, INK, NAVY, SKY};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::document::{Document, Tone};
 use crate::report::format::{UNDEFINED, change, figure, money, name, number, percent, range, unit};
 use crate::report::table::Table;
@@ -34,8 +34,8 @@ pub(super) fn section(document: &mut Document, variance: &Variance, currency: &s
     document.table(table);
     document.finding("The miss", miss(variance, currency));
     if document.is_full() {
-        document.chart(ranges(variance, currency));
-        document.chart(variance.miss.and_then(|miss| bridge(variance, miss, currency)));
+        document.chart(ranges(document.layout, variance, currency));
+        document.chart(variance.miss.and_then(|miss| bridge(document.layout, variance, miss, currency)));
     }
 }
 
@@ -85,9 +85,9 @@ fn miss(variance: &Variance, currency: &str) -> String {
 }
 
 /// Each figure on an axis of its own.
-fn ranges(variance: &Variance, currency: &str) -> Chart {
+fn ranges(layout: Layout, variance: &Variance, currency: &str) -> Chart {
     let note = "If the forecast is sound, nine periods in ten fall in its range. The axes do not start at zero.";
-    let mut chart = Chart::new("actual", "Where the real figures fell", note);
+    let mut chart = Chart::new(layout, "actual", "Where the real figures fell", note);
     chart.legend([
         (Sign::Block, SKY, "Forecast, p05 to p95"),
         (Sign::Line, NAVY, "Its mean"),
@@ -108,12 +108,12 @@ fn ranges(variance: &Variance, currency: &str) -> Chart {
 }
 
 /// From the forecast's profit to the real one.
-fn bridge(variance: &Variance, miss: Miss, currency: &str) -> Option<Chart> {
+fn bridge(layout: Layout, variance: &Variance, miss: Miss, currency: &str) -> Option<Chart> {
     let expected = variance.profit.forecast?.mean;
     let real = variance.profit.actual;
     let note = "Volume is the change in card-hours, at the revenue that the forecast expected of each. Price is the rest \
                 of the change in revenue. Cost is all of the change in cost, with the energy of any further work.";
-    let mut chart = Chart::new("miss", "From the forecast's profit to the real one", note);
+    let mut chart = Chart::new(layout, "miss", "From the forecast's profit to the real one", note);
     let parts = [("Volume", miss.volume), ("Price", miss.price), ("Cost", miss.cost)];
     let total = |name: &str, value: f64| RowLabel::new(name, money(currency, value)).bold(true);
     let steps = parts.map(|(name, part)| RowLabel::new(name, change("profit", currency, part)));

@@ -4,7 +4,7 @@ use crate::analysis::RunResult;
 use crate::analysis::figures::{Totals, Unit};
 use crate::analysis::run::chart_data::{HourlyOccupancy, OccupancyWeek, PriceCurve};
 use crate::report::chart::colour::{ALERT, BLUE, Colour, DOWN, GREEN, IDLE, INK, MUTED, SPARE, TENANTS};
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::document::Document;
 use crate::report::format::{cash, mean, name, number, percent, shown};
 use crate::report::run::{RunReport, TypicalRun, slots_chart};
@@ -19,7 +19,7 @@ pub(super) fn section(document: &mut Document, report: &RunReport<'_>) {
     let result = report.result;
     let fleet = &result.figures.fleet;
     document.heading("Where the card-hours go");
-    document.chart(utilization(result));
+    document.chart(utilization(document.layout, result));
     let mut table = Table::new(&[&["Card-hours"], &BUCKETS.map(|(name, _)| name)[..], &["Owned"]].concat());
     for (name, buckets) in [("By compute", compute(fleet)), ("By memory", memory(fleet))] {
         table.row([&[name.to_owned()], &buckets.map(number)[..], &[shown(fleet.capacity.owned, number)]].concat());
@@ -30,7 +30,7 @@ pub(super) fn section(document: &mut Document, report: &RunReport<'_>) {
         document.long_table(pools(result), "pool");
     }
     let Some(run) = report.run else { return };
-    document.chart(PriceCurve::of(run, result).and_then(|price_curve| curve(result, &price_curve)));
+    document.chart(PriceCurve::of(run, result).and_then(|price_curve| curve(document.layout, result, &price_curve)));
     let Some(typical) = report.typical else {
         return document
             .note("There are too many hours, pools and tenants to show hour by hour. Shorten the horizon for that.");
@@ -42,8 +42,8 @@ pub(super) fn section(document: &mut Document, report: &RunReport<'_>) {
             "Hourly means in run {} of {}, whose break-even is the median. The dashed line marks its busiest moment.",
             typical.number, result.scenario.run.replications
         );
-        document.chart(week_chart(typical, &week, busiest.at_h, &note));
-        document.chart(slots_chart(typical, &week, busiest, "The cards at the busiest moment"));
+        document.chart(week_chart(document.layout, typical, &week, busiest.at_h, &note).map(|(chart, _)| chart));
+        document.chart(slots_chart(document.layout, typical, &week, busiest, "The cards at the busiest moment"));
     }
 }
 
@@ -57,7 +57,7 @@ fn memory(totals: &Totals) -> [f64; 5] {
     [memory.allocated, memory.stranded, memory.idle, totals.capacity.spare, totals.capacity.down].map(mean)
 }
 
-fn utilization(result: &RunResult) -> Chart {
+fn utilization(layout: Layout, result: &RunResult) -> Chart {
     let fleet = &result.figures.fleet;
     let pools = &result.figures.pools;
     let row = |name: &str, share| RowLabel::new(name, format!("{} allocated", shown(share, percent)));
@@ -75,7 +75,7 @@ fn utilization(result: &RunResult) -> Chart {
         }));
     }
     let (words, bars): (Vec<_>, Vec<_>) = all.into_iter().unzip();
-    let mut chart = Chart::new("utilization", "Utilization of compute and of memory", "");
+    let mut chart = Chart::new(layout, "utilization", "Utilization of compute and of memory", "");
     chart.legend(BUCKETS.map(|(name, colour)| (Sign::Block, colour, name)));
     let rows = RowFrame::new(&mut chart, &words, Axis::from_zero("Share of card-hours owned", Unit::Share, "", [1.0]));
     for (index, (buckets, totals)) in bars.into_iter().enumerate() {
@@ -105,7 +105,7 @@ fn pools(result: &RunResult) -> Table {
     table
 }
 
-fn curve(result: &RunResult, curve: &PriceCurve) -> Option<Chart> {
+fn curve(layout: Layout, result: &RunResult, curve: &PriceCurve) -> Option<Chart> {
     let reached = result.figures.fleet.utilization?.mean;
     let price = curve.price_at(reached);
     let covering = curve.covering_utilization();
@@ -114,7 +114,7 @@ fn curve(result: &RunResult, curve: &PriceCurve) -> Option<Chart> {
                     fleet makes more work wait or leave."
             .to_owned();
     note.extend(covering.map(|share| format!(" Revenue covers cost from {}.", percent(share))));
-    let mut chart = Chart::new("break_even_curve", "Break-even against utilization", &note);
+    let mut chart = Chart::new(layout, "break_even_curve", "Break-even against utilization", &note);
 
     // The curve climbs without end to the left, and a list price far above it would flatten it.
     let earned = curve.earned.filter(|earned| *earned <= 4.0 * price);
@@ -157,12 +157,14 @@ pub(super) fn tenant_colours(typical: TypicalRun<'_>, week: &OccupancyWeek) -> V
     names.chain(week.has_others.then(|| "Other tenants".to_owned())).zip(TENANTS).collect()
 }
 
+/// The chart, and the frame that places a time on it.
 pub(in crate::report) fn week_chart(
+    layout: Layout,
     typical: TypicalRun<'_>,
     week: &OccupancyWeek,
     marked_h: f64,
     note: &str,
-) -> Option<Chart> {
+) -> Option<(Chart, Plot)> {
     let from_h = week.hours.first()?.from_h;
     let to_h = week.hours.last()?.to_h;
     let tenants = tenant_colours(typical, week);
@@ -177,8 +179,11 @@ pub(in crate::report) fn week_chart(
 
     let is_all = to_h - from_h >= crate::units::hours(typical.run.sim_input.horizon);
     let title = format!("Who held the cards, {}", if is_all { "over the window" } else { "over a week" });
-    let mut chart = Chart::new("week", &title, note);
-    chart.legend(seen.iter().map(|&layer| (Sign::Block, layers[layer].1, &layers[layer].0)));
+    let mut chart = Chart::new(layout, "week", &title, note);
+    let outage_ends_h = typical.detail.outage_hours().into_iter().map(|hour| hour as f64 + 1.0);
+    let outages_h: Vec<f64> = outage_ends_h.filter(|&at_h| from_h < at_h && at_h <= to_h).collect();
+    let outage_sign = (!outages_h.is_empty()).then_some((Sign::Pointer, DOWN, "An outage begins"));
+    chart.legend(seen.iter().map(|&layer| (Sign::Block, layers[layer].1, layers[layer].0.as_str())).chain(outage_sign));
     let owned: f64 = stacks[0].iter().sum();
     let mut y = Axis::from_zero("Cards", Unit::Number, "", [owned]);
     y.ticks.retain(|(value, _)| *value <= owned * 1.001);
@@ -192,8 +197,12 @@ pub(in crate::report) fn week_chart(
             });
         chart.area(top.chain([plot.at(to_h, 0.0), plot.at(from_h, 0.0)]), layers[layer].1, 1.0);
     }
+    for at_h in outages_h {
+        let (x, top) = plot.at(at_h, owned);
+        chart.sign((x, top - 8.0), Sign::Pointer, DOWN);
+    }
     plot.upright(&mut chart, marked_h, INK);
-    Some(chart)
+    Some((chart, plot))
 }
 
 /// Midnights, or the hours of a short window.

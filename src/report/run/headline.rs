@@ -5,24 +5,42 @@ use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{cash, in_nine_runs, mean, money, noise, percent, short_name, shown};
 use crate::report::run::service_verdict;
 use crate::scenario::ScenarioFile;
+use crate::scenario::served::Tier;
 use crate::text::in_words;
 
 /// The pools whose prices a sentence names.
 const MAX_NAMED_POOLS: usize = 4;
+const PRICE_TO_PUBLISH: &str = "Price to publish";
 
 pub(in crate::report) fn headline(document: &mut Document, result: &RunResult) {
     document.alarms(&result.warnings);
     let published = result.price_to_publish.as_ref();
     document.verdict(published.map(|published| price_to_publish(result, published)));
     let published = published.filter(|published| published.reason.is_none());
-    if published.is_none() {
-        document.verdict(break_even(result));
-    }
+    let sells_tokens = result.scenario.inference.values().any(|service| service.price.is_some());
+    document.verdict((published.is_none() && !sells_tokens).then(|| break_even(result)));
     for (service, tokens) in super::tokens::services(result) {
         if published.is_none_or(|published| !published.per_million_tokens.contains_key(service)) {
             document.verdict(super::tokens::break_even(result, service, tokens));
         }
     }
+    document.verdict((published.is_none() && sells_tokens).then(|| break_even(result)));
+    service_and_profit(document, result, published);
+}
+
+/// As [`headline`], for a draft too. A draft keeps the place of the price to publish, so that no other figure passes for it.
+#[cfg(feature = "page")]
+pub(in crate::report) fn live_headline(document: &mut Document, result: &RunResult) {
+    if result.price_to_publish.is_some() {
+        return headline(document, result);
+    }
+    document.alarms(&result.warnings);
+    let rest = " Customers answer prices here, so other list prices are tried once all runs are in.";
+    document.verdict(Verdict::new(PRICE_TO_PUBLISH, "not yet known", rest));
+    service_and_profit(document, result, None);
+}
+
+fn service_and_profit(document: &mut Document, result: &RunResult, published: Option<&PriceToPublish>) {
     let outcome = published.and_then(|published| published.outcome.as_ref());
     let mut service = service_verdict(outcome.map_or(result, |outcome| &outcome.result));
     if let Some(outcome) = outcome.filter(|outcome| outcome.targets_met.is_some()) {
@@ -39,7 +57,7 @@ pub(in crate::report) fn headline(document: &mut Document, result: &RunResult) {
 }
 
 fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
-    let verdict = |lead: String, rest: String| Verdict::new("Price to publish", lead, rest);
+    let verdict = |lead: String, rest: String| Verdict::new(PRICE_TO_PUBLISH, lead, rest);
     let scale = result.figures.fleet.break_even.sustainable_scale.flatten();
     if let Some(reason) = &published.reason {
         return Verdict { tone: Tone::Bad, ..verdict("none".to_owned(), format!(": {reason}")) };
@@ -77,26 +95,48 @@ fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
 
 /// The prices in words, and then the unit of the last of them.
 fn published_prices(result: &RunResult, published: &PriceToPublish) -> (String, &'static str) {
+    let cards = published.per_card_hour.iter().map(|(pool, price)| (pool, price.mean));
+    let tokens = published.per_million_tokens.iter();
+    prices_in_words(
+        result,
+        cards,
+        tokens.map(|(service, prices)| (service, [prices.input, prices.cached, prices.output])),
+    )
+}
+
+/// The scenario's own list prices, in a sentence.
+fn todays_prices(result: &RunResult) -> Option<String> {
+    let file = &result.scenario;
+    let pools = file.pools.iter().filter(|_| !file.sells_only_tokens());
+    let cards = pools.filter_map(|(name, pool)| Some((name, file.card_price(pool)?)));
+    let services = file.inference.iter();
+    let tokens =
+        services.filter_map(|(name, service)| Some((name, file.token_price(service)?.per_million(Tier::Standard))));
+    let (prices, unit) = prices_in_words(result, cards, tokens);
+    (!prices.is_empty()).then(|| format!("That is at {prices}{unit}."))
+}
+
+/// Prices by pool and by service, with the tokens' first. A service has prices for input, cached input and output.
+fn prices_in_words<'a>(
+    result: &RunResult,
+    cards: impl Iterator<Item = (&'a String, f64)>,
+    tokens: impl Iterator<Item = (&'a String, [f64; 3])>,
+) -> (String, &'static str) {
     let cash = |price| cash(result, price);
     let owner = |name: &str, all: usize| if all > 1 { format!(" ({})", short_name(name)) } else { String::new() };
-    let cards = published.per_card_hour.iter().take(MAX_NAMED_POOLS);
     let cards =
-        in_words(cards.map(|(pool, price)| cash(price.mean) + &owner(pool, result.scenario.pools.len())).collect());
-    let services = published.per_million_tokens.iter().take(MAX_NAMED_POOLS).map(|(service, prices)| {
-        let cached =
-            if prices.cached == prices.input { String::new() } else { format!(", {} cached", cash(prices.cached)) };
-        format!(
-            "{} input{cached} and {} output{}",
-            cash(prices.input),
-            cash(prices.output),
-            owner(service, published.per_million_tokens.len())
-        )
+        cards.take(MAX_NAMED_POOLS).map(|(pool, price)| cash(price) + &owner(pool, result.scenario.pools.len()));
+    let cards = in_words(cards.collect());
+    let services: Vec<_> = tokens.collect();
+    let tokens = services.iter().take(MAX_NAMED_POOLS).map(|(service, prices)| {
+        let [input, cached, output] = prices.map(cash);
+        format!("{input} input, {cached} cached and {output} output{}", owner(service, services.len()))
     });
-    let tokens = services.collect::<Vec<_>>().join("; ");
+    let tokens = tokens.collect::<Vec<_>>().join("; ");
     match (cards.is_empty(), tokens.is_empty()) {
         (_, true) => (cards, " a card-hour"),
         (true, false) => (tokens, " a million tokens"),
-        (false, false) => (format!("{cards} a card-hour, and {tokens}"), " a million tokens"),
+        (false, false) => (format!("{tokens} a million tokens, and {cards}"), " a card-hour"),
     }
 }
 
@@ -162,6 +202,7 @@ fn profit(result: &RunResult) -> Verdict {
     };
     let lead = format!("{} of {}", if profit.mean < 0.0 { "loss" } else { "profit" }, cash(result, profit.mean.abs()));
     let mut verdict = Verdict::new("Today's prices", lead, rest);
+    verdict.details.extend(todays_prices(result));
     if profit.low < 0.0 && profit.high > 0.0 {
         verdict.details.push("This is within simulation noise of zero.".to_owned());
     }

@@ -31,6 +31,8 @@ use crate::report::waterfall::Waterfall;
 use crate::units::Quantity;
 
 pub(super) use capacity::week_chart;
+#[cfg(feature = "page")]
+pub(super) use headline::live_headline;
 pub(super) use headline::{headline, scaled_prices, surplus_or_deficit};
 pub(super) use service::{service_status, service_verdict, targets_table};
 pub(crate) use sheets::JobLog;
@@ -115,7 +117,7 @@ impl Reportable for RunReport<'_> {
     fn describe(&self, document: &mut Document) {
         let result = self.result;
         document.title("Break-even report", scenario_name(result), about(result));
-        if document.is_full() {
+        if document.has_attachments() {
             sheets::attach_all(document, self);
         }
         label_assumed_behaviour(document, [result]);
@@ -159,24 +161,35 @@ fn summary(document: &mut Document, result: &RunResult) {
     if result.scenario.looks_ahead() {
         document.finding("Funding", years::funding_finding(result));
         years::statements(document, result);
-    } else if result.scenario.sells_only_tokens() {
-        tokens::waterfalls(document, result);
     } else {
-        document.waterfall(price_waterfall(result));
-        money::slice_prices(document, result);
+        leading_waterfalls(document, result);
+        if !result.scenario.sells_only_tokens() {
+            money::slice_prices(document, result);
+        }
     }
     tenants::section(document, result);
     document.note("--details adds the other prices, the discounts, the failures and the rest.");
 }
 
+/// How the cost of what the scenario sells builds up.
+pub(super) fn leading_waterfalls(document: &mut Document, result: &RunResult) {
+    if result.scenario.sells_only_tokens() {
+        tokens::waterfalls(document, result);
+    } else {
+        document.waterfall(price_waterfall(result));
+    }
+}
+
 /// Every finding of the report, without its tables and charts.
-#[cfg(feature = "serve")]
+#[cfg(feature = "page")]
 pub(super) fn findings(document: &mut Document, result: &RunResult) {
     overview(document, result);
     document.finding("List price", money::why_list_differs(result));
     promises::findings(document, result);
     tariffs::findings(document, result);
+    tokens::or_rent_out(document, result);
     document.finding("Lifetime", years::returns_finding(result));
+    document.finding("Funding", years::funding_finding(result));
 }
 
 /// The reasons behind the price, and any reasons to doubt it.

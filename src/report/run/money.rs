@@ -186,8 +186,8 @@ pub(super) fn cost_and_profit(document: &mut Document, report: &RunReport<'_>) {
         table.figure_row("subsidy", currency, fleet.subsidy.filter(|subsidy| subsidy.mean > 0.0));
         table.figure_row("other_funds", currency, fleet.other_funds.filter(|funds| funds.mean > 0.0));
         document.table(table);
-        document.chart(costs_chart(result));
-        document.chart(report.run.and_then(|run| histogram(result, &run.samples())));
-        document.chart(months_chart(result));
+        document.chart(costs_chart(document.layout, result));
+        document.chart(report.run.and_then(|run| histogram(document.layout, result, &run.samples())));
+        document.chart(months_chart(document.layout, result));
     }
 }

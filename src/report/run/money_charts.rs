@@ -6,13 +6,13 @@ use crate::analysis::figures::Unit;
 use crate::analysis::run::chart_data::Histogram;
 use crate::analysis::{Estimate, RunResult, Sample};
 use crate::report::chart::colour::{ALERT, BLUE, INK, MUTED, PAPER, SKY};
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::format::{cash, counted, mean, percent};
 use crate::report::run::horizon;
 use crate::sorting::Sorting;
 
 /// Nothing, unless there are two kinds to compare.
-pub(super) fn costs_chart(result: &RunResult) -> Option<Chart> {
+pub(super) fn costs_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let cost = &result.figures.fleet.cost;
     let mut kinds: Vec<_> = cost.lines().map(|line| (line.name, mean(*line.amount))).collect();
     kinds.retain(|(_, amount)| *amount > 0.0);
@@ -20,7 +20,7 @@ pub(super) fn costs_chart(result: &RunResult) -> Option<Chart> {
     let &[(largest, largest_amount), _, ..] = &kinds[..] else { return None };
     let share = |amount: f64| percent(amount / mean(cost.total));
     let title = format!("Cost by kind: {} is {} of it", largest.to_lowercase(), share(largest_amount));
-    let mut chart = Chart::new("costs", &title, "");
+    let mut chart = Chart::new(layout, "costs", &title, "");
     let row =
         |&(name, amount): &(&str, f64)| RowLabel::new(name, format!("{} ({})", cash(result, amount), share(amount)));
     let currency = &result.scenario.business.currency;
@@ -33,7 +33,7 @@ pub(super) fn costs_chart(result: &RunResult) -> Option<Chart> {
 }
 
 /// Of profit, or of the break-even where there is no list price. Nothing, if all runs gave the same.
-pub(super) fn histogram(result: &RunResult, samples: &IndexMap<String, Vec<Sample>>) -> Option<Chart> {
+pub(super) fn histogram(layout: Layout, result: &RunResult, samples: &IndexMap<String, Vec<Sample>>) -> Option<Chart> {
     let fleet = &result.figures.fleet;
     let (path, what, figure, across) = match fleet.profit {
         Some(profit) => ("profit", "profit", profit, format!("Profit over {}", horizon(result))),
@@ -45,7 +45,7 @@ pub(super) fn histogram(result: &RunResult, samples: &IndexMap<String, Vec<Sampl
     let values: Vec<f64> = samples.get(path)?.iter().filter_map(|sample| sample.value()).collect();
     let Histogram { from, step, counts } = Histogram::of(&values)?;
     let title = format!("The spread of {what} over {}", counted(values.len() as f64, "run"));
-    let mut chart = Chart::new("spread", &title, "");
+    let mut chart = Chart::new(layout, "spread", &title, "");
     let losses = (from < 0.0).then(|| (Sign::Block, ALERT, "Runs with a loss".to_owned()));
     let marks = [
         (Sign::Line, INK, format!("Mean, {}", cash(result, figure.mean))),
@@ -76,13 +76,13 @@ pub(super) fn histogram(result: &RunResult, samples: &IndexMap<String, Vec<Sampl
 }
 
 /// Nothing, unless there are three full months.
-pub(super) fn months_chart(result: &RunResult) -> Option<Chart> {
+pub(super) fn months_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let all = &result.months;
     let full =
         all.iter().filter(|month| month.hours >= all[0].hours).map(|month| Some((month.month as f64, month.profit?)));
     let full: Vec<(f64, Estimate)> = full.collect::<Option<_>>()?;
     full.get(2)?;
-    let mut chart = Chart::new("months", "Profit month by month", "");
+    let mut chart = Chart::new(layout, "months", "Profit month by month", "");
     chart.legend([(Sign::Line, INK, "Mean"), (Sign::Block, SKY, "Nine runs in ten")]);
     let x = Axis::over("Billing month", Unit::Number, "", full.iter().map(|&(month, _)| month)).whole();
     let y = Axis::from_zero(

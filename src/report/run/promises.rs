@@ -3,7 +3,7 @@
 use crate::analysis::figures::{SupportCost, Unit};
 use crate::analysis::{Run, RunResult};
 use crate::report::chart::colour::{ALERT, AMBER, BLUE, INK, SKY};
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::document::Document;
 use crate::report::format::{cash, if_known, mean, name, number, percent, seconds, short_name, unless_zero};
 use crate::report::run::RunReport;
@@ -42,8 +42,8 @@ pub(super) fn section(document: &mut Document, report: &RunReport<'_>) {
         counts.figure_row(&format!("outages.{key}"), "", count.filter(|count| count.mean > 0.0));
     }
     document.table(counts);
-    document.chart(report.run.and_then(nodes_down));
-    document.chart(misfit(result));
+    document.chart(report.run.and_then(|run| nodes_down(document.layout, run)));
+    document.chart(misfit(document.layout, result));
     document.long_table(slice_fits(result), "size");
 }
 
@@ -127,11 +127,12 @@ fn tenants_table(result: &RunResult) -> Table {
 }
 
 /// For the largest pool that has had a node down.
-fn nodes_down(run: &Run) -> Option<Chart> {
+fn nodes_down(layout: Layout, run: &Run) -> Option<Chart> {
     let pools = run.sim_input.pools.iter().enumerate().map(|(index, pool)| (pool, run.time_with_more_down(index)));
     let (pool, steps) = pools.filter(|(_, steps)| steps.len() > 1).max_by_key(|(pool, _)| pool.places())?;
     let whose = if run.sim_input.pools.len() > 1 { format!(" of {}", name(&pool.name)) } else { String::new() };
     let mut chart = Chart::new(
+        layout,
         "nodes_down",
         &format!("How often more nodes{whose} are down than a number of spares would cover"),
         "",
@@ -158,7 +159,7 @@ fn nodes_down(run: &Run) -> Option<Chart> {
     Some(chart)
 }
 
-fn misfit(result: &RunResult) -> Option<Chart> {
+fn misfit(layout: Layout, result: &RunResult) -> Option<Chart> {
     let kinds = [("Oversized", SKY), ("Undersized", AMBER), ("Not delivered", ALERT)];
     let tenants = result.figures.tenants.iter().map(|(tenant, figures)| {
         let short = figures.delivery.delivered_share.map_or(0.0, |estimate| 1.0 - estimate.mean);
@@ -166,7 +167,7 @@ fn misfit(result: &RunResult) -> Option<Chart> {
     });
     let tenants: Vec<_> = tenants.filter(|&(_, parts)| parts.iter().any(|part| *part > 1e-9)).take(MAX_ROWS).collect();
     tenants.first()?;
-    let mut chart = Chart::new("misfit", "What tenants paid for and could not use", "");
+    let mut chart = Chart::new(layout, "misfit", "What tenants paid for and could not use", "");
     chart.legend(kinds.map(|(name, colour)| (Sign::Block, colour, name)));
     let axis = Axis::from_zero(
         "Share of the tenant's card-hours",

@@ -5,8 +5,8 @@ use std::iter::repeat_n;
 use super::capacity::tenant_colours;
 use crate::analysis::run::chart_data::{OccupancyWeek, has_compute_without_slots};
 use crate::engine::sim::{CardView, MAX_POOLS_SHOWN, NodeView, PoolView, Snapshot};
-use crate::report::chart::colour::{ALERT, Colour, DOWN, IDLE, SPARE, TENANTS, between};
-use crate::report::chart::{Chart, MARGIN, Pen, Point, Sign, WIDTH};
+use crate::report::chart::colour::{ALERT, Colour, DOWN, IDLE, PAPER, SPARE, TENANTS, between};
+use crate::report::chart::{Chart, Layout, MARGIN, Pen, Point, Sign};
 use crate::report::format::{counted, name};
 use crate::report::run::TypicalRun;
 use crate::scenario::Slicing;
@@ -26,6 +26,7 @@ struct Painter<'a> {
 }
 
 pub(in crate::report) fn slots_chart(
+    layout: Layout,
     typical: TypicalRun<'_>,
     week: &OccupancyWeek,
     snapshot: &Snapshot,
@@ -50,7 +51,7 @@ pub(in crate::report) fn slots_chart(
     if snapshot.pools.len() > MAX_POOLS_SHOWN {
         note += &format!(" These are the first {MAX_POOLS_SHOWN} of {} pools.", snapshot.pools.len());
     }
-    let mut chart = Chart::new("slots", title, &note);
+    let mut chart = Chart::new(layout, "slots", title, &note);
     chart.legend(tenant_colours(typical, week).into_iter().map(|(name, colour)| (Sign::Block, colour, name)));
     chart.bottom -= 7.0;
     let free = [(0.0, "Free, and fits all work"), (0.5, "Fits half of the work"), (1.0, "Fits none")];
@@ -76,28 +77,43 @@ pub(in crate::report) fn slots_chart(
         } else if sim_input.pools.len() > 1 {
             chart.paragraph(&format!("{}: {all}", name(&pool.name)), Pen::LABEL);
         }
-        painter.pool(&mut chart, index, nodes);
         if pool.outages.is_some() || pool.places() > pool.hardware.nodes {
             out_of_service(&mut chart, &snapshot.pools[index]);
         }
+        painter.pool(&mut chart, index, nodes);
     }
     chart
 }
 
 /// A spare takes a failed node's place at once, so that only this row shows most failures.
 fn out_of_service(chart: &mut Chart, view: &PoolView) {
-    const STEP: f64 = 26.0;
-    let words =
-        format!("Out of service: {} spare, {} down", grouped(view.spare_nodes.into()), grouped(view.down_nodes.into()));
-    let left = MARGIN + Pen::LABEL.width(&words).max(200.0) + 12.0;
-    let middle = chart.bottom + 9.0;
-    chart.text((MARGIN, middle), words, Pen::LABEL);
-    let colours = repeat_n(DOWN, view.down_nodes as usize).chain(repeat_n(SPARE, view.spare_nodes as usize));
-    for (index, colour) in colours.take(((WIDTH - left) / STEP) as usize).enumerate() {
-        let from = left + STEP * index as f64;
-        chart.block((from, middle - 7.0), (from + STEP - 4.0, middle + 7.0), colour);
+    const SIZE: Point = (40.0, 26.0);
+    const STEP: f64 = SIZE.0 + 6.0;
+    let words = format!("{} DOWN, {} spare", counted(view.down_nodes.into(), "node"), grouped(view.spare_nodes.into()));
+    let (words, pen) = match view.down_nodes {
+        0 => (words.to_lowercase(), Pen::LABEL),
+        _ => (words, Pen::TITLE.coloured(DOWN)),
+    };
+    let left = MARGIN + pen.width(&words).max(200.0) + 10.0;
+    let top = chart.bottom + 2.0;
+    chart.text((MARGIN, top + SIZE.1 / 2.0), words, pen);
+    let are_down = repeat_n(true, view.down_nodes as usize).chain(repeat_n(false, view.spare_nodes as usize));
+    for (index, is_down) in are_down.take(((chart.width() - left) / STEP) as usize).enumerate() {
+        let from = (left + STEP * index as f64, top);
+        let to = (from.0 + SIZE.0, top + SIZE.1);
+        chart.block(from, to, if is_down { DOWN } else { SPARE });
+        if is_down {
+            cross_out(chart, from, to);
+        }
     }
-    chart.bottom += 26.0;
+    chart.bottom += SIZE.1 + 10.0;
+}
+
+/// A failure must show without its colour too.
+fn cross_out(chart: &mut Chart, (left, top): Point, (right, bottom): Point) {
+    let [left, top, right, bottom] = [left + 4.0, top + 4.0, right - 4.0, bottom - 4.0];
+    chart.line([(left, top), (right, bottom)], PAPER, 3.0);
+    chart.line([(left, bottom), (right, top)], PAPER, 3.0);
 }
 
 fn free_colour(stranded_share: f64) -> Colour {
@@ -107,7 +123,7 @@ fn free_colour(stranded_share: f64) -> Colour {
 impl Painter<'_> {
     fn pool(&self, chart: &mut Chart, pool: usize, nodes: &[NodeView]) {
         let cards = self.typical.run.sim_input.pools[pool].cards_per_node as usize;
-        let room = WIDTH - 2.0 * MARGIN;
+        let room = chart.width() - 2.0 * MARGIN;
         let columns = cards.div_ceil(CARDS_IN_A_COLUMN).min((room / self.size.0) as usize);
         let rows = cards.div_ceil(columns);
         let width = self.size.0 * columns as f64 + NODE_GAP;
@@ -118,6 +134,10 @@ impl Painter<'_> {
                     let left = MARGIN + width * place as f64 + self.size.0 * (index / rows) as f64;
                     let top = chart.bottom + 2.0 + self.size.1 * (index % rows) as f64;
                     self.card(chart, pool, (!card.is_down).then_some(card), (left, top));
+                }
+                if node.cards.iter().all(|card| card.is_down) && height > 24.0 {
+                    let from = (MARGIN + width * place as f64, chart.bottom + 2.0);
+                    cross_out(chart, from, (from.0 + width - NODE_GAP, from.1 + height - NODE_GAP));
                 }
             }
             chart.bottom += height;

@@ -3,7 +3,7 @@
 use crate::analysis::RunResult;
 use crate::analysis::figures::Unit;
 use crate::report::chart::colour::{ALERT, AMBER, BLUE, GREEN, MUTED};
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::document::Document;
 use crate::report::format::{cash, if_known, mean, name, number, percent, short_name, shown, unless_zero};
 use crate::report::run::horizon;
@@ -35,7 +35,7 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
     if !document.is_full() {
         return;
     }
-    document.chart(revenue_chart(result));
+    document.chart(revenue_chart(document.layout, result));
     if let Some(effect) = &result.discount_effect {
         document.subheading("Against selling all at list");
         let mut table = Table::of_estimates();
@@ -48,7 +48,7 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
         }
         document.table(table);
     }
-    document.chart(response_chart(result));
+    document.chart(response_chart(document.layout, result));
     document.subheading("The largest customers");
     document.table(customers_table(result));
 }
@@ -212,7 +212,7 @@ fn customers_table(result: &RunResult) -> Table {
 }
 
 /// Nothing, unless something was given off list.
-fn revenue_chart(result: &RunResult) -> Option<Chart> {
+fn revenue_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let tariffs = result
         .figures
         .tariffs
@@ -220,7 +220,8 @@ fn revenue_chart(result: &RunResult) -> Option<Chart> {
         .map(|(name, tariff)| (name, mean(tariff.revenue), mean(tariff.discounts).max(0.0)));
     let tariffs: Vec<_> = tariffs.filter(|&(_, revenue, discounts)| revenue + discounts > 0.0).take(MAX_ROWS).collect();
     tariffs.iter().find(|&&(_, _, discounts)| discounts > 0.0)?;
-    let mut chart = Chart::new("tariffs", "Revenue by tariff, and what the same use would have paid at list", "");
+    let mut chart =
+        Chart::new(layout, "tariffs", "Revenue by tariff, and what the same use would have paid at list", "");
     chart.legend([(Sign::Block, BLUE, "Revenue"), (Sign::Block, AMBER, "Discounts")]);
     let title = format!("Over {}", horizon(result));
     let axis = Axis::from_zero(
@@ -238,7 +239,7 @@ fn revenue_chart(result: &RunResult) -> Option<Chart> {
     Some(chart)
 }
 
-fn response_chart(result: &RunResult) -> Option<Chart> {
+fn response_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let response = result.price_response.as_ref()?;
     let ends = [response.covers_from_scale, response.covers_to_scale.filter(|&to| to < 20.0)];
     let marks = ends.into_iter().flatten().chain(response.market_scale).chain([1.0]);
@@ -251,7 +252,7 @@ fn response_chart(result: &RunResult) -> Option<Chart> {
     let points: Vec<(f64, f64)> = points.collect();
     points.get(1)?;
     let note = "The line is a scan with a few runs at each price. The prices that cover cost are from all the runs.";
-    let mut chart = Chart::new("price_response", "Profit against list prices, once demand answers them", note);
+    let mut chart = Chart::new(layout, "price_response", "Profit against list prices, once demand answers them", note);
     let market = response.market_scale.filter(|&scale| scale <= points[points.len() - 1].0 && scale >= points[0].0);
     let mut legend = vec![(Sign::Line, BLUE, "Profit")];
     legend.extend(ends[0].map(|_| (Sign::Dot, GREEN, "Covers the window's cost")));

@@ -3,7 +3,7 @@
 use crate::analysis::RunResult;
 use crate::analysis::figures::{Causes, JobFigures, Metric, ServiceFigures, TenantFigures, Unit};
 use crate::report::chart::colour::{ALERT, AMBER, Colour, NAVY, SKY};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::document::{Document, Tone};
 use crate::report::format::{capitalized, in_unit, latency, mean, number, percent, seconds, short_name, shown};
 use crate::report::run::targets_table;
@@ -29,13 +29,29 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
     let refusals = by_cause(result, |tenant| Some(&tenant.jobs.as_ref()?.refused_share_by_cause));
     if let Some(worst) = refusals.first() {
         let axis = Axis::from_zero("Share of the tenant's jobs", Unit::Share, "", [worst.total]);
-        document.chart(chart("refusals", "What held up the jobs that were refused", &refusals, axis, percent, |_| 1.0));
+        document.chart(chart(
+            document.layout,
+            "refusals",
+            "What held up the jobs that were refused",
+            &refusals,
+            axis,
+            percent,
+            |_| 1.0,
+        ));
     }
     let waits = by_cause(result, |tenant| Some(&tenant.waiting_hours));
     if !waits.is_empty() {
         let axis = Axis::from_zero("Share of the tenant's time in the queue", Unit::Share, "", [1.0]);
         let hours = |total| format!("{} h in all", number(total));
-        document.chart(chart("waiting", "What held up the work that waited", &waits, axis, hours, |split| split.total));
+        document.chart(chart(
+            document.layout,
+            "waiting",
+            "What held up the work that waited",
+            &waits,
+            axis,
+            hours,
+            |split| split.total,
+        ));
     }
 }
 
@@ -125,6 +141,7 @@ fn by_cause(result: &RunResult, causes_of: fn(&TenantFigures) -> Option<&Causes>
 
 /// Each bar is a tenant's parts, divided by its `whole`.
 fn chart(
+    layout: Layout,
     file: &str,
     title: &str,
     splits: &[Split<'_>],
@@ -134,7 +151,7 @@ fn chart(
 ) -> Chart {
     let worst = &splits[..splits.len().min(MAX_TENANTS_IN_CHART)];
     let note = (worst.len() < splits.len()).then(|| format!("The worst {} of {} tenants.", worst.len(), splits.len()));
-    let mut chart = Chart::new(file, title, &note.unwrap_or_default());
+    let mut chart = Chart::new(layout, file, title, &note.unwrap_or_default());
     let causes = (0..CAUSE_COLOURS.len()).filter(|&cause| worst.iter().any(|split| split.parts[cause] > 0.0));
     chart.legend(causes.map(|cause| (Sign::Block, CAUSE_COLOURS[cause], capitalized(cause_name(cause)))));
     let labels: Vec<RowLabel> = worst.iter().map(|split| RowLabel::new(split.tenant, show(split.total))).collect();

@@ -5,7 +5,7 @@ use crate::analysis::figures::{TokenFigures, TokenParts, Unit};
 use crate::analysis::{Estimate, RunResult};
 use crate::engine::sim::TrafficHour;
 use crate::report::chart::colour::{ALERT, AMBER, BLUE, GREEN, INK, SKY};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::document::{Document, Verdict};
 use crate::report::format::{
     cash, compact_count, in_nine_runs, latency, mean, money_part, name, number, percent, short_name, shown,
@@ -62,7 +62,9 @@ pub(super) fn sections(document: &mut Document, report: &RunReport<'_>) {
         document.finding("Volume", volume(tokens));
         document.finding("First token", first_token(result, service, tokens));
         document.finding("Replica", replica(result, service, tokens));
-        document.chart(report.typical.and_then(|typical| traffic_chart(typical, &file("traffic"), service)));
+        document.chart(
+            report.typical.and_then(|typical| traffic_chart(document.layout, typical, &file("traffic"), service)),
+        );
     }
 }
 
@@ -219,7 +221,7 @@ fn replica(result: &RunResult, name: &str, tokens: &TokenFigures) -> Option<Stri
 }
 
 /// The week that holds its worst hour.
-fn traffic_chart(typical: TypicalRun<'_>, file: &str, service: &str) -> Option<Chart> {
+fn traffic_chart(layout: Layout, typical: TypicalRun<'_>, file: &str, service: &str) -> Option<Chart> {
     let own = || {
         typical.detail.traffic.iter().filter(|traffic| typical.run.sim_input.tenants[traffic.tenant].name == service)
     };
@@ -228,7 +230,8 @@ fn traffic_chart(typical: TypicalRun<'_>, file: &str, service: &str) -> Option<C
         own().filter(|traffic| (first..first + HOURS_SHOWN).contains(&traffic.hour)).collect();
     let note =
         format!("Hourly means in run {}, in the week with its worst hour. Attempts include retries.", typical.number);
-    let mut chart = Chart::new(file, &format!("What {} was asked for, and what it served", name(service)), &note);
+    let mut chart =
+        Chart::new(layout, file, &format!("What {} was asked for, and what it served", name(service)), &note);
     type Count = fn(&TrafficHour) -> f64;
     let series: [(&str, _, f64, Count); 3] = [
         ("Attempts", ALERT, 1.5, |traffic| traffic.used.attempts()),

@@ -3,7 +3,7 @@
 use crate::analysis::figures::{CashFlowRow, PeriodStatement, Unit};
 use crate::analysis::{Estimate, RunResult};
 use crate::report::chart::colour::{BLUE, INK, MUTED, SKY};
-use crate::report::chart::{Axis, Chart, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, Sign};
 use crate::report::document::Document;
 use crate::report::format::{UNDEFINED, cash, compact_money, counted, if_known, number, percent, spread};
 use crate::report::sheet::Sheet;
@@ -117,8 +117,8 @@ pub(in crate::report) fn statements(document: &mut Document, result: &RunResult)
     document.note_more(result.years.len() - shown, "year");
     document.note("Each figure is a mean. Tax is left out.");
     if document.is_full() {
-        document.chart(demand_chart(result));
-        document.chart(cash_chart(result));
+        document.chart(demand_chart(document.layout, result));
+        document.chart(cash_chart(document.layout, result));
         document.attach("years.csv", statements_sheet("year", &result.years));
         document.attach("statements.csv", statements_sheet("month", &result.planned_months));
         if !result.cash_flows.is_empty() {
@@ -184,11 +184,11 @@ fn dated_months(result: &RunResult) -> impl Iterator<Item = (f64, f64, &PeriodSt
         .map(|(month, index)| (f64::from(index) / 12.0, (f64::from(index) + month.months) / 12.0, month))
 }
 
-fn demand_chart(result: &RunResult) -> Option<Chart> {
+fn demand_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let points = dated_months(result).map(|(start, end, month)| Some((start.midpoint(end), month.demand_cards?)));
     let points: Vec<_> = points.collect::<Option<_>>()?;
     let note = "Each is the mean of a month, and a faster card counts as more than one. Peaks, failures and fragmentation need room.";
-    let mut chart = Chart::new("demand", "Demand against capacity", note);
+    let mut chart = Chart::new(layout, "demand", "Demand against capacity", note);
     chart.legend([
         (Sign::Line, INK, "Capacity owned"),
         (Sign::Line, BLUE, "Mean demand"),
@@ -203,10 +203,14 @@ fn demand_chart(result: &RunResult) -> Option<Chart> {
     Some(chart)
 }
 
-fn cash_chart(result: &RunResult) -> Option<Chart> {
+fn cash_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let points: Vec<_> = dated_months(result).map(|(_, end, month)| Some((end, month.cash?))).collect::<Option<_>>()?;
-    let mut chart =
-        Chart::new("cash", "Cash at the end of each month", "It starts from nothing, and counts loans but not tax.");
+    let mut chart = Chart::new(
+        layout,
+        "cash",
+        "Cash at the end of each month",
+        "It starts from nothing, and counts loans but not tax.",
+    );
     chart.legend([(Sign::Line, BLUE, "Mean"), (Sign::Block, SKY, "Nine runs in ten")]);
     let y = Axis::from_zero("Cash", Unit::Money, &result.scenario.business.currency, extremes(&points));
     fan(&mut chart, &points, y).level(&mut chart, 0.0, MUTED);

@@ -2,16 +2,22 @@
 
 use super::grid::{Dimension, Grid, Standing};
 use crate::report::chart::colour::{AMBER, Colour, INK, NAVY, PALE, PAPER, SKY, between};
-use crate::report::chart::{Chart, MARGIN, Pen, WIDTH};
+use crate::report::chart::{Chart, Layout, MARGIN, Pen};
 use crate::report::format::{figure, label};
 use crate::sorting::Sorting;
 
 const MAX_HEIGHT: f64 = 420.0;
 const KEY_STEPS: u32 = 40;
-const KEY_WIDTH: f64 = 200.0;
+const KEY_WIDTH: f64 = 160.0;
 
 /// Nothing, if the figure is undefined everywhere.
-pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String, [across, up]: [&Dimension; 2]) -> Option<Chart> {
+pub(super) fn chart(
+    layout: Layout,
+    grid: &Grid<'_>,
+    path: &str,
+    file: String,
+    [across, up]: [&Dimension; 2],
+) -> Option<Chart> {
     let points = 0..grid.result.points.len();
     let means = || points.clone().filter_map(|point| Some(grid.figure(point, path)?.mean));
     let least = means().reduce(f64::min)?;
@@ -21,15 +27,15 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String, [across, up]: [&D
 
     let title = format!("{}, by {} and {}", label(path), across.words(), up.words());
     let gaps = if means().count() < points.len() { " A blank cell has no value." } else { "" };
-    let mut chart = Chart::new(file, &title, &format!("Means over runs.{gaps}"));
+    let mut chart = Chart::new(layout, file, &title, &format!("Means over runs.{gaps}"));
     key(&mut chart, &show(least), &show(most));
     chart.legend(grid.signs(points.clone(), AMBER));
     chart.paragraph(&up.name, Pen::NOTE);
 
-    let names = up.labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max).min(160.0);
+    let names = up.labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max).min(chart.width() / 4.25);
     let left = MARGIN + names + 8.0;
     let top = chart.bottom + 4.0;
-    let width = (WIDTH - MARGIN - left) / across.labels.len() as f64;
+    let width = (chart.width() - MARGIN - left) / across.labels.len() as f64;
     let height = (MAX_HEIGHT / up.labels.len() as f64).min(32.0);
     let bottom = top + height * up.labels.len() as f64;
     let middle =
@@ -67,10 +73,14 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String, [across, up]: [&D
     let widest =
         across.labels.iter().map(|label| Pen::NOTE.width(label)).fold(0.0, f64::max).min(width.max(70.0) - 8.0);
     for (column, label) in across.labels.iter().enumerate().step_by(((widest + 7.0) / width).ceil() as usize) {
-        let x = middle(column, 0).0.min(WIDTH - widest / 2.0);
+        let x = middle(column, 0).0.min(chart.width() - widest / 2.0);
         chart.text((x, bottom + 13.0), Pen::NOTE.fitted(label, widest), Pen::NOTE.centred());
     }
-    chart.text((WIDTH / 2.0, bottom + 32.0), Pen::NOTE.fitted(&across.name, WIDTH - 2.0 * MARGIN), Pen::NOTE.centred());
+    chart.text(
+        (chart.width() / 2.0, bottom + 32.0),
+        Pen::NOTE.fitted(&across.name, chart.width() - 2.0 * MARGIN),
+        Pen::NOTE.centred(),
+    );
     chart.bottom = bottom + 44.0;
     Some(chart)
 }

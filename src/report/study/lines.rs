@@ -3,7 +3,7 @@
 use super::grid::{Dimension, Grid, Standing};
 use crate::analysis::Estimate;
 use crate::report::chart::colour::{BLUE, INK, LINES, MUTED, PALE, SKY, between};
-use crate::report::chart::{Axis, Chart, Pen, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Pen, Plot, RowFrame, RowLabel, Sign};
 use crate::report::format::{figure, label, shown, unit};
 use crate::sorting::Sorting;
 use crate::text::in_words;
@@ -31,24 +31,29 @@ const TAILS: [Tail; 2] =
 
 impl GridSlice<'_> {
     /// Nothing, if the figure is undefined all along it.
-    pub(super) fn chart(&self, file: String) -> Option<Chart> {
+    pub(super) fn chart(&self, layout: Layout, file: String) -> Option<Chart> {
         let starts =
             self.series.map_or(vec![self.grid.anchor()], |dimension| dimension.through(self.grid.anchor()).collect());
         let lines: Vec<Vec<usize>> = starts.into_iter().map(|start| self.along.through(start).collect()).collect();
         lines.iter().flatten().find_map(|&point| self.grid.figure(point, self.path))?;
         Some(match &self.along.amounts {
-            Some((places, axis)) => self.lines(file, &lines, places, axis.clone()),
-            None => self.dots(file, lines.concat()),
+            Some((places, axis)) => self.lines(layout, file, &lines, places, axis.clone()),
+            None => self.dots(layout, file, lines.concat()),
         })
     }
 
-    fn open(&self, file: String, note: &str) -> Chart {
+    fn open(&self, layout: Layout, file: String, note: &str) -> Chart {
         let by = self.along.words();
         let free: Vec<&Dimension> = [self.along].into_iter().chain(self.series).collect();
         let fixed = self.grid.settings(self.grid.anchor(), &free);
         let whose = if self.grid.result.best_point.is_some() { "best" } else { "first" };
         let at = (!fixed.is_empty()).then(|| format!(" Through the {whose} point: {}.", in_words(fixed)));
-        Chart::new(file, &format!("{}, by {by}", label(self.path)), &format!("{note}{}", at.unwrap_or_default()))
+        Chart::new(
+            layout,
+            file,
+            &format!("{}, by {by}", label(self.path)),
+            &format!("{note}{}", at.unwrap_or_default()),
+        )
     }
 
     /// The requirements on this figure, or on these tails of it.
@@ -64,7 +69,7 @@ impl GridSlice<'_> {
         limits.collect()
     }
 
-    fn lines(&self, file: String, lines: &[Vec<usize>], places: &[f64], x: Axis) -> Chart {
+    fn lines(&self, layout: Layout, file: String, lines: &[Vec<usize>], places: &[f64], x: Axis) -> Chart {
         let grid = self.grid;
         let goal = &self.grid.result.goal;
         let judged = || goal.objective().into_iter().chain(goal.require.iter().map(|requirement| &requirement.figure));
@@ -76,7 +81,7 @@ impl GridSlice<'_> {
         } else {
             "The mean over runs, in its 95% band."
         };
-        let mut chart = self.open(file, &format!("{bands}{thin}"));
+        let mut chart = self.open(layout, file, &format!("{bands}{thin}"));
         if let Some(series) = self.series {
             chart.paragraph(if series.key.is_some() { &series.name } else { "" }, Pen::NOTE);
             chart.legend(series.labels.iter().zip(LINES).map(|(label, colour)| (Sign::Line, colour, label)));
@@ -127,14 +132,14 @@ impl GridSlice<'_> {
         chart
     }
 
-    fn dots(&self, file: String, mut points: Vec<usize>) -> Chart {
+    fn dots(&self, layout: Layout, file: String, mut points: Vec<usize>) -> Chart {
         let grid = self.grid;
         let all = points.len();
         let middle = points.iter().position(|&point| point == grid.anchor()).unwrap_or(0);
         points.drain(..middle.saturating_sub(MAX_ROWS / 2).min(all.saturating_sub(MAX_ROWS)));
         points.truncate(MAX_ROWS);
         let part = if all > MAX_ROWS { format!(" These are {MAX_ROWS} of {all}.") } else { String::new() };
-        let mut chart = self.open(file, &format!("Means over runs, with their 95% intervals.{part}"));
+        let mut chart = self.open(layout, file, &format!("Means over runs, with their 95% intervals.{part}"));
         let limits = self.limits(&[]);
         let signs = grid.signs(points.iter().copied(), BLUE);
         chart.legend(signs.into_iter().chain(limits.iter().map(|(_, words)| (Sign::Dashes, INK, words.clone()))));

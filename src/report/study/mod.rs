@@ -11,6 +11,7 @@ mod tornado;
 use crate::analysis::{ShardResult, StudyResult};
 use crate::report::Reportable;
 use crate::report::chart::Chart;
+use crate::report::chart::Layout;
 use crate::report::chart::colour::LINES;
 use crate::report::document::{Document, Tone, Verdict};
 use crate::report::format::{counted, figure, label};
@@ -49,7 +50,7 @@ impl Reportable for StudyResult {
             document.heading("Results");
             findings::all(&grid).into_iter().for_each(|sentence| document.paragraph(sentence));
             for (path, number) in self.show.iter().zip(1..) {
-                charts(&grid, path, number).into_iter().for_each(|chart| document.chart(chart));
+                charts(document.layout, &grid, path, number).into_iter().for_each(|chart| document.chart(chart));
             }
         }
         document.heading(if self.points.len() > 1 { "The points" } else { "With nothing moved" });
@@ -57,7 +58,7 @@ impl Reportable for StudyResult {
         document.heading("Which assumptions matter");
         if document.is_full() {
             for (path, number) in self.show.iter().zip(1..) {
-                document.chart(tornado::chart(&grid, path, format!("tornado_{number}")));
+                document.chart(tornado::chart(document.layout, &grid, path, format!("tornado_{number}")));
             }
         } else {
             document.table(tornado::table(&grid));
@@ -106,9 +107,9 @@ fn sign(comparison: &str) -> String {
 }
 
 /// The charts of the `number`th shown figure. Their names hold numbers, since a path holds users' names.
-fn charts<'a>(grid: &'a Grid<'a>, path: &'a str, number: usize) -> Vec<Chart> {
+fn charts<'a>(layout: Layout, grid: &'a Grid<'a>, path: &'a str, number: usize) -> Vec<Chart> {
     let file = format!("figure_{number}");
-    let slice = |along, series, file| GridSlice { grid, path, along, series }.chart(file);
+    let slice = |along, series, file| GridSlice { grid, path, along, series }.chart(layout, file);
     let is_short = |dimension: &Dimension| {
         dimension.labels.len() <= if dimension.amounts.is_some() { SHORT_KEY } else { LINES.len() }
     };
@@ -118,7 +119,7 @@ fn charts<'a>(grid: &'a Grid<'a>, path: &'a str, number: usize) -> Vec<Chart> {
         [first, second] => {
             let rank = |dimension: &Dimension| (dimension.amounts.is_some(), dimension.labels.len());
             let (along, other) = if rank(second) > rank(first) { (second, first) } else { (first, second) };
-            let map = |file| heat::chart(grid, path, file, [along, other]);
+            let map = |file| heat::chart(layout, grid, path, file, [along, other]);
             match (is_short(other), first.key) {
                 (false, _) => vec![map(file)],
                 (true, None) => vec![slice(along, Some(other), file)],

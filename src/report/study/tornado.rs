@@ -4,7 +4,7 @@ use super::grid::Grid;
 use super::key_names::input_name;
 use crate::analysis::{Sensitivity, SensitivityEnd};
 use crate::report::chart::colour::{ALERT, AMBER, BLUE, INK};
-use crate::report::chart::{Axis, Chart, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, RowFrame, RowLabel, Sign};
 use crate::report::format::{capitalized, change, figure, label, shown, uncapitalized, unit};
 use crate::report::table::Table;
 use crate::sorting::Sorting;
@@ -13,7 +13,7 @@ use crate::text::{grouped, shortened};
 const MAX_BARS: usize = 30;
 
 /// Nothing, if no key moves the figure.
-pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> {
+pub(super) fn chart(layout: Layout, grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> {
     let mut sensitivities: Vec<&Sensitivity> = grid.result.sensitivity.iter().collect();
     sensitivities.sort_descending(|sensitivity| sensitivity.width(path));
     sensitivities.first().filter(|widest| widest.width(path) > 0.0)?;
@@ -27,7 +27,7 @@ pub(super) fn chart(grid: &Grid<'_>, path: &str, file: String) -> Option<Chart> 
         note += &format!(" These are the widest {MAX_BARS} of {}.", sensitivities.len());
         sensitivities.truncate(MAX_BARS);
     }
-    let mut chart = Chart::new(file, &format!("What moves {} most", uncapitalized(label(path))), &note);
+    let mut chart = Chart::new(layout, file, &format!("What moves {} most", uncapitalized(label(path))), &note);
     let ends = || sensitivities.iter().flat_map(|sensitivity| [&sensitivity.low, &sensitivity.high]);
     let missed = ends().any(|end| !end.is_adequate).then_some((Sign::Cross, ALERT, "Misses a service target"));
     let bars = [(Sign::Block, BLUE, "At the first value"), (Sign::Block, AMBER, "At the second")];

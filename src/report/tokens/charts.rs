@@ -8,7 +8,7 @@ use crate::analysis::figures::Unit;
 use crate::report::chart::colour::{
     ALERT, AMBER, BLUE, Colour, DOWN, GREEN, IDLE, INK, LINES, NAVY, PALE, PAPER, SKY, SPARE, TENANTS, between,
 };
-use crate::report::chart::{Axis, Chart, Plot, RowFrame, RowLabel, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Plot, RowFrame, RowLabel, Sign};
 use crate::report::format::number;
 use crate::units::Count;
 
@@ -51,9 +51,10 @@ pub(super) fn powers(title: &str, low: f64, high: f64, show: impl Fn(f64) -> Str
     Axis { title: title.to_owned(), low, high, ticks }
 }
 
-pub(super) fn bills(verdict: &Verdict) -> Chart {
+pub(super) fn bills(layout: Layout, verdict: &Verdict) -> Chart {
     let words = Words(verdict);
-    let mut chart = Chart::new("options", "What each option costs a month", "Those that are ruled out are pale.");
+    let mut chart =
+        Chart::new(layout, "options", "What each option costs a month", "Those that are ruled out are pale.");
     let parts: std::collections::BTreeSet<Part> =
         verdict.options.values().flat_map(|quote| quote.parts.keys().copied()).collect();
     let groups: indexmap::IndexMap<&str, Colour> = parts.into_iter().map(group).collect();
@@ -77,7 +78,7 @@ pub(super) fn bills(verdict: &Verdict) -> Chart {
 }
 
 /// Nothing, where no option with a cost is open to the buyer.
-pub(super) fn curves(verdict: &Verdict) -> Option<Chart> {
+pub(super) fn curves(layout: Layout, verdict: &Verdict) -> Option<Chart> {
     let words = Words(verdict);
     let volumes = &verdict.curves.output_per_month;
     let (low, high) = span(&verdict.map.output_per_month);
@@ -95,7 +96,7 @@ pub(super) fn curves(verdict: &Verdict) -> Option<Chart> {
     let top = heights().fold(bottom + 1.0, f64::max).min((bottom + 3.0).max(own + 0.5)).ceil();
 
     let note = "Both axes are logarithmic. Each tooth is a whole server. The lowest line is the cheapest option.";
-    let mut chart = Chart::new("volumes", "Cost against volume", note);
+    let mut chart = Chart::new(layout, "volumes", "Cost against volume", note);
     let entries = lines.iter().map(|(key, _)| (Sign::Line, colour(verdict, key), words.name(key)));
     chart.legend(entries.chain([(Sign::Dashes, INK, "Your volume".to_owned())]));
     let y = powers("A million output tokens, with their input", bottom, top, |cost| words.cash(cost));
@@ -115,12 +116,12 @@ fn span(middles: &[f64]) -> (f64, f64) {
     (first - (second - first) / 2.0, last + (second - first) / 2.0)
 }
 
-pub(super) fn map(verdict: &Verdict) -> Chart {
+pub(super) fn map(layout: Layout, verdict: &Verdict) -> Chart {
     let words = Words(verdict);
     let map = &verdict.map;
     let note = "At your mix of tokens, among the options open to you. Upward, more of the load falls in its busiest \
                 hours. Stripes come from buying whole servers.";
-    let mut chart = Chart::new("map", "The cheapest option, by volume and peakiness", note);
+    let mut chart = Chart::new(layout, "map", "The cheapest option, by volume and peakiness", note);
     let fill = |key: &Option<String>| key.as_ref().map_or(IDLE, |key| colour(verdict, key));
     let by_column = (0..map.output_per_month.len()).flat_map(|column| map.cheapest.iter().map(move |row| &row[column]));
     let entries = by_column.collect::<IndexSet<_>>().into_iter().map(|key| {

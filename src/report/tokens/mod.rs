@@ -52,19 +52,19 @@ impl Reportable for TokenReport<'_> {
             }
             None => Verdict::new("Cheapest", "none", ": every option that has a price is ruled out"),
         });
-        document.chart(is_full.then(|| charts::bills(verdict)));
+        document.chart(is_full.then(|| charts::bills(document.layout, verdict)));
         document.table(words.options());
         document.table(words.hardware());
         document.heading("Findings");
         words.findings(document);
         servers::list(document, verdict, SERVERS_LISTED[usize::from(is_full || self.has_details)]);
-        document.chart(is_full.then(|| servers::chart(verdict)).flatten());
+        document.chart(is_full.then(|| servers::chart(document.layout, verdict)).flatten());
         document.table(words.break_evens());
         if is_full {
             sheets::attach_all(document, verdict);
             document.heading("Where the answer changes");
-            document.chart(charts::map(verdict));
-            document.chart(charts::curves(verdict));
+            document.chart(charts::map(document.layout, verdict));
+            document.chart(charts::curves(document.layout, verdict));
             let mut what_ifs = Table::new(&["If", "The cheapest would be", "A month"]).with_words_in(0..2);
             for what_if in &verdict.what_ifs {
                 what_ifs.row([what_if.change.clone(), words.name(&what_if.cheapest), words.cash(what_if.monthly)]);

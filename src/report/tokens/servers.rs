@@ -4,7 +4,7 @@ use super::charts::powers;
 use super::words::Words;
 use crate::analysis::buy::{Basis, Candidate, Kind, Latency, Verdict};
 use crate::report::chart::colour::{AMBER, BLUE, INK};
-use crate::report::chart::{Axis, Chart, Pen, Plot, Sign};
+use crate::report::chart::{Axis, Chart, Layout, Pen, Plot, Sign};
 use crate::report::document::Document;
 use crate::report::format::{counted, latency, name, number, percent};
 use crate::report::sheet::Sheet;
@@ -143,7 +143,7 @@ fn around(title: &str, values: impl Iterator<Item = f64> + Clone, show: impl Fn(
 }
 
 /// Nothing, unless two servers or more are open to the buyer.
-pub(super) fn chart(verdict: &Verdict) -> Option<Chart> {
+pub(super) fn chart(layout: Layout, verdict: &Verdict) -> Option<Chart> {
     let words = Words(verdict);
     let best = verdict.servers.first().filter(|best| best.monthly > 0.0)?;
     let is_shown = |server: &&Candidate| !server.is_ruled_out && server.monthly <= DEAREST_SHOWN * best.monthly;
@@ -157,7 +157,7 @@ pub(super) fn chart(verdict: &Verdict) -> Option<Chart> {
         }
     }
     let note = "Each dot is a card, a count and a precision, paid for in its cheapest way. Both axes are logarithmic.";
-    let mut chart = Chart::new("servers", "Cost against latency", note);
+    let mut chart = Chart::new(layout, "servers", "Cost against latency", note);
     chart.legend([
         (Sign::Target, AMBER, format!("Cheapest: {}", name(&best.name))),
         (Sign::Dot, BLUE, "Nothing cheaper is as fast".to_owned()),
