@@ -14,7 +14,7 @@ mod fit;
 mod fit_serving;
 mod format;
 mod inputs;
-#[cfg(feature = "serve")]
+#[cfg(feature = "page")]
 pub(crate) mod live;
 #[cfg(feature = "python")]
 mod moment;
@@ -33,6 +33,7 @@ mod understood;
 mod waterfall;
 
 pub(crate) use catalog::CardListing;
+pub(crate) use chart::Layout;
 #[cfg(feature = "python")]
 pub(crate) use moment::Moment;
 pub(crate) use render::html::STYLE;
@@ -95,7 +96,7 @@ impl<'a> Report<'a> {
 
     /// The whole report, as one page that needs no other file.
     pub fn html(&self) -> String {
-        render::html::page(&self.document(Depth::Full), &[])
+        render::html::page(&self.document(Depth::Full), &self.for_phones(), &[])
     }
 
     /// The name and the content of each CSV file and chart, and last of `report.html`.
@@ -109,7 +110,7 @@ impl<'a> Report<'a> {
         let mut files = std::mem::take(&mut document.attachments);
         files.extend(document.charts().map(|chart| (format!("{}.svg", chart.name), chart.svg().into_bytes())));
         others.extend(files.iter().map(|(name, _)| name.clone()));
-        files.push((PAGE_FILE.to_owned(), render::html::page(&document, &others).into_bytes()));
+        files.push((PAGE_FILE.to_owned(), render::html::page(&document, &self.for_phones(), &others).into_bytes()));
         files
     }
 
@@ -123,7 +124,15 @@ impl<'a> Report<'a> {
     }
 
     fn document(&self, depth: Depth) -> Document {
-        let mut document = Document::new(depth);
+        self.laid_out(depth, Layout::Page)
+    }
+
+    fn for_phones(&self) -> Document {
+        self.laid_out(Depth::Full, Layout::Phone)
+    }
+
+    fn laid_out(&self, depth: Depth, layout: Layout) -> Document {
+        let mut document = Document::new(depth, layout);
         (self.describe)(&mut document);
         document
     }

@@ -14,6 +14,7 @@ pub(crate) struct Moment<'a> {
 
 impl Reportable for Moment<'_> {
     fn describe(&self, document: &mut Document) {
-        document.chart(slots_chart(self.run, &self.run.week(self.snapshot.at_h), self.snapshot, self.title));
+        let week = self.run.week(self.snapshot.at_h);
+        document.chart(slots_chart(document.layout, self.run, &week, self.snapshot, self.title));
     }
 }

@@ -68,7 +68,7 @@ use traffic::Volume;
 /// A team's traffic and needs, and the prices on offer.
 #[derive(Clone, Debug)]
 pub struct Purchase {
-    document: TomlDocument,
+    pub(crate) document: TomlDocument,
     /// The buyer's own file, and its trace.
     pub(crate) files_read: FilesRead,
     /// With the model, the card, the trace's hash and the built-in figures in use filled in.
@@ -102,6 +102,14 @@ impl Purchase {
         json_schema!(TokensFile, "tokens")
     }
 
+    pub(crate) fn name(&self) -> &str {
+        self.file.name.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn currency(&self) -> &str {
+        self.file.currency.as_deref().unwrap_or(book::DOLLAR)
+    }
+
     pub(crate) fn from_flags(overrides: &[Override]) -> Result<Self> {
         let empty = TomlDocument::parse(Path::new("the command line"), &format!("format = {FORMAT}"))?;
         Self::resolve(empty.with(&[Override::new(Key::of(&["name"]), "Where to run tokens")])?.with(overrides)?)
@@ -121,6 +129,7 @@ impl Purchase {
         }
         file.name.get_or_insert_with(|| document.path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         hardware::resolve_names(&mut file, document)?;
+        hardware::check_card_kept(&file, document)?;
         server::check(&file)?;
         let price_lists = price_lists::adopt(&mut file, document)?;
         let cards = hardware::cards_to_try(&mut file)?;
