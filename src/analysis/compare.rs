@@ -9,7 +9,7 @@ use crate::analysis::run::{Run, RunResult, VERSION};
 use crate::analysis::{Estimate, Runner, Warning, warnings};
 use crate::error::{Error, Key, Result};
 use crate::scenario::compiled::SimInput;
-use crate::scenario::{FORMAT, Override, Scenario};
+use crate::scenario::{FORMAT, Order, Override, Scenario};
 use crate::text::listed;
 use crate::units::Duration;
 
@@ -101,6 +101,12 @@ fn headline(result: &RunResult) -> Vec<String> {
     fleet.map(String::from).chain(tenants).collect()
 }
 
+/// Such an order trades one job's wait for another's, and may leave every other figure as it was.
+fn orders_jobs_by_key(result: &RunResult) -> bool {
+    result.scenario.scheduler.order == Order::ShortestFirst
+        || result.warnings.iter().any(|warning| warning.kind == WarningKind::CustomOrder)
+}
+
 impl Runner {
     /// Sets each of two or more scenarios against the first, on common random numbers.
     ///
@@ -185,6 +191,14 @@ impl Runner {
         warnings.extend(warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
             results().find(|result| result.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
+        if let Some(result) = results().find(|result| orders_jobs_by_key(result)) {
+            let waits = result
+                .figures
+                .tenants
+                .keys()
+                .flat_map(|name| ["mean_wait_s", "p99_wait_s"].map(|figure| format!("tenants.{name}.{figure}")));
+            show.extend(waits.filter(|path| !show.contains(path)).collect::<Vec<_>>());
+        }
         show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
         Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
     }

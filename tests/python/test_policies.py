@@ -99,6 +99,7 @@ def test_each_variant_has_its_own_function_and_none_shares_a_saved_point(equal_s
         assert short[WAIT] == built_in[WAIT] and short[WAIT].mean < 0
         # At equal service, the worse order shows as a larger fleet.
         assert long["nodes" if equal_service else WAIT].mean > 0
+    assert compared.show.count(WAIT) == 1 and "tenants.jobs.p99_wait_s" in compared.show
     assert any("`short`" in message and "built in" not in message for _, message in compared.warnings)
 
 
