@@ -244,7 +244,7 @@ def test_the_package_is_typed():
 @pytest.mark.parametrize("page", ["python.md", "cluster.md"])
 def test_the_manuals_example_runs(page):
     text = (Path(__file__).parents[2] / "docs/how-to" / page).read_text()
-    Path("example.py").write_text(text.split("```python\n")[1].split("```")[0])
+    Path("example.py").write_text("\n".join(block.split("```")[0] for block in text.split("```python\n")[1:]))
     done = subprocess.run([sys.executable, "example.py"], capture_output=True, text=True, check=True)
     assert "break_even.per_card_hour" in done.stdout
 

@@ -75,6 +75,11 @@ def test_equal_costs_are_first_fit_and_a_better_policy_refuses_less():
     assert own.snapshot(50) != first_fit.snapshot(50) == cardhour.run(SLICES, placement=anywhere).snapshot(50)
 
 
+def test_snapshots_under_two_policies_show_one_moment_of_one_run():
+    for policy in ("spread", "least-waste"):
+        assert "Friday 8 January 2027, 04:00, in run 1." in cardhour.run(SLICES, placement=policy).snapshot(100).svg
+
+
 def test_a_function_is_told_about_the_job_and_the_place():
     jobs, places = [], []
     changes = {"training.jobs.count": 2, "training.jobs.arrivals": "1.5/h", "training.jobs.duration": "1h"}

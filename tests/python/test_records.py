@@ -22,7 +22,7 @@ PRICED = {"training.jobs.response": {"elasticity": 2, "reference_price_per_card_
 FEW = {"replications": 2}
 
 CALLS = {
-    "fleet": lambda: cardhour.run("fleet.toml", set={"run.wait_percentiles": [0.5]}),
+    "fleet": lambda: cardhour.run("fleet.toml", set={"run.wait_percentiles": [0.5], "business.planning_period": "3mo"}),
     "serving": lambda: cardhour.run("serving.toml"),
     "traces": lambda: cardhour.run("traces.toml"),
     "elastic": lambda: cardhour.run("elastic.toml"),
