@@ -19,8 +19,12 @@ WORDS = {"forever": math.inf, "none": math.nan}
 def from_csv(content: bytes) -> "DataFrame":
     import pandas
 
+    # Older releases lose a number's last digit unless they are told not to, and newer ones warn of the option.
+    is_old = [int(part) for part in pandas.__version__.split(".")[:2]] < [3, 1]
+    exact: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
     # A tenant may be named NA.
-    return pandas.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""])
+    frame: DataFrame = pandas.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""], **exact)
+    return frame
 
 
 def with_numbers(frame: "DataFrame", columns: Iterable[str]) -> "DataFrame":

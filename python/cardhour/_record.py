@@ -7,7 +7,7 @@ import functools
 import math
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 
@@ -90,9 +90,11 @@ class Record:
         return f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in names)})"
 
 
-@functools.cache
-def fields_of(record: type) -> dict[str, Any]:
-    return {name: hint for name, hint in typing.get_type_hints(record).items() if not name.startswith("_")}
+def fields_of(record: type[Record]) -> dict[str, Any]:
+    return {name: hint for name, hint in _type_hints(record).items() if not name.startswith("_")}
+
+
+_type_hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def read(value: Any, annotation: Any) -> Any:
