@@ -121,7 +121,8 @@ tenants! {
     JobTenant {
         /// The mean rate of arrivals.
         pub(crate) arrivals: Option<Rate>,
-        /// How evenly they come, as in { dist = "gamma", cv = 2 }. Default: at random, as Poisson arrivals.
+        /// How evenly they come, as in { dist = "gamma", cv = 2 }. Default: at random, as Poisson arrivals. A tenant
+        /// whose demand answers prices cannot have it.
         pub(crate) gaps: Option<Gaps>,
         /// Independent jobs per arrival, such as a sweep. Default: 1.
         pub(crate) fan_out: Option<Varying<Amount>>,

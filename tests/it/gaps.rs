@@ -105,6 +105,8 @@ fn gaps_that_cannot_hold_are_refused() {
         training.jobs.response={ elasticity = 1, reference_price_per_card_hour = 2 }";
     for (changes, words) in [
         (format!("{elastic}; {EVEN}"), "remove `gaps`"),
+        // Nothing is lost at these prices, but a scan of higher ones would lose work.
+        (format!("pools.main.price_per_card_hour=2; pools.main.market_price_per_card_hour=3; {EVEN}"), "remove `gaps`"),
         ("training.jobs.gaps.dist=gamma".to_owned(), "one of `cv` and `shape`"),
         ("training.jobs.gaps={ dist = 'lognormal', cv = 50 }".to_owned(), "use 0.01 to 10"),
         ("training.jobs.gaps=deterministic".to_owned(), "write a table"),

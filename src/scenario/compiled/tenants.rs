@@ -121,9 +121,15 @@ pub(super) fn add(input: &mut SimInput, scenario: &Scenario, entry: TenantEntry<
             .help("each has replicas of its own; allow more, or let them autoscale"));
     }
     let answers_price = terms.shopping.as_ref().is_some_and(|shopping| shopping.answers_price);
-    if answers_price && matches!(&work, Work::Jobs(jobs) if jobs.gaps().is_some()) {
+    // A scan of prices goes above the market's, even where the scenario's own prices do not.
+    let mut pools = input.job_classes[first_request..].iter().flat_map(|job_class| &job_class.pool_options);
+    let has_competitors =
+        *shared.billed && pools.any(|option| scenario.file.pools[option.pool].market_price_per_card_hour.is_some());
+    if (answers_price || has_competitors) && matches!(&work, Work::Jobs(jobs) if jobs.gaps().is_some()) {
         let cause = "each job of this tenant comes or stays away by its price, which would undo the law of the gaps";
-        return Err(entry.key().fault("gaps", cause).help("remove `gaps`, or the tenant's response to prices"));
+        return Err(entry.key().fault("gaps", cause).help(
+            "remove `gaps`, or else both its `response.elasticity` and its pools' `market_price_per_card_hour`",
+        ));
     }
     input.tenants.push(TenantInput {
         terms,
