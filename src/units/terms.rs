@@ -86,7 +86,7 @@ impl Quantity for TimeOfDay {
     const JSON_TYPES: &[&str] = &["string"];
 
     fn from_text(text: &str) -> Result<Self, String> {
-        let parts: Result<Vec<u8>, _> = text.trim().split(':').map(str::parse).collect();
+        let parts: Result<Vec<_>, _> = text.trim().split(':').map(str::parse::<u8>).collect();
         match parts.as_deref() {
             Ok(&([hour, minute] | [hour, minute, 0])) if minute < 60 && (hour, minute) <= (24, 0) => {
                 Ok(Self(Micros::from(hour) * HOUR + Micros::from(minute) * MINUTE))
