@@ -17,7 +17,7 @@ pub(crate) use quantile::{PlottingPosition, median, quantile, sorted};
 pub(crate) use quantity::{Amount, Growth, Quantity, Rate, Share};
 pub(crate) use terms::{Days, Interval, ReservedCards, ShareRate, TimeOfDay};
 pub(crate) use time::{
-    DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros, months, overlap,
+    DAY, Duration, FOREVER, HOUR, MONTH, Micros, Patience, SECOND, WEEK, YEAR, hours, micros, months, overlap, times_in,
 };
 pub(crate) use varying::Varying;
 pub(crate) use when::{When, date_in};

@@ -26,6 +26,11 @@ pub(crate) fn months(time: Micros) -> f64 {
     time as f64 / MONTH as f64
 }
 
+/// The start of `span`, and each `step` after it within the span. `step_by` would cut the step to a browser's 32 bits.
+pub(crate) fn times_in(span: std::ops::Range<Micros>, step: Micros) -> impl Iterator<Item = Micros> + Clone {
+    std::iter::successors(Some(span.start), move |time| time.checked_add(step)).take_while(move |time| *time < span.end)
+}
+
 /// The time that two spans have in common.
 pub(crate) fn overlap(a: &std::ops::Range<Micros>, b: &std::ops::Range<Micros>) -> Micros {
     (a.end.min(b.end) - a.start.max(b.start)).max(0)

@@ -219,6 +219,7 @@ function pin(to) {
 }
 
 function setEditing(isEditing) {
+  if (byId("editor").hidden === isEditing) form.parentElement.scrollTop = 0;
   byId("edit").ariaPressed = isEditing;
   byId("editor").hidden = !isEditing;
   form.hidden = isEditing;

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::error::{Error, Key, Result};
 use crate::finance::DiscountRate;
 use crate::scenario::{Buying, Holdings, Override, Purchase, Retirement, Scenario};
-use crate::units::{Duration, Micros};
+use crate::units::{Duration, Micros, times_in};
 
 /// Each takes its own simulations.
 const MAX_STAGES: usize = 240;
@@ -41,7 +41,7 @@ impl Calendar {
         let end = scenario.planning_period().or(pools().filter_map(|pool| Some(pool.cost.life?.0)).max());
         let end = end
             .ok_or_else(|| refuse("there is no period to plan for", "set `business.planning_period`, as in \"5y\""))?;
-        let dates = pools().flat_map(|pool| &pool.buying).flat_map(|buying| (0..end).step_by(buying.every.0 as usize));
+        let dates = pools().flat_map(|pool| &pool.buying).flat_map(|buying| times_in(0..end, buying.every.0));
         let dates: Vec<Micros> = dates.chain([end]).collect::<BTreeSet<_>>().into_iter().collect();
         if dates.len() > MAX_STAGES + 1 {
             return Err(refuse(

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::scenario::compiled::{SimInput, Source};
 use crate::scenario::{Scenario, TenantKind};
 use crate::text::listed;
-use crate::units::{Micros, YEAR, hours, overlap};
+use crate::units::{Micros, YEAR, hours, overlap, times_in};
 
 /// A tenant's queue counts as growing if it grew in this share of the windows.
 const GROWING_SHARE: f64 = 0.1;
@@ -67,7 +67,7 @@ impl PooledService {
         let mut later_h = vec![0.0; later.windows.len()];
         // Steps much shorter than the gaps between windows weigh each by the time that it stands for.
         let step = ((span.end - span.start) / 12).max(1);
-        for start in (span.start.max(simulated_end)..span.end).step_by(step as usize) {
+        for start in times_in(span.start.max(simulated_end)..span.end, step) {
             for piece in later.pieces(&(start..(start + step).min(span.end))) {
                 for (source, weight) in piece.sources {
                     let sum_h = if let Source::Later(index) = source { &mut later_h[index] } else { &mut own_h };
@@ -192,7 +192,7 @@ impl Runner {
 impl Run {
     fn years(&self) -> impl Iterator<Item = Range<Micros>> {
         let end = self.scenario.planning_period().unwrap_or(0);
-        (0..end).step_by(YEAR as usize).map(move |start| start..(start + YEAR).min(end))
+        times_in(0..end, YEAR).map(move |start| start..(start + YEAR).min(end))
     }
 
     /// The service in each year of the planning period, as far as the windows that were run show it.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::error::Error;
+use crate::error::{Error, Key};
 use crate::report::live::sentences;
 use crate::scenario::TomlDocument;
 
@@ -31,7 +31,8 @@ impl Refusal {
             place => (None, place.map(|(place, _)| place.to_owned())),
         };
         let line = quoted_line.or_else(|| document?.line_of(error.key_path()?));
-        let place = other_place.or(error.key().map(|key| format!("`{key}`")));
+        let is_named = |key: &&Key| key.0.last().is_none_or(|name| error.message().contains(&format!("`{name}`")));
+        let place = other_place.or(error.key_path().filter(|key| !is_named(key)).map(|key| format!("`{key}`")));
         let cause = place.map_or(error.message().to_owned(), |place| format!("{place}: {}", error.message()));
         Self { html: sentences([cause.as_str()].into_iter().chain(error.remedy())), line, ..Self::default() }
     }

@@ -57,7 +57,7 @@ use crate::engine::demand::JobStream;
 use crate::engine::scheduler::{PlacementRule, Scheduler, State};
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
-use crate::units::{MONTH, Micros};
+use crate::units::{MONTH, Micros, times_in};
 use conditions::Conditions;
 use events::{Event, EventKind};
 use job_limit::JobLimit;
@@ -171,7 +171,7 @@ impl<'a> Sim<'a> {
     /// As [`Self::run_until`], in stretches, so that no event pays for a look at `stop`.
     fn run_to(&mut self, limit: Event) -> Result<()> {
         let stretch = ((limit.time() - self.now) / LOOKS).max(1);
-        for time in (self.now + stretch..limit.time()).step_by(stretch as usize) {
+        for time in times_in(self.now + stretch..limit.time(), stretch) {
             self.stop.check()?;
             self.run_until(Event::new(time, EventKind::Finish, 0))?;
         }

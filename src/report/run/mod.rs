@@ -189,7 +189,7 @@ pub(super) fn findings(document: &mut Document, result: &RunResult) {
     tariffs::findings(document, result);
     tokens::or_rent_out(document, result);
     document.finding("Lifetime", years::returns_finding(result));
-    document.finding("Funding", years::funding_finding(result));
+    document.finding("Funding", years::funding_finding(result).map(|words| super::format::capitalized(words) + "."));
 }
 
 /// The reasons behind the price, and any reasons to doubt it.

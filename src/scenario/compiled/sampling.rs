@@ -8,7 +8,7 @@ use super::later::{Anchor, Later, OwnWindow, Source};
 use super::work::TenantWork;
 use crate::scenario::later::WindowSample;
 use crate::scenario::{Holdings, Scenario};
-use crate::units::{FOREVER, MONTH, Micros, WEEK, YEAR, hours};
+use crate::units::{FOREVER, MONTH, Micros, WEEK, YEAR, hours, times_in};
 
 /// A stretch whose demand moves by more than this share is sampled at both ends.
 const NOTABLE_CHANGE: f64 = 0.1;
@@ -180,7 +180,7 @@ impl<'a> Sampler<'a> {
         let has_targets = self.scenario.has_targets();
         let mut times: Vec<Micros> = seen_at.is_none().then_some(stretch.start).into_iter().collect();
         let mut last = self.moment(seen_at.map_or(stretch.start, |time| time - 1));
-        for time in (stretch.start..stretch.end).step_by(MONTH as usize).skip(1) {
+        for time in times_in(stretch.clone(), MONTH).skip(1) {
             let moment = self.moment(time);
             if last.change_to(&moment) > LARGE_CHANGE || time - last.time >= self.max_spacing(last.time) {
                 times.push(time);
