@@ -21,11 +21,11 @@ pub struct Comparison {
     pub format: u32,
     /// The release of cardhour.
     pub version: &'static str,
-    /// Whether each variant was first sized for its targets.
+    /// Whether each variant first got the cheapest fleet that meets its targets.
     pub equal_service: bool,
-    /// The figures that matter most here, by dotted path.
+    /// The paths of the figures that the report shows.
     pub show: Vec<String>,
-    /// The first is the base.
+    /// The base, and then each variant.
     pub variants: Vec<Variant>,
     /// About the comparison. Each result has its own.
     pub warnings: Vec<Warning>,
@@ -37,12 +37,12 @@ pub struct Comparison {
 pub struct Variant {
     /// The name of the variant's scenario.
     pub name: String,
-    /// At equal service, the fleet that it was given. In JSON, an object by dotted key.
+    /// At equal service: the fleet that the variant got. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// The variant less the base, for each figure that both define, by dotted path. Empty for the base.
+    /// The variant less the base, for each figure, by its path. It is empty for the base.
     pub differences: IndexMap<String, Difference>,
-    /// `None` if no fleet meets its targets.
+    /// The variant's run. It is `None` if no fleet meets its targets.
     pub result: Option<RunResult>,
 }
 
@@ -53,7 +53,7 @@ pub struct Difference {
     /// In JSON its keys stand beside `is_real`.
     #[serde(flatten)]
     pub estimate: Estimate,
-    /// Whether its 95% interval leaves out zero.
+    /// Whether the difference is more than simulation noise: its 95% interval leaves out zero.
     pub is_real: bool,
 }
 
@@ -195,7 +195,7 @@ fn aligned(scenarios: &[Scenario], equal_service: bool) -> Result<(Vec<Scenario>
     {
         warnings.push(Warning::new(
             WarningKind::RunsAligned,
-            "All variants took the seed and replications of the first, so that their runs pair up.",
+            "All variants were given the base's seed and number of runs, so that their runs pair up.",
         ));
     }
     // Where none states a window, all take the first one's, which may be the length of its trace.

@@ -10,30 +10,32 @@ use super::advice::GivenBy;
 use super::duration::unit_micros;
 use crate::error::{Error, Result};
 
-/// How to read a table, where its header does not say enough.
+/// How to read a trace, where its header does not say enough.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reading {
-    /// The column that plays each role: `{ duration = "Laufzeit" }` or `{ duration = { name = "Laufzeit", unit = "min" } }`.
+    /// Which column holds what, such as `{ duration = "Laufzeit" }` or `{ duration = { name = "Laufzeit", unit = "min"
+    /// } }`. The name "" leaves a column out.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) columns: IndexMap<String, Mapping>,
-    /// Keeps the rows with this value, or one of these, in each column named: `{ partition = "gpu" }`.
+    /// Keeps only the rows with a given value, or one of a list, such as `{ partition = "gpu" }`. Letter case is
+    /// ignored.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) only: IndexMap<String, Wanted>,
-    /// Leaves out such rows.
+    /// Leaves out the rows with a given value. It is written like `only`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) except: IndexMap<String, Wanted>,
-    /// How to read a date such as 01/02/2027. Default: as the other rows show.
+    /// Whether the day or the month comes first in a date such as 01/02/2027. Default: what the other rows show.
     pub(crate) dates: Option<DateOrder>,
-    /// Of a text file with no byte-order mark, such as "windows-1252". Default: "utf-8".
+    /// The encoding of a text file with no byte-order mark, such as "windows-1252". Default: "utf-8".
     pub(crate) encoding: Option<String>,
-    /// Of a workbook. Default: the only one that holds such a table.
+    /// The sheet of a workbook to read. Default: the only one that holds such a table.
     pub(crate) sheet: Option<String>,
     /// How many of Slurm's `gres/shard`, or of Kubernetes' `nvidia.com/gpu.shared`, make one card.
     pub(crate) shards_per_card: Option<u32>,
-    /// What the site's own names for types of card mean: `{ small = "1g.10gb", half = "50%", big = "whole" }`.
+    /// What your site's own names for types of card mean, such as `{ small = "1g.10gb", half = "50%", big = "whole" }`.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) profiles: IndexMap<String, String>,
     #[serde(skip)]
@@ -58,9 +60,9 @@ pub(crate) enum Mapping {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NameAndUnit {
-    /// The heading. Default: one of the role's usual names.
+    /// The column's heading. Default: one of the usual names.
     name: Option<String>,
-    /// Of the column's bare numbers: `ms`, `s`, `min`, `h` or `d`; for a rate, `/s`, `/min` and so on.
+    /// The unit of the column's plain numbers: `ms`, `s`, `min`, `h` or `d`; for a rate, `/s`, `/min` and so on.
     unit: Option<String>,
 }
 

@@ -29,17 +29,21 @@ pub(super) const UNITS: [(f64, &str, &str); 7] = [
 /// How a table's columns were taken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct ColumnsRead {
-    /// Completes "the file was read as …".
+    /// The kind of file that it was read as.
     pub(crate) format: &'static str,
+    /// The columns that were used.
     pub(crate) columns: Vec<ColumnRead>,
+    /// The headings of the other columns.
     pub(crate) unused_columns: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct ColumnRead {
+    /// The column's heading in the file.
     pub(crate) heading: String,
+    /// What the column was taken to hold, such as `duration`.
     pub(crate) role: &'static str,
-    /// For times and rates.
+    /// The unit of a column of times or rates.
     pub(crate) unit: Option<String>,
 }
 
@@ -48,11 +52,13 @@ pub(crate) struct ColumnRead {
 pub(crate) struct TableSummary {
     #[serde(flatten)]
     pub(crate) read: ColumnsRead,
-    /// Its first and its last moment, if it has dates.
+    /// The trace's first moment, if it has dates.
     pub(crate) from: Option<DateTime>,
+    /// The trace's last moment, if it has dates.
     pub(crate) to: Option<DateTime>,
+    /// The time that the trace covers.
     pub(crate) span_s: f64,
-    /// By what is counted, in the plural.
+    /// Totals such as jobs and card-hours, by name.
     pub(crate) totals: IndexMap<String, f64>,
 }
 

@@ -32,8 +32,7 @@ impl Reportable for BacktestResult {
         if !self.scores.is_empty() {
             document.table(scores_table(self));
             document.note(
-                "A range should hold nine outcomes in ten. Its score is its width plus twenty times any miss, over that \
-                 of a naive forecast from the last week. Below 1 beats the naive forecast.",
+                "A range should hold nine outcomes in ten. The score penalizes both wide ranges and misses. Below 1, it beats a naive forecast from the last week.",
             );
         }
         if self.is_fleet_assumed && !self.scores.is_empty() {
@@ -138,7 +137,7 @@ fn fans(layout: Layout, result: &BacktestResult) -> Option<Chart> {
         }
     }
     panels.first()?;
-    let note = "Each fan was forecast from the days before it. It should hold about nine days in ten.";
+    let note = "Each band was forecast from the days before it. It should hold about nine days in ten.";
     let mut chart = Chart::new(layout, "fans", "Each forecast, over what happened", note);
     chart.legend([
         (Sign::Line, INK, "What happened"),

@@ -41,7 +41,7 @@ impl Reportable for PlanResult {
             },
         }));
         document.finding("Funding", years::funding_finding(best));
-        document.finding("Tranches", self.rule.as_ref().and_then(|rule| rule_finding(rule, best)));
+        document.finding("Or adapt", self.rule.as_ref().and_then(|rule| rule_finding(rule, best)));
         document.long_table(orders_table(&self.orders, currency), "order");
         if !self.orders.is_empty() {
             document.table(self.alternatives_table());
@@ -90,7 +90,7 @@ impl PlanResult {
     fn alternatives_table(&self) -> Table {
         let best = &self.best.result;
         let money = |amount: f64| compact_money(&best.scenario.business.currency, amount);
-        let mut table = Table::new(&["", "NPV", "Nine runs in ten", "Peak funding", "Targets"]).with_words_in([0, 4]);
+        let mut table = Table::new(&["", "NPV", "Nine runs of ten", "Peak funding", "Targets"]).with_words_in([0, 4]);
         let has_targets = best.targets_met_every_year().is_some();
         let mut row = |label: &str, npv: Option<Estimate>, funding: Option<Estimate>, years: &[usize]| {
             let (tone, targets) = match years {
@@ -132,8 +132,7 @@ fn rule_finding(rule: &ReactiveRule, best: &RunResult) -> Option<String> {
     let amount = cash(best, gain.estimate.mean.abs());
     let noise = if gain.is_real { "" } else { ", which is within simulation noise" };
     Some(format!(
-        "A rule can react to demand: every {every}, order enough of {} for the fleet to be {} busy on delivery. It makes \
-         {amount} {} than this fixed plan{noise}{}. It buys {:.0} to {:.0} nodes in nine runs of ten.",
+        "Instead of fixing the orders now, every {every} you could order enough {} nodes for the fleet to be {} busy on delivery. That makes {amount} {} than this fixed plan{noise}{}. It buys {:.0} to {:.0} nodes in nine runs of ten.",
         name(&rule.pool),
         percent(rule.busy_share),
         if gain.estimate.mean < 0.0 { "less" } else { "more" },

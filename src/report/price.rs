@@ -73,7 +73,7 @@ impl PriceResult {
         document.heading("How far each can move");
         document.table(self.settings_table());
         document.note(format!(
-            "Within its safe range, one moved alone meets the targets and loses under {} of the revenue.",
+            "Move any one of these within its safe range, and you still meet the targets and lose under {} of the revenue.",
             percent(MUCH_OF_REVENUE)
         ));
         for (setting, number) in self.settings.iter().zip(1..).filter(|_| document.is_full()).collect::<Vec<_>>() {
@@ -84,7 +84,7 @@ impl PriceResult {
         document.explanation(
             "Each is set against the same rate card with its discounts at zero, on the search's own seeds.",
         );
-        document.heading("If customers answer prices differently");
+        document.heading("If customers respond differently to prices");
         document.table(self.elasticities_table());
         let flags: Vec<String> = best.set.iter().map(super::format::set_flag).collect();
         document.heading("To run it");
@@ -105,9 +105,9 @@ impl PriceResult {
         let loses = at(&|check| check.is_adequate && !check.survives).map(|at| format!("earns less than today's {at}"));
         let faults: Vec<String> = misses.into_iter().chain(loses).collect();
         match at(&|_| true) {
-            None => "no tenant has an `elasticity` to try other values of".to_owned(),
-            Some(at) if faults.is_empty() => format!("it holds {at}"),
-            Some(_) => format!("it does NOT always hold, so move by small steps: it {}", faults.join(", and ")),
+            None => "not tested, since no tenant has an `elasticity` to vary".to_owned(),
+            Some(at) if faults.is_empty() => format!("this rate card still holds {at}"),
+            Some(_) => format!("change prices in small steps, since this rate card {}", faults.join(", and ")),
         }
     }
 

@@ -42,7 +42,8 @@ impl Reportable for QuoteResult {
             Verdict::new("Floor", self.cash(floor.mean), format!(" a card-hour{way}{range}"))
         }));
         document.table(self.floor_table());
-        document.note("At the floor, the contract changes nothing. Gains are discounted, and count only the term.");
+        document
+            .note("The floor is the price at which you neither gain nor lose. Gains are present values over the term.");
         document.finding(
             "Buying",
             self.cannot_buy.as_ref().map(|reason| format!("nodes cannot be bought for it: {reason}")),
@@ -51,7 +52,7 @@ impl Reportable for QuoteResult {
             "Method",
             chosen.measured_with_cards.map(|cards| {
                 format!(
-                    "so few cards are lost in this fleet's noise, so the floor is scaled down from a block of {cards}"
+                    "this contract is too small to measure against simulation noise, so its floor is scaled down from one of {cards} cards"
                 )
             }),
         );
@@ -60,7 +61,7 @@ impl Reportable for QuoteResult {
             "Buying",
             if_idle.map(|floor| {
                 format!(
-                    "new nodes are charged only for the term. If nobody wants them after it, their floor is {}",
+                    "the floor counts the new nodes' cost only during the term. If they stand idle afterwards, the floor is {}",
                     self.cash(floor)
                 )
             }),

@@ -56,9 +56,9 @@ impl Reportable for SizeResult {
             document.finding("As written", format!("{}, at a break-even of {price}; {service}", fleet(present)));
             let idleness = self.idle.map(|idle| {
                 let [headroom, surplus] = [idle.headroom, idle.surplus].map(|card_hours| number(card_hours.mean));
-                format!("{headroom} card-hours of headroom for the targets, and {surplus} of surplus")
+                format!("{headroom} idle card-hours are headroom that the targets need, and {surplus} are surplus")
             });
-            document.finding("Its idleness", idleness);
+            document.finding("Idle time", idleness);
             savings(document, self, present);
         }
         if let Some(result) = either.filter(|_| document.is_full()) {
@@ -88,12 +88,12 @@ impl Reportable for SizeResult {
 fn cost_of_safety(safety: &Safety, sized: &RunResult) -> String {
     let wanted = sized.scenario.run.futures.map(|share| share.to_string()).unwrap_or_default();
     if mean(safety.cost) <= 0.0 {
-        return format!("Meeting the targets in {wanted} of futures costs no more than meeting them in the mean.");
+        return format!("Meeting the targets in {wanted} of runs costs no more than meeting them on average.");
     }
     let [cost, per_card_hour] = [safety.cost, safety.per_card_hour].map(|rise| shown(rise, |rise| cash(sized, rise)));
     format!(
-        "Meeting the targets in {wanted} of futures takes {}, which adds {cost} over {} and {per_card_hour} to the \
-         break-even. A fleet that is sized for the mean meets them in {} of futures.",
+        "Meeting the targets in {wanted} of runs takes {}, which adds {cost} over {} and {per_card_hour} to the \
+         break-even. A fleet that meets them only on average does so in {} of runs.",
         counted(safety.nodes as f64, "more node"),
         horizon(sized),
         shown(safety.futures_met_without, percent)
@@ -120,7 +120,7 @@ fn savings(document: &mut Document, sizing: &SizeResult, present: &RunResult) {
     if let Some(savings) = sizing.savings {
         let is_short = savings.idle.is_some_and(|saving| saving.nodes < 0);
         let remedies = [
-            (savings.spare, "hold none back"),
+            (savings.spare, "hold no spares"),
             (savings.down, "if no node ever failed"),
             (savings.stranded, "if anything free could serve any request"),
             (
@@ -132,7 +132,8 @@ fn savings(document: &mut Document, sizing: &SizeResult, present: &RunResult) {
                 },
             ),
         ];
-        let header = ["A card-hour's", "Share of cost", "Real saving", "Nodes", "Each step on top of the last"];
+        let header =
+            ["Per card-hour", "Share of cost", "Real saving", "Nodes", "How, with each step on top of the last"];
         let mut table = Table::new(&header).with_words_in([0, 4]);
         let show = |amount: f64| money_part(&waterfall.currency, amount, waterfall.total);
         for (step, (saving, remedy)) in waterfall.steps[1..].iter_mut().zip(remedies) {

@@ -19,18 +19,21 @@ pub(crate) const CONTRACTS: &str = "contracts";
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Block {
+    /// The number of whole cards. The customer pays for them in every hour, used or not.
     pub(crate) cards: u32,
+    /// The agreed price of a card-hour.
     pub(crate) price_per_card_hour: Amount,
-    /// The start of the term, which may be a date in the past. Default: the window's opening.
+    /// When the term starts. It may be a date in the past. Default: the window's opening.
     pub(crate) from: Option<When>,
+    /// How long the contract lasts. It does not renew.
     pub(crate) term: Duration,
-    /// Default: the first that starts with nodes.
+    /// The pool that supplies the cards. Default: the first that starts with nodes.
     pub(crate) pool: Option<String>,
-    /// The share of the cards that its customer keeps busy. The rest may be lent to preemptible work. Default: all.
+    /// The share of the cards that the customer keeps busy. The rest may be lent to preemptible work. Default: "100%".
     pub(crate) used: Option<Share>,
-    /// A tariff that gives its `sla` and its `upfront` part.
+    /// The name of a tariff whose `sla` and `upfront` apply.
     pub(crate) tariff: Option<String>,
-    /// The service that the price is meant to buy.
+    /// The service level that the contract must get.
     pub(crate) target: Option<ServiceTarget>,
 }
 

@@ -32,33 +32,33 @@ pub(crate) enum NoDrift {
     None,
 }
 
-/// A drift with all that a record can show. `cardhour fit` writes it.
+/// A drift in full, as `cardhour fit` writes it. Each error is a standard deviation, and each run draws its own.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct DriftTable {
-    /// The standard deviation of the change in a unit of time, such as "10%/mo".
+    /// The standard deviation of the change in demand over a unit of time, such as "10%/mo".
     pub(crate) sd: ShareRate,
     /// How far `sd` may be wrong, as a share of it.
     pub(crate) sd_error: Option<Share>,
-    /// The day on which the walk begins. Default, and at the latest: the day on which the window opens.
+    /// The date on which the drift begins, no later than the window's opening. Default: the window's opening.
     pub(crate) from: Option<String>,
-    /// The factor on the written demand as the walk begins. Default: 1.
+    /// What the written demand is multiplied by on that date. Default: 1.
     pub(crate) level: Option<Amount>,
     /// How far `level` may be wrong, as a share of it.
     pub(crate) level_error: Option<Share>,
-    /// Compound growth from the day on which the walk begins.
+    /// Compound growth from that date, such as "2%/w".
     pub(crate) trend: Option<Growth>,
-    /// The standard deviation of `trend`.
+    /// How far `trend` may be wrong, such as "1%/w".
     pub(crate) trend_error: Option<ShareRate>,
     /// How long the trend goes on. Default: for ever.
     pub(crate) trend_lasts: Option<Duration>,
-    /// Tenants that name one group have their drift and their swings partly in common.
+    /// A name. Tenants in one group drift and swing together.
     pub(crate) group: Option<String>,
-    /// The share of the variance that is common to the group. Default: "100%".
+    /// The share of the variance of drift and swings that the group has in common. Default: "100%".
     pub(crate) correlation: Option<Share>,
-    /// The jobs that are running as the walk begins, in place of drawn ones.
+    /// The jobs that are running on that date. They replace the ones that the warm-up would draw.
     pub(crate) running: Option<Vec<RunningJobs>>,
 }
 
@@ -68,11 +68,12 @@ pub(crate) struct DriftTable {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RunningJobs {
+    /// How many such jobs are running.
     pub(crate) jobs: u32,
-    /// The slices of each job.
+    /// The number of slices that each holds.
     #[serde(default = "one")]
     pub(crate) count: u32,
-    /// Default: the tenant's.
+    /// The size of each slice. Default: the tenant's.
     pub(crate) profile: Option<Profile>,
     /// The time that each job still has to run, at speed 1.
     pub(crate) left: Varying<Duration>,

@@ -24,7 +24,7 @@ use crate::units::{Amount, DAY, Duration, MONTH, Micros, Share, WEEK};
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schemas", schemars(title = "cardhour scenario"))]
 pub(crate) struct ScenarioFile {
-    /// The version of the file format: 1.
+    /// The version of the file format. Write 1.
     pub(crate) format: u32,
     /// A title for reports. Default: the file's name.
     pub(crate) name: Option<String>,
@@ -34,9 +34,9 @@ pub(crate) struct ScenarioFile {
     pub(crate) scheduler: Scheduler,
     #[serde(default)]
     pub(crate) business: Business,
-    /// Groups of like nodes. Work tries them in this order.
+    /// The fleet, as groups of identical nodes. Work tries the pools in the order of the file.
     pub(crate) pools: IndexMap<String, Pool>,
-    /// Terms of sale that tenants can name.
+    /// Named terms of sale, which tenants refer to.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) tariffs: IndexMap<String, Tariff>,
     pub(crate) market: Option<Market>,
@@ -45,19 +45,20 @@ pub(crate) struct ScenarioFile {
     /// Tenants that submit jobs.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) training: IndexMap<String, JobTenant>,
-    /// Tenants that submit bursts of short, impatient jobs.
+    /// Tenants that submit jobs, with the same keys and rules as `training`. By custom, their jobs are short and
+    /// impatient.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) agents: IndexMap<String, JobTenant>,
-    /// Tenants that keep replicas running.
+    /// Tenants that keep replicas running to answer requests.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) inference: IndexMap<String, ServiceTenant>,
-    /// Blocks of cards that are sold for a term.
+    /// Whole cards sold for a fixed term at their own price. Each contract counts as a tenant.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) contracts: IndexMap<String, Block>,
-    /// Cards that add to, or replace, those of the built-in catalog.
+    /// Your own types of card. One with the name of a built-in card replaces it entirely.
     #[serde(default)]
     pub(crate) cards: IndexMap<String, Card>,
-    /// Served models that add to, or replace, those of the built-in catalog.
+    /// Your own language models. One with the name of a built-in model replaces it entirely.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) models: IndexMap<String, Model>,
 }
@@ -69,29 +70,33 @@ impl ScenarioFile {
     }
 }
 
-/// What is simulated, and how often.
+/// What stretch of time is simulated, and how many times.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Run {
-    /// The measured window opens at this midnight, written 2027-01-04. Default: a Monday, the first day of a dated
-    /// trace, or the day after a record that is forecast.
+    /// The date on which the window opens, at midnight, such as "2027-01-04". Default: "2027-01-04", a Monday; with a
+    /// dated trace, its first day, or the day after its end if it is resampled.
     pub(crate) start: Option<String>,
-    /// Simulated before the window and discarded. "0s" opens the window on an empty fleet. Default: chosen from the job lengths.
+    /// The time simulated before the window and not measured. "0s" opens the window on an empty fleet. Default: chosen
+    /// from the jobs' durations.
     pub(crate) warmup: Option<Duration>,
-    /// Whether each replication lengthens the warm-up until its queues have settled. Default: true, unless `warmup` is set.
+    /// Whether each run lengthens the warm-up until its queues have settled. Default: true, unless you set `warmup`.
     pub(crate) extend_warmup: Option<bool>,
-    /// The length of the measured window. Default: 28 days or, where all demand is traces that are played once, their length.
+    /// The length of the window, the time that is measured. Default: "28d", or the length of the traces if all demand
+    /// is replayed.
     pub(crate) horizon: Duration,
-    /// Independent runs of the window, at least 2.
+    /// The number of independent runs, at least 2. More runs reduce simulation noise.
     pub(crate) replications: u32,
+    /// The seed of the random numbers. The same scenario and seed give the same result.
     pub(crate) seed: u64,
-    /// Each replication scales all demand by one lognormal factor with mean 1 and this standard deviation.
+    /// How far your forecast of demand may be wrong, as one standard deviation. Each run multiplies all demand by one
+    /// lognormal factor with a mean of 1.
     pub(crate) forecast_error: Share,
-    /// Multiplies every tenant's demand. Default: 1.
+    /// Multiplies every tenant's demand, and any fixed number of `replicas`. Default: 1.
     pub(crate) demand_scale: Option<Amount>,
-    /// The share of replications in which every target must hold, as well as in the mean.
+    /// The share of runs in which every target must hold, such as "90%". Without it, targets need hold only on average.
     pub(crate) futures: Option<Share>,
 }
 
@@ -129,22 +134,25 @@ impl Run {
     }
 }
 
-/// Where work goes, and in what order.
+/// Which waiting work starts next, and on which cards.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Scheduler {
+    /// How cards are chosen for work.
     pub(crate) placement: Policy,
+    /// Whether later work may start while earlier work waits.
     pub(crate) queue: Discipline,
+    /// How waiting work is ranked.
     pub(crate) order: Order,
-    /// How many waiting jobs backfill may not delay, as Slurm's `bf_max_job_test`.
+    /// How many jobs at the head of the queue backfill must not delay, like Slurm's `bf_max_job_test`. Default: 1.
     #[serde(skip_serializing_if = "is_one")]
     pub(crate) backfill_depth: u32,
-    /// How long evicted work keeps its cards after it is told to go.
+    /// How long evicted work keeps its cards after it is told to leave.
     pub(crate) preemption_notice: Duration,
-    /// How long work runs before it can be told to go.
+    /// How long work must have run before it can be evicted.
     pub(crate) min_run_time: Duration,
-    /// How quickly fair share forgets past use.
+    /// The time after which fair share counts past use at half its weight.
     pub(crate) fair_share_half_life: Duration,
 }
 
@@ -172,17 +180,17 @@ impl Default for Scheduler {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Policy {
-    /// The lowest node, card and start slot.
+    /// The first node, card and slot with room.
     FirstFit,
-    /// The place that is left with least free.
+    /// The fullest card with room.
     BestFit,
-    /// The place that is left with most free.
+    /// The emptiest card with room.
     Spread,
-    /// Any node that fits, then any card.
+    /// Any node with room, and then any card on it.
     Random,
     /// Fragmentation gradient descent (Weng et al., USENIX ATC 2023).
     Fgd,
-    /// The place that adds least to the waste expected from the mix of requests.
+    /// The place least likely to leave a gap that the usual mix of work cannot fill.
     #[default]
     LeastWaste,
 }
@@ -204,11 +212,11 @@ impl fmt::Display for Policy {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Discipline {
-    /// A waiting job holds back later ones, in the pools that it could use.
+    /// A waiting job holds back later jobs in the pools that it could use.
     Fifo,
-    /// Anything that fits starts.
+    /// Any job that fits starts.
     Skip,
-    /// A later job starts early only if it cannot delay the head of the queue.
+    /// A later job starts early only if it cannot delay the first in the queue.
     Backfill,
 }
 
@@ -219,40 +227,43 @@ pub(crate) enum Discipline {
 pub(crate) enum Order {
     /// By arrival alone.
     Arrival,
-    /// By priority, then arrival.
+    /// By priority, and then by arrival.
     Priority,
-    /// By priority, then the tenant's recent use for its weight, then the customer's recent use, then arrival.
+    /// By priority, then the tenant and the customer that have used least lately, and then by arrival.
     FairShare,
 }
 
-/// Money that belongs to no one pool.
+/// Money and limits that belong to the whole business.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Business {
-    /// The symbol shown before money. It converts nothing.
+    /// The symbol shown before sums of money. Nothing is converted.
     pub(crate) currency: String,
-    /// Multiplies every list price, of cards, slices and tokens. Default: 1.
+    /// Multiplies every list price, of cards, slices and tokens. Prices in existing contracts stay as they are.
+    /// Default: 1.
     pub(crate) price_scale: Option<Amount>,
-    /// Shared among the pools in proportion to their other costs.
+    /// Monthly costs that belong to no node, such as staff. The pools share them in proportion to their other costs.
     pub(crate) overhead_per_month: Amount,
-    /// Lowers the price asked. It is not revenue.
+    /// Monthly money from outside. It lowers the price to ask, and does not count as revenue.
     pub(crate) subsidy_per_month: Amount,
-    /// Carried from earlier years. A surplus lowers the price asked, and a deficit, written negative, raises it.
+    /// The surplus carried from earlier years, or a deficit as a negative number. A surplus lowers the price to ask,
+    /// and a deficit raises it.
     pub(crate) carried_balance: Option<Balance>,
-    /// The time in which the price gives that balance back, or recovers it. Default: "1y".
+    /// The time over which the price to ask gives back or recovers `carried_balance`. Default: "1y".
     pub(crate) balance_spread_over: Option<Duration>,
-    /// Who pays for the work of tenants with `billed = false`. Default: "other-funds" in a bill, or where there is a
-    /// subsidy, a carried balance or a grant; and otherwise "paying-customers".
+    /// Who pays for tenants with `billed = false`. Default: "other-funds" in `cardhour bill`, or with a subsidy, a
+    /// carried balance or a grant; otherwise "paying-customers".
     pub(crate) free_use_paid_by: Option<FreeUsePayer>,
-    /// Profit as a share of revenue, which raises the price asked.
+    /// The profit that you want, as a share of revenue. It raises the price to ask.
     pub(crate) target_margin: Share,
-    /// The time that the NPV and the statements cover. Default: until the life of the last listed hardware ends.
+    /// The time that the NPV and the yearly statements cover. Default: until the life of the last listed hardware ends.
     pub(crate) planning_period: Option<Duration>,
-    /// The most that all nodes together may draw at their peak, before PUE. Default: no limit.
+    /// The most that all nodes together may draw at their peak, before PUE. A fleet that draws more is an error, and
+    /// `plan` and `quote` stay within it. Default: no limit.
     pub(crate) power_limit_kw: Option<Amount>,
-    /// Where these sums came from, for reports. Default: "assumed".
+    /// Where these sums came from. Reports repeat it, and it changes no figure. Default: "assumed".
     pub(crate) origin: Option<Origin>,
 }
 

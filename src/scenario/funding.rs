@@ -18,10 +18,10 @@ pub(crate) struct Balance(pub(crate) f64);
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum FreeUsePayer {
-    /// A budget outside the service pays for it at the same rate as everyone else. US federal rules ask this of a
-    /// university's centre (2 CFR 200.468).
+    /// Another budget pays, at the same rate as everyone else. US federal rules (2 CFR 200.468) ask this of a
+    /// university's centre.
     OtherFunds,
-    /// The rate is raised to cover it.
+    /// The rate rises to cover the free use.
     PayingCustomers,
 }
 

@@ -39,9 +39,10 @@ impl fmt::Display for Origin {
 pub struct Input {
     /// The input's dotted key, such as `pools.main.cost`.
     pub key: String,
-    /// What its `origin` says. Without one, a trace is measured and all else is assumed.
+    /// `measured`, `fitted` or `assumed`, as its `origin` key says. By default a trace is measured, a model timed on
+    /// this hardware is fitted, and the rest is assumed.
     pub origin: Origin,
-    /// The file that it reads, if any.
+    /// The trace that it reads, if any.
     pub trace: Option<TraceUse>,
 }
 
@@ -50,19 +51,19 @@ pub struct Input {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TraceUse {
-    /// As it was written.
+    /// The trace's path, as you wrote it.
     pub path: String,
-    /// The rows that were played or billed, or that a resampling draws from.
+    /// The rows that were replayed, billed or resampled.
     pub rows_used: u64,
-    /// The others, by a reason that completes "3 rows …".
+    /// The number of other rows, by the reason for which they were set aside.
     pub rows_set_aside: IndexMap<String, u64>,
-    /// How many times its demand was offered, if not once.
+    /// What its demand was multiplied by, if not 1.
     pub scale: Option<f64>,
-    /// How many times as fast it was played, if not as recorded.
+    /// How many times as fast it was played, if not 1.
     pub pace: Option<f64>,
-    /// `days` or `weeks`, if those were drawn from it at random.
+    /// `days` or `weeks`, if it was resampled.
     pub resample: Option<String>,
-    /// What it says of the demand that follows it, if it was resampled with its own drift.
+    /// What a resampled trace says about the demand that follows it.
     pub forecast: Option<DemandForecast>,
 }
 

@@ -10,50 +10,58 @@ use super::promises::{Failures, Maintenance, Sharing};
 use super::years::{Buying, EndOfLife, PoolMarket, Purchase, Retirement};
 use crate::units::{Amount, Duration, Share};
 
-/// Nodes with one kind of card, cut in one way.
+/// A group of identical nodes.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Pool {
-    /// A name from `cardhour cards`, or from this file's `cards`.
+    /// The type of card: a name from `cardhour cards`, or from this file's `cards`.
     pub(crate) card: String,
-    /// Nodes in service as the window opens.
+    /// The nodes in service when the window opens. It may be 0 in a pool with `purchases` or `buying`.
     pub(crate) nodes: u32,
-    /// Nodes owned on top of those, which take the place of failed ones.
+    /// Further nodes that you own and hold back to replace failed ones.
     #[serde(default)]
     pub(crate) spare_nodes: u32,
+    /// The cards in each node.
     pub(crate) cards_per_node: u32,
+    /// How a card is divided among jobs.
     #[serde(default)]
     pub(crate) slicing: Slicing,
-    /// The profiles that it sells. Default: all that its slicing has, and "whole".
+    /// The only profiles that the pool sells, such as `["1g.10gb", "whole"]`. Default: all that its slicing allows, and
+    /// "whole".
     pub(crate) profiles: Option<Vec<Profile>>,
-    /// For vGPU and fractions. Default: "best-effort".
+    /// How vGPU guests or fractions on one card share its time. Default: "best-effort".
     pub(crate) sharing: Option<Sharing>,
-    /// For fractions: the cards of compute that are sold on each card. Default: 1.
+    /// For fractions: how many cards' worth of compute is sold on each card, up to 10. Memory is never oversold.
+    /// Default: 1.
     pub(crate) oversubscription: Option<Amount>,
-    /// The MIG profiles that every card is cut into, in place of cutting on demand.
+    /// The MIG profiles into which every card is permanently cut, such as `["4g.40gb", "2g.20gb", "1g.10gb"]`. It
+    /// excludes `recut` and `recut_time`. Default: cards are cut on demand.
     pub(crate) layout: Option<Vec<String>>,
-    /// Which part of a MIG card can be cut again.
+    /// When a MIG card can be cut into new slices. Default: "free-slots".
     pub(crate) recut: Option<Recut>,
-    /// How long a newly cut MIG slice is held before work can start on it.
+    /// How long it takes to cut a new MIG slice. The job holds the slice, and pays for it, meanwhile.
     pub(crate) recut_time: Option<Duration>,
-    /// Host CPUs on a node. Default: no limit.
+    /// The host CPUs in each node. Default: no limit.
     pub(crate) cpus_per_node: Option<Amount>,
-    /// Host memory on a node. Default: no limit.
+    /// The host memory in each node. Default: no limit.
     pub(crate) host_memory_gb_per_node: Option<Amount>,
-    /// Nodes are grouped in islands of this many, which a gang cannot span.
+    /// The size of an island: a group of neighbouring nodes that a gang must stay within. Default: no limit.
     pub(crate) nodes_per_island: Option<u32>,
-    /// The list price of a whole card. The break-even needs none.
+    /// The list price of a whole card for an hour. Revenue and profit need it, and the break-even does not.
     pub(crate) price_per_card_hour: Option<Amount>,
-    /// The list price of one slice of a profile, in place of its share of the card's.
+    /// List prices by profile, such as `{ "1g.10gb" = 0.50 }`. Default: the card's price times the larger of the
+    /// slice's shares of compute and memory.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) price_per_slice_hour: IndexMap<String, Amount>,
-    /// What competitors charge for a whole card of this kind, as the window opens.
+    /// What competitors charge for a whole card of this type when the window opens.
     pub(crate) market_price_per_card_hour: Option<Amount>,
     pub(crate) market: Option<PoolMarket>,
+    /// Nodes that join the pool on given dates.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) purchases: Vec<Purchase>,
+    /// Nodes that leave the pool on given dates, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) retirements: Vec<Retirement>,
     pub(crate) buying: Option<Buying>,
@@ -68,14 +76,14 @@ pub(crate) struct Pool {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Slicing {
-    /// Not at all.
+    /// Cards are sold only whole.
     #[default]
     Whole,
-    /// In slices that occupy slots at their legal starts.
+    /// Isolated slices at fixed positions on the card.
     Mig,
-    /// In equal instances, one size on a card at a time.
+    /// Equal guests, of one size on a card at a time.
     Vgpu,
-    /// In any amounts of compute and of memory.
+    /// Any amounts of compute and memory.
     Fraction,
 }
 
@@ -84,45 +92,50 @@ pub(crate) enum Slicing {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Recut {
-    /// Any free slots, while their neighbours run.
+    /// Free slots are cut while their neighbours run, as with the Kubernetes DRA driver.
     FreeSlots,
-    /// Only an empty card, which is cut wholly into the profile asked for.
+    /// Only an empty card is cut, wholly into the profile asked for, as with mig-parted.
     EmptyCards,
 }
 
-/// What a pool costs. All but energy runs for every owned node, spare or down.
+/// What the pool costs. Every owned node pays all of it but energy, even while it is spare or down.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Cost {
+    /// The purchase price of a node. It needs a `life`.
     pub(crate) capex_per_node: Amount,
     /// What a node sells for at the end of its life.
     pub(crate) residual_per_node: Amount,
-    /// The time over which capex is paid back.
+    /// The time over which the purchase price is repaid.
     pub(crate) life: Option<Duration>,
-    /// How long before the window the pool's first nodes were bought. Their price is then sunk.
+    /// How long before the window the pool's first nodes were bought. Their price is then sunk, and the NPV leaves it
+    /// out.
     pub(crate) age: Option<Duration>,
-    /// Default: "replace".
+    /// What happens to a node when its life ends. Default: "replace".
     pub(crate) end_of_life: Option<EndOfLife>,
-    /// What each purchase costs on top of its nodes, whatever its size.
+    /// A fixed cost for each purchase, however many nodes it has.
     pub(crate) capex_per_order: Option<Amount>,
-    /// A yearly rate, compounded monthly. At 0%, straight-line depreciation.
+    /// The yearly return that the money must earn, compounded monthly. "0%" gives straight-line depreciation.
     pub(crate) cost_of_capital: Share,
-    /// How many of the owned nodes a grant paid for. Their capital is left out, and their other costs count.
+    /// How many of the owned nodes a grant paid for. Their capital cost is left out, and their other costs count.
     pub(crate) grant_funded_nodes: Option<u32>,
-    /// What a healthy, empty node draws.
+    /// The power that a healthy, empty node draws.
     pub(crate) power_idle_kw: Amount,
-    /// What a fully allocated node draws. Default: its idle power.
+    /// The power that a fully allocated node draws. Default: `power_idle_kw`.
     pub(crate) power_peak_kw: Option<Amount>,
-    /// The building's power divided by the nodes'.
+    /// Power usage effectiveness: the building's power divided by the nodes' power.
     pub(crate) pue: Amount,
+    /// The price of electricity.
     pub(crate) energy_per_kwh: Amount,
+    /// The monthly cost of hosting a node.
     pub(crate) space_per_node_month: Amount,
+    /// The monthly cost of maintaining a node.
     pub(crate) support_per_node_month: Amount,
-    /// For rented hardware, in place of capex.
+    /// The rent of a card, if you rent the hardware instead of buying it.
     pub(crate) rent_per_card_hour: Amount,
-    /// Where these costs came from, for reports. Default: "assumed".
+    /// Where these costs came from. Reports repeat it, and it changes no figure. Default: "assumed".
     pub(crate) origin: Option<Origin>,
 }
 

@@ -22,7 +22,9 @@ pub(crate) enum Profile {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Fraction {
+    /// The share of a card's compute.
     pub(crate) compute: Share,
+    /// The card's memory that the fraction holds.
     pub(crate) memory_gb: Amount,
 }
 

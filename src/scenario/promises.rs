@@ -9,30 +9,31 @@ use super::origins::Origin;
 use crate::import::Reading;
 use crate::units::{Amount, Duration, Interval, Rate, Share, Varying};
 
-/// How a pool's hardware fails, spares too.
+/// How the pool's hardware fails. Spares fail too.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Failures {
-    /// The mean up time of one node, over calm, storms and relapses together.
+    /// The mean time between failures of one node. Failure storms and relapses are included in it.
     pub(crate) mtbf: Option<Duration>,
-    /// How long a failed node stays down. Default: no time.
+    /// How long a failed node stays down. Default: "0s".
     pub(crate) repair: Option<Varying<Duration>>,
-    /// A table of real outages of nodes, in place of `mtbf` and `repair`.
+    /// The path of a trace of real outages, to replay instead of `mtbf` and `repair`.
     pub(crate) trace: Option<String>,
-    /// The trace's SHA-256. A file with another is refused.
+    /// The SHA-256 hash that the trace must have. A file with another hash is an error.
     pub(crate) trace_sha256: Option<String>,
     pub(crate) read: Option<Reading>,
-    /// Faults of one card, which leave the rest of its node in service.
+    /// Failures of one card, which leave the rest of its node working.
     pub(crate) card: Option<CardFailures>,
-    /// Faults that take down several nodes at once.
+    /// Failures that take down several neighbouring nodes at once.
     pub(crate) rack: Option<RackFailures>,
     pub(crate) storms: Option<Storms>,
     pub(crate) relapse: Option<Relapse>,
-    /// The time until a spare takes a failed node's place. Default: none.
+    /// The time that a spare takes to replace a failed node. Default: "0s".
     pub(crate) failover: Option<Duration>,
-    /// Where these rates came from, for reports. Default: "measured" with a trace, and else "assumed".
+    /// Where these rates came from. Reports repeat it, and it changes no figure. Default: "measured" with a trace, and
+    /// otherwise "assumed".
     pub(crate) origin: Option<Origin>,
 }
 
@@ -41,8 +42,9 @@ pub(crate) struct Failures {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CardFailures {
-    /// The mean up time of one card.
+    /// The mean time between failures of one card.
     pub(crate) mtbf: Duration,
+    /// How long a failed card stays down.
     pub(crate) repair: Varying<Duration>,
 }
 
@@ -53,53 +55,56 @@ pub(crate) struct CardFailures {
 pub(crate) struct RackFailures {
     /// The nodes in one rack.
     pub(crate) nodes: u32,
-    /// The mean up time of one rack.
+    /// The mean time between failures of one rack.
     pub(crate) mtbf: Duration,
+    /// How long a failed rack stays down.
     pub(crate) repair: Varying<Duration>,
 }
 
-/// Spells in which all of a pool fails more often. They bunch the faults, and add none.
+/// Failure storms: spells in which the whole pool fails more often. They bunch the failures, and do not add any.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Storms {
-    /// The rate of faults in a storm, over that in calm.
+    /// How many times as often failures come in a storm as outside one.
     pub(crate) factor: Amount,
-    /// The share of all time that is stormy.
+    /// The share of all time that lies in a storm.
     pub(crate) share: Share,
-    /// The mean length of one.
+    /// The mean length of a storm.
     pub(crate) duration: Duration,
 }
 
-/// A node that fails again soon after its repair.
+/// Repairs that do not hold, so that the node soon fails again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Relapse {
     /// The share of repairs that do not hold.
     pub(crate) share: Share,
-    /// How long such a repair lasts.
+    /// The time from such a repair to the next failure.
     pub(crate) after: Varying<Duration>,
 }
 
-/// Each owned node is down for `takes` once in each `every`, `at_once` at a time, back to back.
+/// Planned downtime. Nodes go down in turn, one group straight after another.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Maintenance {
+    /// How often each node is maintained.
     pub(crate) every: Duration,
+    /// How long each node is down.
     pub(crate) takes: Duration,
-    /// Default: 1.
+    /// How many nodes are down together. Default: 1.
     pub(crate) at_once: Option<u32>,
-    /// When a round begins, from the window's opening. Default: at random in each replication.
+    /// The time from the window's opening to the start of a round. Default: random in each run.
     pub(crate) first: Option<Duration>,
-    /// A node takes no new work for this long before its turn. Default: no time.
+    /// How long before its turn a node stops taking new work. Default: "0s".
     pub(crate) drain: Option<Duration>,
-    /// Whether vGPU guests are moved to other room, if there is any, in place of being interrupted.
+    /// Whether vGPU guests move to other cards, where there is room, instead of being interrupted.
     #[serde(default)]
     pub(crate) live_migration: bool,
-    /// How long a guest stands still while it is moved, for each GB of its profile. Default: "1.2s".
+    /// How long a guest is paused while it moves, for each GB of its profile. Default: "1.2s".
     pub(crate) pause_per_gb: Option<Duration>,
 }
 
@@ -108,27 +113,28 @@ pub(crate) struct Maintenance {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Sharing {
-    /// Each takes what it needs, and all slow down alike if that is too much.
+    /// Each takes what it needs, and all slow down alike if the card is overloaded.
     #[default]
     BestEffort,
-    /// Each gets an equal part, and what one leaves goes to the others.
+    /// Each gets an equal part, and what one leaves unused goes to the others.
     Equal,
     /// None gets more than it bought.
     Fixed,
 }
 
-/// What one slice of a tenant's work really uses. Shares are of a whole card.
+/// What one slice of the work really uses, which may differ from the profile that it buys.
 #[skip_serializing_none]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Need {
-    /// The compute with which it runs at full speed.
+    /// The share of a card's compute that the work needs to run at full speed.
     pub(crate) compute: Share,
+    /// The card's memory that the work needs.
     pub(crate) memory_gb: Amount,
-    /// The memory bandwidth that it then draws. Default: too little to matter.
+    /// The share of a card's memory bandwidth that it draws at full speed. Default: too little to matter.
     pub(crate) bandwidth: Option<Share>,
-    /// The tenant buys a smaller profile if it still runs at least this fast there. Default: "100%".
+    /// The slowest speed that the tenant accepts in return for a smaller profile. Default: "100%".
     pub(crate) least_speed: Option<Share>,
 }
 
@@ -143,9 +149,9 @@ impl fmt::Display for Need {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Checkpoint {
-    /// The work between two checkpoints, or "best" for the interval that loses least to failures.
+    /// The running time between checkpoints, or "best" for the interval that loses least to failures.
     pub(crate) every: Interval,
-    /// How long one takes to write.
+    /// How long a checkpoint takes to write.
     #[serde(default)]
     pub(crate) write: Duration,
     /// How long a job takes to resume after an interruption.
@@ -158,27 +164,32 @@ pub(crate) struct Checkpoint {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Credit {
+    /// The availability below which the credit is due.
     pub(crate) below: Share,
+    /// The share of the customer's monthly bill that is given back.
     pub(crate) credit: Share,
 }
 
-/// What it costs to keep the promises, beside each pool's `support_per_node_month`.
+/// The cost of supporting customers, on top of each pool's `support_per_node_month`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Support {
+    /// The monthly cost of staff on call.
     pub(crate) on_call_per_month: Amount,
+    /// The monthly cost of monitoring a node.
     pub(crate) monitoring_per_node_month: Amount,
-    /// For each failure of a card, a node or a rack.
+    /// The cost of each failure of a card, a node or a rack.
     pub(crate) per_incident: Amount,
-    /// For each profile on each pool's price list.
+    /// The monthly cost of each profile on each pool's price list.
     pub(crate) per_profile_month: Amount,
+    /// The cost of answering a ticket.
     pub(crate) per_ticket: Amount,
-    /// The rate at which a customer opens tickets when all is well.
+    /// How often a customer opens a ticket when all is well, such as "0.5/mo".
     pub(crate) tickets_per_customer: Option<Rate>,
-    /// For each job or replica that a failure or maintenance interrupts.
+    /// The tickets opened for each job or replica that a failure or maintenance interrupts.
     pub(crate) tickets_per_interruption: Amount,
-    /// For each card-hour that was promised and not delivered.
+    /// The tickets opened for each card-hour that was promised and not delivered.
     pub(crate) tickets_per_shortfall_hour: Amount,
 }

@@ -17,45 +17,47 @@ const UTILIZATION_UNDER_A_PROMISE: Share = Share(0.8);
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tokens {
-    /// The whole prompt, cached or not.
+    /// The tokens in the prompt, cached ones included.
     pub(crate) input: Amount,
-    /// The part of that which repeats an earlier prompt.
+    /// The input tokens that repeat an earlier prompt.
     #[serde(default)]
     pub(crate) cached: Amount,
+    /// The tokens in the answer.
     pub(crate) output: Amount,
 }
 
-/// One kind of traffic that a service meets.
+/// One kind of traffic to an inference service.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Caller {
-    /// The mean rate of requests that each stand alone.
+    /// The mean rate of independent requests.
     pub(crate) load: Option<Rate>,
-    /// For agents, in place of `load`: the mean rate at which their tasks begin.
+    /// For agents, instead of `load`: the mean rate at which tasks begin.
     pub(crate) arrivals: Option<Rate>,
-    /// The conversations that each task starts at once. Default: 1.
+    /// For agents: the conversations that each task starts. Default: 1.
     pub(crate) fan_out: Option<Varying<Amount>>,
-    /// The mean number of requests in a conversation. One that fails for good ends it.
+    /// For agents: the mean number of requests in a conversation. A request that fails after all its retries ends it.
     pub(crate) steps: Option<Amount>,
-    /// From one answer to the next request.
+    /// For agents: the time from one answer to the next request.
     pub(crate) tool_time: Option<Varying<Duration>>,
-    /// Default: the service's.
+    /// The mean request size. Default: the service's.
     pub(crate) tokens: Option<Tokens>,
-    /// Default: the service's.
+    /// How this traffic rises and falls through the week. Default: the service's.
     pub(crate) shape: Option<Shape>,
+    /// The queue that these requests join. Each tier gets the capacity that higher ones leave.
     #[serde(default)]
     pub(crate) tier: Tier,
-    /// The caller gives up on a request that has waited this long, which the service then answers for nobody.
+    /// How long the caller waits for its answer to begin. If it gives up, the service still does the work.
     pub(crate) timeout: Option<Duration>,
-    /// Further attempts after one has timed out or been turned away.
+    /// How many more times a request is tried after it times out or is dropped.
     #[serde(default)]
     pub(crate) retries: u32,
-    /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
+    /// The pause before the first retry. It doubles with each retry, and is shortened at random by up to a quarter.
     #[serde(default)]
     pub(crate) backoff: Duration,
-    /// Retries are held to this share of first attempts.
+    /// A cap on retries, as a share of first attempts.
     pub(crate) retry_budget: Option<Share>,
 }
 
@@ -66,38 +68,39 @@ pub(crate) struct Caller {
 pub(crate) enum Tier {
     /// Served first.
     Priority,
-    /// At the list price.
+    /// Served next, at the list price.
     #[default]
     Standard,
     /// Served last, within `batch_timeout`.
     Batch,
 }
 
-/// List prices. The service's `tariff` can take discounts off them by the hour.
+/// Prices for a million tokens.
 #[skip_serializing_none]
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TokenPrice {
-    /// For input that is not cached.
+    /// The price of a million input tokens that are not cached.
     pub(crate) input_per_million: Amount,
-    /// Default: as other input.
+    /// The price of a million cached input tokens. Default: `input_per_million`.
     pub(crate) cached_per_million: Option<Amount>,
+    /// The price of a million output tokens.
     pub(crate) output_per_million: Amount,
-    /// What the priority tier pays, as a factor on these. Default: 1.
+    /// What these prices are multiplied by in the priority tier. Default: 1.
     pub(crate) priority_factor: Option<Amount>,
-    /// What the batch tier pays, as a multiple of these prices. Default: 1.
+    /// What these prices are multiplied by in the batch tier. Default: 1.
     pub(crate) batch_factor: Option<Amount>,
 }
 
-/// How requests bunch within a minute or so. Default: no more than Poisson arrivals do.
+/// How requests bunch together within a minute or so. Without it, they arrive independently.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bursts {
-    /// The variance of a minute's count of requests, over its mean.
+    /// The variance of the number of requests in a minute, divided by its mean. Independent arrivals give 1.
     pub(crate) variance_ratio: Amount,
-    /// The time in which the correlation of the rate falls to 1/e.
+    /// Roughly how long a burst lasts: the time in which the rate's correlation falls to 1/e.
     pub(crate) memory: Duration,
 }
 

@@ -23,7 +23,7 @@ pub(crate) enum Shape {
 pub(crate) enum ShapeName {
     /// One level at all hours.
     Flat,
-    /// A smooth curve with its peak at 15:00, 2.5 times its trough.
+    /// A smooth curve that peaks at 15:00, at 2.5 times its lowest level.
     Daily,
     /// Three times as high from 09:00 to 18:00, Monday to Friday.
     OfficeHours,

@@ -45,64 +45,70 @@ macro_rules! tenants {
 
 tenants! {
     shared {
-        /// What one slice is: "whole", a MIG or vGPU profile, a fraction, or the "smallest" that covers its `need`.
-        /// Default: the smallest if it has a need, and else whole.
+        /// The size of one slice: "whole", a MIG or vGPU profile such as "3g.40gb" or "8C", a fraction, or "smallest"
+        /// for the smallest that covers `need`. Default: "smallest" with a `need`, and otherwise "whole".
         #[serde(skip_serializing_if = "Option::is_none")]
         profile: Option<Profile>,
         #[serde(skip_serializing_if = "Option::is_none")]
         need: Option<Need>,
-        /// How demand moves through the week: a name, or 24 or 168 hourly steps from Monday 00:00.
+        /// How demand rises and falls through the week: a name, or a list of 24 or 168 hourly weights from Monday
+        /// 00:00. It does not change the mean.
         #[serde(default)]
         shape: Shape,
-        /// Busy and quiet spells.
+        /// Random busy and quiet spells.
         #[serde(skip_serializing_if = "Option::is_none")]
         swings: Option<Swings>,
-        /// A rush before the end of March, June, September and December.
+        /// A rush of demand before the end of March, June, September and December.
         #[serde(skip_serializing_if = "Option::is_none")]
         quarter_end: Option<QuarterEnd>,
-        /// Compound growth of demand from the window's opening.
+        /// Compound growth of demand from the window's opening, such as "5%/mo" or "-20%/y".
         #[serde(skip_serializing_if = "Option::is_none")]
         growth: Option<Growth>,
-        /// How far the level of demand wanders, as in "10%/mo". Default: what a resampled trace shows, and else "none".
+        /// How far the level of demand may wander, such as "10%/mo", or "none". It may also be a table, or a list with
+        /// a factor for each day, whose last factor holds from then on. Default: what a resampled trace shows, and
+        /// otherwise "none".
         #[serde(skip_serializing_if = "Option::is_none")]
         drift: Option<Drift>,
-        /// The pools that it may use. Default: every pool that offers the profile.
+        /// The pools that the tenant may use. Default: every pool that sells its profile.
         #[serde(skip_serializing_if = "Option::is_none")]
         pools: Option<Vec<String>>,
-        /// How fast its work runs in each pool. Default: 1.
+        /// How fast its work runs in each pool, such as `{ b200 = 2.2 }`. Speed divides durations and multiplies
+        /// `replica_capacity`. Default: 1.
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
         speed: IndexMap<String, Amount>,
-        /// Host CPUs for each slice.
+        /// The host CPUs that each slice needs.
         #[serde(skip_serializing_if = "Option::is_none")]
         cpus_per_slice: Option<Amount>,
-        /// Host memory for each slice.
+        /// The host memory that each slice needs.
         #[serde(skip_serializing_if = "Option::is_none")]
         host_memory_gb_per_slice: Option<Amount>,
-        /// Higher goes first, and evicts lower preemptible work.
+        /// Work of a higher priority starts first, and may evict preemptible work of a lower one.
         #[serde(default)]
         priority: i32,
-        /// Whether work of a higher priority may evict it.
+        /// Whether work of a higher priority may evict this tenant's work.
         #[serde(default)]
         preemptible: bool,
-        /// The most that it may hold at once.
+        /// The most cards that the tenant may hold at once, over all pools. Default: no limit.
         #[serde(skip_serializing_if = "Option::is_none")]
         quota_cards: Option<Amount>,
-        /// Cards that others may borrow, and that it takes back by evicting them.
+        /// The cards that the tenant can always get, by evicting others who borrowed them. It may not exceed
+        /// `quota_cards`.
         #[serde(skip_serializing_if = "Option::is_none")]
         guaranteed_cards: Option<Amount>,
-        /// The tenant's claim beside other tenants under fair share. Default: 1.
+        /// The tenant's entitlement under `order = "fair-share"`, relative to other tenants. Default: 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         fair_share_weight: Option<Amount>,
-        /// The tenant is a segment of this many customers, each reserving, billed and leaving on its own.
+        /// The number of customers in the tenant. Each reserves, is billed and may leave on its own.
         #[serde(default = "one")]
         customers: u32,
-        /// How their shares of its demand compare. Default: all alike.
+        /// The distribution of the customers' relative sizes. They take evenly spaced quantiles of it. Default: equal
+        /// sizes.
         #[serde(skip_serializing_if = "Option::is_none")]
         customer_sizes: Option<Varying<Amount>>,
-        /// False for one that uses the fleet and pays nothing.
+        /// Whether the tenant pays for what it uses.
         #[serde(default = "yes")]
         billed: bool,
-        /// The tariff that it pays. Default: the list price.
+        /// The name of the tariff on which it pays for use that no reservation covers. Default: the list price.
         #[serde(skip_serializing_if = "Option::is_none")]
         tariff: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,111 +117,122 @@ tenants! {
         response: Option<Response>,
         #[serde(skip_serializing_if = "Option::is_none")]
         churn: Option<Churn>,
-        /// Where its demand came from, for reports. Default: "measured" with a trace, and else "assumed".
+        /// Where this demand came from. Reports repeat it, and it changes no figure. Default: "measured" with a trace,
+        /// and otherwise "assumed".
         #[serde(skip_serializing_if = "Option::is_none")]
         origin: Option<Origin>,
     }
 
     /// A tenant that submits jobs.
     JobTenant {
-        /// The mean rate of Poisson arrivals.
+        /// The mean rate of arrivals, which come independently and at random. Give this or `trace`.
         pub(crate) arrivals: Option<Rate>,
-        /// Independent jobs per arrival, such as a sweep. Default: 1.
+        /// The number of jobs that each arrival brings. Default: 1.
         pub(crate) fan_out: Option<Varying<Amount>>,
-        /// Slices that start together or not at all. Default: 1.
+        /// The number of slices, or whole cards, that a job needs at once. Default: 1.
         pub(crate) count: Option<Varying<Amount>>,
-        /// How long a job runs, at speed 1.
+        /// How long a job runs at speed 1. Give this, `sizes` or `trace`.
         pub(crate) duration: Option<Varying<Duration>>,
-        /// Kinds of job, in place of `count` and `duration`, for where large jobs run longer.
+        /// A mix of kinds of job, each with its own count and duration. Use it where large jobs run longer.
         pub(crate) sizes: Option<Vec<Size>>,
-        /// A table of real jobs, in place of `arrivals`, `count` and `duration`.
+        /// The path of a trace of real jobs. It replaces `arrivals`, `fan_out`, `duration`, `sizes`, `shape`, `swings`,
+        /// `quarter_end` and `growth`, and also `count` if it has counts.
         pub(crate) trace: Option<String>,
-        /// The trace's SHA-256. A file with another is refused.
+        /// The SHA-256 hash that the trace must have. A file with another hash is an error.
         pub(crate) trace_sha256: Option<String>,
         pub(crate) read: Option<Reading>,
-        /// How many times the trace's jobs to offer. Default: 1.
+        /// Multiplies the number of jobs in the trace. Default: 1.
         pub(crate) scale: Option<Amount>,
-        /// Each replication draws whole days or weeks of the trace at random. Default: it is played once, as it is.
+        /// Makes each run draw its own days or weeks from the trace, as a forecast. Default: the trace is replayed
+        /// once.
         pub(crate) resample: Option<Resample>,
-        /// How long an attempt waits to start.
+        /// How long a job waits to start before it retries or gives up.
         #[serde(default = "forever")]
         pub(crate) patience: Varying<Patience>,
-        /// Further attempts after patience runs out.
+        /// How many more times a job tries after its patience runs out.
         #[serde(default)]
         pub(crate) retries: u32,
-        /// The pause before a retry. It doubles each time, times uniform(0.75, 1).
+        /// The pause before the first retry. It doubles with each retry, and is shortened at random by up to a quarter.
         #[serde(default)]
         pub(crate) backoff: Duration,
-        /// A job is stopped after running this long. Backfill plans by it.
+        /// The running time after which a job is stopped. Backfill plans by it.
         pub(crate) time_limit: Option<Duration>,
-        /// Default: none, so that an interrupted job starts afresh.
+        /// How jobs save their progress. Without it, an interrupted job starts again from the beginning.
         pub(crate) checkpoint: Option<Checkpoint>,
-        /// The service that the price is meant to buy.
+        /// The service level that the tenant must get.
         pub(crate) target: Option<JobTarget>,
     }
 
     /// A service that keeps replicas running.
     ServiceTenant {
-        /// The mean rate of requests.
+        /// The mean rate of requests. Give this, `trace` or `callers`.
         pub(crate) load: Option<Rate>,
-        /// A table of real requests, or of the load at each time, in place of `load`.
+        /// The path of a trace of real requests, or of their rate over time, instead of `load`.
         pub(crate) trace: Option<String>,
-        /// The trace's SHA-256. A file with another is refused.
+        /// The SHA-256 hash that the trace must have. A file with another hash is an error.
         pub(crate) trace_sha256: Option<String>,
         pub(crate) read: Option<Reading>,
-        /// How many times the trace's load to offer. Default: 1.
+        /// Multiplies the load in the trace. Default: 1.
         pub(crate) scale: Option<Amount>,
-        /// How many times as fast to play the trace. Default: 1.
+        /// Plays the trace this many times as fast. Default: 1.
         pub(crate) pace: Option<Amount>,
-        /// Each replication draws whole days or weeks of the trace at random. Default: it is played once, as it is.
+        /// Makes each run draw its own days or weeks from the trace, as a forecast. Default: the trace is replayed
+        /// once.
         pub(crate) resample: Option<Resample>,
-        /// What it serves: a name from `cardhour models`, or from this file's `models`.
+        /// The language model: a name from `cardhour models` or from this file's `models`, or the path of a Hugging
+        /// Face `config.json`. A replica takes whole cards, or one slice.
         pub(crate) model: Option<String>,
         /// The precision of the weights. Default: the model's usual one.
         pub(crate) quantization: Option<Quantization>,
         /// The precision of the KV cache. Default: the model's usual one, which for a built-in model is "fp16".
         pub(crate) kv_cache: Option<Quantization>,
-        /// The most requests that a replica runs at once. Default: as many as its KV cache holds.
+        /// The most requests that a replica works on at once. Default: as many as its KV cache holds.
         pub(crate) max_batch: Option<u32>,
-        /// The longest time from one output token to the next. It caps the batch.
+        /// The longest time allowed from one output token to the next. It limits the batch.
         pub(crate) max_time_per_token: Option<Duration>,
-        /// The mean request of `load`. With this or `callers`, its traffic is counted in tokens and can queue.
+        /// The mean request size.
         pub(crate) tokens: Option<Tokens>,
-        /// Further traffic, each with its own requests, tier and patience.
+        /// Further kinds of traffic, each with its own request size, tier and timeout. The service's `swings`,
+        /// `spikes`, `drift` and `growth` move them all together.
         #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
         pub(crate) callers: IndexMap<String, Caller>,
-        /// With a price, the service is billed by the token, and not for its cards.
+        /// List prices for tokens. With them, the service is billed for tokens instead of cards, and its tariff's
+        /// `discount`, `windows` and `sla` apply.
         pub(crate) price: Option<TokenPrice>,
-        /// What competitors charge for the same tokens, as the window opens.
+        /// What competitors charge for the same tokens when the window opens.
         pub(crate) market_price: Option<TokenPrice>,
         pub(crate) bursts: Option<Bursts>,
-        /// A request that would wait longer is turned away, and costs no work. Default: "10s".
+        /// How long a request may wait before the service drops it. The default is an assumption. Default: "10s".
         pub(crate) queue_timeout: Option<Patience>,
-        /// As `queue_timeout`, for the batch tier. Default: "24h".
+        /// How long a request in the batch tier may wait. The default is an assumption. Default: "24h".
         pub(crate) batch_timeout: Option<Duration>,
-        /// A prefix that is not used again within this long must be prefilled again. Default: it is kept.
+        /// How long an agent's prompt stays cached. After a longer `tool_time`, it is prefilled again and billed as
+        /// fresh input. Default: for ever.
         pub(crate) cache_lifetime: Option<Duration>,
-        /// Sudden surges of load.
+        /// Sudden surges of load, at random times. Where two overlap, the larger applies.
         pub(crate) spikes: Option<Spikes>,
-        /// The requests that one replica serves, at speed 1, in place of a `model`.
+        /// The rate of requests that one replica serves at speed 1. Give this or `model`.
         pub(crate) replica_capacity: Option<Rate>,
-        /// Slices in one replica.
+        /// The number of slices, or whole cards, in one replica.
         #[serde(default = "one")]
         pub(crate) count: u32,
-        /// A fixed number of replicas, in place of autoscaling.
+        /// A fixed number of replicas, instead of autoscaling. There must be one for each customer at least.
         pub(crate) replicas: Option<u32>,
-        /// The service wants ceil(load / (replica_capacity x this)) replicas.
+        /// How busy the autoscaler aims to keep each replica. Default: "100%", or "80%" with a target for the time to
+        /// first token.
         #[serde(default = "all")]
         pub(crate) target_utilization: Share,
+        /// The fewest replicas that the autoscaler keeps.
         pub(crate) min_replicas: Option<u32>,
+        /// The most replicas that the autoscaler asks for. It must allow one for each customer. Default: no limit.
         pub(crate) max_replicas: Option<u32>,
-        /// A new replica is held and billed this long before it serves.
+        /// The time that a new replica takes to start serving. It is held and billed meanwhile.
         #[serde(default)]
         pub(crate) cold_start: Duration,
-        /// The service keeps the most replicas that it wanted in this long.
+        /// How long the autoscaler keeps a replica that it no longer needs.
         #[serde(default)]
         pub(crate) scale_down_after: Duration,
-        /// The service that the price is meant to buy.
+        /// The service level that the tenant must get.
         pub(crate) target: Option<ServiceTarget>,
     }
 }
@@ -253,17 +270,18 @@ pub(crate) enum Resample {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Size {
-    /// This size's share of the jobs, relative to the other weights.
+    /// The share of jobs that are of this kind, relative to the other weights.
     pub(crate) weight: Amount,
+    /// The number of slices that each such job needs at once.
     #[serde(default = "one")]
     pub(crate) count: u32,
-    /// How many jobs of this size come together, as in a sweep. Each draws its own duration. Default: 1.
+    /// How many such jobs are submitted together, as in a parameter sweep. Each draws its own duration. Default: 1.
     pub(crate) copies: Option<Varying<Amount>>,
-    /// Default: the tenant's.
+    /// How long such a job runs at speed 1. Default: the tenant's.
     pub(crate) duration: Option<Varying<Duration>>,
-    /// Default: the tenant's.
+    /// The size of each slice. Default: the tenant's.
     pub(crate) profile: Option<Profile>,
-    /// Default: the tenant's.
+    /// What each slice really uses. Default: the tenant's.
     pub(crate) need: Option<Need>,
 }
 
@@ -272,9 +290,9 @@ pub(crate) struct Size {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Swings {
-    /// The factor's standard deviation.
+    /// The size of the swings: the standard deviation of a lognormal factor on demand.
     pub(crate) sd: Share,
-    /// The time in which the correlation of its logarithm falls to 1/e.
+    /// Roughly how long a spell lasts: the time in which the factor's correlation falls to 1/e.
     pub(crate) memory: Duration,
 }
 
@@ -283,7 +301,9 @@ pub(crate) struct Swings {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct QuarterEnd {
+    /// What demand is multiplied by in the rush.
     pub(crate) factor: Amount,
+    /// How long the rush lasts.
     pub(crate) duration: Duration,
 }
 
@@ -292,36 +312,45 @@ pub(crate) struct QuarterEnd {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Spikes {
+    /// How often a spike begins, such as "2/d".
     pub(crate) arrivals: Rate,
+    /// What the load is multiplied by in a spike.
     pub(crate) factor: Varying<Amount>,
+    /// How long a spike lasts.
     pub(crate) duration: Varying<Duration>,
 }
 
-/// The most that a job tenant accepts.
+/// The service level that a tenant with jobs must get.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct JobTarget {
+    /// The largest share of jobs that may be refused.
     pub(crate) refused_share: Option<Share>,
+    /// The longest mean wait allowed.
     pub(crate) mean_wait: Option<Duration>,
+    /// The time within which 99% of jobs must start.
     pub(crate) p99_wait: Option<Duration>,
-    /// A least value, unlike the others.
+    /// The least share of its profile's promised performance that the tenant must get.
     pub(crate) delivered_share: Option<Share>,
 }
 
-/// The least shares and the longest times that a service accepts.
+/// The service level that an inference service or a contract must get.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServiceTarget {
+    /// The lowest availability allowed.
     pub(crate) availability: Option<Share>,
+    /// The least share of requests that must be served.
     pub(crate) served_share: Option<Share>,
+    /// The least share of its profile's promised performance that the tenant must get.
     pub(crate) delivered_share: Option<Share>,
-    /// For a service with a `model`: the longest median time from a served request's arrival to its first token.
+    /// With a `model`: the time within which half of the served requests must get their first token.
     pub(crate) p50_time_to_first_token: Option<Duration>,
-    /// As `p50_time_to_first_token`, for the 99th percentile.
+    /// With a `model`: the time within which 99% of the served requests must get their first token.
     pub(crate) p99_time_to_first_token: Option<Duration>,
 }
 

@@ -17,25 +17,26 @@ pub(crate) const LIST: &str = "list";
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Tariff {
-    /// Off list at all hours outside the windows.
+    /// The discount off the list price, at all hours that `windows` does not cover.
     pub(crate) discount: Share,
-    /// Where they overlap, the deepest discount applies.
+    /// Discount hours: times of the week with a discount of their own. Where two overlap, the larger discount applies.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) windows: Vec<Window>,
-    /// A shorter job is billed for this long, once.
+    /// The least time for which a job or a replica is billed.
     pub(crate) minimum: Option<Duration>,
-    /// A job's time is rounded up to a multiple of this.
+    /// The billed time of a job or a replica is rounded up to a multiple of this.
     pub(crate) increment: Option<Duration>,
-    /// Further discounts on each customer's monthly volume.
+    /// Volume discounts, on each customer's card-hours in a billing month.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) tiers: Vec<Tier>,
-    /// How long a reservation holds its price, and its customer. Default: it holds neither.
+    /// For a reservation: how long its price is fixed and its customer is bound. Default: no commitment.
     pub(crate) term: Option<Duration>,
-    /// The share of a term's bill that is paid at its start.
+    /// The share of a term's bill that is paid at its start. It changes cash flow, and not profit.
     pub(crate) upfront: Option<Share>,
-    /// Spot work is evicted by any other, and may run on spares and on unused reservations.
+    /// Whether this is a spot tariff. Any other work evicts spot work, which may run on spares and unused reservations.
     pub(crate) spot: bool,
-    /// Credits for a service, by each customer's availability in each month. The largest that applies is given.
+    /// Credits for an inference service whose availability in a month falls short. Only the largest that applies is
+    /// paid.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) sla: Vec<Credit>,
 }
@@ -45,13 +46,14 @@ pub(crate) struct Tariff {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Window {
-    /// The days on which it opens. Default: all.
+    /// The days on which the discount hours begin. Default: every day.
     #[serde(default)]
     pub(crate) days: Days,
+    /// The time of day at which they begin.
     pub(crate) from: TimeOfDay,
-    /// If this is no later than `from`, it is on the next day.
+    /// The time of day at which they end. If it is not later than `from`, it is on the next day.
     pub(crate) to: TimeOfDay,
-    /// The discount in this window, in place of the tariff's.
+    /// The discount in these hours. It replaces the tariff's own.
     pub(crate) discount: Share,
 }
 
@@ -60,96 +62,101 @@ pub(crate) struct Window {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tier {
+    /// The monthly card-hours above which the discount applies.
     pub(crate) above_card_hours: Amount,
-    /// Off what would otherwise be paid.
+    /// A further discount on the card-hours above that volume.
     pub(crate) discount: Share,
 }
 
-/// Cards that are paid for every hour, used or not, and lent only to preemptible work.
+/// A reservation: cards that the tenant pays for in every hour, used or not.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reserve {
-    /// The tariff that gives its discount, term and upfront part.
+    /// The tariff that gives the reservation's discount, term and upfront share. Give this or `tariffs`.
     pub(crate) tariff: Option<String>,
-    /// A menu of such tariffs, in place of `tariff`. Customers take the one that they expect to cost least.
+    /// A choice of tariffs. Each customer takes the one that it expects to cost least.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) tariffs: Vec<String>,
-    /// For the whole tenant, shared among its customers by size. With "best", each customer chooses.
+    /// The cards reserved, shared among the tenant's customers by size. With "best", each customer reserves the number
+    /// that costs it least.
     pub(crate) cards: ReservedCards,
-    /// Default: the pool that the tenant tries first. Customers with jobs, a `response` and "best" each choose.
+    /// The pool in which the cards are reserved. Default: the first that the tenant tries; with jobs, a `response` and
+    /// "best", each customer chooses.
     pub(crate) pool: Option<String>,
-    /// For a contract that exists already: what is left of its term. It then renews on the tariff.
+    /// For a reservation that is already signed: the time left on it. It then renews on the tariff.
     pub(crate) remaining: Option<Duration>,
-    /// The price in that contract. Default: the tariff's.
+    /// The fixed price in that signed reservation. Default: the tariff's.
     pub(crate) price_per_card_hour: Option<Amount>,
 }
 
-/// How a tenant answers prices; all of it is assumption. With this table, even empty, its work
-/// tries first the pool that is cheapest for its speed.
+/// How the tenant responds to prices. All of it is an assumption. Even an empty table makes work try first the pool
+/// where it costs least.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Response {
-    /// The price of a card-hour of work at speed 1 at which its demand is as written. It moves with the market.
+    /// The price, for a card-hour of work at speed 1, at which demand is what you wrote. It moves with the market.
     pub(crate) reference_price_per_card_hour: Option<Amount>,
-    /// For a service that is billed by the token: the prices at which its demand is as written.
+    /// For a service billed by the token: the prices at which demand is what you wrote.
     pub(crate) reference_price: Option<TokenPrice>,
-    /// Volume scales by (price / reference price) ^ -elasticity, at the price that each piece of work would pay.
+    /// The percentage by which demand falls when the price rises by 1%. Write it without a minus sign.
     pub(crate) elasticity: Option<Amount>,
     /// The most that a low price can multiply demand by. Default: 4.
     pub(crate) max_volume: Option<Amount>,
-    /// Some jobs and customers prefer a pool that is dearer for their work by less than this. Default: "0%".
+    /// For jobs: how much dearer a pool can be and still be the first choice of some jobs. Default: "0%".
     pub(crate) indifference: Option<Share>,
-    /// The share of its jobs that may be put off for a lower bill.
+    /// The share of jobs that would start later for a lower bill.
     pub(crate) flexible: Option<Share>,
+    /// The longest that a flexible job would be put off.
     pub(crate) max_delay: Option<Duration>,
-    /// What putting a job off costs its owner, as a share of its list-price bill.
+    /// What a delay costs a job's owner, as a share of the job's bill at list price, such as "2%/h".
     pub(crate) delay_cost: Option<Varying<ShareRate>>,
-    /// A spot tariff, which a job takes if there is room and it is cheaper after lost work.
+    /// The name of a spot tariff. A job takes it if there is room, and if it is cheaper even after lost work.
     pub(crate) spot_tariff: Option<String>,
-    /// The share of its jobs that would consider spot. Default: all.
+    /// The share of jobs that would consider spot. Default: "100%".
     pub(crate) interruptible: Option<Share>,
 }
 
-/// How fast customers leave; all of it is assumption. The rates add up.
+/// How fast customers leave. The rates add up, and all are assumptions.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Churn {
-    /// Whatever the operator does.
+    /// The rate at which customers leave whatever you do, such as "2%/mo".
     pub(crate) rate: Option<ShareRate>,
-    /// The added rate of leaving if all of a customer's work is refused. If half is refused, it leaves at half of this rate.
+    /// The added rate for a customer whose work is all refused. If half is refused, half of this rate is added.
     pub(crate) if_refused: Option<ShareRate>,
-    /// The added rate of leaving if all of a customer's jobs waited longer than `long_wait`.
+    /// The added rate for a customer whose jobs all wait longer than `long_wait`. It scales like `if_refused`.
     pub(crate) if_waiting: Option<ShareRate>,
+    /// The wait that customers count as too long.
     pub(crate) long_wait: Option<Duration>,
-    /// The added rate of leaving if neighbours left a customer none of the performance that it was promised.
+    /// The added rate for a customer that gets none of its promised performance. It scales like `if_refused`.
     pub(crate) if_slowed: Option<ShareRate>,
-    /// For each 10% by which its price is above the market's.
+    /// The added rate for each 10% that a customer pays above the market's price.
     pub(crate) if_undercut: Option<ShareRate>,
-    /// The mean time until a like customer comes in its place. Default: none does.
+    /// The mean time until a similar customer replaces one that left. Default: never.
     pub(crate) replaced_after: Option<Duration>,
 }
 
-/// How competitors' prices move; all of it is assumption. They start at each pool's `market_price_per_card_hour`.
+/// How competitors' prices move, and how demand responds to them. All of it is an assumption.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(crate) struct Market {
-    /// The expected change, such as "-20%/y". Prices move at the start of each month.
+    /// The expected change in competitors' prices, such as "-20%/y". Prices move at the start of each month.
     pub(crate) price_change: Option<Growth>,
-    /// How uncertain the price a year ahead is: the standard deviation of its logarithm.
+    /// How uncertain their price is a year ahead, as the standard deviation of its logarithm.
     pub(crate) volatility: Share,
-    /// How far our list prices follow the market's. At 0% they stay, and competitors undercut them.
+    /// How much of each move your own list prices follow. At "0%" they stay where they are.
     pub(crate) follow: Share,
-    /// How far above the market's price work can be sold before any of it goes to competitors.
+    /// How far above the market's price you can charge before any work goes to competitors.
     pub(crate) tolerated_premium: Share,
-    /// How far above that tolerated price half of the work has gone. Default: "20%".
+    /// The further premium, above the tolerated price, at which half of the work has gone. Default: "20%".
     pub(crate) halving_premium: Option<Share>,
 }
 

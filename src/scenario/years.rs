@@ -12,16 +12,20 @@ use crate::units::{Amount, Duration, Growth, Micros, Quantity, Share, When, hour
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Purchase {
-    /// The delivery. Nodes that came before the window opens have that age, and their price is sunk.
+    /// When the nodes are delivered. Nodes delivered before the window opens have that age, and their price is sunk.
     pub(crate) at: When,
+    /// How many nodes are delivered.
     pub(crate) nodes: u32,
+    /// The price of each node. Default: the pool's.
     pub(crate) capex_per_node: Option<Amount>,
-    /// Default: the same share of its capex as the pool's.
+    /// What each node sells for at the end of its life. Default: the same share of its price as the pool's.
     pub(crate) residual_per_node: Option<Amount>,
+    /// The time over which the price is repaid. Default: the pool's.
     pub(crate) life: Option<Duration>,
-    /// With this, the nodes are rented, and have no capex.
+    /// Rents the nodes instead of buying them. They still pay the pool's energy, space and support, so give them their
+    /// own pool if the rent covers those.
     pub(crate) rent_per_card_hour: Option<Amount>,
-    /// For rented nodes: they go back after this long. Default: they stay.
+    /// For rented nodes: how long you keep them. Default: for ever.
     pub(crate) term: Option<Duration>,
 }
 
@@ -31,27 +35,29 @@ pub(crate) struct Purchase {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Retirement {
+    /// When the nodes leave.
     pub(crate) at: When,
+    /// How many nodes leave.
     pub(crate) nodes: u32,
-    /// Default: their `residual_per_node`.
+    /// What each node sells for. Default: its `residual_per_node`.
     pub(crate) resale_per_node: Option<Amount>,
 }
 
-/// What `cardhour plan` may do with a pool.
+/// What `cardhour plan` and `cardhour quote` may buy or retire in this pool.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Buying {
-    /// It may take deliveries, and retire nodes, at each multiple of this from the opening.
+    /// Deliveries and retirements may happen at each multiple of this time from the window's opening.
     pub(crate) every: Duration,
-    /// From an order to its delivery. Default: none.
+    /// The time from an order to its delivery. Default: "0s".
     pub(crate) lead_time: Option<Duration>,
     /// The most nodes that the pool may own. Default: no limit.
     pub(crate) max_nodes: Option<u32>,
-    /// What a node would sell for as the window opens. Default: its `residual_per_node`.
+    /// What a used node would sell for when the window opens. Default: its `residual_per_node`.
     pub(crate) resale_per_node: Option<Amount>,
-    /// How that and the price of a new node move, such as "-20%/y". Default: they stay.
+    /// How the prices of new and used nodes move, such as "-20%/y". Default: no change.
     pub(crate) price_change: Option<Growth>,
 }
 
@@ -72,24 +78,25 @@ impl Buying {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum EndOfLife {
-    /// It is sold for its residual, and a like one is bought at the same price.
+    /// The node is sold for its residual value, and another is bought at the same price.
     #[default]
     Replace,
-    /// It runs on, with no charge for capital.
+    /// The node runs on, with no further capital cost.
     Keep,
-    /// It is sold for its residual.
+    /// The node is sold for its residual value.
     Retire,
 }
 
-/// How competitors' prices for one pool's card move, in place of `market.price_change`.
+/// How competitors' prices for this pool's card move. It overrides `market.price_change`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PoolMarket {
-    /// The expected change, such as "-25%/y" or "10%/y".
+    /// The expected change in their prices, such as "-25%/y" or "10%/y".
     pub(crate) price_change: Option<Growth>,
-    /// The expected prices, in place of that. They move steadily from one to the next, and stay at the last.
+    /// Their expected prices at given times, instead of `price_change`. The price moves steadily from one to the next,
+    /// and stays at the last.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) path: Vec<DatedPrice>,
 }
@@ -99,23 +106,25 @@ pub(crate) struct PoolMarket {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct DatedPrice {
+    /// When the price is reached.
     pub(crate) at: When,
+    /// What competitors then charge for a whole card.
     pub(crate) price_per_card_hour: Amount,
 }
 
-/// A level loan on each purchase. It changes cash, and not the NPV.
+/// A loan on each purchase, repaid in equal monthly sums. It changes cash flow, and not the NPV.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Financing {
-    /// The share of the price that is borrowed.
+    /// The share of each purchase that is borrowed.
     pub(crate) debt_share: Share,
-    /// A yearly rate, compounded monthly.
+    /// The yearly rate of interest, compounded monthly.
     pub(crate) interest: Share,
-    /// It is repaid in equal sums at the end of each month.
+    /// The time over which each loan is repaid.
     pub(crate) term: Duration,
-    /// The covenant: the least EBITDA over debt service that the lender allows in any year. Default: 1.
+    /// The covenant: the lowest debt cover that the lender allows in any year. Default: 1.
     pub(crate) min_debt_cover: Option<Amount>,
 }
 

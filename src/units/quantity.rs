@@ -157,7 +157,7 @@ impl Quantity for Share {
 
     fn from_number(number: f64) -> Result<Self, String> {
         if number > 1.0 {
-            return Err(format!("{number} is more than a whole; for a percentage, write \"{number}%\""));
+            return Err(format!("{number} would be over 100%; for a percentage, write \"{number}%\""));
         }
         Ok(Self(number))
     }

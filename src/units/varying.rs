@@ -47,16 +47,27 @@ enum Family {
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schemas", schemars(rename = "DistributionOf{Q}"))]
 struct DistributionKeys<Q> {
+    /// The family of the distribution, which decides the other keys that it takes.
     dist: Family,
+    /// The mean, for `exponential`, `lognormal`, `pareto` or `weibull`.
     mean: Option<Q>,
+    /// The median, for `lognormal`. Give `mean` or `p99` with it.
     median: Option<Q>,
+    /// The 99th percentile, for `lognormal`.
     p99: Option<Q>,
+    /// The smallest value, for `uniform`, or for `pareto` instead of `mean`.
     min: Option<Q>,
+    /// The largest value, for `uniform`.
     max: Option<Q>,
+    /// The scale, for `weibull` instead of `mean`.
     scale: Option<Q>,
+    /// The shape parameter: above 1 for `pareto`, and from 0.05 to 1000 for `weibull`.
     shape: Option<Amount>,
+    /// The values, for `choice` or `quantiles`.
     values: Option<Vec<Q>>,
+    /// For `choice`: the relative chance of each value. Default: equal.
     weights: Option<Vec<Amount>>,
+    /// For `quantiles`: the percentile of each value, rising from "0%" to "100%". Straight lines join the values.
     at: Option<Vec<Share>>,
 }
 

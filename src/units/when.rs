@@ -38,7 +38,7 @@ impl Quantity for When {
 
     fn from_text(text: &str) -> Result<Self, String> {
         let when = date_in(text).map(Self::On).or_else(|| Duration::from_text(text).ok().map(Self::After));
-        when.ok_or_else(|| format!("\"{text}\" is not a moment; write {}", Self::EXPECTED))
+        when.ok_or_else(|| format!("\"{text}\" is not a date or a duration; write {}", Self::EXPECTED))
     }
 
     fn from_number(number: f64) -> Result<Self, String> {

@@ -96,5 +96,5 @@ fn it_shows_the_price_to_ask_and_says_why_a_variant_changes_nothing() {
     let folder =
         crate::support::Folder::with(&format!("{}[business]\ntarget_margin = '10%'", crate::support::LOSS_MODEL));
     let screen = folder.output("compare s.toml --variant tariffs.unused.discount=25%");
-    assert!(screen.contains("Asking price") && screen.contains("tariffs.unused"), "{screen}");
+    assert!(screen.contains("Price to ask") && screen.contains("tariffs.unused"), "{screen}");
 }

@@ -261,7 +261,7 @@ fn size_meets_the_targets_in_the_share_of_futures_that_is_asked_and_prices_that(
     assert!((safe - 120.0).abs() <= 5.0 && plain < safe - 5.0, "{safe} and {plain}");
     assert!((result["safety"]["cost"]["mean"].as_f64().unwrap() - 24.0 * (safe - plain)).abs() < 1e-6);
     assert!(result["safety"]["futures_met_without"]["mean"].as_f64().unwrap() < 0.85);
-    assert!(folder.output("run s.toml --set run.futures=90% --set pools.main.nodes=112").contains("90% of futures"));
+    assert!(folder.output("run s.toml --set run.futures=90% --set pools.main.nodes=112").contains("90% of runs"));
     assert!(folder.error("size s.toml --futures 99% --replications 20").contains("at least 99 replications"));
 }
 

@@ -46,7 +46,7 @@ fn with_fixed_demand_it_is_the_price_of_zero_npv_whether_or_not_there_is_a_list_
 #[test]
 fn where_there_is_none_it_says_why() {
     for (changes, reason) in [
-        ("training.jobs.response=none; pools.main.nodes=40", "no price mends"),
+        ("training.jobs.response=none; pools.main.nodes=40", "misses a target at any price"),
         ("pools.main.cost.rent_per_card_hour=2; pools.main.market_price_per_card_hour=2", "a loss at every price"),
         (
             "pools.main.nodes=20; pools.main.cost.rent_per_card_hour=2; training.jobs.response.elasticity=4",

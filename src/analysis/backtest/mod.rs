@@ -216,7 +216,7 @@ impl BacktestResult {
             Some(_) if self.separate_tests >= ENOUGH_SEPARATE_TESTS => (Some(true), None),
             Some(_) => {
                 let message = format!(
-                    "Only {} of its forecasts can be laid end to end, so a good or a bad share may be luck. {remedy}",
+                    "Only {} of its forecasts can be laid end to end, without overlap, so a good or a bad score may be luck. {remedy}",
                     self.separate_tests
                 );
                 (None, Some(Warning::new(WarningKind::TooShortToTell, message)))

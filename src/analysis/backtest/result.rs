@@ -45,18 +45,21 @@ impl Measure {
 pub(crate) struct BacktestResult {
     pub(super) format: u32,
     pub(super) version: &'static str,
+    /// How forecasts were made: `resample` or `fit`.
     pub(crate) way: Way,
-    /// The whole days that all the records cover.
+    /// The whole days that all the traces cover.
     pub(crate) record_days: i64,
     /// The length of each forecast.
     pub(crate) ahead_days: i64,
-    /// How many of the forecasts could be laid end to end. Those that overlap are not separate tests.
+    /// How many of the forecasts do not overlap.
     pub(crate) separate_tests: usize,
-    /// Whether the ranges of every figure hold nine outcomes in ten. Nothing, if the record is too short to tell.
+    /// Whether the ranges of every figure hold nine outcomes in ten. It is `None` if the trace is too short to tell.
     pub(crate) holds: Option<bool>,
+    /// The score of `card_hours`, `peak_cards` and `break_even`, by name.
     pub(crate) scores: IndexMap<Measure, Score>,
+    /// Each date from which a forecast was made.
     pub(crate) cuts: Vec<Cut>,
-    /// Whether the user gave only a record, so that the fleet and its cost are assumptions.
+    /// Whether you gave only a trace, so that the fleet and its cost are assumptions.
     pub(crate) is_fleet_assumed: bool,
     pub(crate) warnings: Vec<Warning>,
     #[serde(serialize_with = "crate::analysis::run::paths::via_json")]
@@ -69,9 +72,11 @@ pub(crate) struct BacktestResult {
 /// One forecast, made from the days before a date.
 #[derive(Serialize)]
 pub(crate) struct Cut {
+    /// The date of the forecast.
     pub(crate) date: Date,
+    /// The days of the trace that came before it.
     pub(crate) days_seen: i64,
-    /// A figure that was undefined, such as the break-even of a window with no work, is left out.
+    /// The forecast of each figure, by name. One that was undefined is left out.
     #[serde(flatten)]
     pub(crate) figures: IndexMap<Measure, Trial>,
     /// The range of the mean cards in use on each day.
@@ -82,29 +87,38 @@ pub(crate) struct Cut {
 /// The 5th, 50th and 95th percentiles of a forecast.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Spread {
+    /// The 5th percentile.
     pub(crate) p05: f64,
+    /// The median.
     pub(crate) median: f64,
+    /// The 95th percentile.
     pub(crate) p95: f64,
 }
 
 /// One figure's forecast, beside what happened.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Trial {
+    /// cardhour's forecast.
     pub(crate) forecast: Spread,
-    /// That of a random walk from the last week.
+    /// The naive forecast: a random walk from the last week.
     pub(crate) naive: Spread,
+    /// What really happened.
     pub(crate) outcome: f64,
+    /// Whether the outcome lay in the range of cardhour's forecast.
     pub(crate) is_inside: bool,
 }
 
 /// One figure's forecasts together.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Score {
+    /// The number of forecasts.
     pub(crate) forecasts: usize,
+    /// How many of their ranges held the outcome.
     pub(crate) inside: usize,
+    /// How many of the naive forecast's ranges held it.
     pub(crate) naive_inside: usize,
-    /// The geometric mean of `p95` over `p05`.
+    /// The typical width of a range: the geometric mean of `p95` divided by `p05`.
     pub(crate) width: f64,
-    /// The mean interval score on logarithms, over that of the naive forecast. Lower is better.
+    /// The mean interval score, divided by the naive forecast's. Lower is better.
     pub(crate) score_over_naive: Option<f64>,
 }

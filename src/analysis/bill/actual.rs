@@ -151,7 +151,7 @@ impl Actuals {
             let length = Duration(length);
             let period = Duration(self.period());
             let message = format!(
-                "The forecast's range is that of {length}, brought to {period} in proportion, and risk does not grow in proportion to time. Set `run.horizon` to \"{period}\"."
+                "The forecast's range was scaled from {length} to {period}, so it may be too wide or too narrow. Set `run.horizon` to \"{period}\"."
             );
             warnings.insert(0, Warning::new(WarningKind::UnlikePeriods, message));
         }

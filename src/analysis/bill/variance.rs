@@ -9,25 +9,25 @@ use crate::scenario::Origin;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Variance {
-    /// The period's `name`, or else that of its file.
+    /// The real period's `name`, or else that of its file.
     pub name: String,
-    /// The length of the period.
+    /// The length of the real period.
     pub hours: f64,
-    /// The stretches of the simulation that the forecast is taken from.
+    /// What it is compared with. Its `kind` is the whole `window`, all full `months`, or one `month`.
     pub basis: Basis,
-    /// The period's length over that of those stretches, by which the forecast's figures are multiplied.
+    /// What the forecast was multiplied by to match the real period's length.
     pub scale: f64,
-    /// Card-hours held, with each slice counted at the larger of its compute and memory.
+    /// The card-hours held.
     pub card_hours: Outturn,
-    /// Net of discounts and credits.
+    /// Revenue after discounts and credits.
     pub revenue: Outturn,
     /// The total cost.
     pub cost: Outturn,
     /// Revenue less cost, before any subsidy.
     pub profit: Outturn,
-    /// Assumed where the cost is a bill's, which prices the real use at its scenario's costs.
+    /// Where the real cost came from. It is `assumed` for a bill, which takes its cost from a scenario.
     pub cost_origin: Origin,
-    /// `None` where the scenario has no list price.
+    /// The real profit less the forecast's, split by cause. It is `None` if the scenario has no list price.
     pub miss: Option<Miss>,
 }
 
@@ -51,9 +51,9 @@ pub enum Basis {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Outturn {
-    /// What happened.
+    /// What really happened.
     pub actual: f64,
-    /// `None` for money, where the scenario has no list price.
+    /// The forecast. For money, it is `None` if the scenario has no list price.
     pub forecast: Option<Forecast>,
 }
 
@@ -61,11 +61,11 @@ pub struct Outturn {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// The mean over the replications.
+    /// The mean of the runs.
     pub mean: f64,
-    /// The 5th percentile of the replications.
+    /// The 5th percentile of the runs.
     pub p05: f64,
-    /// The 95th percentile of the replications.
+    /// The 95th percentile of the runs.
     pub p95: f64,
     /// The real figure less the mean.
     pub difference: f64,
@@ -79,7 +79,7 @@ pub struct Forecast {
 pub struct Miss {
     /// The sum of the three parts.
     pub total: f64,
-    /// The card-hours beyond the forecast, at the revenue that it expected of each.
+    /// The card-hours beyond the forecast, valued at the forecast's revenue for each.
     pub volume: f64,
     /// The rest of the change in revenue: other prices, discounts and credits, or another mix of them.
     pub price: f64,

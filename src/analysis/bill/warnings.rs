@@ -36,7 +36,7 @@ pub(super) fn all(scenario: &Scenario, sim_input: &SimInput, records: &[BilledTr
         keys.into_iter().filter(|key| key.1).map(|key| entry.key().and(key.0).to_string()).collect()
     });
     about(WarningKind::BilledAsRecorded, replay_keys.collect(), &|keys| {
-        format!("A bill takes each job once, as it ran, whatever is in {keys}.")
+        format!("A bill counts each job once, as it ran, so it ignores {keys}.")
     });
     let incident_keys = scenario.file.support.iter().flat_map(|support| {
         [
@@ -99,7 +99,7 @@ fn use_in_doubt(record: &BilledTrace<'_>) -> impl Iterator<Item = Warning> {
         record.replay.trace.set_aside.iter().filter(|(reason, _)| UNMEASURED_USE.contains(&reason.as_str()));
     let unmeasured = unmeasured.map(|(reason, rows)| {
         format!(
-            "the card-hours, which cannot be told, of {} that {reason}",
+            "the unknown card-hours of {} that {reason}",
             if *rows == 1 { "1 row".to_owned() } else { format!("{} rows", grouped(*rows as f64)) }
         )
     });

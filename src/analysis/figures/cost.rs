@@ -6,19 +6,19 @@ use crate::finance::{COST_LINES, Costs};
 figures! {
     /// Money in the window.
     pub struct Cost<T> {
-        /// The sum of the lines below.
+        /// The sum of the other lines.
         pub total: T = Figure(Money, "Total cost"),
-        /// The annuity on capex.
+        /// The payments that repay the hardware, with its cost of capital.
         pub capital: T = Figure(Money, "Capital cost"),
-        /// Power, with the building's share.
+        /// Electricity, including the building's share.
         pub energy: T = Figure(Money, "Energy cost"),
-        /// Room for the nodes.
+        /// Hosting for the nodes.
         pub space: T = Figure(Money, "Space cost"),
-        /// The nodes' upkeep, and all of `[support]`.
+        /// The nodes' upkeep, and all the costs in `[support]`.
         pub support: T = Figure(Money, "Support cost"),
-        /// For rented cards.
+        /// The rent of rented cards.
         pub rent: T = Figure(Money, "Rent"),
-        /// What belongs to no one pool.
+        /// Costs that belong to no node.
         pub overhead: T = Figure(Money, "Overhead"),
     }
 }

@@ -15,27 +15,27 @@ figures! {
         /// Whether hardware is bought in it, and none was owned before. If not, the IRR and the payback say little.
         #[serde(skip)]
         pub(crate) buys_all_it_uses: bool = NotAFigure,
-        /// Net present value, at the cost of capital. The price of hardware with an age is no part of it.
+        /// The net present value at the cost of capital. It leaves out the price of hardware bought before the window.
         pub npv: T = Figure(Money, "Net present value"),
-        /// The cost of capital at which that would be zero: a nominal yearly rate, twelve times the monthly one, which can
-        /// be below -100%. It is undefined if any replication has no such rate.
+        /// The internal rate of return, as a nominal yearly rate: twelve times the monthly one. It is undefined if any
+        /// run has no such rate.
         pub irr: T = Figure(Share, "Internal rate of return, nominal"),
-        /// Until the undiscounted cash, before loans, stays above zero, over the replications in which it does.
+        /// The months until cash, undiscounted and before loans, stays above zero. Only the runs that pay back count.
         pub payback_months: T = Figure(Number, "Months to pay back"),
-        /// The share of replications in which the hardware pays back.
+        /// The share of runs in which the hardware pays back.
         pub payback_probability: T = Figure(Share, "Chance of paying back"),
-        /// The most that the owners must have put in at any time, after loans.
+        /// The most money that the owners must have put in at any time, after loans.
         pub peak_funding: T = Figure(Money, "Peak funding need"),
-        /// With `financing`: the share of replications in which the debt cover of any year is below the covenant's.
+        /// With `financing`: the share of runs in which some year's debt cover is below the covenant.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub covenant_breach_probability: Option<T> = Figure(Share, "Chance of breaking the covenant"),
-        /// The factor on list prices that makes the net present value zero, demand unchanged.
+        /// The multiple of today's list prices at which the NPV is zero, if demand stays as it is.
         pub zero_npv_scale: T = Figure(Factor, "Factor on list prices for zero NPV, demand unchanged"),
-        /// The same, where hardware with an age must also earn the annuity that it has left.
+        /// Like `zero_npv_scale`, but hardware bought before the window must also earn its remaining capital cost.
         pub break_even_scale: T = Figure(Factor, "Factor on list prices that breaks even, demand unchanged"),
-        /// The list price of a whole card as the window opens, at that factor.
+        /// The list price of a whole card when the window opens, at `break_even_scale`.
         pub opening_price_per_card_hour: T = Figure(Money, "Opening list price that breaks even"),
-        /// The mean list price of a whole card over the first year, at that factor.
+        /// The mean list price of a whole card in the first year, at `break_even_scale`.
         pub first_year_price_per_card_hour: T = Figure(Money, "First-year list price that breaks even"),
     }
 }

@@ -155,7 +155,7 @@ mod tests {
             ("tenants.a.waiting_hours.quota", "Hours waiting, held up by quota (a)", Unit::Number),
             ("profit.p05", "Profit (5th percentile of runs)", Unit::Money),
             ("tenants.v1.2.p99_wait_s", "99th-percentile wait (v1.2)", Unit::Seconds),
-            ("pools.a.price_list.1g.10gb.asking_per_hour", "Asking price per hour (a, 1g.10gb)", Unit::Money),
+            ("pools.a.price_list.1g.10gb.asking_per_hour", "Price to ask per hour (a, 1g.10gb)", Unit::Money),
             ("pools.main.slicing", "pools.main.slicing", Unit::Number),
         ] {
             let metric = Metric::at(path);

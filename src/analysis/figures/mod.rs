@@ -40,140 +40,141 @@ figures! {
         /// The whole fleet. In JSON its keys stand at the top level.
         #[serde(flatten)]
         pub fleet: Totals<T> = Flattened(Totals::FIELDS),
-        /// By name.
+        /// Each pool's figures, by name.
         pub pools: IndexMap<String, PoolFigures<T>> = ByName(PoolFigures::FIELDS),
-        /// By name.
+        /// Each tenant's figures, by name.
         pub tenants: IndexMap<String, TenantFigures<T>> = ByName(TenantFigures::FIELDS),
-        /// By name. Work that has no tariff is under `list`.
+        /// What was sold on each tariff, by name. Work that has no tariff is under `list`.
         pub tariffs: IndexMap<String, TariffFigures<T>> = ByName(TariffFigures::FIELDS),
-        /// The profit in a replication's worst billing month. A partial one counts only if there is no other.
+        /// The profit in a run's worst billing month. A partial month counts only if there is no full one.
         pub worst_month_profit: T = Figure(Money, "Profit in the worst month"),
-        /// The share of those months with a loss.
+        /// The share of those billing months that made a loss.
         pub losing_month_share: T = Figure(Share, "Months with a loss"),
-        /// If there is a planning period, as there is wherever hardware has life left.
+        /// The money of the whole planning period, if there is one.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub lifetime: Option<Lifetime<T>> = Group(Lifetime::FIELDS),
         /// What forecast error and drift multiplied all demand by, on average over the window.
         pub demand_factor: T = Figure(Factor, "Demand over its forecast"),
-        /// The share of replications in which every target holds. It is there with `run.futures`, and for a sized fleet.
+        /// The share of runs in which every target holds. It is given with `run.futures`, and for the fleet that `size`
+        /// finds.
         #[serde(skip_serializing_if = "Option::is_none")]
-        pub futures_met: Option<T> = Figure(Share, "Futures that meet every target"),
+        pub futures_met: Option<T> = Figure(Share, "Runs that meet every target"),
     }
 
     /// The capacity and money of a pool or of the fleet, in the window.
     pub struct Totals<T> {
-        /// What a card-hour must cost.
+        /// Prices at which revenue would equal cost.
         pub break_even: BreakEven<T> = Group(BreakEven::FIELDS),
-        /// Where the card-hours went, counted by compute.
+        /// Where the card-hours went. A slice counts by its share of compute.
         pub capacity: Capacity<T> = Group(Capacity::FIELDS),
-        /// Where the card-hours in service went, counted by memory.
+        /// Where the card-hours in service went, with each slice counted by its share of memory.
         pub memory: Memory<T> = Group(Memory::FIELDS),
-        /// Allocated over owned.
+        /// Allocated card-hours, as a share of those owned.
         pub utilization: T = Figure(Share, "Utilization"),
-        /// Allocated over owned, counted by memory.
+        /// Utilization, with each slice counted by its share of memory.
         pub memory_utilization: T = Figure(Share, "Memory utilization"),
-        /// Stranded over stranded and idle.
+        /// Stranded card-hours, as a share of all that were free.
         pub fragmentation: T = Figure(Share, "Fragmentation"),
-        /// What it all cost.
+        /// The cost of the window, line by line.
         pub cost: Cost<T> = Group(Cost::FIELDS),
-        /// Net of discounts.
+        /// What customers paid, after discounts and SLA credits.
         pub revenue: T = Figure(Money, "Revenue"),
-        /// What the same use would have paid on demand at list, less the revenue.
+        /// What discounts took off the bills, against paying the list price on demand for the same use.
         pub discounts: T = Figure(Money, "Discounts"),
-        /// The share of that use which the discounts must have won or kept, if they are to pay.
+        /// The share of use that the discounts must win or keep in order to pay for themselves.
         pub pays_if_retains_share: T = Figure(Share, "Volume that discounts must retain"),
-        /// Revenue less cost, before any subsidy.
+        /// Revenue less cost, before any subsidy and any other funds.
         pub profit: T = Figure(Money, "Profit"),
-        /// The share of replications with a loss.
+        /// The share of runs that made a loss.
         pub loss_probability: T = Figure(Share, "Chance of a loss"),
-        /// Money from outside, which lowers the price asked and is not revenue.
+        /// Money from outside. It lowers the price to ask, and is not revenue.
         pub subsidy: T = Figure(Money, "Subsidy"),
-        /// What free use comes to at the list price, where other funds pay for it. It is not revenue.
+        /// The value of free use at the list price, where other funds pay for it. It is not revenue.
         pub other_funds: T = Figure(Money, "Free use, from other funds"),
         /// The most nodes owned at once, spares included.
         pub nodes: T = Figure(Number, "Nodes owned"),
-        /// How many times a node failed.
+        /// The number of node failures.
         pub node_failures: T = Figure(Number, "Node failures"),
         /// What failures and maintenance did.
         pub outages: OutageFigures<T> = Group(OutageFigures::FIELDS),
-        /// What `cost.support` is made of.
+        /// The parts of `cost.support`.
         pub support: SupportCost<T> = Group(SupportCost::FIELDS),
-        /// The tickets that customers opened.
+        /// The support tickets that customers opened.
         pub tickets: T = Figure(Number, "Tickets"),
-        /// What SLAs gave back. The revenue is net of it.
+        /// The SLA credits given back to customers.
         pub credits: T = Figure(Money, "SLA credits"),
     }
 
     /// Prices at which revenue would meet cost. Demand stays as it is, unless a figure says otherwise.
     pub struct BreakEven<T> {
-        /// Cost over allocated card-hours.
+        /// The break-even: cost divided by allocated card-hours.
         pub per_card_hour: T = Figure(Money, "Break-even per card-hour"),
-        /// Cost over useful card-hours.
+        /// Cost divided by useful card-hours.
         pub per_useful_card_hour: T = Figure(Money, "Break-even per useful card-hour"),
-        /// Cost over the card-hours of paying tenants, with each slice counted at the larger of its compute and memory.
+        /// Cost divided by the card-hours of paying tenants. A slice counts by the larger of its compute and memory.
         pub per_billed_card_hour: T = Figure(Money, "Break-even per billed card-hour"),
-        /// `per_card_hour`, with the subsidy taken off the cost.
+        /// The break-even, with the subsidy and the carried balance taken off the cost.
         pub after_subsidy_per_card_hour: T = Figure(Money, "Break-even after subsidy"),
-        /// `after_subsidy_per_card_hour`, raised to earn the target margin.
-        pub asking_per_card_hour: T = Figure(Money, "Asking price per card-hour"),
-        /// The factor on every list price at which revenue meets cost.
+        /// The price to ask: `after_subsidy_per_card_hour`, raised to earn the target margin.
+        pub asking_per_card_hour: T = Figure(Money, "Price to ask per card-hour"),
+        /// What every list price must be multiplied by for the window's revenue to equal its cost, if demand stays as
+        /// it is.
         pub list_scale: T = Figure(Factor, "Factor on list prices that covers cost"),
-        /// The list price of a whole card, as the window opens, at which revenue after discounts meets cost.
-        /// Its `p95` covers cost in 95% of runs. For several pools it is a mean, by what each sells.
+        /// The opening list price of a whole card at `list_scale`. Its `p95` covers cost in 95% of runs. For several
+        /// pools it is a mean, weighted by sales.
         pub list_per_card_hour: T = Figure(Money, "List price that covers cost"),
-        /// The lowest factor on list prices, from 0.1 to 20, that covers cost after demand has answered it.
-        /// It is there only for the fleet, and only where [`PriceResponse`] is.
+        /// The lowest multiple of today's list prices that covers the window's cost after demand has responded. Only
+        /// the fleet has it, and only beside `price_response`.
         #[serde(skip_serializing_if = "Option::is_none")]
-        pub equilibrium_scale: Option<T> = Figure(Factor, "Factor on list prices that covers cost once demand answers"),
-        /// The lowest factor on list prices at which the business earns its cost of capital, after discounts and customers'
-        /// answers, with every target met at that price. It is there only for the fleet, where the price to publish is.
+        pub equilibrium_scale: Option<T> = Figure(Factor, "Factor on list prices that covers cost once demand responds"),
+        /// The price to publish, as a multiple of today's list prices. Only the fleet has it.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub sustainable_scale: Option<T> = Figure(Factor, "Price to publish, over today's"),
-        /// The parts that add up to `per_card_hour`.
+        /// The parts that add up to `per_card_hour`. They are shares of cost, and not possible savings.
         pub parts: Parts<T> = Group(Parts::FIELDS),
     }
 
     /// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
     pub struct Parts<T> {
-        /// Cost over owned card-hours.
+        /// Cost divided by owned card-hours: the break-even of a fleet that is always full.
         pub base: T = Figure(Money, "Cost per card-hour if fully used"),
-        /// For spare nodes.
+        /// The part that pays for spare nodes.
         pub spare: T = Figure(Money, "Break-even's part for spares"),
-        /// For failed nodes.
+        /// The part that pays for nodes that are down.
         pub down: T = Figure(Money, "Break-even's part for downtime"),
-        /// For capacity that was free in the wrong shape.
+        /// The part that pays for stranded capacity.
         pub stranded: T = Figure(Money, "Break-even's part for stranded cards"),
-        /// For the rest of what was free.
+        /// The part that pays for idle capacity.
         pub idle: T = Figure(Money, "Break-even's part for idle cards"),
     }
 
     /// Card-hours. `allocated`, `stranded`, `idle`, `spare` and `down` add up to `owned`.
     pub struct Capacity<T> {
-        /// Every card-hour of the fleet, spares included.
+        /// All card-hours, spares included. It is the sum of `allocated`, `stranded`, `idle`, `spare` and `down`.
         pub owned: T = Figure(Number, "Card-hours owned"),
-        /// Held by a tenant.
+        /// Card-hours held by tenants.
         pub allocated: T = Figure(Number, "Card-hours allocated"),
-        /// The part of that not spent on start-up, checkpoints or lost work.
+        /// Allocated card-hours that were not spent on starting, checkpoints or lost work.
         pub useful: T = Figure(Number, "Useful card-hours"),
-        /// Free, but unusable by the demand that the pool meets.
+        /// Card-hours that were free, but in pieces that demand could not use.
         pub stranded: T = Figure(Number, "Card-hours stranded"),
-        /// The rest of what is free.
+        /// Card-hours that were free and usable.
         pub idle: T = Figure(Number, "Card-hours idle"),
-        /// Healthy, held back and empty.
+        /// Card-hours of healthy nodes that were held back.
         pub spare: T = Figure(Number, "Card-hours spare"),
-        /// Failed, or in maintenance.
+        /// Card-hours lost to failures and maintenance.
         pub down: T = Figure(Number, "Card-hours down"),
-        /// Reserved, and not used by their holder. They are free, or lent to preemptible work.
+        /// Card-hours that were reserved and not used by their holder. They were free, or lent to preemptible work.
         pub reserved_unused: T = Figure(Number, "Card-hours reserved and unused"),
     }
 
     /// Card-hours of memory. With spare and down cards they add up to those owned.
     pub struct Memory<T> {
-        /// Held by a tenant.
+        /// Card-hours of memory held by tenants.
         pub allocated: T = Figure(Number, "Card-hours of memory allocated"),
-        /// Free, but unusable by the demand that the pool meets.
+        /// Card-hours of memory that were free, but in pieces that demand could not use.
         pub stranded: T = Figure(Number, "Card-hours of memory stranded"),
-        /// The rest of what is free.
+        /// Card-hours of memory that were free and usable.
         pub idle: T = Figure(Number, "Card-hours of memory idle"),
     }
 
@@ -182,10 +183,10 @@ figures! {
         /// In JSON its keys stand beside `price_list`.
         #[serde(flatten)]
         pub totals: Totals<T> = Flattened(Totals::FIELDS),
-        /// By profile: the prices that together cover the pool's cost.
+        /// Each profile's price for an hour, by name.
         pub price_list: IndexMap<String, Price<T>> = ByName(Price::FIELDS),
-        /// The share of its owned nodes that are down at once, at the 99th percentile of all the replications' time.
-        /// It is there only for a pool with failures or maintenance.
+        /// The share of nodes down that is exceeded 1% of the time, over all runs together. Only a pool with failures
+        /// or maintenance has it.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub p99_down_share: Option<T> = Figure(Share, "99th percentile of nodes down"),
     }
@@ -196,13 +197,13 @@ figures! {
         pub compute_share: f64 = Figure(Share, "Share of a card's compute"),
         /// The slice's share of a card's memory.
         pub memory_share: f64 = Figure(Share, "Share of a card's memory"),
-        /// As the scenario sets it.
+        /// The slice's list price in the scenario.
         pub list_price_per_hour: Option<f64> = Figure(Money, "List price per hour"),
-        /// The slice's price on the list that covers cost.
+        /// The slice's price on the list that just covers the pool's cost.
         pub break_even_per_hour: T = Figure(Money, "Break-even per hour"),
         /// `break_even_per_hour`, after the subsidy and with the target margin.
-        pub asking_per_hour: T = Figure(Money, "Asking price per hour"),
-        /// How much of it was sold.
+        pub asking_per_hour: T = Figure(Money, "Price to ask per hour"),
+        /// The hours sold of this profile.
         pub slice_hours: T = Figure(Number, "Slice-hours sold"),
     }
 }

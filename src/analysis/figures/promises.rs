@@ -13,43 +13,43 @@ use crate::units::{Duration, FOREVER, Quantity, cards};
 figures! {
     /// What failures and maintenance did in the window.
     pub struct OutageFigures<T> {
-        /// Failures of a card, a node or a rack.
+        /// The failures of a card, a node or a rack.
         pub incidents: T = Figure(Number, "Incidents"),
-        /// The customers whose work an incident interrupts, on average. Zero if there was no incident.
+        /// The mean number of customers whose work an incident interrupts. It is zero if there was no incident.
         pub customers_per_incident: T = Figure(Number, "Customers hit by an incident"),
-        /// The jobs and replicas that an incident interrupts, on average.
+        /// The mean number of jobs and replicas that an incident interrupts.
         pub work_per_incident: T = Figure(Number, "Jobs and replicas hit by an incident"),
-        /// The customers hit by a replication's worst incident.
+        /// The customers hit by a run's worst incident.
         pub most_customers_hit: T = Figure(Number, "Customers hit by the worst incident"),
-        /// Jobs and replicas that failures or maintenance interrupted.
+        /// The jobs and replicas that failures or maintenance interrupted.
         pub interruptions: T = Figure(Number, "Interruptions by outages"),
-        /// Jobs and replicas that live migration moved.
+        /// The jobs and replicas that live migration moved.
         pub migrations: T = Figure(Number, "Live migrations"),
     }
 
     /// Money in the window.
     pub struct SupportCost<T> {
-        /// From `support_per_node_month`.
+        /// The cost set by `support_per_node_month`.
         pub upkeep: T = Figure(Money, "Cost of upkeep"),
-        /// For staff who stand by.
+        /// The cost of staff on call.
         pub on_call: T = Figure(Money, "Cost of on-call"),
-        /// For watching the nodes.
+        /// The cost of monitoring nodes.
         pub monitoring: T = Figure(Money, "Cost of monitoring"),
-        /// For dealing with failures.
+        /// The cost of handling failures.
         pub incidents: T = Figure(Money, "Cost of incidents"),
-        /// For answering customers.
+        /// The cost of answering tickets.
         pub tickets: T = Figure(Money, "Cost of tickets"),
-        /// For keeping each profile on sale.
+        /// The cost of keeping each profile on sale.
         pub catalog: T = Figure(Money, "Cost of the catalog"),
     }
 
     /// How well a tenant was served by its slices. Each is a share of its billed card-hours.
     pub struct Delivery<T> {
-        /// The performance that it got, over what its profiles promised. Running faster makes up for nothing.
+        /// The performance that the tenant got, as a share of what its profiles promised.
         pub delivered_share: T = Figure(Share, "Performance delivered"),
-        /// What it paid for beyond its need.
+        /// The share of its billed card-hours that it paid for beyond its need.
         pub oversized_share: T = Figure(Share, "Paid for beyond need"),
-        /// The time that it lost by buying less than its need.
+        /// The share of its billed card-hours that it lost by buying less than its need.
         pub undersized_share: T = Figure(Share, "Time lost to a small profile"),
     }
 }
@@ -62,17 +62,17 @@ pub struct SliceFit {
     pub tenant: String,
     /// The pool's name.
     pub pool: String,
-    /// The profile that it gets.
+    /// The profile that the work gets.
     pub profile: String,
-    /// How many of that.
+    /// The number of slices that it holds.
     pub count: u32,
-    /// The larger of the shares of a card's compute and memory that one slice needs.
+    /// The share of a card that one slice needs: the larger of compute and memory.
     pub needed_share: f64,
-    /// The share of a card that it is billed for.
+    /// The share of a card that one slice is billed for.
     pub billed_share: f64,
-    /// How fast it runs on that profile, where 1 is as fast as it can.
+    /// How fast the work runs on that profile, where 1 is full speed.
     pub speed: f64,
-    /// The work between its checkpoints, if it writes any.
+    /// The running time between its checkpoints, if it writes any.
     pub checkpoint_every_s: Option<f64>,
 }
 

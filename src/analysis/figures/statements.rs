@@ -13,45 +13,45 @@ use crate::units::{Micros, hours, months};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PeriodStatement {
-    /// Its first day. Months last 730 hours, so they wander from the calendar's.
+    /// The period's first day. Months last 730 hours, so they slip against the calendar.
     pub from: String,
-    /// Its length. Only the last may be short.
+    /// The period's length. Only the last may be short.
     pub months: f64,
-    /// Net of discounts and credits. An upfront payment is spread over its term.
+    /// Revenue after discounts and credits. An upfront payment is spread over its term.
     pub revenue: Option<Estimate>,
-    /// Every cost but capital.
+    /// Every cost except capital.
     pub running_cost: Option<Estimate>,
     /// Revenue less the running cost.
     pub ebitda: Option<Estimate>,
-    /// In a straight line, with what is written off as nodes are sold. Hardware with an age counts.
+    /// Straight-line depreciation, and what is written off when nodes are sold early.
     pub depreciation: f64,
-    /// On the loans.
+    /// The interest on loans.
     pub interest: f64,
-    /// Paid on delivery.
+    /// What was paid for the nodes delivered.
     pub capex: f64,
-    /// What nodes brought in as they left.
+    /// What retired nodes sold for.
     pub resale: f64,
     /// The part of the capex that loans paid.
     pub borrowed: f64,
-    /// The interest and the repayments.
+    /// Interest and repayments together.
     pub debt_service: f64,
-    /// EBITDA over the debt service, where there is any.
+    /// EBITDA divided by the debt service, if there is any.
     pub debt_cover: Option<Estimate>,
     /// All the money that came in, less all that went out, loans included.
     pub cash_flow: Option<Estimate>,
-    /// All the cash flow from the opening to its end.
+    /// The sum of all cash flow from the window's opening to the period's end.
     pub cash: Option<Estimate>,
-    /// Owned at its end, spares included.
+    /// The nodes owned at the period's end, spares included.
     pub nodes: u64,
-    /// Owned, on average.
+    /// The mean number of cards owned.
     pub cards: f64,
-    /// Allocated over owned.
+    /// Allocated card-hours, as a share of those owned.
     pub utilization: Option<Estimate>,
-    /// What tenants ask for on average, in cards at speed 1.
+    /// The mean demand, in cards at speed 1.
     pub demand_cards: Option<Estimate>,
-    /// What the owned cards could do, likewise.
+    /// What the owned cards could do, in cards at speed 1.
     pub capacity_cards: f64,
-    /// For a year: whether every tenant's target holds in the windows that stand for it, if there is any target.
+    /// Whether every target holds in that year, if there is any target.
     pub targets_met: Option<bool>,
 }
 

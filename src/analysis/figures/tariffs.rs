@@ -9,25 +9,25 @@ use crate::analysis::Estimate;
 figures! {
     /// What one tenant paid, and what it was worth. Its card-hours count a slice at the larger of compute and memory.
     pub struct TenantFinancials<T> {
-        /// The tenant's share of each pool's cost, by what it held there or reserved and left unused.
+        /// The tenant's share of each pool's cost, by the cards that it held or reserved.
         pub cost: T = Figure(Money, "Share of cost"),
         /// The tenant's bill, less its `cost`.
         pub margin: T = Figure(Money, "Margin"),
-        /// The tenant's bill, over the card-hours that it held.
+        /// The tenant's bill, divided by the card-hours that it held.
         pub paid_per_card_hour: T = Figure(Money, "Paid per card-hour"),
-        /// What its use would have paid on demand at list, less its bill.
+        /// What discounts took off its bill, against paying the list price on demand.
         pub discounts: T = Figure(Money, "Discounts"),
-        /// What its SLA gave back.
+        /// The SLA credits that it got.
         pub credits: T = Figure(Money, "SLA credits"),
-        /// What its customers signed for as the window opened.
+        /// The cards that its customers had reserved when the window opened.
         pub reserved_cards: T = Figure(Number, "Cards reserved"),
         /// The share of its card-hours that reservations covered.
         pub coverage: T = Figure(Share, "Use covered by reservations"),
         /// What it paid for reserved cards that it did not use.
         pub unused_commitment: T = Figure(Money, "Unused commitment"),
-        /// The share of its card-hours that were spot.
+        /// The share of its card-hours that it bought as spot.
         pub spot_share: T = Figure(Share, "Use bought as spot"),
-        /// What its answer to prices multiplied its demand by.
+        /// The work that it bought at these prices, as a multiple of the demand that you wrote.
         pub volume_factor: T = Figure(Factor, "Factor on demand"),
         /// The customers that it had when the window closed.
         pub customers: T = Figure(Number, "Customers at the close"),
@@ -37,45 +37,45 @@ figures! {
 
     /// What was sold on one tariff.
     pub struct TariffFigures<T> {
-        /// Card-hours held by paying tenants, with each slice at the larger of its compute and memory.
+        /// The card-hours sold on this tariff. A slice counts by the larger of its compute and memory.
         pub card_hours: T = Figure(Number, "Card-hours sold"),
-        /// With what was paid for unused reservations.
+        /// What they earned, including payments for unused reservations.
         pub revenue: T = Figure(Money, "Revenue"),
-        /// What that use would have paid on demand at list, less the revenue and any credits.
+        /// What the tariff took off the list price of that use.
         pub discounts: T = Figure(Money, "Discounts"),
     }
 
     /// The scenario against the same runs with all sold on demand at list, but for existing contracts.
     pub struct DiscountEffect {
-        /// What the demand that would have come anyway pays less.
+        /// The revenue given up on demand that would have come anyway.
         pub given_away: Option<Estimate> = Figure(Money, "Given to demand that would have come anyway"),
-        /// The revenue from demand that the discounts won or kept. Less the above, it is the gain in revenue.
+        /// The revenue from demand that the discounts won or kept.
         pub won_or_kept: Option<Estimate> = Figure(Money, "Revenue from demand won or kept"),
-        /// The share of use, valued at list, that would go without them.
+        /// The share of use, valued at list prices, that would be lost without the discounts.
         pub retained_share: Option<Estimate> = Figure(Share, "Volume that discounts retain"),
         /// The profit with the discounts, less the profit without them.
         pub profit_gain: Option<Estimate> = Figure(Money, "Gain in profit"),
-        /// The gain in the 5th percentile of profit, which is the risk that the discounts buy off.
+        /// What the discounts add to the profit of a bad run, its 5th percentile.
         pub profit_p05_gain: Option<f64> = Figure(Money, "Gain in a bad run's profit"),
     }
 
     /// Profit against the level of list prices, once demand has answered it. Each scale is a factor on all of them.
     pub struct PriceResponse {
-        /// The lowest factor that covers cost, if any from 0.1 to 20 does.
+        /// The lowest multiple of today's list prices that covers the window's cost, if any from 0.1 to 20 does.
         pub covers_from_scale: Option<f64> = Figure(Factor, "Lowest factor that covers cost"),
-        /// Whether every target is met there, with no growing queue. A low price may cover cost by overfilling the fleet.
+        /// Whether every target is met at that price, with no growing queue.
         pub is_adequate_from: Option<bool> = Figure(Flag, "Targets met at the lowest factor"),
-        /// Where prices that rise from there stop covering it. 20 if they do not.
+        /// The multiple at which rising prices stop covering the cost. It is 20 if they never stop.
         pub covers_to_scale: Option<f64> = Figure(Factor, "Highest factor that covers cost"),
-        /// The highest at which no demand goes to competitors, if anything has a market price.
+        /// The highest multiple at which no demand goes to competitors, if there is a market price.
         pub market_scale: Option<f64> = Figure(Factor, "Highest factor that the market bears"),
-        /// The most profitable, or the one with the smallest loss.
+        /// The multiple with the most profit, or the smallest loss.
         pub best_scale: f64 = Figure(Factor, "Most profitable factor"),
-        /// The profit there.
+        /// The profit at `best_scale`.
         pub best_profit: Option<Estimate> = Figure(Money, "Profit at the best factor"),
-        /// Whether every target is met there, with no growing queue.
+        /// Whether every target is met at `best_scale`, with no growing queue.
         pub is_adequate_at_best: Option<bool> = Figure(Flag, "Targets met at the best factor"),
-        /// The scan, by rising scale. Scales that are too low to cover cost even with a full fleet may be missing.
+        /// The prices that were scanned, from the lowest up. Each rests on a few runs, so do not quote them.
         pub points: Vec<PricePoint> = NotAFigure,
     }
 }
@@ -84,21 +84,21 @@ figures! {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct MonthFigures {
-    /// From 1.
+    /// The month's number, from 1.
     pub month: usize,
-    /// 730, unless it is the last.
+    /// The month's length: 730 hours, unless it is the last.
     pub hours: f64,
-    /// Net of discounts. An upfront payment is spread over its term.
+    /// Revenue after discounts. An upfront payment is spread over its term.
     pub revenue: Option<Estimate>,
-    /// What the same use would have paid on demand at list, less the revenue and any credits.
+    /// What discounts took off the list price.
     pub discounts: Option<Estimate>,
-    /// What SLAs gave back.
+    /// The SLA credits given back.
     pub credits: Option<Estimate>,
-    /// What it all cost.
+    /// The month's cost, line by line.
     pub cost: Cost,
     /// Revenue less cost, before any subsidy.
     pub profit: Option<Estimate>,
-    /// The share of replications in which it made a loss.
+    /// The share of runs in which this month made a loss.
     pub loss_probability: Option<Estimate>,
 }
 
@@ -108,30 +108,30 @@ pub struct MonthFigures {
 pub struct CustomerFigures {
     /// The name of the customer's tenant.
     pub tenant: String,
-    /// From 1 for that tenant's largest.
+    /// The customer's rank in its tenant, where 1 is the largest.
     pub customer: usize,
-    /// As its tenant's trace names it.
+    /// The customer's name in the trace, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Of its tenant's demand.
+    /// Its share of its tenant's demand.
     pub demand_share: f64,
-    /// What it signed for.
+    /// The cards that it reserved.
     pub reserved_cards: f64,
-    /// With each slice at the larger of its compute and memory.
+    /// The card-hours that it held. A slice counts by the larger of its compute and memory.
     pub card_hours: Option<Estimate>,
-    /// All customers' bills add up to the revenue.
+    /// What it paid. All the bills add up to the revenue.
     pub bill: Option<Estimate>,
-    /// What its use would have paid on demand at list, less its bill.
+    /// What discounts took off its bill.
     pub discounts: Option<Estimate>,
     /// The share of its card-hours that its reservation covered.
     pub coverage: Option<Estimate>,
     /// What it paid for reserved cards that it did not use.
     pub unused_commitment: Option<Estimate>,
-    /// For a customer of a service, over the whole window.
+    /// For a customer of an inference service: its availability over the whole window.
     pub availability: Option<Estimate>,
-    /// The share of its months that fell below a level of its SLA.
+    /// The share of its months that earned an SLA credit.
     pub breach_share: Option<Estimate>,
-    /// What that SLA gave back.
+    /// The SLA credits that it got.
     pub credits: Option<Estimate>,
 }
 
@@ -139,13 +139,13 @@ pub struct CustomerFigures {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PricePoint {
-    /// The factor on list prices.
+    /// The multiple of today's list prices.
     pub scale: f64,
-    /// In the window.
+    /// The revenue in the window.
     pub revenue: f64,
     /// The cost in the window.
     pub cost: f64,
-    /// Allocated over owned.
+    /// Allocated card-hours, as a share of those owned.
     pub utilization: f64,
     /// Whether every target was met, with no growing queue.
     pub is_adequate: bool,

@@ -15,36 +15,36 @@ use crate::scenario::serving::Limit;
 figures! {
     /// What a service's tokens cost, and how its callers fared.
     pub struct TokenFigures<T> {
-        /// What a million must cost, if its requests have any.
+        /// What a million tokens must cost to cover the service's share of the fleet's cost.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub break_even: Option<TokenBreakEven<T>> = Group(TokenBreakEven::FIELDS),
-        /// All its callers together. In JSON its keys stand beside the others.
+        /// These are for all callers together. In JSON its keys stand beside the others.
         #[serde(flatten)]
         pub all: CallerFigures<T> = Flattened(CallerFigures::FIELDS),
-        /// For a model: the median time from a served request's arrival to its first token. The batch tier counts
-        /// only in a service that has no other.
+        /// With a `model`: the median time from a served request's arrival to its first token. The batch tier counts
+        /// only if it is the only tier.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub p50_time_to_first_token_s: Option<T> = Figure(Seconds, "Median time to first token"),
-        /// For a model: the time within which 99% of served requests had their first token.
+        /// With a `model`: the time within which 99% of served requests had their first token.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub p99_time_to_first_token_s: Option<T> = Figure(Seconds, "99th-percentile time to first token"),
-        /// The work of served requests, over what its ready replicas could have done at their largest batch.
+        /// The work of served requests, as a share of what the ready replicas could have done.
         pub busy_share: T = Figure(Share, "Replicas' time well used"),
-        /// As `busy_share`, for requests whose caller had given up.
+        /// The share of that capacity that went on requests whose callers had given up.
         pub wasted_share: T = Figure(Share, "Replicas' time on late answers"),
-        /// By name. The service's own is `load`, or `trace`.
+        /// Each caller's figures, by name. The service's own traffic is named `load` or `trace`.
         pub callers: IndexMap<String, CallerFigures<T>> = ByName(CallerFigures::FIELDS),
-        /// For a model: by the pools that can hold it.
+        /// With a `model`: what one replica delivers in each pool that can hold it.
         pub replicas: IndexMap<String, ReplicaFit> = ByName(ReplicaFit::FIELDS),
     }
 
     /// Prices at which a service would cover its share of the fleet's cost, if demand stayed as it is.
     pub struct TokenBreakEven<T> {
-        /// Cost over input, cached and output tokens together.
+        /// The cost of a million tokens, counting input and output together.
         pub per_million_tokens: T = Figure(Money, "Break-even per million tokens"),
-        /// Cost over output tokens alone, as though input were free.
+        /// The cost of a million output tokens, if input were free.
         pub per_million_output: T = Figure(Money, "Break-even per million output tokens"),
-        /// Where it has a `price`: the list that covers cost after tiers, discounts and credits.
+        /// With a `price`: the list prices that cover the cost after tiers, discounts and credits.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub list: Option<TokenPrices<T>> = Group(TokenPrices::FIELDS),
         /// The parts that add up to `per_million_tokens`.
@@ -53,73 +53,73 @@ figures! {
 
     /// A list of prices, in the proportions of the service's own.
     pub struct TokenPrices<T> {
-        /// The factor on its prices.
+        /// Those prices, as a multiple of the service's own.
         pub scale: T = Figure(Factor, "Factor on token prices that covers cost"),
         /// `scale`, after the subsidy and with the target margin.
         pub asking_scale: T = Figure(Factor, "Factor on token prices to ask"),
-        /// For input that is not cached.
+        /// The price of input that is not cached.
         pub input_per_million: T = Figure(Money, "Input price that covers cost"),
-        /// For cached input.
+        /// The price of cached input.
         pub cached_per_million: T = Figure(Money, "Cached price that covers cost"),
-        /// For output.
+        /// The price of output.
         pub output_per_million: T = Figure(Money, "Output price that covers cost"),
     }
 
     /// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
     pub struct TokenParts<T> {
-        /// What it would be if every card owned served at its largest batch.
+        /// The cost if every card owned always served a full batch.
         pub base: T = Figure(Money, "Cost per million tokens if fully used"),
-        /// For spare nodes.
+        /// The part that pays for spare nodes.
         pub spare: T = Figure(Money, "Tokens' part for spares"),
-        /// For failed nodes.
+        /// The part that pays for nodes that are down.
         pub down: T = Figure(Money, "Tokens' part for downtime"),
-        /// For capacity that was free in the wrong shape.
+        /// The part that pays for stranded capacity.
         pub stranded: T = Figure(Money, "Tokens' part for stranded cards"),
-        /// For the rest of what was free.
+        /// The part that pays for idle capacity.
         pub idle: T = Figure(Money, "Tokens' part for idle cards"),
-        /// For replicas that were starting up.
+        /// The part that pays for cold starts.
         pub starting: T = Figure(Money, "Tokens' part for cold starts"),
-        /// For what ready replicas could have served and did not.
+        /// The part that pays for ready replicas' unused capacity.
         pub headroom: T = Figure(Money, "Tokens' part for headroom"),
-        /// For answers that came after their caller had given up.
+        /// The part that pays for answers that came after the caller had given up.
         pub wasted: T = Figure(Money, "Tokens' part for late answers"),
     }
 
     /// The requests that ended in the window.
     pub struct CallerFigures<T> {
-        /// Each counts once, however often it was tried.
+        /// The requests that ended in the window. A retried request counts once.
         pub requests: T = Figure(Number, "Requests"),
-        /// The share that were answered in time, at any attempt.
+        /// The share of requests that were answered in time, at any attempt.
         pub served_share: T = Figure(Share, "Requests served"),
-        /// 1 where nobody retries.
+        /// The mean attempts for each request. It is 1 if nobody retries.
         pub attempts_per_request: T = Figure(Number, "Attempts per request"),
         /// The mean time that an attempt spent in the queue.
         pub mean_wait_s: T = Figure(Seconds, "Mean wait"),
-        /// For a model: the mean time from one output token to the next.
+        /// With a `model`: the mean time from one output token to the next.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub time_per_token_s: Option<T> = Figure(Seconds, "Time per token"),
-        /// Input tokens served, cached ones included.
+        /// The input tokens served, cached ones included.
         pub input_tokens: T = Figure(Number, "Input tokens"),
         /// The cached part of `input_tokens`.
         pub cached_tokens: T = Figure(Number, "Cached tokens"),
-        /// Output tokens served.
+        /// The output tokens served.
         pub output_tokens: T = Figure(Number, "Output tokens"),
-        /// The caller's part of the service's cost, by the work that it was served.
+        /// These requests' share of the service's cost, by the work that they took.
         pub cost: T = Figure(Money, "Share of cost"),
-        /// Where tokens have a price.
+        /// What these requests paid, if tokens have a price.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub revenue: Option<T> = Figure(Money, "Revenue"),
         /// For agents: the conversations that began.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub conversations: Option<T> = Figure(Number, "Conversations"),
-        /// For agents: the share of those that a failed request ended.
+        /// For agents: the share of conversations that a failed request ended.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub broken_share: Option<T> = Figure(Share, "Conversations broken off"),
     }
 
     /// What one replica delivers in a pool, at the callers' mean mix.
     pub struct ReplicaFit {
-        /// `measured`, or `estimated` where the model has no timing on this hardware at this precision.
+        /// `measured`, or `estimated` if the model has no timing on this hardware at this precision.
         pub status: String = NotAFigure,
         /// The precision of the weights.
         pub quantization: String = NotAFigure,
@@ -127,17 +127,17 @@ figures! {
         pub kv_cache: String = NotAFigure,
         /// The memory that the weights take.
         pub weights_gb: f64 = Figure(Number, "GB of weights"),
-        /// Room in its KV cache.
+        /// The tokens that the KV cache has room for.
         pub kv_tokens: f64 = Figure(Number, "Tokens in the KV cache"),
-        /// The largest batch, for the caller that brings most work.
+        /// The largest batch, for the caller that brings the most work.
         pub batch: f64 = Figure(Number, "Largest batch"),
-        /// What sets it: `kv_cache`, `max_time_per_token` or `max_batch`.
+        /// What limits the batch: `kv_cache`, `max_time_per_token` or `max_batch`.
         pub batch_limit: &'static str = NotAFigure,
         /// The time from one output token to the next, at the largest batch.
         pub time_per_token_s: f64 = Figure(Seconds, "Time per token"),
-        /// Requests served at full load.
+        /// The requests served a second, at full load.
         pub requests_per_s: f64 = Figure(Number, "Requests a second at full load"),
-        /// Output tokens served at full load.
+        /// The output tokens served a second, at full load.
         pub output_tokens_per_s: f64 = Figure(Number, "Output tokens a second at full load"),
     }
 }

@@ -18,21 +18,24 @@ use crate::units::{DAY, SECOND, WEEK};
 pub(crate) struct FitResult {
     format: u32,
     version: &'static str,
+    /// What was fitted: `jobs`, `load` or `outages`.
     pub(crate) kind: Kind,
     #[serde(flatten)]
     pub(crate) source: FitSource,
+    /// The time that the trace covers.
     pub(crate) span_s: f64,
-    /// The fitted table, with its comments.
+    /// The fitted keys as TOML text, with comments.
     pub(crate) table: String,
-    /// The keys of `table`, as values.
+    /// The same keys as an object. With several types of card, they are the busiest type's.
     pub(crate) fitted: toml::Table,
-    /// Whether every check with a tolerance is within it, if there is any.
+    /// Whether every check is within its tolerance.
     pub(crate) holds: Option<bool>,
+    /// The fit against the trace, by figure.
     pub(crate) checks: IndexMap<Figure, Check>,
-    /// Where each card has its own pool and tenant, and so its own fit. `checks` then has only the totals.
+    /// For jobs on several types of card: each type's own fit. `checks` then has only the totals.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) cards: IndexMap<String, CardFit>,
-    /// The runs of the fit that the checks rest on.
+    /// The number of runs that the checks rest on.
     pub(crate) replications: usize,
     /// The fleet on which waits, or nodes down, were compared.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,8 +51,11 @@ pub(crate) struct FitResult {
 
 #[derive(Serialize)]
 pub(crate) struct CardFit {
+    /// The fitted keys for this type of card.
     pub(super) fitted: toml::Table,
+    /// The fit against the trace, by figure.
     pub(crate) checks: IndexMap<Figure, Check>,
+    /// The fleet on which waits were compared.
     pub(super) fleet: Option<Fleet>,
 }
 
@@ -63,20 +69,25 @@ pub(crate) enum Kind {
 
 #[derive(Serialize)]
 pub(crate) struct FitSource {
+    /// The trace's path.
     pub(crate) file: String,
+    /// The trace's SHA-256 hash.
     pub(crate) sha256: String,
     /// The rows that were used.
     pub(crate) rows: usize,
-    /// By a reason that completes "3 rows …".
+    /// The number of other rows, by the reason for which they were set aside.
     pub(crate) set_aside: IndexMap<String, u64>,
+    /// How the trace was read.
     pub(crate) understood: TableSummary,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Fleet {
+    /// The number of nodes.
     pub(crate) nodes: u32,
+    /// The cards in each node.
     pub(crate) cards_per_node: u32,
-    /// Whether the user gave the nodes. If not, they come from the file.
+    /// Whether you gave the nodes. If not, they were worked out from the trace.
     pub(crate) given: bool,
 }
 
@@ -101,14 +112,19 @@ pub(crate) enum Figure {
 /// One figure, in the data and in runs of the fit that are as long.
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Check {
+    /// The figure in the trace.
     pub(crate) data: f64,
+    /// The figure in runs of the fit.
     pub(crate) fit: f64,
-    /// The 5th and 95th percentiles of the runs.
+    /// The 5th percentile of those runs.
     pub(crate) p05: f64,
+    /// The 95th percentile of those runs.
     pub(crate) p95: f64,
-    /// The fit over the data, unless the data are zero.
+    /// `fit` divided by `data`, unless `data` is zero.
     pub(crate) ratio: Option<f64>,
+    /// The error allowed, as a `share` of the trace's figure or as a `factor`.
     pub(crate) tolerance: Option<Tolerance>,
+    /// Whether the fit is within that tolerance.
     pub(crate) holds: Option<bool>,
 }
 
@@ -157,8 +173,8 @@ impl Figure {
             Self::CardHours => "card-hours",
             Self::MedianDurationS => "median duration",
             Self::P99DurationS => "p99 duration",
-            Self::WeeklySpread => "spread between weeks",
-            Self::DailySpread => "spread between days",
+            Self::WeeklySpread => "variation between weeks",
+            Self::DailySpread => "variation between days",
             Self::PeakToMean => "peak-to-mean load",
             Self::MeanWaitS => "mean wait",
             Self::Requests => "requests",

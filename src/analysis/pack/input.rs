@@ -185,7 +185,7 @@ fn node_requests(rows: &[TaskRow], models: &IndexSet<&str>) -> Result<(Vec<NodeR
 }
 
 fn too_many_shapes() -> Error {
-    Error::new("the tasks come in too many distinct shapes").help("round `cpu_milli` and `memory_mib` to fewer values")
+    Error::new("the tasks come in too many distinct sizes").help("round `cpu_milli` and `memory_mib` to fewer values")
 }
 
 fn unfit_tasks(node_requests: &[NodeRequest], kinds: &[NodeKind]) -> Result<Option<Warning>> {

@@ -18,9 +18,9 @@ pub struct PackResult {
     pub input: PackInput,
     /// The compute offered, as a share of the fleet's.
     pub load: f64,
-    /// How many orders of arrival each policy met.
+    /// The number of runs, each with its own order of tasks.
     pub replications: u32,
-    /// What those orders were drawn from.
+    /// The seed of those orders.
     pub seed: u64,
     /// The nodes in the fleet.
     pub nodes: u64,
@@ -28,9 +28,9 @@ pub struct PackResult {
     pub cards: u64,
     /// The first policy, with which the others are compared.
     pub policy: Policy,
-    /// The allocation under `policy`.
+    /// The share of the fleet's compute that `policy` placed.
     pub allocation: Estimate,
-    /// Every policy by name, in the order asked for.
+    /// Each policy's result, by name.
     pub policies: IndexMap<String, PolicyPacking>,
     /// What the nodes and tasks rest on.
     #[serde(default)]
@@ -55,9 +55,9 @@ pub struct PackInput {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InputFile {
-    /// As it was given.
+    /// The file's path, as you gave it.
     pub path: String,
-    /// The hash of its bytes. A pipe has none.
+    /// The file's SHA-256 hash. A pipe has none.
     pub sha256: Option<String>,
 }
 
@@ -67,11 +67,11 @@ pub struct InputFile {
 pub struct PolicyPacking {
     /// The compute placed by the end, as a share of the fleet's.
     pub allocation: Estimate,
-    /// The allocation less the first policy's, on the same tasks. The first policy has none.
+    /// This policy's allocation less the first policy's, on the same tasks.
     pub difference: Option<Estimate>,
     /// The share of the tasks offered that found no place.
     pub unplaced_share: Estimate,
-    /// Allocation at even steps of offered load. The last point is the end.
+    /// The allocation at even steps of offered load, up to the end.
     pub curve: Vec<CurvePoint>,
 }
 
@@ -81,6 +81,6 @@ pub struct PolicyPacking {
 pub struct CurvePoint {
     /// The compute offered so far, as a share of the fleet's.
     pub load: f64,
-    /// The compute placed so far, likewise.
+    /// The compute placed so far, as a share of the fleet's.
     pub allocation: Estimate,
 }

@@ -103,8 +103,7 @@ pub(crate) fn years_missing_targets(result: &RunResult) -> Vec<usize> {
 
 fn missed_targets(years: &[usize]) -> Warning {
     let message = format!(
-        "On fresh seeds, a target is missed in {} {}. Nodes may come too late or be limited, the target may be one that \
-         nodes do not cure, or the plan may be on the line, which more `run.replications` would mend.",
+        "On fresh seeds, a target is missed in {} {}. Check whether `lead_time` or `max_nodes` holds the plan back, and whether more nodes can meet that target at all. If it is a near miss, raise --replications.",
         if years.len() == 1 { "year" } else { "years" },
         in_words(years.iter().map(usize::to_string).collect())
     );

@@ -9,19 +9,20 @@ use crate::scenario::ScenarioFile;
 pub(crate) struct PlanResult {
     pub(super) format: u32,
     pub(super) version: &'static str,
-    /// It is `confirmed` if every target holds in every year.
+    /// The best plan. It is `confirmed` if every target holds in every year.
     pub(crate) best: Best,
-    /// What the best plan adds to the scenario, by date.
+    /// The purchases and retirements that the plan adds, by date.
     pub(crate) orders: Vec<PlannedOrder>,
-    /// The scenario as it is written. Like the next, it is run on the seeds of `best`.
+    /// The scenario as written, on the same seeds as `best`.
     pub(crate) doing_nothing: Alternative,
-    /// The same nodes, all delivered on the first date. Nothing, if that is the best plan or is past a limit.
+    /// The plan's nodes, all delivered on the first date. It is `None` if that is the best plan, or breaks a limit.
     pub(crate) buying_now: Option<Alternative>,
-    /// The limit that it is past.
+    /// The limit that buying them all at once would break.
     pub(crate) cannot_buy_now: Option<String>,
-    /// Where demand is uncertain, and there is more than one date to buy on.
+    /// A rule that orders nodes as demand turns out. It is given if demand is uncertain and there are several dates to
+    /// buy on.
     pub(crate) rule: Option<ReactiveRule>,
-    /// Each is one fleet in one stage.
+    /// The number of fleets that the search ran, each for one stage of the planning period.
     pub(crate) fleets_tried: usize,
     pub(crate) warnings: Vec<Warning>,
     /// With the best plan in it, so that `cardhour run` can take the saved result.
@@ -31,39 +32,44 @@ pub(crate) struct PlanResult {
 
 #[derive(Serialize)]
 pub(crate) struct PlannedOrder {
+    /// The pool's name.
     pub(crate) pool: String,
-    /// From the opening to the delivery or the retirement.
+    /// The months from the window's opening to the delivery or the retirement.
     pub(crate) month: f64,
+    /// The date of the delivery or the retirement.
     pub(crate) date: String,
     /// For a purchase: the last day on which to order it.
     pub(crate) order_by: Option<String>,
-    /// Negative for a retirement.
+    /// The nodes bought. It is negative for a retirement.
     pub(crate) nodes: i64,
-    /// What the pool then owns.
+    /// The nodes that the pool then owns.
     pub(crate) nodes_after: u64,
-    /// The capex, or if negative the resale.
+    /// The purchase price, or the resale as a negative number.
     pub(crate) cost: f64,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Alternative {
+    /// The net present value.
     pub(crate) npv: Option<Estimate>,
     /// The best plan's NPV less this one's.
     pub(crate) gain_of_best: Option<Difference>,
+    /// The most money that the owners must have put in at any time.
     pub(crate) peak_funding: Option<Estimate>,
-    /// Counted from 1.
+    /// The years in which a target is missed, counted from 1.
     pub(crate) years_missing_targets: Vec<usize>,
 }
 
 /// On each of its dates, order enough for the whole fleet to be so busy on delivery.
 #[derive(Serialize)]
 pub(crate) struct ReactiveRule {
+    /// The pool that the rule buys for.
     pub(crate) pool: String,
-    /// Expected demand over all the capacity owned.
+    /// How busy the rule aims to make the whole fleet on each delivery.
     pub(crate) busy_share: f64,
-    /// The rule's NPV less that of the best plan, which is the value of buying in tranches.
+    /// The rule's NPV less the best fixed plan's.
     pub(crate) gain_over_best: Option<Difference>,
-    /// Over the whole period.
+    /// The nodes that it buys over the planning period.
     pub(crate) nodes_bought: Option<Estimate>,
     /// Whether every target holds in every year.
     pub(crate) meets_targets: bool,

@@ -153,7 +153,7 @@ fn check(search: &PriceSearch, levers: &[Lever]) -> Result<()> {
             Error::new("no tenant pays, so there is no price to search").help("remove `billed = false` from one");
         return Err(scenario.document.locate(error));
     } else if !scenario.answers_price() && !has_upper_limits {
-        let error = Error::new("no demand here answers prices, so the highest price would always be best").help(
+        let error = Error::new("no demand here responds to prices, so the highest price would always be best").help(
             "give a pool a `market_price_per_card_hour`, or a tenant response = { elasticity = 1.2, reference_price_per_card_hour = 2.95 }",
         );
         return Err(scenario.document.locate(error));

@@ -13,21 +13,22 @@ pub struct PriceResult {
     pub format: u32,
     /// The release of cardhour.
     pub version: &'static str,
-    /// The figure that was maximized: `lifetime.npv`, or `profit` where no hardware is bought. Every gain is in it.
+    /// The figure that was maximized: `lifetime.npv`, or `profit` if no hardware is bought. Every `gain` is a change in
+    /// it.
     pub objective: &'static str,
     /// The rate card that earns most and meets every target, if any that was tried does.
     pub best: Option<Best>,
-    /// Today's rate card, on the same seeds as `best`.
+    /// A run of today's rate card, on the same seeds as `best`.
     pub current: RunResult,
-    /// The best less today's, on those seeds.
+    /// What the best rate card gains over today's.
     pub gain: Option<Difference>,
-    /// The best as a customer would see it, with the list prices first.
+    /// The best rate card as a customer would see it, with the list prices first.
     pub rate_card: Vec<RateCardRow>,
     /// Each price and discount that the search could move.
     pub settings: Vec<PriceSetting>,
-    /// By tariff: what its discounts add.
+    /// What each tariff's discounts add, by name.
     pub tariffs: IndexMap<String, TariffGain>,
-    /// The best against today's again, with customers who answer prices less, and more.
+    /// The best rate card against today's again, with smaller and larger elasticities.
     pub elasticities: Vec<ElasticityCheck>,
     /// How many rate cards were run.
     pub cards_tried: usize,
@@ -41,11 +42,11 @@ pub struct PriceResult {
 pub struct RateCardRow {
     /// The tariff's name, or `list`.
     pub tariff: String,
-    /// When the row applies, such as `mon-fri 22:00 to 06:00`. Empty for all ordinary use.
+    /// When the row applies, such as `mon-fri 22:00 to 06:00`. It is empty if the row always applies.
     pub applies: String,
-    /// The share that it takes off the list price.
+    /// The share taken off the list price.
     pub discount: f64,
-    /// By product, such as `h100`, `a100 3g.40gb` or `api output`: the price of an hour, or of a million tokens.
+    /// The price of an hour, or of a million tokens, by product: such as `h100`, `a100 3g.40gb` or `api output`.
     pub prices: IndexMap<String, f64>,
 }
 
@@ -53,19 +54,19 @@ pub struct RateCardRow {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PriceSetting {
-    /// The dotted key.
+    /// The dotted key of the price or the discount.
     pub key: String,
-    /// Whether the values are shares off list, and not money.
+    /// Whether the values are discounts, and not prices.
     pub is_discount: bool,
-    /// As the scenario has it.
+    /// Its value in the scenario.
     pub today: f64,
-    /// On the best rate card.
+    /// Its value on the best rate card.
     pub best: f64,
-    /// The lowest that it can go alone before a target is missed, or 1% of the revenue is lost.
+    /// The lowest that it can go, on its own, before a target is missed or 1% of the revenue is lost.
     pub safe_from: f64,
-    /// The highest.
+    /// The highest that it can go, by the same test.
     pub safe_to: f64,
-    /// The values that were tried beside the rest of the best rate card, rising.
+    /// The values that were tried with the rest of the best rate card, from the lowest up.
     pub points: Vec<SettingPoint>,
 }
 
@@ -75,7 +76,7 @@ pub struct PriceSetting {
 pub struct SettingPoint {
     /// The price or the discount.
     pub value: f64,
-    /// Over the best, on the first few of the search's replications.
+    /// The gain over the best rate card, measured on a few runs.
     pub gain: Difference,
     /// Whether every target and requirement is met.
     pub is_adequate: bool,
@@ -85,9 +86,9 @@ pub struct SettingPoint {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TariffGain {
-    /// On the search's seeds.
+    /// The gain over the same rate card without this tariff's discounts.
     pub gain: Difference,
-    /// Whether every target and requirement is met without them.
+    /// Whether every target and requirement is met without those discounts.
     pub is_adequate_without: bool,
 }
 
@@ -97,10 +98,11 @@ pub struct TariffGain {
 pub struct ElasticityCheck {
     /// What each elasticity was multiplied by.
     pub factor: f64,
-    /// The best rate card less today's.
+    /// What the best rate card then gains over today's.
     pub gain: Difference,
     /// Whether the best rate card still meets every target and requirement.
     pub is_adequate: bool,
-    /// Whether it does so, and earns no less than today's beyond noise or today's misses a target.
+    /// Whether the advice holds: it meets them, and either today's rate card misses a target or earns no more, beyond
+    /// noise.
     pub survives: bool,
 }

@@ -10,21 +10,26 @@ use crate::scenario::{Block, Input, Override, ScenarioFile};
 pub(crate) struct QuoteResult {
     pub(super) format: u32,
     pub(super) version: &'static str,
+    /// The contract that was offered.
     pub(crate) contract: Block,
+    /// The pool that would supply its cards.
     pub(crate) pool: String,
     /// The first day of the term.
     pub(crate) from: String,
+    /// `accept`, `accept_with_new_nodes` or `refuse`.
     pub(crate) decision: Decision,
-    /// Whether the pool has the cards for it. If not, the figures at the top level are those of buying nodes.
+    /// Whether the pool has the cards. If not, the top-level figures are those of buying nodes.
     pub(crate) fits_fleet: bool,
+    /// These are for the fleet as it is, if `fits_fleet`.
     #[serde(flatten)]
     pub(crate) outcome: Way,
-    /// Where the contract would displace much work or break a target: the same, with nodes bought for it.
+    /// The outcome with nodes bought for the contract, if it would displace much work or break a target.
     pub(crate) with_new_nodes: Option<Way>,
-    /// Why nodes cannot be bought for it, where they would be wanted.
+    /// Why nodes cannot be bought for it, if they would be wanted.
     pub(crate) cannot_buy: Option<String>,
-    /// Everyone's service in the term, without the contract.
+    /// Each tenant's service level during the term, without the contract.
     pub(crate) service_without: Vec<ServiceReading>,
+    /// Which inputs were measured, fitted or assumed.
     pub(crate) inputs: Vec<Input>,
     pub(crate) warnings: Vec<Warning>,
     #[serde(serialize_with = "crate::analysis::run::paths::via_json")]
@@ -43,24 +48,27 @@ pub(crate) enum Decision {
 /// One way to serve the contract. Money is discounted to the window's opening.
 #[derive(Clone, Serialize)]
 pub(crate) struct Way {
-    /// The price at which the contract changes nothing.
+    /// The floor: the price at which the contract neither gains nor loses.
     pub(crate) floor_per_card_hour: Option<Estimate>,
+    /// The parts of the floor, for each card-hour.
     pub(crate) floor_parts: FloorParts,
-    /// Where the contract is too small to stand out from the noise: the block whose effects were scaled down to it.
+    /// If the contract is too small to measure: the size of the larger one whose effects were scaled down.
     pub(crate) measured_with_cards: Option<u32>,
-    /// What it adds at its price.
+    /// What the contract gains at its price, discounted.
     pub(crate) gain: Difference,
-    /// The share of its card-hours that others would otherwise have held.
+    /// The share of its card-hours that other tenants would otherwise have held.
     pub(crate) displaced_share: f64,
+    /// The nodes bought for it.
     pub(crate) new_nodes: u32,
+    /// The pool that they join.
     pub(crate) new_nodes_pool: Option<String>,
-    /// With new nodes that are bought: the floor if they are worth only their residual after the term.
+    /// The floor if the new nodes are worth only their residual value after the term.
     pub(crate) floor_if_idle_after: Option<f64>,
     /// Whether every target is met, or is missed by about as much as it would be anyway.
     pub(crate) keeps_targets: bool,
-    /// Everyone's service in the term, and last the contract's own.
+    /// Each tenant's service level during the term. The contract's own comes last.
     pub(crate) service: Vec<ServiceReading>,
-    /// What puts it in the scenario. In JSON, an object by dotted key.
+    /// The changes that add the contract to the scenario, as `--set` takes them. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub(crate) set: Vec<Override>,
 }
@@ -68,16 +76,17 @@ pub(crate) struct Way {
 /// The means of what adds up to the floor, for each card-hour of the contract.
 #[derive(Clone, Copy, Default, Serialize)]
 pub(crate) struct FloorParts {
-    /// What the customers who stay would have paid for the work that no longer fits.
+    /// What remaining customers would have paid for the work that no longer fits.
     pub(crate) displaced_work: f64,
-    /// What those who leave over poorer service would have paid.
+    /// What customers who leave over worse service would have paid.
     pub(crate) lost_customers: f64,
+    /// The added cost of energy.
     pub(crate) energy: f64,
-    /// What more is given back, to others and to the contract itself.
+    /// The added SLA credits, to other customers and to this one.
     pub(crate) sla_credits: f64,
-    /// The capital of new nodes, for the term.
+    /// The capital cost of new nodes during the term.
     pub(crate) new_nodes: f64,
-    /// Rent, space and support.
+    /// The added rent, space and support.
     pub(crate) other_costs: f64,
 }
 

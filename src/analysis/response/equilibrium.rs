@@ -35,7 +35,7 @@ impl Runner {
             points: points.map(|point| PricePoint { revenue: point.revenue / steer, ..point }).collect(),
         };
         if response.covers_from_scale.is_none() {
-            let message = "Once demand answers, no list price from 0.1 to 20 times today's covers the window's cost, so \
+            let message = "Once demand has responded, no list price from 0.1 to 20 times today's covers the window's cost, so \
                            `equilibrium_scale` is undefined. Try a smaller fleet.";
             result.warnings.push(Warning::new(WarningKind::NoPriceCoversCost, message));
         }

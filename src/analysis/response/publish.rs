@@ -23,15 +23,16 @@ const MAX_RANGES: usize = 3;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct PriceToPublish {
-    /// Why there is none. Then all the rest is empty.
+    /// Why there is no price to publish. The other fields are then empty.
     pub reason: Option<String>,
-    /// By pool: the list price of a whole card.
+    /// The list price of a whole card, by pool.
     pub per_card_hour: IndexMap<String, Estimate>,
-    /// By service that is billed by the token.
+    /// The list prices of a million tokens, by service.
     pub per_million_tokens: IndexMap<String, TokenListPrices>,
-    /// Whether a target sets the price, since a lower one would cover cost but draw too much work.
+    /// Whether a target sets the price: a lower one would cover the cost, but draw more work than the fleet can serve
+    /// well.
     pub is_set_by_service: bool,
-    /// The run at those prices, where demand answers them.
+    /// The result at those prices, where demand responds to them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<OutcomeAtPrice>,
 }
@@ -40,11 +41,11 @@ pub struct PriceToPublish {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct TokenListPrices {
-    /// Input that is not cached.
+    /// The price of input that is not cached.
     pub input: f64,
-    /// Cached input.
+    /// The price of cached input.
     pub cached: f64,
-    /// Output.
+    /// The price of output.
     pub output: f64,
 }
 
@@ -52,15 +53,15 @@ pub struct TokenListPrices {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct OutcomeAtPrice {
-    /// Whether every tenant's target holds in the mean, if there is any.
+    /// Whether every target holds on average, if there is any.
     pub targets_met: Option<bool>,
-    /// Allocated over owned.
+    /// Allocated card-hours, as a share of those owned.
     pub utilization: Option<Estimate>,
-    /// In the window.
+    /// The profit in the window.
     pub profit: Option<Estimate>,
-    /// If any hardware is bought.
+    /// The net present value, if any hardware is bought.
     pub npv: Option<Estimate>,
-    /// By name.
+    /// Each tenant's figures, by name.
     pub tenants: IndexMap<String, TenantFigures>,
     #[serde(skip)]
     pub(crate) result: Box<RunResult>,
@@ -71,7 +72,9 @@ impl RunResult {
     pub(in crate::analysis) fn publish_at_fixed_demand(&mut self) {
         let figures = &self.figures;
         if !self.is_adequate() {
-            return self.publish_none("no price mends the service; `cardhour size` finds a fleet that does".to_owned());
+            return self.publish_none(
+                "this fleet misses a target at any price; `cardhour size` finds one that meets them".to_owned(),
+            );
         }
         let scale = figures.lifetime.as_ref().map_or(figures.fleet.break_even.list_scale, |life| life.break_even_scale);
         if let Some(scale) = scale {
@@ -102,7 +105,7 @@ impl RunResult {
     /// Gives the price to publish from a scan over the planning period.
     pub(super) fn publish_from(&mut self, scan: &mut Scan<'_>) -> Result<()> {
         let loss = if scan.period == Period::Window { "makes a loss" } else { "earns less than its cost of capital" };
-        let mut reason = format!("the business {loss} at every price, once customers have answered it");
+        let mut reason = format!("the business {loss} at every price, once customers have responded to it");
         for _ in 0..MAX_RANGES {
             let Some((scale, _)) = scan.lowest_covering()? else { break };
             let Some(at_cost) = scan.probe(scale.mean)? else { break };
@@ -111,8 +114,9 @@ impl RunResult {
                 return Ok(());
             }
             let Some(served) = lowest_adequate(scan, at_cost)? else {
-                reason = "every price that covers cost gives poor service; `cardhour size` finds a fleet that does not"
-                    .to_owned();
+                reason =
+                    "a target is missed at every price that covers cost; `cardhour size` finds a fleet that meets them"
+                        .to_owned();
                 break;
             };
             if served.cover(scan.period).mean >= 1.0 {

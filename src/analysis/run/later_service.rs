@@ -33,13 +33,15 @@ struct TenantService {
 /// One figure of one tenant's service.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct ServiceReading {
+    /// The tenant's name.
     pub(crate) tenant: String,
-    /// Its key among the tenant's figures.
+    /// The key of the figure among the tenant's, such as `refused_share`.
     pub(crate) figure: &'static str,
-    /// Nothing, where the tenant asked for nothing.
+    /// The figure's mean. It is `None` if the tenant had no demand.
     pub(crate) value: Option<f64>,
+    /// The tenant's target for the figure, if it has one.
     pub(crate) limit: Option<f64>,
-    /// Nothing, where there is no limit.
+    /// Whether that target is met.
     pub(crate) is_met: Option<bool>,
 }
 

@@ -45,28 +45,30 @@ pub struct RunResult {
     pub format: u32,
     /// The release of cardhour.
     pub version: &'static str,
-    /// Whether every tenant's target holds in the mean, and in the share of `run.futures`, if there is any target.
+    /// Whether every target holds on average, and in the share of runs that `run.futures` asks for. It is `None` if
+    /// there is no target.
     pub targets_met: Option<bool>,
     /// In JSON its keys stand at the top level.
     #[serde(flatten, serialize_with = "paths::via_json")]
     pub figures: Figures,
-    /// The list prices to publish. Where demand answers prices, it is there only beside `price_response`.
+    /// The list prices to publish. Where demand responds to prices, it is given only beside `price_response`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price_to_publish: Option<PriceToPublish>,
-    /// Where demand answers the level of prices. [`crate::analysis::Runner::run`] gives this and the fields down to `customers`. A study
-    /// gives this one if it names `break_even.sustainable_scale` or `break_even.equilibrium_scale`.
+    /// How profit moves with list prices, where demand responds to them. Only `run` gives this and the fields down to
+    /// `customers`, but a study gives this one if it names `break_even.sustainable_scale` or
+    /// `break_even.equilibrium_scale`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price_response: Option<PriceResponse>,
-    /// Where any discount is on offer.
+    /// What the discounts gained or lost, against the same runs with everything sold at list prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discount_effect: Option<DiscountEffect>,
-    /// Why the break-even differs from one replication to the next. It takes 20 replications.
+    /// Why the break-even differs from run to run. It needs 20 runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range_sources: Option<RangeSources>,
-    /// The profit and loss.
+    /// The profit and loss of each billing month in the window.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub months: Vec<MonthFigures>,
-    /// The statements of the planning period, if there is one.
+    /// The statements of each year of the planning period, if there is one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub years: Vec<PeriodStatement>,
     /// The same by month. Like the next, it is saved as a table and not in the JSON.
@@ -74,16 +76,16 @@ pub struct RunResult {
     pub(crate) planned_months: Vec<PeriodStatement>,
     #[serde(skip)]
     pub(crate) cash_flows: Vec<CashFlowRow>,
-    /// Where there are tariffs, or a tenant has several.
+    /// Each customer's use and bill, where there are tariffs or a tenant has several customers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub customers: Vec<CustomerFigures>,
-    /// Where any work states a need, or writes checkpoints.
+    /// How work fits its profile in each pool, where it states a `need` or writes checkpoints.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fits: Vec<SliceFit>,
-    /// The inputs on how customers and competitors behave, by dotted key. None of them is measured.
+    /// The inputs on how customers and competitors behave, by dotted key. All are assumptions.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) assumed_behaviour: IndexMap<String, Value>,
-    /// Which were measured, fitted or assumed, and what became of each trace's rows.
+    /// Which inputs were measured, fitted or assumed, and what became of each trace's rows.
     pub inputs: Vec<Input>,
     /// The most serious first.
     pub warnings: Vec<Warning>,
@@ -159,12 +161,12 @@ impl Warning {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Best {
-    /// What makes it of the scenario. In JSON, an object by dotted key.
+    /// The changes to the scenario that give this result, as `--set` takes them. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// Whether it met the requirements on the fresh seeds too.
+    /// Whether it met the requirements again on fresh seeds.
     pub confirmed: bool,
-    /// On the fresh seeds.
+    /// The run on fresh seeds.
     pub result: RunResult,
 }
 

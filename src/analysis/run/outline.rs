@@ -23,19 +23,19 @@ pub struct Outline {
     pub format: u32,
     /// The release of cardhour.
     pub version: &'static str,
-    /// The cards in service, on average, in all pools.
+    /// The mean number of cards in service, in all pools.
     pub cards: f64,
-    /// The compute that tenants would hold if nothing were refused.
+    /// The mean cards that tenants would hold if nothing were refused, counted by compute.
     pub offered_cards: f64,
-    /// The memory, likewise.
+    /// The same load, counted by memory.
     pub offered_memory_cards: f64,
-    /// By name.
+    /// Each pool, by name.
     pub pools: IndexMap<String, PoolOutline>,
-    /// By name.
+    /// Each tenant, by name.
     pub tenants: IndexMap<String, TenantOutline>,
-    /// Which were measured, fitted or assumed, and what became of each trace's rows.
+    /// Which inputs were measured, fitted or assumed, and what became of each trace's rows.
     pub inputs: Vec<Input>,
-    /// What was understood of each trace, by the key of the table that names it.
+    /// How each trace was read, by the key of the table that names it.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) understood: IndexMap<String, TableSummary>,
     /// The warnings that need no simulation.
@@ -48,9 +48,9 @@ pub struct Outline {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PoolOutline {
-    /// In service, on average.
+    /// The mean number of its cards in service.
     pub cards: f64,
-    /// The load that can run nowhere else, by the larger of its compute and memory.
+    /// The load that can run in no other pool, in cards.
     pub captive_cards: f64,
 }
 
@@ -58,11 +58,11 @@ pub struct PoolOutline {
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct TenantOutline {
-    /// The mean load, in cards of compute.
+    /// The tenant's mean load, in cards of compute.
     pub offered_cards: f64,
-    /// The mean load, in cards of memory.
+    /// The tenant's mean load, in cards of memory.
     pub offered_memory_cards: f64,
-    /// Expected in the window. `None` for a service.
+    /// The jobs expected in the window. It is `None` for an inference service.
     pub jobs: Option<f64>,
 }
 

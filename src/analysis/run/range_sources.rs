@@ -12,9 +12,9 @@ const LEAST_REPLICATIONS: usize = 20;
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct RangeSources {
-    /// From the level of demand, which forecast error and drift move.
+    /// The share of the variance that comes from forecast error and drift.
     pub forecast_share: f64,
-    /// From all that varies at one level of demand, such as arrivals, busy spells and failures.
+    /// The share that comes from chance within the window, such as arrivals, busy spells and failures.
     pub chance_share: f64,
 }
 

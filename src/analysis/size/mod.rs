@@ -29,14 +29,14 @@ pub struct SizeResult {
     pub version: &'static str,
     /// The cheapest fleet that meets every target with no growing queue, if any does.
     pub best: Option<Best>,
-    /// What `run.futures` adds to that fleet.
+    /// What `run.futures` adds to the fleet that meets the targets only on average.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safety: Option<Safety>,
-    /// The fleet as the scenario has it, unless it is too small to hold some job at all.
+    /// A run of the fleet as written, unless it is too small to hold some job at all.
     pub current: Option<RunResult>,
-    /// The current fleet's idle card-hours, split by whether the targets need them.
+    /// The idle card-hours of the fleet as written, split by whether the targets need them.
     pub idle: Option<IdleSplit>,
-    /// What removing each part of the current break-even would really save.
+    /// What removing each cause of waste would really save. Each step comes on top of the last.
     pub savings: Option<Savings>,
     /// Every fleet that the search ran, smallest first.
     pub tried: Vec<Trial>,
@@ -48,9 +48,9 @@ pub struct SizeResult {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct IdleSplit {
-    /// What stays idle on the fewest nodes that meet the targets.
+    /// The card-hours that stay idle on the smallest fleet that meets the targets.
     pub headroom: Estimate,
-    /// The rest.
+    /// The other idle card-hours.
     pub surplus: Estimate,
 }
 
@@ -59,13 +59,13 @@ pub struct IdleSplit {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Savings {
-    /// From keeping only the nodes in service that the targets need. Negative where there are too few.
+    /// The saving from keeping only the nodes that the targets need. It is negative if the fleet is too small.
     pub idle: Option<Saving>,
-    /// From holding no spares back.
+    /// The saving from holding no spares.
     pub spare: Option<Saving>,
-    /// From nodes that never fail, and need no maintenance.
+    /// The saving if nodes never failed and needed no maintenance.
     pub down: Option<Saving>,
-    /// From any free capacity being able to serve any request.
+    /// The saving if any free capacity could serve any job.
     pub stranded: Option<Saving>,
 }
 
@@ -73,11 +73,11 @@ pub struct Savings {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Saving {
-    /// Owned nodes.
+    /// The nodes saved.
     pub nodes: i64,
-    /// Money in the window.
+    /// The money saved in the window.
     pub cost: Estimate,
-    /// The mean saving, over the card-hours that the current fleet sells.
+    /// That money, divided by the card-hours that the fleet as written sells.
     pub per_card_hour: Option<f64>,
 }
 
@@ -85,10 +85,10 @@ pub struct Saving {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The fleet's nodes and spares. In JSON, an object by dotted key.
+    /// The fleet's nodes and spares, as `--set` takes them. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// Owned, in all pools.
+    /// The nodes owned, in all pools.
     pub nodes: u64,
     /// Whether it met every target with no growing queue.
     pub is_adequate: bool,
@@ -155,7 +155,7 @@ impl Runner {
         };
         let Some(found) = found else {
             let message = format!(
-                "No fleet that was tried meets {}. Nobody lacked room, and nodes do not cure a quota, a limit on replicas, a high `target_utilization`, a noisy neighbour or the restart after a failure; loosen the target, or change those.",
+                "No fleet that was tried meets {}. More nodes would not help, since there was room for all the work. Look for a quota, a limit on replicas, a high `target_utilization`, a noisy neighbour or a slow restart after failures, or loosen the target.",
                 listed(search.unmet_at_largest())
             );
             result.warnings.push(Warning::new(WarningKind::OutOfReach, message));
@@ -174,7 +174,7 @@ impl Runner {
             let remedy = safer
                 .map_or("Raise".to_owned(), |set| format!("Those seeds need {set}; take that for safety, or raise"));
             let message = format!(
-                "This fleet is on the line: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
+                "This fleet is borderline: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
             );
             result.warnings.push(Warning::new(WarningKind::NotConfirmed, message));
         }

@@ -11,16 +11,16 @@ use crate::scenario::Override;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Safety {
-    /// Owned nodes.
+    /// The nodes added.
     pub nodes: i64,
-    /// Money in the window.
+    /// The cost added in the window.
     pub cost: Option<Estimate>,
-    /// In `break_even.per_card_hour`.
+    /// The rise in the break-even.
     pub per_card_hour: Option<Estimate>,
-    /// The fleet that meets the targets only in the mean. In JSON, an object by dotted key.
+    /// The fleet that meets the targets only on average. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set_without: Vec<Override>,
-    /// The share of futures in which that fleet meets every target.
+    /// The share of runs in which that fleet meets every target.
     pub futures_met_without: Option<Estimate>,
 }
 

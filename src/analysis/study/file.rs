@@ -22,27 +22,29 @@ struct StudyFile {
     _format: u32,
     /// A title for reports. Default: the scenario's.
     name: Option<String>,
-    /// The scenario's file, relative to this one.
+    /// The path of the scenario, relative to this file.
     scenario: String,
-    /// Whether each point is first given the cheapest fleet that meets its targets.
+    /// Whether each point first gets the cheapest fleet that meets its targets. Nodes cannot then be varied.
     #[serde(default)]
     equal_service: bool,
-    /// The figures to table and chart. Default: the goal's, or else the break-even and utilization.
+    /// The figures to put in tables and charts, by their paths in a result. Default: the goal's figures, the profit,
+    /// the price that covers cost, and utilization or nodes.
     #[serde(default)]
     show: Vec<String>,
-    /// Keys to change at every point.
+    /// Keys of the scenario to change at every point.
     #[serde(default)]
     #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     set: Table,
-    /// Named sets of keys to change.
+    /// Named sets of keys to change. An empty set is the scenario itself.
     #[serde(default)]
     #[cfg_attr(feature = "schemas", schemars(with = "IndexMap<String, serde_json::Map<String, serde_json::Value>>"))]
     variants: IndexMap<String, Table>,
-    /// For each key a list, or { from, to, step }. Every combination is run.
+    /// For each key, a list of values or a range `{ from, to, step }`. Every combination is run. `{ subsets_of, always
+    /// }` tries every subset of a list, such as a pool's `profiles`.
     #[serde(default)]
     #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     vary: Table,
-    /// For each key a low and a high value. They are moved one at a time.
+    /// For each key, a low and a high value. The keys are moved one at a time.
     #[serde(default)]
     #[cfg_attr(feature = "schemas", schemars(with = "serde_json::Map<String, serde_json::Value>"))]
     sensitivity: Table,
@@ -54,10 +56,12 @@ struct StudyFile {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct GoalFile {
-    /// A figure of the result, such as "cost.total".
+    /// The figure to make as small as possible, such as "cost.total".
     minimize: Option<String>,
+    /// The figure to make as large as possible, such as "profit" or "profit.p05". Give this or `minimize`.
     maximize: Option<String>,
-    /// Limits on the mean, such as "tenants.research.refused_share <= 1%".
+    /// Conditions that the best point must meet, such as "tenants.research.refused_share <= 1%" or "targets_met". They
+    /// may use <=, >=, <, > and ==.
     #[serde(default)]
     require: Vec<String>,
 }

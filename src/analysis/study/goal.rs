@@ -12,16 +12,22 @@ use crate::units::{Duration, Quantity, Share};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Goal {
+    /// The figure that was minimized, if any.
     pub(crate) minimize: Option<String>,
+    /// The figure that was maximized, if any.
     pub(crate) maximize: Option<String>,
+    /// The conditions that the best point must meet.
     pub(crate) require: Vec<Requirement>,
 }
 
 /// A limit on a figure, such as `tenants.chat.availability >= 99.9%`. True counts as 1.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Requirement {
+    /// The figure's path.
     pub(crate) figure: String,
+    /// How the figure is compared with the limit, such as `<=`.
     pub(crate) comparison: &'static str,
+    /// The limit, in the figure's unit.
     pub(crate) limit: f64,
 }
 

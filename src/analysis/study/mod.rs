@@ -215,7 +215,7 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
             warnings.push(Warning::new(WarningKind::BestAtEdge, message));
         }
         if !best.confirmed {
-            let message = "On fresh seeds the best point misses a requirement, so it passed by luck. Take a safer neighbour, or raise `run.replications`.";
+            let message = "On fresh seeds the best point misses a requirement, so it passed by luck. Take a nearby point with more room, or raise `run.replications`.";
             warnings.push(Warning::new(WarningKind::NotConfirmed, message));
         } else if !best.result.is_adequate()
             || study.goal.objective().is_some_and(|figure| fails_within_reach_of(figure, &best.result))
@@ -240,7 +240,7 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
     for (warning_kind, problem) in [
         (WarningKind::GrowingQueue, "A queue keeps growing"),
         (WarningKind::ShortWarmup, "The warm-up is too short"),
-        (WarningKind::FewReplications, "There are too few replications for percentiles"),
+        (WarningKind::FewReplications, "There are too few runs for a range"),
     ] {
         let count =
             results().filter(|result| result.warnings.iter().any(|warning| warning.kind == warning_kind)).count();
@@ -261,7 +261,10 @@ fn warnings(study: &Study, result: &StudyResult) -> Vec<Warning> {
     if !strained.is_empty() {
         warnings.push(Warning::new(
             WarningKind::UnequalService,
-            format!("A target is missed at an end of {}, so the price there buys less.", listed(strained)),
+            format!(
+                "A target is missed at the low or the high value of {}, so the price there is for a worse service.",
+                listed(strained)
+            ),
         ));
     }
     warnings

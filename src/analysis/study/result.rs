@@ -19,24 +19,25 @@ pub struct StudyResult {
     pub name: String,
     /// The values of each varied key. Among the points, the last key changes fastest.
     pub(crate) vary: IndexMap<String, Vec<toml::Value>>,
-    /// Whether each point was first sized for its targets.
+    /// Whether each point first got the cheapest fleet that meets its targets.
     pub equal_service: bool,
+    /// What makes a point the best.
     pub(crate) goal: Goal,
-    /// The figures to table and chart, by dotted path.
+    /// The paths of the figures that the report shows.
     pub show: Vec<String>,
     /// The best point that meets the requirements, if there is a goal and any does.
     pub best: Option<Best>,
     /// The index of the best point in `points`.
     pub best_point: Option<usize>,
-    /// The figure by which points are set against the leading one: the goal's, or else the first shown that is money.
+    /// The figure in which points are compared with the leading one: the goal's, or else the first sum of money shown.
     pub ranked_by: Option<String>,
-    /// The index of the best point or, with no goal, of the one that does best by that figure and meets its targets.
+    /// The index of the best point. With no goal, it is the point that does best in `ranked_by` and meets its targets.
     pub leading_point: Option<usize>,
-    /// The index of the point that is the scenario as it is written, if one is.
+    /// The index of the point that equals the scenario as written, if any does.
     pub written_point: Option<usize>,
-    /// For each named variant, every combination of the varied values.
+    /// Every combination of the varied values, for each named variant.
     pub points: Vec<Point>,
-    /// One key moved at a time, with the widest range of the first shown figure first.
+    /// The effect of each key that was moved on its own, largest first.
     pub sensitivity: Vec<Sensitivity>,
     /// The shown figures with no key moved.
     pub sensitivity_base: IndexMap<String, Option<Estimate>>,
@@ -48,18 +49,18 @@ pub struct StudyResult {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Point {
-    /// The named variant that it belongs to.
+    /// The named variant that the point belongs to.
     pub variant: Option<String>,
-    /// What makes it of the scenario. In JSON, an object by dotted key.
+    /// The point's changes to the scenario, as `--set` takes them. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// True also where there are none.
+    /// Whether it meets the goal's requirements. It is true if there are none.
     pub meets_requirements: bool,
-    /// The shown figures, by dotted path.
+    /// The shown figures, by path. A plain number becomes an estimate with no range, and true becomes 1.
     pub figures: IndexMap<String, Option<Estimate>>,
-    /// This point less the leading one, in the figure that they are ranked by.
+    /// This point less the leading one, in the figure `ranked_by`.
     pub difference_from_best: Option<Difference>,
-    /// Why it has no result.
+    /// Why the point has no result.
     pub error: Option<String>,
     /// The point's whole result.
     pub result: Option<RunResult>,
@@ -71,9 +72,9 @@ pub struct Point {
 pub struct Sensitivity {
     /// The dotted key that was moved.
     pub key: String,
-    /// At its first value.
+    /// The result at the key's first value.
     pub low: SensitivityEnd,
-    /// At its second.
+    /// The result at its second value.
     pub high: SensitivityEnd,
 }
 
@@ -81,11 +82,11 @@ pub struct Sensitivity {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct SensitivityEnd {
-    /// As `--set` would take it.
+    /// The value, as `--set` takes it.
     pub value: String,
     /// Whether every target is met there, with no growing queue.
     pub is_adequate: bool,
-    /// The paired change in each shown figure.
+    /// The change in each shown figure, by its path.
     pub differences: IndexMap<String, Difference>,
 }
 

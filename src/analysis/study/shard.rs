@@ -15,8 +15,9 @@ use crate::scenario::{FORMAT, Scenario};
 /// One of several machines' shares of a study, written `3/16`.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Shard {
-    /// From 1.
+    /// This shard's number, from 1.
     pub(crate) number: usize,
+    /// The number of shards.
     pub(crate) of: usize,
 }
 
@@ -25,9 +26,11 @@ pub(crate) struct Shard {
 pub(crate) struct ShardResult {
     format: u32,
     version: &'static str,
+    /// Which shard this is.
     pub(crate) shard: Shard,
-    /// The pieces of the whole study. Points that differ only in money are one piece.
+    /// The simulations in the whole study. Points that differ only in money share one.
     pub(crate) pieces: usize,
+    /// The simulations that this shard saved.
     pub(crate) pieces_saved: usize,
 }
 

@@ -109,7 +109,7 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         scenario.tenants().filter(|entry| !entry.has_target()).map(|entry| entry.name).collect();
     if !untargeted.is_empty() {
         let message = format!(
-            "No service is promised to {}, and a fleet that is too small looks cheapest. Add a `target`.",
+            "There is no `target` for {}, so nothing shows whether the fleet is large enough. Add one: a fleet that is too small looks cheapest.",
             listed(untargeted)
         );
         warnings.push(Warning::new(WarningKind::NoTarget, message));
@@ -219,14 +219,14 @@ pub(super) fn of_results(
     }
     if !unclear.is_empty() {
         let message = format!(
-            "Simulation noise could put {} on either side of the target. Run more replications.",
+            "Simulation noise could put {} on either side of the target. Raise --replications to settle it.",
             listed(unclear)
         );
         warnings.push(Warning::new(WarningKind::TargetUnclear, message));
     }
     if !thin.is_empty() {
         let message = format!(
-            "Too few jobs of {} start for a 99th percentile of wait, which is just the longest of those few. Run more replications, or lengthen `run.horizon`.",
+            "Too few jobs of {} start for a 99th percentile of wait, which is just the longest of those few. Raise --replications, or lengthen `run.horizon`.",
             listed(thin)
         );
         warnings.push(Warning::new(WarningKind::FewJobs, message));
@@ -234,7 +234,7 @@ pub(super) fn of_results(
     let differs = |ledger: &Ledger| Ledger { stress_run: None, ..ledger.clone() } != ledgers[0];
     if ledgers.len() < REPLICATIONS_FOR_TAILS && ledgers.iter().any(differs) {
         let message = format!(
-            "{} replications are too few for the 5th and 95th percentiles or the chance of a loss. Use 20 at least, and 100 to quote them.",
+            "{} runs are too few for a range or for the chance of a loss. Set --replications to 20 at least, and to 100 before you quote them.",
             ledgers.len()
         );
         warnings.push(Warning::new(WarningKind::FewReplications, message));
@@ -295,7 +295,7 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
     });
     let unpriced = (!unpriced.is_empty()).then(|| {
         let message = format!(
-            "With no `price_per_card_hour` for {}, revenue and profit are undefined wherever it sells.",
+            "There is no `price_per_card_hour` for {}, so revenue and profit cannot be worked out.",
             listed(unpriced)
         );
         Warning::new(WarningKind::NoListPrice, message)

@@ -37,11 +37,11 @@ pub(crate) fn keys_without_effect(mut runs: Vec<&mut RunResult>) -> Vec<Warning>
 /// For any that the results of a run, a comparison or a study rest on.
 pub(crate) fn assumed_behaviour<'a>(keys: impl IntoIterator<Item = &'a String>) -> Option<Warning> {
     let kinds = [
-        (".response.", "how customers answer prices"),
-        (".reserve.", "that each reserves what is best on its forecast"),
-        (".churn.", "when they leave"),
+        (".response.", "how customers respond to prices"),
+        (".reserve.", "how many cards each customer reserves"),
+        (".churn.", "when customers leave"),
         ("market.", "how competitors' prices move and draw demand away"),
-        ("support.", "how many tickets they open"),
+        ("support.", "how many tickets customers open"),
     ];
     let keys: Vec<&String> = keys.into_iter().collect();
     let assumed = kinds.iter().filter(|(part, _)| keys.iter().any(|key| key.contains(part)));
@@ -102,7 +102,7 @@ pub(super) fn of_terms(scenario: &Scenario, sim_input: &SimInput, warnings: &mut
         &|tenant| sim_input.has_partial_month() && is_judged_alone(tenant),
         &|names| {
             format!(
-                "The last billing month is partial, and is judged alone for the tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
+                "The last billing month is short, but counts as a month of its own for the volume tiers and SLAs of {names}. Use a horizon such as \"1mo\"."
             )
         },
     );

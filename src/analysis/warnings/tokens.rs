@@ -27,7 +27,7 @@ pub(super) fn of_inputs(scenario: &Scenario, sim_input: &SimInput) -> Vec<Warnin
         let is_open = service.callers().iter().any(|caller| caller.conversations.is_none() && caller.tier != Tier::Batch);
         let smooth = (is_open && written.bursts.is_none() && !has_requests).then(|| {
             let message = format!(
-                "The requests of {} come no more unevenly than Poisson arrivals, which flatters its headroom. Real ones come in bursts: add `bursts`.",
+                "The requests of {} are taken to arrive independently. Real ones come in bursts, and need more replicas: add `bursts`.",
                 listed([name])
             );
             Warning::new(WarningKind::NoBursts, message)
@@ -60,7 +60,7 @@ fn out_of_step(sim_input: &SimInput, written: &ServiceTenant, service: &Service)
             return None;
         };
     let remedy = "Check `run.start` and `run.horizon`, or use `resample` or `cardhour fit`.";
-    Some(Warning::new(warning_kind, format!("Of the traffic in {path}, {problem}. {remedy}")))
+    Some(Warning::new(warning_kind, format!("The traffic in {path} does not match the window: {problem}. {remedy}")))
 }
 
 fn overloaded(sim_input: &SimInput, name: &str, service: &Service) -> Option<Warning> {
@@ -107,7 +107,7 @@ fn storm_risk(name: &str, service: &Service) -> Option<Warning> {
     let replicas =
         (busy / service.target_utilization).ceil().clamp(service.min_replicas as f64, service.max_replicas as f64);
     let message = format!(
-        "If every request of {} timed out, their retries alone would keep {} overloaded, so one stall can start a storm that lasts. Bursts could start one too, which the flow does not follow. Set `queue_timeout` below their `timeout`, or add a `retry_budget`.",
+        "If every request of {} timed out, their retries alone would keep {} overloaded, so one stall can start a lasting retry storm. A burst could start one too, but that is not simulated. Set `queue_timeout` below their `timeout`, or add a `retry_budget`.",
         listed(prone().map(|caller| &caller.name)),
         listed([name])
     );
@@ -169,7 +169,7 @@ pub(in crate::analysis) fn how_far_off<'a>(mut cards: impl Iterator<Item = &'a s
         .find(|card| !CALIBRATED_CARDS.contains(card))
         .map(|card| format!(" None of them was on {}, so the error there may be larger.", listed([card])));
     format!(
-        "Eight benchmarks in ten came to between {low}% and {high}% of such an estimate.{}",
+        "In eight benchmarks of ten, the real speed was {low}% to {high}% of such an estimate.{}",
         untried.unwrap_or_default()
     )
 }

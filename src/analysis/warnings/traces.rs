@@ -150,7 +150,7 @@ fn too_few(path: &str, blocks: &Blocks) -> Option<Warning> {
     let mixed = if blocks.mixes_days { " Weekdays and weekends stand in for each other." } else { "" };
     let effect = match blocks.are_forecast() {
         true => "its drift is mostly assumed, and the ranges are wide",
-        false => "the spread between runs understates the risk",
+        false => "the range between runs understates the risk",
     };
     let message = format!("With only {count} of {path} to draw from, {effect}.{mixed} Use {enough} or more.");
     (blocks.count < enough).then(|| Warning::new(WarningKind::FewBlocks, message))

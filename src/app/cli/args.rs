@@ -9,9 +9,10 @@ use crate::analysis::backtest::Way;
 use crate::scenario::{Policy, STARTERS};
 use crate::units::{Duration, Quantity, Share};
 
-/// What must a card-hour, or a million tokens, cost to break even, and why?
+/// Simulates a GPU fleet to find what to charge, how much to buy, and where tokens cost least
 #[derive(Parser)]
 #[command(name = "cardhour", version, after_help = "To begin: cardhour init && cardhour run mixed.toml")]
+#[command(help_template = super::help::template())]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Subcommands,
@@ -25,43 +26,43 @@ pub(super) struct Cli {
 
 #[derive(Subcommand)]
 pub(super) enum Subcommands {
-    /// Simulate a scenario, and report the price that breaks even
+    /// Simulate a scenario, and find the price that covers its cost
     Run(Run),
-    /// Explore a scenario with sliders, on a page that only this machine can open
+    /// Explore a scenario with sliders, on a local web page
     #[cfg(feature = "serve")]
     Serve(Serve),
     /// Find the cheapest fleet that meets every tenant's target
     Size(Size),
-    /// Find the list prices and discounts that earn most and meet every target
+    /// Find the list prices and discounts that earn most
     Price(Price),
-    /// Say whether to take a contract for a block of cards, and the least price that it must pay
+    /// Say whether to take a contract, and the lowest price to accept
     Quote(super::years::Quote),
-    /// Find when to buy and retire nodes, and how many, for the most NPV that meets every target
+    /// Find when to buy and retire nodes, and how many
     Plan(super::years::Plan),
-    /// Set variants against a base, and say which differences are real
+    /// Compare variants of a scenario, and say which differences are real
     Compare(Compare),
-    /// Run a grid of variants, find the best, or rank the assumptions
+    /// Try many values of some keys, or rank the assumptions
     Study(Study),
     /// Find how full a fleet can get under each placement policy
     Pack(Pack),
-    /// Find the cheapest place to run a team's tokens: an API, or servers of its own
+    /// Compare the monthly cost of APIs with that of your own servers
     Tokens(Box<super::tokens::Args>),
-    /// Turn a table of jobs, requests, outages or benchmarks into the keys of a scenario
+    /// Turn a trace or a benchmark into the keys of a scenario
     Fit(Box<super::fit::Args>),
-    /// Test forecasts on a record: how often did the range hold what came next?
+    /// Test how often forecasts from your trace would have been right
     Backtest(Backtest),
-    /// Bill a trace as it ran, account by account
+    /// Bill real jobs by account, and find the rate that recovers cost
     Bill(Bill),
-    /// Validate a scenario, and show its load against its capacity without simulating
+    /// Check a scenario, and show its load and capacity
     Check {
         /// A scenario file
         scenario: PathBuf,
         #[command(flatten)]
         changes: Changes,
     },
-    /// Write a commented starter scenario, NAME.toml
+    /// Write an example scenario to edit
     Init {
-        /// A starter's name, or one of your own
+        /// The name of the file to write, without .toml. A starter's name gives that starter
         #[arg(default_value = "mixed")]
         name: String,
         /// The starter to copy [default: NAME if it is one, or else mixed]
@@ -73,7 +74,7 @@ pub(super) enum Subcommands {
         /// One card, to show in full
         name: Option<String>,
     },
-    /// List the built-in served models, and what a replica of each delivers
+    /// List the built-in language models and their speeds
     Models(super::models::Args),
     /// Print the JSON Schema of a kind of file, for editors
     Schema {
@@ -96,10 +97,10 @@ pub(super) struct Changes {
     /// Change a key of the scenario, as in pools.main.nodes=64; the value `none` removes it
     #[arg(long, value_name = "KEY=VALUE")]
     pub(super) set: Vec<String>,
-    /// Short for --set run.replications=N
+    /// The number of runs; more give less simulation noise. Short for --set run.replications=N
     #[arg(long, value_name = "N")]
     pub(super) replications: Option<u32>,
-    /// Short for --set run.seed=N
+    /// The seed of the random numbers. Short for --set run.seed=N
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     pub(super) seed: Option<i64>,
 }
@@ -110,10 +111,10 @@ pub(super) struct Run {
     pub(super) scenario: PathBuf,
     #[command(flatten)]
     pub(super) changes: Changes,
-    /// Run until simulation noise in the break-even is this small, as in 1%
+    /// Add runs until simulation noise in the break-even is this small, as in 1%
     #[arg(long, value_name = "SHARE", value_parser = Share::from_text, conflicts_with = "replications")]
     pub(super) precision: Option<Share>,
-    /// Set a real month beside the forecast: a TOML file of card_hours, revenue and cost, or the JSON of `bill`
+    /// Compare a real month with the forecast: a TOML file of card_hours, revenue and cost, or the JSON of `bill`
     #[arg(long, value_name = "FILE")]
     pub(super) actual: Option<PathBuf>,
     /// Also write JSON, CSVs, charts and report.html here
@@ -122,7 +123,7 @@ pub(super) struct Run {
     /// With --out, also write every job of a typical run
     #[arg(long, requires = "out")]
     pub(super) jobs: bool,
-    /// Also print each other price, the discounts, the failures and the rest
+    /// Also print the break-even, the effect of discounts, the failures and the yearly statements
     #[arg(long)]
     pub(super) details: bool,
 }
@@ -145,20 +146,20 @@ pub(super) struct Size {
     pub(super) scenario: PathBuf,
     #[command(flatten)]
     pub(super) changes: Changes,
-    /// Meet the targets in this share of futures, as in 90%, and not only in the mean; short for --set run.futures=SHARE
+    /// Meet the targets in this share of runs, as in 90%, and not only on average. Short for --set run.futures=SHARE
     #[arg(long, value_name = "SHARE", value_parser = Share::from_text)]
     pub(super) futures: Option<Share>,
-    /// Skip the further searches for what removing each cause of waste would save
+    /// Finish sooner, by not working out what removing each cause of waste would save
     #[arg(long)]
     pub(super) no_savings: bool,
-    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    /// Also write JSON, CSV, charts and report.html here. If interrupted, the same command resumes from there
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(super) struct Price {
-    /// A scenario file whose demand answers prices
+    /// A scenario file whose demand responds to prices
     pub(super) scenario: PathBuf,
     #[command(flatten)]
     pub(super) options: PriceOptions,
@@ -175,13 +176,13 @@ pub(in crate::app) struct PriceOptions {
     /// Keep a price or a discount within a range, as in tariffs.spot.discount=40%..70%; one value holds it there
     #[arg(long, value_name = "KEY=LOW..HIGH")]
     pub(super) limit: Vec<String>,
-    /// The rate card must also meet this, as in "utilization <= 85%"
+    /// A further condition on the result, as in "utilization <= 85%"
     #[arg(long, value_name = "LIMIT")]
     pub(super) require: Vec<String>,
     /// Also search the price of each slice that is in use
     #[arg(long)]
     pub(super) slices: bool,
-    /// Give each rate card the cheapest nodes that meet the targets, which takes several times as long
+    /// Also choose the number of nodes for each rate card, which takes several times as long
     #[arg(long)]
     pub(super) size: bool,
 }
@@ -191,15 +192,15 @@ pub(super) struct Compare {
     /// Scenario files; the first is the base
     #[arg(required = true)]
     pub(super) scenarios: Vec<PathBuf>,
-    /// A variant of the base: overrides joined by `;`, after a name if you like, as in "lean: pools.main.nodes=56; scheduler.queue=skip"
+    /// A variant of the base: an optional name, then changes joined by `;`, as in "lean: pools.main.nodes=56; scheduler.queue=skip"
     #[arg(long, value_name = "OVERRIDES")]
     pub(super) variant: Vec<String>,
-    /// First give each the cheapest fleet that meets its targets
+    /// First give each variant the cheapest fleet that meets its targets
     #[arg(long)]
     pub(super) equal_service: bool,
     #[command(flatten)]
     pub(super) changes: Changes,
-    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    /// Also write JSON, CSV, charts and report.html here. If interrupted, the same command resumes from there
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
 }
@@ -211,17 +212,17 @@ pub(super) struct Study {
     /// Vary a key, as in pools.main.nodes=40,50,60 or pools.main.nodes=40..80:4; several make a grid
     #[arg(long, value_name = "KEY=VALUES")]
     pub(super) vary: Vec<String>,
-    /// Move one key at a time, for a tornado chart, as in pools.main.cost.life=4y,6y
+    /// Try a low and a high value of a key, as in pools.main.cost.life=4y,6y; several are ranked by their effect
     #[arg(long, value_name = "KEY=LOW,HIGH")]
     pub(super) sensitivity: Vec<String>,
     #[command(flatten)]
     pub(super) goal: StudyGoal,
-    /// Only save one share of the points in --out, as in 3/16; the command without it then gathers them
+    /// Run one part of the study, as in 3/16, and save it in --out. The same command without --shard gathers the parts
     #[arg(long, value_name = "I/N", requires = "out")]
     pub(super) shard: Option<Shard>,
     #[command(flatten)]
     pub(super) changes: Changes,
-    /// Also write JSON, CSV, charts and report.html here; the same command resumes from it
+    /// Also write JSON, CSV, charts and report.html here. If interrupted, the same command resumes from there
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
 }
@@ -240,10 +241,10 @@ pub(super) struct Pack {
     /// Demand to offer, as a share of capacity
     #[arg(long, value_name = "SHARE", default_value = "130%", value_parser = Share::from_text)]
     pub(super) load: Share,
-    /// Shuffles of the tasks
+    /// The number of runs, each with the tasks in another order
     #[arg(long, value_name = "N", default_value_t = 10)]
     pub(super) replications: u32,
-    /// The seed of the shuffles
+    /// The seed of the random numbers
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub(super) seed: u64,
     /// Placement policies, to compare with the first [default: the scenario's, or least-waste]
@@ -269,7 +270,7 @@ pub(in crate::app) struct StudyGoal {
     /// The best point must meet this, as in "tenants.research.refused_share <= 1%" or targets_met
     #[arg(long, value_name = "LIMIT")]
     pub(in crate::app) require: Vec<String>,
-    /// A figure to table and chart, such as utilization
+    /// A figure to show in tables and charts, such as utilization
     #[arg(long, value_name = "FIGURE")]
     pub(in crate::app) show: Vec<String>,
     /// First give each point the cheapest fleet that meets its targets
@@ -279,17 +280,17 @@ pub(in crate::app) struct StudyGoal {
 
 #[derive(Args)]
 pub(super) struct Backtest {
-    /// A table of jobs, requests or load, or a scenario whose tenants have such traces
+    /// A trace of jobs, requests or load, or a scenario whose tenants have such traces
     pub(super) file: PathBuf,
-    /// The length of each forecast, as in 4w [default: 4w, or less for a short record]
+    /// The length of each forecast, as in 4w [default: 4w, or less for a short trace]
     #[arg(long, value_name = "TIME", value_parser = Duration::from_text)]
     pub(super) ahead: Option<Duration>,
-    /// How to forecast from the days before each cut
+    /// How to make each forecast from the days before it
     #[arg(long, default_value = "resample", ignore_case = true)]
     pub(super) way: Way,
     #[command(flatten)]
     pub(super) changes: Changes,
-    /// Also write JSON, CSV, the fans and report.html here
+    /// Also write JSON, CSV, charts and report.html here
     #[arg(long, value_name = "DIR")]
     pub(super) out: Option<PathBuf>,
     #[command(flatten)]

@@ -10,7 +10,10 @@ use crate::import::TableKind;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, subcommand_value_name = "KIND")]
-#[command(subcommand_help_heading = "Kinds, where the columns do not tell", disable_help_subcommand = true)]
+#[command(
+    subcommand_help_heading = "Kinds of table (needed only if the columns do not show which it is)",
+    disable_help_subcommand = true
+)]
 pub(super) struct Args {
     #[command(subcommand)]
     kind: Option<KindArgs>,
@@ -20,7 +23,7 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 enum KindArgs {
-    /// Fit a tenant's arrivals, shape, swings, batches and sizes to a trace of jobs
+    /// Fit a tenant's arrivals, weekly shape, job sizes and durations to a trace of jobs
     Jobs(TableArgs),
     /// Fit a service's load, shape, swings, tokens and bursts to a table of requests or rates
     Load(TableArgs),
@@ -32,7 +35,7 @@ enum KindArgs {
 
 #[derive(clap::Args)]
 struct TableArgs {
-    /// A record of jobs, requests, load or outages, or - for standard input
+    /// A trace of jobs, requests, load or outages, or - for standard input
     #[arg(required = true)]
     file: Option<PathBuf>,
     /// The name of the tenant, or of the pool that fails [default: after the file, or main]

@@ -5,6 +5,7 @@ mod choices;
 mod commands;
 mod fit;
 mod fit_serving;
+mod help;
 mod models;
 mod reading;
 mod tokens;

@@ -10,7 +10,7 @@ use crate::units::{Duration, Quantity};
 pub(super) struct Args {
     /// One model to show in full: its name, or the path of its Hugging Face config.json
     name: Option<String>,
-    /// Tokens in a request, cached or not
+    /// Input tokens in a request, cached ones included
     #[arg(long, value_name = "TOKENS", default_value_t = 1000)]
     input: u32,
     /// The part of the input that is cached

@@ -7,7 +7,7 @@ const HEADING: &str = "Reading the table";
 
 #[derive(clap::Args)]
 pub(super) struct ReadingFlags {
-    /// Name the column that plays a role, and its unit, as in duration=Laufzeit:min
+    /// Say which column holds what, and in which unit, as in duration=Laufzeit:min
     #[arg(long, value_name = "ROLE=NAME[:UNIT]", help_heading = HEADING)]
     column: Vec<String>,
     /// Keep only the rows with this value, as in partition=gpu; repeat it for other values or columns

@@ -39,7 +39,7 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Traffic")]
 struct TrafficFlags {
-    /// Input tokens a month, as in 300M; any of these four also takes a rate, as in 10M/day
+    /// Input tokens a month, as in 300M. This flag and the next three also take a rate, as in 10M/day
     #[arg(long, value_name = "COUNT", value_parser = monthly)]
     input: Option<Value>,
     /// Output tokens a month
@@ -60,7 +60,7 @@ struct TrafficFlags {
     /// The share of requests that can wait a day
     #[arg(long, value_name = "SHARE", value_parser = checked::<Share>)]
     batch: Option<Value>,
-    /// flat, daily, office-hours, nights, weekends, nights-and-weekends, or a list of 24 or 168 steps [default: daily]
+    /// How load varies by hour: flat, daily, office-hours, nights, weekends, nights-and-weekends, or a list of 24 or 168 weights [default: daily]
     #[arg(long, conflicts_with = "trace")]
     shape: Option<String>,
     /// Flatten or sharpen the load until its peak is this many times its mean
@@ -95,7 +95,7 @@ struct OfferFlags {
     /// The longest that 99% of requests may wait for their first token at the peak, as in 2s
     #[arg(long, value_name = "TIME", value_parser = checked::<Duration>)]
     time_to_first_token: Option<Value>,
-    /// The same for half of them
+    /// The longest that half of the requests may wait for their first token at the peak
     #[arg(long, value_name = "TIME", value_parser = checked::<Duration>)]
     median_time_to_first_token: Option<Value>,
     /// The longest time from one token to the next, as in 50ms
@@ -104,16 +104,16 @@ struct OfferFlags {
     /// One server's output tokens a second at full load, in place of the model's
     #[arg(long, value_name = "COUNT", value_parser = checked::<Count>)]
     throughput: Option<Value>,
-    /// The size of request with which that was measured, as in 1000/1000
+    /// The request size at which --throughput was measured, as in 1000/1000
     #[arg(long, value_name = "IN/OUT", value_parser = pair::<Count>)]
     measured_at: Option<[f64; 2]>,
-    /// The rent of a card-hour on demand
+    /// The price of renting one card for an hour, on demand
     #[arg(long, value_name = "PRICE", value_parser = checked::<Amount>)]
     rent: Option<Value>,
     /// A price list in place of the built-in prices: litellm's, SkyPilot's or gpu-rental-prices'; repeat it for others
     #[arg(long, value_name = "FILE")]
     prices: Vec<PathBuf>,
-    /// Servers beyond those that the load needs [default: 1]
+    /// Spare servers, beyond those that the load needs [default: 1]
     #[arg(long, value_name = "N")]
     spares: Option<u32>,
     /// An API's prices per million tokens, as in ours=0.10/0.32; repeat it for others

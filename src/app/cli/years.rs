@@ -30,17 +30,17 @@ pub(in crate::app) struct Offer {
     /// The whole cards that are paid for in every hour, used or not
     #[arg(long, value_name = "N")]
     cards: u32,
-    /// For how long, as in 18mo
+    /// How long the contract lasts, as in 18mo
     #[arg(long, value_name = "TIME", value_parser = Duration::from_text)]
     term: Duration,
-    /// For each card-hour
+    /// The price offered for each card-hour
     #[arg(long, value_name = "PRICE", value_parser = Amount::from_text)]
     price: Amount,
-    /// When the term starts: a date, or a time from the opening, as in 3mo [default: at once]
+    /// When the term starts: a date, or a time from the start of the scenario, as in 3mo [default: at once]
     #[arg(long, value_name = "WHEN", value_parser = When::from_text)]
     #[serde(rename = "start")]
     from: Option<When>,
-    /// The pool whose cards they are [default: the first that starts with nodes]
+    /// The pool that supplies the cards [default: the first that starts with nodes]
     #[arg(long, value_name = "NAME")]
     pool: Option<String>,
     /// The share of the cards that the customer keeps busy [default: 100%]

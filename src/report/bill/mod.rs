@@ -62,9 +62,8 @@ impl Reportable for Invoice {
         if document.is_full() {
             files::attach_sheets(document, self);
             document.heading("The scenario");
-            document.paragraph(
-                "Of these keys, a bill uses only the window, the traces, the fleet, and the prices, tariffs and costs.",
-            );
+            document
+                .paragraph("A bill uses only the window, the traces, the fleet, and the prices, tariffs and costs.");
             document.blocks.push(Block::SettingsTable(settings(&json!(self.scenario))));
         }
     }

@@ -44,10 +44,12 @@ impl Reportable for FitResult {
         let checks: Vec<_> = self.checks.iter().map(|check| (None, check)).chain(by_card).collect();
         let judged: Vec<bool> = checks.iter().filter_map(|(_, (_, check))| check.holds).collect();
         let lead = format!("{} of {}", judged.iter().filter(|holds| **holds).count(), judged.len());
-        let rest =
-            format!(" figures are close to the data, in {} runs of the fit that are each as long", self.replications);
+        let rest = format!(
+            " figures are close to the data, in {} runs of the fit, each as long as the data",
+            self.replications
+        );
         document.verdict(Verdict { tone: tone(self.holds), ..Verdict::new("Checks", lead, rest) });
-        let header = ["Figure", "Data", "Fit", "9 runs in 10", "Ratio", "Allowed", "Verdict"];
+        let header = ["Figure", "Data", "Fit", "9 runs of 10", "Ratio", "Allowed", "Verdict"];
         let mut table = Table::new(&header).with_words_in([0, 5, 6]);
         for (card, (figure, check)) in checks {
             let mut cells = cells(*figure, check);

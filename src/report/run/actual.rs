@@ -61,7 +61,7 @@ fn basis(variance: &Variance) -> String {
         return format!("{stretch}, also {period} h");
     }
     format!(
-        "{stretch}, brought from {} h to {period} h in proportion ({})",
+        "{stretch}, scaled from {} h to {period} h ({})",
         number(variance.hours / variance.scale),
         percent(variance.scale)
     )

@@ -168,7 +168,7 @@ fn summary(document: &mut Document, result: &RunResult) {
         }
     }
     tenants::section(document, result);
-    document.note("--details adds the other prices, the discounts, the failures and the rest.");
+    document.note("Add --details for the break-even, the effect of discounts, the failures and more.");
 }
 
 /// How the cost of what the scenario sells builds up.

@@ -94,9 +94,12 @@ pub(super) fn why_list_differs(result: &RunResult) -> Option<String> {
     let [billed, allocated] = [break_even.per_billed_card_hour, break_even.per_card_hour]
         .map(|price| shown(price, |price| cash(result, price)));
     if result.scenario.pools.values().any(|pool| pool.oversubscription.is_some_and(|ratio| ratio.0 > 1.0)) {
-        Some("Oversubscribed compute is billed in full, and counts in the ledger as the room that it takes.".to_owned())
+        Some(
+            "Oversubscribed compute is billed in full, but counts in utilization only as the room that it takes."
+                .to_owned(),
+        )
     } else if !result.scenario.has_terms() && billed != allocated {
-        Some("A slice pays for the larger of its compute and memory, so a card lists below the sum above.".to_owned())
+        Some("Slices are billed for the larger of their compute and memory, so the list price that covers this window's cost is below the sum of the parts above.".to_owned())
     } else {
         None
     }

@@ -44,7 +44,7 @@ pub(super) fn histogram(layout: Layout, result: &RunResult, samples: &IndexMap<S
     };
     let values: Vec<f64> = samples.get(path)?.iter().filter_map(|sample| sample.value()).collect();
     let Histogram { from, step, counts } = Histogram::of(&values)?;
-    let title = format!("The spread of {what} over {}", counted(values.len() as f64, "run"));
+    let title = format!("The range of {what} over {}", counted(values.len() as f64, "run"));
     let mut chart = Chart::new(layout, "spread", &title, "");
     let losses = (from < 0.0).then(|| (Sign::Block, ALERT, "Runs with a loss".to_owned()));
     let marks = [

@@ -64,10 +64,10 @@ fn failures(result: &RunResult) -> Option<String> {
     let [mean, worst] = [outages.customers_per_incident?, outages.most_customers_hit?]
         .map(|estimate| (estimate.mean * 10.0).round() / 10.0);
     Some(format!(
-        "{} a run. Customers hit by one: {} on average{}. For 99% of the time, at most {} of nodes are down.",
+        "{} in each run. A failure hits {} customers on average{}. For 99% of the time, at most {} of nodes are down.",
         number(incidents),
         number(mean),
-        if worst > mean { format!(", and {} by a run's worst", number(worst)) } else { String::new() },
+        if worst > mean { format!(", and a run's worst hits {}", number(worst)) } else { String::new() },
         in_words(pools.collect())
     ))
 }

@@ -79,12 +79,13 @@ pub(in crate::report) fn service_verdict(result: &RunResult) -> Verdict {
     let verdict = |lead: &str, rest: &str| Verdict::new("Service", lead, rest);
     let mut verdict = match (result.targets_met, outcomes.len()) {
         _ if result.has_no_demand() => verdict("NO WORK ARRIVED", " in the window; see the warnings below"),
-        (None, _) => verdict("no target is set", ", so nothing says that this price buys enough"),
+        (None, _) => verdict("no target is set", ", so nothing shows whether the fleet is large enough"),
         (Some(true), 1) => verdict("the target is met", ""),
+        (Some(true), 2) => verdict("both targets are met", ""),
         (Some(true), count) => verdict(&format!("all {count} targets are met"), ""),
         (Some(false), _) if missed.is_empty() => {
             let wanted = result.scenario.run.futures.map(|share| share.to_string()).unwrap_or_default();
-            verdict("TARGET MISSED", &format!(": {wanted} of futures are to meet every target"))
+            verdict("TARGET MISSED", &format!(": every target must hold in {wanted} of runs"))
         }
         (Some(false), _) => {
             let names = missed.iter().take(MAX_NAMED_MISSES).map(|outcome| outcome.name());
@@ -93,8 +94,8 @@ pub(in crate::report) fn service_verdict(result: &RunResult) -> Verdict {
     };
     if let Some(share) = result.figures.futures_met.flatten() {
         verdict.rest += &match (result.targets_met, missed.len()) {
-            (Some(true), _) => format!(" in the mean, and in {} of futures", percent(share.mean)),
-            (_, 0) => format!(", and {} of these runs do, which is too few to be sure", percent(share.mean)),
+            (Some(true), _) => format!(" on average, and in {} of runs", percent(share.mean)),
+            (_, 0) => format!(", and that is so in {} of these, which is too few to be sure", percent(share.mean)),
             _ => String::new(),
         };
     }

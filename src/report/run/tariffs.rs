@@ -20,8 +20,7 @@ pub(super) fn section(document: &mut Document, result: &RunResult) {
     {
         document.long_table(tenants_table(result), "tenant");
         document.explanation(
-            "A margin is the bill less a share of cost, by the cards held or reserved; it is not what would be lost \
-             without the tenant.",
+            "A tenant's margin is its bill less its share of cost, by the cards that it held or reserved. Losing the tenant would not save that cost.",
         );
     }
     if has_terms {
@@ -144,7 +143,7 @@ fn price_range(result: &RunResult) -> Option<String> {
             )
         }
     };
-    Some(format!("Once demand answers, {range}.{}", best.unwrap_or_default()))
+    Some(format!("Once demand has responded, {range}.{}", best.unwrap_or_default()))
 }
 
 /// The tariffs on which anything was sold.
@@ -252,7 +251,7 @@ fn response_chart(layout: Layout, result: &RunResult) -> Option<Chart> {
     let points: Vec<(f64, f64)> = points.collect();
     points.get(1)?;
     let note = "The line is a scan with a few runs at each price. The prices that cover cost are from all the runs.";
-    let mut chart = Chart::new(layout, "price_response", "Profit against list prices, once demand answers them", note);
+    let mut chart = Chart::new(layout, "price_response", "Profit against list prices, once demand has responded", note);
     let market = response.market_scale.filter(|&scale| scale <= points[points.len() - 1].0 && scale >= points[0].0);
     let mut legend = vec![(Sign::Line, BLUE, "Profit")];
     legend.extend(ends[0].map(|_| (Sign::Dot, GREEN, "Covers the window's cost")));

@@ -173,7 +173,7 @@ fn against_renting(result: &RunResult, service: &str, tokens: &TokenFigures) -> 
     };
     per_card_hour.is_normal().then(|| {
         format!(
-            "The tokens of {} earn {} a card-hour at {} busy, and beat letting its cards at {} ({whose}) {when}.",
+            "The tokens of {} earn {} a card-hour with replicas {} busy. Renting the cards out would earn {} ({whose}), so tokens earn more {when}.",
             short_name(service),
             cash(result, per_card_hour),
             percent(busy),

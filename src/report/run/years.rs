@@ -29,7 +29,9 @@ pub(super) fn returns_finding(result: &RunResult) -> Option<String> {
     let payback = match lifetime.payback_months {
         None => "does not pay back".to_owned(),
         Some(months) if chance.mean == 1.0 => format!("pays back in {:.0} months", months.mean),
-        Some(months) => format!("pays back in {} of runs, which take {:.0} months", percent(chance.mean), months.mean),
+        Some(months) => {
+            format!("pays back in {} of runs, after {:.0} months on average", percent(chance.mean), months.mean)
+        }
     };
     let basis = if result.scenario.business.subsidy_per_month.0 > 0.0 { " from its revenue alone" } else { "" };
     let mean = |scale: Option<Estimate>| scale.map(|scale| scale.mean);
@@ -49,7 +51,9 @@ pub(super) fn returns_finding(result: &RunResult) -> Option<String> {
 
 fn price_condition(scenario: &ScenarioFile) -> String {
     match &scenario.market {
-        _ if scenario.pools.values().any(|pool| pool.market.is_some()) => "On each card's market path: ".to_owned(),
+        _ if scenario.pools.values().any(|pool| pool.market.is_some()) => {
+            "If market prices move as the file says: ".to_owned()
+        }
         None => "If prices never fall: ".to_owned(),
         Some(market) => {
             market.price_change.map(|change| format!("If market prices move by {change}: ")).unwrap_or_default()

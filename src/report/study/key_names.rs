@@ -6,7 +6,7 @@ const TERMS: [(&str, &str); 19] = [
     ("price.output_per_million", "price of a million output tokens"),
     ("checkpoint.every", "time between checkpoints"),
     ("profiles", "profiles on sale"),
-    ("windows.0.discount", "discount in the window"),
+    ("windows.0.discount", "discount in discount hours"),
     ("response.interruptible", "share of jobs that would take spot"),
     ("churn.rate", "rate of leaving"),
     ("cost.capex_per_node", "price of a node"),

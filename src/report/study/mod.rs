@@ -14,7 +14,7 @@ use crate::report::chart::Chart;
 use crate::report::chart::Layout;
 use crate::report::chart::colour::LINES;
 use crate::report::document::{Document, Tone, Verdict};
-use crate::report::format::{counted, figure, label};
+use crate::report::format::{counted, figure, label, uncapitalized};
 use crate::report::inputs::{assumptions, close, inputs_of, label_assumed_behaviour};
 use crate::report::run::{headline, runs_and_window};
 use crate::text::{in_words, shortened};
@@ -82,9 +82,10 @@ fn best(document: &mut Document, grid: &Grid<'_>) {
         return document.verdict(Verdict::new("Best", "none", ": no point meets the requirements"));
     };
     let settings = study.points[index].variant.iter().cloned().chain(best.set.iter().map(ToString::to_string));
-    let sense = if study.goal.minimize.is_some() { "least" } else { "most" };
+    let sense = if study.goal.minimize.is_some() { "lowest" } else { "highest" };
     let lead = shortened(&settings.collect::<Vec<_>>().join(", "), 400);
-    let mut verdict = Verdict::new("Best", lead, format!(", for the {sense} of: {}", label(objective)));
+    let mut verdict =
+        Verdict::new("Best", lead, format!(", which has the {sense} {}", uncapitalized(label(objective))));
     verdict.tone = if best.confirmed { Tone::Plain } else { Tone::Bad };
     let requirements = study.goal.require.iter().map(|requirement| {
         let path = &requirement.figure;
@@ -96,7 +97,7 @@ fn best(document: &mut Document, grid: &Grid<'_>) {
     document.verdict(verdict);
     findings::margins_of_best(document, grid);
     let outcome = if best.confirmed { "meets the requirements again" } else { "MISSES a requirement" };
-    document.finding("Fresh seeds", format!("it {outcome}, and gives these figures"));
+    document.finding("Fresh seeds", format!("run again on new random numbers, it {outcome}, with these figures"));
     headline(document, &best.result);
     document.explanation("The winner of a search is partly lucky, so it was run again. The charts show the search.");
 }

@@ -61,21 +61,25 @@ pub(crate) fn adopt<T: Clone>(
     Ok(found)
 }
 
-/// A model of card.
+/// A type of card.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Card {
-    /// Default: NVIDIA, on whose cards the estimates of a model's speed were calibrated.
+    /// Who makes the card. Estimates of a model's speed were calibrated only on NVIDIA's. Default: NVIDIA.
     pub(crate) maker: Option<String>,
+    /// The card's memory.
     pub(crate) memory_gb: Amount,
+    /// The card's memory bandwidth. An estimate of a model's speed needs it.
     pub(crate) bandwidth_gb_per_s: Option<Amount>,
+    /// The card's rated power. It changes no result.
     pub(crate) power_w: Option<Amount>,
+    /// The card's peak arithmetic at 16 bits. An estimate of a model's speed needs it.
     pub(crate) fp16_tflops: Option<Amount>,
-    /// The narrowest precision in which it can multiply. Each halving doubles its TFLOPS. Default: "fp16".
+    /// The lowest precision in which the card can multiply. Each halving doubles its TFLOPS. Default: "fp16".
     pub(crate) narrowest_arithmetic: Option<Quantization>,
-    /// What it can send to the other cards of its node. Default: 32, as over PCIe 4.
+    /// The bandwidth to the other cards in its node. Default: 32, as over PCIe 4.
     pub(crate) link_gb_per_s: Option<Amount>,
     /// Where these figures come from.
     pub(crate) source: Option<String>,
@@ -89,11 +93,13 @@ pub(crate) struct Card {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Mig {
+    /// Where these figures come from.
     pub(crate) source: Option<String>,
-    /// The parts of the card's compute: 7 on an H100.
+    /// The number of parts into which the card's compute is cut: 7 on an H100.
     pub(crate) compute_slices: u32,
-    /// The parts of its memory, at most 16: 8 on an H100.
+    /// The number of parts into which its memory is cut, at most 16: 8 on an H100.
     pub(crate) slots: u32,
+    /// The MIG profiles, by name.
     pub(crate) profiles: IndexMap<String, MigProfile>,
 }
 
@@ -102,7 +108,9 @@ pub(crate) struct Mig {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct MigProfile {
+    /// The parts of the card's compute that the profile takes.
     pub(crate) compute_slices: u32,
+    /// The slots of memory that it takes.
     pub(crate) slots: u32,
     /// The slots at which it may begin, counted from 0.
     pub(crate) starts: Vec<u32>,
@@ -114,8 +122,9 @@ pub(crate) struct MigProfile {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Vgpu {
+    /// Where these figures come from.
     pub(crate) source: Option<String>,
-    /// How many of each profile fit on a card.
+    /// How many guests of each profile fit on a card, such as `{ 16C = 4, 32C = 2 }`.
     pub(crate) instances: IndexMap<String, u32>,
 }
 

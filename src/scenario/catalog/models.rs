@@ -19,25 +19,27 @@ pub(crate) static MODELS: LazyLock<IndexMap<String, Model>> =
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
-    /// Where its size and shape come from.
+    /// Where these figures come from.
     pub(crate) source: Option<String>,
+    /// The model's parameters, in billions.
     pub(crate) billion_parameters: Amount,
-    /// Those that one token uses. Default: all of them.
+    /// For a mixture of experts: the parameters that one token uses, in billions. Default: all of them.
     pub(crate) billion_active_parameters: Option<Amount>,
-    /// For a mixture of experts.
+    /// For a mixture of experts: the routed experts in one layer.
     pub(crate) experts: Option<Experts>,
-    /// A model with no timing needs this.
+    /// The number of layers. A model with no timing needs it. Default: that of a Llama of this size.
     pub(crate) layers: Option<u32>,
+    /// The width of a layer. Default: that of a Llama of this size.
     pub(crate) hidden_size: Option<u32>,
     /// Query heads x head size, added over the layers that attend to every token. Default: `layers` x `hidden_size`.
     pub(crate) attention_width: Option<Amount>,
-    /// The most cards over which the KV cache can be split. More cards hold copies. A latent cache has 1.
+    /// The most cards over which the KV cache can be split. Further cards hold copies. Write 1 for a latent cache.
     pub(crate) kv_heads: Option<u32>,
-    /// What the KV cache holds for one token: 2 x layers x KV heads x head size.
+    /// The values that the KV cache holds for one token: 2 x layers x KV heads x head size.
     pub(crate) kv_values_per_token: Amount,
     /// The layers that keep only the latest tokens.
     pub(crate) sliding_window: Option<SlidingWindow>,
-    /// What layers of linear attention hold for a request of any length.
+    /// The values that layers of linear attention hold for a request of any length.
     pub(crate) state_values_per_request: Option<Amount>,
     /// The longest request, input and output together. Default: no limit.
     pub(crate) context_tokens: Option<Amount>,
@@ -45,7 +47,8 @@ pub(crate) struct Model {
     pub(crate) quantization: Option<Quantization>,
     /// The usual precision of its KV cache. Default: that of its first timing, or else "fp16".
     pub(crate) kv_cache: Option<Quantization>,
-    /// The model's measured speed on some hardware. On any other, it is estimated.
+    /// The model's measured speed on given hardware. `cardhour fit serving` writes these. On other hardware, speed is
+    /// estimated.
     #[serde(default)]
     pub(crate) timings: Vec<Timing>,
 }
@@ -55,6 +58,7 @@ pub(crate) struct Model {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Experts {
+    /// The number of experts.
     pub(crate) count: u32,
     /// How many of them one token uses.
     pub(crate) per_token: u32,
@@ -65,9 +69,9 @@ pub(crate) struct Experts {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SlidingWindow {
-    /// How many it keeps.
+    /// How many tokens those layers keep.
     pub(crate) tokens: u32,
-    /// Its part of the model's `kv_values_per_token`.
+    /// Those layers' part of the model's `kv_values_per_token`.
     pub(crate) kv_values_per_token: Amount,
 }
 
@@ -78,31 +82,37 @@ pub(crate) struct SlidingWindow {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Timing {
-    /// A name from `cardhour cards`, or from this file's `cards`.
+    /// The card that was measured: a name from `cardhour cards`, or from this file's `cards`.
     pub(crate) card: String,
-    /// Whole cards in the replica.
+    /// The number of whole cards in the replica.
     pub(crate) cards: u32,
+    /// The precision of the weights.
     pub(crate) quantization: Quantization,
-    /// The precision of the KV cache. Default: "fp16", whatever the weights are.
+    /// The precision of the KV cache. Default: "fp16".
     pub(crate) kv_cache: Option<Quantization>,
-    /// Default: "estimated".
+    /// What the timing rests on. Default: "estimated".
     #[serde(default)]
     pub(crate) status: Status,
-    /// When it was measured, or the measurements were taken from their source.
+    /// When it was measured, or taken from its source.
     pub(crate) date: Option<String>,
+    /// Where the measurements come from.
     pub(crate) source: Option<String>,
-    /// Room in the KV cache. Default: worked out from the memory that the weights leave.
+    /// The tokens that the KV cache has room for. Default: worked out from the memory that the weights leave.
     pub(crate) kv_tokens: Option<Amount>,
+    /// The fixed time of each step.
     pub(crate) step_ms: Amount,
+    /// The time added to a step for each request in the batch.
     #[serde(default)]
     pub(crate) per_request_ms: Amount,
+    /// The time added to a step, times the square root of the batch.
     #[serde(default)]
     pub(crate) per_root_request_ms: Amount,
+    /// The time added to a step for each thousand tokens that the batch holds in the KV cache.
     #[serde(default)]
     pub(crate) per_thousand_tokens_ms: Amount,
-    /// For each input token that is not cached.
+    /// The time to prefill each input token that is not cached.
     pub(crate) prefill_ms: Amount,
-    /// The largest batch that was measured. A result says so where a replica runs a larger one.
+    /// The largest batch that was measured. A replica that runs a larger one gets a warning.
     pub(crate) largest_batch: Option<u32>,
     /// The shortest and the longest input that was measured, in tokens.
     pub(crate) input_range: Option<[u32; 2]>,
@@ -116,10 +126,10 @@ pub(crate) enum Quantization {
     /// Two bytes a value.
     #[serde(alias = "bf16")]
     Fp16,
-    /// One byte.
+    /// One byte a value.
     #[serde(alias = "int8")]
     Fp8,
-    /// Half a byte, and a little more for scales.
+    /// Half a byte a value, and a little more for scaling factors.
     #[serde(alias = "int4", alias = "mxfp4")]
     Fp4,
 }
@@ -203,7 +213,7 @@ impl Model {
         require(is_sized, key, "billion_parameters", "this is out of range", "give billions, such as 70.6")?;
         let holds = self.kv_values_per_token.0 >= 1.0;
         let remedy = "give 2 x layers x KV heads x head size";
-        require(holds, key, "kv_values_per_token", "a token takes some room", remedy)?;
+        require(holds, key, "kv_values_per_token", "the room for a token must be above zero", remedy)?;
         let remedy =
             "add a timing from `cardhour fit serving`, or add `layers`, or give its config.json as the `model`";
         let cause = "the model has no timing, and too little is known of it for an estimate";
@@ -215,7 +225,13 @@ impl Model {
             require(count != Some(0), key, name, "this cannot be zero", "use 1 or more")?;
         }
         let holds = self.experts.is_none_or(|experts| (1..=experts.count).contains(&experts.per_token));
-        require(holds, key, "experts", "a token uses some of the experts", "give a `per_token` from 1 to `count`")?;
+        require(
+            holds,
+            key,
+            "experts",
+            "a token must use between one and all of the experts",
+            "give a `per_token` from 1 to `count`",
+        )?;
         let holds = self.experts.is_none() || self.billion_active_parameters.is_some();
         require(holds, key, "experts", "the size of the experts is not known", "add `billion_active_parameters`")?;
         let holds = self
@@ -228,12 +244,12 @@ impl Model {
             require(timing.cards > 0, &key, "cards", "a replica needs a card", "use 1 or more")?;
             let holds = timing.step_ms.0 + timing.per_root_request_ms.0 >= 1e-3;
             let remedy = "give milliseconds";
-            require(holds, &key, "step_ms", "a step takes some time", remedy)?;
+            require(holds, &key, "step_ms", "the time of a step must be above zero", remedy)?;
             require(
                 timing.largest_batch != Some(0),
                 &key,
                 "largest_batch",
-                "a batch holds a request",
+                "a batch must hold one request at least",
                 "use 1 or more",
             )?;
         }

@@ -15,7 +15,7 @@ pub(super) fn check_drift(rules: &Rules, tenant: TenantEntry<'_>) -> Result<()> 
         rules.require(
             tenant.trace().is_none(),
             "drift",
-            "a trace has its own daily levels",
+            "a list of daily factors cannot be used with a trace, which has its own levels",
             "write \"none\" to keep them",
         )?;
         return levels.iter().try_for_each(|&level| rules.between("drift", level, 0.0, MAX_LEVEL));
@@ -24,7 +24,7 @@ pub(super) fn check_drift(rules: &Rules, tenant: TenantEntry<'_>) -> Result<()> 
     rules.require(
         tenant.trace().is_none() || tenant.is_resampled(),
         "drift",
-        "a trace that is played once is played as it is",
+        "`drift` has no effect on a trace that is replayed once",
         "remove `drift`, and add resample = \"weeks\" for the drift that the trace shows",
     )?;
     let is_in_range = sd.sd_in_hours(168.0) <= MAX_WEEKLY_SD;

@@ -87,7 +87,7 @@ fn check_settings(root: &Rules, file: &ScenarioFile) -> Result<()> {
     run.require(
         file.run.replications >= 2,
         "replications",
-        "an interval needs at least two replications",
+        "at least two runs are needed to measure simulation noise",
         "use 2 or more",
     )?;
     run.between("replications", file.run.replications, 2.0, MAX_REPLICATIONS.into())?;

@@ -60,7 +60,7 @@ fn check_failures(pool: &Rules, failures: &Failures) -> Result<()> {
     rules.under("relapse").require(
         is_soon,
         "after",
-        "a relapse comes no sooner than any other failure",
+        "a relapse must come sooner than an ordinary failure",
         "give a time well below `mtbf`",
     )
 }
@@ -98,7 +98,12 @@ pub(super) fn check_support(rules: &Rules, file: &ScenarioFile) -> Result<()> {
     let has_tickets = support.tickets_per_customer.is_some()
         || support.tickets_per_interruption.0 + support.tickets_per_shortfall_hour.0 > 0.0;
     let remedy = "add `tickets_per_customer`, `tickets_per_interruption` or `tickets_per_shortfall_hour`";
-    rules.require(has_tickets || support.per_ticket.0 == 0.0, "per_ticket", "nothing here brings a ticket", remedy)
+    rules.require(
+        has_tickets || support.per_ticket.0 == 0.0,
+        "per_ticket",
+        "no key says how many tickets are opened",
+        remedy,
+    )
 }
 
 pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>) -> Result<()> {

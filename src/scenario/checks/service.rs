@@ -33,7 +33,7 @@ pub(super) fn check_first_token_targets(rules: &Rules, target: Option<&ServiceTa
         let Some(limit) = limit else { continue };
         let remedy = format!("remove `{key}`, or set it on a service with a `model` from `cardhour models`");
         rules.require(has_model, key, "only a service with a `model` has a time to first token", &remedy)?;
-        rules.require(limit.0 > 0, key, "no token comes in no time", "use a time such as \"500ms\"")?;
+        rules.require(limit.0 > 0, key, "the time must be above zero", "use a time such as \"500ms\"")?;
     }
     Ok(())
 }

@@ -59,7 +59,7 @@ pub(super) fn check_tenant(rules: &Rules, entry: TenantEntry<'_>, file: &Scenari
         rules.require(
             sizes.distribution.quantile(1e-5) > 0.0,
             "customer_sizes",
-            "a customer could have no size",
+            "this distribution could give a customer a size of zero",
             "use sizes above zero",
         )?;
     }
@@ -154,7 +154,7 @@ fn check_reserve(rules: &Rules, reserve: &Reserve, file: &ScenarioFile) -> Resul
     rules.require(
         !is_existing || reserve.cards != ReservedCards::Best,
         "cards",
-        "an existing contract has a number of cards",
+        "a signed reservation needs a number of cards, not \"best\"",
         "give that number",
     )
 }

@@ -239,7 +239,7 @@ fn work_prices(
     let response = entry.shared().response.as_ref();
     let Some(dearest) = options.iter().filter_map(list).reduce(f64::max).or((entry.elasticity() == 0.0).then_some(1.0))
     else {
-        let error = entry.key().and("response").fault("elasticity", "there is no price for demand to answer");
+        let error = entry.key().and("response").fault("elasticity", "there is no price for demand to respond to");
         return Err(error.help("give its pool a `price_per_card_hour`"));
     };
     let reference = response.and_then(|response| response.reference_price_per_card_hour);

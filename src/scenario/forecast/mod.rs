@@ -20,9 +20,9 @@ const LEAST_WEEK: f64 = 0.02;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DemandForecast {
-    /// The whole days that it rests on.
+    /// The whole days of the trace that the forecast rests on.
     pub days: usize,
-    /// The demand as the record ends, over the record's mean.
+    /// The demand at the trace's end, as a multiple of its mean.
     pub level: f64,
     /// The standard deviation of `level`, as a share of it.
     pub level_error: f64,
@@ -30,7 +30,7 @@ pub struct DemandForecast {
     pub drift_per_week: f64,
     /// The standard deviation of `drift_per_week`, as a share of it.
     pub drift_error: f64,
-    /// The expected change in the logarithm of demand in a week. It goes on for as long as the record was.
+    /// The expected change in the logarithm of demand in a week. It lasts as long as the trace did.
     pub trend_per_week: f64,
     /// The standard deviation of `trend_per_week`.
     pub trend_error_per_week: f64,

@@ -89,12 +89,16 @@ impl Batches {
             _ => format!("at most {} apart", table::duration((gap / SECOND) as f64).trim_matches('"')),
         };
         let comment = format!(
-            "Batches, of {} jobs on average. Jobs submitted {joined} count as one.",
+            "Groups of jobs, {} on average. Jobs submitted {joined} count as one.",
             table::rounded(self.sizes.mean())
         );
         table.key("arrivals", table::rate(per_s), &comment);
         if let Some(fan_out) = sweeps_each.written() {
-            table.key("fan_out", fan_out, "The sizes in a batch. Each comes in its own number of `copies`.");
+            table.key(
+                "fan_out",
+                fan_out,
+                "The number of different sizes in a group. Each comes in its own number of `copies`.",
+            );
         }
     }
 }

@@ -48,19 +48,27 @@ pub(crate) struct Options {
 pub(crate) struct ServingFit {
     format: u32,
     version: &'static str,
+    /// The benchmarks that were read.
     pub(crate) files: Vec<InputFile>,
+    /// The model's name.
     pub(crate) model: String,
-    /// The timing's `card` is empty, and its `cards` 0, where they are not known.
+    /// The fitted timing. Its `card` is empty, and its `cards` 0, if they are not known.
     pub(crate) timing: Timing,
+    /// The tokens that the KV cache has room for.
     pub(crate) kv_tokens: Option<f64>,
+    /// How that room was found.
     pub(crate) kv_tokens_basis: Basis,
+    /// The rows read from the benchmarks.
     pub(crate) rows_read: usize,
-    /// After rows that repeat a prompt shape and concurrency are merged.
+    /// The error on the rows that were fitted, after repeated rows were merged.
     pub(crate) fitted: Errors,
+    /// The error on rows that the fit did not see.
     pub(crate) left_out: Errors,
+    /// How rows were left out: `cross_validation` for each in turn, or `holdout` for those that you chose.
     pub(crate) method: Method,
+    /// Each row, beside its prediction.
     pub(crate) rows: Vec<Prediction>,
-    /// The table for a scenario.
+    /// The `[models.NAME]` table, as text for a scenario.
     pub(crate) toml: String,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -78,21 +86,30 @@ pub(crate) enum Method {
 /// In throughput, as shares of what was measured.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Errors {
+    /// The number of rows.
     pub(crate) rows: usize,
+    /// The median error in throughput, as a share.
     pub(crate) median_error: f64,
+    /// The largest error in throughput, as a share.
     pub(crate) worst_error: f64,
 }
 
 /// One row, measured and predicted.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Prediction {
+    /// The input tokens in a request.
     pub(crate) input_tokens: f64,
+    /// The output tokens in a request.
     pub(crate) output_tokens: f64,
+    /// The requests in flight.
     pub(crate) concurrency: f64,
-    /// The requests that the KV cache has room for, if that is fewer.
+    /// The concurrency, or the requests that the KV cache has room for if those are fewer.
     pub(crate) batch: f64,
+    /// The measured output tokens a second.
     pub(crate) measured_output_per_s: f64,
+    /// The predicted output tokens a second.
     pub(crate) predicted_output_per_s: f64,
+    /// The prediction's error, as a share of the measurement.
     pub(crate) error: f64,
     /// Whether it was predicted by a fit that had not seen it.
     pub(crate) left_out: bool,

@@ -25,8 +25,7 @@ pub(super) fn of_fit(points: &[BenchmarkPoint], own: &[Prediction], left_out: Er
     warn(
         is_one_shape,
         WarningKind::OnePromptShape,
-        "All the rows fitted have one prompt shape, so prefill cannot be told from decoding, and the timing holds \
-         only near that shape. Measure a much longer input and a much longer output too.",
+        "All the rows fitted have one request size, so prefill cannot be told from decoding, and the timing holds only near that size. Measure a much longer input and a much longer output too.",
     );
     warn(
         !is_one_shape && is_constant(|point| point.input.max(1.0) / point.output),
