@@ -25,7 +25,7 @@ impl Reportable for BacktestResult {
         let way = if self.way == Way::Fit { "a fit" } else { "resampling" };
         let forecasts = counted(self.cuts.len() as f64, "forecast");
         let about =
-            format!("{forecasts} of {} days by {way}, in a record of {} days", self.ahead_days, self.record_days);
+            format!("{forecasts} of {} days by {way}, in a trace of {} days", self.ahead_days, self.record_days);
         document.title("Backtest", self.scenario.name.as_deref().unwrap_or_default(), about);
         document.alarms(&self.warnings);
         document.verdict(verdict(self));
@@ -37,8 +37,7 @@ impl Reportable for BacktestResult {
         }
         if self.is_fleet_assumed && !self.scores.is_empty() {
             document.note(
-                "Nothing waits in these runs. The break-even is that of an assumed fleet, which the record keeps 70% \
-                 busy, at $2 a card-hour. Give a scenario to test your own.",
+                "Nothing waits in these runs. The break-even is that of an assumed fleet, which the trace keeps 70% busy, at $2 a card-hour. Give a scenario to test your own.",
             );
         }
         if document.is_full() {
@@ -59,7 +58,7 @@ fn verdict(result: &BacktestResult) -> Verdict {
     let (lead, tone) = match result.holds {
         Some(true) => ("they hold", Tone::Good),
         Some(false) => ("THEY MISS", Tone::Bad),
-        None => ("too short a record to tell", Tone::Plain),
+        None => ("too short a trace to tell", Tone::Plain),
     };
     let measure = result.missed().next().unwrap_or(Measure::CardHours);
     let held = result.scores.get(&measure).map(|Score { inside, forecasts, .. }| {

@@ -94,7 +94,7 @@ fn forecast(key: &str, forecast: &DemandForecast) -> String {
         change => format!(", {} by {} a week", if change > 0.0 { "rises" } else { "falls" }, percent(change.abs())),
     };
     format!(
-        "{} starts at {:.0}% of its record's mean (±{:.0}% of that){trend}, and drifts by about {} a week",
+        "{} starts at {:.0}% of its trace's mean (±{:.0}% of that){trend}, and drifts by about {} a week",
         shortened(key, 60),
         100.0 * forecast.level,
         100.0 * forecast.level_error,

@@ -204,7 +204,7 @@ impl BacktestResult {
     fn judge(&mut self) {
         let missed: Vec<String> = self.missed().map(|measure| measure.name().to_owned()).collect();
         let days_needed = LEAST_DAYS_SEEN + ENOUGH_SEPARATE_TESTS as i64 * self.ahead_days;
-        let remedy = format!("A verdict on forecasts of {} days takes {days_needed} days of record.", self.ahead_days);
+        let remedy = format!("A verdict on forecasts of {} days takes a trace of {days_needed} days.", self.ahead_days);
         let (holds, warning) = match self.scores.first() {
             Some(_) if !missed.is_empty() => {
                 let message = format!(

@@ -67,7 +67,7 @@ fn check_tenant(entry: TenantEntry<'_>) -> Result<()> {
         }
         TenantKind::Jobs(tenant) if tenant.trace.is_none() => {
             let remedy = format!("give it a `trace` with start times, or {}", without(&key));
-            (key, "this tenant has no record of jobs to bill", remedy)
+            (key, "this tenant has no trace of jobs to bill", remedy)
         }
         _ if shared.reserve.is_some() => {
             let key = key.and("reserve");

@@ -265,7 +265,7 @@ pub(super) fn of_undefined(scenario: &Scenario, figures: &Figures) -> Vec<Warnin
             "pays_if_retains_share" => "list prices do not cover the energy that work adds",
             "payback_months" => "the hardware never pays back",
             "irr" => {
-                "in some runs no rate gives a net present value of zero, since too little cash ever comes back or upfront payments cover the purchase"
+                "in some runs no rate of return gives an NPV of zero (too little cash comes back, or upfront payments cover the purchase)"
             }
             "deferred_share" | "mean_delay_s" => "no job arrived",
             "list_per_card_hour"

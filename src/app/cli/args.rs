@@ -123,7 +123,7 @@ pub(super) struct Run {
     /// With --out, also write every job of a typical run
     #[arg(long, requires = "out")]
     pub(super) jobs: bool,
-    /// Also print the break-even, the effect of discounts, the failures and the yearly statements
+    /// Also print more prices, the effect of discounts, the failures and the yearly figures
     #[arg(long)]
     pub(super) details: bool,
 }

@@ -27,7 +27,7 @@ enum KindArgs {
     Jobs(TableArgs),
     /// Fit a service's load, shape, swings, tokens and bursts to a table of requests or rates
     Load(TableArgs),
-    /// Fit a pool's failures and repairs to a record of outages
+    /// Fit a pool's failures and repairs to a trace of outages
     Outages(TableArgs),
     /// Fit a served model's timing to a benchmark
     Serving(super::fit_serving::Args),
@@ -47,7 +47,7 @@ struct TableArgs {
     /// The cards on each node
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=128))]
     cards_per_node: u32,
-    /// The kind of card [default: those that the record names, or else h100-80gb]
+    /// The kind of card [default: those that the trace names, or else h100-80gb]
     #[arg(long, value_name = "NAME")]
     card: Option<String>,
     /// Also write the table, a whole scenario, JSON, CSVs, charts and report.html here

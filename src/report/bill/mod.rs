@@ -142,7 +142,7 @@ fn outcome(invoice: &Invoice, amount: f64) -> String {
 fn balance(invoice: &Invoice) -> Option<String> {
     let [opening, closing] = [invoice.scenario.business.carried_balance?.0, invoice.closing_balance?];
     Some(format!(
-        "if the window opened with {}, it leaves {} to carry on",
+        "if the window opened with {}, it leaves {} to carry forward",
         outcome(invoice, opening),
         outcome(invoice, closing)
     ))

@@ -168,7 +168,7 @@ fn summary(document: &mut Document, result: &RunResult) {
         }
     }
     tenants::section(document, result);
-    document.note("Add --details for the break-even, the effect of discounts, the failures and more.");
+    document.note("Add --details for more prices, the effect of discounts, the failures and the yearly figures.");
 }
 
 /// How the cost of what the scenario sells builds up.
