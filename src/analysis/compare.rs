@@ -50,7 +50,7 @@ pub struct Variant {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
-    /// In JSON its keys stand beside `is_real`.
+    /// The difference, taken run by run. In JSON its keys stand beside `is_real`.
     #[serde(flatten)]
     pub estimate: Estimate,
     /// Whether the difference is more than simulation noise: its 95% interval leaves out zero.

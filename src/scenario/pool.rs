@@ -41,7 +41,8 @@ pub(crate) struct Pool {
     pub(crate) layout: Option<Vec<String>>,
     /// When a MIG card can be cut into new slices. Default: "free-slots".
     pub(crate) recut: Option<Recut>,
-    /// How long it takes to cut a new MIG slice. The job holds the slice, and pays for it, meanwhile.
+    /// How long it takes to cut a new MIG slice. The job holds the slice, and pays for it, meanwhile. A slice that is
+    /// already cut in that place is reused at once.
     pub(crate) recut_time: Option<Duration>,
     /// The host CPUs in each node. Default: no limit.
     pub(crate) cpus_per_node: Option<Amount>,

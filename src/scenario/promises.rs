@@ -15,7 +15,7 @@ use crate::units::{Amount, Duration, Interval, Rate, Share, Varying};
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Failures {
-    /// The mean time between failures of one node. Failure storms and relapses are included in it.
+    /// The mean time for which a node stays up between failures. Failure storms and relapses are included in it.
     pub(crate) mtbf: Option<Duration>,
     /// How long a failed node stays down. Default: "0s".
     pub(crate) repair: Option<Varying<Duration>>,
@@ -26,7 +26,7 @@ pub(crate) struct Failures {
     pub(crate) read: Option<Reading>,
     /// Failures of one card, which leave the rest of its node working.
     pub(crate) card: Option<CardFailures>,
-    /// Failures that take down several neighbouring nodes at once.
+    /// Failures that take down several neighbouring nodes at once. Spares stand in the last racks.
     pub(crate) rack: Option<RackFailures>,
     pub(crate) storms: Option<Storms>,
     pub(crate) relapse: Option<Relapse>,
@@ -42,7 +42,7 @@ pub(crate) struct Failures {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CardFailures {
-    /// The mean time between failures of one card.
+    /// The mean time for which a card stays up between failures.
     pub(crate) mtbf: Duration,
     /// How long a failed card stays down.
     pub(crate) repair: Varying<Duration>,
@@ -55,7 +55,7 @@ pub(crate) struct CardFailures {
 pub(crate) struct RackFailures {
     /// The nodes in one rack.
     pub(crate) nodes: u32,
-    /// The mean time between failures of one rack.
+    /// The mean time for which a rack stays up between failures.
     pub(crate) mtbf: Duration,
     /// How long a failed rack stays down.
     pub(crate) repair: Varying<Duration>,

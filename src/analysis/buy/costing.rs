@@ -267,7 +267,10 @@ impl Offers {
         bill.held = Some(Held { ready_h: held.ready_h + spares * MONTH_H, most: held.most + spares, ..held });
         let is_batch = kind == Kind::SpotBatch;
         bill.rule_out([
-            (is_batch && work.batch_share == 0.0, "none of the work can wait, and the cost shown is if it all could"),
+            (
+                is_batch && work.batch_share == 0.0,
+                "no requests can wait a day (see --batch). The cost shown is for the case where all can",
+            ),
             (needs.nobody_on_call && !is_hosted && !is_batch, "nobody is on call for servers that you run"),
             (needs.data_residency && is_hosted && !self.resident.contains(&kind), NOT_RESIDENT),
             (

@@ -16,34 +16,38 @@ use crate::units::{Amount, Count, Duration, Share};
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct TokensFile {
-    /// The version of this layout: 1.
+    /// The version of the file format. Write 1.
     pub(super) format: u32,
+    /// A title for reports. Default: the file's name.
     pub(super) name: Option<String>,
-    /// The symbol shown before money. It converts nothing, so built-in prices apply only to "$", the default.
+    /// The symbol shown before sums of money. Nothing is converted, so built-in prices apply only with "$". Default:
+    /// "$".
     pub(super) currency: Option<String>,
     /// When the prices in this file were taken.
     pub(super) date: Option<String>,
-    /// Files whose prices replace the built-in ones: litellm's table of APIs, a `vms.csv` of SkyPilot's catalog, or a
-    /// list of `offers` as gpu-rental-prices has it.
+    /// The paths of price lists that replace the built-in prices: litellm's, SkyPilot's or gpu-rental-prices'.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) price_lists: Vec<String>,
     pub(super) traffic: Traffic,
     pub(super) needs: Needs,
-    /// Default: the model's built-in APIs. An API of any other name takes the place of those not named here.
+    /// The APIs to compare. Adding one with a new name drops the built-in ones that are not named here. Default: the
+    /// model's built-in APIs.
     pub(super) apis: IndexMap<String, Api>,
     pub(super) server: Server,
     pub(super) reserved: Reserved,
     pub(super) owned: Owned,
     pub(super) autoscaled: Autoscaled,
+    /// Servers that a provider runs, and scales down to none.
     pub(super) serverless: Hosted,
+    /// Servers that a provider runs and scales, always keeping one.
     pub(super) managed: Hosted,
     pub(super) spot: Spot,
     pub(super) extras: Extras,
-    /// Served models, beside the built-in ones.
+    /// Your own language models.
     pub(super) models: IndexMap<String, Model>,
-    /// Cards, beside the built-in ones.
+    /// Your own types of card.
     pub(super) cards: IndexMap<String, Card>,
-    /// The built-in figures that a saved result used, so that it does not depend on later ones.
+    /// The built-in figures that a saved result used, so that it can be repeated. You need not write it.
     pub(super) built_in: PriceList,
 }
 
@@ -53,52 +57,59 @@ impl TokensFile {
     }
 }
 
-/// Give the volumes of a month, or the requests and their size, or a trace.
+/// Your successful requests. Give a month's tokens, or its requests and their size, or a trace.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Traffic {
-    /// Input tokens, cached or not.
+    /// The input tokens in a month, cached ones included.
     pub(super) input_per_month: Option<Count>,
+    /// The output tokens in a month.
     pub(super) output_per_month: Option<Count>,
-    /// Input and output together, in place of one of those two or of both.
+    /// The input and output tokens together, instead of one or both of those.
     pub(super) tokens_per_month: Option<Count>,
-    /// Splits `tokens_per_month`, where nothing else does.
+    /// The input tokens for each output token. It splits `tokens_per_month` if nothing else does.
     pub(super) input_per_output: Option<Amount>,
+    /// The requests in a month.
     pub(super) requests_per_month: Option<Count>,
+    /// The input tokens in a mean request.
     pub(super) input_per_request: Option<Count>,
+    /// The output tokens in a mean request.
     pub(super) output_per_request: Option<Count>,
-    /// Input and output together, where nothing else gives the size of a request.
+    /// The input and output tokens in a mean request, if nothing else gives the request size. Default: 4000.
     pub(super) tokens_per_request: Option<Count>,
     /// The share of input that repeats an earlier prompt.
     pub(super) cached_share: Option<Share>,
     /// The share of requests that can wait a day.
     pub(super) batch_share: Option<Share>,
-    /// How the load spreads over a day or a week.
+    /// How load rises and falls through the week: a name, or a list of 24 or 168 hourly weights.
     pub(super) shape: Option<Shape>,
     /// Flattens or sharpens the shape or the trace, until its peak is this many times its mean.
     pub(super) peak_to_mean: Option<Amount>,
-    /// A table of requests or of rates, in place of `shape`. It gives whatever else is not stated here.
+    /// The path of a trace of requests or of their rate, instead of `shape`. It also supplies any volume that you do
+    /// not state.
     pub(super) trace: Option<String>,
+    /// The SHA-256 hash that the trace must have. A file with another hash is an error.
     pub(super) trace_sha256: Option<String>,
     pub(super) read: Option<Reading>,
-    /// A trace is counted in steps of this length, and its peak is the busiest. Default: a minute, or a row of rates.
+    /// The length of the steps in which a trace is counted. Its peak is the busiest step. Default: a minute, or one row
+    /// of rates up to an hour; longer past 45,000 steps.
     pub(super) step: Option<Duration>,
 }
 
-/// What rules options out.
+/// Requirements that rule some options out.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Needs {
-    /// The model is your own fine-tune.
+    /// Whether the model is your own fine-tune.
     pub(super) private_model: bool,
-    /// Prompts must stay in a region of your choice.
+    /// Whether prompts must stay in a region of your choice.
     pub(super) data_residency: bool,
-    /// You have promised answers within a time.
+    /// Whether you have promised answers within a time.
     pub(super) latency_contract: bool,
-    /// Nobody will mend a server at night.
+    /// Whether you lack anyone to mend a server at night.
     pub(super) nobody_on_call: bool,
 }
 
@@ -108,12 +119,13 @@ pub(super) struct Needs {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Api {
-    /// For input that is not cached.
+    /// The price of a million input tokens that are not cached.
     pub(super) input_per_million: Option<Amount>,
-    /// Default: as other input.
+    /// The price of a million cached input tokens. Default: `input_per_million`.
     pub(super) cached_per_million: Option<Amount>,
+    /// The price of a million output tokens.
     pub(super) output_per_million: Option<Amount>,
-    /// What requests that can wait pay, as a factor on these. Default: 1.
+    /// What these prices are multiplied by for requests that can wait a day. Default: 1.
     pub(super) batch_factor: Option<Amount>,
     /// The share of attempts that are billed but fail, and are made again.
     pub(super) failure_share: Option<Share>,
@@ -125,6 +137,7 @@ pub(super) struct Api {
     pub(super) latency_contract: Option<bool>,
     /// When its prices were taken. Default: the file's `date`.
     pub(super) date: Option<String>,
+    /// Where its prices come from.
     pub(super) source: Option<String>,
 }
 
@@ -136,10 +149,10 @@ pub(super) struct Api {
 pub(super) struct Server {
     /// A name from `cardhour models` or from this file's `models`, or the path of a Hugging Face `config.json`.
     pub(super) model: Option<String>,
-    /// Default: the best of those that have a rent. Beside a stated price or speed, it is that of the model's first
-    /// timing, or else "h100-80gb".
+    /// The type of card: a name from `cardhour cards`. Default: the best for each option; with a stated price or speed,
+    /// that of the model's first timing, or else "h100-80gb".
     pub(super) card: Option<String>,
-    /// Default: the best of 1, 2, 4 and 8.
+    /// The number of cards in a server. Default: the best of 1, 2, 4 and 8.
     pub(super) cards: Option<u32>,
     /// The precision of the weights. Default: the model's usual one.
     pub(super) quantization: Option<Quantization>,
@@ -147,25 +160,27 @@ pub(super) struct Server {
     pub(super) allow_quantizations: Option<Vec<Quantization>>,
     /// The precision of the KV cache. Default: the model's usual one, which for a built-in model is "fp16".
     pub(super) kv_cache: Option<Quantization>,
-    /// The longest that half of the requests may wait for their first token at the peak. It caps how full a server runs.
+    /// The time within which half of the requests must get their first token, at the peak. It limits how busy a server
+    /// may be.
     pub(super) p50_time_to_first_token: Option<Duration>,
-    /// The same for 99% of them.
+    /// The time within which 99% of the requests must get their first token, at the peak.
     pub(super) p99_time_to_first_token: Option<Duration>,
-    /// The longest time from one token to the next. It caps the batch.
+    /// The longest time allowed from one output token to the next. It limits the batch.
     pub(super) time_per_token: Option<Duration>,
-    /// One server's throughput at full load, in place of the model's.
+    /// Your own measurement of one server's throughput at full load, instead of the model's.
     pub(super) output_tokens_per_s: Option<Count>,
-    /// The request with which that was measured.
+    /// The request size at which that was measured.
     pub(super) measured_at: Option<Request>,
     /// The share of attempts that fail, and are made again.
     pub(super) failure_share: Option<Share>,
-    /// On demand.
+    /// The rent of one card on demand. Default: the card's built-in rent.
     pub(super) rent_per_card_hour: Option<Amount>,
-    /// Servers that you run beyond those that the load needs.
+    /// The servers that you run beyond those that the load needs.
     pub(super) spares: Option<u32>,
-    /// How full always-on servers may be at the peak, spares aside.
+    /// How busy always-on servers may be at the peak, not counting spares. Default: "100%", or "80%" with
+    /// `latency_contract`.
     pub(super) target_utilization: Option<Share>,
-    /// From renting a server to its first answer. It is billed.
+    /// The time from renting a server to its first answer. You pay for it.
     pub(super) cold_start: Option<Duration>,
 }
 
@@ -174,18 +189,21 @@ pub(super) struct Server {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Request {
+    /// The input tokens in a request.
     pub(super) input: Count,
+    /// The output tokens in a request.
     pub(super) output: Count,
 }
 
-/// Servers rented for a year or more. Give one of the two keys.
+/// Servers rented for a year or more. Give a rent or a discount.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Reserved {
+    /// The rent of one reserved card.
     pub(super) rent_per_card_hour: Option<Amount>,
-    /// Off the rent on demand.
+    /// The discount off the rent on demand.
     pub(super) discount: Option<Share>,
 }
 
@@ -195,28 +213,33 @@ pub(super) struct Reserved {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Owned {
+    /// The purchase price. Default: built in for the H100 only.
     pub(super) capex_per_card: Option<Amount>,
-    /// The time over which capex is paid back.
+    /// The time over which the purchase price is repaid.
     pub(super) life: Option<Duration>,
-    /// A yearly rate, compounded monthly.
+    /// The yearly return that the money must earn, compounded monthly.
     pub(super) cost_of_capital: Option<Share>,
+    /// The power drawn when idle. Default: built in for each card.
     pub(super) idle_kw_per_card: Option<Amount>,
+    /// The power drawn at full load. Default: built in for each card.
     pub(super) peak_kw_per_card: Option<Amount>,
-    /// The building's power divided by the servers'.
+    /// Power usage effectiveness: the building's power divided by the servers' power.
     pub(super) pue: Option<Amount>,
+    /// The price of electricity.
     pub(super) energy_per_kwh: Option<Amount>,
-    /// Space and hardware support.
+    /// The monthly cost of space and hardware support. Default: built in for each card.
     pub(super) hosting_per_card_month: Option<Amount>,
 }
 
-/// Servers on demand that follow the load.
+/// Servers rented on demand, whose number follows the load.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Autoscaled {
+    /// How busy the autoscaler aims to keep each server.
     pub(super) target_utilization: Option<Share>,
-    /// The autoscaler keeps the most servers that it wanted in this long.
+    /// How long it keeps a server that it no longer needs.
     pub(super) scale_down_after: Option<Duration>,
 }
 
@@ -226,48 +249,54 @@ pub(super) struct Autoscaled {
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Hosted {
+    /// What the provider charges for one card. Default: built in for some cards.
     pub(super) rent_per_card_hour: Option<Amount>,
+    /// How busy the provider aims to keep each server.
     pub(super) target_utilization: Option<Share>,
-    /// The time that a server takes to start, which is billed.
+    /// The time that a server takes to start. You pay for it.
     pub(super) cold_start: Option<Duration>,
-    /// The host keeps the most servers that it wanted in this long.
+    /// How long the provider keeps a server that it no longer needs.
     pub(super) scale_down_after: Option<Duration>,
-    /// Whether the host keeps prompts in your region.
+    /// Whether the provider keeps prompts in your region.
     pub(super) data_residency: Option<bool>,
 }
 
-/// A daily batch on servers that can be taken away. Give a rent or a discount.
+/// Spot servers, rented once a day for the requests that can wait. Give a rent or a discount.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Spot {
+    /// The rent of one card on spot.
     pub(super) rent_per_card_hour: Option<Amount>,
-    /// Off the rent on demand.
+    /// The discount off the rent on demand.
     pub(super) discount: Option<Share>,
-    /// The mean time for which a server is kept.
+    /// The mean time until the provider takes a server back.
     pub(super) interrupted_every: Option<Duration>,
-    /// The work that each interruption loses, beside a cold start.
+    /// The work that each interruption loses, on top of a cold start.
     pub(super) lost_work: Option<Duration>,
 }
 
-/// What servers cost beside their cards.
+/// What servers cost besides their cards.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct Extras {
-    /// For servers that you run.
+    /// The engineers' time that servers take if you keep them running yourself.
     pub(super) engineer_hours_per_month: Option<Amount>,
-    /// For a daily batch on spot, which needs nobody on call. Default: a fifth of `engineer_hours_per_month`.
+    /// The engineers' time that the daily batch on spot takes. Default: a fifth of `engineer_hours_per_month`.
     pub(super) batch_engineer_hours_per_month: Option<Amount>,
-    /// For serverless, or a managed endpoint.
+    /// The engineers' time that serverless or a managed endpoint takes.
     pub(super) hosted_engineer_hours_per_month: Option<Amount>,
+    /// The cost of an engineer's hour.
     pub(super) engineer_per_hour: Option<Amount>,
-    /// Weights, images and logs.
+    /// The storage for weights, images and logs.
     pub(super) storage_gb: Option<Amount>,
+    /// The price of that storage.
     pub(super) storage_per_gb_month: Option<Amount>,
-    /// What crosses the network for each token, in or out.
+    /// The bytes that cross the network for each token, in or out.
     pub(super) bytes_per_token: Option<Amount>,
+    /// The price of that traffic.
     pub(super) transfer_per_gb: Option<Amount>,
 }

@@ -229,8 +229,8 @@ fn check_priced(file: &TokensFile, market: &Offers) -> Result<()> {
     let is_unpriced = |offers: &ServerOffers| offers.hires.keys().all(|kind| *kind == Kind::SpotBatch);
     match &market.servers[..] {
         [] if market.apis.is_empty() || file.server.cards.is_some() || file.server.rent_per_card_hour.is_some() => {
-            Err(key.fault("output_tokens_per_s", "nothing says what a server can do").help(
-                "give this key or --throughput; or `model` or --model, such as llama-3.3-70b; or APIs and no server",
+            Err(key.fault("output_tokens_per_s", "neither a model nor a server's throughput is given").help(
+                "give a model, as in --model llama-3.3-70b, or give this key or --throughput. To compare only APIs, describe no server",
             ))
         }
         servers if market.apis.is_empty() && servers.iter().all(is_unpriced) => {

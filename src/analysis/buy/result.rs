@@ -16,36 +16,36 @@ pub struct Verdict {
     pub format: u32,
     /// The version of the program.
     pub version: String,
-    /// The file's `name`, or else its own.
+    /// The title of the report.
     pub name: String,
     /// The symbol shown before money.
     pub currency: String,
-    /// The key in `options` of the cheapest that is not ruled out.
+    /// The key in `options` of the cheapest option that is not ruled out.
     pub cheapest: Option<String>,
-    /// The month's work.
+    /// The month's tokens and requests.
     pub traffic: Usage,
-    /// The server of the cheapest option that has any, if the file gives a model or a throughput.
+    /// What one server delivers, for the cheapest option that has servers.
     pub server: Option<Capacity>,
-    /// Each card, count and precision that was tried and has a price, from the cheapest up.
+    /// Each server that was tried and has a price, from the cheapest up.
     #[serde(default)]
     pub servers: Vec<Candidate>,
-    /// The usual calculator's figure. It is no option, since it has no room for a peak or a failure.
+    /// Servers sized for the average load. This is not an option, since it has no room for a peak or a failure.
     pub always_on: Option<AlwaysOn>,
-    /// The least that rent on demand could come to.
+    /// The least that rent on demand could cost, if you paid only for hours of work.
     pub busy_hours: Option<BusyHours>,
-    /// Each API against one server.
+    /// Each API against one server, by name.
     pub apis: IndexMap<String, ApiCost>,
     /// Every option that has a price, from the cheapest up. An API's key is `apis.NAME`.
     pub options: IndexMap<String, Quote>,
-    /// The others, each with the key that it lacks.
+    /// The options that have no price, each with the key that it lacks.
     pub not_priced: IndexMap<Kind, String>,
-    /// Each change of the cheapest option, by rising volume.
+    /// Each volume at which the cheapest option changes, from the lowest up.
     pub crossovers: Vec<Crossover>,
-    /// The answer under other assumptions.
+    /// The cheapest option under other assumptions.
     pub what_ifs: Vec<WhatIf>,
-    /// The volumes that were searched, and what each option costs at them.
+    /// What each option costs over a wide range of volumes.
     pub curves: Curves,
-    /// The cheapest option by volume and peakiness.
+    /// The cheapest option at each volume and height of peak.
     pub map: Map,
     /// Each figure that was used, by its key in a file. The key of another card's price than `server`'s ends with
     /// ` of CARD`.
@@ -60,17 +60,17 @@ pub struct Verdict {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Usage {
-    /// Input tokens, cached or not.
+    /// The input tokens, cached ones included.
     pub input_per_month: f64,
     /// The input tokens that repeat an earlier prompt.
     pub cached_per_month: f64,
-    /// Output tokens.
+    /// The output tokens.
     pub output_per_month: f64,
-    /// Requests.
+    /// The requests.
     pub requests_per_month: f64,
-    /// The share that can wait a day.
+    /// The share of requests that can wait a day.
     pub batch_share: f64,
-    /// The load in the busiest step, over the mean.
+    /// The load in the busiest step, divided by the mean load.
     pub peak_to_mean: f64,
     /// The length of a step.
     pub step_s: f64,
@@ -80,15 +80,15 @@ pub struct Usage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Capacity {
-    /// What it serves.
+    /// The model that it serves.
     pub model: Option<String>,
-    /// What it runs on.
+    /// Its type of card.
     pub card: Option<String>,
-    /// How many of those.
+    /// Its number of cards.
     pub cards: f64,
-    /// One server's throughput.
+    /// Its throughput at full load.
     pub output_tokens_per_s: f64,
-    /// For an estimate: where eight measurements in ten would lie.
+    /// For an estimate: the range that would hold eight measurements in ten.
     pub output_tokens_per_s_range: Option<[f64; 2]>,
     /// For a model: the precision of its weights.
     pub quantization: Option<String>,
@@ -96,15 +96,15 @@ pub struct Capacity {
     pub kv_cache: Option<String>,
     /// The requests that it runs at once when full.
     pub batch: Option<f64>,
-    /// What the throughput rests on.
+    /// What the throughput rests on: `stated`, `measured` or `estimated`.
     pub basis: Basis,
-    /// Output tokens in 730 hours.
+    /// The output tokens that it can make in 730 hours.
     pub capacity_per_month: f64,
-    /// Of its rent on demand.
+    /// Its rent on demand for each million output tokens, at full load.
     pub cost_per_million_output: Option<f64>,
     /// The mean load, in servers.
     pub mean_load: f64,
-    /// The highest load, once the work that can wait has been moved.
+    /// The highest load, in servers, after the work that can wait has been moved.
     pub peak_load: f64,
 }
 
@@ -116,17 +116,17 @@ pub struct Candidate {
     pub name: String,
     /// Its throughput at full load.
     pub output_tokens_per_s: f64,
-    /// What that rests on.
+    /// What that throughput rests on.
     pub basis: Basis,
-    /// The option.
+    /// The cheapest option on this server.
     pub kind: Kind,
-    /// Whether the buyer's needs rule out every option on it.
+    /// Whether your needs rule out every option on it.
     pub is_ruled_out: bool,
     /// The most servers that the option holds at once, spares included.
     pub servers: f64,
-    /// All that the option costs.
+    /// The monthly cost of that option.
     pub monthly: f64,
-    /// How it answers at the peak.
+    /// How fast it answers at the peak.
     pub latency: Latency,
 }
 
@@ -134,11 +134,11 @@ pub struct Candidate {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Latency {
-    /// How busy it is then, spares aside.
+    /// How busy a server is at the peak, not counting spares.
     pub peak_utilization: f64,
-    /// From one output token to the next.
+    /// The time from one output token to the next.
     pub time_per_token_s: f64,
-    /// The median time from a request to its first token. None where the server is full, and its queue has no bound.
+    /// The median time to first token. It is `None` if the server is full, so that its queue has no bound.
     pub p50_time_to_first_token_s: Option<f64>,
     /// The 99th percentile of that time.
     pub p99_time_to_first_token_s: Option<f64>,
@@ -148,7 +148,7 @@ pub struct Latency {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AlwaysOn {
-    /// One at least.
+    /// The number of servers, at least one.
     pub servers: f64,
     /// The servers' rent on demand.
     pub monthly: Option<f64>,
@@ -156,7 +156,7 @@ pub struct AlwaysOn {
     pub reserved_monthly: Option<f64>,
     /// The servers' cost if they are owned.
     pub owned_monthly: Option<f64>,
-    /// The mean load over their capacity.
+    /// The mean load, as a share of their capacity.
     pub utilization: f64,
     /// The share of the load that comes while they are full.
     pub unserved_share: f64,
@@ -166,7 +166,7 @@ pub struct AlwaysOn {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BusyHours {
-    /// Server-hours.
+    /// The server-hours of work.
     pub hours: f64,
     /// The rent of the busy hours, on demand.
     pub monthly: Option<f64>,
@@ -176,13 +176,13 @@ pub struct BusyHours {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ApiCost {
-    /// With its discounts and its failures.
+    /// The API's monthly cost, after discounts and with failed attempts.
     pub monthly: f64,
-    /// The lowest volume at which `always_on.monthly` is no higher, if one server can make so much.
+    /// The lowest volume at which one server's rent on demand is no more than that, if one server can make so much.
     pub break_even_output_per_month: Option<f64>,
     /// How busy that server then is.
     pub break_even_utilization: Option<f64>,
-    /// The break-even of each way to have an always-on server that has a price. None where it can never pay.
+    /// The same for each way of having an always-on server. It is `None` for one that can never pay.
     pub break_even: IndexMap<Kind, Option<BreakEven>>,
 }
 
@@ -190,9 +190,9 @@ pub struct ApiCost {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BreakEven {
-    /// The volume.
+    /// The output tokens a month at which the two cost the same.
     pub output_per_month: f64,
-    /// As a share of the server's capacity.
+    /// How busy the server then is.
     pub utilization: f64,
 }
 
@@ -200,13 +200,13 @@ pub struct BreakEven {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Quote {
-    /// In words.
+    /// The option's name on the screen.
     pub name: String,
-    /// What it is.
+    /// The kind of option, such as `reserved`.
     pub kind: Kind,
     /// How it was costed.
     pub method: String,
-    /// The sum of its `parts`.
+    /// Its monthly cost, which is the sum of its `parts`.
     pub monthly: f64,
     /// The part of that for cards, with their power and space.
     #[serde(default)]
@@ -216,19 +216,19 @@ pub struct Quote {
     pub labour: f64,
     /// For a model: the server that suits this option best, as in `2 x h100-80gb at fp8`.
     pub server: Option<String>,
-    /// How that server answers. A batch on spot has none.
+    /// How fast that server answers at the peak. The daily batch on spot has none.
     pub latency: Option<Latency>,
-    /// For each successful request.
+    /// The cost of each successful request.
     pub per_request: f64,
-    /// With the input that goes with them.
+    /// The cost of a million output tokens, with their input.
     pub per_million_output: f64,
-    /// The parts of the bill that cost something.
+    /// The parts of the cost, by name.
     pub parts: BTreeMap<Part, f64>,
-    /// Why the buyer cannot use it. Empty if it can.
+    /// The reasons why you cannot use it. It is empty if you can.
     pub ruled_out: Vec<String>,
-    /// The most that it holds at once, spares included.
+    /// The most servers that it holds at once, spares included.
     pub servers: Option<f64>,
-    /// The servers' hours at full load, over the hours paid for.
+    /// The servers' hours of work, as a share of the hours paid for.
     pub utilization: Option<f64>,
     /// The share of the load that waits for a server to start.
     pub delayed_share: f64,
@@ -236,7 +236,8 @@ pub struct Quote {
     pub rest_to: Option<String>,
     /// The share of the work that goes to `rest_to`.
     pub rest_share: f64,
-    /// The lowest volume at which it costs no more than the cheapest API. None where it never does.
+    /// The lowest volume, in output tokens a month, at which it costs no more than the cheapest API. It is `None` if it
+    /// never does.
     pub beats_apis_from: Option<f64>,
 }
 
@@ -244,11 +245,11 @@ pub struct Quote {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Crossover {
-    /// The volume.
+    /// The volume, in output tokens a month.
     pub output_per_month: f64,
-    /// The key of the cheapest below it.
+    /// The key of the cheapest option below that volume.
     pub from: Option<String>,
-    /// And above it.
+    /// The key of the cheapest option above it.
     pub to: Option<String>,
 }
 
@@ -268,9 +269,9 @@ pub struct WhatIf {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Curves {
-    /// Rising.
+    /// The volumes, from the lowest up.
     pub output_per_month: Vec<f64>,
-    /// By the option's key, a cost for each of those.
+    /// Each option's cost at those volumes, by its key.
     pub monthly: IndexMap<String, Vec<f64>>,
 }
 
@@ -278,11 +279,11 @@ pub struct Curves {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Map {
-    /// Of each column, in even steps of its logarithm.
+    /// The volume of each column.
     pub output_per_month: Vec<f64>,
-    /// Of each row, likewise.
+    /// The height of the peak in each row.
     pub peak_to_mean: Vec<f64>,
-    /// Keys, by row and then by column.
+    /// The key of the cheapest option, by row and then by column.
     pub cheapest: Vec<Vec<Option<String>>>,
 }
 
@@ -290,15 +291,15 @@ pub struct Map {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Input {
-    /// As a file would give it.
+    /// The value, as a file would give it.
     pub value: serde_json::Value,
-    /// What it rests on.
+    /// What it rests on: `stated`, `measured`, `estimated`, `published` or `assumed`.
     pub basis: Basis,
     /// When it was taken.
     pub date: Option<String>,
-    /// Where from.
+    /// Where it comes from.
     pub source: Option<String>,
-    /// What else bears on it.
+    /// Anything else that bears on it.
     pub note: Option<String>,
 }
 

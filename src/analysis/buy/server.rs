@@ -52,7 +52,7 @@ pub(super) fn check(file: &TokensFile) -> Result<()> {
         }
     }
     if server.measured_at.is_some_and(|request| request.output.0 < 1.0) {
-        return Err(key.fault("measured_at", "a request has some output").help("give 1 or more"));
+        return Err(key.fault("measured_at", "a request must have some output").help("give 1 or more"));
     }
     Ok(())
 }

@@ -62,7 +62,10 @@ impl Volume {
         let mut requests = book.number(entry!(file.traffic.requests_per_month))?.or(implied(stated_sizes));
         let total = months[0].zip(months[1]).map(|(input, output)| input + output);
         if file.traffic.tokens_per_request.is_some() && (requests.is_some() || total.is_none()) {
-            let error = key.fault("tokens_per_request", "this goes with the two volumes of a month, and nothing else");
+            let error = key.fault(
+                "tokens_per_request",
+                "this key needs the month's tokens, and no other number or size of requests",
+            );
             return Err(error.help("remove it, and give `input_per_request` and `output_per_request`"));
         }
         if let (Some(trace), None, None) = (trace, requests, file.traffic.tokens_per_request) {
@@ -87,7 +90,7 @@ impl Volume {
             tokens[side] =
                 months[side].or(requests.zip(sizes[side]).map(|(count, size)| count * size)).ok_or_else(|| {
                     key.fault(&per_month, format!("the month's {name} tokens are not given")).help(format!(
-                    "give this key or --{name}, as in 300M; or --tokens; or the requests and their size; or a trace that has tokens"
+                    "give this key or --{name}, as in --{name} 300M. Or give --tokens, or --requests with --request-size, or a --trace that has tokens"
                 ))
                 })?;
             match (stated_sizes[side], requests, trace) {
@@ -205,7 +208,7 @@ pub(super) fn arrivals(
             ("trace_sha256", traffic.trace_sha256.is_some()),
         ];
         if let Some((name, _)) = of_trace.into_iter().find(|(_, is_given)| *is_given) {
-            return Err(key.fault(name, "this is for a trace").help("remove it, or give `trace`"));
+            return Err(key.fault(name, "this key applies only to a trace").help("remove it, or give `trace`"));
         }
         Profile::of_shape(&book.get(entry!(file.traffic.shape))?.unwrap_or_default())
     };

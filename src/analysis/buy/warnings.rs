@@ -26,7 +26,7 @@ pub(super) fn of(purchase: &Purchase, lead: Option<&ServerOffers>, verdict: &Ver
     if let Some(offers) = lead.filter(|offers| !offers.left_out.is_empty()) {
         warn(
             WarningKind::CostsLeftOut,
-            format!("Counted as nothing, which flatters servers: {}.", listed(&offers.left_out)),
+            format!("These costs are counted as zero, which flatters servers: {}.", listed(&offers.left_out)),
         );
     }
     if verdict.cheapest.is_none() {

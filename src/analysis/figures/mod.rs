@@ -37,7 +37,7 @@ use super::Estimate;
 figures! {
     /// All that a run measured.
     pub struct Figures<T> {
-        /// The whole fleet. In JSON its keys stand at the top level.
+        /// The figures of the whole fleet. In JSON its keys stand at the top level.
         #[serde(flatten)]
         pub fleet: Totals<T> = Flattened(Totals::FIELDS),
         /// Each pool's figures, by name.
@@ -180,7 +180,7 @@ figures! {
 
     /// One pool.
     pub struct PoolFigures<T> {
-        /// In JSON its keys stand beside `price_list`.
+        /// The pool's own capacity and money. In JSON its keys stand beside `price_list`.
         #[serde(flatten)]
         pub totals: Totals<T> = Flattened(Totals::FIELDS),
         /// Each profile's price for an hour, by name.

@@ -95,7 +95,7 @@ pub(super) fn curves(layout: Layout, verdict: &Verdict) -> Option<Chart> {
     let own = verdict.cheapest.as_ref().map_or(bottom, |key| libm::log10(verdict.options[key].per_million_output));
     let top = heights().fold(bottom + 1.0, f64::max).min((bottom + 3.0).max(own + 0.5)).ceil();
 
-    let note = "Both axes are logarithmic. Each tooth is a whole server. The lowest line is the cheapest option.";
+    let note = "Both axes are logarithmic. Each jump is one more server. The lowest line is the cheapest option.";
     let mut chart = Chart::new(layout, "volumes", "Cost against volume", note);
     let entries = lines.iter().map(|(key, _)| (Sign::Line, colour(verdict, key), words.name(key)));
     chart.legend(entries.chain([(Sign::Dashes, INK, "Your volume".to_owned())]));
@@ -121,7 +121,7 @@ pub(super) fn map(layout: Layout, verdict: &Verdict) -> Chart {
     let map = &verdict.map;
     let note = "At your mix of tokens, among the options open to you. Upward, more of the load falls in its busiest \
                 hours. Stripes come from buying whole servers.";
-    let mut chart = Chart::new(layout, "map", "The cheapest option, by volume and peakiness", note);
+    let mut chart = Chart::new(layout, "map", "The cheapest option, by volume and height of peak", note);
     let fill = |key: &Option<String>| key.as_ref().map_or(IDLE, |key| colour(verdict, key));
     let by_column = (0..map.output_per_month.len()).flat_map(|column| map.cheapest.iter().map(move |row| &row[column]));
     let entries = by_column.collect::<IndexSet<_>>().into_iter().map(|key| {

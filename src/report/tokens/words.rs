@@ -93,7 +93,7 @@ impl Words<'_> {
             () if self.0.apis.is_empty() => " No API was compared, and one may well cost less.",
             () if !self.has_priced_server() => " No server had a price, so none was compared.",
             () if self.sends_work_past_targets() => {
-                " Your latency targets bind only servers: --latency-contract rules out an API that promises none."
+                " Your latency targets were not applied to APIs. Add --latency-contract to rule out those that promise no latency."
             }
             () => "",
         }
@@ -224,7 +224,7 @@ impl Words<'_> {
             terms.filter_map(|(kind, cost)| Some(format!("{} {}", self.cash(cost?), kind.terms()))).collect();
         let flaw = match always_on.unserved_share {
             0.0 => "That is hardware alone, with no spare.".to_owned(),
-            share => format!("That could not carry the peak: {} of the load would find no room.", percent(share)),
+            share => format!("That could not carry the peak: {} of the load would go unserved.", percent(share)),
         };
         (!costs.is_empty()).then(|| {
             format!(

@@ -54,7 +54,8 @@ impl DriftInput {
         }))
     }
 
-    /// For a record that ends on `end_day`. Its level is in the weights of its blocks.
+    /// For a record that ends on `end_day`. Its level is in the weights of its blocks. If the window opens later, demand
+    /// drifts through the gap. If it opens earlier, it still follows the record at once.
     fn after(forecast: &DemandForecast, end_day: i64) -> Self {
         Self {
             first_day: end_day.min(0),

@@ -23,7 +23,9 @@ use mirror::Mirror;
 const STAGING_SUFFIX: &str = ".cardhour-new";
 const SPARE_SUFFIX: &str = ".cardhour-swap";
 
-/// Returns false, with nothing changed, if this directory cannot be exchanged.
+/// Returns false, with nothing changed, if this directory cannot be exchanged. That is so on NFS, and if it is or holds a
+/// mount point, has a parent that cannot be written to, has very many entries, or holds anything that this user may not
+/// read, link or own.
 pub(super) fn commit(directory: &Path, change: &Change<'_>) -> io::Result<bool> {
     let Some(site) = Location::of(directory) else { return Ok(false) };
     if fs::create_dir(&site.staging).is_err() {
