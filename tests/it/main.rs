@@ -30,6 +30,7 @@ mod lifetime;
 mod limits;
 mod long_run;
 mod maintenance;
+mod manual;
 mod outages;
 mod output;
 mod page;
