@@ -97,7 +97,7 @@ fn best(document: &mut Document, grid: &Grid<'_>) {
     document.verdict(verdict);
     findings::margins_of_best(document, grid);
     let outcome = if best.confirmed { "meets the requirements again" } else { "MISSES a requirement" };
-    document.finding("Fresh seeds", format!("run again on new random numbers, it {outcome}, with these figures"));
+    document.finding("Fresh seeds", format!("on new random numbers it {outcome}, with these figures"));
     headline(document, &best.result);
     document.explanation("The winner of a search is partly lucky, so it was run again. The charts show the search.");
 }
