@@ -9,7 +9,7 @@ use crate::analysis::run::{Run, RunResult, VERSION};
 use crate::analysis::{Estimate, Runner, Warning, warnings};
 use crate::error::{Error, Key, Result};
 use crate::scenario::compiled::SimInput;
-use crate::scenario::{FORMAT, Override, Scenario};
+use crate::scenario::{FORMAT, Order, Override, Scenario};
 use crate::text::listed;
 use crate::units::Duration;
 
@@ -101,6 +101,12 @@ fn headline(result: &RunResult) -> Vec<String> {
     fleet.map(String::from).chain(tenants).collect()
 }
 
+/// Such an order trades one job's wait for another's, and may leave every other figure as it was.
+fn orders_jobs_by_key(result: &RunResult) -> bool {
+    result.scenario.scheduler.order == Order::ShortestFirst
+        || result.warnings.iter().any(|warning| warning.kind == WarningKind::CustomOrder)
+}
+
 impl Runner {
     /// Sets each of two or more scenarios against the first, on common random numbers.
     ///
@@ -121,9 +127,18 @@ impl Runner {
 
     fn compare_with(&self, scenarios: &[Scenario], equal_service: bool) -> Result<Comparison> {
         let (scenarios, mut warnings) = aligned(scenarios, equal_service)?;
+        let runner = |index: usize| self.for_variant(index).unwrap_or_else(|| self.clone());
         let runs: Vec<Option<(Vec<Override>, Run)>> = if equal_service {
             scenarios.iter().try_for_each(super::size::require_target)?;
-            scenarios.iter().map(|scenario| self.sized(scenario)).collect::<Result<_>>()?
+            scenarios
+                .iter()
+                .enumerate()
+                .map(|(index, scenario)| runner(index).sized(scenario))
+                .collect::<Result<_>>()?
+        } else if self.for_variant(0).is_some() {
+            // Equal scenarios under different policies must not share their replications.
+            let run = |(index, scenario)| Ok(Some((Vec::new(), runner(index).run_alone(scenario)?)));
+            scenarios.iter().enumerate().map(run).collect::<Result<_>>()?
         } else {
             let points = scenarios.iter().map(|scenario| Ok((scenario.clone(), self.sim_input(scenario)?)));
             self.simulate_all(points.collect::<Result<_>>()?, |run| Some((Vec::new(), run)))?
@@ -137,7 +152,7 @@ impl Runner {
                 .filter(|_| index > 0)
                 .map(|(_, run)| differences(&base, &run.samples()))
                 .unwrap_or_default(),
-            result: run.as_ref().map(|(_, run)| run.result()),
+            result: run.as_ref().map(|(_, run)| runner(index).result(run)),
         });
         let mut variants: Vec<Variant> = variants.collect();
         let results = variants.iter_mut().filter_map(|variant| variant.result.as_mut());
@@ -160,6 +175,14 @@ impl Runner {
                 )
             },
         );
+        for (kind, deed) in
+            [(WarningKind::CustomPlacement, "placed the work"), (WarningKind::CustomOrder, "ordered the queue")]
+        {
+            let has_kind = |result: &RunResult| result.warnings.iter().any(|warning| warning.kind == kind);
+            about(kind, &|variant| variant.result.as_ref().is_some_and(has_kind), &|names| {
+                format!("A program's own policy {deed} in {names}, which the scenario's keys do not show.")
+            });
+        }
         if equal_service {
             let message = "Fleets come in whole nodes, so a difference of one node, and its money, may be rounding. The intervals take the sizes as given.";
             warnings.push(Warning::new(WarningKind::WholeNodes, message));
@@ -168,6 +191,14 @@ impl Runner {
         warnings.extend(warnings::assumed_behaviour(results().flat_map(|result| result.assumed_behaviour.keys())));
         let mut show =
             results().find(|result| result.scenario.has_terms()).or(results().next()).map(headline).unwrap_or_default();
+        if let Some(result) = results().find(|result| orders_jobs_by_key(result)) {
+            let waits = result
+                .figures
+                .tenants
+                .keys()
+                .flat_map(|name| ["mean_wait_s", "p99_wait_s"].map(|figure| format!("tenants.{name}.{figure}")));
+            show.extend(waits.filter(|path| !show.contains(path)).collect::<Vec<_>>());
+        }
         show.retain(|path| variants.iter().any(|variant| variant.differences.contains_key(path)));
         Ok(Comparison { format: FORMAT, version: VERSION, equal_service, show, variants, warnings })
     }

@@ -16,6 +16,8 @@ mod format;
 mod inputs;
 #[cfg(feature = "page")]
 pub(crate) mod live;
+#[cfg(feature = "python")]
+mod moment;
 mod pack;
 mod plan;
 mod price;
@@ -32,6 +34,8 @@ mod waterfall;
 
 pub(crate) use catalog::CardListing;
 pub(crate) use chart::Layout;
+#[cfg(feature = "python")]
+pub(crate) use moment::Moment;
 pub(crate) use render::html::STYLE;
 pub(crate) use run::{JobLog, RunReport, TypicalRun};
 pub(crate) use tokens::TokenReport;

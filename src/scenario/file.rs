@@ -98,6 +98,9 @@ pub(crate) struct Run {
     pub(crate) demand_scale: Option<Amount>,
     /// The share of runs in which every target must hold, such as "90%". Without it, targets need hold only on average.
     pub(crate) futures: Option<Share>,
+    /// Percentiles of wait to report for each tenant of jobs, as in ["50%", "95%"]. The 99th is always reported.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) wait_percentiles: Vec<Share>,
 }
 
 impl Default for Run {
@@ -113,6 +116,7 @@ impl Default for Run {
             forecast_error: Share(0.0),
             demand_scale: None,
             futures: None,
+            wait_percentiles: Vec::new(),
         }
     }
 }
@@ -231,6 +235,8 @@ pub(crate) enum Order {
     Priority,
     /// By priority, then the tenant and the customer that have used least lately, and then by arrival.
     FairShare,
+    /// By priority, then the true run time that a job has left, then arrival. Running jobs are not evicted for it.
+    ShortestFirst,
 }
 
 /// Money and limits that belong to the whole business.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::drift::Drift;
+use super::gaps::Gaps;
 use super::origins::Origin;
 use super::profile::Profile;
 use super::promises::{Checkpoint, Need};
@@ -125,8 +126,10 @@ tenants! {
 
     /// A tenant that submits jobs.
     JobTenant {
-        /// The mean rate of arrivals, which come independently and at random. Give this or `trace`.
+        /// The mean rate of arrivals. Give this or `trace`.
         pub(crate) arrivals: Option<Rate>,
+        /// How evenly they come, as in { dist = "gamma", cv = 2 }. Default: independently and at random, as Poisson arrivals.
+        pub(crate) gaps: Option<Gaps>,
         /// The number of jobs that each arrival brings. Default: 1.
         pub(crate) fan_out: Option<Varying<Amount>>,
         /// The number of slices, or whole cards, that a job needs at once. Default: 1.
