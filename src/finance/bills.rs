@@ -1,5 +1,7 @@
 //! Puts prices on the lines of a bill.
 
+use serde::{Deserialize, Serialize};
+
 use super::{FinanceModel, ProfilePrice};
 use crate::engine::sim::{BillItem, BillLine};
 use crate::scenario::tariff::Rates;
@@ -7,7 +9,7 @@ use crate::scenario::{FreeUsePayer, ReservedOffer, Scenario, TenantEntry, WHOLE}
 use crate::units::cards;
 
 /// What some use earns. Card-hours here count each slice at the larger of its compute and memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Bill {
     /// The card-hours held.
     pub(crate) held: f64,

@@ -23,6 +23,8 @@ pub(crate) use tokens::TokenCosts;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::sim::{Ledger, MonthUse, PoolUse};
 use crate::scenario::compiled::SimInput;
 use crate::scenario::tariff::Rates;
@@ -79,7 +81,7 @@ pub(crate) struct Statement {
     pub(crate) carried_balance: f64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct TenantBooks {
     /// Card-hours of compute.
     pub(crate) allocated: f64,
@@ -183,7 +185,7 @@ impl<'a> FinanceModel<'a> {
         );
         let mut tenants = vec![TenantBooks::default(); self.sim_input.tenants.len()];
         let mut tariffs = vec![Bill::default(); self.rates.len()];
-        for (account, used) in self.sim_input.accounts.iter().zip(&ledger.accounts) {
+        for (account, used) in self.sim_input.accounts.iter().zip(ledger.accounts.iter()) {
             let share = cards(self.sim_input.slice_profile(account).compute);
             let tenant = &mut tenants[account.tenant];
             tenant.allocated += used.held_h * share;
@@ -195,11 +197,11 @@ impl<'a> FinanceModel<'a> {
         }
         tenants
             .iter_mut()
-            .zip(&ledger.tenants)
+            .zip(ledger.tenants.iter())
             .for_each(|(books, used)| books.undersized = (books.undersized - used.windfall).max(0.0));
         let mut taken = vec![vec![0.0; tenants.len()]; pools.len()];
-        let lines = ledger.months.iter().flat_map(|month| &month.lines);
-        for charge in self.unused_accounts().chain(lines.map(|line| self.charge(line))) {
+        let lines = ledger.months.iter().flat_map(|month| month.lines.iter());
+        for charge in self.unused_accounts().chain(lines.map(|line| self.charge(&line))) {
             pools[charge.pool].sold.add(&charge.bill);
             tenants[charge.tenant].bill.add(&charge.bill);
             tariffs[charge.tariff].add(&charge.bill);
@@ -230,7 +232,7 @@ impl<'a> FinanceModel<'a> {
     /// By pool.
     fn month(&self, month: &MonthUse, index: usize) -> Vec<Statement> {
         let mut pools = self.open_month(month, index);
-        for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(line))) {
+        for charge in self.unused_accounts().chain(month.lines.iter().map(|line| self.charge(&line))) {
             pools[charge.pool].sold.add(&charge.bill);
         }
         pools

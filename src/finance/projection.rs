@@ -174,7 +174,7 @@ impl Projection<'_> {
             pool.owned = statement.used.owned * share;
             pool.allocated = statement.used.compute.allocated * share;
         }
-        simulated.lines.iter().for_each(|line| self.add_line(month, self.finance, line, share));
+        simulated.lines.iter().for_each(|line| self.add_line(month, self.finance, &line, share));
         for (index, (tenant, own)) in month.tenants.iter_mut().zip(&input.tenants).enumerate() {
             let demand = carry.demand(input, index, own.pattern.mean_level(&month.span), &month.span);
             tenant.work = demand.work * hours(month.span.end - month.span.start);

@@ -1,7 +1,7 @@
 //! What a service's tokens cost and earn.
 
-use super::{Books, FinanceModel, Statement};
-use crate::engine::sim::{BillItem, Ledger};
+use super::{FinanceModel, Statement, TenantBooks};
+use crate::engine::sim::{BillItem, Ledger, TenantUse};
 use crate::scenario::compiled::{SimInput, Work};
 use crate::scenario::{Scenario, TenantKind};
 
@@ -43,9 +43,8 @@ impl Statement {
 }
 
 impl TokenCosts {
-    pub(crate) fn of(ledger: &Ledger, books: &Books, tenant: usize) -> Self {
-        let own = &books.tenants[tenant];
-        let traffic = ledger.tenants[tenant].traffic.as_ref();
+    pub(crate) fn of(used: &TenantUse, own: &TenantBooks) -> Self {
+        let traffic = used.traffic.as_ref();
         let [held, spare, down, stranded, idle] = own.cost_by_bucket;
         let share = |part: f64, whole: f64| (part / whole.max(f64::MIN_POSITIVE)).min(1.0);
         let ready = held * share(own.useful, own.allocated);
@@ -59,7 +58,7 @@ impl FinanceModel<'_> {
     /// What one of a service's callers paid, if it is billed by the token.
     pub(crate) fn paid_by(&self, ledger: &Ledger, tenant: usize, caller: usize) -> Option<f64> {
         self.token_prices[tenant].as_ref()?;
-        let lines = &ledger.customers[self.sim_input.tenants[tenant].terms.customers.start].lines;
+        let lines = ledger.customers.at(self.sim_input.tenants[tenant].terms.customers.start).lines;
         let own = lines
             .iter()
             .filter(|line| matches!(line.item, BillItem::Tokens { caller: own_caller, .. } if own_caller == caller));

@@ -80,7 +80,7 @@ pub(super) fn ledger(sim_input: &SimInput, months: &[UseByPayer]) -> Ledger {
     let mut ledger = Ledger {
         demand_factor: 1.0,
         pools: empty(0..sim_input.horizon),
-        tenants: vec![TenantUse::default(); sim_input.tenants.len()],
+        tenants: sim_input.tenants.iter().map(|_| TenantUse::default()).collect(),
         ..Ledger::default()
     };
     let length = sim_input.billing_month;

@@ -9,13 +9,44 @@ use super::{
     PoolFigures, Price, SupportCost, TariffFigures, TenantFigures, TenantFinancials, Totals,
 };
 use crate::analysis::estimate::Sample;
-use crate::engine::sim::{Ledger, TenantUse};
-use crate::finance::{FinanceModel, Statement, TenantBooks, judged_months};
+use crate::engine::sim::{Ledger, Packed, TenantUse};
+use crate::finance::{Bill, Books, FinanceModel, Statement, TenantBooks, judged_months};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{SimInput, Work};
 use crate::units::{Units, cards};
 
+/// One tenant in one replication.
+pub(super) struct TenantRow<'a> {
+    pub(super) ledger: &'a Ledger,
+    pub(super) used: TenantUse,
+    pub(super) books: TenantBooks,
+}
+
+/// What the fleet's figures need of one replication's books.
+struct FleetRow {
+    fleet: Statement,
+    tariffs: Vec<Bill>,
+    worst_month_profit: Option<f64>,
+    losing_month_share: Option<f64>,
+}
+
+impl FleetRow {
+    fn of(books: Books, sim_input: &SimInput) -> Self {
+        let months = books.months[..judged_months(sim_input)].iter();
+        let losing_months: Option<f64> = months.clone().map(|month| month.is_loss().map(f64::from)).sum();
+        Self {
+            worst_month_profit: months.clone().try_fold(f64::MAX, |worst, month| Some(worst.min(month.profit()?))),
+            losing_month_share: losing_months.map(|losing| losing / months.len() as f64),
+            fleet: books.fleet,
+            tariffs: books.tariffs,
+        }
+    }
+}
+
 /// Every figure of a run, each made by `summarize` from one sample a replication.
+///
+/// Books are quick to make and large to keep. So the pools, the tenants and the fleet each make them anew, and keep only
+/// their own part.
 pub(crate) fn measure<T>(
     scenario: &Scenario,
     sim_input: &SimInput,
@@ -23,11 +54,43 @@ pub(crate) fn measure<T>(
     summarize: Summarize<'_, T>,
 ) -> Figures<T> {
     let finance = FinanceModel::new(scenario, sim_input);
-    let with_books = Replications::of(ledgers, summarize).map(|ledger| (ledger, finance.books(ledger)));
-    let all = with_books.borrow(|(ledger, books)| (*ledger, books));
+    let all = Replications::of(ledgers, summarize);
     let kept_share = 1.0 - scenario.file.business.target_margin.0;
+    let tenants = tenants(scenario, sim_input, &finance, &all);
+    let pools = pools(sim_input, &finance, &all, kept_share);
+    let lifetime = super::lifetime::measure(scenario, &finance, ledgers, summarize);
+    let fleet_rows = all.map(|ledger| FleetRow::of(finance.books(ledger), sim_input));
+    let rows = fleet_rows.by_reference();
+    let tariffs = scenario.tariffs().enumerate().map(|(index, (name, _))| {
+        let figures = TariffFigures {
+            card_hours: rows.amount(|row| row.tariffs[index].billed),
+            revenue: rows.if_known(Bounds::Amount, |row| row.tariffs[index].revenue),
+            discounts: rows.if_known(Bounds::Any, |row| row.tariffs[index].discounts()),
+        };
+        (name.to_owned(), figures)
+    });
+    Figures {
+        fleet: totals(&rows.map(|row| &row.fleet), kept_share),
+        pools,
+        tenants,
+        tariffs: tariffs.collect(),
+        worst_month_profit: rows.if_known(Bounds::Any, |row| row.worst_month_profit),
+        losing_month_share: rows.if_known(Bounds::Share, |row| row.losing_month_share),
+        lifetime,
+        demand_factor: all.amount(|ledger| ledger.demand_factor),
+        futures_met: None,
+    }
+}
+
+fn pools<T>(
+    sim_input: &SimInput,
+    finance: &FinanceModel<'_>,
+    all: &Replications<'_, &Ledger, T>,
+    kept_share: f64,
+) -> IndexMap<String, PoolFigures<T>> {
+    let by_pool = all.map(|ledger| finance.books(ledger).pools);
     let pools = sim_input.pools.iter().enumerate().map(|(index, pool)| {
-        let statements = all.map(|(_, books)| &books.pools[index]);
+        let statements = by_pool.borrow(|pools| &pools[index]);
         let prices = pool.slice_profiles.iter().zip(&finance.offers[index]).enumerate().map(
             |(profile_index, (slice_profile, offer))| {
                 let accounts = (0..sim_input.accounts.len()).filter(|&account| {
@@ -47,8 +110,8 @@ pub(crate) fn measure<T>(
                         |statement| offer.weight * statement.left_to_list(statement.unsubsidized_cost() / kept_share),
                         |statement| statement.sold.rate_base(),
                     ),
-                    slice_hours: all.amount(|(ledger, _)| {
-                        accounts.iter().fold(0.0, |sum, &account| sum + ledger.accounts[account].held_h)
+                    slice_hours: all.amount(|ledger| {
+                        accounts.iter().fold(0.0, |sum, &account| sum + ledger.accounts.at(account).held_h)
                     }),
                 };
                 (slice_profile.name.clone(), price)
@@ -59,28 +122,41 @@ pub(crate) fn measure<T>(
             PoolFigures { totals: totals(&statements, kept_share), price_list: prices.collect(), p99_down_share: None },
         )
     });
+    pools.collect()
+}
+
+fn tenants<T>(
+    scenario: &Scenario,
+    sim_input: &SimInput,
+    finance: &FinanceModel<'_>,
+    all: &Replications<'_, &Ledger, T>,
+) -> IndexMap<String, TenantFigures<T>> {
+    let with_books = all.map(|ledger| (ledger, Packed::from_iter(finance.books(ledger).tenants)));
     let tenants = sim_input.tenants.iter().zip(scenario.tenants()).enumerate().map(|(index, (tenant, entry))| {
-        let used = all.map(|(ledger, _)| &ledger.tenants[index]);
-        let bills = all.map(|(_, books)| &books.tenants[index]);
+        let unpacked = with_books.borrow(|(ledger, books)| TenantRow {
+            ledger,
+            used: ledger.tenants.at(index),
+            books: books.at(index),
+        });
+        let rows = unpacked.by_reference();
+        let used = rows.map(|row| &row.used);
+        let bills = rows.map(|row| &row.books);
         let is_service = matches!(tenant.work, Work::Service(_));
         let figures = TenantFigures {
             kind: entry.table,
             targets_met: None,
             targets: IndexMap::new(),
             jobs: (!is_service).then(|| jobs(&used, &sim_input.wait_percentiles)),
-            service: is_service
-                .then(|| service(&used, &all.map(|(ledger, _)| &ledger.customers[tenant.terms.customers.clone()]))),
-            tokens: super::tokens::measure(scenario, sim_input, &finance, index, &all),
+            service: is_service.then(|| service(&used, all, &tenant.terms.customers)),
+            tokens: super::tokens::measure(scenario, sim_input, finance, index, &rows),
             allocated: bills.amount(|books| books.allocated),
             useful: bills.amount(|books| books.useful),
             goodput: bills.share(|books| books.useful, |books| books.allocated),
             revenue: bills.if_known(Bounds::Amount, |books| books.bill.revenue),
             deal: deal(sim_input, index, &bills, &used),
             delivery: Delivery {
-                delivered_share: all.service_level(
-                    |(ledger, books)| books.tenants[index].bill.held - ledger.tenants[index].shortfall,
-                    |(_, books)| books.tenants[index].bill.held,
-                ),
+                delivered_share: rows
+                    .service_level(|row| row.books.bill.held - row.used.shortfall, |row| row.books.bill.held),
                 oversized_share: bills.share(|books| books.oversized, |books| books.bill.held),
                 undersized_share: bills.share(|books| books.undersized, |books| books.bill.held),
             },
@@ -89,33 +165,7 @@ pub(crate) fn measure<T>(
         };
         (tenant.name.clone(), figures)
     });
-    let tariffs = scenario.tariffs().enumerate().map(|(index, (name, _))| {
-        let figures = TariffFigures {
-            card_hours: all.amount(|(_, books)| books.tariffs[index].billed),
-            revenue: all.if_known(Bounds::Amount, |(_, books)| books.tariffs[index].revenue),
-            discounts: all.if_known(Bounds::Any, |(_, books)| books.tariffs[index].discounts()),
-        };
-        (name.to_owned(), figures)
-    });
-    let judged = all.map(|(_, books)| &books.months[..judged_months(sim_input)]);
-    Figures {
-        fleet: totals(&all.map(|(_, books)| &books.fleet), kept_share),
-        pools: pools.collect(),
-        tenants: tenants.collect(),
-        tariffs: tariffs.collect(),
-        worst_month_profit: judged.if_known(Bounds::Any, |months| {
-            months.iter().try_fold(f64::MAX, |worst, statement| Some(worst.min(statement.profit()?)))
-        }),
-        losing_month_share: judged.if_known(Bounds::Share, |months| {
-            Some(
-                months.iter().map(|statement| statement.is_loss().map(f64::from)).sum::<Option<f64>>()?
-                    / months.len() as f64,
-            )
-        }),
-        lifetime: super::lifetime::measure(scenario, &finance, ledgers, summarize),
-        demand_factor: all.amount(|(ledger, _)| ledger.demand_factor),
-        futures_met: None,
-    }
+    tenants.collect()
 }
 
 fn totals<T>(rows: &Replications<'_, &Statement, T>, kept_share: f64) -> Totals<T> {
@@ -253,9 +303,9 @@ fn deal<T>(
 
 /// The profit and loss, month by month.
 pub(crate) fn months(finance: &FinanceModel<'_>, ledgers: &[Ledger]) -> Vec<MonthFigures> {
-    let books = Replications::of(ledgers, &Bounds::estimate).map(|ledger| finance.books(ledger));
+    let books = Replications::of(ledgers, &Bounds::estimate).map(|ledger| finance.books(ledger).months);
     let month = |(index, month): (usize, &crate::engine::sim::MonthUse)| {
-        let rows = books.borrow(|books| &books.months[index]);
+        let rows = books.borrow(|months| &months[index]);
         MonthFigures {
             month: index + 1,
             hours: month.hours,
@@ -273,8 +323,9 @@ pub(crate) fn months(finance: &FinanceModel<'_>, ledgers: &[Ledger]) -> Vec<Mont
 pub(crate) fn customers(finance: &FinanceModel<'_>, sim_input: &SimInput, ledgers: &[Ledger]) -> Vec<CustomerFigures> {
     let all = Replications::of(ledgers, &Bounds::estimate);
     let figures = |(index, customer): (usize, &crate::scenario::compiled::Customer)| {
-        let rows = all.map(|ledger| finance.bill(&ledger.customers[index].lines));
-        let uptime = all.map(|ledger| ledger.customers[index].uptime);
+        let used = all.map(|ledger| ledger.customers.at(index));
+        let rows = used.borrow(|used| finance.bill(&used.lines));
+        let uptime = used.borrow(|used| used.uptime);
         CustomerFigures {
             tenant: sim_input.tenants[customer.tenant].name.clone(),
             customer: sim_input.customer_number(index),

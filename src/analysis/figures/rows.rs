@@ -64,6 +64,10 @@ impl<'a, R, T> Replications<'a, R, T> {
         let rows = self.rows.iter().map(&part).collect();
         Replications { rows, stress_row: self.stress_row.as_ref().map(part), summarize: self.summarize }
     }
+
+    pub(super) fn by_reference(&self) -> Replications<'a, &R, T> {
+        self.borrow(|row| row)
+    }
 }
 
 impl<'a, R: Copy, T> Replications<'a, R, T> {

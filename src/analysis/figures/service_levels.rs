@@ -1,10 +1,12 @@
 //! How the figures of the service that a tenant got are read off the replications.
 
+use std::ops::Range;
+
 use super::rows::{Bounds, Replications};
 use super::{Causes, JobFigures, ServiceFigures, WaitPercentile};
 use crate::analysis::estimate::Sample;
 use crate::engine::scheduler::WaitCause;
-use crate::engine::sim::{CustomerUse, Ledger, TenantUse, Uptime};
+use crate::engine::sim::{Ledger, TenantUse, Uptime};
 use crate::scenario::compiled::SimInput;
 use crate::units::{Percentile, cards};
 
@@ -60,15 +62,19 @@ fn wait_at<T>(rows: &Replications<'_, &TenantUse, T>, percentile: Percentile, wa
 
 pub(super) fn service<T>(
     rows: &Replications<'_, &TenantUse, T>,
-    customers: &Replications<'_, &[CustomerUse], T>,
+    ledgers: &Replications<'_, &Ledger, T>,
+    customers: &Range<usize>,
 ) -> ServiceFigures<T> {
-    let months = customers.map(|all| {
-        all.iter().map(|customer| customer.uptime).fold(Uptime::default(), |sum, uptime| Uptime {
-            months: sum.months + uptime.months,
-            breached_months: sum.breached_months + uptime.breached_months,
-            worst_denied_share: sum.worst_denied_share.max(uptime.worst_denied_share),
-            ..sum
-        })
+    let months = ledgers.map(|ledger| {
+        ledger.customers.range(customers.clone()).map(|customer| customer.uptime).fold(
+            Uptime::default(),
+            |sum, uptime| Uptime {
+                months: sum.months + uptime.months,
+                breached_months: sum.breached_months + uptime.breached_months,
+                worst_denied_share: sum.worst_denied_share.max(uptime.worst_denied_share),
+                ..sum
+            },
+        )
     });
     let offered = |used: &TenantUse| used.requests.offered;
     ServiceFigures {
@@ -110,17 +116,19 @@ pub(crate) fn service_samples(
     tenant: usize,
 ) -> [Vec<Sample>; TARGET_KEYS.len()] {
     let all = Replications::of_each(ledgers.iter().copied(), &|_, samples| samples.runs);
-    let used = all.map(|ledger| &ledger.tenants[tenant]);
+    let rows = all.map(|ledger| (ledger, ledger.tenants.at(tenant)));
+    let used = rows.borrow(|(_, used)| used);
     let of_jobs = jobs(&used, &[]);
-    let of_service =
-        service(&used, &all.map(|ledger| &ledger.customers[input.tenants[tenant].terms.customers.clone()]));
+    let of_service = service(&used, &all, &input.tenants[tenant].terms.customers);
     let held = |ledger: &Ledger| -> f64 {
         let accounts = input.tenants[tenant].terms.accounts.clone();
         accounts
-            .map(|index| ledger.accounts[index].held_h * cards(input.slice_profile(&input.accounts[index]).billed()))
+            .map(|index| ledger.accounts.at(index).held_h * cards(input.slice_profile(&input.accounts[index]).billed()))
             .sum()
     };
-    let delivered = all.service_level(|ledger| held(ledger) - ledger.tenants[tenant].shortfall, held);
+    let delivered = rows
+        .borrow(|(ledger, used)| (held(ledger), used.shortfall))
+        .service_level(|(held, shortfall)| held - shortfall, |(held, _)| held);
     let [p50_first_token, p99_first_token] = first_token(&used);
     [
         of_jobs.refused_share,

@@ -3,10 +3,11 @@
 use super::metric::figures;
 use indexmap::IndexMap;
 
+use super::measure::TenantRow;
 use super::rows::{Bounds, Replications};
 use super::service_levels::first_token;
-use crate::engine::sim::{CallerUse, Ledger, TrafficUse};
-use crate::finance::{Books, FinanceModel, TokenCosts};
+use crate::engine::sim::{CallerUse, TrafficUse};
+use crate::finance::{FinanceModel, TokenCosts};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{Served, Service, SimInput, Work};
 use crate::scenario::served::Tier;
@@ -142,24 +143,20 @@ figures! {
     }
 }
 
-type Row<'a> = (&'a Ledger, &'a Books);
-
 /// Nothing, unless the tenant is a service that counts tokens.
 pub(super) fn measure<T>(
     scenario: &Scenario,
     sim_input: &SimInput,
     finance: &FinanceModel<'_>,
     tenant: usize,
-    rows: &Replications<'_, Row<'_>, T>,
+    rows: &Replications<'_, &TenantRow<'_>, T>,
 ) -> Option<TokenFigures<T>> {
     let Work::Service(service @ Service { traffic: Some(_), .. }) = &sim_input.tenants[tenant].work else {
         return None;
     };
     let price = scenario.file.token_price(&scenario.file.inference[&sim_input.tenants[tenant].name]);
-    let traffic = |ledger| traffic_of(ledger, tenant);
     let of = |only: Option<usize>| {
-        let own = rows
-            .map(|(ledger, _)| only.map_or_else(|| traffic(ledger).all(), |caller| traffic(ledger).callers[caller]));
+        let own = rows.map(|row| only.map_or_else(|| traffic(row).all(), |caller| traffic(row).callers[caller]));
         let requests = CallerUse::requests;
         let talks = only.is_some_and(|caller| service.callers()[caller].conversations.is_some());
         CallerFigures {
@@ -174,16 +171,16 @@ pub(super) fn measure<T>(
             input_tokens: own.amount(|used| used.tokens.input),
             cached_tokens: own.amount(|used| used.tokens.cached),
             output_tokens: own.amount(|used| used.tokens.output),
-            cost: rows.amount(|(ledger, books)| {
-                let used = traffic(ledger);
-                let cost = books.tenants[tenant].cost;
+            cost: rows.amount(|row| {
+                let used = traffic(row);
+                let cost = row.books.cost;
                 only.map_or(cost, |caller| {
                     cost * (used.callers[caller].work_s / used.all().work_s.max(f64::MIN_POSITIVE))
                 })
             }),
             revenue: price.map(|_| {
-                rows.if_known(Bounds::Amount, |(ledger, books)| {
-                    only.map_or(books.tenants[tenant].bill.revenue, |caller| finance.paid_by(ledger, tenant, caller))
+                rows.if_known(Bounds::Amount, |row| {
+                    only.map_or(row.books.bill.revenue, |caller| finance.paid_by(row.ledger, tenant, caller))
                 })
             }),
             conversations: talks.then(|| own.amount(|used| used.conversations)),
@@ -191,15 +188,15 @@ pub(super) fn measure<T>(
                 .then(|| own.share(|used| used.failed.min(used.conversations), |used| used.conversations)),
         }
     };
-    let used = rows.map(|(ledger, _)| traffic(ledger));
+    let used = rows.map(traffic);
     let has_tokens = service.callers().iter().any(|caller| caller.mean.prompt.input + caller.mean.prompt.output > 0.0);
     let replica = |served: &Served| (sim_input.pools[served.pool].name.clone(), replica_fit(service, served));
     let [p50_time_to_first_token_s, p99_time_to_first_token_s] =
-        first_token(&rows.map(|(ledger, _)| &ledger.tenants[tenant])).map(|time| service.served.first().map(|_| time));
+        first_token(&rows.map(|row| &row.used)).map(|time| service.served.first().map(|_| time));
     Some(TokenFigures {
         break_even: has_tokens.then(|| {
             let prices = price.map(|price| price.per_million(Tier::Standard));
-            break_even(tenant, rows, prices, 1.0 - scenario.file.business.target_margin.0)
+            break_even(finance, rows, prices, 1.0 - scenario.file.business.target_margin.0)
         }),
         all: of(None),
         p50_time_to_first_token_s,
@@ -216,24 +213,25 @@ pub(super) fn measure<T>(
     })
 }
 
-fn traffic_of(ledger: &Ledger, tenant: usize) -> &TrafficUse {
-    ledger.tenants[tenant].traffic.as_ref().expect("a service with a queue meters it")
+fn traffic<'a>(row: &'a TenantRow<'_>) -> &'a TrafficUse {
+    row.used.traffic.as_ref().expect("a service with a queue meters it")
 }
 
 fn break_even<T>(
-    tenant: usize,
-    rows: &Replications<'_, Row<'_>, T>,
+    finance: &FinanceModel<'_>,
+    rows: &Replications<'_, &TenantRow<'_>, T>,
     prices: Option<[f64; 3]>,
     kept_share: f64,
 ) -> TokenBreakEven<T> {
-    let served = |(ledger, _): Row<'_>| traffic_of(ledger, tenant).all().tokens.times(1e-6);
-    let millions = |row: Row<'_>| served(row).input + served(row).output;
-    let cost = |(_, books): Row<'_>| books.tenants[tenant].cost;
-    let revenue = |(_, books): Row<'_>| books.tenants[tenant].bill.revenue.unwrap_or(0.0);
-    let part = |of: fn(TokenCosts) -> f64| rows.ratio(|row| of(TokenCosts::of(row.0, row.1, tenant)), millions);
+    let served = |row: &TenantRow<'_>| traffic(row).all().tokens.times(1e-6);
+    let millions = |row: &TenantRow<'_>| served(row).input + served(row).output;
+    let cost = |row: &TenantRow<'_>| row.books.cost;
+    let revenue = |row: &TenantRow<'_>| row.books.bill.revenue.unwrap_or(0.0);
+    let part = |of: fn(TokenCosts) -> f64| rows.ratio(|row| of(TokenCosts::of(&row.used, &row.books)), millions);
     let scaled = |times: f64| rows.ratio(|row| times * cost(row), revenue);
-    let asked = |(_, books): Row<'_>| {
-        books.fleet.unsubsidized_cost() / books.fleet.cost.total().max(f64::MIN_POSITIVE) / kept_share
+    let asked = |row: &TenantRow<'_>| {
+        let fleet = finance.books(row.ledger).fleet;
+        fleet.unsubsidized_cost() / fleet.cost.total().max(f64::MIN_POSITIVE) / kept_share
     };
     TokenBreakEven {
         per_million_tokens: rows.ratio(cost, millions),

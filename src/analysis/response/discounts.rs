@@ -8,10 +8,12 @@ use crate::finance::Books;
 impl Runner {
     /// Nothing, if no discount is on offer or there is no list price.
     pub(in crate::analysis) fn discount_effect(&self, run: &Run) -> Result<Option<DiscountEffect>> {
-        let with = run.books();
-        let is_priced = with.iter().all(|books| books.fleet.sold.revenue.is_some());
-        let Some(plain) = run.scenario.without_discounts().filter(|_| is_priced) else { return Ok(None) };
-        let without = self.run_alone(&run.paired(plain, usize::MAX))?.books();
+        let Some(plain) = run.scenario.without_discounts() else { return Ok(None) };
+        let with: Vec<Books> = run.books().collect();
+        if with.iter().any(|books| books.fleet.sold.revenue.is_none()) {
+            return Ok(None);
+        }
+        let without: Vec<Books> = self.run_alone(&run.paired(plain, usize::MAX))?.books().collect();
         let paired = |sample: &dyn Fn(&Books, &Books) -> Sample| {
             Estimate::of(&with.iter().zip(&without).map(|(with, without)| sample(with, without)).collect::<Vec<_>>())
         };

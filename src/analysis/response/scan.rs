@@ -60,7 +60,7 @@ impl Probe {
 
 impl ScanPoint {
     fn of(scale: f64, run: &Run) -> Self {
-        let books = run.books();
+        let books: Vec<Books> = run.books().collect();
         let mean = |of: fn(&Books) -> f64| books.iter().map(of).sum::<f64>() / books.len() as f64;
         let in_window = PricePoint {
             scale,

@@ -10,5 +10,5 @@ pub(in crate::analysis) fn has_growing_queue(ledgers: &[Ledger], tenant: usize) 
             used.queue_growth.min(used.interruptions as i64) as f64 > (0.05 * used.jobs.arrived as f64).max(20.0);
         used.has_growing_queue || used.jobs.never_started > 0 || (used.jobs.arrived > 0 && has_flood_of_interrupted)
     };
-    ledgers.iter().filter(|ledger| grew(&ledger.tenants[tenant])).count() * 10 >= ledgers.len().max(1)
+    ledgers.iter().filter(|ledger| grew(&ledger.tenants.at(tenant))).count() * 10 >= ledgers.len().max(1)
 }

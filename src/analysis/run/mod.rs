@@ -246,9 +246,10 @@ impl Run {
         variant
     }
 
-    pub(in crate::analysis) fn books(&self) -> Vec<Books> {
+    /// By replication.
+    pub(in crate::analysis) fn books(&self) -> impl Iterator<Item = Books> {
         let finance = FinanceModel::new(&self.scenario, &self.sim_input);
-        self.ledgers.iter().map(|ledger| finance.books(ledger)).collect()
+        self.ledgers.iter().map(move |ledger| finance.books(ledger))
     }
 
     /// Each figure's samples, one a replication, by its dotted path.

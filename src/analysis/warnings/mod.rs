@@ -191,7 +191,7 @@ pub(super) fn of_results(
             got.targets.iter().filter(|(_, target)| !target.is_clear).map(|(figure, _)| format!("{name}.{figure}")),
         );
         let Some(jobs) = &got.jobs else { continue };
-        let counts = || ledgers.iter().map(|ledger| &ledger.tenants[index]);
+        let counts = || ledgers.iter().map(|ledger| ledger.tenants.at(index));
         if is_growing[index] {
             growing.push(name);
         }

@@ -79,12 +79,18 @@ fn overloaded(sim_input: &SimInput, name: &str, service: &Service) -> Option<War
 
 pub(super) fn growing_backlog(sim_input: &SimInput, ledgers: &[Ledger]) -> Option<Warning> {
     let grows = |&(tenant, _): &(usize, &TenantInput)| {
-        let used = ledgers.iter().filter_map(|ledger| ledger.tenants[tenant].traffic.as_ref());
+        let used = ledgers.iter().filter_map(|ledger| ledger.tenants.at(tenant).traffic);
         let all = used.fold(CallerUse::default(), |all, traffic| all.plus(traffic.all(), 1.0));
         all.requests() < 0.95 * all.arrived
     };
-    let names: Vec<&String> =
-        sim_input.tenants.iter().enumerate().filter(grows).map(|(_, tenant)| &tenant.name).collect();
+    let names: Vec<&String> = sim_input
+        .tenants
+        .iter()
+        .enumerate()
+        .filter(|(_, tenant)| tenant.service().is_some())
+        .filter(grows)
+        .map(|(_, tenant)| &tenant.name)
+        .collect();
     let message = format!(
         "Over 5% of the requests of {} still wait when the window closes, and count as neither served nor lost. Lengthen `run.warmup` or `run.horizon`, or add replicas.",
         listed(&names)

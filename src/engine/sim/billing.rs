@@ -56,7 +56,7 @@ impl<'a> Billing<'a> {
             customers: vec![UsageAccumulator::default(); input.customers.len()],
             slots: vec![(0, 0.0); meter.held.len()],
             read_to: 0,
-            months: Vec::new(),
+            months: Vec::with_capacity(((input.horizon - 1) / input.billing_month) as usize + 1),
             closed: vec![PoolUse::default(); input.pools.len()],
         }
     }
@@ -244,6 +244,6 @@ impl<'a> Billing<'a> {
     }
 }
 
-fn listed(lines: Lines) -> Vec<BillLine> {
+fn listed<List: FromIterator<BillLine>>(lines: Lines) -> List {
     lines.into_iter().map(|((item, breaches), hours)| BillLine { item, breaches, hours }).collect()
 }

@@ -3,11 +3,11 @@
 //! Otherwise a long queue would hide its refusals and its longest waits. The fleet runs on meanwhile, with new work
 //! and new failures, but card-hours and money have stopped at the close.
 
-use super::Sim;
 use super::events::{Event, EventKind};
 use super::ledger::{Ledger, TenantUse};
 use super::meter::in_hours;
 use super::observer::JobOutcome;
+use super::{Packed, Sim};
 use crate::engine::scheduler::State;
 use crate::error::Result;
 use crate::scenario::compiled::TenantInput;
@@ -23,27 +23,34 @@ impl Sim<'_> {
         self.note_growing_queues();
         self.world.close_services();
         self.close_contracts();
-        let mut ledger = self.ledger_at_close();
+        let mut tenants = self.tenants_at_close();
+        let ledger = self.ledger_at_close();
         self.follow_waiting_jobs()?;
-        for (used, tally) in ledger.tenants.iter_mut().zip(&self.world.tallies) {
+        for (used, tally) in tenants.iter_mut().zip(&self.world.tallies) {
             tally.add_outcomes_to(used, &self.input.wait_percentiles);
         }
-        Ok(ledger)
+        Ok(Ledger { tenants: tenants.into_iter().collect(), ..ledger })
     }
 
     /// All but what becomes of the jobs that still wait.
-    fn ledger_at_close(&mut self) -> Ledger {
+    fn tenants_at_close(&self) -> Vec<TenantUse> {
         let input = self.input;
-        let meter = &self.world.meter;
         let mut tenants: Vec<TenantUse> = self.world.tallies.iter().map(|tally| tally.used.clone()).collect();
         for (index, job_class) in input.job_classes.iter().enumerate() {
             let waited = self.scheduler.waited(index, input.horizon).map(in_hours);
             tenants[job_class.tenant].waiting_h.iter_mut().zip(waited).for_each(|(sum, waited)| *sum += waited);
         }
+        tenants
+    }
+
+    /// All but the tenants.
+    fn ledger_at_close(&mut self) -> Ledger {
+        let input = self.input;
+        let meter = &self.world.meter;
         let pool =
             |pool| meter.pool(input, pool, self.scheduler.pool(pool), &meter.weights(input, pool), input.horizon);
         let pools = (0..input.pools.len()).map(pool).collect();
-        let accounts = meter.accounts(input.horizon);
+        let accounts = meter.accounts(input.horizon).into_iter().collect();
 
         let (months, mut customers) = self.world.billing.finish();
         customers.iter_mut().zip(&self.world.customers.seats).for_each(|(used, state)| used.seat = state.seat());
@@ -52,9 +59,9 @@ impl Sim<'_> {
             demand_factor: self.conditions.demand_factor * self.conditions.drift_factor,
             pools,
             accounts,
-            tenants,
+            tenants: Packed::default(),
             months,
-            customers,
+            customers: customers.into_iter().collect(),
             nodes_down,
             replication: self.conditions.replication,
             later: Vec::new(),

@@ -68,7 +68,7 @@ impl<'a> Future<'a> {
             });
             tenant.terms.customers.clone().zip(0..).map(move |(customer, number)| {
                 let mut random = stream.at(number);
-                let at_close = ledger.customers.get(customer).filter(|_| tenant.terms.churn.is_some());
+                let at_close = tenant.terms.churn.and_then(|_| ledger.customers.get(customer));
                 let seat = at_close.map_or(Seat { is_taken: true, is_committed: true }, |used| used.seat);
                 FutureCustomer { seat, hazard_budget: random.sample(Exp1), term_left_h, random }
             })
@@ -101,7 +101,7 @@ impl<'a> Future<'a> {
                 false => self.months[month].tenants[tenant].drift,
             },
             present: self.present_in(ledger, month, tenant),
-            committed: self.share_of(tenant, |seat| seat.is_committed, |customer| ledger.customers[customer].seat),
+            committed: self.share_of(tenant, |seat| seat.is_committed, |customer| ledger.customers.at(customer).seat),
         };
         (0..input.tenants.len()).map(state).collect()
     }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Packed;
 use crate::engine::scheduler::WaitCause;
 use crate::scenario::serving::Prompt;
 
@@ -10,11 +11,11 @@ pub(crate) struct Ledger {
     /// What forecast error and drift multiplied all demand by, on average over the window.
     pub(crate) demand_factor: f64,
     pub(crate) pools: Vec<PoolUse>,
-    pub(crate) accounts: Vec<AccountUse>,
-    pub(crate) tenants: Vec<TenantUse>,
+    pub(crate) accounts: Packed<AccountUse>,
+    pub(crate) tenants: Packed<TenantUse>,
     /// The last may be partial.
     pub(crate) months: Vec<MonthUse>,
-    pub(crate) customers: Vec<CustomerUse>,
+    pub(crate) customers: Packed<CustomerUse>,
     /// By pool: (nodes down at once, hours), by rising count.
     pub(crate) nodes_down: Vec<Vec<(u32, f64)>>,
     /// Counted from 0. It names the paths of the market and of drift, past the window too.
@@ -65,11 +66,11 @@ pub(crate) struct MonthUse {
     pub(crate) present_shares: Vec<f64>,
     /// By pool, with all that was free counted as idle.
     pub(crate) pools: Vec<PoolUse>,
-    pub(crate) lines: Vec<BillLine>,
+    pub(crate) lines: Packed<BillLine>,
 }
 
 /// One line of a bill, before any price is put on it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BillLine {
     pub(crate) item: BillItem,
     /// How many levels of its SLA the customer's month fell below.
@@ -87,6 +88,12 @@ pub(crate) enum BillItem {
     Reserved { tenant: usize, pool: usize, is_existing: bool },
     /// Millions of tokens, in place of hours, of one of the kinds that have a price.
     Tokens { account: usize, band: usize, caller: usize, kind: usize },
+}
+
+impl Default for BillItem {
+    fn default() -> Self {
+        Self::Metered { account: 0, band: 0, tier: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -175,7 +182,7 @@ pub(crate) struct Buckets {
 }
 
 /// In slice-hours.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AccountUse {
     pub(crate) held_h: f64,
     pub(crate) useful_h: f64,
@@ -187,7 +194,7 @@ pub(crate) struct TenantUse {
     pub(crate) total_wait_s: f64,
     pub(crate) p99_wait_s: f64,
     /// At each of the `SimInput`'s `wait_percentiles`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub(crate) percentile_waits_s: Vec<f64>,
     /// By cause: job-hours or replica-hours spent in the queue.
     pub(crate) waiting_h: [f64; WaitCause::COUNT],

@@ -78,7 +78,9 @@ impl Levels {
     /// (count, hours), by rising count.
     pub(super) fn close(&mut self, now: Micros) -> Vec<(u32, f64)> {
         self.add(0, now);
-        self.times.iter().map(|(&level, &time)| (level as u32, in_hours(time.into()))).collect()
+        let mut hours = Vec::with_capacity(self.times.len());
+        hours.extend(self.times.iter().map(|(&level, &time)| (level as u32, in_hours(time.into()))));
+        hours
     }
 }
 

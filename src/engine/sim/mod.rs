@@ -24,6 +24,7 @@ mod ledger;
 mod meter;
 mod observer;
 mod outages;
+mod packed;
 mod progress;
 mod same_instant;
 mod services;
@@ -45,10 +46,10 @@ pub(crate) use detail::{ReplicationDetail, detail};
 pub(crate) use future::{Future, TenantState};
 pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
-    BillItem, BillLine, BilledHours, CallerUse, CustomerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse,
-    TrafficUse, Uptime,
+    BillItem, BillLine, BilledHours, CallerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse, TrafficUse, Uptime,
 };
 pub(crate) use observer::{JobOutcome, JobRecord};
+pub(crate) use packed::Packed;
 pub(crate) use stop::Cancellation;
 pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
 pub(crate) use usage::MonthlyUsage;

@@ -6,7 +6,7 @@
 use statrs::distribution::{Discrete, Poisson};
 
 use super::conditions::Conditions;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, TenantUse};
 use super::{Cancellation, Sim};
 use crate::engine::demand::Stream;
 use crate::engine::scheduler::{Policies, WaitCause};
@@ -52,7 +52,9 @@ pub(super) fn stress_run(input: &SimInput, policies: &Policies, usual: &Ledger, 
     }
     let stressed = differs.then(|| Sim::settled(input, policies, conditions, stop)?.close());
     let mut ledger = stressed.and_then(Result::ok).unwrap_or_else(|| usual.clone());
-    add_small_outages(input, &mut ledger);
+    let mut tenants: Vec<TenantUse> = ledger.tenants.iter().collect();
+    add_small_outages(input, &mut tenants);
+    ledger.tenants = tenants.into_iter().collect();
     Some(ledger)
 }
 
@@ -116,8 +118,8 @@ fn own_log_rise(tenant: &TenantInput) -> f64 {
 /// Even the stress run can miss what chance may always bring: a bunch of arrivals that is refused, or a failure under
 /// one small service. So a bad run refuses at least half a standard deviation of a tenant's jobs, and restarts each
 /// service that failures can reach.
-fn add_small_outages(input: &SimInput, ledger: &mut Ledger) {
-    for (tenant, used) in input.tenants.iter().zip(&mut ledger.tenants) {
+fn add_small_outages(input: &SimInput, tenants: &mut [TenantUse]) {
+    for (tenant, used) in input.tenants.iter().zip(tenants) {
         match &tenant.work {
             Work::Jobs(jobs) if tenant.is_played_once() || input.settling.is_unlimited(jobs.mean_time_to_give_up()) => {
             }

@@ -287,11 +287,13 @@ fn check_pool_ledger(ledger: &Ledger, books: &Books<'_>, pool: usize, book: &Poo
 
 fn check_tenant_ledger(ledger: &Ledger, books: &Books<'_>, index: usize) {
     let input = books.input;
-    let used = &ledger.tenants[index];
+    let used = ledger.tenants.at(index);
     let book = &books.tenants[index];
     let mut allocated = 0.0;
     let mut useful = 0.0;
-    for (account, used) in input.accounts.iter().zip(&ledger.accounts).filter(|(account, _)| account.tenant == index) {
+    for (account, used) in
+        input.accounts.iter().zip(ledger.accounts.iter()).filter(|(account, _)| account.tenant == index)
+    {
         allocated += used.held_h * cards(input.slice_profile(account).compute);
         useful += used.useful_h * cards(input.slice_profile(account).compute);
     }

@@ -24,7 +24,7 @@ pub(super) fn check(text: &str) {
     }
     let ledger = sim.close().unwrap();
     let mut billed = vec![0.0; input.tenants.len()];
-    for (account, used) in input.accounts.iter().zip(&ledger.accounts) {
+    for (account, used) in input.accounts.iter().zip(ledger.accounts.iter()) {
         assert!((0.0..=used.held_h).contains(&used.useful_h), "{used:?}");
         billed[account.tenant] += used.held_h * cards(input.slice_profile(account).billed());
     }

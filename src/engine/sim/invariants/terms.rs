@@ -92,19 +92,19 @@ pub(super) fn check(text: &str) {
 }
 
 fn check_ledger(input: &SimInput, ledger: &Ledger, covered_h: &[f64]) {
-    let held = |lines: &mut dyn Iterator<Item = &BillLine>, index: usize| -> f64 {
-        let is_its = |line: &&BillLine| matches!(line.item, BillItem::Metered { account, .. } | BillItem::Covered { account } if account == index);
+    let held = |lines: &mut dyn Iterator<Item = BillLine>, index: usize| -> f64 {
+        let is_its = |line: &BillLine| matches!(line.item, BillItem::Metered { account, .. } | BillItem::Covered { account } if account == index);
         lines.filter(is_its).map(|line| line.hours.held).sum()
     };
     for (index, account) in ledger.accounts.iter().enumerate() {
         assert_close(
             "the months",
-            held(&mut ledger.months.iter().flat_map(|month| &month.lines), index),
+            held(&mut ledger.months.iter().flat_map(|month| month.lines.iter()), index),
             account.held_h,
         );
         assert_close(
             "the customers",
-            held(&mut ledger.customers.iter().flat_map(|customer| &customer.lines), index),
+            held(&mut ledger.customers.iter().flat_map(|customer| customer.lines), index),
             account.held_h,
         );
     }
@@ -118,7 +118,7 @@ fn check_ledger(input: &SimInput, ledger: &Ledger, covered_h: &[f64]) {
         assert_close("covered", covered.sum(), own);
     }
     for (index, pool) in ledger.pools.iter().enumerate() {
-        let accounts = input.accounts.iter().zip(&ledger.accounts).filter(|(account, _)| account.pool == index);
+        let accounts = input.accounts.iter().zip(ledger.accounts.iter()).filter(|(account, _)| account.pool == index);
         let allocated = accounts.map(|(account, used)| used.held_h * cards(input.slice_profile(account).compute)).sum();
         assert_close("allocated", pool.compute.allocated, allocated);
         let buckets = [pool.compute.allocated, pool.compute.stranded, pool.compute.idle, pool.spare, pool.down];
