@@ -44,6 +44,11 @@ impl Calendar {
         event
     }
 
+    #[cfg(test)]
+    pub(super) fn events_added(&self) -> u64 {
+        self.sequence
+    }
+
     #[inline(always)]
     pub(super) fn next(&self) -> Event {
         self.next

@@ -7,6 +7,8 @@ use crate::units::Micros;
 pub(super) enum EventKind {
     /// A job ends, or a replica is ready.
     Finish,
+    /// Jobs that follow the clock of a [cohort](super::cohort) end.
+    CohortFinish,
     Repair,
     /// Some nodes' maintenance ends.
     Resume,
@@ -29,9 +31,26 @@ pub(super) enum EventKind {
     Contend,
 }
 
-const KINDS: [EventKind; 15] = {
+const KINDS: [EventKind; 16] = {
     use EventKind::*;
-    [Finish, Repair, Resume, Failover, Review, Tick, Wake, Drain, Fail, Maintain, Expire, Grow, Retry, Arrive, Contend]
+    [
+        Finish,
+        CohortFinish,
+        Repair,
+        Resume,
+        Failover,
+        Review,
+        Tick,
+        Wake,
+        Drain,
+        Fail,
+        Maintain,
+        Expire,
+        Grow,
+        Retry,
+        Arrive,
+        Contend,
+    ]
 };
 
 /// From the top: 54 bits of time, 4 of kind, 38 of sequence and 32 of subject.

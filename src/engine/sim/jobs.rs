@@ -185,11 +185,12 @@ impl<'a> Sim<'a> {
         let job_class = &self.input.job_classes[job.job_class];
         let option = &job_class.pool_options[job.option];
         if job.is_replica() {
-            let speed = option.speed * if option.tracks_progress { self.rate_of(id) } else { 1.0 };
+            let speed =
+                option.speed * if option.tracks_progress { self.world.progress_of(id).clock.rate() } else { 1.0 };
             return self.world.service(job.customer).make_ready(id, speed, self.now);
         }
         let is_cut_short = if option.tracks_progress {
-            self.world.progress_by_job[id].is_cut_short()
+            self.world.progress_of(id).is_cut_short()
         } else {
             job.time_limit < FOREVER && job.run_time(option) > job.time_limit
         };

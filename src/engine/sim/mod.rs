@@ -5,6 +5,7 @@ mod billing;
 mod calendar;
 mod choices;
 mod close;
+mod cohort;
 mod conditions;
 mod contention;
 mod customers;
@@ -29,6 +30,7 @@ mod progress;
 mod same_instant;
 mod services;
 mod settling;
+mod sharing;
 mod spot;
 mod stop;
 mod stress;
@@ -228,6 +230,7 @@ impl<'a> Sim<'a> {
             EventKind::Repair | EventKind::Fail => self.change_health(subject, kind == EventKind::Fail),
             EventKind::Drain | EventKind::Maintain | EventKind::Resume => self.maintain(subject, kind),
             EventKind::Failover => self.fill_places(subject),
+            EventKind::CohortFinish => self.finish_in_cohort(next),
             EventKind::Contend => self.contend(),
             EventKind::Review if !self.world.is_closed => self.review(),
             EventKind::Tick if self.world.service(subject).awaits == next => self.tick(subject),

@@ -16,7 +16,7 @@ impl World<'_> {
             self.progress_by_job.resize(id + 1, JobProgress::default());
         }
         self.progress_by_job[id] = JobProgress::new(job.run_time(option), job.time_limit, job.payload.ready);
-        self.note_neighbours(id, option, &job.allocations, true, now);
+        self.join_neighbours(id, job.customer, option, &job.allocations, now);
     }
 
     /// For work that is about to stop there. Gives, for a job, the work that it keeps and its useful time in the window.
@@ -29,26 +29,16 @@ impl World<'_> {
         is_interrupted: bool,
         now: Micros,
     ) -> Option<(Micros, Micros)> {
-        self.note_neighbours(id, option, &job.allocations, false, now);
-        self.note_rate(id, job.customer, option, 1.0, now);
+        self.leave_neighbours(id, now);
         (!job.is_replica()).then(|| self.progress_by_job[id].close(option, is_interrupted, now))
-    }
-
-    pub(super) fn set_rate(&mut self, id: JobId, job: &mut Job<JobState>, rate: f64, now: Micros) {
-        let speed = self.input.job_classes[job.job_class].pool_options[job.option].speed;
-        if let Some(service) = &mut self.services[job.customer] {
-            return service.set_speed(id, speed * rate, now);
-        }
-        self.progress_by_job[id].set_rate(rate, now);
-        job.payload.awaits = self.calendar.add(self.progress_by_job[id].end().max(now), EventKind::Finish, id);
     }
 
     /// A guest stands still while its memory is copied. It has `left` some allocations, unless its whole node moved.
     pub(super) fn moved(&mut self, id: JobId, job: &mut Job<JobState>, left: Option<Allocations>, now: Micros) {
         let option = &self.input.job_classes[job.job_class].pool_options[job.option];
-        if let Some(left) = left {
-            self.note_neighbours(id, option, &left, false, now);
-            self.note_neighbours(id, option, &job.allocations, true, now);
+        if left.is_some() {
+            self.leave_neighbours(id, now);
+            self.join_neighbours(id, job.customer, option, &job.allocations, now);
         }
         let memory = cards(self.input.slice_profile(&self.input.accounts[option.account]).memory);
         let pause = (self.input.pools[option.pool].pause_per_card().unwrap_or(0) as f64 * memory).round() as Micros;
@@ -58,8 +48,9 @@ impl World<'_> {
                 job.payload.ready.max(now + pause)
             }
             None => {
-                self.progress_by_job[id].pause(pause, now);
-                self.progress_by_job[id].end()
+                let progress = self.own_progress(id);
+                progress.pause(pause, now);
+                progress.end()
             }
         };
         job.payload.awaits = self.calendar.add(next, EventKind::Finish, id);

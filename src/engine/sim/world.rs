@@ -28,7 +28,7 @@ pub(super) struct World<'a> {
     pub(super) spot_records: Vec<SpotRecord>,
     /// By customer.
     pub(super) services: Vec<Option<Autoscaler<'a>>>,
-    /// By job, for those on paced pool options.
+    /// By job, for those on paced pool options. One that follows a cohort's clock is out of date: see [`Self::progress_of`].
     pub(super) progress_by_job: Vec<JobProgress>,
     pub(super) contention: Contention,
     pub(super) observer: Option<&'a mut dyn Observer>,
@@ -127,7 +127,7 @@ impl<'a> World<'a> {
         let close = self.input.horizon;
         let option = &job_class.pool_options[job.option];
         let useful_from = match option.tracks_progress && !job.is_replica() {
-            true => close - self.progress_by_job[id].close(option, false, close).1,
+            true => close - self.progress_of(id).close(option, false, close).1,
             false => job.payload.ready.min(close),
         };
         self.meter.waste(option.account, job_class.count, job.started, useful_from);
