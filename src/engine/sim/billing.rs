@@ -30,6 +30,7 @@ struct UsageAccumulator {
     coverable: Units,
     covered: Gauge,
     covered_read: i128,
+    read_to: Micros,
     month: MonthlyUsage,
     window: Lines,
     /// The month's, once it is over.
@@ -43,6 +44,7 @@ pub(super) struct Billing<'a> {
     customers: Vec<UsageAccumulator>,
     /// By the meter's slot: its last reading, and the slice-hours of rounding since.
     slots: Vec<(i128, f64)>,
+    /// When all customers' meters were last read.
     read_to: Micros,
     months: Vec<MonthUse>,
     /// By pool: its ledger when the last month closed.
@@ -65,7 +67,7 @@ impl<'a> Billing<'a> {
         self.customers[customer].commitment
     }
 
-    /// Sets the customer's reservation. Call it only after the meters were read at this instant.
+    /// Sets the customer's reservation. Call it only after its meters were read at this instant.
     pub(super) fn commit(&mut self, customer: usize, commitment: Commitment, now: Micros) {
         let usage = &mut self.customers[customer];
         usage.commitment = commitment;
@@ -146,49 +148,46 @@ impl<'a> Billing<'a> {
         }
     }
 
-    /// Bills all use since the last reading, at these prices.
-    pub(super) fn read(&mut self, meter: &Meter, prices: &MonthPrices, now: Micros) {
+    /// Call it once every customer's meters have been read at this instant.
+    pub(super) fn note_all_read(&mut self, now: Micros) {
+        self.read_to = now;
+    }
+
+    /// Bills all of a customer's use since its last reading, at these prices.
+    pub(super) fn read(&mut self, customer: usize, meter: &Meter, prices: &MonthPrices, now: Micros) {
         let input = self.input;
-        let from = std::mem::replace(&mut self.read_to, now);
-        for (customer, usage) in self.customers.iter_mut().enumerate() {
-            let tenant = input.customers[customer].tenant;
-            let accounts = input.tenants[tenant].terms.accounts.clone();
-            let unread = |slots: &[(i128, f64)], account: usize| {
-                let slot = meter.slot(account, customer);
-                meter.held[slot].integral(now) - slots[slot].0
-            };
-            // A reservation covers the same share of every profile.
-            let coverable = accounts.clone().filter(|&account| input.is_coverable(customer, account));
-            let coverable: i128 = coverable
-                .map(|account| {
-                    unread(&self.slots, account) * i128::from(input.slice_profile(&input.accounts[account]).billed())
-                })
-                .sum();
-            let covered =
-                usage.covered.integral(now) - std::mem::replace(&mut usage.covered_read, usage.covered.integral(now));
-            let covered_share = if covered == 0 { 0.0 } else { card_hours(covered) / card_hours(coverable) };
-            for account in accounts {
-                let used = unread(&self.slots, account);
-                let slot = &mut self.slots[meter.slot(account, customer)];
-                slot.0 += used;
-                let covered_h =
-                    if input.is_coverable(customer, account) { in_hours(used) * covered_share } else { 0.0 };
-                let metered_h = in_hours(used) - covered_h;
-                let level = prices.of(input.accounts[account].pool).list;
-                usage.month.add(BillItem::Covered { account }, covered_h, covered_h, level);
-                usage.month.add_metered(
-                    input,
-                    account,
-                    from,
-                    [metered_h, metered_h + std::mem::take(&mut slot.1)],
-                    level,
-                );
-            }
-            let Commitment { cards: reserved, level, is_existing } = usage.commitment;
-            let reserved_h = cards(reserved) * hours(now - from);
-            if let Some(pool) = input.customers[customer].reserved_pool {
-                usage.month.add(BillItem::Reserved { tenant, pool, is_existing }, reserved_h, reserved_h, level);
-            }
+        let usage = &mut self.customers[customer];
+        let from = std::mem::replace(&mut usage.read_to, now);
+        let tenant = input.customers[customer].tenant;
+        let accounts = input.tenants[tenant].terms.accounts.clone();
+        let unread = |slots: &[(i128, f64)], account: usize| {
+            let slot = meter.slot(account, customer);
+            meter.held[slot].integral(now) - slots[slot].0
+        };
+        // A reservation covers the same share of every profile.
+        let coverable = accounts.clone().filter(|&account| input.is_coverable(customer, account));
+        let coverable: i128 = coverable
+            .map(|account| {
+                unread(&self.slots, account) * i128::from(input.slice_profile(&input.accounts[account]).billed())
+            })
+            .sum();
+        let covered =
+            usage.covered.integral(now) - std::mem::replace(&mut usage.covered_read, usage.covered.integral(now));
+        let covered_share = if covered == 0 { 0.0 } else { card_hours(covered) / card_hours(coverable) };
+        for account in accounts {
+            let used = unread(&self.slots, account);
+            let slot = &mut self.slots[meter.slot(account, customer)];
+            slot.0 += used;
+            let covered_h = if input.is_coverable(customer, account) { in_hours(used) * covered_share } else { 0.0 };
+            let metered_h = in_hours(used) - covered_h;
+            let level = prices.of(input.accounts[account].pool).list;
+            usage.month.add(BillItem::Covered { account }, covered_h, covered_h, level);
+            usage.month.add_metered(input, account, from, [metered_h, metered_h + std::mem::take(&mut slot.1)], level);
+        }
+        let Commitment { cards: reserved, level, is_existing } = usage.commitment;
+        let reserved_h = cards(reserved) * hours(now - from);
+        if let Some(pool) = input.customers[customer].reserved_pool {
+            usage.month.add(BillItem::Reserved { tenant, pool, is_existing }, reserved_h, reserved_h, level);
         }
     }
 

@@ -1,4 +1,7 @@
 //! Customers sign, renew, leave and are replaced, as the market's price moves.
+//!
+//! All customers are reviewed together each day, and whenever a rate or the fleet changes. Churn gives each seat dates of
+//! its own, and only that seat is reviewed then. Otherwise the work would grow with the square of the customers.
 
 use std::ops::Range;
 
@@ -10,6 +13,7 @@ use super::billing::Commitment;
 use super::conditions::Conditions;
 use super::events::EventKind;
 use super::ledger::Seat;
+use super::world::World;
 use crate::engine::demand::Random;
 use crate::scenario::compiled::{ChurnHazard, Customer, PoolInput, SimInput, Work};
 use crate::units::{DAY, FOREVER, Micros, Units, hours, micros};
@@ -21,6 +25,7 @@ pub(super) struct CustomerState {
     term_ends: Micros,
     /// When an empty seat is next taken.
     replaced_at: Micros,
+    reviewed: Micros,
     /// The customer leaves once its churn rate, summed over time, has used this up.
     hazard_budget: f64,
     /// The part of that sum which came from poor service, and the hours for which the seat was taken.
@@ -37,7 +42,11 @@ pub(super) struct CustomerState {
 
 pub(super) struct Customers {
     pub(super) seats: Vec<CustomerState>,
-    reviewed: Micros,
+    /// When all were last reviewed together, and when they next are.
+    all_reviewed: Micros,
+    next_review_of_all: Micros,
+    /// By pool: the share of reservations that it has cards for. Empty, if every pool always has them.
+    honoured_shares: Vec<f64>,
     /// Added up over customers, in this billing month.
     present_h: f64,
     /// By tenant, if any has churn: the same, with each customer counted by its share of demand.
@@ -47,6 +56,10 @@ pub(super) struct Customers {
 impl CustomerState {
     pub(super) fn seat(&self) -> Seat {
         Seat { is_taken: self.is_taken, is_committed: self.is_taken || self.signed.cards > 0 }
+    }
+
+    fn next_date(&self) -> Micros {
+        self.term_ends.min(self.replaced_at)
     }
 }
 
@@ -75,6 +88,7 @@ impl Customers {
                     signed: Commitment::default(),
                     term_ends: FOREVER,
                     replaced_at: FOREVER,
+                    reviewed: 0,
                     hazard_budget: random.sample(Exp1),
                     hours_each,
                     delivery: (0.0, 0.0),
@@ -85,7 +99,9 @@ impl Customers {
         Self {
             seats: seats.collect(),
             present_demand_h: vec![0.0; if input.has_churn() { input.tenants.len() } else { 0 }],
-            reviewed: 0,
+            all_reviewed: 0,
+            next_review_of_all: 0,
+            honoured_shares: Vec::new(),
             present_h: 0.0,
         }
     }
@@ -115,28 +131,39 @@ impl Sim<'_> {
         self.plan_review();
     }
 
-    pub(super) fn review(&mut self) {
-        let since = std::mem::replace(&mut self.world.customers.reviewed, self.now);
-        self.read_meters(since);
-        self.resize_pools();
-        for customer in 0..self.input.customers.len() {
-            let tenant = &self.input.tenants[self.input.customers[customer].tenant];
-            let churn = tenant.terms.churn;
-            if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
-                self.churn_hazard(customer, &churn, since);
-            }
-            match tenant.block_term() {
-                Some(term) if [term.start, term.end].contains(&self.now) => {
-                    self.follow_block(customer, term);
-                    self.tick(customer);
-                }
-                Some(_) => {}
-                // A later window only measures the urge to leave. Who is there was settled before it.
-                None => self.decide(customer, churn.filter(|_| !self.input.is_later_window)),
-            }
+    /// Reviews `only` one customer, or else all.
+    pub(super) fn review(&mut self, only: Option<usize>) {
+        if let Some(customer) = only {
+            self.read_meters_of(customer);
+            self.review_customer(customer);
+            self.honour_reservation_of(customer);
+            return self.plan_own_review(customer);
         }
+        self.read_meters();
+        self.world.customers.all_reviewed = self.now;
+        self.resize_pools();
+        (0..self.input.customers.len()).for_each(|customer| self.review_customer(customer));
         self.honour_reservations();
         self.plan_review();
+    }
+
+    /// Call it only after the customer's meters were read at this instant.
+    fn review_customer(&mut self, customer: usize) {
+        let since = std::mem::replace(&mut self.world.customers.seats[customer].reviewed, self.now);
+        let tenant = &self.input.tenants[self.input.customers[customer].tenant];
+        let churn = tenant.terms.churn;
+        if let Some(churn) = churn.filter(|_| self.world.customers.seats[customer].is_taken) {
+            self.churn_hazard(customer, &churn, since);
+        }
+        match tenant.block_term() {
+            Some(term) if [term.start, term.end].contains(&self.now) => {
+                self.follow_block(customer, term);
+                self.tick(customer);
+            }
+            Some(_) => {}
+            // A later window only measures the urge to leave. Who is there was settled before it.
+            None => self.decide(customer, churn.filter(|_| !self.input.is_later_window)),
+        }
     }
 
     /// A block has its customer and its cards in its term, and neither outside it.
@@ -155,20 +182,25 @@ impl Sim<'_> {
         if !has_blocks && input.pools.iter().all(PoolInput::is_always_full) {
             return;
         }
-        let shares: Vec<f64> = (0..input.pools.len()).map(|pool| input.honoured_share(pool, self.now.max(0))).collect();
-        for (index, customer) in input.customers.iter().enumerate() {
-            let is_block = input.tenants[customer.tenant].block_term().is_some();
-            let Some(pool) = customer.reserved_pool.filter(|_| !is_block) else { continue };
-            let signed = self.world.customers.seats[index].signed;
-            let cards = (signed.cards as f64 * shares[pool]) as Units;
-            if cards != self.world.billing.commitment(index).cards {
-                self.enforce(index, Commitment { cards, ..signed });
-            }
+        self.world.customers.honoured_shares =
+            (0..input.pools.len()).map(|pool| input.honoured_share(pool, self.now.max(0))).collect();
+        (0..input.customers.len()).for_each(|customer| self.honour_reservation_of(customer));
+    }
+
+    fn honour_reservation_of(&mut self, index: usize) {
+        let customer = &self.input.customers[index];
+        let is_block = self.input.tenants[customer.tenant].block_term().is_some();
+        let pool = customer.reserved_pool.filter(|_| !is_block);
+        let Some(share) = pool.and_then(|pool| self.world.customers.honoured_shares.get(pool)) else { return };
+        let signed = self.world.customers.seats[index].signed;
+        let cards = (signed.cards as f64 * share) as Units;
+        if cards != self.world.billing.commitment(index).cards {
+            self.enforce(index, Commitment { cards, ..signed });
         }
     }
 
     pub(super) fn close_contracts(&mut self) {
-        self.read_meters(self.world.customers.reviewed);
+        self.read_meters();
         for (index, (seat, customer)) in self.world.customers.seats.iter().zip(&self.input.customers).enumerate() {
             let used = &mut self.world.tallies[customer.tenant].used;
             used.customers_at_close += u64::from(seat.is_taken);
@@ -182,25 +214,32 @@ impl Sim<'_> {
         }
     }
 
-    fn read_meters(&mut self, since: Micros) {
-        let input = self.input;
+    fn read_meters_of(&mut self, index: usize) {
         let world = &mut self.world;
-        let prices = self.conditions.prices_at(input, since);
-        for (customer, service) in world.services.iter_mut().enumerate() {
-            if let Some(service) = service.as_mut().filter(|autoscaler| autoscaler.tokens.is_some()) {
-                service.count_requests(self.now);
-                let tokens = service.tokens.iter_mut().flat_map(|tokens| tokens.unbilled());
-                world.billing.read_tokens(customer, tokens, &world.meter, prices.general.list, self.now);
-            }
-        }
-        world.billing.read(&world.meter, prices, self.now);
         let Customers { seats, present_h, present_demand_h, .. } = &mut world.customers;
-        let passed_h = hours(self.now - since);
-        for (seat, customer) in seats.iter_mut().zip(&input.customers).filter(|(seat, _)| seat.is_taken) {
+        let seat = &mut seats[index];
+        let prices = self.conditions.prices_at(self.input, seat.reviewed);
+        if let Some(service) = world.services[index].as_mut().filter(|autoscaler| autoscaler.tokens.is_some()) {
+            service.count_requests(self.now);
+            let tokens = service.tokens.iter_mut().flat_map(|tokens| tokens.unbilled());
+            world.billing.read_tokens(index, tokens, &world.meter, prices.general.list, self.now);
+        }
+        world.billing.read(index, &world.meter, prices, self.now);
+        if seat.is_taken {
+            let customer = &self.input.customers[index];
+            let passed_h = hours(self.now - seat.reviewed);
             seat.taken_h += passed_h;
             *present_h += passed_h;
             present_demand_h.get_mut(customer.tenant).into_iter().for_each(|sum| *sum += customer.share * passed_h);
         }
+    }
+
+    /// Reads every customer's, and closes the month if it has ended.
+    fn read_meters(&mut self) {
+        let input = self.input;
+        (0..input.customers.len()).for_each(|customer| self.read_meters_of(customer));
+        let world = &mut self.world;
+        world.billing.note_all_read(self.now);
         if self.now % input.billing_month == 0 || self.now == input.horizon {
             for (customer, service) in world.services.iter_mut().enumerate() {
                 let availability = service
@@ -219,20 +258,28 @@ impl Sim<'_> {
         }
     }
 
+    /// Plans the next review of all customers, and those of single customers that come before it.
     fn plan_review(&mut self) {
-        let world = &mut self.world;
-        let fleet_changes = self.input.next_fleet_change(world.customers.reviewed);
-        let daily = if self.input.has_churn() { (world.customers.reviewed / DAY + 1) * DAY } else { FOREVER };
-        let next = world
-            .customers
-            .seats
-            .iter()
-            .map(|seat| seat.term_ends.min(seat.replaced_at))
-            .fold(world.billing.next_reading().min(daily).min(fleet_changes), Micros::min);
-        world.calendar.add(next, EventKind::Review, 0);
+        let input = self.input;
+        let World { customers, billing, calendar, .. } = &mut self.world;
+        let fleet_changes = input.next_fleet_change(customers.all_reviewed);
+        let daily = if input.has_churn() { (customers.all_reviewed / DAY + 1) * DAY } else { FOREVER };
+        let without_churn = input.tenants.iter().filter(|tenant| tenant.terms.churn.is_none());
+        let seats = without_churn.flat_map(|tenant| &customers.seats[tenant.terms.customers.clone()]);
+        customers.next_review_of_all =
+            seats.map(CustomerState::next_date).fold(billing.next_reading().min(daily).min(fleet_changes), Micros::min);
+        calendar.add(customers.next_review_of_all, EventKind::Review, 0);
+        (0..input.customers.len()).for_each(|customer| self.plan_own_review(customer));
     }
 
-    /// Uses up a customer's hazard budget for the time since the last review.
+    fn plan_own_review(&mut self, customer: usize) {
+        let date = self.world.customers.seats[customer].next_date();
+        if date < self.world.customers.next_review_of_all {
+            self.world.calendar.add(date, EventKind::Review, customer + 1);
+        }
+    }
+
+    /// Uses up a customer's hazard budget for the time since its last review.
     fn churn_hazard(&mut self, customer: usize, churn: &ChurnHazard, since: Micros) {
         let world = &mut self.world;
         let level = self.conditions.prices_at(self.input, since).of(self.input.usual_pool(customer));
@@ -313,5 +360,46 @@ impl Sim<'_> {
     fn enforce(&mut self, customer: usize, commitment: Commitment) {
         self.world.billing.commit(customer, commitment, self.now);
         self.scheduler.set_reserved(customer, commitment.cards, self.now);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::events::Event;
+    use super::*;
+    use crate::engine::scheduler::Policies;
+    use crate::scenario::Scenario;
+    use crate::units::HOUR;
+
+    const SCENARIO: &str = "format = 1
+        run.horizon = '10d'
+        pools.main = { card = 'h100-80gb', nodes = 1, cards_per_node = 8 }
+        [training.jobs]
+        arrivals = '1/h'
+        duration = '1h'
+        customers = 200
+        churn = { rate = '20%/d', replaced_after = '12h' }";
+
+    #[test]
+    fn a_replacement_comes_on_time_and_has_nobody_else_reviewed() {
+        let input = SimInput::compile(&Scenario::from_toml(SCENARIO).unwrap()).unwrap();
+        let policies = Policies::new(&input, &Default::default());
+        let conditions = Conditions::of_replication(&input, 0);
+        let mut sim = Sim::open(&input, &policies, conditions, &Default::default(), None).unwrap();
+        let mut newcomers = 0;
+        for hour in 0..240 {
+            let end = (hour + 1) * HOUR;
+            let seats = sim.world.customers.seats.iter().enumerate();
+            let due: Vec<(usize, Micros)> =
+                seats.map(|(index, seat)| (index, seat.replaced_at)).filter(|&(_, time)| time < end).collect();
+            sim.run_until(Event::new(end, EventKind::Finish, 0)).unwrap();
+            let customers = &sim.world.customers;
+            assert_eq!(customers.all_reviewed, hour / 24 * DAY);
+            for &(index, time) in &due {
+                assert!(customers.seats[index].is_taken && customers.seats[index].reviewed == time);
+            }
+            newcomers += due.len();
+        }
+        assert!(newcomers > 200, "{newcomers}");
     }
 }

@@ -14,7 +14,8 @@ pub(super) enum EventKind {
     Resume,
     /// A spare may now take a failed node's place.
     Failover,
-    /// The meters are read, and customers come and go.
+    /// The meters are read, and customers come and go. Its subject is 0 for all customers, or else one more than the index
+    /// of the only one.
     Review,
     /// A service looks at its load, and sheds what it no longer wants.
     Tick,

@@ -232,7 +232,7 @@ impl<'a> Sim<'a> {
             EventKind::Failover => self.fill_places(subject),
             EventKind::CohortFinish => self.finish_in_cohort(next),
             EventKind::Contend => self.contend(),
-            EventKind::Review if !self.world.is_closed => self.review(),
+            EventKind::Review if !self.world.is_closed => self.review(subject.checked_sub(1)),
             EventKind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
             EventKind::Grow => self.grow_services(subject)?,
             EventKind::Wake => self.scheduler.wake(self.now, &mut self.world),
