@@ -143,17 +143,9 @@ mod tests {
 
     use super::*;
     use crate::engine::demand::Stream;
-    use crate::engine::scheduler::{Policies, State};
+    use crate::engine::scheduler::{Deaf, Policies, State};
     use crate::scenario::Scenario;
-    use crate::scenario::compiled::{JobClass, SimInput};
-
-    struct Deaf;
-
-    impl Listener<()> for Deaf {
-        fn started(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros, _: Micros) {}
-        fn interrupted(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros) {}
-        fn wake_at(&mut self, _: Micros) {}
-    }
+    use crate::scenario::compiled::SimInput;
 
     const SCENARIO: &str = "format = 1
         scheduler = { queue = 'backfill', placement = 'first-fit' }

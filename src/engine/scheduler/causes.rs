@@ -19,7 +19,7 @@ pub(super) fn sole_concern(input: &SimInput, job_class: &JobClass, reach: &Reach
 }
 
 impl<T> Scheduler<'_, T> {
-    /// Records why each class queue waits, and says whether none has room or may evict.
+    /// Records why each class queue waits, and says whether none has room or could evict to get it.
     pub(super) fn note_causes(&mut self, now: Micros) -> bool {
         let mut is_stuck = true;
         for place in 0..self.active.len() {
@@ -27,7 +27,7 @@ impl<T> Scheduler<'_, T> {
             let state =
                 class_queue.sole_concern.and_then(|partition| self.partitions[partition].pool.whole_card_state());
             if state.is_some() && class_queue.state_seen == state {
-                is_stuck &= class_queue.cause() != WaitCause::Behind;
+                is_stuck &= class_queue.is_stuck;
             } else {
                 class_queue.state_seen = state;
                 is_stuck &= self.note_cause(self.active[place], now);
@@ -44,7 +44,10 @@ impl<T> Scheduler<'_, T> {
         self.class_queues[class_queue].set_cause(cause, now);
         // Its rounding depends on when it is brought up to date, so that happens even if no turn is taken.
         self.recent_use(first.id, now);
-        cause != WaitCause::Behind && !self.may_evict(job_class)
+        let is_stuck =
+            cause != WaitCause::Behind && !(self.may_evict(job_class) && self.may_gain_by_evicting(first.id));
+        self.class_queues[class_queue].is_stuck = is_stuck;
+        is_stuck
     }
 
     #[inline(always)]

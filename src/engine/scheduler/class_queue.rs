@@ -1,7 +1,8 @@
-//! The waiting work of one request, in order. It all has one shape, so one look at the fleet
+//! The waiting work of one job class, or of several like ones, in order. It all has one shape, so one look at the fleet
 //! settles the whole class queue, however long it is.
 
 use super::keyed_jobs::KeyedJobs;
+use super::shared_queues::TimeByCause;
 use super::turn::Rank;
 use super::{Job, JobId, PartitionSet, WaitCause};
 use crate::units::{Micros, Units};
@@ -16,6 +17,7 @@ pub(super) struct QueueEntry {
 }
 
 pub(super) struct ClassQueue {
+    /// The first of the job classes that wait in it, which stands for them all.
     pub(super) job_class: usize,
     pub(super) rank: Rank,
     /// See [`super::causes::sole_concern`]; and the state of that partition for which its cause was found.
@@ -37,8 +39,10 @@ pub(super) struct ClassQueue {
     len: usize,
     cause: WaitCause,
     cause_since: Micros,
-    /// By cause: the time that its work has waited in the window, up to `cause_since`.
-    waited: [i128; WaitCause::COUNT],
+    /// Up to `cause_since`.
+    held_up: TimeByCause,
+    /// Whether its work could neither start nor evict, when its cause was last noted.
+    pub(super) is_stuck: bool,
 }
 
 impl ClassQueue {
@@ -58,7 +62,8 @@ impl ClassQueue {
             len: 0,
             cause: WaitCause::Behind,
             cause_since: 0,
-            waited: [0; WaitCause::COUNT],
+            held_up: [0; WaitCause::COUNT],
+            is_stuck: false,
         }
     }
 
@@ -77,30 +82,21 @@ impl ClassQueue {
     #[inline]
     pub(super) fn set_cause(&mut self, cause: WaitCause, now: Micros) {
         if cause != self.cause {
-            self.meter(now);
+            self.held_up = self.held_up(now);
+            self.cause_since = now.max(0);
             self.cause = cause;
         }
     }
 
-    /// Adds up the waiting so far. Call it before each change of the queue's length or cause.
-    fn meter(&mut self, now: Micros) {
-        self.waited[self.cause as usize] += self.unmetered(now);
-        self.cause_since = now.max(0);
-    }
-
-    fn unmetered(&self, now: Micros) -> i128 {
-        self.len as i128 * i128::from(now.max(0) - self.cause_since)
-    }
-
-    pub(super) fn waited(&self, now: Micros) -> [i128; WaitCause::COUNT] {
-        let mut waited = self.waited;
-        waited[self.cause as usize] += self.unmetered(now);
-        waited
+    #[inline]
+    pub(super) fn held_up(&self, now: Micros) -> TimeByCause {
+        let since_last_change =
+            |cause: usize| if cause == self.cause as usize { now.max(0) - self.cause_since } else { 0 };
+        std::array::from_fn(|cause| self.held_up[cause] + since_last_change(cause))
     }
 
     /// Here and below, `key` is the job's key under an order by key, and nothing under any other.
-    pub(super) fn push<T>(&mut self, id: JobId, job: &Job<T>, key: Option<u64>, now: Micros) {
-        self.meter(now);
+    pub(super) fn push<T>(&mut self, id: JobId, job: &Job<T>, key: Option<u64>) {
         self.len += 1;
         let entry = QueueEntry { sequence: job.sequence, id };
         if let Some(key) = key {
@@ -113,8 +109,7 @@ impl ClassQueue {
         self.entries.push(entry);
     }
 
-    pub(super) fn remove<T>(&mut self, job: &Job<T>, key: Option<u64>, now: Micros) {
-        self.meter(now);
+    pub(super) fn remove<T>(&mut self, job: &Job<T>, key: Option<u64>) {
         match key {
             Some(key) => self.keyed.remove((key, job.sequence)),
             None => self.set(self.place_of(job.sequence), VACANT),
@@ -201,9 +196,9 @@ mod tests {
             for (sequence, (action, length, pick)) in (1..).zip(steps) {
                 if action > 0 || jobs.is_empty() {
                     jobs.push(Job { sequence, ..Job::new(0, 0, length, crate::units::FOREVER, ()) });
-                    class_queue.push(0, jobs.last().unwrap(), None, 0);
+                    class_queue.push(0, jobs.last().unwrap(), None);
                 } else {
-                    class_queue.remove(&jobs.remove(pick % jobs.len()), None, 0);
+                    class_queue.remove(&jobs.remove(pick % jobs.len()), None);
                 }
                 let scanned = jobs.iter().find(|job| job.sequence > pick as u64 && job.work <= length / 4);
                 prop_assert_eq!(class_queue.next_within(None, pick as u64, length / 4).map(|entry| entry.sequence), scanned.map(|job| job.sequence));

@@ -53,24 +53,31 @@ impl<T> Scheduler<'_, T> {
 
     #[inline(never)]
     fn settle(&mut self, now: Micros, listener: &mut impl Listener<T>) {
-        self.is_unsettled = false;
-        // In a full pool, most changes let nothing start, and the order of turns is then of no account.
-        if !self.is_random && self.note_causes(now) {
-            return;
-        }
-        self.take_turns(now, listener);
-        while std::mem::take(&mut self.is_unsettled) {
+        loop {
+            self.is_unsettled = false;
+            // In a full pool, most changes let nothing start, and the order of turns is then of no account.
+            if !self.is_random && self.note_causes(now) {
+                return;
+            }
             self.take_turns(now, listener);
+            if !self.is_unsettled {
+                self.note_causes(now);
+                return;
+            }
         }
-        self.note_causes(now);
     }
 
     /// Gives each class queue its turns, until all are blocked or an eviction changes the queue.
     fn take_turns(&mut self, now: Micros, listener: &mut impl Listener<T>) {
+        // Under `skip`, a stuck queue holds back nobody. Under an order by key, its turn also leads to its second job.
+        let skips_stuck =
+            self.input.scheduler.queue == Discipline::Skip && !self.is_random && self.order_keys.is_none();
         self.turns.clear();
         for place in 0..self.active.len() {
             let class_queue = self.active[place];
-            self.offer_turn(class_queue, self.class_queues[class_queue].first(), now);
+            if !(skips_stuck && self.class_queues[class_queue].is_stuck) {
+                self.offer_turn(class_queue, self.class_queues[class_queue].first(), now);
+            }
         }
         let mut holds = Holds::default();
         while let Some(Reverse(turn)) = self.turns.pop().filter(|_| !self.is_unsettled) {

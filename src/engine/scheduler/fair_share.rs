@@ -31,7 +31,7 @@ impl RecentUse {
 pub(super) struct FairShare {
     tenants: Vec<RecentUse>,
     customers: Vec<RecentUse>,
-    /// Each customer waits in queues of its own, so that its work can pass another's. By (shared queue, customer).
+    /// Each customer waits in queues of its own, so that its work can pass another's. By (home queue, customer).
     own_queues: FxHashMap<(usize, usize), usize>,
 }
 
@@ -71,16 +71,16 @@ impl<T> Scheduler<'_, T> {
         [of_tenant, fair_share.customers[job.customer].age(self.input, now)].map(f64::to_bits)
     }
 
-    /// Points a job that is about to join the queue at its customer's own. Replicas stay together.
+    /// The queue of its customer's own for a job that is about to wait. Replicas stay together, and have none.
     #[inline(never)]
-    pub(super) fn choose_own_queue(&mut self, id: JobId) {
-        let job = &mut self.jobs[id];
-        let Some(fair_share) = self.fair_share.as_mut().filter(|_| !job.is_replica()) else { return };
-        let shared = job.class_queue();
-        let own = *fair_share.own_queues.entry((shared, job.customer)).or_insert_with(|| {
-            self.class_queues.push(ClassQueue::new(job.job_class, self.class_queues[shared].rank, None));
+    pub(super) fn own_queue(&mut self, id: JobId) -> Option<usize> {
+        let job = &self.jobs[id];
+        let fair_share = self.fair_share.as_mut().filter(|_| !job.is_replica())?;
+        let home = job.home_queue();
+        Some(*fair_share.own_queues.entry((home, job.customer)).or_insert_with(|| {
+            self.class_queues.push(ClassQueue::new(job.job_class, self.class_queues[home].rank, None));
+            self.wait_accounts.push(Default::default());
             self.class_queues.len() - 1
-        });
-        job.queue_offset = (own - shared) as u32;
+        }))
     }
 }

@@ -52,8 +52,8 @@ pub(crate) struct Job<T> {
     /// When it last joined the queue, or started, among all such events.
     pub(super) sequence: u64,
     pub(super) planned_end: Micros,
-    /// While it waits in a queue of its customer's own: how far that lies past its job class's.
-    pub(super) queue_offset: u32,
+    /// While it waits: the class queue that it is in.
+    pub(super) queue: u32,
     pub(super) has_notice: bool,
     /// Whether its present run is in any list or sum but its tenant's holding.
     pub(super) is_tracked: bool,
@@ -78,7 +78,7 @@ impl<T> Job<T> {
             payload,
             sequence: 0,
             planned_end: 0,
-            queue_offset: 0,
+            queue: 0,
             has_notice: false,
             is_tracked: false,
             place_in_fresh: 0,
@@ -90,9 +90,16 @@ impl<T> Job<T> {
         self.work == FOREVER
     }
 
+    /// Call it only while it waits.
     #[inline]
     pub(super) fn class_queue(&self) -> usize {
-        2 * self.job_class + usize::from(self.was_interrupted) + self.queue_offset as usize
+        self.queue as usize
+    }
+
+    /// The class queue that it would wait in, if no job classes shared one and no customer had its own.
+    #[inline]
+    pub(super) fn home_queue(&self) -> usize {
+        2 * self.job_class + usize::from(self.was_interrupted)
     }
 
     /// How long its work takes on `option`, were there no time limit.
@@ -134,4 +141,15 @@ pub(crate) trait Listener<T> {
     fn interrupted(&mut self, id: JobId, job: &mut Job<T>, job_class: &JobClass, option: &PoolOption, now: Micros);
     /// Asks for a call of [`super::Scheduler::wake`].
     fn wake_at(&mut self, time: Micros);
+}
+
+/// A listener for tests of the scheduler alone.
+#[cfg(test)]
+pub(super) struct Deaf;
+
+#[cfg(test)]
+impl Listener<()> for Deaf {
+    fn started(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros, _: Micros) {}
+    fn interrupted(&mut self, _: JobId, _: &mut Job<()>, _: &JobClass, _: &PoolOption, _: Micros) {}
+    fn wake_at(&mut self, _: Micros) {}
 }

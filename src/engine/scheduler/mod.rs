@@ -18,12 +18,14 @@ mod order;
 mod outages;
 mod placement;
 mod policies;
+mod preemptible;
 mod preemption;
 mod reserved;
 
 mod job;
 mod job_table;
 mod running;
+mod shared_queues;
 mod submit;
 mod turn;
 
@@ -50,10 +52,14 @@ use fair_share::FairShare;
 use holding::Holding;
 use lists::Lists;
 use order::OrderKeys;
+use preemptible::Preemptible;
 use preemption::{Notice, Reach};
 use reserved::Reserved;
 
+#[cfg(test)]
+use job::Deaf;
 use job_table::JobTable;
+use shared_queues::WaitAccount;
 use timetable::Timetable;
 
 /// Some partitions, as bits.
@@ -65,6 +71,7 @@ struct Partition<'a> {
     placer: Placer<'a>,
     instances: Option<Instances>,
     lists: Lists,
+    preemptible: Preemptible,
     reservation: Option<Reservation>,
     /// Where backfill protects several jobs. It lasts for one round of turns.
     timetable: Option<Timetable>,
@@ -87,6 +94,10 @@ pub(crate) struct Scheduler<'a, T> {
     order_keys: Option<OrderKeys>,
     /// Two for each request: its new work, then its interrupted work. After those, the customers' own under fair share.
     class_queues: Vec<ClassQueue>,
+    /// By job class: the class in whose two queues its work waits.
+    first_like_classes: Vec<usize>,
+    /// By class queue. Work in a queue that job classes share is counted under its home queue.
+    wait_accounts: Vec<WaitAccount>,
     /// The class queues in which work waits.
     active: Vec<usize>,
     /// Earliest first.
@@ -99,6 +110,8 @@ pub(crate) struct Scheduler<'a, T> {
     is_unsettled: bool,
     /// Whether any placement is by chance.
     is_random: bool,
+    /// Whether any tenant has guaranteed cards.
+    has_guarantees: bool,
     turns: turn::Turns,
 }
 
@@ -112,6 +125,7 @@ impl<'a, T> Scheduler<'a, T> {
             Partition {
                 placer: Placer::new(&rules[index], &pool, stream.named(&pool_input.name).at(0)),
                 lists: Lists::new(if pool_input.has_roster() { pool.nodes().len() } else { 0 }),
+                preemptible: Preemptible::new(&pool),
                 instances: Instances::new(&pool),
                 pool,
 
@@ -134,6 +148,8 @@ impl<'a, T> Scheduler<'a, T> {
         Self {
             input,
             class_queues: (0..2 * input.job_classes.len()).map(class_queue).collect(),
+            first_like_classes: shared_queues::first_like_classes(input, &reaches, is_random),
+            wait_accounts: vec![WaitAccount::default(); 2 * input.job_classes.len()],
             is_tracked: input.job_classes.iter().zip(&reaches).map(is_tracked).collect(),
             jobs: JobTable::new(),
             partitions: partitions.collect(),
@@ -148,6 +164,7 @@ impl<'a, T> Scheduler<'a, T> {
             dispatch_sequence: 0,
             is_unsettled: false,
             is_random,
+            has_guarantees: input.tenants.iter().any(|tenant| tenant.guaranteed > 0),
             turns: turn::Turns::new(),
         }
     }
@@ -164,9 +181,14 @@ impl<'a, T> Scheduler<'a, T> {
 
     /// By cause: how long all work of `request` has waited in the window so far.
     pub(crate) fn waited(&self, job_class: usize, now: Micros) -> [i128; WaitCause::COUNT] {
-        let (shared, own) = self.class_queues.split_at(2 * self.input.job_classes.len());
-        let all = shared[2 * job_class..][..2].iter().chain(own.iter().filter(|queue| queue.job_class == job_class));
-        all.map(|queue| queue.waited(now))
+        let of_home = [2 * job_class, 2 * job_class + 1].map(|home| (home, self.shared_queue(home)));
+        let own_queues = 2 * self.input.job_classes.len()..self.class_queues.len();
+        let of_customers =
+            own_queues.filter(|&own| self.class_queues[own].job_class == job_class).map(|own| (own, own));
+        of_home
+            .into_iter()
+            .chain(of_customers)
+            .map(|(account, queue)| self.wait_accounts[account].waited(self.class_queues[queue].held_up(now)))
             .fold([0; WaitCause::COUNT], |sum, own| std::array::from_fn(|cause| sum[cause] + own[cause]))
     }
 
@@ -207,10 +229,23 @@ impl<'a, T> Scheduler<'a, T> {
         &self.input.job_classes[job.job_class].pool_options[job.option]
     }
 
+    fn shared_queue(&self, home_queue: usize) -> usize {
+        2 * self.first_like_classes[home_queue / 2] + home_queue % 2
+    }
+
+    #[inline]
+    fn count_waiting(&mut self, id: JobId, change: i64, now: Micros) {
+        let job = &self.jobs[id];
+        // A queue that job classes share comes before their home queues, and a customer's own comes after.
+        let account = job.home_queue().max(job.class_queue());
+        self.wait_accounts[account].add(change, self.class_queues[job.class_queue()].held_up(now));
+    }
+
     fn enqueue(&mut self, id: JobId, now: Micros) {
-        if self.fair_share.is_some() {
-            self.choose_own_queue(id);
-        }
+        let own_queue = if self.fair_share.is_some() { self.own_queue(id) } else { None };
+        let queue = own_queue.unwrap_or_else(|| self.shared_queue(self.jobs[id].home_queue()));
+        self.jobs[id].queue = queue as u32;
+        self.count_waiting(id, 1, now);
         let job = &mut self.jobs[id];
         let class_queue = &mut self.class_queues[job.class_queue()];
         if class_queue.len() == 0 {
@@ -218,32 +253,42 @@ impl<'a, T> Scheduler<'a, T> {
         }
         self.sequence += 1;
         (job.state, job.sequence) = (State::Waiting, self.sequence);
-        class_queue.push(id, job, self.order_keys.as_mut().map(|keys| keys.assign(self.input, id, job, now)), now);
+        class_queue.push(id, job, self.order_keys.as_mut().map(|keys| keys.assign(self.input, id, job, now)));
         self.note_waiting(id);
     }
 
     fn dequeue(&mut self, id: JobId, now: Micros) {
+        self.count_waiting(id, -1, now);
         let job = &mut self.jobs[id];
         let class_queue = &mut self.class_queues[job.class_queue()];
-        class_queue.remove(job, self.order_keys.as_ref().map(|keys| keys.of(id)), now);
+        class_queue.remove(job, self.order_keys.as_ref().map(|keys| keys.of(id)));
         job.state = State::Out;
         if class_queue.len() == 0 {
             self.active.retain(|&active| active != job.class_queue());
         }
-        job.queue_offset = 0;
         self.note_waiting(id);
     }
 
     /// Forgets what waiting work could not do on `partition`, now that it has changed.
-    #[inline]
-    fn reconsider(&mut self, partition: usize, may_help_to_evict: impl Fn(usize) -> bool) {
+    fn reconsider(&mut self, partition: usize) {
         for &class_queue in &self.active {
             let class_queue = &mut self.class_queues[class_queue];
             class_queue.no_room &= !(1 << partition);
-            if class_queue.no_victims != 0 && may_help_to_evict(class_queue.job_class) {
-                class_queue.no_victims = 0;
-            }
+            class_queue.no_victims = 0;
             self.is_unsettled = true;
         }
+    }
+
+    /// The same, where the change is that a job has left. That seldom helps other work to evict.
+    #[inline]
+    fn reconsider_without(&mut self, id: JobId, partition: usize) {
+        for place in 0..self.active.len() {
+            let class_queue = self.active[place];
+            self.class_queues[class_queue].no_room &= !(1 << partition);
+            if self.class_queues[class_queue].no_victims != 0 && self.may_help_to_evict(id, partition, class_queue) {
+                self.class_queues[class_queue].no_victims = 0;
+            }
+        }
+        self.is_unsettled = true;
     }
 }

@@ -47,6 +47,10 @@ impl<T> Scheduler<'_, T> {
         partition.placer.place(&mut partition.pool, &option.gang, None, &mut allocations, now.max(0)).then_some(())?;
         let left = std::mem::replace(&mut self.jobs[id].allocations, allocations);
         partition.pool.give_all(&left, now.max(0));
+        if self.input.job_classes[self.jobs[id].job_class].preemptible {
+            partition.preemptible.remove(&option.gang, &left);
+            partition.preemptible.add(&option.gang, &self.jobs[id].allocations);
+        }
         partition.lists.set_resident(id, &left, false);
         partition.lists.set_resident(id, &self.jobs[id].allocations, true);
         self.forget_room(option.partition);
@@ -55,6 +59,6 @@ impl<T> Scheduler<'_, T> {
 
     fn forget_room(&mut self, partition: usize) {
         self.partitions[partition].reservation = None;
-        self.reconsider(partition, |_| true);
+        self.reconsider(partition);
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Job, JobId, Listener, PartitionSet, Scheduler};
+use super::{Job, JobId, Listener, Partition, PartitionSet, Scheduler};
 use crate::engine::fleet::ShadowPool;
 use crate::scenario::compiled::{JobClass, PoolOption, PurchaseOption, SimInput};
 use crate::units::{FOREVER, Micros, Units};
@@ -51,7 +51,7 @@ pub(super) struct Notice {
 }
 
 /// Whether work of `request` can have any card of `other`'s at once, so that one more free makes no difference to it.
-pub(super) fn always_evicts(input: &SimInput, job_class: usize, other: &JobClass) -> bool {
+fn always_evicts(input: &SimInput, job_class: usize, other: &JobClass) -> bool {
     let is_instant = input.scheduler.preemption_notice.0 == 0 && input.scheduler.min_run_time.0 == 0;
 
     is_instant && input.job_classes[job_class].outranks(other) && input.tenants[other.tenant].guaranteed == 0
@@ -68,8 +68,7 @@ impl<T> Scheduler<'_, T> {
             let Some(first) = self.class_queues[class_queue].first() else { continue };
             let job_class = &self.input.job_classes[self.class_queues[class_queue].job_class];
             let option = &job_class.pool_options[option_index];
-            let mut shadow = ShadowPool::new(self.pool(option.partition), option.gang);
-            victims.iter().for_each(|&victim| shadow.give(self.pool(option.partition), &self.jobs[victim].allocations));
+            let shadow = self.shadow_without(&victims, option);
             let owed = self.encroachment(first.id, option);
             let is_enough =
                 shadow.fits() && victims.iter().map(|&victim| self.firm_size(victim)).sum::<Units>() >= owed;
@@ -85,6 +84,41 @@ impl<T> Scheduler<'_, T> {
     #[inline]
     pub(super) fn may_evict(&self, job_class: usize) -> bool {
         self.reaches[job_class].outranks_some || self.is_within_guarantee(job_class, 1)
+    }
+
+    /// False only if eviction is sure not to help waiting work, now or after any other work has started.
+    pub(super) fn may_gain_by_evicting(&self, id: JobId) -> bool {
+        let job = &self.jobs[id];
+        let job_class = &self.input.job_classes[job.job_class];
+        let class_queue = &self.class_queues[job.class_queue()];
+        // The start of a job can make its tenant a borrower of cards, and so give a search new victims.
+        let no_victims = if self.has_guarantees { 0 } else { class_queue.no_victims };
+        let may_make_room = |option: &PoolOption| {
+            let Partition { pool, preemptible, .. } = &self.partitions[option.partition];
+            no_victims >> option.partition & 1 == 0
+                && preemptible.could_free_enough(pool, &option.gang)
+                && self.spares_reserved(id, option)
+        };
+        self.reaches[job.job_class].has_guarantee
+            || class_queue.notices > 0
+            || job_class.pool_options.iter().any(may_make_room)
+    }
+
+    /// Whether a search for victims that failed for a class queue might succeed, now that a job has `left` a partition.
+    #[inline(never)]
+    pub(super) fn may_help_to_evict(&self, left: JobId, partition: usize, class_queue: usize) -> bool {
+        let left = &self.jobs[left];
+        let waiting = self.class_queues[class_queue].job_class;
+        let Partition { pool, preemptible, .. } = &self.partitions[partition];
+        let could_use_its_nodes = |option: &PoolOption| {
+            option.partition == partition
+                && left
+                    .allocations
+                    .iter()
+                    .any(|allocation| preemptible.could_clear(pool, allocation.node, &option.gang))
+        };
+        !always_evicts(self.input, waiting, &self.input.job_classes[left.job_class])
+            && (self.has_guarantees || self.input.job_classes[waiting].pool_options.iter().any(could_use_its_nodes))
     }
 
     /// Evicts work and starts a job in its place, and says so; or gives notice for its class queue.
@@ -134,8 +168,10 @@ impl<T> Scheduler<'_, T> {
     fn victims(&self, claimant: JobId, option: &PoolOption, reclaims: bool, now: Micros) -> Result<Vec<JobId>, Micros> {
         let input = self.input;
         let partition = &self.partitions[option.partition];
-        let mut shadow = ShadowPool::new(&partition.pool, option.gang);
         let mut victims = Vec::new();
+        // A shadow is costly, so none is made until enough would be free in some arrangement.
+        let mut free = partition.pool.free();
+        let mut shadow = partition.pool.has_room(&option.gang).then(|| ShadowPool::new(&partition.pool, option.gang));
         let mut next_chance = FOREVER;
         // Where its room is someone's unused reservation, as much firm work must go.
         let owed = self.encroachment(claimant, option);
@@ -151,7 +187,7 @@ impl<T> Scheduler<'_, T> {
             let holding = &self.holdings[index];
             let taken = taken.entry(index).or_default();
             let is_outranked = claimant.outranks(victim);
-            if (shadow.fits() && firm >= owed) || !(is_outranked || reclaims) {
+            if (shadow.as_ref().is_some_and(ShadowPool::fits) && firm >= owed) || !(is_outranked || reclaims) {
                 break;
             }
             // A guarantee shelters neither spot work nor work on someone's reserved cards.
@@ -172,11 +208,25 @@ impl<T> Scheduler<'_, T> {
                 next_chance = next_chance.min(old_enough);
                 continue;
             }
-            shadow.give(&partition.pool, &job.allocations);
             (*taken, firm) = (*taken + size, firm + self.firm_size(id));
             victims.push(id);
+            free.compute += size;
+            free.memory += self.option(id).gang.memory;
+            if let Some(shadow) = &mut shadow {
+                shadow.give(&partition.pool, &job.allocations);
+            } else if free.compute >= option.gang.compute && free.memory >= option.gang.memory {
+                shadow = Some(self.shadow_without(&victims, option));
+            }
         }
-        if shadow.fits() && firm >= owed { Ok(self.needed(victims, option, shadow, owed)) } else { Err(next_chance) }
+        let shadow = shadow.filter(|shadow| shadow.fits() && firm >= owed).ok_or(next_chance)?;
+        Ok(self.needed(victims, option, shadow, owed))
+    }
+
+    fn shadow_without(&self, victims: &[JobId], option: &PoolOption) -> ShadowPool {
+        let pool = self.pool(option.partition);
+        let mut shadow = ShadowPool::new(pool, option.gang);
+        victims.iter().for_each(|&victim| shadow.give(pool, &self.jobs[victim].allocations));
+        shadow
     }
 
     fn firm_size(&self, id: JobId) -> Units {

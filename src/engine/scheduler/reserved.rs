@@ -74,7 +74,7 @@ impl<T> Scheduler<'_, T> {
         let Some(reserved) = &mut self.reserved else { return };
         reserved.change(customer, |own| own.reserved = cards);
         self.promote(customer, now);
-        (0..self.input.pools.len()).for_each(|pool| self.reconsider(pool, |_| true));
+        (0..self.input.pools.len()).for_each(|pool| self.reconsider(pool));
     }
 
     /// Whether what is left of a customer's reservation would cover one more of `job_class`.
@@ -172,7 +172,13 @@ impl<T> Scheduler<'_, T> {
     /// Whether every unused reservation could still be honoured if this work took `option`.
     #[inline]
     pub(super) fn spares_reserved(&self, id: JobId, option: &PoolOption) -> bool {
-        self.reserved.is_none() || self.encroachment(id, option) == 0
+        let Some(reserved) = &self.reserved else { return true };
+        let owed = reserved.unused[option.pool];
+        let lent = reserved.lent[option.pool];
+        let free = self.pool(option.partition).free();
+        let has_room_for_all = owed.compute + option.gang.compute <= free.compute + lent.compute
+            && owed.memory + option.gang.memory <= free.memory + lent.memory;
+        has_room_for_all || self.encroachment(id, option) == 0
     }
 
     /// How much of others' unused reservations this work would take for good on `option`.

@@ -1,6 +1,6 @@
 //! The books of running work, as it starts and stops.
 
-use super::preemption::{self, Reach};
+use super::preemption::Reach;
 use super::{Allocations, JobId, Listener, Scheduler, State};
 use crate::scenario::compiled::{JobClass, PoolOption, PurchaseOption, SimInput};
 use crate::scenario::{Discipline, Order};
@@ -100,6 +100,9 @@ impl<T> Scheduler<'_, T> {
             .map_or(0, |instances| instances.slice_profile_for(&partition.pool, &job.allocations));
         job.is_tracked = true;
         partition.lists.add(id, job);
+        if job_class.preemptible {
+            partition.preemptible.add(&option.gang, &job.allocations);
+        }
         if input.scheduler.queue == Discipline::Backfill {
             // Spot work gives way whenever the head is ready.
             job.planned_end =
@@ -143,8 +146,7 @@ impl<T> Scheduler<'_, T> {
         }
         self.holdings[job_class.tenant].held -= option.gang.compute;
         if !self.active.is_empty() {
-            let input = self.input;
-            self.reconsider(option.partition, |waiting| !preemption::always_evicts(input, waiting, job_class));
+            self.reconsider_without(id, option.partition);
         }
     }
 
@@ -158,6 +160,9 @@ impl<T> Scheduler<'_, T> {
         let job = &mut self.jobs[id];
         let partition = &mut self.partitions[option.partition];
         job.is_tracked = false;
+        if input.job_classes[job.job_class].preemptible {
+            partition.preemptible.remove(&option.gang, &job.allocations);
+        }
 
         if input.scheduler.queue == Discipline::Backfill {
             partition.note_end(job);

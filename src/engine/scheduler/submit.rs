@@ -40,7 +40,7 @@ impl<T> Scheduler<'_, T> {
     /// Whether new work would have the first turn, so that it need not join the queue to take it.
     #[inline(never)]
     fn goes_first(&self, id: JobId) -> bool {
-        let rank = self.rank(self.jobs[id].class_queue());
+        let rank = self.rank(self.jobs[id].home_queue());
         !self.is_random && self.active.iter().all(|&class_queue| rank < self.rank(class_queue))
     }
 

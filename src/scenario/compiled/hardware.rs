@@ -68,7 +68,7 @@ pub(crate) struct NodeRequest {
 }
 
 /// A request as node requests that start together: `repeats` of `piece`, and then `remainder`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct GangRequest {
     pub(crate) node_request: usize,
     pub(crate) repeats: u32,
