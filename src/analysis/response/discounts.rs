@@ -13,7 +13,9 @@ impl Runner {
         if with.iter().any(|books| books.fleet.sold.revenue.is_none()) {
             return Ok(None);
         }
-        let without: Vec<Books> = self.run_alone(&run.paired(plain, usize::MAX))?.books().collect();
+        let plain = run.paired(plain, usize::MAX);
+        let window = self.without_stress_runs().window_input(&plain)?;
+        let without: Vec<Books> = self.simulate(&plain, window)?.books().collect();
         let paired = |sample: &dyn Fn(&Books, &Books) -> Sample| {
             Estimate::of(&with.iter().zip(&without).map(|(with, without)| sample(with, without)).collect::<Vec<_>>())
         };

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::earnings::Period;
-use super::scan::{Probe, Scan};
+use super::scan::{Detail, Probe, Scan};
 use crate::analysis::figures::TenantFigures;
 use crate::analysis::{Estimate, RunResult};
 use crate::error::Result;
@@ -105,7 +105,7 @@ impl RunResult {
         let mut reason = format!("the business {loss} at every price, once customers have answered it");
         for _ in 0..MAX_RANGES {
             let Some((scale, _)) = scan.lowest_covering()? else { break };
-            let Some(at_cost) = scan.probe(scale.mean)? else { break };
+            let Some(at_cost) = scan.probe(scale.mean, Detail::Intervals)? else { break };
             if at_cost.result.is_adequate() {
                 self.publish(scale, false, Some(&at_cost));
                 return Ok(());
@@ -166,17 +166,17 @@ fn lowest_adequate(scan: &mut Scan<'_>, mut too_low: Rc<Probe>) -> Result<Option
         let is_higher = |scale: f64| scale > too_low.scale * SERVICE_PRECISION;
         let hopeful = scan.points.iter().find(|point| is_higher(point.scale()) && point.in_window.is_adequate);
         let Some(scale) = hopeful.map(|point| point.scale()) else { return Ok(None) };
-        let Some(probe) = scan.probe(scale)? else { return Ok(None) };
+        let Some(probe) = scan.probe(scale, Detail::Intervals)? else { return Ok(None) };
         if probe.result.is_adequate() {
             break probe;
         }
         too_low = probe;
     };
     while enough.scale > too_low.scale * SERVICE_PRECISION {
-        let Some(middle) = scan.probe((enough.scale * too_low.scale).sqrt())? else { break };
+        let Some(middle) = scan.probe((enough.scale * too_low.scale).sqrt(), Detail::Intervals)? else { break };
         if middle.result.is_adequate() { enough = middle } else { too_low = middle }
     }
-    let with_room = scan.probe(enough.scale * ROUNDING_ROOM)?;
+    let with_room = scan.probe(enough.scale * ROUNDING_ROOM, Detail::Intervals)?;
     let holds = |probe: &Rc<Probe>| probe.result.is_adequate() && probe.cover(scan.period).mean >= 1.0;
     Ok(Some(with_room.filter(holds).unwrap_or(enough)))
 }
@@ -185,7 +185,11 @@ fn lowest_adequate(scan: &mut Scan<'_>, mut too_low: Rc<Probe>) -> Result<Option
 /// the highest price at which a target was clearly missed to the lowest at which no target was in doubt.
 fn service_bound(scan: &Scan<'_>, mean: f64) -> Estimate {
     let scales_where = |holds: &dyn Fn(&RunResult) -> bool| -> Vec<f64> {
-        scan.probes.iter().filter(|probe| holds(&probe.result)).map(|probe| probe.scale).collect()
+        scan.probes
+            .iter()
+            .filter(|probe| probe.detail == Detail::Intervals && holds(&probe.result))
+            .map(|probe| probe.scale)
+            .collect()
     };
     let verdicts = |result: &RunResult| -> Vec<(bool, bool)> {
         let targets = result.figures.tenants.values().flat_map(|tenant| tenant.targets.values());

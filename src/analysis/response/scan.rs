@@ -4,10 +4,12 @@
 //! the replications, and only those decide.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::earnings::{Earnings, Period};
 use crate::analysis::figures::PricePoint;
 use crate::analysis::{Estimate, Run, RunResult, Runner};
+use crate::engine::sim::Ledger;
 use crate::error::Result;
 use crate::finance::{Books, FinanceModel, Statement};
 use crate::units::cards;
@@ -16,6 +18,10 @@ const LOWEST_SCALE: f64 = 0.1;
 pub(crate) const HIGHEST_SCALE: f64 = 20.0;
 const STEPS: i32 = 20;
 const SCAN_REPLICATIONS: usize = 4;
+/// A crossing within this share of a point's scale is read off the curve, with no further point.
+const SETTLED_STEP: f64 = 0.01;
+/// A crossing further than this share from a probe's scale is far from it.
+const FAR_STEP: f64 = 0.1;
 
 pub(super) struct Scan<'a> {
     runner: &'a Runner,
@@ -26,6 +32,8 @@ pub(super) struct Scan<'a> {
     pub(super) least_scale: f64,
     /// By rising scale.
     pub(super) points: Vec<ScanPoint>,
+    /// The replications of each of those points. A probe at the same scale begins with them.
+    ledgers: Vec<Arc<[Ledger]>>,
     /// The first is at today's prices.
     pub(super) probes: Vec<Rc<Probe>>,
 }
@@ -36,6 +44,8 @@ pub(super) struct ScanPoint {
     pub(super) in_window: PricePoint,
     /// Revenue over cost, over the planning period.
     planning_cover: f64,
+    /// How far the replications' covers lie apart, as a share of their mean: in the window and over the planning period.
+    spreads: [f64; 2],
 }
 
 /// What all the replications gave at one scale.
@@ -44,13 +54,28 @@ pub(super) struct Probe {
     pub(super) result: RunResult,
     /// Revenue over cost, in the window and over the planning period.
     covers: [Estimate; 2],
+    pub(super) detail: Detail,
+}
+
+/// What will be read of a probe.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Detail {
+    /// Its money, and whether its targets hold in the mean.
+    Means,
+    /// The intervals of its service too, which take a stress run.
+    Intervals,
 }
 
 impl Probe {
     /// Nothing, if there is no list price or no cost.
-    fn of(scale: f64, run: &Run) -> Option<Self> {
+    fn of(scale: f64, run: &Run, detail: Detail) -> Option<Self> {
         let cover = |period| Earnings::cover(&run.earnings(period)?);
-        Some(Self { scale, covers: [cover(Period::Window)?, cover(run.planning_period())?], result: run.result() })
+        Some(Self {
+            scale,
+            covers: [cover(Period::Window)?, cover(run.planning_period())?],
+            result: run.result(),
+            detail,
+        })
     }
 
     pub(super) fn cover(&self, period: Period) -> Estimate {
@@ -69,8 +94,12 @@ impl ScanPoint {
             utilization: mean(|books| books.fleet.used.compute.allocated / books.fleet.used.owned),
             is_adequate: run.result().is_adequate(),
         };
-        let cover = run.earnings(run.planning_period()).and_then(|earnings| Earnings::cover(&earnings));
-        Self { in_window, planning_cover: cover.map_or(0.0, |cover| cover.mean) }
+        let covers = [Period::Window, run.planning_period()].map(|period| Earnings::cover(&run.earnings(period)?));
+        Self {
+            in_window,
+            planning_cover: covers[1].map_or(0.0, |cover| cover.mean),
+            spreads: covers.map(|cover| cover.map_or(0.0, |cover| cover.half_width() / cover.mean)),
+        }
     }
 
     pub(super) fn scale(&self) -> f64 {
@@ -86,7 +115,7 @@ impl ScanPoint {
 impl<'a> Scan<'a> {
     /// Nothing, if there is no list price or no cost.
     pub(super) fn of(runner: &'a Runner, base: &'a Run) -> Result<Option<Self>> {
-        let Some(today) = Probe::of(1.0, base) else { return Ok(None) };
+        let Some(today) = Probe::of(1.0, base, Detail::Intervals) else { return Ok(None) };
         let first_few = Run { ledgers: base.ledgers.iter().take(SCAN_REPLICATIONS).cloned().collect(), ..base.clone() };
         let mut scan = Self {
             runner,
@@ -94,6 +123,7 @@ impl<'a> Scan<'a> {
             period: Period::Window,
             least_scale: 0.0,
             points: vec![ScanPoint::of(1.0, &first_few)],
+            ledgers: vec![first_few.ledgers],
             probes: vec![Rc::new(today)],
         };
         scan.sweep()?;
@@ -106,16 +136,20 @@ impl<'a> Scan<'a> {
     }
 
     /// Nothing, where demand would pass the limits on work.
-    fn run(&self, scale: f64, replications: usize) -> Result<Option<Run>> {
+    fn run(&self, scale: f64, replications: usize, detail: Detail) -> Result<Option<Run>> {
         let scenario = self.base.paired(self.base.scenario.at_price_scale(scale), replications);
-        self.runner.sim_input(&scenario).ok().map(|sim_input| self.runner.simulate(&scenario, sim_input)).transpose()
+        let runner = if detail == Detail::Means { &self.runner.without_stress_runs() } else { self.runner };
+        let known = self.points.iter().position(|point| point.scale() == scale);
+        let first = known.map_or(&[][..], |place| &self.ledgers[place]);
+        runner.sim_input(&scenario).ok().map(|sim_input| runner.simulate_after(first, &scenario, sim_input)).transpose()
     }
 
-    pub(super) fn probe(&mut self, scale: f64) -> Result<Option<Rc<Probe>>> {
-        if let Some(known) = self.probes.iter().find(|probe| (probe.scale / scale - 1.0).abs() < 1e-9) {
+    pub(super) fn probe(&mut self, scale: f64, detail: Detail) -> Result<Option<Rc<Probe>>> {
+        let will_do = |probe: &&Rc<Probe>| (probe.scale / scale - 1.0).abs() < 1e-9 && probe.detail >= detail;
+        if let Some(known) = self.probes.iter().find(will_do) {
             return Ok(Some(Rc::clone(known)));
         }
-        let probe = self.run(scale, usize::MAX)?.and_then(|run| Probe::of(scale, &run)).map(Rc::new);
+        let probe = self.run(scale, usize::MAX, detail)?.and_then(|run| Probe::of(scale, &run, detail)).map(Rc::new);
         self.probes.extend(probe.clone());
         Ok(probe)
     }
@@ -125,9 +159,10 @@ impl<'a> Scan<'a> {
         if let Some(&known) = self.points.get(place).filter(|point| point.scale() < scale * (1.0 + 1e-9)) {
             return Ok(Some(known));
         }
-        let found = self.run(scale, SCAN_REPLICATIONS)?.map(|run| ScanPoint::of(scale, &run));
-        self.points.splice(place..place, found);
-        Ok(found)
+        let Some(run) = self.run(scale, SCAN_REPLICATIONS, Detail::Means)? else { return Ok(None) };
+        self.points.insert(place, ScanPoint::of(scale, &run));
+        self.ledgers.insert(place, run.ledgers);
+        Ok(Some(self.points[place]))
     }
 
     /// From the top down, until not even a full fleet could cover cost or lose less. Low prices are slow to run.
@@ -179,7 +214,7 @@ impl<'a> Scan<'a> {
                 self.add(middle)?;
             }
         }
-        best(&self.points).map(|at| self.points[at].scale()).map_or(Ok(None), |scale| self.probe(scale))
+        best(&self.points).map(|at| self.points[at].scale()).map_or(Ok(None), |scale| self.probe(scale, Detail::Means))
     }
 
     /// The cover on the scan's curve that stands for breaking even, going by `probe`.
@@ -190,6 +225,21 @@ impl<'a> Scan<'a> {
         let share = if span > 0.0 { libm::log(probe.scale / below.scale()) / span } else { 0.0 };
         let [from, to] = [below, above].map(|point| point.cover(self.period));
         from * libm::pow(to / from, share) / probe.cover(self.period).mean.max(1e-9)
+    }
+
+    /// As [`Self::threshold`], for a crossing that may lie far from `probe`.
+    ///
+    /// The few replications have the same luck at every price, but it counts for less where they differ less. A fleet that
+    /// is full in all of them earns the same however high their demand happened to be.
+    fn threshold_from_afar(&self, probe: &Probe, is_rising: bool) -> f64 {
+        let threshold = self.threshold(probe);
+        let spread_near = |scale: f64| {
+            let distance = |point: &&ScanPoint| libm::log(point.scale() / scale).abs();
+            let nearest = self.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            nearest.map_or(0.0, |point| point.spreads[usize::from(self.period != Period::Window)])
+        };
+        let share = self.crossing(threshold, is_rising).map(|scale| spread_near(scale) / spread_near(probe.scale));
+        share.filter(|share| *share < 1.0).map_or(threshold, |share| libm::pow(threshold, share))
     }
 
     /// Where the curve first rises to `threshold` or, after that, falls below it. It is a power law between points.
@@ -212,7 +262,7 @@ impl<'a> Scan<'a> {
         let mut added: Option<f64> = None;
         for _ in 0..5 {
             let Some(scale) = self.crossing(threshold, is_rising) else { return Ok(None) };
-            if added.is_some_and(|last| (scale / last - 1.0).abs() < 0.01) {
+            if added.is_some_and(|last| (scale / last - 1.0).abs() < SETTLED_STEP) {
                 break;
             }
             added = Some(self.add(scale)?.map_or(scale, |point| point.scale()));
@@ -223,16 +273,26 @@ impl<'a> Scan<'a> {
     /// A crossing, corrected until a probe with all the replications lies beside it, and that probe.
     pub(super) fn root(&mut self, start: &Rc<Probe>, is_rising: bool) -> Result<Option<(f64, Rc<Probe>)>> {
         let mut last = Rc::clone(start);
-        for _ in 0..6 {
-            let Some(scale) = self.settled_crossing(self.threshold(&last), is_rising)? else { return Ok(None) };
-            let step = (scale / last.scale - 1.0).abs();
+        for round in 0..6 {
+            let threshold = self.threshold(&last);
             let cover = last.cover(self.period);
             let is_close = (cover.mean - 1.0).abs() <= (cover.half_width() / 4.0).max(1e-3);
+            let step = |scale: f64| (scale / last.scale - 1.0).abs();
             // The curve errs by a small part of the last step.
-            if step < 0.02 || step < 0.05 && is_close {
+            let is_beside = |scale: f64| step(scale) < 0.02 || step(scale) < 0.05 && is_close;
+            if self.crossing(threshold, is_rising).is_some_and(|scale| step(scale) < SETTLED_STEP) {
                 break;
             }
-            let Some(probe) = self.probe(scale)? else { break };
+            let first_guess = (round == 0).then(|| self.threshold_from_afar(&last, is_rising));
+            let first_guess = first_guess
+                .filter(|&guess| self.crossing(guess, is_rising).is_some_and(|scale| step(scale) > FAR_STEP));
+            let Some(scale) = self.settled_crossing(first_guess.unwrap_or(threshold), is_rising)? else {
+                return Ok(None);
+            };
+            if first_guess.is_none() && is_beside(scale) {
+                break;
+            }
+            let Some(probe) = self.probe(scale, Detail::Means)? else { break };
             last = probe;
         }
         Ok(self.crossing(self.threshold(&last), is_rising).map(|scale| (scale, last)))

@@ -120,7 +120,12 @@ impl Runner {
 
     /// For a search that goes by means, and tries each candidate on a few replications before the rest.
     pub(in crate::analysis) fn for_search(&self) -> Self {
-        Self { skips_stress_runs: true, ..self.clone().remembering() }
+        self.without_stress_runs().remembering()
+    }
+
+    /// For runs whose intervals of rare events nobody reads. A stress run can take as long as a dozen replications.
+    pub(in crate::analysis) fn without_stress_runs(&self) -> Self {
+        Self { skips_stress_runs: true, ..self.clone() }
     }
 
     /// One whose calls fail soon after `stop` is requested.
@@ -201,9 +206,19 @@ impl Runner {
     }
 
     pub(in crate::analysis) fn simulate(&self, scenario: &Scenario, sim_input: SimInput) -> Result<Run> {
+        self.simulate_after(&[], scenario, sim_input)
+    }
+
+    /// As [`Self::simulate`], where the `first` replications have been run already.
+    pub(in crate::analysis) fn simulate_after(
+        &self,
+        first: &[Ledger],
+        scenario: &Scenario,
+        sim_input: SimInput,
+    ) -> Result<Run> {
         let replications = scenario.file.run.replications;
         self.tell(Progress::Planned(replications.into()));
-        let ledgers = self.ledgers(&sim_input, &sim_input.fingerprint(), replications)?;
+        let ledgers = self.ledgers(&sim_input, &sim_input.fingerprint(), first, replications)?;
         Ok(Run { scenario: scenario.clone(), sim_input: Arc::new(sim_input), ledgers })
     }
 
@@ -226,7 +241,7 @@ impl Runner {
         let kept = parallel::map_indices_in_turn(groups.len(), |group| {
             let ((fingerprint, replications), members) =
                 groups.get_index(group).filter(|_| first_error.get().is_none())?;
-            let ledgers = self.ledgers(&points[members[0]].1, fingerprint, *replications);
+            let ledgers = self.ledgers(&points[members[0]].1, fingerprint, &[], *replications);
             let ledgers = ledgers.map_err(|error| first_error.set(error)).ok()?;
             Some(parallel::map(members, |&point| {
                 let (scenario, sim_input) = points[point].clone();
@@ -327,18 +342,27 @@ impl Runner {
         }
     }
 
-    fn ledgers(&self, sim_input: &SimInput, fingerprint: &[u8; 32], replications: u32) -> Result<Arc<[Ledger]>> {
-        if let Some(memory) = &self.memory {
-            let known = memory.recall(fingerprint);
+    fn ledgers(
+        &self,
+        sim_input: &SimInput,
+        fingerprint: &[u8; 32],
+        first: &[Ledger],
+        replications: u32,
+    ) -> Result<Arc<[Ledger]>> {
+        let go_on_from = |known: &[Ledger]| -> Result<Arc<[Ledger]>> {
             let known = &known[..known.len().min(replications as usize)];
             self.tell(Progress::Finished(known.len() as u64));
-            let ledgers: Arc<[Ledger]> =
-                [known, &self.replicate(sim_input, known.len() as u32..replications)?].concat().into();
+            let rest = self.replicate(sim_input, known.len() as u32..replications)?;
+            Ok(known.iter().cloned().chain(rest).collect())
+        };
+        if let Some(memory) = &self.memory {
+            let remembered = memory.recall(fingerprint);
+            let ledgers = go_on_from(if remembered.len() > first.len() { &remembered } else { first })?;
             memory.keep(fingerprint, Arc::clone(&ledgers));
             return Ok(ledgers);
         }
         let Some(store) = self.store.as_ref().filter(|_| self.custom.is_empty()) else {
-            return Ok(self.replicate(sim_input, 0..replications)?.into());
+            return go_on_from(first);
         };
         let path = store.path(fingerprint, replications);
         if let Some(saved) = SavedPoints::read(&path) {
@@ -346,9 +370,9 @@ impl Runner {
             self.tell(Progress::ReadBack(replications.into()));
             return Ok(saved.into());
         }
-        let ledgers = self.replicate(sim_input, 0..replications)?;
+        let ledgers = go_on_from(first)?;
         SavedPoints::write(&path, &ledgers)?;
-        Ok(ledgers.into())
+        Ok(ledgers)
     }
 
     /// The replications with these numbers, which are neither saved nor remembered.

@@ -96,7 +96,7 @@ pub(crate) fn choose(input: &SimInput, shopping: &Shopping, job: &NewJob, outloo
     let (least_on_tariff, volume, on_tariff) = chooser.on_tariff();
     let spot =
         chooser.spot_quotes().filter(|spot| cheapest(spot).price.over_reference < least_on_tariff * (1.0 - 1e-12));
-    let spot = spot.and_then(|spot| chooser.take_from(&spot, 1.0));
+    let spot = spot.and_then(|spot| chooser.take_from(&spot, chooser.volume_at(cheapest(&spot), 1.0), 1.0));
     Choice { spot: spot.and_then(|(order, _)| input.job_classes[order.job_class].spot), on_tariff, volume }
 }
 
@@ -116,7 +116,7 @@ impl Chooser<'_> {
     }
 
     /// `rate` gives a pool's price as a share of its list price, and the delay, from the job's length there.
-    fn quotes(&self, rate: &dyn Fn(&PoolOption, Micros) -> (f64, Micros)) -> Quotes {
+    fn quotes(&self, rate: impl Fn(&PoolOption, Micros) -> (f64, Micros)) -> Quotes {
         let quote = |&(pool, list): &(usize, RelativePrice)| {
             let option = self.option_in(pool);
             let (rate, delay) = rate(option, option.length(self.job.work).min(self.job.time_limit).max(1));
@@ -131,9 +131,13 @@ impl Chooser<'_> {
         let has_windows = !self.metering().week.is_flat() && self.shopping.answers_price;
         let plain = self.tariff_quotes(if has_windows { Priced::AtFullPrice } else { Priced::WholeJob });
         let plain_volume = self.volume_at(cheapest(&plain), price_factor);
-        let order = |quotes: &Quotes| self.take_from(quotes, price_factor);
+        let order = |quotes: &Quotes, best_volume: f64| self.take_from(quotes, best_volume, price_factor);
         if !has_windows {
-            return (cheapest(&plain).price.over_reference, plain_volume, order(&plain).map(|(order, _)| order));
+            return (
+                cheapest(&plain).price.over_reference,
+                plain_volume,
+                order(&plain, plain_volume).map(|(order, _)| order),
+            );
         }
         let in_window = self.tariff_quotes(Priced::AtItsStart);
         let best = cheapest(&in_window);
@@ -143,13 +147,15 @@ impl Chooser<'_> {
             plain_volume + if best_volume > plain_volume { (best_volume - plain_volume) * kept_share() } else { 0.0 };
         if self.job.least_volume <= plain_volume {
             let whole = self.tariff_quotes(Priced::WholeJob);
-            return (cheapest(&whole).price.over_reference, volume, order(&whole).map(|(order, _)| order));
+            let best = cheapest(&whole);
+            let bought = order(&whole, self.volume_at(best, price_factor));
+            return (best.price.over_reference, volume, bought.map(|(order, _)| order));
         }
         let cut_short = |(order, quote): (Order, Quote)| Order {
             work: self.work_in_window(&quote, self.job.least_volume),
             ..order
         };
-        (best.price.over_reference, volume, order(&in_window).map(cut_short))
+        (best.price.over_reference, volume, order(&in_window, best_volume).map(cut_short))
     }
 
     /// The job's work up to the first hour whose price gives less than `least_volume`.
@@ -186,11 +192,15 @@ impl Chooser<'_> {
         let is_spot = self.input.job_classes[self.job.job_class].class == PurchaseOption::Spot;
         let metering = self.metering();
         let rates = &self.shopping.rates;
-        self.quotes(&|option, length| {
-            let (start, cost_of_delay) = flexibility.map_or((now, 0.0), |(delay, cost_per_hour)| {
-                let start = delay.best_time(now, if priced == Priced::WholeJob { length } else { 1 }, cost_per_hour);
+        let best_start = |length: Micros| {
+            flexibility.map_or((now, 0.0), |(delay, cost_per_hour)| {
+                let start = delay.best_time(now, length, cost_per_hour);
                 (start, cost_per_hour * hours(start - now))
-            });
+            })
+        };
+        let start_in_any_pool = (priced != Priced::WholeJob).then(|| best_start(1));
+        self.quotes(|option, length| {
+            let (start, cost_of_delay) = start_in_any_pool.unwrap_or_else(|| best_start(length));
             let rate = match priced {
                 Priced::WholeJob => metering.rate_of_job(rates, start, length),
                 Priced::AtItsStart => rates[metering.week.at(start).0] * metering.billed_over_held(length),
@@ -205,7 +215,7 @@ impl Chooser<'_> {
         let spot =
             self.input.tenants[self.tenant()].terms.spot.as_ref().filter(|_| self.outlook.spot_history.is_some())?;
         (self.job.draws_for(Trait::Interruptibility).random::<f64>() < spot.share).then(|| {
-            self.quotes(&|option, length| {
+            self.quotes(|option, length| {
                 let rate = self.input.tariffs[spot.tariff].rate_of_job(&spot.rates, self.outlook.now, length);
                 (rate * self.lost_work_factor(option, length), 0)
             })
@@ -228,12 +238,12 @@ impl Chooser<'_> {
         self.input.volume_of(self.job.customer, quote.price.times(price_factor), self.outlook.now)
     }
 
-    /// The order and the quote of its first choice, if the job is within the volume at the cheapest of `quotes`. The job
+    /// The order and the quote of its first choice, if the job is within `best_volume`, that at the cheapest of `quotes`. The job
     /// class leaves out each pool at whose price the job would not be bought, so that a full pool sends none of it there.
-    fn take_from(&self, quotes: &[Quote], price_factor: f64) -> Option<(Order, Quote)> {
+    fn take_from(&self, quotes: &[Quote], best_volume: f64, price_factor: f64) -> Option<(Order, Quote)> {
         let volume_at = |quote: &Quote| self.volume_at(quote, price_factor);
         let best = cheapest(quotes);
-        if volume_at(best) < self.job.least_volume {
+        if best_volume < self.job.least_volume {
             return None;
         }
         let is_bought = |quote: &Quote| std::ptr::eq(quote, best) || volume_at(quote) >= self.job.least_volume;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{DemandDraw, JobStream, NewJob, Outlook, Stream, Wants, choose, jobs_in_progress};
-use crate::scenario::compiled::{Jobs, PoolOption, Service, SimInput, Work};
+use crate::scenario::compiled::{Jobs, PoolOption, Service, SimInput, TenantInput, Work};
 use crate::scenario::tariff::{Metering, OPENING_PRICES, Rates, Usage};
 use crate::units::{Micros, Units, cards, hours};
 
@@ -48,11 +48,18 @@ pub(crate) fn forecast(input: &SimInput, tenant: usize, basis: Basis, pools: &[u
             Work::Service(service) => forecast.service(service, draw),
         }
         forecast.changes += (hours(input.warmup + input.horizon) / 4.0) as usize + forecast.usage.len();
-        if forecast.changes >= CHANGES {
+        if forecast.changes >= CHANGES || is_alike_in_every_window(own) {
             break;
         }
     }
     forecast.usage
+}
+
+/// Whether chance has no part in a tenant's demand, once drift and forecast error are left out.
+fn is_alike_in_every_window(tenant: &TenantInput) -> bool {
+    let is_steady =
+        |service: &Service| service.spikes.is_none() && service.record.is_none() && service.traffic.is_none();
+    tenant.service().is_some_and(is_steady) && tenant.pattern.swings.is_none()
 }
 
 impl<'a> Forecast<'a> {

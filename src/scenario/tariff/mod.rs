@@ -75,7 +75,8 @@ impl Metering {
     /// The time that is billed on top of the time `held`.
     pub(crate) fn rounding(&self, held: Micros) -> Micros {
         let least = held.max(self.minimum);
-        least + (-least).rem_euclid(self.increment.max(1)) - held
+        let to_increment = if self.increment > 1 { (-least).rem_euclid(self.increment) } else { 0 };
+        least + to_increment - held
     }
 
     /// The time that is billed, over the time `held`.
