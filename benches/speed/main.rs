@@ -3,7 +3,9 @@
 //! `cargo bench` prints the table of targets, and `cargo bench -- scale pack` runs only those parts.
 //! `PYTHON` names an interpreter that has SimPy.
 
+mod decisions;
 mod features;
+mod growth;
 mod measure;
 mod page;
 mod tables;
@@ -17,14 +19,22 @@ const MIXED: &str = "workloads/mixed.toml";
 
 type Part = (&'static str, fn());
 
-const TARGETS: [Part; 7] = [
+const TARGETS: [Part; 15] = [
     ("peers", targets::peers),
+    ("bare", targets::bare),
     ("mixed", targets::mixed),
     ("scale", targets::scale),
     ("queue", targets::queue),
     ("length", targets::length),
     ("threads", targets::threads),
     ("years", targets::years),
+    ("noise", decisions::noise),
+    ("size", decisions::size),
+    ("cloud", decisions::cloud),
+    ("tenants", growth::tenants),
+    ("customers", growth::customers),
+    ("fractions", growth::fractions),
+    ("memory", growth::memory),
 ];
 /// The parts that run only when they are named.
 const OTHERS: [Part; 5] = [

@@ -11,35 +11,55 @@ const CLOSE_TRIES: u32 = 8;
 pub(crate) const HEADING: &str = "| Work | Target | Ratio | Measured | Met |\n|---|---|---|---|---|";
 const QUEUE: &str = "benches/speed/queue.toml";
 
-fn row(work: &str, target: &str, ratio: f64, measured: &str, is_met: bool) {
+pub(crate) fn row(work: &str, target: &str, ratio: f64, measured: &str, is_met: bool) {
     println!("| {work} | {target} | {ratio:.2} | {measured} | {} |", if is_met { "yes" } else { "NO" });
 }
 
 /// The second's cost for a job over the first's, and both in words.
-fn costs_per_job(first: &Measured, second: &Measured) -> (f64, String) {
+pub(crate) fn costs_per_job(first: &Measured, second: &Measured) -> (f64, String) {
     let first = first.ns_per_job();
     let second = second.ns_per_job();
     (second / first, format!("{second:.0} ns a job against {first:.0}"))
 }
 
-pub(crate) fn peers() {
+/// The second's CPU time over the first's, and both in words.
+pub(crate) fn cpu_times(first: &Measured, second: &Measured) -> (f64, String) {
+    (second.cpu_s / first.cpu_s, format!("{:.2} CPU-s against {:.2}", second.cpu_s, first.cpu_s))
+}
+
+fn erlang_peer(name: &str) -> Command {
+    let mut peer = rust_peer(name);
+    peer.arg("4800000");
+    peer
+}
+
+fn check_refusals(name: &str, run: &Measured) {
     const ERLANG_B: f64 = 0.060_362_74;
+    let own = &run.result["tenants"]["jobs"]["refused_share"]["mean"];
+    let refused = own.as_f64().or(run.result["blocking"].as_f64()).expect("each reports its refusals");
+    assert!((refused / ERLANG_B - 1.0).abs() < 0.1, "{name} refuses {refused}, so it ran another model");
+}
+
+pub(crate) fn peers() {
     let mut simpy = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()));
     simpy.args(["benches/peers/simpy_mmc.py", "200000"]);
-    let [simcore, bare] = ["simcore", "bare"].map(|name| {
-        let mut peer = rust_peer(name);
-        peer.arg("4800000");
-        peer
-    });
+    let [simcore, bare] = ["simcore", "bare"].map(erlang_peer);
     let runs = best_of(5, [cardhour(&format!("run {ERLANG}"), 1), simcore, bare, simpy]);
     for (name, run) in ["cardhour", "simcore", "the bare loop", "SimPy"].iter().zip(&runs) {
-        let own = &run.result["tenants"]["jobs"]["refused_share"]["mean"];
-        let refused = own.as_f64().or(run.result["blocking"].as_f64()).expect("each reports its refusals");
-        assert!((refused / ERLANG_B - 1.0).abs() < 0.1, "{name} refuses {refused}, so it ran another model");
+        check_refusals(name, run);
     }
     let [own, simcore, bare, simpy] = runs.map(|run| run.ns_per_job());
     let measured = format!("{own:.0} ns a job against {simcore:.0}; SimPy takes {simpy:.0}, and a bare loop {bare:.0}");
     row("Erlang B: jobs a CPU-second, against simcore", "at least 1", simcore / own, &measured, own <= simcore);
+}
+
+pub(crate) fn bare() {
+    let [own, bare] = best_of(CLOSE_TRIES, [cardhour(&format!("run {ERLANG}"), 1), erlang_peer("bare")]);
+    check_refusals("cardhour", &own);
+    check_refusals("the bare loop", &bare);
+    let (cost_ratio, measured) = costs_per_job(&bare, &own);
+    let ratio = 1.0 / cost_ratio;
+    row("Erlang B: jobs a CPU-second, against the bare loop", "at least 0.5", ratio, &measured, ratio >= 0.5);
 }
 
 pub(crate) fn mixed() {
@@ -137,14 +157,8 @@ pub(crate) fn years() {
         ("The same in one five-year window", &whole, &mixed, 5.0),
         ("`quote` on `refresh`: time, against `mixed`", &quote, &mixed, 10.0),
     ] {
-        let ratio = own.cpu_s / other.cpu_s;
-        row(
-            work,
-            &format!("at most {most}"),
-            ratio,
-            &format!("{:.2} CPU-s against {:.2}", own.cpu_s, other.cpu_s),
-            ratio <= most,
-        );
+        let (ratio, measured) = cpu_times(other, own);
+        row(work, &format!("at most {most}"), ratio, &measured, ratio <= most);
     }
     let [plan] = best_of(1, [cardhour(&format!("plan {REFRESH}"), 2)]);
     let measured = format!("{:.0} s on two threads, for {} fleets", plan.wall_s, plan.result["fleets_tried"]);
