@@ -7,12 +7,15 @@ use crate::units::Micros;
 pub(super) enum EventKind {
     /// A job ends, or a replica is ready.
     Finish,
+    /// Jobs that follow the clock of a [cohort](super::cohort) end.
+    CohortFinish,
     Repair,
     /// Some nodes' maintenance ends.
     Resume,
     /// A spare may now take a failed node's place.
     Failover,
-    /// The meters are read, and customers come and go.
+    /// The meters are read, and customers come and go. Its subject is 0 for all customers, or else one more than the index
+    /// of the only one.
     Review,
     /// A service looks at its load, and sheds what it no longer wants.
     Tick,
@@ -29,9 +32,26 @@ pub(super) enum EventKind {
     Contend,
 }
 
-const KINDS: [EventKind; 15] = {
+const KINDS: [EventKind; 16] = {
     use EventKind::*;
-    [Finish, Repair, Resume, Failover, Review, Tick, Wake, Drain, Fail, Maintain, Expire, Grow, Retry, Arrive, Contend]
+    [
+        Finish,
+        CohortFinish,
+        Repair,
+        Resume,
+        Failover,
+        Review,
+        Tick,
+        Wake,
+        Drain,
+        Fail,
+        Maintain,
+        Expire,
+        Grow,
+        Retry,
+        Arrive,
+        Contend,
+    ]
 };
 
 /// From the top: 54 bits of time, 4 of kind, 38 of sequence and 32 of subject.

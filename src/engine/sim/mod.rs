@@ -5,6 +5,7 @@ mod billing;
 mod calendar;
 mod choices;
 mod close;
+mod cohort;
 mod conditions;
 mod contention;
 mod customers;
@@ -24,10 +25,12 @@ mod ledger;
 mod meter;
 mod observer;
 mod outages;
+mod packed;
 mod progress;
 mod same_instant;
 mod services;
 mod settling;
+mod sharing;
 mod spot;
 mod stop;
 mod stress;
@@ -45,10 +48,10 @@ pub(crate) use detail::{ReplicationDetail, detail};
 pub(crate) use future::{Future, TenantState};
 pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
-    BillItem, BillLine, BilledHours, CallerUse, CustomerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse,
-    TrafficUse, Uptime,
+    BillItem, BillLine, BilledHours, CallerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse, TrafficUse, Uptime,
 };
 pub(crate) use observer::{JobOutcome, JobRecord};
+pub(crate) use packed::Packed;
 pub(crate) use stop::Cancellation;
 pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
 pub(crate) use usage::MonthlyUsage;
@@ -227,8 +230,9 @@ impl<'a> Sim<'a> {
             EventKind::Repair | EventKind::Fail => self.change_health(subject, kind == EventKind::Fail),
             EventKind::Drain | EventKind::Maintain | EventKind::Resume => self.maintain(subject, kind),
             EventKind::Failover => self.fill_places(subject),
+            EventKind::CohortFinish => self.finish_in_cohort(next),
             EventKind::Contend => self.contend(),
-            EventKind::Review if !self.world.is_closed => self.review(),
+            EventKind::Review if !self.world.is_closed => self.review(subject.checked_sub(1)),
             EventKind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
             EventKind::Grow => self.grow_services(subject)?,
             EventKind::Wake => self.scheduler.wake(self.now, &mut self.world),
