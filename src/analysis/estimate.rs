@@ -10,7 +10,8 @@ use crate::units::{PlottingPosition, quantile};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The mean. For a ratio, the sum of its numerators over the sum of its denominators.
+    /// The mean, with the replications weighted to cancel their luck. For a ratio, the sum of its numerators over the sum
+    /// of its denominators.
     pub mean: f64,
     /// The lower end of the mean's 95% interval, which is only simulation noise.
     pub low: f64,
@@ -49,6 +50,8 @@ pub(crate) struct BadRuns {
 pub(crate) struct Sample {
     pub(crate) numerator: f64,
     pub(crate) denominator: f64,
+    /// The two again, as [`super::Weights`] gives them. Means and intervals go by these, and the spread by the two above.
+    pub(super) without_luck: (f64, f64),
 }
 
 impl Sample {
@@ -60,7 +63,12 @@ impl Sample {
     }
 
     pub(crate) const fn ratio(numerator: f64, denominator: f64) -> Self {
-        Self { numerator, denominator }
+        Self { numerator, denominator, without_luck: (numerator, denominator) }
+    }
+
+    /// As its replication gave it.
+    pub(crate) fn unweighted(self) -> Self {
+        Self::ratio(self.numerator, self.denominator)
     }
 
     pub(crate) fn value(self) -> Option<f64> {
@@ -72,39 +80,48 @@ impl Sample {
 struct Linearized {
     mean: f64,
     pulls: Vec<f64>,
+    /// The pulls on a plain mean, which keeps the replications' luck.
+    plain_pulls: Vec<f64>,
+}
+
+/// A ratio of sums, and the pull on it of each numerator and denominator.
+fn ratio_and_pulls(parts: impl ExactSizeIterator<Item = (f64, f64)> + Clone) -> Option<(f64, Vec<f64>)> {
+    let denominators: f64 = parts.clone().map(|part| part.1).sum();
+    let ratio = Sample::ratio(parts.clone().map(|part| part.0).sum(), denominators).value()?;
+    let scale = parts.len() as f64 / denominators;
+    Some((ratio, parts.map(|(numerator, denominator)| (numerator - ratio * denominator) * scale).collect()))
+}
+
+/// The variance of one replication's pull.
+fn variance(pulls: &[f64]) -> f64 {
+    pulls.iter().map(|pull| pull * pull).sum::<f64>() / (pulls.len() as f64 - 1.0).max(1.0)
 }
 
 impl Linearized {
     fn of(samples: &[Sample]) -> Option<Self> {
-        let total = |part: fn(&Sample) -> f64| samples.iter().map(part).sum::<f64>();
-        let denominators = total(|sample| sample.denominator);
         // Like samples give their own value, which a sum of them might miss by a rounding.
         if samples.iter().all(|sample| *sample == samples[0]) {
-            return Some(Self { mean: samples.first()?.value()?, pulls: vec![0.0; samples.len()] });
+            let pulls = vec![0.0; samples.len()];
+            return Some(Self { mean: samples.first()?.value()?, plain_pulls: pulls.clone(), pulls });
         }
-        let mean = Sample::ratio(total(|sample| sample.numerator), denominators).value()?;
-        let scale = samples.len() as f64 / denominators;
-        Some(Self {
-            mean,
-            pulls: samples.iter().map(|sample| (sample.numerator - mean * sample.denominator) * scale).collect(),
-        })
+        let (_, plain_pulls) = ratio_and_pulls(samples.iter().map(|sample| (sample.numerator, sample.denominator)))?;
+        let (mean, pulls) = ratio_and_pulls(samples.iter().map(|sample| sample.without_luck))?;
+        Some(Self { mean, pulls, plain_pulls })
     }
 
-    /// The variance of one replication's pull.
-    fn variance(&self) -> f64 {
-        self.pulls.iter().map(|pull| pull * pull).sum::<f64>() / (self.pulls.len() as f64 - 1.0).max(1.0)
-    }
-
+    /// However well luck explains the runs that were seen, one more might be unlike them. So the error is at least one
+    /// run's pull on a plain mean.
     fn standard_error(&self) -> f64 {
-        (self.variance() / self.pulls.len() as f64).sqrt()
+        let count = self.pulls.len() as f64;
+        (variance(&self.pulls).max(variance(&self.plain_pulls) / count) / count).sqrt()
     }
 
-    fn half_width(&self) -> f64 {
-        if self.variance() > 0.0 { t_975(self.pulls.len() - 1) * self.standard_error() } else { 0.0 }
+    fn half_width(&self, error: f64) -> f64 {
+        if error > 0.0 { t_975(self.pulls.len() - 1) * error } else { 0.0 }
     }
 
     fn estimate(&self, mut values: Vec<f64>) -> Estimate {
-        let half_width = self.half_width();
+        let half_width = self.half_width(self.standard_error());
         values.sort_unstable_by(f64::total_cmp);
         let percentile = |p| quantile(&values, p, PlottingPosition::Weibull).unwrap_or(self.mean);
         let mean = self.mean + 0.0;
@@ -147,29 +164,36 @@ impl Estimate {
         if size < 0.0 {
             return Some(estimate);
         }
-        let rarity = if size > 0.0 { (linearized.variance() / (size * size)).min(1.0) } else { 1.0 };
-        let worst_seen = linearized.pulls.iter().map(|pull| direction * pull).fold(0.0, f64::max);
+        let plain_variance = variance(&linearized.plain_pulls);
+        let rarity = if size > 0.0 { (plain_variance / (size * size)).min(1.0) } else { 1.0 };
+        let worst_seen = linearized.plain_pulls.iter().map(|pull| direction * pull).fold(0.0, f64::max);
         let stressed =
             bad_runs.stress_run.and_then(Sample::value).map_or(0.0, |value| direction * (value - estimate.mean));
         let stress_weight = BAD_RUN_SHARE_OF_STRESS * if bad_runs.always_matter { 1.0 } else { rarity };
         let one_more = (worst_seen * rarity).max(stressed * stress_weight) / samples.len() as f64;
-        let error = linearized.standard_error();
-        let for_few_runs = linearized.half_width() - Z_975 * error;
+        // A fit to a few bad runs says little of the next, so a figure that rests on them keeps a plain mean's error.
+        let error = linearized.standard_error().max(rarity * (plain_variance / samples.len() as f64).sqrt());
+        let half_width = linearized.half_width(error);
+        let for_few_runs = half_width - Z_975 * error;
         let reach = gamma_975(size + one_more, error * error + one_more * one_more) - size + for_few_runs;
-        let reach = reach.max(linearized.half_width());
+        let reach = reach.max(half_width);
         Some(match tail {
-            Tail::AboveZero => Self { high: estimate.mean + reach, ..estimate },
-            Tail::BelowOne => Self { low: estimate.mean - reach, ..estimate },
+            Tail::AboveZero => Self { low: estimate.mean - half_width, high: estimate.mean + reach, ..estimate },
+            Tail::BelowOne => Self { low: estimate.mean - reach, high: estimate.mean + half_width, ..estimate },
         })
     }
 
     /// `other` less `base`, where samples in the same place met the same random numbers.
     pub(crate) fn of_difference(base: &[Sample], other: &[Sample]) -> Option<Self> {
+        // Variants with other demand have other weights, which must not make a difference where no run has any.
+        let is_same = base.iter().map(|sample| sample.unweighted()).eq(other.iter().map(|sample| sample.unweighted()));
         let from = Linearized::of(base)?;
-        let to = Linearized::of(other)?;
-        let pulls = to.pulls.iter().zip(&from.pulls).map(|(to, from)| to - from).collect();
+        let to = Linearized::of(if is_same { base } else { other })?;
+        let less = |to: &[f64], from: &[f64]| to.iter().zip(from).map(|(to, from)| to - from).collect();
+        let pulls = less(&to.pulls, &from.pulls);
+        let plain_pulls = less(&to.plain_pulls, &from.plain_pulls);
         let values = other.iter().zip(base).filter_map(|(to, from)| Some(to.value()? - from.value()?)).collect();
-        Some(Linearized { mean: to.mean - from.mean, pulls }.estimate(values))
+        Some(Linearized { mean: to.mean - from.mean, pulls, plain_pulls }.estimate(values))
     }
 
     /// For a `factor` that is not negative.

@@ -18,6 +18,7 @@ mod size;
 mod span;
 mod study;
 mod warnings;
+mod weights;
 
 pub use compare::{Comparison, Difference, Variant};
 pub use estimate::Estimate;
@@ -39,3 +40,4 @@ pub use study::{Point, Sensitivity, SensitivityEnd, Study, StudyResult};
 pub(crate) use study::{Shard, ShardResult, number_and_unit, with_unit};
 pub(crate) use warnings::WarningKind;
 pub use warnings::{Severity, Warning};
+pub(crate) use weights::Weights;

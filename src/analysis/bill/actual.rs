@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{Basis, Forecast, Miss, Outturn, Variance};
 
+use crate::analysis::Weights;
 use crate::analysis::{Estimate, Run, RunResult, Runner, Sample, Warning, WarningKind};
 use crate::error::{Error, Key, Result};
 use crate::files::Files;
@@ -126,10 +127,11 @@ impl Actuals {
             Basis::Month { month } => vec![books.months[month as usize - 1]],
         });
         let stretches = stretches.collect::<Vec<_>>();
+        let weights = Weights::of_window(&run.ledgers);
         let scale = self.period() as f64 / length as f64;
         let outturn = |actual: f64, figure: fn(&Statement) -> Option<f64>| {
             let samples = stretches.iter().map(|statement| Some(Sample::plain(figure(statement)? * scale)));
-            let estimate = samples.collect::<Option<Vec<_>>>().and_then(|samples| Estimate::of(&samples));
+            let estimate = samples.collect::<Option<_>>().and_then(|samples| Estimate::of(&weights.apply(samples)));
             Outturn { actual, forecast: estimate.map(|estimate| Forecast::new(estimate, actual)) }
         };
         let ActualsFile { card_hours, revenue, cost, .. } = self.file;

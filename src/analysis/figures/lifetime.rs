@@ -2,9 +2,11 @@
 
 use super::metric::figures;
 use super::rows::{Bounds, Replications, Summarize};
+use crate::analysis::Weights;
 use crate::engine::sim::Ledger;
 use crate::finance::{Accounts, FinanceModel, Returns};
 use crate::scenario::Scenario;
+use crate::scenario::compiled::SimInput;
 use crate::units::months;
 
 figures! {
@@ -43,12 +45,14 @@ figures! {
 /// Nothing, if the run follows no planning period.
 pub(super) fn measure<T>(
     scenario: &Scenario,
+    sim_input: &SimInput,
     finance: &FinanceModel<'_>,
     ledgers: &[Ledger],
     summarize: Summarize<'_, T>,
 ) -> Option<Lifetime<T>> {
     let projection = finance.projection()?;
-    let all = Replications::of_each(ledgers.iter(), summarize).map(|ledger| {
+    let weights = Weights::of_lifetime(sim_input, projection.span.end, ledgers);
+    let all = Replications::of_each(ledgers.iter(), summarize).weighted(weights.into()).map(|ledger| {
         let trade = projection.months(ledger);
         (projection.returns(&trade), Accounts::by_year(&projection.accounts(&trade)))
     });

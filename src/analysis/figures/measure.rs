@@ -58,7 +58,7 @@ pub(crate) fn measure<T>(
     let kept_share = 1.0 - scenario.file.business.target_margin.0;
     let tenants = tenants(scenario, sim_input, &finance, &all);
     let pools = pools(sim_input, &finance, &all, kept_share);
-    let lifetime = super::lifetime::measure(scenario, &finance, ledgers, summarize);
+    let lifetime = super::lifetime::measure(scenario, sim_input, &finance, ledgers, summarize);
     let fleet_rows = all.map(|ledger| FleetRow::of(finance.books(ledger), sim_input));
     let rows = fleet_rows.by_reference();
     let tariffs = scenario.tariffs().enumerate().map(|(index, (name, _))| {
@@ -172,9 +172,8 @@ fn totals<T>(rows: &Replications<'_, &Statement, T>, kept_share: f64) -> Totals<
     let cost = |statement: &Statement| statement.cost.total();
     let owned = |statement: &Statement| statement.used.owned;
     let allocated = |statement: &Statement| statement.used.compute.allocated;
-    let sum = |value: &dyn Fn(&Statement) -> f64| rows.rows.iter().map(|row| value(row)).sum::<f64>();
     // One base for all replications makes the parts' means add up to the break-even's.
-    let base = sum(&cost) / sum(&owned).max(f64::MIN_POSITIVE);
+    let base = rows.sum(cost) / rows.sum(owned).max(f64::MIN_POSITIVE);
     let part = |bucket: fn(&Statement) -> f64| rows.ratio(|statement| base * bucket(statement), allocated);
     Totals {
         break_even: BreakEven {

@@ -1,5 +1,8 @@
 //! From one row a replication to a figure.
 
+use std::rc::Rc;
+
+use crate::analysis::Weights;
 use crate::analysis::estimate::{BadRuns, Estimate, Sample, Tail};
 use crate::engine::sim::Ledger;
 
@@ -43,26 +46,32 @@ pub(super) type Summarize<'a, T> = &'a dyn Fn(Bounds, Samples) -> T;
 pub(super) struct Replications<'a, R, T> {
     pub(super) rows: Vec<R>,
     stress_row: Option<R>,
+    weights: Rc<Weights>,
     summarize: Summarize<'a, T>,
 }
 
 impl<'a, 'l, T> Replications<'a, &'l Ledger, T> {
     pub(super) fn of(ledgers: &'l [Ledger], summarize: Summarize<'a, T>) -> Self {
         let stress_row = ledgers.iter().find_map(|ledger| ledger.stress_run.as_deref());
-        Self { rows: ledgers.iter().collect(), stress_row, summarize }
+        Self { rows: ledgers.iter().collect(), stress_row, weights: Weights::of_window(ledgers).into(), summarize }
     }
 }
 
 impl<'a, R, T> Replications<'a, R, T> {
     /// For figures that no stress run bears on.
     pub(super) fn of_each(rows: impl Iterator<Item = R>, summarize: Summarize<'a, T>) -> Self {
-        Self { rows: rows.collect(), stress_row: None, summarize }
+        Self { rows: rows.collect(), stress_row: None, weights: Rc::default(), summarize }
+    }
+
+    pub(super) fn weighted(self, weights: Rc<Weights>) -> Self {
+        Self { weights, ..self }
     }
 
     /// As [`Self::map`], for rows that cannot be copied.
     pub(super) fn borrow<'r, S>(&'r self, part: impl Fn(&'r R) -> S) -> Replications<'a, S, T> {
         let rows = self.rows.iter().map(&part).collect();
-        Replications { rows, stress_row: self.stress_row.as_ref().map(part), summarize: self.summarize }
+        let stress_row = self.stress_row.as_ref().map(part);
+        Replications { rows, stress_row, weights: Rc::clone(&self.weights), summarize: self.summarize }
     }
 
     pub(super) fn by_reference(&self) -> Replications<'a, &R, T> {
@@ -81,12 +90,18 @@ impl<'a, R: Copy, T> Replications<'a, R, T> {
 
     /// Takes a `dyn`, so that it is compiled once for a type of row and not once for each figure.
     fn summarize_by(&self, bounds: Bounds, sample: &dyn Fn(R) -> Sample) -> T {
-        let runs = self.rows.iter().copied().map(sample).collect();
-        (self.summarize)(bounds, Samples { runs, stress_run: self.stress_row.map(sample) })
+        self.of_samples(bounds, self.rows.iter().copied().map(sample).collect(), sample)
+    }
+
+    /// With the replications weighted as they are in every figure.
+    pub(super) fn sum(&self, value: impl Fn(R) -> f64) -> f64 {
+        self.weights.sum(self.rows.iter().copied().map(value))
     }
 
     /// A figure whose samples depend on each other, so that the caller makes them all at once.
     pub(super) fn of_samples(&self, bounds: Bounds, runs: Vec<Sample>, stress_run: impl Fn(R) -> Sample) -> T {
+        // A chance is reported as a count of runs, as in "a loss in 4% of runs".
+        let runs = if matches!(bounds, Bounds::Probability) { runs } else { self.weights.apply(runs) };
         (self.summarize)(bounds, Samples { runs, stress_run: self.stress_row.map(stress_run) })
     }
 

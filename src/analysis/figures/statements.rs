@@ -1,10 +1,12 @@
 //! The statements of each year and month of the planning period, and the cash flows that make up the NPV.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::rows::{Bounds, Replications};
+use crate::analysis::Weights;
 use crate::analysis::{Estimate, Run, Sample};
 use crate::finance::{Accounts, FinanceModel, FlowKind, HardwareFlow};
 use crate::units::{Micros, hours, months};
@@ -99,8 +101,9 @@ impl Statements {
         let mut flows = BTreeMap::<Micros, CashFlowRow>::from([(0, CashFlowRow::default())]);
         let mut is_priced = true;
         let mut by_month = Vec::new();
-        let weight = 1.0 / run.ledgers.len() as f64;
-        for ledger in run.ledgers.iter() {
+        let weights = Rc::new(Weights::of_lifetime(&run.sim_input, projection.span.end, &run.ledgers));
+        for (replication, ledger) in run.ledgers.iter().enumerate() {
+            let weight = weights.share(replication, run.ledgers.len());
             let trade = projection.months(ledger);
             projection.flows(&trade, &mut |flow| {
                 let row = flows.entry(flow.time).or_default();
@@ -117,18 +120,19 @@ impl Statements {
         let dated =
             |(time, row)| CashFlowRow { month: months(time), date: run.scenario.date_at(time).to_string(), ..row };
         Self {
-            years: statements(run, &by_year),
-            months: statements(run, &by_month),
+            years: statements(run, &by_year, &weights),
+            months: statements(run, &by_month, &weights),
             cash_flows: flows.into_iter().filter(|_| is_priced).map(dated).collect(),
         }
     }
 }
 
 /// `accounts` are by replication, and then in order of time.
-fn statements(run: &Run, accounts: &[Vec<Accounts>]) -> Vec<PeriodStatement> {
+fn statements(run: &Run, accounts: &[Vec<Accounts>], weights: &Rc<Weights>) -> Vec<PeriodStatement> {
     let holdings = run.scenario.holdings();
     let statement = |(index, first): (usize, &Accounts)| {
         let rows = Replications::of_each(accounts.iter().map(|all| &all[index]), &Bounds::estimate);
+        let rows = rows.weighted(Rc::clone(weights));
         let length_h = hours(first.span.end - first.span.start);
         let capital = first.capital;
         PeriodStatement {

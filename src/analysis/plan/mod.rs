@@ -80,7 +80,7 @@ impl Runner {
         let mut result = self.result(&run);
         self.add_years(&run, &mut result)?;
         result.warnings.retain(|warning| warning.kind != WarningKind::LaterTargetsMissed);
-        Ok(Trial { npvs: earnings.iter().map(|earnings| earnings.surplus()).collect(), run, result })
+        Ok(Trial { npvs: earnings.surpluses(), run, result })
     }
 }
 

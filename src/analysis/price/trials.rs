@@ -56,14 +56,12 @@ impl Trial {
             shortfall =
                 search.requirements.iter().map(|requirement| requirement.shortfall(&json)).fold(shortfall, f64::max);
         }
-        let surpluses: Vec<Sample> = earnings.iter().map(|earnings| earnings.surplus()).collect();
-        let runs = earnings.len() as f64;
         Some(Self {
             card,
             fleet,
-            surplus: surpluses.iter().map(|sample| sample.numerator).sum::<f64>() / runs,
-            revenue: earnings.iter().map(|earnings| earnings.revenue).sum::<f64>() / runs,
-            surpluses,
+            surplus: earnings.mean_surplus(),
+            revenue: earnings.mean_revenue(),
+            surpluses: earnings.surpluses(),
             utilization: result.figures.fleet.utilization.map_or(0.0, |share| share.mean),
             is_met,
             shortfall,

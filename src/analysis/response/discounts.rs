@@ -1,7 +1,7 @@
 //! What discounts give away and what they win: the same runs again, with everything sold at list.
 
 use crate::analysis::figures::DiscountEffect;
-use crate::analysis::{Estimate, Run, Runner, Sample};
+use crate::analysis::{Estimate, Run, Runner, Sample, Weights};
 use crate::error::Result;
 use crate::finance::Books;
 
@@ -16,13 +16,16 @@ impl Runner {
         let plain = run.paired(plain, usize::MAX);
         let window = self.without_stress_runs().window_input(&plain)?;
         let without: Vec<Books> = self.simulate(&plain, window)?.books().collect();
+        let weights = Weights::of_window(&run.ledgers);
         let paired = |sample: &dyn Fn(&Books, &Books) -> Sample| {
-            Estimate::of(&with.iter().zip(&without).map(|(with, without)| sample(with, without)).collect::<Vec<_>>())
+            Estimate::of(
+                &weights.apply(with.iter().zip(&without).map(|(with, without)| sample(with, without)).collect()),
+            )
         };
         let value = |books: &Books| books.fleet.sold.list_value.unwrap_or(0.0);
         let profits =
             |all: &[Books]| all.iter().map(|books| Sample::plain(books.fleet.profit().unwrap_or(0.0))).collect();
-        let [before, after]: [Vec<Sample>; 2] = [profits(&without), profits(&with)];
+        let [before, after]: [Vec<Sample>; 2] = [profits(&without), profits(&with)].map(|runs| weights.apply(runs));
         Ok(Some(DiscountEffect {
             given_away: paired(&|with, without| Sample::plain(split(with, without).0)),
             won_or_kept: paired(&|with, without| Sample::plain(split(with, without).1)),

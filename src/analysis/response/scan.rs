@@ -6,7 +6,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::earnings::{Earnings, Period};
+use super::earnings::Period;
 use crate::analysis::figures::PricePoint;
 use crate::analysis::{Estimate, Run, RunResult, Runner};
 use crate::engine::sim::Ledger;
@@ -69,7 +69,7 @@ pub(super) enum Detail {
 impl Probe {
     /// Nothing, if there is no list price or no cost.
     fn of(scale: f64, run: &Run, detail: Detail) -> Option<Self> {
-        let cover = |period| Earnings::cover(&run.earnings(period)?);
+        let cover = |period| run.earnings(period)?.cover();
         Some(Self {
             scale,
             covers: [cover(Period::Window)?, cover(run.planning_period())?],
@@ -94,7 +94,7 @@ impl ScanPoint {
             utilization: mean(|books| books.fleet.used.compute.allocated / books.fleet.used.owned),
             is_adequate: run.result().is_adequate(),
         };
-        let covers = [Period::Window, run.planning_period()].map(|period| Earnings::cover(&run.earnings(period)?));
+        let covers = [Period::Window, run.planning_period()].map(|period| run.earnings(period)?.cover());
         Self {
             in_window,
             planning_cover: covers[1].map_or(0.0, |cover| cover.mean),

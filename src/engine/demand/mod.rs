@@ -20,7 +20,7 @@ pub(crate) use forecast::{Basis, forecast};
 pub(crate) use in_progress::jobs_in_progress;
 pub(crate) use jobs::{JobStream, NewJob};
 pub(crate) use stream::{Random, Stream};
-pub(crate) use walk::{mean_drift, monthly_drift};
+pub(crate) use walk::{mean_drift, monthly_drift, monthly_strays};
 pub(crate) use wants::{Playback, Wants};
 
 use crate::scenario::compiled::{Pattern, SimInput};

@@ -76,12 +76,14 @@ impl<'a> Walk<'a> {
     /// Days of the window must be asked for in order.
     pub(super) fn factor(&mut self, day: i64) -> f64 {
         if self.known.0 != day {
-            self.known = (day, self.draw(day));
+            let (strayed, variance) = self.strayed(day);
+            self.known = (day, DriftInput::factor(strayed - variance / 2.0));
         }
         self.known.1
     }
 
-    fn draw(&mut self, day: i64) -> f64 {
+    /// How far the logarithm has strayed by noon of `day`, and the variance that this is expected to have.
+    fn strayed(&mut self, day: i64) -> (f64, f64) {
         while self.day < day {
             self.day += 1;
             self.walked += self.shocks.at(self.day);
@@ -96,7 +98,7 @@ impl<'a> Walk<'a> {
             + trend_sd * self.shocks.at(Once::Trend as i64);
         // A walk that is wilder than was thought is no more likely to fall, so this goes by the stated step.
         let variance = self.drift.step_sd.powi(2) * days + self.level_sd.powi(2) + trend_sd.powi(2);
-        DriftInput::factor(strayed - variance / 2.0)
+        (strayed, variance)
     }
 }
 
@@ -113,5 +115,25 @@ pub(crate) fn monthly_drift(pattern: &Pattern, draw: DemandDraw) -> impl Iterato
         let days = month * MONTH / DAY..(month + 1) * MONTH / DAY;
         let count = (days.end - days.start) as f64;
         walk.as_mut().map_or(1.0, |walk| days.map(|day| walk.factor(day)).sum::<f64>() / count)
+    })
+}
+
+/// How far drift has taken a tenant's demand by the middle of a month.
+#[derive(Clone, Copy)]
+pub(crate) struct Stray {
+    /// Its mean is exactly zero.
+    pub(crate) logarithm: f64,
+    /// Its mean is exactly 1, since it has no limit. Where the step is in doubt that would not hold, so it is just 1.
+    pub(crate) factor: f64,
+}
+
+/// One for each month from the opening, without end.
+pub(crate) fn monthly_strays(pattern: &Pattern, draw: DemandDraw) -> impl Iterator<Item = Stray> {
+    let mut walk = Walk::new(pattern, draw);
+    (0..).map(move |month: i64| {
+        let Some(walk) = &mut walk else { return Stray { logarithm: 0.0, factor: 1.0 } };
+        let (logarithm, variance) = walk.strayed((month * MONTH + MONTH / 2) / DAY);
+        let factor = if walk.drift.step_error_sd > 0.0 { 1.0 } else { libm::exp(logarithm - variance / 2.0) };
+        Stray { logarithm, factor }
     })
 }

@@ -57,6 +57,7 @@ impl Sim<'_> {
         let nodes_down = self.world.meter.nodes_down.iter_mut().map(|levels| levels.close(input.horizon)).collect();
         Ledger {
             demand_factor: self.conditions.demand_factor * self.conditions.drift_factor,
+            luck: Default::default(),
             pools,
             accounts,
             tenants: Packed::default(),

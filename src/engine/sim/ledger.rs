@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Packed;
+use super::luck::WindowLuck;
 use crate::engine::scheduler::WaitCause;
 use crate::scenario::serving::Prompt;
 
@@ -10,6 +11,8 @@ use crate::scenario::serving::Prompt;
 pub(crate) struct Ledger {
     /// What forecast error and drift multiplied all demand by, on average over the window.
     pub(crate) demand_factor: f64,
+    /// All zero in a later window, and in the stress run.
+    pub(crate) luck: WindowLuck,
     pub(crate) pools: Vec<PoolUse>,
     pub(crate) accounts: Packed<AccountUse>,
     pub(crate) tenants: Packed<TenantUse>,

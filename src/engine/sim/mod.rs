@@ -22,6 +22,7 @@ mod job_progress;
 mod job_state;
 mod jobs;
 mod ledger;
+mod luck;
 mod meter;
 mod observer;
 mod outages;
@@ -50,6 +51,7 @@ pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
     BillItem, BillLine, BilledHours, CallerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse, TrafficUse, Uptime,
 };
+pub(crate) use luck::LifetimeLuck;
 pub(crate) use observer::{JobOutcome, JobRecord};
 pub(crate) use packed::Packed;
 pub(crate) use stop::Cancellation;
@@ -87,7 +89,9 @@ pub(crate) fn replicate(
 ) -> Result<Ledger> {
     let mut ledger = Ledger { replication, ..Ledger::default() };
     if !input.later.as_ref().is_some_and(|later| later.skips_own_window) {
-        ledger = Sim::settled(input, &policies.own, Conditions::of_replication(input, replication), stop)?.close()?;
+        let conditions = Conditions::of_replication(input, replication);
+        let luck = luck::WindowLuck::of(input, &conditions);
+        ledger = Ledger { luck, ..Sim::settled(input, &policies.own, conditions, stop)?.close()? };
         if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
             ledger.stress_run = stress::stress_run(input, &policies.own, &ledger, stop).map(Box::new);
             stop.check()?;

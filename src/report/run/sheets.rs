@@ -1,5 +1,6 @@
 //! The CSV files of a run.
 
+use crate::analysis::Weights;
 use crate::analysis::{Estimate, Run, RunResult};
 use crate::engine::sim::{HourlyUse, JobOutcome, JobRecord, TrafficHour};
 use crate::report::document::Document;
@@ -35,9 +36,11 @@ pub(super) fn attach_all(document: &mut Document, report: &RunReport<'_>) {
 fn replications(run: &Run) -> Sheet {
     let samples = run.samples();
     let mut sheet = Sheet::new();
-    sheet.text("replication").texts(&samples.keys().collect::<Vec<_>>()).end_row();
+    sheet.text("replication").texts(&samples.keys().collect::<Vec<_>>()).text("weight").end_row();
+    let weights = Weights::of_window(&run.ledgers);
     for index in 0..run.ledgers.len() {
-        sheet.integer(index as i64 + 1).numbers(samples.values().map(|figure| figure[index].value())).end_row();
+        sheet.integer(index as i64 + 1).numbers(samples.values().map(|figure| figure[index].value()));
+        sheet.numbers([weights.share(index, run.ledgers.len())]).end_row();
     }
     sheet
 }

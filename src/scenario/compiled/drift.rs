@@ -74,6 +74,14 @@ impl DriftInput {
         libm::exp(logarithm).min(MAX_FACTOR)
     }
 
+    /// Whether the factor has a mean of 1 up to `day`. It has not if the step is in doubt, or if the limit is within reach.
+    pub(crate) fn has_mean_of_one(&self, day: i64) -> bool {
+        const OUT_OF_REACH_SDS: f64 = 5.0;
+        let trend_sd = self.trend_sd_per_day * self.days_of_trend(day);
+        let variance = self.step_sd.powi(2) * self.days_walked(day) + self.level_sd.powi(2) + trend_sd.powi(2);
+        self.step_error_sd == 0.0 && OUT_OF_REACH_SDS * variance.sqrt() < libm::log(MAX_FACTOR)
+    }
+
     /// The days for which the walk has gone on, by noon of `day`.
     pub(crate) fn days_walked(&self, day: i64) -> f64 {
         ((day - self.first_day) as f64 + 0.5).max(0.0)
