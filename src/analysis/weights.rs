@@ -66,17 +66,14 @@ impl Weights {
         Self::default()
     }
 
-    /// One replication's weight, as a share of all `count`.
-    pub(crate) fn share(&self, replication: usize, count: usize) -> f64 {
-        self.weights.get(replication).copied().unwrap_or(1.0 / count as f64)
+    /// One replication's weight, where the mean weight is 1.
+    pub(crate) fn relative(&self, replication: usize) -> f64 {
+        self.weights.get(replication).map_or(1.0, |weight| weight * self.weights.len() as f64)
     }
 
     /// The weighted sum of one value a replication, scaled as a plain sum would be.
     pub(crate) fn sum(&self, values: impl Iterator<Item = f64>) -> f64 {
-        match self.weights.len() {
-            0 => values.sum(),
-            count => count as f64 * values.zip(&self.weights).map(|(value, weight)| value * weight).sum::<f64>(),
-        }
+        values.enumerate().map(|(replication, value)| value * self.relative(replication)).sum()
     }
 
     /// Gives each of one figure's samples its value with luck taken out.
@@ -203,6 +200,6 @@ mod tests {
     #[test]
     fn runs_that_were_all_lucky_keep_equal_weights() {
         let all_lucky = normals(1, 30).into_iter().map(f64::abs).collect();
-        assert_eq!(Weights::cancelling(vec![all_lucky]).share(3, 30), 1.0 / 30.0);
+        assert_eq!(Weights::cancelling(vec![all_lucky]).relative(3), 1.0);
     }
 }

@@ -103,7 +103,7 @@ impl Statements {
         let mut by_month = Vec::new();
         let weights = Rc::new(Weights::of_lifetime(&run.sim_input, projection.span.end, &run.ledgers));
         for (replication, ledger) in run.ledgers.iter().enumerate() {
-            let weight = weights.share(replication, run.ledgers.len());
+            let weight = weights.relative(replication) / run.ledgers.len() as f64;
             let trade = projection.months(ledger);
             projection.flows(&trade, &mut |flow| {
                 let row = flows.entry(flow.time).or_default();

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::growing_queue::has_growing_queue;
 use super::targets::{holds, is_floor, limits, shortfall};
 use super::{Run, RunResult};
+use crate::analysis::Weights;
 use crate::analysis::figures::{P50_FIRST_TOKEN, P99_FIRST_TOKEN, Statements, TARGET_KEYS, service_samples};
 use crate::analysis::{Progress, Runner, Sample, Warning, WarningKind};
 use crate::engine::sim::Ledger;
@@ -77,25 +78,29 @@ impl PooledService {
                 }
             }
         }
-        pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), own_h);
+        // With the window's own weights, a year in which nothing changes gets the window's verdict.
+        pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), &Weights::of_window(ledgers), own_h);
         for (index, (window, stands_for_h)) in later.windows.iter().zip(later_h).enumerate() {
             pooled.add_window(
                 window,
                 &ledgers.iter().map(|ledger| &ledger.later[index]).collect::<Vec<_>>(),
+                &Weights::default(),
                 stands_for_h,
             );
         }
         pooled
     }
 
-    fn add_window(&mut self, input: &SimInput, ledgers: &[&Ledger], stands_for_h: f64) {
+    fn add_window(&mut self, input: &SimInput, ledgers: &[&Ledger], weights: &Weights, stands_for_h: f64) {
         for (tenant, sums) in self.0.iter_mut().enumerate().filter(|_| stands_for_h > 0.0) {
             let figures = sums.figures.iter_mut().zip(service_samples(input, ledgers, tenant));
             for ((sum, samples), key) in figures.zip(TARGET_KEYS) {
                 // A percentile is one value a window, and the rest are counts that grow with its length.
                 let is_percentile = matches!(key, "p99_wait_s" | P50_FIRST_TOKEN | P99_FIRST_TOKEN);
                 let times = if is_percentile { stands_for_h } else { stands_for_h / hours(input.horizon) };
-                samples.into_iter().for_each(|sample| add(sum, sample, times));
+                for (replication, &sample) in samples.iter().enumerate() {
+                    add(sum, sample, times * weights.relative(replication));
+                }
             }
             for &ledger in ledgers {
                 let grew =

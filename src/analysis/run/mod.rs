@@ -241,6 +241,10 @@ impl Run {
         result
     }
 
+    pub(in crate::analysis) fn has_growing_queue(&self) -> bool {
+        (0..self.sim_input.tenants.len()).any(|tenant| has_growing_queue(&self.ledgers, tenant))
+    }
+
     /// A variant of its scenario, set to meet the same demand in its first `replications`.
     pub(in crate::analysis) fn paired(&self, mut variant: Scenario, replications: usize) -> Scenario {
         variant.file.run.fix_warmup(self.sim_input.warmup);

@@ -80,7 +80,7 @@ pub(super) fn shortfall(key: &str, value: f64, limit: f64) -> f64 {
 }
 
 /// Whether a value of the figure with this key is within its limit.
-pub(super) fn holds(key: &str, value: f64, limit: f64) -> bool {
+pub(in crate::analysis) fn holds(key: &str, value: f64, limit: f64) -> bool {
     (if is_floor(key) { limit - value } else { value - limit }) <= 1e-12
 }
 

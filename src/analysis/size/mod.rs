@@ -3,6 +3,7 @@
 mod cost;
 mod fleet;
 mod safety;
+mod screening;
 mod search;
 mod substitution;
 
@@ -92,6 +93,8 @@ pub struct Trial {
     pub nodes: u64,
     /// Whether it met every target with no growing queue.
     pub is_adequate: bool,
+    /// The replications that it had. One that clearly misses a target is dropped after its first few.
+    pub replications: u32,
     /// The fleet's `cost.total`.
     pub cost: Option<Estimate>,
     /// The fleet's `break_even.per_card_hour`.
@@ -140,7 +143,7 @@ impl Runner {
         let mut search = Search::new(self, scenario, false);
         let written = Fleet::of(scenario);
         let found = search.cheapest()?;
-        search.is_adequate(&written)?;
+        search.run_in_full(&written)?;
         let current = search.tried(&written).map(|tried| self.with_later_years(tried.run.clone())).transpose()?;
         let mut result = SizeResult {
             format: FORMAT,
@@ -203,8 +206,16 @@ impl Runner {
                 return Ok(Some(from.clone()));
             }
             let scenario = from.scenario.with(&changes)?;
-            let mut search = Search::new(self, &scenario, is_fluid);
-            Ok(search.fit_nodes(Fleet::of(&scenario))?.map(|fleet| search.run(&fleet)))
+            let mut search = Search::new(self, &scenario, is_fluid).screening_against(from);
+            let mut start = Fleet::of(&scenario);
+            // Being fluid changes what a fleet costs only if it then does with fewer nodes.
+            if let (true, [], &[nodes]) = (is_fluid, &changes[..], &start.nodes[..]) {
+                start = start.with_nodes(0, nodes.saturating_sub(1));
+                if nodes <= 1 || !search.is_adequate(&start)? {
+                    return Ok(Some(from.clone()));
+                }
+            }
+            Ok(search.fit_nodes(start)?.map(|fleet| search.run(&fleet)))
         };
         let no_failures = resize(&no_spares, false)?;
         // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::Trial;
 use super::cost::mean;
 use super::fleet::{Fleet, NodePrice};
+use super::screening::Reference;
 use crate::analysis::figures::{Causes, TenantFigures};
 use crate::analysis::{Run, RunResult, Runner};
 use crate::error::{Key, Result};
@@ -19,6 +20,14 @@ pub(super) const MAX_GROWTH: u32 = 256;
 pub(super) struct Tried {
     pub(super) run: Run,
     pub(super) result: RunResult,
+    /// Whether its first replications missed a target so clearly that the rest were not run.
+    is_dropped: bool,
+}
+
+impl Tried {
+    fn is_adequate(&self) -> bool {
+        !self.is_dropped && self.result.is_adequate()
+    }
 }
 
 pub(super) struct Found {
@@ -28,18 +37,28 @@ pub(super) struct Found {
 }
 
 pub(super) struct Search<'a> {
-    runner: &'a Runner,
+    pub(super) runner: &'a Runner,
     pub(super) scenario: &'a Scenario,
     is_fluid: bool,
     /// By pool, from the first fleet that is run.
     pub(super) prices: Vec<NodePrice>,
     /// `None` for a fleet that cannot hold some job, or is past a limit.
     pub(super) tried: BTreeMap<Fleet, Option<Tried>>,
+    /// The replications that each fleet has had so far.
+    pub(super) begun: BTreeMap<Fleet, Run>,
+    /// From a like scenario, to screen fleets against until one of this search is adequate.
+    pub(super) outside_reference: Option<Reference>,
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(runner: &'a Runner, scenario: &'a Scenario, is_fluid: bool) -> Self {
-        Self { runner, scenario, is_fluid, prices: Vec::new(), tried: BTreeMap::new() }
+        let (tried, begun) = Default::default();
+        Self { runner, scenario, is_fluid, prices: Vec::new(), tried, begun, outside_reference: None }
+    }
+
+    /// `adequate` is a run of a scenario with the same demand.
+    pub(super) fn screening_against(self, adequate: &Run) -> Self {
+        Self { outside_reference: Some(Reference { run: adequate.clone(), result: adequate.result() }), ..self }
     }
 
     pub(super) fn cheapest(&mut self) -> Result<Option<Found>> {
@@ -68,15 +87,19 @@ impl<'a> Search<'a> {
     /// The fewest nodes with none held back.
     pub(super) fn without_spares(&mut self, fleet: &Fleet) -> Result<Option<Fleet>> {
         let pools = 0..fleet.nodes.len();
-        self.fit_nodes(Fleet {
-            nodes: pools.clone().map(|pool| fleet.owned(pool)).collect(),
-            spares: vec![0; pools.len()],
-        })
+        let all_at_work =
+            Fleet { nodes: pools.clone().map(|pool| fleet.owned(pool)).collect(), spares: vec![0; pools.len()] };
+        let has_adequate = self.adequate_fleets().any(|other| other.spares == all_at_work.spares);
+        self.fit_nodes(if has_adequate { self.cheapest_like(&all_at_work) } else { all_at_work })
     }
 
     /// The cheapest nodes in service, searching from `start` and keeping its spares.
     pub(super) fn fit_nodes(&mut self, start: Fleet) -> Result<Option<Fleet>> {
-        let Some(mut fleet) = self.grow(start)? else { return Ok(None) };
+        let is_guessed = self.outside_reference.is_some() && start.nodes.len() == 1;
+        let guess = if is_guessed { self.likely_fewest(&start, 0, 0)? } else { None };
+        let Some(mut fleet) = self.grow(guess.map_or(start.clone(), |nodes| start.with_nodes(0, nodes)))? else {
+            return Ok(None);
+        };
         let mut pools: Vec<usize> = (0..fleet.nodes.len()).collect();
         let price = |pool: usize| self.prices[pool].of_one_more(fleet.owned(pool));
         pools.sort_descending(|&pool| price(pool));
@@ -141,7 +164,9 @@ impl<'a> Search<'a> {
         let mut fleet = start.clone();
         let mut step = 1.0 / 32.0;
         while !self.is_adequate(&fleet)? {
-            if step > f64::from(MAX_GROWTH) || self.tried(&fleet).is_none_or(|tried| !is_short_of_room(&tried.result)) {
+            if step > f64::from(MAX_GROWTH)
+                || self.tried(&fleet).is_none_or(|tried| !tried.is_dropped && !is_short_of_room(&tried.result))
+            {
                 return Ok(None);
             }
             (fleet, step) = (scaled(&start, 1.0 + step), step * 2.0);
@@ -149,21 +174,32 @@ impl<'a> Search<'a> {
         Ok(Some(fleet))
     }
 
-    /// Takes from one pool of an adequate fleet all that it can: by ever larger steps, then by halves.
+    /// Takes from one pool of an adequate fleet all that it can. From the likeliest number of nodes it goes by ever
+    /// larger steps, and then by halves.
     pub(super) fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
         let mut enough = fleet.nodes[pool];
         let mut too_few = self.known_too_few(&fleet, pool).min(enough.saturating_sub(1));
-        let is_near_the_line = self.tried.contains_key(&fleet.with_nodes(pool, too_few));
-        let mut step = if is_near_the_line { u32::MAX } else { (enough / 64).max(1) };
+        let likely = self.likely_fewest(&fleet, pool, too_few)?;
+        let mut step = if likely.is_some() { 1 } else { self.first_step(&fleet, pool, too_few) };
+        let mut goes_down = true;
+        if let Some(nodes) = likely.filter(|&nodes| nodes < enough) {
+            goes_down = self.is_adequate(&fleet.with_nodes(pool, nodes))?;
+            *(if goes_down { &mut enough } else { &mut too_few }) = nodes;
+        }
         while enough - too_few > 1 {
-            let nodes = enough - step.min((enough - too_few) / 2);
-            if self.is_adequate(&fleet.with_nodes(pool, nodes))? {
-                (enough, step) = (nodes, step.saturating_mul(2));
-            } else {
-                (too_few, step) = (nodes, u32::MAX);
-            }
+            let stride = step.min((enough - too_few) / 2);
+            let nodes = if goes_down { enough - stride } else { too_few + stride };
+            let is_adequate = self.is_adequate(&fleet.with_nodes(pool, nodes))?;
+            *(if is_adequate { &mut enough } else { &mut too_few }) = nodes;
+            step = if is_adequate == goes_down { step.saturating_mul(2) } else { u32::MAX };
         }
         Ok(fleet.with_nodes(pool, enough))
+    }
+
+    /// How many nodes to take from `fleet` first. Where `too_few` was itself tried, the line is near, and halving is best.
+    pub(super) fn first_step(&self, fleet: &Fleet, pool: usize, too_few: u32) -> u32 {
+        let is_near_the_line = self.tried.contains_key(&fleet.with_nodes(pool, too_few));
+        if is_near_the_line { u32::MAX } else { (fleet.nodes[pool] / 24).max(1) }
     }
 
     /// The most nodes of `pool` that are known not to be enough beside the rest of `fleet`.
@@ -171,7 +207,7 @@ impl<'a> Search<'a> {
         let rest = fleet.with_nodes(pool, 0);
         // A fleet that could not be run may have been too large, so it says nothing of smaller ones.
         let failed = self.tried.iter().filter(|(other, tried)| match tried {
-            Some(tried) => !tried.result.is_adequate() && other.covers(&rest),
+            Some(tried) => !tried.is_adequate() && other.covers(&rest),
             None => other.with_nodes(pool, 0) == rest && other.nodes[pool] < fleet.nodes[pool],
         });
         failed.map(|(other, _)| other.nodes[pool]).max().unwrap_or(0)
@@ -192,20 +228,31 @@ impl<'a> Search<'a> {
 
     pub(super) fn is_adequate(&mut self, fleet: &Fleet) -> Result<bool> {
         if !self.tried.contains_key(fleet) {
-            let run = self
-                .compile(fleet)
-                .ok()
-                .map(|(scenario, sim_input)| self.runner.simulate(&scenario, sim_input))
-                .transpose()?;
-            if let Some(run) = run.as_ref().filter(|_| self.prices.is_empty()) {
-                self.prices = NodePrice::all(self.scenario, &run.sim_input);
+            match self.clear_miss(fleet)? {
+                Some(run) => self.keep(fleet, Some(run), true),
+                None => self.run_in_full(fleet)?,
             }
-            self.tried.insert(fleet.clone(), run.map(|run| Tried { result: run.result(), run }));
         }
         Ok(is_adequate(&self.tried[fleet]))
     }
 
-    fn compile(&self, fleet: &Fleet) -> Result<(Scenario, SimInput)> {
+    /// Gives a fleet all its replications, even if it was dropped.
+    pub(super) fn run_in_full(&mut self, fleet: &Fleet) -> Result<()> {
+        if self.tried(fleet).is_none_or(|tried| tried.is_dropped) {
+            let run = self.first_runs(fleet, self.scenario.file.run.replications)?;
+            self.keep(fleet, run, false);
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, fleet: &Fleet, run: Option<Run>, is_dropped: bool) {
+        if let Some(run) = run.as_ref().filter(|_| self.prices.is_empty()) {
+            self.prices = NodePrice::all(self.scenario, &run.sim_input);
+        }
+        self.tried.insert(fleet.clone(), run.map(|run| Tried { result: run.result(), run, is_dropped }));
+    }
+
+    pub(super) fn compile(&self, fleet: &Fleet) -> Result<(Scenario, SimInput)> {
         let scenario = match *fleet == Fleet::of(self.scenario) {
             true => self.scenario.clone(),
             false => self.scenario.with(&self.overrides(fleet))?,
@@ -237,11 +284,13 @@ impl<'a> Search<'a> {
 
     pub(super) fn trials(&self) -> Vec<Trial> {
         let trial = |(fleet, tried): (&Fleet, &Option<Tried>)| {
-            let totals = &tried.as_ref()?.result.figures.fleet;
+            let Tried { run, result, .. } = tried.as_ref()?;
+            let totals = &result.figures.fleet;
             Some(Trial {
                 set: self.overrides(fleet),
                 nodes: (0..fleet.nodes.len()).map(|pool| u64::from(fleet.owned(pool))).sum(),
                 is_adequate: is_adequate(tried),
+                replications: run.ledgers.len() as u32,
                 cost: totals.cost.total,
                 break_even: totals.break_even.per_card_hour,
             })
@@ -265,7 +314,7 @@ impl<'a> Search<'a> {
 }
 
 pub(super) fn is_adequate(tried: &Option<Tried>) -> bool {
-    tried.as_ref().is_some_and(|tried| tried.result.is_adequate())
+    tried.as_ref().is_some_and(Tried::is_adequate)
 }
 
 /// Whether more nodes could help: someone who is let down has waited or been refused for want of them.

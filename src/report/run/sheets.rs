@@ -40,7 +40,7 @@ fn replications(run: &Run) -> Sheet {
     let weights = Weights::of_window(&run.ledgers);
     for index in 0..run.ledgers.len() {
         sheet.integer(index as i64 + 1).numbers(samples.values().map(|figure| figure[index].value()));
-        sheet.numbers([weights.share(index, run.ledgers.len())]).end_row();
+        sheet.numbers([weights.relative(index)]).end_row();
     }
     sheet
 }
