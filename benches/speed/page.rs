@@ -1,6 +1,6 @@
 //! How soon the page's server answers a slider.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::TcpStream;
 use std::process::Stdio;
 use std::time::Instant;
@@ -16,6 +16,8 @@ pub(crate) fn page() {
     let printed: Value = printed.into_iter().next().and_then(Result::ok).expect("it prints its address");
     let address = printed["url"].as_str().unwrap_or_default().trim_start_matches("http://").trim_end_matches('/');
 
+    // A visitor sees the scenario as written first, and each later answer is compared with that.
+    answer_times_s(address, json!({}));
     // Each size is new to the server, so none is remembered.
     let times =
         [60, 61, 63, 64, 65].map(|nodes| answer_times_s(address, json!({ "pools.main.nodes": nodes.to_string() })));
@@ -31,14 +33,24 @@ pub(crate) fn page() {
     server.kill().and_then(|()| server.wait()).expect("it ends");
 }
 
+fn ask(address: &str, kind: &str, request: &Value) -> Value {
+    let body = request.to_string();
+    let mut stream = TcpStream::connect(address).expect("it listens");
+    let head = format!("POST /ask/{kind} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {}", body.len());
+    stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).expect("it reads");
+    let response = std::io::read_to_string(stream).expect("it answers");
+    response.split_once("\r\n\r\n").and_then(|(_, body)| serde_json::from_str(body).ok()).expect("it answers in JSON")
+}
+
 /// Until the first draft, and until the whole.
 fn answer_times_s(address: &str, settings: Value) -> [f64; 2] {
-    let body = json!({ "settings": settings }).to_string();
+    let mut question =
+        json!({ "now": { "source": ask(address, "start", &Value::Null)["source"], "settings": settings } });
     let start = Instant::now();
-    let head = format!("Host: {address}\r\nContent-Type: application/json\r\nContent-Length: {}", body.len());
-    let mut stream = TcpStream::connect(address).expect("it listens");
-    stream.write_all(format!("POST /answer HTTP/1.0\r\n{head}\r\n\r\n{body}").as_bytes()).expect("it reads");
-    let drafts = BufReader::new(stream).lines().map_while(Result::ok).filter(|line| line.contains("\"is_final\""));
-    let times: Vec<f64> = drafts.map(|_| start.elapsed().as_secs_f64()).collect();
-    [times.first(), times.last()].map(|time| *time.expect("it answers"))
+    let mut times = Vec::new();
+    while question.get("runs") != Some(&Value::Null) {
+        question["runs"] = ask(address, "answer", &question)["next_runs"].take();
+        times.push(start.elapsed().as_secs_f64());
+    }
+    [times[0], times[times.len() - 1]]
 }

@@ -10,16 +10,16 @@ use crate::units::{PlottingPosition, quantile};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The mean, with the replications weighted to cancel their luck. For a ratio, the sum of its numerators over the sum
+    /// The mean, with the runs weighted to cancel their luck. For a ratio, the sum of its numerators over the sum
     /// of its denominators.
     pub mean: f64,
     /// The lower end of the mean's 95% interval, which is only simulation noise.
     pub low: f64,
     /// The upper end of that interval.
     pub high: f64,
-    /// A new replication falls below this one time in twenty. The spread from here to `p95` is the user's risk.
+    /// A new run falls below this one time in twenty. The range from here to `p95` is your risk.
     pub p05: f64,
-    /// A new replication falls above this one time in twenty.
+    /// A new run falls above this one time in twenty.
     pub p95: f64,
 }
 

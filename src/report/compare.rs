@@ -171,17 +171,17 @@ pub(super) fn real_differences(comparison: &Comparison, variant: &Variant) -> St
             Significance::Real if is_too_small_to_show(path) => "moves too little to show".to_owned(),
             Significance::Real => {
                 let size = figure(path, currency(comparison), mean.abs());
-                format!("really {} by {size}", if mean > 0.0 { "rises" } else { "falls" })
+                format!("{} by {size}, which is real", if mean > 0.0 { "rises" } else { "falls" })
             }
             Significance::Same => "stays the same".to_owned(),
             Significance::Noise => "moves by no more than simulation noise".to_owned(),
         };
         sentences.push(format!("{} {movement}.", label(path)));
     }
-    for (direction, sign) in [("higher", 1.0), ("lower", -1.0)] {
+    for (direction, sign) in [("Higher", 1.0), ("Lower", -1.0)] {
         let real = others.iter().filter(|(_, difference)| difference.estimate.mean * sign > 0.0);
         let names: Vec<String> = real.map(|(path, _)| uncapitalized(label(path))).collect();
-        sentences.extend((!names.is_empty()).then(|| format!("Really {direction}: {}.", in_words(names))));
+        sentences.extend((!names.is_empty()).then(|| format!("{direction} by more than noise: {}.", in_words(names))));
     }
     sentences.join(" ")
 }

@@ -93,7 +93,8 @@ fn cost_of_safety(safety: &Safety, sized: &RunResult) -> String {
     let [cost, per_card_hour] = [safety.cost, safety.per_card_hour].map(|rise| shown(rise, |rise| cash(sized, rise)));
     format!(
         "Meeting the targets in {wanted} of runs takes {}, which adds {cost} over {} and {per_card_hour} to the \
-         break-even. A fleet that meets them only on average does so in {} of runs.",
+         break-even. A fleet that meets them only on average does so in {} of runs. To be safe, the search counts \
+         one further run as a miss.",
         counted(safety.nodes as f64, "more node"),
         horizon(sized),
         shown(safety.futures_met_without, percent)

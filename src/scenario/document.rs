@@ -95,6 +95,12 @@ impl TomlDocument {
         &self.table
     }
 
+    /// Whether it is a file for `cardhour tokens`, and not a fleet's scenario.
+    pub(crate) fn is_a_buyers(&self) -> bool {
+        !self.table.contains_key("pools")
+            && ["traffic", "server", "apis"].iter().any(|key| self.table.contains_key(*key))
+    }
+
     /// What the file itself gives for `key`.
     pub(crate) fn before_overrides(&self, key: &Key) -> Option<&Value> {
         let (first, rest) = key.0.split_first()?;

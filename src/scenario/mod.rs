@@ -274,6 +274,10 @@ impl Scenario {
         if document.table().get("scenario").is_some_and(toml::Value::is_str) {
             let error = Error::new("this is a study, not a scenario").help("give it to `cardhour study`");
             return Err(document.locate(error));
+        } else if document.is_a_buyers() {
+            let error =
+                Error::new("this is a buyer's file, not a fleet's scenario").help("give it to `cardhour tokens`");
+            return Err(document.locate(error));
         }
         let mut scenario = Self {
             file: document.deserialize()?,

@@ -155,3 +155,29 @@ fn a_precision_out_of_reach_stops_with_a_warning() {
     let result = Runner::new().run_to_precision(&scenario(LOSS_MODEL, ""), 1e-6).unwrap();
     assert!(warns(&result.warnings, "precision_not_reached"));
 }
+
+#[test]
+fn weighting_cuts_the_noise_of_an_uncertain_forecast_and_still_holds_the_truth() {
+    const SEEDS: u32 = 200;
+    // Erlang's formula, averaged over a lognormal load with a mean of 5 and a deviation of 20%.
+    let sigma = 0.04_f64.ln_1p().sqrt();
+    let busy_at = |z: f64| {
+        let load = 5.0 * (sigma * (z - sigma / 2.0)).exp();
+        load * (1.0 - erlang_b(8, load)) * (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt()
+    };
+    let truth = 8.0 * 2.0 / (-600..=600).map(|step| busy_at(f64::from(step) / 100.0) / 100.0).sum::<f64>();
+    for replications in [20, 50] {
+        let changes = format!("run.forecast_error=20%; run.horizon=60h; run.replications={replications}");
+        let price = |seed| figure(&run(LOSS_MODEL, &format!("{changes}; run.seed={seed}")), "break_even.per_card_hour");
+        let prices: Vec<Estimate> = (0..SEEDS).map(price).collect();
+        let mean = |of: &dyn Fn(&Estimate) -> f64| prices.iter().map(of).sum::<f64>() / f64::from(SEEDS);
+        let coverage = mean(&|price| f64::from((price.low..=price.high).contains(&truth)));
+        let error = mean(&|price| (price.mean - truth).powi(2)).sqrt();
+        let plain_error = mean(&|price| price.p95 - price.p05) / 3.29 / f64::from(replications).sqrt();
+        println!(
+            "{replications} runs: {coverage} hold it, and the error is {:.2} of a plain mean's",
+            error / plain_error
+        );
+        assert!(coverage >= 0.92 && error < 0.35 * plain_error, "{coverage}, {error} against {plain_error}");
+    }
+}

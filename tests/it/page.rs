@@ -373,7 +373,7 @@ fn a_change_too_small_to_show_is_not_called_real() {
     let answer = served.answer(json!({ "pools.main.cost.rent_per_card_hour": "2.000001" }));
     let panels = answer["panels"].to_string();
     assert!(panels.contains("none to speak of") && panels.contains("too small to show"), "{panels}");
-    assert!(!panels.contains("Real:") && !panels.contains("really"), "{panels}");
+    assert!(!panels.contains("Real:") && !panels.contains("which is real"), "{panels}");
 }
 
 #[test]

@@ -164,3 +164,14 @@ fn nodes_that_are_cheap_only_while_idle_are_not_chosen() {
     let comparison = Runner::new().compare_at_equal_service(&variants).unwrap();
     assert_exact(comparison.variants[0].result.as_ref().unwrap(), "cost.total", (1.5 + 19.0) * 200.0);
 }
+
+#[test]
+fn fleets_that_clearly_miss_are_dropped_early_and_the_answer_is_still_erlangs() {
+    let changes = "pools.main.nodes=40; training.jobs.target.refused_share=1.3%; run.replications=48";
+    let sized = Runner::new().size(&scenario(LOSS_MODEL, changes)).unwrap();
+    // Eleven cards refuse 0.83% of the jobs, and ten refuse 1.84%.
+    assert_eq!(sized.best.unwrap().set[0].to_string(), "pools.main.nodes=11");
+    assert!(sized.tried.iter().all(|trial| trial.replications == 48 || !trial.is_adequate));
+    let runs: u32 = sized.tried.iter().map(|trial| trial.replications).sum();
+    assert!(runs < 3 * 48, "{:?}", sized.tried);
+}

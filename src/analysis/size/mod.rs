@@ -93,7 +93,7 @@ pub struct Trial {
     pub nodes: u64,
     /// Whether it met every target with no growing queue.
     pub is_adequate: bool,
-    /// The replications that it had. One that clearly misses a target is dropped after its first few.
+    /// The runs that it had. A fleet that clearly misses a target is dropped after its first few.
     pub replications: u32,
     /// The fleet's `cost.total`.
     pub cost: Option<Estimate>,

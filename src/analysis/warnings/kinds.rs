@@ -156,6 +156,7 @@ warning_kinds! {
     UnknownModel = "unknown_model", Caution;
     /// A program's own placement policy was used, so the scenario alone does not repeat this result.
     CustomPlacement = "custom_placement", Caution;
+    /// A program's own queue order was used, so the scenario alone does not repeat this result.
     CustomOrder = "custom_order", Caution;
 
     // About a search or a comparison.

@@ -194,5 +194,5 @@ fn policy(controls: &mut Controls, _: &Scenario) {
     let key = |name| Key::of(&["scheduler", name]);
     controls.menu("Placement", key("placement"), Policy::ALL);
     controls.menu("Queue", key("queue"), ["fifo", "skip", "backfill"]);
-    controls.menu("Order", key("order"), ["arrival", "priority", "fair-share"]);
+    controls.menu("Order", key("order"), ["arrival", "priority", "fair-share", "shortest-first"]);
 }

@@ -81,8 +81,7 @@ impl Source {
 
 impl Subject {
     fn of(document: TomlDocument) -> Result<Self> {
-        let has = |key: &&str| document.table().contains_key(*key);
-        if !has(&"pools") && ["traffic", "server", "apis"].iter().any(has) {
+        if document.is_a_buyers() {
             return Ok(Self::Buyer(Purchase::resolve(document)?.into()));
         }
         Ok(Self::Fleet(Scenario::resolve(document, None)?.into()))

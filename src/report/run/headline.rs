@@ -35,7 +35,7 @@ pub(in crate::report) fn live_headline(document: &mut Document, result: &RunResu
         return headline(document, result);
     }
     document.alarms(&result.warnings);
-    let rest = " Customers answer prices here, so other list prices are tried once all runs are in.";
+    let rest = " Demand depends on the price here, so other list prices are tried once all runs are in.";
     document.verdict(Verdict::new(PRICE_TO_PUBLISH, "not yet known", rest));
     service_and_profit(document, result, None);
 }
@@ -86,7 +86,9 @@ fn price_to_publish(result: &RunResult, published: &PriceToPublish) -> Verdict {
         Some(scale) if is_out_of_reach(scale.high) => {
             "; within simulation noise, there may be no such price".to_owned()
         }
-        Some(scale) if is_out_of_reach(scale.p95) => format!("; in a bad run no price would{}", noise(estimate)),
+        Some(scale) if is_out_of_reach(scale.p95) => {
+            format!("; in a bad run, no price would cover cost{}", noise(estimate))
+        }
         _ if estimate.p05 == estimate.p95 && estimate.low == estimate.high => ", in every run".to_owned(),
         _ => in_nine_runs(estimate, &show) + &noise(estimate),
     };
@@ -173,7 +175,7 @@ fn asking_price(result: &RunResult) -> Option<Verdict> {
         (false, false) => format!("after {}", in_words(adjustments)),
         (false, true) => format!("with a margin of {margin} on {subsidized} after {}", in_words(adjustments)),
     };
-    let basis = if result.scenario.has_terms() { ", as paid on average after discounts" } else { "" };
+    let basis = if !result.scenario.tariffs.is_empty() { ", as paid on average after discounts" } else { "" };
     Some(Verdict::new("Price to ask", cash(result, price.mean), format!(" {reason}{basis}{}", noise(price))))
 }
 

@@ -124,7 +124,7 @@ impl Reportable for RunReport<'_> {
         headline(document, result);
         if document.is_full() {
             overview(document, result);
-        } else if document.has_details() || result.inputs.iter().any(|input| input.trace.is_some()) {
+        } else if document.has_details() {
             document.finding("The range", money::why_this_range(result));
         }
         if document.has_details() {
@@ -157,6 +157,9 @@ impl Reportable for RunReport<'_> {
 /// What follows the headline on the first screen. All of it is at today's prices.
 fn summary(document: &mut Document, result: &RunResult) {
     document.finding("", years::returns_finding(result));
+    if result.inputs.iter().any(|input| input.trace.is_some()) {
+        document.finding("The range", money::why_this_range(result));
+    }
     tokens::or_rent_out(document, result);
     if result.scenario.looks_ahead() {
         document.finding("Funding", years::funding_finding(result));

@@ -24,7 +24,7 @@ pub(super) struct Mirror {
 }
 
 impl Mirror {
-    pub(super) fn sim_input(directory: &Path, staging: &Path, change: &Change<'_>) -> io::Result<Self> {
+    pub(super) fn plan(directory: &Path, staging: &Path, change: &Change<'_>) -> io::Result<Self> {
         let outgoing: HashSet<&Path> = change.outgoing_names().map(Path::new).collect();
         let device = directory.metadata()?.dev();
         let mut mirror = Self::default();

@@ -80,7 +80,7 @@ impl<'a> Location<'a> {
         mirror::copy_access(&original, &self.staging)?;
         self.probe()?;
         change.stage(self.directory, &self.staging)?;
-        let mirror = Mirror::sim_input(self.directory, &self.staging, change)?;
+        let mirror = Mirror::plan(self.directory, &self.staging, change)?;
         mirror.manifest.write(&self.staging)?;
         (change.after_step)();
         mirror.build(&self.spare, change.after_step)?;
