@@ -16,43 +16,54 @@ class Score(Record):
     """One figure's forecasts together."""
 
     forecasts: int
+    """The number of forecasts."""
     inside: int
+    """How many of their ranges held the outcome."""
     naive_inside: int
+    """How many of the naive forecast's ranges held it."""
     width: float
-    """The geometric mean of `p95` over `p05`."""
+    """The typical width of a range: the geometric mean of `p95` divided by `p05`."""
     score_over_naive: float | None
-    """The mean interval score on logarithms, over that of the naive forecast. Lower is better."""
+    """The mean interval score, divided by the naive forecast's. Lower is better."""
 
 
 class Spread(Record):
     """The 5th, 50th and 95th percentiles of a forecast."""
 
     p05: float
+    """The 5th percentile."""
     median: float
+    """The median."""
     p95: float
+    """The 95th percentile."""
 
 
 class BacktestTrial(Record):
     """One figure's forecast, beside what happened."""
 
     forecast: Spread
+    """cardhour's forecast."""
     naive: Spread
-    """That of a random walk from the last week."""
+    """The naive forecast: a random walk from the last week."""
     outcome: float
+    """What really happened."""
     is_inside: bool
+    """Whether the outcome lay in the range of cardhour's forecast."""
 
 
 class Cut(Record):
     """One forecast, made from the days before a date."""
 
     date: str
+    """The date of the forecast."""
     days_seen: int
+    """The days of the trace that came before it."""
     card_hours: BacktestTrial
-    """A figure that was undefined, such as the break-even of a window with no work, is left out."""
+    """The forecast of each figure, by name. One that was undefined is left out."""
     peak_cards: BacktestTrial
-    """A figure that was undefined, such as the break-even of a window with no work, is left out."""
+    """The forecast of each figure, by name. One that was undefined is left out."""
     break_even: BacktestTrial
-    """A figure that was undefined, such as the break-even of a window with no work, is left out."""
+    """The forecast of each figure, by name. One that was undefined is left out."""
 
 
 class BacktestResult(Record):
@@ -61,18 +72,21 @@ class BacktestResult(Record):
     format: int
     version: str
     way: Literal["resample", "fit"]
+    """How forecasts were made: `resample` or `fit`."""
     record_days: int
-    """The whole days that all the records cover."""
+    """The whole days that all the traces cover."""
     ahead_days: int
     """The length of each forecast."""
     separate_tests: int
-    """How many of the forecasts could be laid end to end. Those that overlap are not separate tests."""
+    """How many of the forecasts do not overlap."""
     holds: bool | None
-    """Whether the ranges of every figure hold nine outcomes in ten. Nothing, if the record is too short to tell."""
+    """Whether the ranges of every figure hold nine outcomes in ten. It is `None` if the trace is too short to tell."""
     scores: dict[str, Score]
+    """The score of `card_hours`, `peak_cards` and `break_even`, by name."""
     cuts: list[Cut]
+    """Each date from which a forecast was made."""
     is_fleet_assumed: bool
-    """Whether the user gave only a record, so that the fleet and its cost are assumptions."""
+    """Whether you gave only a trace, so that the fleet and its cost are assumptions."""
     warnings: list[Caution]
     scenario: dict[str, Any]
 
@@ -81,7 +95,9 @@ class MigProfile(Record):
     """One size of MIG slice."""
 
     compute_slices: int
+    """The parts of the card's compute that the profile takes."""
     slots: int
+    """The slots of memory that it takes."""
     starts: list[int]
     """The slots at which it may begin, counted from 0."""
 
@@ -90,34 +106,41 @@ class Mig(Record):
     """How a card is cut by MIG."""
 
     source: str | None
+    """Where these figures come from."""
     compute_slices: int
-    """The parts of the card's compute: 7 on an H100."""
+    """The number of parts into which the card's compute is cut: 7 on an H100."""
     slots: int
-    """The parts of its memory, at most 16: 8 on an H100."""
+    """The number of parts into which its memory is cut, at most 16: 8 on an H100."""
     profiles: dict[str, MigProfile]
+    """The MIG profiles, by name."""
 
 
 class Vgpu(Record):
     """How a card is shared by vGPU."""
 
     source: str | None
+    """Where these figures come from."""
     instances: dict[str, int]
-    """How many of each profile fit on a card."""
+    """How many guests of each profile fit on a card, such as `{ 16C = 4, 32C = 2 }`."""
 
 
 class Card(Record):
-    """A model of card."""
+    """A type of card."""
 
     maker: str | None
-    """Default: NVIDIA, on whose cards the estimates of a model's speed were calibrated."""
+    """Who makes the card. Estimates of a model's speed were calibrated only on NVIDIA's. Default: NVIDIA."""
     memory_gb: float
+    """The card's memory."""
     bandwidth_gb_per_s: float | None
+    """The card's memory bandwidth. An estimate of a model's speed needs it."""
     power_w: float | None
+    """The card's rated power. It changes no result."""
     fp16_tflops: float | None
+    """The card's peak arithmetic at 16 bits. An estimate of a model's speed needs it."""
     narrowest_arithmetic: Literal["fp16", "fp8", "fp4"] | None
-    """The narrowest precision in which it can multiply. Each halving doubles its TFLOPS. Default: 'fp16'."""
+    """The lowest precision in which the card can multiply. Each halving doubles its TFLOPS. Default: 'fp16'."""
     link_gb_per_s: float | None
-    """What it can send to the other cards of its node. Default: 32, as over PCIe 4."""
+    """The bandwidth to the other cards in its node. Default: 32, as over PCIe 4."""
     source: str | None
     """Where these figures come from."""
     mig: Mig | None
@@ -134,177 +157,176 @@ class Parts(Record):
     """The break-even, split by what its cost paid for. The parts allocate cost; they are not savings."""
 
     base: Estimate
-    """Cost over owned card-hours."""
+    """Cost divided by owned card-hours: the break-even of a fleet that is always full."""
     spare: Estimate
-    """For spare nodes."""
+    """The part that pays for spare nodes."""
     down: Estimate
-    """For failed nodes."""
+    """The part that pays for nodes that are down."""
     stranded: Estimate
-    """For capacity that was free in the wrong shape."""
+    """The part that pays for stranded capacity."""
     idle: Estimate
-    """For the rest of what was free."""
+    """The part that pays for idle capacity."""
 
 
 class FiguresBreakEven(Record):
     """Prices at which revenue would meet cost. Demand stays as it is, unless a figure says otherwise."""
 
     per_card_hour: Estimate
-    """Cost over allocated card-hours."""
+    """The break-even: cost divided by allocated card-hours."""
     per_useful_card_hour: Estimate
-    """Cost over useful card-hours."""
+    """Cost divided by useful card-hours."""
     per_billed_card_hour: Estimate
-    """Cost over the card-hours of paying tenants, with each slice counted at the larger of its compute and memory."""
+    """Cost divided by the card-hours of paying tenants. A slice counts by the larger of its compute and memory."""
     after_subsidy_per_card_hour: Estimate
-    """`per_card_hour`, with the subsidy taken off the cost."""
+    """The break-even, with the subsidy and the carried balance taken off the cost."""
     asking_per_card_hour: Estimate
-    """`after_subsidy_per_card_hour`, raised to earn the target margin."""
+    """The price to ask: `after_subsidy_per_card_hour`, raised to earn the target margin."""
     list_scale: Estimate
-    """The factor on every list price at which revenue meets cost."""
+    """What every list price must be multiplied by for the window's revenue to equal its cost, if demand stays as it
+    is.
+    """
     list_per_card_hour: Estimate
-    """The list price of a whole card, as the window opens, at which revenue after discounts meets cost. Its `p95`
-    covers cost in 95% of runs. For several pools it is a mean, by what each sells.
+    """The opening list price of a whole card at `list_scale`. Its `p95` covers cost in 95% of runs. For several
+    pools it is a mean, weighted by sales.
     """
     equilibrium_scale: Estimate | None
-    """The lowest factor on list prices, from 0.1 to 20, that covers cost after demand has answered it. It is there
-    only for the fleet, and only where `PriceResponse` is.
+    """The lowest multiple of today's list prices that covers the window's cost after demand has responded. Only the
+    fleet has it, and only beside `price_response`.
     """
     sustainable_scale: Estimate | None
-    """The lowest factor on list prices at which the business earns its cost of capital, after discounts and
-    customers' answers, with every target met at that price. It is there only for the fleet, where the price to
-    publish is.
-    """
+    """The price to publish, as a multiple of today's list prices. Only the fleet has it."""
     parts: Parts
-    """The parts that add up to `per_card_hour`."""
+    """The parts that add up to `per_card_hour`. They are shares of cost, and not possible savings."""
 
 
 class FiguresCapacity(Record):
     """Card-hours. `allocated`, `stranded`, `idle`, `spare` and `down` add up to `owned`."""
 
     owned: Estimate
-    """Every card-hour of the fleet, spares included."""
+    """All card-hours, spares included. It is the sum of `allocated`, `stranded`, `idle`, `spare` and `down`."""
     allocated: Estimate
-    """Held by a tenant."""
+    """Card-hours held by tenants."""
     useful: Estimate
-    """The part of that not spent on start-up, checkpoints or lost work."""
+    """Allocated card-hours that were not spent on starting, checkpoints or lost work."""
     stranded: Estimate
-    """Free, but unusable by the demand that the pool meets."""
+    """Card-hours that were free, but in pieces that demand could not use."""
     idle: Estimate
-    """The rest of what is free."""
+    """Card-hours that were free and usable."""
     spare: Estimate
-    """Healthy, held back and empty."""
+    """Card-hours of healthy nodes that were held back."""
     down: Estimate
-    """Failed, or in maintenance."""
+    """Card-hours lost to failures and maintenance."""
     reserved_unused: Estimate
-    """Reserved, and not used by their holder. They are free, or lent to preemptible work."""
+    """Card-hours that were reserved and not used by their holder. They were free, or lent to preemptible work."""
 
 
 class Memory(Record):
     """Card-hours of memory. With spare and down cards they add up to those owned."""
 
     allocated: Estimate
-    """Held by a tenant."""
+    """Card-hours of memory held by tenants."""
     stranded: Estimate
-    """Free, but unusable by the demand that the pool meets."""
+    """Card-hours of memory that were free, but in pieces that demand could not use."""
     idle: Estimate
-    """The rest of what is free."""
+    """Card-hours of memory that were free and usable."""
 
 
 class FiguresCost(Record):
     """Money in the window."""
 
     total: Estimate
-    """The sum of the lines below."""
+    """The sum of the other lines."""
     capital: Estimate
-    """The annuity on capex."""
+    """The payments that repay the hardware, with its cost of capital."""
     energy: Estimate
-    """Power, with the building's share."""
+    """Electricity, including the building's share."""
     space: Estimate
-    """Room for the nodes."""
+    """Hosting for the nodes."""
     support: Estimate
-    """The nodes' upkeep, and all of `[support]`."""
+    """The nodes' upkeep, and all the costs in `[support]`."""
     rent: Estimate
-    """For rented cards."""
+    """The rent of rented cards."""
     overhead: Estimate
-    """What belongs to no one pool."""
+    """Costs that belong to no node."""
 
 
 class OutageFigures(Record):
     """What failures and maintenance did in the window."""
 
     incidents: Estimate
-    """Failures of a card, a node or a rack."""
+    """The failures of a card, a node or a rack."""
     customers_per_incident: Estimate
-    """The customers whose work an incident interrupts, on average. Zero if there was no incident."""
+    """The mean number of customers whose work an incident interrupts. It is zero if there was no incident."""
     work_per_incident: Estimate
-    """The jobs and replicas that an incident interrupts, on average."""
+    """The mean number of jobs and replicas that an incident interrupts."""
     most_customers_hit: Estimate
-    """The customers hit by a replication's worst incident."""
+    """The customers hit by a run's worst incident."""
     interruptions: Estimate
-    """Jobs and replicas that failures or maintenance interrupted."""
+    """The jobs and replicas that failures or maintenance interrupted."""
     migrations: Estimate
-    """Jobs and replicas that live migration moved."""
+    """The jobs and replicas that live migration moved."""
 
 
 class SupportCost(Record):
     """Money in the window."""
 
     upkeep: Estimate
-    """From `support_per_node_month`."""
+    """The cost set by `support_per_node_month`."""
     on_call: Estimate
-    """For staff who stand by."""
+    """The cost of staff on call."""
     monitoring: Estimate
-    """For watching the nodes."""
+    """The cost of monitoring nodes."""
     incidents: Estimate
-    """For dealing with failures."""
+    """The cost of handling failures."""
     tickets: Estimate
-    """For answering customers."""
+    """The cost of answering tickets."""
     catalog: Estimate
-    """For keeping each profile on sale."""
+    """The cost of keeping each profile on sale."""
 
 
 class Totals(Record):
     """The capacity and money of a pool or of the fleet, in the window."""
 
     break_even: FiguresBreakEven
-    """What a card-hour must cost."""
+    """Prices at which revenue would equal cost."""
     capacity: FiguresCapacity
-    """Where the card-hours went, counted by compute."""
+    """Where the card-hours went. A slice counts by its share of compute."""
     memory: Memory
-    """Where the card-hours in service went, counted by memory."""
+    """Where the card-hours in service went, with each slice counted by its share of memory."""
     utilization: Estimate
-    """Allocated over owned."""
+    """Allocated card-hours, as a share of those owned."""
     memory_utilization: Estimate
-    """Allocated over owned, counted by memory."""
+    """Utilization, with each slice counted by its share of memory."""
     fragmentation: Estimate
-    """Stranded over stranded and idle."""
+    """Stranded card-hours, as a share of all that were free."""
     cost: FiguresCost
-    """What it all cost."""
+    """The cost of the window, line by line."""
     revenue: Estimate
-    """Net of discounts."""
+    """What customers paid, after discounts and SLA credits."""
     discounts: Estimate
-    """What the same use would have paid on demand at list, less the revenue."""
+    """What discounts took off the bills, against paying the list price on demand for the same use."""
     pays_if_retains_share: Estimate
-    """The share of that use which the discounts must have won or kept, if they are to pay."""
+    """The share of use that the discounts must win or keep in order to pay for themselves."""
     profit: Estimate
-    """Revenue less cost, before any subsidy."""
+    """Revenue less cost, before any subsidy and any other funds."""
     loss_probability: Estimate
-    """The share of replications with a loss."""
+    """The share of runs that made a loss."""
     subsidy: Estimate
-    """Money from outside, which lowers the price asked and is not revenue."""
+    """Money from outside. It lowers the price to ask, and is not revenue."""
     other_funds: Estimate
-    """What free use comes to at the list price, where other funds pay for it. It is not revenue."""
+    """The value of free use at the list price, where other funds pay for it. It is not revenue."""
     nodes: Estimate
     """The most nodes owned at once, spares included."""
     node_failures: Estimate
-    """How many times a node failed."""
+    """The number of node failures."""
     outages: OutageFigures
     """What failures and maintenance did."""
     support: SupportCost
-    """What `cost.support` is made of."""
+    """The parts of `cost.support`."""
     tickets: Estimate
-    """The tickets that customers opened."""
+    """The support tickets that customers opened."""
     credits: Estimate
-    """What SLAs gave back. The revenue is net of it."""
+    """The SLA credits given back to customers."""
 
 
 class Price(Record):
@@ -315,23 +337,23 @@ class Price(Record):
     memory_share: float
     """The slice's share of a card's memory."""
     list_price_per_hour: float | None
-    """As the scenario sets it."""
+    """The slice's list price in the scenario."""
     break_even_per_hour: Estimate
-    """The slice's price on the list that covers cost."""
+    """The slice's price on the list that just covers the pool's cost."""
     asking_per_hour: Estimate
     """`break_even_per_hour`, after the subsidy and with the target margin."""
     slice_hours: Estimate
-    """How much of it was sold."""
+    """The hours sold of this profile."""
 
 
 class PoolFigures(Totals):
     """One pool."""
 
     price_list: dict[str, Price]
-    """By profile: the prices that together cover the pool's cost."""
+    """Each profile's price for an hour, by name."""
     p99_down_share: Estimate | None
-    """The share of its owned nodes that are down at once, at the 99th percentile of all the replications' time. It
-    is there only for a pool with failures or maintenance.
+    """The share of nodes down that is exceeded 1% of the time, over all runs together. Only a pool with failures or
+    maintenance has it.
     """
 
 
@@ -339,24 +361,24 @@ class Target(Record):
     """One limit on one figure."""
 
     limit: float
-    """In the figure's unit."""
+    """The target, in the figure's unit."""
     met: bool
-    """Whether it holds in the mean. No limit on waits or refusals holds while the tenant's queue keeps growing."""
+    """Whether it holds on average. A growing queue misses every target on waits and refusals."""
     is_clear: bool
-    """Whether the mean's whole interval lies on one side of the limit."""
+    """Whether the verdict is beyond simulation noise."""
 
 
 class Causes(Record):
     """A figure split by why work could not start: the first of these that applied."""
 
     quota: Estimate
-    """The work would have taken its tenant over quota."""
+    """Starting would have taken the tenant over its quota."""
     capacity: Estimate
-    """Too little was free."""
+    """Too little capacity was free."""
     fragmentation: Estimate
-    """Enough was free, in the wrong shape."""
+    """Enough was free, but in pieces that the work could not use."""
     behind: Estimate
-    """The work would have fitted, but was behind another job."""
+    """The work would have fitted, but another job was ahead of it."""
 
 
 class WaitPercentile(Record):
@@ -370,11 +392,11 @@ class JobFigures(Record):
     """The jobs that arrived in the window. `completed`, `gave_up` and `unfinished` add up to `arrived`."""
 
     arrived: Estimate
-    """Every job that arrived."""
+    """The jobs that arrived in the window: the sum of `completed`, `gave_up` and `unfinished`."""
     completed: Estimate
     """Jobs that ran to their end or their time limit."""
     gave_up: Estimate
-    """Jobs whose last attempt ran out of patience, in the window or after it."""
+    """Jobs that were refused, in the window or after it: their last attempt ran out of patience."""
     unfinished: Estimate
     """Jobs that had not ended when the window closed, and did not give up later."""
     timed_out: Estimate
@@ -382,85 +404,85 @@ class JobFigures(Record):
     attempts: Estimate
     """First attempts and retries."""
     refused_share: Estimate
-    """Gave up over arrived."""
+    """The share of arriving jobs that were refused."""
     refused_share_by_cause: Causes
-    """`refused_share`, by what held up the last attempt."""
+    """`refused_share`, split by what held up the last attempt."""
     mean_wait_s: Estimate
-    """From arrival to the first start, over the jobs that did not give up."""
+    """The mean time from arrival to first start. Refused jobs do not count."""
     p99_wait_s: Estimate
-    """The 99th percentile of those waits within a replication."""
+    """The 99th percentile of that wait within a run."""
     wait_percentiles: dict[str, WaitPercentile]
     """Each of `run.wait_percentiles`, by a name such as `p50` or `p99.9`."""
     queue_growth: Estimate
     """Jobs in the queue when the window closed, less those when it opened."""
     deferred_share: Estimate
-    """The share that were put off for a lower bill."""
+    """The share of jobs that were put off for a lower bill."""
     mean_delay_s: Estimate
-    """The mean time by which jobs were put off, over all jobs. It is no part of their wait."""
+    """The mean time by which jobs were put off, over all jobs. It does not count as waiting."""
 
 
 class ServiceFigures(Record):
     """A service's requests in the window."""
 
     requests: Estimate
-    """Every request that was offered."""
+    """The requests that arrived."""
     served_share: Estimate
-    """The share that it had ready capacity for."""
+    """The share of requests that were served."""
     availability: Estimate
-    """What was served, over what a faultless operator would have served."""
+    """The requests served, as a share of those that would have been served with no failures and no wait for cards."""
     worst_month_availability: Estimate
     """The lowest availability that any of its customers had in any billing month."""
     breach_share: Estimate
-    """The share of its customers' months that fell below a level of their SLA."""
+    """The share of its customers' months that earned an SLA credit."""
     breach_probability: Estimate
-    """The share of replications in which any customer's month fell below its SLA."""
+    """The share of runs in which any customer earned an SLA credit."""
 
 
 class TokenPrices(Record):
     """A list of prices, in the proportions of the service's own."""
 
     scale: Estimate
-    """The factor on its prices."""
+    """Those prices, as a multiple of the service's own."""
     asking_scale: Estimate
     """`scale`, after the subsidy and with the target margin."""
     input_per_million: Estimate
-    """For input that is not cached."""
+    """The price of input that is not cached."""
     cached_per_million: Estimate
-    """For cached input."""
+    """The price of cached input."""
     output_per_million: Estimate
-    """For output."""
+    """The price of output."""
 
 
 class TokenParts(Record):
     """The break-even, split by what its cost paid for. The parts allocate cost; they are not savings."""
 
     base: Estimate
-    """What it would be if every card owned served at its largest batch."""
+    """The cost if every card owned always served a full batch."""
     spare: Estimate
-    """For spare nodes."""
+    """The part that pays for spare nodes."""
     down: Estimate
-    """For failed nodes."""
+    """The part that pays for nodes that are down."""
     stranded: Estimate
-    """For capacity that was free in the wrong shape."""
+    """The part that pays for stranded capacity."""
     idle: Estimate
-    """For the rest of what was free."""
+    """The part that pays for idle capacity."""
     starting: Estimate
-    """For replicas that were starting up."""
+    """The part that pays for cold starts."""
     headroom: Estimate
-    """For what ready replicas could have served and did not."""
+    """The part that pays for ready replicas' unused capacity."""
     wasted: Estimate
-    """For answers that came after their caller had given up."""
+    """The part that pays for answers that came after the caller had given up."""
 
 
 class TokenBreakEven(Record):
     """Prices at which a service would cover its share of the fleet's cost, if demand stayed as it is."""
 
     per_million_tokens: Estimate
-    """Cost over input, cached and output tokens together."""
+    """The cost of a million tokens, counting input and output together."""
     per_million_output: Estimate
-    """Cost over output tokens alone, as though input were free."""
+    """The cost of a million output tokens, if input were free."""
     list: TokenPrices | None
-    """Where it has a `price`: the list that covers cost after tiers, discounts and credits."""
+    """With a `price`: the list prices that cover the cost after tiers, discounts and credits."""
     parts: TokenParts
     """The parts that add up to `per_million_tokens`."""
 
@@ -469,36 +491,36 @@ class CallerFigures(Record):
     """The requests that ended in the window."""
 
     requests: Estimate
-    """Each counts once, however often it was tried."""
+    """The requests that ended in the window. A retried request counts once."""
     served_share: Estimate
-    """The share that were answered in time, at any attempt."""
+    """The share of requests that were answered in time, at any attempt."""
     attempts_per_request: Estimate
-    """1 where nobody retries."""
+    """The mean attempts for each request. It is 1 if nobody retries."""
     mean_wait_s: Estimate
     """The mean time that an attempt spent in the queue."""
     time_per_token_s: Estimate | None
-    """For a model: the mean time from one output token to the next."""
+    """With a `model`: the mean time from one output token to the next."""
     input_tokens: Estimate
-    """Input tokens served, cached ones included."""
+    """The input tokens served, cached ones included."""
     cached_tokens: Estimate
     """The cached part of `input_tokens`."""
     output_tokens: Estimate
-    """Output tokens served."""
+    """The output tokens served."""
     cost: Estimate
-    """The caller's part of the service's cost, by the work that it was served."""
+    """These requests' share of the service's cost, by the work that they took."""
     revenue: Estimate | None
-    """Where tokens have a price."""
+    """What these requests paid, if tokens have a price."""
     conversations: Estimate | None
     """For agents: the conversations that began."""
     broken_share: Estimate | None
-    """For agents: the share of those that a failed request ended."""
+    """For agents: the share of conversations that a failed request ended."""
 
 
 class ReplicaFit(Record):
     """What one replica delivers in a pool, at the callers' mean mix."""
 
     status: str
-    """`measured`, or `estimated` where the model has no timing on this hardware at this precision."""
+    """`measured`, or `estimated` if the model has no timing on this hardware at this precision."""
     quantization: str
     """The precision of the weights."""
     kv_cache: str
@@ -506,63 +528,63 @@ class ReplicaFit(Record):
     weights_gb: float
     """The memory that the weights take."""
     kv_tokens: float
-    """Room in its KV cache."""
+    """The tokens that the KV cache has room for."""
     batch: float
-    """The largest batch, for the caller that brings most work."""
+    """The largest batch, for the caller that brings the most work."""
     batch_limit: str
-    """What sets it: `kv_cache`, `max_time_per_token` or `max_batch`."""
+    """What limits the batch: `kv_cache`, `max_time_per_token` or `max_batch`."""
     time_per_token_s: float
     """The time from one output token to the next, at the largest batch."""
     requests_per_s: float
-    """Requests served at full load."""
+    """The requests served a second, at full load."""
     output_tokens_per_s: float
-    """Output tokens served at full load."""
+    """The output tokens served a second, at full load."""
 
 
 class TokenFigures(CallerFigures):
     """What a service's tokens cost, and how its callers fared."""
 
     break_even: TokenBreakEven | None
-    """What a million must cost, if its requests have any."""
+    """What a million tokens must cost to cover the service's share of the fleet's cost."""
     p50_time_to_first_token_s: Estimate | None
-    """For a model: the median time from a served request's arrival to its first token. The batch tier counts only in
-    a service that has no other.
+    """With a `model`: the median time from a served request's arrival to its first token. The batch tier counts only
+    if it is the only tier.
     """
     p99_time_to_first_token_s: Estimate | None
-    """For a model: the time within which 99% of served requests had their first token."""
+    """With a `model`: the time within which 99% of served requests had their first token."""
     busy_share: Estimate
-    """The work of served requests, over what its ready replicas could have done at their largest batch."""
+    """The work of served requests, as a share of what the ready replicas could have done."""
     wasted_share: Estimate
-    """As `busy_share`, for requests whose caller had given up."""
+    """The share of that capacity that went on requests whose callers had given up."""
     callers: dict[str, CallerFigures]
-    """By name. The service's own is `load`, or `trace`."""
+    """Each caller's figures, by name. The service's own traffic is named `load` or `trace`."""
     replicas: dict[str, ReplicaFit]
-    """For a model: by the pools that can hold it."""
+    """With a `model`: what one replica delivers in each pool that can hold it."""
 
 
 class TenantFinancials(Record):
     """What one tenant paid, and what it was worth. Its card-hours count a slice at the larger of compute and memory."""
 
     cost: Estimate
-    """The tenant's share of each pool's cost, by what it held there or reserved and left unused."""
+    """The tenant's share of each pool's cost, by the cards that it held or reserved."""
     margin: Estimate
     """The tenant's bill, less its `cost`."""
     paid_per_card_hour: Estimate
-    """The tenant's bill, over the card-hours that it held."""
+    """The tenant's bill, divided by the card-hours that it held."""
     discounts: Estimate
-    """What its use would have paid on demand at list, less its bill."""
+    """What discounts took off its bill, against paying the list price on demand."""
     credits: Estimate
-    """What its SLA gave back."""
+    """The SLA credits that it got."""
     reserved_cards: Estimate
-    """What its customers signed for as the window opened."""
+    """The cards that its customers had reserved when the window opened."""
     coverage: Estimate
     """The share of its card-hours that reservations covered."""
     unused_commitment: Estimate
     """What it paid for reserved cards that it did not use."""
     spot_share: Estimate
-    """The share of its card-hours that were spot."""
+    """The share of its card-hours that it bought as spot."""
     volume_factor: Estimate
-    """What its answer to prices multiplied its demand by."""
+    """The work that it bought at these prices, as a multiple of the demand that you wrote."""
     customers: Estimate
     """The customers that it had when the window closed."""
     customers_lost: Estimate
@@ -573,47 +595,47 @@ class FiguresDelivery(Record):
     """How well a tenant was served by its slices. Each is a share of its billed card-hours."""
 
     delivered_share: Estimate
-    """The performance that it got, over what its profiles promised. Running faster makes up for nothing."""
+    """The performance that the tenant got, as a share of what its profiles promised."""
     oversized_share: Estimate
-    """What it paid for beyond its need."""
+    """The share of its billed card-hours that it paid for beyond its need."""
     undersized_share: Estimate
-    """The time that it lost by buying less than its need."""
+    """The share of its billed card-hours that it lost by buying less than its need."""
 
 
 class TenantFigures(JobFigures, ServiceFigures, TenantFinancials, FiguresDelivery):
     """What one tenant got."""
 
     kind: str
-    """The table that it is in: `training`, `agents` or `inference`."""
+    """The tenant's table in the scenario: `training`, `agents` or `inference`."""
     targets_met: bool | None
-    """Whether all its targets hold in the mean, if it has any."""
+    """Whether all its targets hold on average, if it has any."""
     targets: dict[str, Target]
-    """By the name of the figure that each limits."""
+    """Each target, by the path of the figure that it limits, such as `p99_wait_s`."""
     tokens: TokenFigures | None
-    """For a service that counts tokens."""
+    """Only an inference service that counts tokens has these."""
     allocated: Estimate
-    """The card-hours that it held."""
+    """The card-hours that the tenant held."""
     useful: Estimate
-    """The part of those not spent on start-up, checkpoints or lost work."""
+    """The card-hours that were not spent on starting, checkpoints or lost work."""
     goodput: Estimate
-    """Useful over allocated."""
+    """Useful card-hours, as a share of those allocated."""
     revenue: Estimate
     """The tenant's bill."""
     interruptions: Estimate
     """How often a failure or an eviction stopped one of its jobs or replicas."""
     waiting_hours: Causes
-    """The hours that its jobs or replicas spent in the queue, added up."""
+    """The total hours that its jobs or replicas waited, by cause."""
 
 
 class TariffFigures(Record):
     """What was sold on one tariff."""
 
     card_hours: Estimate
-    """Card-hours held by paying tenants, with each slice at the larger of its compute and memory."""
+    """The card-hours sold on this tariff. A slice counts by the larger of its compute and memory."""
     revenue: Estimate
-    """With what was paid for unused reservations."""
+    """What they earned, including payments for unused reservations."""
     discounts: Estimate
-    """What that use would have paid on demand at list, less the revenue and any credits."""
+    """What the tariff took off the list price of that use."""
 
 
 class Lifetime(Record):
@@ -624,102 +646,106 @@ class Lifetime(Record):
     period_months: float
     """The length of the planning period."""
     npv: Estimate
-    """Net present value, at the cost of capital. The price of hardware with an age is no part of it."""
+    """The net present value at the cost of capital. It leaves out the price of hardware bought before the window."""
     irr: Estimate
-    """The cost of capital at which that would be zero: a nominal yearly rate, twelve times the monthly one, which
-    can be below -100%. It is undefined if any replication has no such rate.
+    """The internal rate of return, as a nominal yearly rate: twelve times the monthly one. It is undefined if any
+    run has no such rate.
     """
     payback_months: Estimate
-    """Until the undiscounted cash, before loans, stays above zero, over the replications in which it does."""
+    """The months until cash, undiscounted and before loans, stays above zero. Only the runs that pay back count."""
     payback_probability: Estimate
-    """The share of replications in which the hardware pays back."""
+    """The share of runs in which the hardware pays back."""
     peak_funding: Estimate
-    """The most that the owners must have put in at any time, after loans."""
+    """The most money that the owners must have put in at any time, after loans."""
     covenant_breach_probability: Estimate | None
-    """With `financing`: the share of replications in which the debt cover of any year is below the covenant's."""
+    """With `financing`: the share of runs in which some year's debt cover is below the covenant."""
     zero_npv_scale: Estimate
-    """The factor on list prices that makes the net present value zero, demand unchanged."""
+    """The multiple of today's list prices at which the NPV is zero, if demand stays as it is."""
     break_even_scale: Estimate
-    """The same, where hardware with an age must also earn the annuity that it has left."""
+    """Like `zero_npv_scale`, but hardware bought before the window must also earn its remaining capital cost."""
     opening_price_per_card_hour: Estimate
-    """The list price of a whole card as the window opens, at that factor."""
+    """The list price of a whole card when the window opens, at `break_even_scale`."""
     first_year_price_per_card_hour: Estimate
-    """The mean list price of a whole card over the first year, at that factor."""
+    """The mean list price of a whole card in the first year, at `break_even_scale`."""
 
 
 class Figures(Totals):
     """All that a run measured."""
 
     pools: dict[str, PoolFigures]
-    """By name."""
+    """Each pool's figures, by name."""
     tenants: dict[str, TenantFigures]
-    """By name."""
+    """Each tenant's figures, by name."""
     tariffs: dict[str, TariffFigures]
-    """By name. Work that has no tariff is under `list`."""
+    """What was sold on each tariff, by name. Work that has no tariff is under `list`."""
     worst_month_profit: Estimate
-    """The profit in a replication's worst billing month. A partial one counts only if there is no other."""
+    """The profit in a run's worst billing month. A partial month counts only if there is no full one."""
     losing_month_share: Estimate
-    """The share of those months with a loss."""
+    """The share of those billing months that made a loss."""
     lifetime: Lifetime | None
-    """If there is a planning period, as there is wherever hardware has life left."""
+    """The money of the whole planning period, if there is one."""
     demand_factor: Estimate
     """What forecast error and drift multiplied all demand by, on average over the window."""
     futures_met: Estimate | None
-    """The share of replications in which every target holds. It is there with `run.futures`, and for a sized fleet."""
+    """The share of runs in which every target holds. It is given with `run.futures`, and for the fleet that `size`
+    finds.
+    """
 
 
 class TokenListPrices(Record):
     """The list prices of a million tokens, for the standard tier."""
 
     input: float
-    """Input that is not cached."""
+    """The price of input that is not cached."""
     cached: float
-    """Cached input."""
+    """The price of cached input."""
     output: float
-    """Output."""
+    """The price of output."""
 
 
 class OutcomeAtPrice(Record):
     """The scenario's own replications, run again at other prices."""
 
     targets_met: bool | None
-    """Whether every tenant's target holds in the mean, if there is any."""
+    """Whether every target holds on average, if there is any."""
     utilization: Estimate
-    """Allocated over owned."""
+    """Allocated card-hours, as a share of those owned."""
     profit: Estimate
-    """In the window."""
+    """The profit in the window."""
     npv: Estimate
-    """If any hardware is bought."""
+    """The net present value, if any hardware is bought."""
     tenants: dict[str, TenantFigures]
-    """By name."""
+    """Each tenant's figures, by name."""
 
 
 class PriceToPublish(Record):
     """The list prices at `break_even.sustainable_scale`, and what follows from them."""
 
     reason: str | None
-    """Why there is none. Then all the rest is empty."""
+    """Why there is no price to publish. The other fields are then empty."""
     per_card_hour: dict[str, Estimate]
-    """By pool: the list price of a whole card."""
+    """The list price of a whole card, by pool."""
     per_million_tokens: dict[str, TokenListPrices]
-    """By service that is billed by the token."""
+    """The list prices of a million tokens, by service."""
     is_set_by_service: bool
-    """Whether a target sets the price, since a lower one would cover cost but draw too much work."""
+    """Whether a target sets the price: a lower one would cover the cost, but draw more work than the fleet can serve
+    well.
+    """
     outcome: OutcomeAtPrice | None
-    """The run at those prices, where demand answers them."""
+    """The result at those prices, where demand responds to them."""
 
 
 class PricePoint(Record):
     """One point of a scan. It rests on a few replications, so it shows a shape and is no figure to quote."""
 
     scale: float
-    """The factor on list prices."""
+    """The multiple of today's list prices."""
     revenue: float
-    """In the window."""
+    """The revenue in the window."""
     cost: float
     """The cost in the window."""
     utilization: float
-    """Allocated over owned."""
+    """Allocated card-hours, as a share of those owned."""
     is_adequate: bool
     """Whether every target was met, with no growing queue."""
 
@@ -728,111 +754,111 @@ class PriceResponse(Record):
     """Profit against the level of list prices, once demand has answered it. Each scale is a factor on all of them."""
 
     covers_from_scale: float | None
-    """The lowest factor that covers cost, if any from 0.1 to 20 does."""
+    """The lowest multiple of today's list prices that covers the window's cost, if any from 0.1 to 20 does."""
     is_adequate_from: bool | None
-    """Whether every target is met there, with no growing queue. A low price may cover cost by overfilling the fleet."""
+    """Whether every target is met at that price, with no growing queue."""
     covers_to_scale: float | None
-    """Where prices that rise from there stop covering it. 20 if they do not."""
+    """The multiple at which rising prices stop covering the cost. It is 20 if they never stop."""
     market_scale: float | None
-    """The highest at which no demand goes to competitors, if anything has a market price."""
+    """The highest multiple at which no demand goes to competitors, if there is a market price."""
     best_scale: float
-    """The most profitable, or the one with the smallest loss."""
+    """The multiple with the most profit, or the smallest loss."""
     best_profit: Estimate
-    """The profit there."""
+    """The profit at `best_scale`."""
     is_adequate_at_best: bool | None
-    """Whether every target is met there, with no growing queue."""
+    """Whether every target is met at `best_scale`, with no growing queue."""
     points: list[PricePoint]
-    """The scan, by rising scale. Scales that are too low to cover cost even with a full fleet may be missing."""
+    """The prices that were scanned, from the lowest up. Each rests on a few runs, so do not quote them."""
 
 
 class DiscountEffect(Record):
     """The scenario against the same runs with all sold on demand at list, but for existing contracts."""
 
     given_away: Estimate
-    """What the demand that would have come anyway pays less."""
+    """The revenue given up on demand that would have come anyway."""
     won_or_kept: Estimate
-    """The revenue from demand that the discounts won or kept. Less the above, it is the gain in revenue."""
+    """The revenue from demand that the discounts won or kept."""
     retained_share: Estimate
-    """The share of use, valued at list, that would go without them."""
+    """The share of use, valued at list prices, that would be lost without the discounts."""
     profit_gain: Estimate
     """The profit with the discounts, less the profit without them."""
     profit_p05_gain: float | None
-    """The gain in the 5th percentile of profit, which is the risk that the discounts buy off."""
+    """What the discounts add to the profit of a bad run, its 5th percentile."""
 
 
 class RangeSources(Record):
     """The shares of the variance of the logarithm of the break-even. They add up to 1."""
 
     forecast_share: float
-    """From the level of demand, which forecast error and drift move."""
+    """The share of the variance that comes from forecast error and drift."""
     chance_share: float
-    """From all that varies at one level of demand, such as arrivals, busy spells and failures."""
+    """The share that comes from chance within the window, such as arrivals, busy spells and failures."""
 
 
 class MonthFigures(Record):
     """One billing month of the whole fleet."""
 
     month: int
-    """From 1."""
+    """The month's number, from 1."""
     hours: float
-    """730, unless it is the last."""
+    """The month's length: 730 hours, unless it is the last."""
     revenue: Estimate
-    """Net of discounts. An upfront payment is spread over its term."""
+    """Revenue after discounts. An upfront payment is spread over its term."""
     discounts: Estimate
-    """What the same use would have paid on demand at list, less the revenue and any credits."""
+    """What discounts took off the list price."""
     credits: Estimate
-    """What SLAs gave back."""
+    """The SLA credits given back."""
     cost: FiguresCost
-    """What it all cost."""
+    """The month's cost, line by line."""
     profit: Estimate
     """Revenue less cost, before any subsidy."""
     loss_probability: Estimate
-    """The share of replications in which it made a loss."""
+    """The share of runs in which this month made a loss."""
 
 
 class PeriodStatement(Record):
     """One year or one month of the planning period, before tax and any subsidy."""
 
     from_: str
-    """Its first day. Months last 730 hours, so they wander from the calendar's."""
+    """The period's first day. Months last 730 hours, so they slip against the calendar."""
     months: float
-    """Its length. Only the last may be short."""
+    """The period's length. Only the last may be short."""
     revenue: Estimate
-    """Net of discounts and credits. An upfront payment is spread over its term."""
+    """Revenue after discounts and credits. An upfront payment is spread over its term."""
     running_cost: Estimate
-    """Every cost but capital."""
+    """Every cost except capital."""
     ebitda: Estimate
     """Revenue less the running cost."""
     depreciation: float
-    """In a straight line, with what is written off as nodes are sold. Hardware with an age counts."""
+    """Straight-line depreciation, and what is written off when nodes are sold early."""
     interest: float
-    """On the loans."""
+    """The interest on loans."""
     capex: float
-    """Paid on delivery."""
+    """What was paid for the nodes delivered."""
     resale: float
-    """What nodes brought in as they left."""
+    """What retired nodes sold for."""
     borrowed: float
     """The part of the capex that loans paid."""
     debt_service: float
-    """The interest and the repayments."""
+    """Interest and repayments together."""
     debt_cover: Estimate
-    """EBITDA over the debt service, where there is any."""
+    """EBITDA divided by the debt service, if there is any."""
     cash_flow: Estimate
     """All the money that came in, less all that went out, loans included."""
     cash: Estimate
-    """All the cash flow from the opening to its end."""
+    """The sum of all cash flow from the window's opening to the period's end."""
     nodes: int
-    """Owned at its end, spares included."""
+    """The nodes owned at the period's end, spares included."""
     cards: float
-    """Owned, on average."""
+    """The mean number of cards owned."""
     utilization: Estimate
-    """Allocated over owned."""
+    """Allocated card-hours, as a share of those owned."""
     demand_cards: Estimate
-    """What tenants ask for on average, in cards at speed 1."""
+    """The mean demand, in cards at speed 1."""
     capacity_cards: float
-    """What the owned cards could do, likewise."""
+    """What the owned cards could do, in cards at speed 1."""
     targets_met: bool | None
-    """For a year: whether every tenant's target holds in the windows that stand for it, if there is any target."""
+    """Whether every target holds in that year, if there is any target."""
 
 
 class CustomerFigures(Record):
@@ -841,29 +867,29 @@ class CustomerFigures(Record):
     tenant: str
     """The name of the customer's tenant."""
     customer: int
-    """From 1 for that tenant's largest."""
+    """The customer's rank in its tenant, where 1 is the largest."""
     name: str | None
-    """As its tenant's trace names it."""
+    """The customer's name in the trace, if it has one."""
     demand_share: float
-    """Of its tenant's demand."""
+    """Its share of its tenant's demand."""
     reserved_cards: float
-    """What it signed for."""
+    """The cards that it reserved."""
     card_hours: Estimate
-    """With each slice at the larger of its compute and memory."""
+    """The card-hours that it held. A slice counts by the larger of its compute and memory."""
     bill: Estimate
-    """All customers' bills add up to the revenue."""
+    """What it paid. All the bills add up to the revenue."""
     discounts: Estimate
-    """What its use would have paid on demand at list, less its bill."""
+    """What discounts took off its bill."""
     coverage: Estimate
     """The share of its card-hours that its reservation covered."""
     unused_commitment: Estimate
     """What it paid for reserved cards that it did not use."""
     availability: Estimate
-    """For a customer of a service, over the whole window."""
+    """For a customer of an inference service: its availability over the whole window."""
     breach_share: Estimate
-    """The share of its months that fell below a level of its SLA."""
+    """The share of its months that earned an SLA credit."""
     credits: Estimate
-    """What that SLA gave back."""
+    """The SLA credits that it got."""
 
 
 class SliceFit(Record):
@@ -874,66 +900,32 @@ class SliceFit(Record):
     pool: str
     """The pool's name."""
     profile: str
-    """The profile that it gets."""
+    """The profile that the work gets."""
     count: int
-    """How many of that."""
+    """The number of slices that it holds."""
     needed_share: float
-    """The larger of the shares of a card's compute and memory that one slice needs."""
+    """The share of a card that one slice needs: the larger of compute and memory."""
     billed_share: float
-    """The share of a card that it is billed for."""
+    """The share of a card that one slice is billed for."""
     speed: float
-    """How fast it runs on that profile, where 1 is as fast as it can."""
+    """How fast the work runs on that profile, where 1 is full speed."""
     checkpoint_every_s: float | None
-    """The work between its checkpoints, if it writes any."""
+    """The running time between its checkpoints, if it writes any."""
 
 
-class DemandForecast(Record):
-    """The demand that is expected to follow a record, and how far it may be wrong."""
+class BuyInput(Record):
+    """A figure that the comparison used."""
 
-    days: int
-    """The whole days that it rests on."""
-    level: float
-    """The demand as the record ends, over the record's mean."""
-    level_error: float
-    """The standard deviation of `level`, as a share of it."""
-    drift_per_week: float
-    """The standard deviation of a week's change in the logarithm of demand."""
-    drift_error: float
-    """The standard deviation of `drift_per_week`, as a share of it."""
-    trend_per_week: float
-    """The expected change in the logarithm of demand in a week. It goes on for as long as the record was."""
-    trend_error_per_week: float
-    """The standard deviation of `trend_per_week`."""
-
-
-class TraceUse(Record):
-    """What became of a trace's rows. Each is used, or set aside under one reason."""
-
-    path: str
-    """As it was written."""
-    rows_used: int
-    """The rows that were played or billed, or that a resampling draws from."""
-    rows_set_aside: dict[str, int]
-    """The others, by a reason that completes '3 rows …'."""
-    scale: float | None
-    """How many times its demand was offered, if not once."""
-    pace: float | None
-    """How many times as fast it was played, if not as recorded."""
-    resample: str | None
-    """`days` or `weeks`, if those were drawn from it at random."""
-    forecast: DemandForecast | None
-    """What it says of the demand that follows it, if it was resampled with its own drift."""
-
-
-class OriginsInput(Record):
-    """One table of a scenario, and what its values rest on."""
-
-    key: str
-    """The input's dotted key, such as `pools.main.cost`."""
-    origin: Literal["measured", "fitted", "assumed"]
-    """What its `origin` says. Without one, a trace is measured and all else is assumed."""
-    trace: TraceUse | None
-    """The file that it reads, if any."""
+    value: Any
+    """The value, as a file would give it."""
+    basis: Literal["stated", "measured", "estimated", "published", "assumed"]
+    """What it rests on: `stated`, `measured`, `estimated`, `published` or `assumed`."""
+    date: str | None
+    """When it was taken."""
+    source: str | None
+    """Where it comes from."""
+    note: str | None
+    """Anything else that bears on it."""
 
 
 class RunResult(Figures):
@@ -944,29 +936,32 @@ class RunResult(Figures):
     version: str
     """The release of cardhour."""
     targets_met: bool | None
-    """Whether every tenant's target holds in the mean, and in the share of `run.futures`, if there is any target."""
+    """Whether every target holds on average, and in the share of runs that `run.futures` asks for. It is `None` if
+    there is no target.
+    """
     price_to_publish: PriceToPublish | None
-    """The list prices to publish. Where demand answers prices, it is there only beside `price_response`."""
+    """The list prices to publish. Where demand responds to prices, it is given only beside `price_response`."""
     price_response: PriceResponse | None
-    """Where demand answers the level of prices. `run` gives this and the fields down to `customers`. A study gives
-    this one if it names `break_even.sustainable_scale` or `break_even.equilibrium_scale`.
+    """How profit moves with list prices, where demand responds to them. Only `run` gives this and the fields down to
+    `customers`, but a study gives this one if it names `break_even.sustainable_scale` or
+    `break_even.equilibrium_scale`.
     """
     discount_effect: DiscountEffect | None
-    """Where any discount is on offer."""
+    """What the discounts gained or lost, against the same runs with everything sold at list prices."""
     range_sources: RangeSources | None
-    """Why the break-even differs from one replication to the next. It takes 20 replications."""
+    """Why the break-even differs from run to run. It needs 20 runs."""
     months: list[MonthFigures]
-    """The profit and loss."""
+    """The profit and loss of each billing month in the window."""
     years: list[PeriodStatement]
-    """The statements of the planning period, if there is one."""
+    """The statements of each year of the planning period, if there is one."""
     customers: list[CustomerFigures]
-    """Where there are tariffs, or a tenant has several."""
+    """Each customer's use and bill, where there are tariffs or a tenant has several customers."""
     fits: list[SliceFit]
-    """Where any work states a need, or writes checkpoints."""
+    """How work fits its profile in each pool, where it states a `need` or writes checkpoints."""
     assumed_behaviour: dict[str, Any]
-    """The inputs on how customers and competitors behave, by dotted key. None of them is measured."""
-    inputs: list[OriginsInput]
-    """Which were measured, fitted or assumed, and what became of each trace's rows."""
+    """The inputs on how customers and competitors behave, by dotted key. All are assumptions."""
+    inputs: list[BuyInput]
+    """Which inputs were measured, fitted or assumed, and what became of each trace's rows."""
     warnings: list[Caution]
     """The most serious first."""
     scenario: dict[str, Any]
@@ -979,11 +974,11 @@ class Variant(Record):
     name: str
     """The name of the variant's scenario."""
     set: dict[str, Any]
-    """At equal service, the fleet that it was given. In JSON, an object by dotted key."""
+    """At equal service: the fleet that the variant got. In JSON, an object by dotted key."""
     differences: dict[str, Difference]
-    """The variant less the base, for each figure that both define, by dotted path. Empty for the base."""
+    """The variant less the base, for each figure, by its path. It is empty for the base."""
     result: RunResult | None
-    """`None` if no fleet meets its targets."""
+    """The variant's run. It is `None` if no fleet meets its targets."""
 
 
 class Comparison(Record):
@@ -994,77 +989,96 @@ class Comparison(Record):
     version: str
     """The release of cardhour."""
     equal_service: bool
-    """Whether each variant was first sized for its targets."""
+    """Whether each variant first got the cheapest fleet that meets its targets."""
     show: list[str]
-    """The figures that matter most here, by dotted path."""
+    """The paths of the figures that the report shows."""
     variants: list[Variant]
-    """The first is the base."""
+    """The base, and then each variant."""
     warnings: list[Caution]
     """About the comparison. Each result has its own."""
 
 
 class ColumnRead(Record):
     heading: str
+    """The column's heading in the file."""
     role: str
+    """What the column was taken to hold, such as `duration`."""
     unit: str | None
-    """For times and rates."""
+    """The unit of a column of times or rates."""
 
 
 class ColumnsRead(Record):
     """How a table's columns were taken."""
 
     format: str
-    """Completes 'the file was read as …'."""
+    """The kind of file that it was read as."""
     columns: list[ColumnRead]
+    """The columns that were used."""
     unused_columns: list[str]
+    """The headings of the other columns."""
 
 
 class TableSummary(ColumnsRead):
     """A table's columns, the time that it covers, and what its rows add up to."""
 
     from_: str | None
-    """Its first and its last moment, if it has dates."""
+    """The trace's first moment, if it has dates."""
     to: str | None
+    """The trace's last moment, if it has dates."""
     span_s: float
+    """The time that the trace covers."""
     totals: dict[str, float]
-    """By what is counted, in the plural."""
+    """Totals such as jobs and card-hours, by name."""
 
 
 class FitSource(Record):
     file: str
+    """The trace's path."""
     sha256: str
+    """The trace's SHA-256 hash."""
     rows: int
     """The rows that were used."""
     set_aside: dict[str, int]
-    """By a reason that completes '3 rows …'."""
+    """The number of other rows, by the reason for which they were set aside."""
     understood: TableSummary
+    """How the trace was read."""
 
 
 class Check(Record):
     """One figure, in the data and in runs of the fit that are as long."""
 
     data: float
+    """The figure in the trace."""
     fit: float
+    """The figure in runs of the fit."""
     p05: float
-    """The 5th and 95th percentiles of the runs."""
+    """The 5th percentile of those runs."""
     p95: float
+    """The 95th percentile of those runs."""
     ratio: float | None
-    """The fit over the data, unless the data are zero."""
+    """`fit` divided by `data`, unless `data` is zero."""
     tolerance: dict[str, Any] | None
+    """The error allowed, as a `share` of the trace's figure or as a `factor`."""
     holds: bool | None
+    """Whether the fit is within that tolerance."""
 
 
 class Fleet(Record):
     nodes: int
+    """The number of nodes."""
     cards_per_node: int
+    """The cards in each node."""
     given: bool
-    """Whether the user gave the nodes. If not, they come from the file."""
+    """Whether you gave the nodes. If not, they were worked out from the trace."""
 
 
 class CardFit(Record):
     fitted: dict[str, Any]
+    """The fitted keys for this type of card."""
     checks: dict[str, Check]
+    """The fit against the trace, by figure."""
     fleet: Fleet | None
+    """The fleet on which waits were compared."""
 
 
 class FitResult(FitSource):
@@ -1073,18 +1087,21 @@ class FitResult(FitSource):
     format: int
     version: str
     kind: Literal["jobs", "load", "outages"]
+    """What was fitted: `jobs`, `load` or `outages`."""
     span_s: float
+    """The time that the trace covers."""
     table_: str
-    """The fitted table, with its comments."""
+    """The fitted keys as TOML text, with comments."""
     fitted: dict[str, Any]
-    """The keys of `table`, as values."""
+    """The same keys as an object. With several types of card, they are the busiest type's."""
     holds: bool | None
-    """Whether every check with a tolerance is within it, if there is any."""
+    """Whether every check is within its tolerance."""
     checks: dict[str, Check]
+    """The fit against the trace, by figure."""
     cards: dict[str, CardFit]
-    """Where each card has its own pool and tenant, and so its own fit. `checks` then has only the totals."""
+    """For jobs on several types of card: each type's own fit. `checks` then has only the totals."""
     replications: int
-    """The runs of the fit that the checks rest on."""
+    """The number of runs that the checks rest on."""
     fleet: Fleet | None
     """The fleet on which waits, or nodes down, were compared."""
     warnings: list[Caution]
@@ -1096,19 +1113,19 @@ class FiguresCostAmounts(Record):
     """Money in the window."""
 
     total: float
-    """The sum of the lines below."""
+    """The sum of the other lines."""
     capital: float
-    """The annuity on capex."""
+    """The payments that repay the hardware, with its cost of capital."""
     energy: float
-    """Power, with the building's share."""
+    """Electricity, including the building's share."""
     space: float
-    """Room for the nodes."""
+    """Hosting for the nodes."""
     support: float
-    """The nodes' upkeep, and all of `[support]`."""
+    """The nodes' upkeep, and all the costs in `[support]`."""
     rent: float
-    """For rented cards."""
+    """The rent of rented cards."""
     overhead: float
-    """What belongs to no one pool."""
+    """Costs that belong to no node."""
 
 
 class RecoveringRate(Record):
@@ -1118,75 +1135,126 @@ class RecoveringRate(Record):
     """
 
     paying_card_hours: float
-    """The card-hours at list price that would have earned the same as the use did."""
+    """The paid use, in card-hours at the list price. An hour at half price counts as half."""
     free_card_hours: float
     """The card-hours of free use that other funds pay for. The rate is spread over these too."""
     break_even_per_card_hour: float | None
-    """The cost, over the paying and the free card-hours."""
+    """The cost, divided by the paying and the free card-hours together."""
     to_recover: float
     """The cost, less the subsidy and the carried balance, raised to earn the target margin. It is never negative."""
     from_other_funds: float
     """The part of `to_recover` that falls on free use."""
     asking_per_card_hour: float | None
-    """`to_recover`, over the paying and the free card-hours."""
+    """The rate: `to_recover`, divided by the paying and the free card-hours together."""
     asking_scale: float | None
-    """The factor on every list price that brings in the sum to recover."""
+    """The multiple of today's list prices that would bring in the sum to recover."""
 
 
 class AccountBill(Record):
     """What one account used and owes."""
 
     tenant: str
-    """Whose trace it is in."""
+    """The tenant whose trace has the account."""
     account: str
-    """As the trace names it. Where the trace names none, the tenant."""
+    """The account's name in the trace, or the tenant's name if the trace has none."""
     jobs: int
     """The jobs that ran or were billed in the period."""
     card_hours: float
-    """Card-hours held, with each slice counted at the larger of its compute and memory."""
+    """The card-hours held. A slice counts by the larger of its compute and memory."""
     discounts: float | None
-    """What the same use would have paid at list, less the bill."""
+    """What discounts took off its bill."""
     bill: float | None
-    """Not rounded to cents."""
+    """The account's bill, not rounded to cents. It is `None` if there is no list price."""
     share: float | None
-    """Of all the bills."""
+    """Its share of all the bills."""
     bill_at_asking_rate: float | None
-    """The account's `share` of what the paying accounts must cover."""
+    """What it would have paid at the rate that recovers the cost."""
 
 
 class BilledPeriod(Record):
     """The books of a window or a month. Revenue, and what follows from it, is `None` where there is no list price."""
 
     from_: str
-    """When it opens, as in `2027-01-04T00:00:00`."""
+    """When the period begins, such as `2027-01-04T00:00:00`."""
     hours: float
     """The length of the period."""
     jobs: int
     """The jobs that ran or were billed in the period. A job that spans two months counts in both."""
     card_hours: float
-    """Card-hours held, with each slice counted at the larger of its compute and memory."""
+    """The card-hours held. A slice counts by the larger of its compute and memory."""
     utilization: float
-    """The compute that was held, over that which was owned."""
+    """The compute that was held, as a share of that owned."""
     revenue: float | None
     """The sum of the accounts' bills."""
     discounts: float | None
-    """What the same use would have paid at list, less the revenue."""
+    """What discounts took off the list price."""
     cost: FiguresCostAmounts
-    """The whole fleet's, at the scenario's rates."""
+    """The whole fleet's cost, at the scenario's rates."""
     subsidy: float
-    """Money from outside, which lowers the sum to recover and is not revenue."""
+    """Money from outside. It lowers the sum to recover, and is not revenue."""
     other_funds: float
-    """What free use comes to at the list price, where other funds pay for it."""
+    """The value of free use at the list price, where other funds pay for it."""
     carried_balance: float
     """The period's part of `business.carried_balance`. Negative for a deficit."""
     profit: float | None
     """Revenue less cost."""
     surplus: float | None
-    """The profit, with the subsidy and the other funds."""
+    """The profit, plus the subsidy and the other funds."""
     rate: RecoveringRate
     """The price at which the bills would have met the cost."""
     accounts: list[AccountBill]
-    """The largest bill first."""
+    """Each account, with the largest bill first."""
+
+
+class DemandForecast(Record):
+    """The demand that is expected to follow a record, and how far it may be wrong."""
+
+    days: int
+    """The whole days of the trace that the forecast rests on."""
+    level: float
+    """The demand at the trace's end, as a multiple of its mean."""
+    level_error: float
+    """The standard deviation of `level`, as a share of it."""
+    drift_per_week: float
+    """The standard deviation of a week's change in the logarithm of demand."""
+    drift_error: float
+    """The standard deviation of `drift_per_week`, as a share of it."""
+    trend_per_week: float
+    """The expected change in the logarithm of demand in a week. It lasts as long as the trace did."""
+    trend_error_per_week: float
+    """The standard deviation of `trend_per_week`."""
+
+
+class TraceUse(Record):
+    """What became of a trace's rows. Each is used, or set aside under one reason."""
+
+    path: str
+    """The trace's path, as you wrote it."""
+    rows_used: int
+    """The rows that were replayed, billed or resampled."""
+    rows_set_aside: dict[str, int]
+    """The number of other rows, by the reason for which they were set aside."""
+    scale: float | None
+    """What its demand was multiplied by, if not 1."""
+    pace: float | None
+    """How many times as fast it was played, if not 1."""
+    resample: str | None
+    """`days` or `weeks`, if it was resampled."""
+    forecast: DemandForecast | None
+    """What a resampled trace says about the demand that follows it."""
+
+
+class OriginsInput(Record):
+    """One table of a scenario, and what its values rest on."""
+
+    key: str
+    """The input's dotted key, such as `pools.main.cost`."""
+    origin: Literal["measured", "fitted", "assumed"]
+    """`measured`, `fitted` or `assumed`, as its `origin` key says. By default a trace is measured, a model timed on
+    this hardware is fitted, and the rest is assumed.
+    """
+    trace: TraceUse | None
+    """The trace that it reads, if any."""
 
 
 class Invoice(BilledPeriod):
@@ -1197,11 +1265,11 @@ class Invoice(BilledPeriod):
     version: str
     """The release of cardhour."""
     closing_balance: float | None
-    """The carried balance with the window's `surplus`: what there is to carry on."""
+    """The balance to carry forward: the carried balance plus the window's `surplus`."""
     months: list[BilledPeriod]
-    """The window's billing months of 730 h. The last may be partial. A window of up to 31 days is one month."""
+    """Each billing month of 730 hours. The last may be partial, and a window of up to 31 days is one month."""
     inputs: list[OriginsInput]
-    """Which were measured, fitted or assumed, and what became of each trace's rows."""
+    """Which inputs were measured, fitted or assumed, and what became of each trace's rows."""
     warnings: list[Caution]
     """What in the input bears on these figures."""
     scenario: dict[str, Any]
@@ -1220,6 +1288,7 @@ class Experts(Record):
     """The routed experts of one layer."""
 
     count: int
+    """The number of experts."""
     per_token: int
     """How many of them one token uses."""
 
@@ -1228,9 +1297,9 @@ class SlidingWindow(Record):
     """The part of the KV cache that forgets old tokens."""
 
     tokens: int
-    """How many it keeps."""
+    """How many tokens those layers keep."""
     kv_values_per_token: float
-    """Its part of the model's `kv_values_per_token`."""
+    """Those layers' part of the model's `kv_values_per_token`."""
 
 
 class Timing(Record):
@@ -1239,27 +1308,33 @@ class Timing(Record):
     """
 
     card: str
-    """A name from `cardhour cards`, or from this file's `cards`."""
+    """The card that was measured: a name from `cardhour cards`, or from this file's `cards`."""
     cards: int
-    """Whole cards in the replica."""
+    """The number of whole cards in the replica."""
     quantization: Literal["fp16", "fp8", "fp4"]
+    """The precision of the weights."""
     kv_cache: Literal["fp16", "fp8", "fp4"] | None
-    """The precision of the KV cache. Default: 'fp16', whatever the weights are."""
+    """The precision of the KV cache. Default: 'fp16'."""
     status: Literal["measured", "estimated"]
-    """Default: 'estimated'."""
+    """What the timing rests on. Default: 'estimated'."""
     date: str | None
-    """When it was measured, or the measurements were taken from their source."""
+    """When it was measured, or taken from its source."""
     source: str | None
+    """Where the measurements come from."""
     kv_tokens: float | None
-    """Room in the KV cache. Default: worked out from the memory that the weights leave."""
+    """The tokens that the KV cache has room for. Default: worked out from the memory that the weights leave."""
     step_ms: float
+    """The fixed time of each step."""
     per_request_ms: float
+    """The time added to a step for each request in the batch."""
     per_root_request_ms: float
+    """The time added to a step, times the square root of the batch."""
     per_thousand_tokens_ms: float
+    """The time added to a step for each thousand tokens that the batch holds in the KV cache."""
     prefill_ms: float
-    """For each input token that is not cached."""
+    """The time to prefill each input token that is not cached."""
     largest_batch: int | None
-    """The largest batch that was measured. A result says so where a replica runs a larger one."""
+    """The largest batch that was measured. A replica that runs a larger one gets a warning."""
     input_range: list[int] | None
     """The shortest and the longest input that was measured, in tokens."""
 
@@ -1268,25 +1343,27 @@ class Model(Record):
     """A language model that replicas can serve."""
 
     source: str | None
-    """Where its size and shape come from."""
+    """Where these figures come from."""
     billion_parameters: float
+    """The model's parameters, in billions."""
     billion_active_parameters: float | None
-    """Those that one token uses. Default: all of them."""
+    """For a mixture of experts: the parameters that one token uses, in billions. Default: all of them."""
     experts: Experts | None
-    """For a mixture of experts."""
+    """For a mixture of experts: the routed experts in one layer."""
     layers: int | None
-    """A model with no timing needs this."""
+    """The number of layers. A model with no timing needs it. Default: that of a Llama of this size."""
     hidden_size: int | None
+    """The width of a layer. Default: that of a Llama of this size."""
     attention_width: float | None
     """Query heads x head size, added over the layers that attend to every token. Default: `layers` x `hidden_size`."""
     kv_heads: int | None
-    """The most cards over which the KV cache can be split. More cards hold copies. A latent cache has 1."""
+    """The most cards over which the KV cache can be split. Further cards hold copies. Write 1 for a latent cache."""
     kv_values_per_token: float
-    """What the KV cache holds for one token: 2 x layers x KV heads x head size."""
+    """The values that the KV cache holds for one token: 2 x layers x KV heads x head size."""
     sliding_window: SlidingWindow | None
     """The layers that keep only the latest tokens."""
     state_values_per_request: float | None
-    """What layers of linear attention hold for a request of any length."""
+    """The values that layers of linear attention hold for a request of any length."""
     context_tokens: float | None
     """The longest request, input and output together. Default: no limit."""
     quantization: Literal["fp16", "fp8", "fp4"] | None
@@ -1294,7 +1371,9 @@ class Model(Record):
     kv_cache: Literal["fp16", "fp8", "fp4"] | None
     """The usual precision of its KV cache. Default: that of its first timing, or else 'fp16'."""
     timings: list[Timing]
-    """The model's measured speed on some hardware. On any other, it is estimated."""
+    """The model's measured speed on given hardware. `cardhour fit serving` writes these. On other hardware, speed is
+    estimated.
+    """
 
 
 class FitDelivery(Record):
@@ -1335,20 +1414,20 @@ class PoolOutline(Record):
     """One pool of an `Outline`."""
 
     cards: float
-    """In service, on average."""
+    """The mean number of its cards in service."""
     captive_cards: float
-    """The load that can run nowhere else, by the larger of its compute and memory."""
+    """The load that can run in no other pool, in cards."""
 
 
 class TenantOutline(Record):
     """One tenant of an `Outline`."""
 
     offered_cards: float
-    """The mean load, in cards of compute."""
+    """The tenant's mean load, in cards of compute."""
     offered_memory_cards: float
-    """The mean load, in cards of memory."""
+    """The tenant's mean load, in cards of memory."""
     jobs: float | None
-    """Expected in the window. `None` for a service."""
+    """The jobs expected in the window. It is `None` for an inference service."""
 
 
 class Outline(Record):
@@ -1361,19 +1440,19 @@ class Outline(Record):
     version: str
     """The release of cardhour."""
     cards: float
-    """The cards in service, on average, in all pools."""
+    """The mean number of cards in service, in all pools."""
     offered_cards: float
-    """The compute that tenants would hold if nothing were refused."""
+    """The mean cards that tenants would hold if nothing were refused, counted by compute."""
     offered_memory_cards: float
-    """The memory, likewise."""
+    """The same load, counted by memory."""
     pools: dict[str, PoolOutline]
-    """By name."""
+    """Each pool, by name."""
     tenants: dict[str, TenantOutline]
-    """By name."""
+    """Each tenant, by name."""
     inputs: list[OriginsInput]
-    """Which were measured, fitted or assumed, and what became of each trace's rows."""
+    """Which inputs were measured, fitted or assumed, and what became of each trace's rows."""
     understood: dict[str, TableSummary]
-    """What was understood of each trace, by the key of the table that names it."""
+    """How each trace was read, by the key of the table that names it."""
     warnings: list[Caution]
     """The warnings that need no simulation."""
     scenario: dict[str, Any]
@@ -1383,9 +1462,9 @@ class InputFile(Record):
     """A file that was read."""
 
     path: str
-    """As it was given."""
+    """The file's path, as you gave it."""
     sha256: str | None
-    """The hash of its bytes. A pipe has none."""
+    """The file's SHA-256 hash. A pipe has none."""
 
 
 class PackInput(Record):
@@ -1405,7 +1484,7 @@ class CurvePoint(Record):
     load: float
     """The compute offered so far, as a share of the fleet's."""
     allocation: Estimate
-    """The compute placed so far, likewise."""
+    """The compute placed so far, as a share of the fleet's."""
 
 
 class PolicyPacking(Record):
@@ -1414,11 +1493,11 @@ class PolicyPacking(Record):
     allocation: Estimate
     """The compute placed by the end, as a share of the fleet's."""
     difference: Estimate
-    """The allocation less the first policy's, on the same tasks. The first policy has none."""
+    """This policy's allocation less the first policy's, on the same tasks."""
     unplaced_share: Estimate
     """The share of the tasks offered that found no place."""
     curve: list[CurvePoint]
-    """Allocation at even steps of offered load. The last point is the end."""
+    """The allocation at even steps of offered load, up to the end."""
 
 
 class PackResult(Record):
@@ -1433,9 +1512,9 @@ class PackResult(Record):
     load: float
     """The compute offered, as a share of the fleet's."""
     replications: int
-    """How many orders of arrival each policy met."""
+    """The number of runs, each with its own order of tasks."""
     seed: int
-    """What those orders were drawn from."""
+    """The seed of those orders."""
     nodes: int
     """The nodes in the fleet."""
     cards: int
@@ -1443,9 +1522,9 @@ class PackResult(Record):
     policy: str
     """The name of the first policy, with which the others are compared."""
     allocation: Estimate
-    """The allocation under `policy`."""
+    """The share of the fleet's compute that `policy` placed."""
     policies: dict[str, PolicyPacking]
-    """Every policy by name, in the order asked for."""
+    """Each policy's result, by name."""
     inputs: list[OriginsInput]
     """What the nodes and tasks rest on."""
     warnings: list[Caution]
@@ -1456,47 +1535,52 @@ class Best(Record):
     """The winner of a search, run again on fresh seeds, since a winner is partly lucky."""
 
     set: dict[str, Any]
-    """What makes it of the scenario. In JSON, an object by dotted key."""
+    """The changes to the scenario that give this result, as `--set` takes them. In JSON, an object by dotted key."""
     confirmed: bool
-    """Whether it met the requirements on the fresh seeds too."""
+    """Whether it met the requirements again on fresh seeds."""
     result: RunResult
-    """On the fresh seeds."""
+    """The run on fresh seeds."""
 
 
 class PlannedOrder(Record):
     pool: str
+    """The pool's name."""
     month: float
-    """From the opening to the delivery or the retirement."""
+    """The months from the window's opening to the delivery or the retirement."""
     date: str
+    """The date of the delivery or the retirement."""
     order_by: str | None
     """For a purchase: the last day on which to order it."""
     nodes: int
-    """Negative for a retirement."""
+    """The nodes bought. It is negative for a retirement."""
     nodes_after: int
-    """What the pool then owns."""
+    """The nodes that the pool then owns."""
     cost: float
-    """The capex, or if negative the resale."""
+    """The purchase price, or the resale as a negative number."""
 
 
 class Alternative(Record):
     npv: Estimate
+    """The net present value."""
     gain_of_best: Difference | None
     """The best plan's NPV less this one's."""
     peak_funding: Estimate
+    """The most money that the owners must have put in at any time."""
     years_missing_targets: list[int]
-    """Counted from 1."""
+    """The years in which a target is missed, counted from 1."""
 
 
 class ReactiveRule(Record):
     """On each of its dates, order enough for the whole fleet to be so busy on delivery."""
 
     pool: str
+    """The pool that the rule buys for."""
     busy_share: float
-    """Expected demand over all the capacity owned."""
+    """How busy the rule aims to make the whole fleet on each delivery."""
     gain_over_best: Difference | None
-    """The rule's NPV less that of the best plan, which is the value of buying in tranches."""
+    """The rule's NPV less the best fixed plan's."""
     nodes_bought: Estimate
-    """Over the whole period."""
+    """The nodes that it buys over the planning period."""
     meets_targets: bool
     """Whether every target holds in every year."""
 
@@ -1505,19 +1589,21 @@ class PlanResult(Record):
     format: int
     version: str
     best: Best
-    """It is `confirmed` if every target holds in every year."""
+    """The best plan. It is `confirmed` if every target holds in every year."""
     orders: list[PlannedOrder]
-    """What the best plan adds to the scenario, by date."""
+    """The purchases and retirements that the plan adds, by date."""
     doing_nothing: Alternative
-    """The scenario as it is written. Like the next, it is run on the seeds of `best`."""
+    """The scenario as written, on the same seeds as `best`."""
     buying_now: Alternative | None
-    """The same nodes, all delivered on the first date. Nothing, if that is the best plan or is past a limit."""
+    """The plan's nodes, all delivered on the first date. It is `None` if that is the best plan, or breaks a limit."""
     cannot_buy_now: str | None
-    """The limit that it is past."""
+    """The limit that buying them all at once would break."""
     rule: ReactiveRule | None
-    """Where demand is uncertain, and there is more than one date to buy on."""
+    """A rule that orders nodes as demand turns out. It is given if demand is uncertain and there are several dates
+    to buy on.
+    """
     fleets_tried: int
-    """Each is one fleet in one stage."""
+    """The number of fleets that the search ran, each for one stage of the planning period."""
     warnings: list[Caution]
     scenario: dict[str, Any]
     """With the best plan in it, so that `cardhour run` can take the saved result."""
@@ -1529,11 +1615,11 @@ class RateCardRow(Record):
     tariff: str
     """The tariff's name, or `list`."""
     applies: str
-    """When the row applies, such as `mon-fri 22:00 to 06:00`. Empty for all ordinary use."""
+    """When the row applies, such as `mon-fri 22:00 to 06:00`. It is empty if the row always applies."""
     discount: float
-    """The share that it takes off the list price."""
+    """The share taken off the list price."""
     prices: dict[str, float]
-    """By product, such as `h100`, `a100 3g.40gb` or `api output`: the price of an hour, or of a million tokens."""
+    """The price of an hour, or of a million tokens, by product: such as `h100`, `a100 3g.40gb` or `api output`."""
 
 
 class SettingPoint(Record):
@@ -1542,7 +1628,7 @@ class SettingPoint(Record):
     value: float
     """The price or the discount."""
     gain: Difference
-    """Over the best, on the first few of the search's replications."""
+    """The gain over the best rate card, measured on a few runs."""
     is_adequate: bool
     """Whether every target and requirement is met."""
 
@@ -1551,28 +1637,28 @@ class PriceSetting(Record):
     """One price or discount of the best rate card."""
 
     key: str
-    """The dotted key."""
+    """The dotted key of the price or the discount."""
     is_discount: bool
-    """Whether the values are shares off list, and not money."""
+    """Whether the values are discounts, and not prices."""
     today: float
-    """As the scenario has it."""
+    """Its value in the scenario."""
     best: float
-    """On the best rate card."""
+    """Its value on the best rate card."""
     safe_from: float
-    """The lowest that it can go alone before a target is missed, or 1% of the revenue is lost."""
+    """The lowest that it can go, on its own, before a target is missed or 1% of the revenue is lost."""
     safe_to: float
-    """The highest."""
+    """The highest that it can go, by the same test."""
     points: list[SettingPoint]
-    """The values that were tried beside the rest of the best rate card, rising."""
+    """The values that were tried with the rest of the best rate card, from the lowest up."""
 
 
 class TariffGain(Record):
     """The best rate card, against the same with one tariff's discounts at zero."""
 
     gain: Difference
-    """On the search's seeds."""
+    """The gain over the same rate card without this tariff's discounts."""
     is_adequate_without: bool
-    """Whether every target and requirement is met without them."""
+    """Whether every target and requirement is met without those discounts."""
 
 
 class ElasticityCheck(Record):
@@ -1581,11 +1667,13 @@ class ElasticityCheck(Record):
     factor: float
     """What each elasticity was multiplied by."""
     gain: Difference
-    """The best rate card less today's."""
+    """What the best rate card then gains over today's."""
     is_adequate: bool
     """Whether the best rate card still meets every target and requirement."""
     survives: bool
-    """Whether it does so, and earns no less than today's beyond noise or today's misses a target."""
+    """Whether the advice holds: it meets them, and either today's rate card misses a target or earns no more, beyond
+    noise.
+    """
 
 
 class PriceResult(Record):
@@ -1596,21 +1684,23 @@ class PriceResult(Record):
     version: str
     """The release of cardhour."""
     objective: str
-    """The figure that was maximized: `lifetime.npv`, or `profit` where no hardware is bought. Every gain is in it."""
+    """The figure that was maximized: `lifetime.npv`, or `profit` if no hardware is bought. Every `gain` is a change
+    in it.
+    """
     best: Best | None
     """The rate card that earns most and meets every target, if any that was tried does."""
     current: RunResult
-    """Today's rate card, on the same seeds as `best`."""
+    """A run of today's rate card, on the same seeds as `best`."""
     gain: Difference | None
-    """The best less today's, on those seeds."""
+    """What the best rate card gains over today's."""
     rate_card: list[RateCardRow]
-    """The best as a customer would see it, with the list prices first."""
+    """The best rate card as a customer would see it, with the list prices first."""
     settings: list[PriceSetting]
     """Each price and discount that the search could move."""
     tariffs: dict[str, TariffGain]
-    """By tariff: what its discounts add."""
+    """What each tariff's discounts add, by name."""
     elasticities: list[ElasticityCheck]
-    """The best against today's again, with customers who answer prices less, and more."""
+    """The best rate card against today's again, with smaller and larger elasticities."""
     cards_tried: int
     """How many rate cards were run."""
     warnings: list[Caution]
@@ -1621,72 +1711,82 @@ class FloorParts(Record):
     """The means of what adds up to the floor, for each card-hour of the contract."""
 
     displaced_work: float
-    """What the customers who stay would have paid for the work that no longer fits."""
+    """What remaining customers would have paid for the work that no longer fits."""
     lost_customers: float
-    """What those who leave over poorer service would have paid."""
+    """What customers who leave over worse service would have paid."""
     energy: float
+    """The added cost of energy."""
     sla_credits: float
-    """What more is given back, to others and to the contract itself."""
+    """The added SLA credits, to other customers and to this one."""
     new_nodes: float
-    """The capital of new nodes, for the term."""
+    """The capital cost of new nodes during the term."""
     other_costs: float
-    """Rent, space and support."""
+    """The added rent, space and support."""
 
 
 class ServiceReading(Record):
     """One figure of one tenant's service."""
 
     tenant: str
+    """The tenant's name."""
     figure: str
-    """Its key among the tenant's figures."""
+    """The key of the figure among the tenant's, such as `refused_share`."""
     value: float | None
-    """Nothing, where the tenant asked for nothing."""
+    """The figure's mean. It is `None` if the tenant had no demand."""
     limit: float | None
+    """The tenant's target for the figure, if it has one."""
     is_met: bool | None
-    """Nothing, where there is no limit."""
+    """Whether that target is met."""
 
 
 class Way(Record):
     """One way to serve the contract. Money is discounted to the window's opening."""
 
     floor_per_card_hour: Estimate
-    """The price at which the contract changes nothing."""
+    """The floor: the price at which the contract neither gains nor loses."""
     floor_parts: FloorParts
+    """The parts of the floor, for each card-hour."""
     measured_with_cards: int | None
-    """Where the contract is too small to stand out from the noise: the block whose effects were scaled down to it."""
+    """If the contract is too small to measure: the size of the larger one whose effects were scaled down."""
     gain: Difference
-    """What it adds at its price."""
+    """What the contract gains at its price, discounted."""
     displaced_share: float
-    """The share of its card-hours that others would otherwise have held."""
+    """The share of its card-hours that other tenants would otherwise have held."""
     new_nodes: int
+    """The nodes bought for it."""
     new_nodes_pool: str | None
+    """The pool that they join."""
     floor_if_idle_after: float | None
-    """With new nodes that are bought: the floor if they are worth only their residual after the term."""
+    """The floor if the new nodes are worth only their residual value after the term."""
     keeps_targets: bool
     """Whether every target is met, or is missed by about as much as it would be anyway."""
     service: list[ServiceReading]
-    """Everyone's service in the term, and last the contract's own."""
+    """Each tenant's service level during the term. The contract's own comes last."""
     set: dict[str, Any]
-    """What puts it in the scenario. In JSON, an object by dotted key."""
+    """The changes that add the contract to the scenario, as `--set` takes them. In JSON, an object by dotted key."""
 
 
 class QuoteResult(Way):
     format: int
     version: str
     contract: dict[str, Any]
+    """The contract that was offered."""
     pool: str
+    """The pool that would supply its cards."""
     from_: str
     """The first day of the term."""
     decision: Literal["accept", "accept_with_new_nodes", "refuse"]
+    """`accept`, `accept_with_new_nodes` or `refuse`."""
     fits_fleet: bool
-    """Whether the pool has the cards for it. If not, the figures at the top level are those of buying nodes."""
+    """Whether the pool has the cards. If not, the top-level figures are those of buying nodes."""
     with_new_nodes: Way | None
-    """Where the contract would displace much work or break a target: the same, with nodes bought for it."""
+    """The outcome with nodes bought for the contract, if it would displace much work or break a target."""
     cannot_buy: str | None
-    """Why nodes cannot be bought for it, where they would be wanted."""
+    """Why nodes cannot be bought for it, if they would be wanted."""
     service_without: list[ServiceReading]
-    """Everyone's service in the term, without the contract."""
+    """Each tenant's service level during the term, without the contract."""
     inputs: list[OriginsInput]
+    """Which inputs were measured, fitted or assumed."""
     warnings: list[Caution]
     scenario: dict[str, Any]
 
@@ -1695,11 +1795,11 @@ class Forecast(Record):
     """What the replications expected of a figure, in a period of the real one's length."""
 
     mean: float
-    """The mean over the replications."""
+    """The mean of the runs."""
     p05: float
-    """The 5th percentile of the replications."""
+    """The 5th percentile of the runs."""
     p95: float
-    """The 95th percentile of the replications."""
+    """The 95th percentile of the runs."""
     difference: float
     """The real figure less the mean."""
     is_within: bool
@@ -1710,9 +1810,9 @@ class Outturn(Record):
     """One real figure beside its forecast."""
 
     actual: float
-    """What happened."""
+    """What really happened."""
     forecast: Forecast | None
-    """`None` for money, where the scenario has no list price."""
+    """The forecast. For money, it is `None` if the scenario has no list price."""
 
 
 class Miss(Record):
@@ -1721,7 +1821,7 @@ class Miss(Record):
     total: float
     """The sum of the three parts."""
     volume: float
-    """The card-hours beyond the forecast, at the revenue that it expected of each."""
+    """The card-hours beyond the forecast, valued at the forecast's revenue for each."""
     price: float
     """The rest of the change in revenue: other prices, discounts and credits, or another mix of them."""
     cost: float
@@ -1732,25 +1832,25 @@ class Variance(Record):
     """A real period against its forecast. `cardhour run --actual` prints it under `actual`."""
 
     name: str
-    """The period's `name`, or else that of its file."""
+    """The real period's `name`, or else that of its file."""
     hours: float
-    """The length of the period."""
+    """The length of the real period."""
     basis: dict[str, Any]
-    """The stretches of the simulation that the forecast is taken from."""
+    """What it is compared with. Its `kind` is the whole `window`, all full `months`, or one `month`."""
     scale: float
-    """The period's length over that of those stretches, by which the forecast's figures are multiplied."""
+    """What the forecast was multiplied by to match the real period's length."""
     card_hours: Outturn
-    """Card-hours held, with each slice counted at the larger of its compute and memory."""
+    """The card-hours held."""
     revenue: Outturn
-    """Net of discounts and credits."""
+    """Revenue after discounts and credits."""
     cost: Outturn
     """The total cost."""
     profit: Outturn
     """Revenue less cost, before any subsidy."""
     cost_origin: Literal["measured", "fitted", "assumed"]
-    """Assumed where the cost is a bill's, which prices the real use at its scenario's costs."""
+    """Where the real cost came from. It is `assumed` for a bill, which takes its cost from a scenario."""
     miss: Miss | None
-    """`None` where the scenario has no list price."""
+    """The real profit less the forecast's, split by cause. It is `None` if the scenario has no list price."""
 
 
 class RunOutput(RunResult):
@@ -1761,21 +1861,30 @@ class Errors(Record):
     """In throughput, as shares of what was measured."""
 
     rows: int
+    """The number of rows."""
     median_error: float
+    """The median error in throughput, as a share."""
     worst_error: float
+    """The largest error in throughput, as a share."""
 
 
 class Prediction(Record):
     """One row, measured and predicted."""
 
     input_tokens: float
+    """The input tokens in a request."""
     output_tokens: float
+    """The output tokens in a request."""
     concurrency: float
+    """The requests in flight."""
     batch: float
-    """The requests that the KV cache has room for, if that is fewer."""
+    """The concurrency, or the requests that the KV cache has room for if those are fewer."""
     measured_output_per_s: float
+    """The measured output tokens a second."""
     predicted_output_per_s: float
+    """The predicted output tokens a second."""
     error: float
+    """The prediction's error, as a share of the measurement."""
     left_out: bool
     """Whether it was predicted by a fit that had not seen it."""
 
@@ -1786,19 +1895,27 @@ class ServingFit(Record):
     format: int
     version: str
     files: list[InputFile]
+    """The benchmarks that were read."""
     model: str
+    """The model's name."""
     timing: Timing
-    """The timing's `card` is empty, and its `cards` 0, where they are not known."""
+    """The fitted timing. Its `card` is empty, and its `cards` 0, if they are not known."""
     kv_tokens: float | None
+    """The tokens that the KV cache has room for."""
     kv_tokens_basis: Literal["stated", "saturation", "memory", "most_held", "unknown"]
+    """How that room was found."""
     rows_read: int
+    """The rows read from the benchmarks."""
     fitted: Errors
-    """After rows that repeat a prompt shape and concurrency are merged."""
+    """The error on the rows that were fitted, after repeated rows were merged."""
     left_out: Errors
+    """The error on rows that the fit did not see."""
     method: Literal["cross_validation", "holdout"]
+    """How rows were left out: `cross_validation` for each in turn, or `holdout` for those that you chose."""
     rows: list[Prediction]
+    """Each row, beside its prediction."""
     toml: str
-    """The table for a scenario."""
+    """The `[models.NAME]` table, as text for a scenario."""
     warnings: list[Caution]
 
 
@@ -1806,8 +1923,9 @@ class Shard(Record):
     """One of several machines' shares of a study, written `3/16`."""
 
     number: int
-    """From 1."""
+    """This shard's number, from 1."""
     of: int
+    """The number of shards."""
 
 
 class ShardResult(Record):
@@ -1816,44 +1934,46 @@ class ShardResult(Record):
     format: int
     version: str
     shard: Shard
+    """Which shard this is."""
     pieces: int
-    """The pieces of the whole study. Points that differ only in money are one piece."""
+    """The simulations in the whole study. Points that differ only in money share one."""
     pieces_saved: int
+    """The simulations that this shard saved."""
 
 
 class Safety(Record):
     """The sized fleet, less the cheapest one that meets the targets in the mean. Both meet the same futures."""
 
     nodes: int
-    """Owned nodes."""
+    """The nodes added."""
     cost: Estimate
-    """Money in the window."""
+    """The cost added in the window."""
     per_card_hour: Estimate
-    """In `break_even.per_card_hour`."""
+    """The rise in the break-even."""
     set_without: dict[str, Any]
-    """The fleet that meets the targets only in the mean. In JSON, an object by dotted key."""
+    """The fleet that meets the targets only on average. In JSON, an object by dotted key."""
     futures_met_without: Estimate
-    """The share of futures in which that fleet meets every target."""
+    """The share of runs in which that fleet meets every target."""
 
 
 class IdleSplit(Record):
     """Card-hours that add up to `capacity.idle`."""
 
     headroom: Estimate
-    """What stays idle on the fewest nodes that meet the targets."""
+    """The card-hours that stay idle on the smallest fleet that meets the targets."""
     surplus: Estimate
-    """The rest."""
+    """The other idle card-hours."""
 
 
 class Saving(Record):
     """What one step saves, at equal service."""
 
     nodes: int
-    """Owned nodes."""
+    """The nodes saved."""
     cost: Estimate
-    """Money in the window."""
+    """The money saved in the window."""
     per_card_hour: float | None
-    """The mean saving, over the card-hours that the current fleet sells."""
+    """That money, divided by the card-hours that the fleet as written sells."""
 
 
 class Savings(Record):
@@ -1862,24 +1982,26 @@ class Savings(Record):
     """
 
     idle: Saving | None
-    """From keeping only the nodes in service that the targets need. Negative where there are too few."""
+    """The saving from keeping only the nodes that the targets need. It is negative if the fleet is too small."""
     spare: Saving | None
-    """From holding no spares back."""
+    """The saving from holding no spares."""
     down: Saving | None
-    """From nodes that never fail, and need no maintenance."""
+    """The saving if nodes never failed and needed no maintenance."""
     stranded: Saving | None
-    """From any free capacity being able to serve any request."""
+    """The saving if any free capacity could serve any job."""
 
 
 class SizeTrial(Record):
     """One fleet that the search ran."""
 
     set: dict[str, Any]
-    """The fleet's nodes and spares. In JSON, an object by dotted key."""
+    """The fleet's nodes and spares, as `--set` takes them. In JSON, an object by dotted key."""
     nodes: int
-    """Owned, in all pools."""
+    """The nodes owned, in all pools."""
     is_adequate: bool
     """Whether it met every target with no growing queue."""
+    replications: int
+    """The runs that it had. A fleet that clearly misses a target is dropped after its first few."""
     cost: Estimate
     """The fleet's `cost.total`."""
     break_even: Estimate
@@ -1896,13 +2018,13 @@ class SizeResult(Record):
     best: Best | None
     """The cheapest fleet that meets every target with no growing queue, if any does."""
     safety: Safety | None
-    """What `run.futures` adds to that fleet."""
+    """What `run.futures` adds to the fleet that meets the targets only on average."""
     current: RunResult | None
-    """The fleet as the scenario has it, unless it is too small to hold some job at all."""
+    """A run of the fleet as written, unless it is too small to hold some job at all."""
     idle: IdleSplit | None
-    """The current fleet's idle card-hours, split by whether the targets need them."""
+    """The idle card-hours of the fleet as written, split by whether the targets need them."""
     savings: Savings | None
-    """What removing each part of the current break-even would really save."""
+    """What removing each cause of waste would really save. Each step comes on top of the last."""
     tried: list[SizeTrial]
     """Every fleet that the search ran, smallest first."""
     warnings: list[Caution]
@@ -1913,31 +2035,37 @@ class Requirement(Record):
     """A limit on a figure, such as `tenants.chat.availability >= 99.9%`. True counts as 1."""
 
     figure: str
+    """The figure's path."""
     comparison: str
+    """How the figure is compared with the limit, such as `<=`."""
     limit: float
+    """The limit, in the figure's unit."""
 
 
 class Goal(Record):
     minimize: str | None
+    """The figure that was minimized, if any."""
     maximize: str | None
+    """The figure that was maximized, if any."""
     require: list[Requirement]
+    """The conditions that the best point must meet."""
 
 
 class Point(Record):
     """One variant of a study's scenario."""
 
     variant: str | None
-    """The named variant that it belongs to."""
+    """The named variant that the point belongs to."""
     set: dict[str, Any]
-    """What makes it of the scenario. In JSON, an object by dotted key."""
+    """The point's changes to the scenario, as `--set` takes them. In JSON, an object by dotted key."""
     meets_requirements: bool
-    """True also where there are none."""
+    """Whether it meets the goal's requirements. It is true if there are none."""
     figures: dict[str, Estimate]
-    """The shown figures, by dotted path."""
+    """The shown figures, by path. A plain number becomes an estimate with no range, and true becomes 1."""
     difference_from_best: Difference | None
-    """This point less the leading one, in the figure that they are ranked by."""
+    """This point less the leading one, in the figure `ranked_by`."""
     error: str | None
-    """Why it has no result."""
+    """Why the point has no result."""
     result: RunResult | None
     """The point's whole result."""
 
@@ -1946,11 +2074,11 @@ class SensitivityEnd(Record):
     """One end of a `Sensitivity`."""
 
     value: str
-    """As `--set` would take it."""
+    """The value, as `--set` takes it."""
     is_adequate: bool
     """Whether every target is met there, with no growing queue."""
     differences: dict[str, Difference]
-    """The paired change in each shown figure."""
+    """The change in each shown figure, by its path."""
 
 
 class Sensitivity(Record):
@@ -1959,9 +2087,9 @@ class Sensitivity(Record):
     key: str
     """The dotted key that was moved."""
     low: SensitivityEnd
-    """At its first value."""
+    """The result at the key's first value."""
     high: SensitivityEnd
-    """At its second."""
+    """The result at its second value."""
 
 
 class StudyResult(Record):
@@ -1976,24 +2104,29 @@ class StudyResult(Record):
     vary: dict[str, list[Any]]
     """The values of each varied key. Among the points, the last key changes fastest."""
     equal_service: bool
-    """Whether each point was first sized for its targets."""
+    """Whether each point first got the cheapest fleet that meets its targets."""
     goal: Goal
+    """What makes a point the best."""
     show: list[str]
-    """The figures to table and chart, by dotted path."""
+    """The paths of the figures that the report shows."""
     best: Best | None
     """The best point that meets the requirements, if there is a goal and any does."""
     best_point: int | None
     """The index of the best point in `points`."""
     ranked_by: str | None
-    """The figure by which points are set against the leading one: the goal's, or else the first shown that is money."""
+    """The figure in which points are compared with the leading one: the goal's, or else the first sum of money
+    shown.
+    """
     leading_point: int | None
-    """The index of the best point or, with no goal, of the one that does best by that figure and meets its targets."""
+    """The index of the best point. With no goal, it is the point that does best in `ranked_by` and meets its
+    targets.
+    """
     written_point: int | None
-    """The index of the point that is the scenario as it is written, if one is."""
+    """The index of the point that equals the scenario as written, if any does."""
     points: list[Point]
-    """For each named variant, every combination of the varied values."""
+    """Every combination of the varied values, for each named variant."""
     sensitivity: list[Sensitivity]
-    """One key moved at a time, with the widest range of the first shown figure first."""
+    """The effect of each key that was moved on its own, largest first."""
     sensitivity_base: dict[str, Estimate]
     """The shown figures with no key moved."""
     warnings: list[Caution]
@@ -2004,17 +2137,17 @@ class Usage(Record):
     """Successful requests and their tokens."""
 
     input_per_month: float
-    """Input tokens, cached or not."""
+    """The input tokens, cached ones included."""
     cached_per_month: float
     """The input tokens that repeat an earlier prompt."""
     output_per_month: float
-    """Output tokens."""
+    """The output tokens."""
     requests_per_month: float
-    """Requests."""
+    """The requests."""
     batch_share: float
-    """The share that can wait a day."""
+    """The share of requests that can wait a day."""
     peak_to_mean: float
-    """The load in the busiest step, over the mean."""
+    """The load in the busiest step, divided by the mean load."""
     step_s: float
     """The length of a step."""
 
@@ -2023,15 +2156,15 @@ class BuyCapacity(Record):
     """One server at full load."""
 
     model: str | None
-    """What it serves."""
+    """The model that it serves."""
     card: str | None
-    """What it runs on."""
+    """Its type of card."""
     cards: float
-    """How many of those."""
+    """Its number of cards."""
     output_tokens_per_s: float
-    """One server's throughput."""
+    """Its throughput at full load."""
     output_tokens_per_s_range: list[float] | None
-    """For an estimate: where eight measurements in ten would lie."""
+    """For an estimate: the range that would hold eight measurements in ten."""
     quantization: str | None
     """For a model: the precision of its weights."""
     kv_cache: str | None
@@ -2039,26 +2172,26 @@ class BuyCapacity(Record):
     batch: float | None
     """The requests that it runs at once when full."""
     basis: Literal["stated", "measured", "estimated", "published", "assumed"]
-    """What the throughput rests on."""
+    """What the throughput rests on: `stated`, `measured` or `estimated`."""
     capacity_per_month: float
-    """Output tokens in 730 hours."""
+    """The output tokens that it can make in 730 hours."""
     cost_per_million_output: float | None
-    """Of its rent on demand."""
+    """Its rent on demand for each million output tokens, at full load."""
     mean_load: float
     """The mean load, in servers."""
     peak_load: float
-    """The highest load, once the work that can wait has been moved."""
+    """The highest load, in servers, after the work that can wait has been moved."""
 
 
 class Latency(Record):
     """How a server answers at the buyer's peak, cold starts aside."""
 
     peak_utilization: float
-    """How busy it is then, spares aside."""
+    """How busy a server is at the peak, not counting spares."""
     time_per_token_s: float
-    """From one output token to the next."""
+    """The time from one output token to the next."""
     p50_time_to_first_token_s: float | None
-    """The median time from a request to its first token. None where the server is full, and its queue has no bound."""
+    """The median time to first token. It is `None` if the server is full, so that its queue has no bound."""
     p99_time_to_first_token_s: float | None
     """The 99th percentile of that time."""
 
@@ -2071,24 +2204,24 @@ class Candidate(Record):
     output_tokens_per_s: float
     """Its throughput at full load."""
     basis: Literal["stated", "measured", "estimated", "published", "assumed"]
-    """What that rests on."""
+    """What that throughput rests on."""
     kind: str
-    """The option."""
+    """The cheapest option on this server."""
     is_ruled_out: bool
-    """Whether the buyer's needs rule out every option on it."""
+    """Whether your needs rule out every option on it."""
     servers: float
     """The most servers that the option holds at once, spares included."""
     monthly: float
-    """All that the option costs."""
+    """The monthly cost of that option."""
     latency: Latency
-    """How it answers at the peak."""
+    """How fast it answers at the peak."""
 
 
 class AlwaysOn(Record):
     """The whole servers that the mean load needs, and nothing but their hardware."""
 
     servers: float
-    """One at least."""
+    """The number of servers, at least one."""
     monthly: float | None
     """The servers' rent on demand."""
     reserved_monthly: float | None
@@ -2096,7 +2229,7 @@ class AlwaysOn(Record):
     owned_monthly: float | None
     """The servers' cost if they are owned."""
     utilization: float
-    """The mean load over their capacity."""
+    """The mean load, as a share of their capacity."""
     unserved_share: float
     """The share of the load that comes while they are full."""
 
@@ -2105,7 +2238,7 @@ class BusyHours(Record):
     """Only the hours of work, at full load."""
 
     hours: float
-    """Server-hours."""
+    """The server-hours of work."""
     monthly: float | None
     """The rent of the busy hours, on demand."""
 
@@ -2114,35 +2247,35 @@ class BuyBreakEven(Record):
     """Where one server's hardware costs as much as an API."""
 
     output_per_month: float
-    """The volume."""
+    """The output tokens a month at which the two cost the same."""
     utilization: float
-    """As a share of the server's capacity."""
+    """How busy the server then is."""
 
 
 class ApiCost(Record):
     """An API's bill, and when one server's hardware would cost no more."""
 
     monthly: float
-    """With its discounts and its failures."""
+    """The API's monthly cost, after discounts and with failed attempts."""
     break_even_output_per_month: float | None
-    """The lowest volume at which `always_on.monthly` is no higher, if one server can make so much."""
+    """The lowest volume at which one server's rent on demand is no more than that, if one server can make so much."""
     break_even_utilization: float | None
     """How busy that server then is."""
     break_even: dict[str, BuyBreakEven | None]
-    """The break-even of each way to have an always-on server that has a price. None where it can never pay."""
+    """The same for each way of having an always-on server. It is `None` for one that can never pay."""
 
 
 class Quote(Record):
     """One option, with everything that it costs."""
 
     name: str
-    """In words."""
+    """The option's name on the screen."""
     kind: str
-    """What it is."""
+    """The kind of option, such as `reserved`."""
     method: str
     """How it was costed."""
     monthly: float
-    """The sum of its `parts`."""
+    """Its monthly cost, which is the sum of its `parts`."""
     hardware: float
     """The part of that for cards, with their power and space."""
     labour: float
@@ -2150,19 +2283,19 @@ class Quote(Record):
     server: str | None
     """For a model: the server that suits this option best, as in `2 x h100-80gb at fp8`."""
     latency: Latency | None
-    """How that server answers. A batch on spot has none."""
+    """How fast that server answers at the peak. The daily batch on spot has none."""
     per_request: float
-    """For each successful request."""
+    """The cost of each successful request."""
     per_million_output: float
-    """With the input that goes with them."""
+    """The cost of a million output tokens, with their input."""
     parts: dict[str, float]
-    """The parts of the bill that cost something."""
+    """The parts of the cost, by name."""
     ruled_out: list[str]
-    """Why the buyer cannot use it. Empty if it can."""
+    """The reasons why you cannot use it. It is empty if you can."""
     servers: float | None
-    """The most that it holds at once, spares included."""
+    """The most servers that it holds at once, spares included."""
     utilization: float | None
-    """The servers' hours at full load, over the hours paid for."""
+    """The servers' hours of work, as a share of the hours paid for."""
     delayed_share: float
     """The share of the load that waits for a server to start."""
     rest_to: str | None
@@ -2170,18 +2303,20 @@ class Quote(Record):
     rest_share: float
     """The share of the work that goes to `rest_to`."""
     beats_apis_from: float | None
-    """The lowest volume at which it costs no more than the cheapest API. None where it never does."""
+    """The lowest volume, in output tokens a month, at which it costs no more than the cheapest API. It is `None` if
+    it never does.
+    """
 
 
 class Crossover(Record):
     """A volume at which another option becomes the cheapest."""
 
     output_per_month: float
-    """The volume."""
+    """The volume, in output tokens a month."""
     from_: str | None
-    """The key of the cheapest below it."""
+    """The key of the cheapest option below that volume."""
     to: str | None
-    """And above it."""
+    """The key of the cheapest option above it."""
 
 
 class WhatIf(Record):
@@ -2199,35 +2334,20 @@ class Curves(Record):
     """Cost against volume."""
 
     output_per_month: list[float]
-    """Rising."""
+    """The volumes, from the lowest up."""
     monthly: dict[str, list[float]]
-    """By the option's key, a cost for each of those."""
+    """Each option's cost at those volumes, by its key."""
 
 
 class Map(Record):
     """The cheapest option over a grid."""
 
     output_per_month: list[float]
-    """Of each column, in even steps of its logarithm."""
+    """The volume of each column."""
     peak_to_mean: list[float]
-    """Of each row, likewise."""
+    """The height of the peak in each row."""
     cheapest: list[list[str | None]]
-    """Keys, by row and then by column."""
-
-
-class BuyInput(Record):
-    """A figure that the comparison used."""
-
-    value: Any
-    """As a file would give it."""
-    basis: Literal["stated", "measured", "estimated", "published", "assumed"]
-    """What it rests on."""
-    date: str | None
-    """When it was taken."""
-    source: str | None
-    """Where from."""
-    note: str | None
-    """What else bears on it."""
+    """The key of the cheapest option, by row and then by column."""
 
 
 class Verdict(Record):
@@ -2238,35 +2358,35 @@ class Verdict(Record):
     version: str
     """The version of the program."""
     name: str
-    """The file's `name`, or else its own."""
+    """The title of the report."""
     currency: str
     """The symbol shown before money."""
     cheapest: str | None
-    """The key in `options` of the cheapest that is not ruled out."""
+    """The key in `options` of the cheapest option that is not ruled out."""
     traffic: Usage
-    """The month's work."""
+    """The month's tokens and requests."""
     server: BuyCapacity | None
-    """The server of the cheapest option that has any, if the file gives a model or a throughput."""
+    """What one server delivers, for the cheapest option that has servers."""
     servers: list[Candidate]
-    """Each card, count and precision that was tried and has a price, from the cheapest up."""
+    """Each server that was tried and has a price, from the cheapest up."""
     always_on: AlwaysOn | None
-    """The usual calculator's figure. It is no option, since it has no room for a peak or a failure."""
+    """Servers sized for the average load. This is not an option, since it has no room for a peak or a failure."""
     busy_hours: BusyHours | None
-    """The least that rent on demand could come to."""
+    """The least that rent on demand could cost, if you paid only for hours of work."""
     apis: dict[str, ApiCost]
-    """Each API against one server."""
+    """Each API against one server, by name."""
     options: dict[str, Quote]
     """Every option that has a price, from the cheapest up. An API's key is `apis.NAME`."""
     not_priced: dict[str, str]
-    """The others, each with the key that it lacks."""
+    """The options that have no price, each with the key that it lacks."""
     crossovers: list[Crossover]
-    """Each change of the cheapest option, by rising volume."""
+    """Each volume at which the cheapest option changes, from the lowest up."""
     what_ifs: list[WhatIf]
-    """The answer under other assumptions."""
+    """The cheapest option under other assumptions."""
     curves: Curves
-    """The volumes that were searched, and what each option costs at them."""
+    """What each option costs over a wide range of volumes."""
     map: Map
-    """The cheapest option by volume and peakiness."""
+    """The cheapest option at each volume and height of peak."""
     inputs: dict[str, BuyInput]
     """Each figure that was used, by its key in a file. The key of another card's price than `server`'s ends with `
     of CARD`.

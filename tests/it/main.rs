@@ -31,6 +31,7 @@ mod lifetime;
 mod limits;
 mod long_run;
 mod maintenance;
+mod manual;
 mod outages;
 mod output;
 mod page;

@@ -3,10 +3,11 @@
 use super::metric::figures;
 use indexmap::IndexMap;
 
+use super::measure::TenantRow;
 use super::rows::{Bounds, Replications};
 use super::service_levels::first_token;
-use crate::engine::sim::{CallerUse, Ledger, TrafficUse};
-use crate::finance::{Books, FinanceModel, TokenCosts};
+use crate::engine::sim::{CallerUse, TrafficUse};
+use crate::finance::{FinanceModel, TokenCosts};
 use crate::scenario::Scenario;
 use crate::scenario::compiled::{Served, Service, SimInput, Work};
 use crate::scenario::served::Tier;
@@ -15,36 +16,36 @@ use crate::scenario::serving::Limit;
 figures! {
     /// What a service's tokens cost, and how its callers fared.
     pub struct TokenFigures<T> {
-        /// What a million must cost, if its requests have any.
+        /// What a million tokens must cost to cover the service's share of the fleet's cost.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub break_even: Option<TokenBreakEven<T>> = Group(TokenBreakEven::FIELDS),
-        /// All its callers together. In JSON its keys stand beside the others.
+        /// These are for all callers together. In JSON its keys stand beside the others.
         #[serde(flatten)]
         pub all: CallerFigures<T> = Flattened(CallerFigures::FIELDS),
-        /// For a model: the median time from a served request's arrival to its first token. The batch tier counts
-        /// only in a service that has no other.
+        /// With a `model`: the median time from a served request's arrival to its first token. The batch tier counts
+        /// only if it is the only tier.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub p50_time_to_first_token_s: Option<T> = Figure(Seconds, "Median time to first token"),
-        /// For a model: the time within which 99% of served requests had their first token.
+        /// With a `model`: the time within which 99% of served requests had their first token.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub p99_time_to_first_token_s: Option<T> = Figure(Seconds, "99th-percentile time to first token"),
-        /// The work of served requests, over what its ready replicas could have done at their largest batch.
+        /// The work of served requests, as a share of what the ready replicas could have done.
         pub busy_share: T = Figure(Share, "Replicas' time well used"),
-        /// As `busy_share`, for requests whose caller had given up.
+        /// The share of that capacity that went on requests whose callers had given up.
         pub wasted_share: T = Figure(Share, "Replicas' time on late answers"),
-        /// By name. The service's own is `load`, or `trace`.
+        /// Each caller's figures, by name. The service's own traffic is named `load` or `trace`.
         pub callers: IndexMap<String, CallerFigures<T>> = ByName(CallerFigures::FIELDS),
-        /// For a model: by the pools that can hold it.
+        /// With a `model`: what one replica delivers in each pool that can hold it.
         pub replicas: IndexMap<String, ReplicaFit> = ByName(ReplicaFit::FIELDS),
     }
 
     /// Prices at which a service would cover its share of the fleet's cost, if demand stayed as it is.
     pub struct TokenBreakEven<T> {
-        /// Cost over input, cached and output tokens together.
+        /// The cost of a million tokens, counting input and output together.
         pub per_million_tokens: T = Figure(Money, "Break-even per million tokens"),
-        /// Cost over output tokens alone, as though input were free.
+        /// The cost of a million output tokens, if input were free.
         pub per_million_output: T = Figure(Money, "Break-even per million output tokens"),
-        /// Where it has a `price`: the list that covers cost after tiers, discounts and credits.
+        /// With a `price`: the list prices that cover the cost after tiers, discounts and credits.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub list: Option<TokenPrices<T>> = Group(TokenPrices::FIELDS),
         /// The parts that add up to `per_million_tokens`.
@@ -53,73 +54,73 @@ figures! {
 
     /// A list of prices, in the proportions of the service's own.
     pub struct TokenPrices<T> {
-        /// The factor on its prices.
+        /// Those prices, as a multiple of the service's own.
         pub scale: T = Figure(Factor, "Factor on token prices that covers cost"),
         /// `scale`, after the subsidy and with the target margin.
         pub asking_scale: T = Figure(Factor, "Factor on token prices to ask"),
-        /// For input that is not cached.
+        /// The price of input that is not cached.
         pub input_per_million: T = Figure(Money, "Input price that covers cost"),
-        /// For cached input.
+        /// The price of cached input.
         pub cached_per_million: T = Figure(Money, "Cached price that covers cost"),
-        /// For output.
+        /// The price of output.
         pub output_per_million: T = Figure(Money, "Output price that covers cost"),
     }
 
     /// The break-even, split by what its cost paid for. The parts allocate cost; they are not savings.
     pub struct TokenParts<T> {
-        /// What it would be if every card owned served at its largest batch.
+        /// The cost if every card owned always served a full batch.
         pub base: T = Figure(Money, "Cost per million tokens if fully used"),
-        /// For spare nodes.
+        /// The part that pays for spare nodes.
         pub spare: T = Figure(Money, "Tokens' part for spares"),
-        /// For failed nodes.
+        /// The part that pays for nodes that are down.
         pub down: T = Figure(Money, "Tokens' part for downtime"),
-        /// For capacity that was free in the wrong shape.
+        /// The part that pays for stranded capacity.
         pub stranded: T = Figure(Money, "Tokens' part for stranded cards"),
-        /// For the rest of what was free.
+        /// The part that pays for idle capacity.
         pub idle: T = Figure(Money, "Tokens' part for idle cards"),
-        /// For replicas that were starting up.
+        /// The part that pays for cold starts.
         pub starting: T = Figure(Money, "Tokens' part for cold starts"),
-        /// For what ready replicas could have served and did not.
+        /// The part that pays for ready replicas' unused capacity.
         pub headroom: T = Figure(Money, "Tokens' part for headroom"),
-        /// For answers that came after their caller had given up.
+        /// The part that pays for answers that came after the caller had given up.
         pub wasted: T = Figure(Money, "Tokens' part for late answers"),
     }
 
     /// The requests that ended in the window.
     pub struct CallerFigures<T> {
-        /// Each counts once, however often it was tried.
+        /// The requests that ended in the window. A retried request counts once.
         pub requests: T = Figure(Number, "Requests"),
-        /// The share that were answered in time, at any attempt.
+        /// The share of requests that were answered in time, at any attempt.
         pub served_share: T = Figure(Share, "Requests served"),
-        /// 1 where nobody retries.
+        /// The mean attempts for each request. It is 1 if nobody retries.
         pub attempts_per_request: T = Figure(Number, "Attempts per request"),
         /// The mean time that an attempt spent in the queue.
         pub mean_wait_s: T = Figure(Seconds, "Mean wait"),
-        /// For a model: the mean time from one output token to the next.
+        /// With a `model`: the mean time from one output token to the next.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub time_per_token_s: Option<T> = Figure(Seconds, "Time per token"),
-        /// Input tokens served, cached ones included.
+        /// The input tokens served, cached ones included.
         pub input_tokens: T = Figure(Number, "Input tokens"),
         /// The cached part of `input_tokens`.
         pub cached_tokens: T = Figure(Number, "Cached tokens"),
-        /// Output tokens served.
+        /// The output tokens served.
         pub output_tokens: T = Figure(Number, "Output tokens"),
-        /// The caller's part of the service's cost, by the work that it was served.
+        /// These requests' share of the service's cost, by the work that they took.
         pub cost: T = Figure(Money, "Share of cost"),
-        /// Where tokens have a price.
+        /// What these requests paid, if tokens have a price.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub revenue: Option<T> = Figure(Money, "Revenue"),
         /// For agents: the conversations that began.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub conversations: Option<T> = Figure(Number, "Conversations"),
-        /// For agents: the share of those that a failed request ended.
+        /// For agents: the share of conversations that a failed request ended.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub broken_share: Option<T> = Figure(Share, "Conversations broken off"),
     }
 
     /// What one replica delivers in a pool, at the callers' mean mix.
     pub struct ReplicaFit {
-        /// `measured`, or `estimated` where the model has no timing on this hardware at this precision.
+        /// `measured`, or `estimated` if the model has no timing on this hardware at this precision.
         pub status: String = NotAFigure,
         /// The precision of the weights.
         pub quantization: String = NotAFigure,
@@ -127,22 +128,20 @@ figures! {
         pub kv_cache: String = NotAFigure,
         /// The memory that the weights take.
         pub weights_gb: f64 = Figure(Number, "GB of weights"),
-        /// Room in its KV cache.
+        /// The tokens that the KV cache has room for.
         pub kv_tokens: f64 = Figure(Number, "Tokens in the KV cache"),
-        /// The largest batch, for the caller that brings most work.
+        /// The largest batch, for the caller that brings the most work.
         pub batch: f64 = Figure(Number, "Largest batch"),
-        /// What sets it: `kv_cache`, `max_time_per_token` or `max_batch`.
+        /// What limits the batch: `kv_cache`, `max_time_per_token` or `max_batch`.
         pub batch_limit: &'static str = NotAFigure,
         /// The time from one output token to the next, at the largest batch.
         pub time_per_token_s: f64 = Figure(Seconds, "Time per token"),
-        /// Requests served at full load.
+        /// The requests served a second, at full load.
         pub requests_per_s: f64 = Figure(Number, "Requests a second at full load"),
-        /// Output tokens served at full load.
+        /// The output tokens served a second, at full load.
         pub output_tokens_per_s: f64 = Figure(Number, "Output tokens a second at full load"),
     }
 }
-
-type Row<'a> = (&'a Ledger, &'a Books);
 
 /// Nothing, unless the tenant is a service that counts tokens.
 pub(super) fn measure<T>(
@@ -150,16 +149,14 @@ pub(super) fn measure<T>(
     sim_input: &SimInput,
     finance: &FinanceModel<'_>,
     tenant: usize,
-    rows: &Replications<'_, Row<'_>, T>,
+    rows: &Replications<'_, &TenantRow<'_>, T>,
 ) -> Option<TokenFigures<T>> {
     let Work::Service(service @ Service { traffic: Some(_), .. }) = &sim_input.tenants[tenant].work else {
         return None;
     };
     let price = scenario.file.token_price(&scenario.file.inference[&sim_input.tenants[tenant].name]);
-    let traffic = |ledger| traffic_of(ledger, tenant);
     let of = |only: Option<usize>| {
-        let own = rows
-            .map(|(ledger, _)| only.map_or_else(|| traffic(ledger).all(), |caller| traffic(ledger).callers[caller]));
+        let own = rows.map(|row| only.map_or_else(|| traffic(row).all(), |caller| traffic(row).callers[caller]));
         let requests = CallerUse::requests;
         let talks = only.is_some_and(|caller| service.callers()[caller].conversations.is_some());
         CallerFigures {
@@ -174,16 +171,16 @@ pub(super) fn measure<T>(
             input_tokens: own.amount(|used| used.tokens.input),
             cached_tokens: own.amount(|used| used.tokens.cached),
             output_tokens: own.amount(|used| used.tokens.output),
-            cost: rows.amount(|(ledger, books)| {
-                let used = traffic(ledger);
-                let cost = books.tenants[tenant].cost;
+            cost: rows.amount(|row| {
+                let used = traffic(row);
+                let cost = row.books.cost;
                 only.map_or(cost, |caller| {
                     cost * (used.callers[caller].work_s / used.all().work_s.max(f64::MIN_POSITIVE))
                 })
             }),
             revenue: price.map(|_| {
-                rows.if_known(Bounds::Amount, |(ledger, books)| {
-                    only.map_or(books.tenants[tenant].bill.revenue, |caller| finance.paid_by(ledger, tenant, caller))
+                rows.if_known(Bounds::Amount, |row| {
+                    only.map_or(row.books.bill.revenue, |caller| finance.paid_by(row.ledger, tenant, caller))
                 })
             }),
             conversations: talks.then(|| own.amount(|used| used.conversations)),
@@ -191,15 +188,15 @@ pub(super) fn measure<T>(
                 .then(|| own.share(|used| used.failed.min(used.conversations), |used| used.conversations)),
         }
     };
-    let used = rows.map(|(ledger, _)| traffic(ledger));
+    let used = rows.map(traffic);
     let has_tokens = service.callers().iter().any(|caller| caller.mean.prompt.input + caller.mean.prompt.output > 0.0);
     let replica = |served: &Served| (sim_input.pools[served.pool].name.clone(), replica_fit(service, served));
     let [p50_time_to_first_token_s, p99_time_to_first_token_s] =
-        first_token(&rows.map(|(ledger, _)| &ledger.tenants[tenant])).map(|time| service.served.first().map(|_| time));
+        first_token(&rows.map(|row| &row.used)).map(|time| service.served.first().map(|_| time));
     Some(TokenFigures {
         break_even: has_tokens.then(|| {
             let prices = price.map(|price| price.per_million(Tier::Standard));
-            break_even(tenant, rows, prices, 1.0 - scenario.file.business.target_margin.0)
+            break_even(finance, rows, prices, 1.0 - scenario.file.business.target_margin.0)
         }),
         all: of(None),
         p50_time_to_first_token_s,
@@ -216,24 +213,25 @@ pub(super) fn measure<T>(
     })
 }
 
-fn traffic_of(ledger: &Ledger, tenant: usize) -> &TrafficUse {
-    ledger.tenants[tenant].traffic.as_ref().expect("a service with a queue meters it")
+fn traffic<'a>(row: &'a TenantRow<'_>) -> &'a TrafficUse {
+    row.used.traffic.as_ref().expect("a service with a queue meters it")
 }
 
 fn break_even<T>(
-    tenant: usize,
-    rows: &Replications<'_, Row<'_>, T>,
+    finance: &FinanceModel<'_>,
+    rows: &Replications<'_, &TenantRow<'_>, T>,
     prices: Option<[f64; 3]>,
     kept_share: f64,
 ) -> TokenBreakEven<T> {
-    let served = |(ledger, _): Row<'_>| traffic_of(ledger, tenant).all().tokens.times(1e-6);
-    let millions = |row: Row<'_>| served(row).input + served(row).output;
-    let cost = |(_, books): Row<'_>| books.tenants[tenant].cost;
-    let revenue = |(_, books): Row<'_>| books.tenants[tenant].bill.revenue.unwrap_or(0.0);
-    let part = |of: fn(TokenCosts) -> f64| rows.ratio(|row| of(TokenCosts::of(row.0, row.1, tenant)), millions);
+    let served = |row: &TenantRow<'_>| traffic(row).all().tokens.times(1e-6);
+    let millions = |row: &TenantRow<'_>| served(row).input + served(row).output;
+    let cost = |row: &TenantRow<'_>| row.books.cost;
+    let revenue = |row: &TenantRow<'_>| row.books.bill.revenue.unwrap_or(0.0);
+    let part = |of: fn(TokenCosts) -> f64| rows.ratio(|row| of(TokenCosts::of(&row.used, &row.books)), millions);
     let scaled = |times: f64| rows.ratio(|row| times * cost(row), revenue);
-    let asked = |(_, books): Row<'_>| {
-        books.fleet.unsubsidized_cost() / books.fleet.cost.total().max(f64::MIN_POSITIVE) / kept_share
+    let asked = |row: &TenantRow<'_>| {
+        let fleet = finance.books(row.ledger).fleet;
+        fleet.unsubsidized_cost() / fleet.cost.total().max(f64::MIN_POSITIVE) / kept_share
     };
     TokenBreakEven {
         per_million_tokens: rows.ratio(cost, millions),

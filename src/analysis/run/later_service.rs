@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::growing_queue::has_growing_queue;
 use super::targets::{holds, is_floor, limits, shortfall};
 use super::{Run, RunResult};
+use crate::analysis::Weights;
 use crate::analysis::figures::{P50_FIRST_TOKEN, P99_FIRST_TOKEN, Statements, TARGET_KEYS, service_samples};
 use crate::analysis::{Progress, Runner, Sample, Warning, WarningKind};
 use crate::engine::sim::Ledger;
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::scenario::compiled::{SimInput, Source};
 use crate::scenario::{Scenario, TenantKind};
 use crate::text::listed;
-use crate::units::{Micros, YEAR, hours, overlap};
+use crate::units::{Micros, YEAR, hours, overlap, times_in};
 
 /// A tenant's queue counts as growing if it grew in this share of the windows.
 const GROWING_SHARE: f64 = 0.1;
@@ -33,13 +34,15 @@ struct TenantService {
 /// One figure of one tenant's service.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct ServiceReading {
+    /// The tenant's name.
     pub(crate) tenant: String,
-    /// Its key among the tenant's figures.
+    /// The key of the figure among the tenant's, such as `refused_share`.
     pub(crate) figure: &'static str,
-    /// Nothing, where the tenant asked for nothing.
+    /// The figure's mean. It is `None` if the tenant had no demand.
     pub(crate) value: Option<f64>,
+    /// The tenant's target for the figure, if it has one.
     pub(crate) limit: Option<f64>,
-    /// Nothing, where there is no limit.
+    /// Whether that target is met.
     pub(crate) is_met: Option<bool>,
 }
 
@@ -67,7 +70,7 @@ impl PooledService {
         let mut later_h = vec![0.0; later.windows.len()];
         // Steps much shorter than the gaps between windows weigh each by the time that it stands for.
         let step = ((span.end - span.start) / 12).max(1);
-        for start in (span.start.max(simulated_end)..span.end).step_by(step as usize) {
+        for start in times_in(span.start.max(simulated_end)..span.end, step) {
             for piece in later.pieces(&(start..(start + step).min(span.end))) {
                 for (source, weight) in piece.sources {
                     let sum_h = if let Source::Later(index) = source { &mut later_h[index] } else { &mut own_h };
@@ -75,25 +78,29 @@ impl PooledService {
                 }
             }
         }
-        pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), own_h);
+        // With the window's own weights, a year in which nothing changes gets the window's verdict.
+        pooled.add_window(input, &ledgers.iter().collect::<Vec<_>>(), &Weights::of_window(ledgers), own_h);
         for (index, (window, stands_for_h)) in later.windows.iter().zip(later_h).enumerate() {
             pooled.add_window(
                 window,
                 &ledgers.iter().map(|ledger| &ledger.later[index]).collect::<Vec<_>>(),
+                &Weights::default(),
                 stands_for_h,
             );
         }
         pooled
     }
 
-    fn add_window(&mut self, input: &SimInput, ledgers: &[&Ledger], stands_for_h: f64) {
+    fn add_window(&mut self, input: &SimInput, ledgers: &[&Ledger], weights: &Weights, stands_for_h: f64) {
         for (tenant, sums) in self.0.iter_mut().enumerate().filter(|_| stands_for_h > 0.0) {
             let figures = sums.figures.iter_mut().zip(service_samples(input, ledgers, tenant));
             for ((sum, samples), key) in figures.zip(TARGET_KEYS) {
                 // A percentile is one value a window, and the rest are counts that grow with its length.
                 let is_percentile = matches!(key, "p99_wait_s" | P50_FIRST_TOKEN | P99_FIRST_TOKEN);
                 let times = if is_percentile { stands_for_h } else { stands_for_h / hours(input.horizon) };
-                samples.into_iter().for_each(|sample| add(sum, sample, times));
+                for (replication, &sample) in samples.iter().enumerate() {
+                    add(sum, sample, times * weights.relative(replication));
+                }
             }
             for &ledger in ledgers {
                 let grew =
@@ -192,7 +199,7 @@ impl Runner {
 impl Run {
     fn years(&self) -> impl Iterator<Item = Range<Micros>> {
         let end = self.scenario.planning_period().unwrap_or(0);
-        (0..end).step_by(YEAR as usize).map(move |start| start..(start + YEAR).min(end))
+        times_in(0..end, YEAR).map(move |start| start..(start + YEAR).min(end))
     }
 
     /// The service in each year of the planning period, as far as the windows that were run show it.

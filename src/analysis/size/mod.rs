@@ -3,6 +3,7 @@
 mod cost;
 mod fleet;
 mod safety;
+mod screening;
 mod search;
 mod substitution;
 
@@ -29,14 +30,14 @@ pub struct SizeResult {
     pub version: &'static str,
     /// The cheapest fleet that meets every target with no growing queue, if any does.
     pub best: Option<Best>,
-    /// What `run.futures` adds to that fleet.
+    /// What `run.futures` adds to the fleet that meets the targets only on average.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safety: Option<Safety>,
-    /// The fleet as the scenario has it, unless it is too small to hold some job at all.
+    /// A run of the fleet as written, unless it is too small to hold some job at all.
     pub current: Option<RunResult>,
-    /// The current fleet's idle card-hours, split by whether the targets need them.
+    /// The idle card-hours of the fleet as written, split by whether the targets need them.
     pub idle: Option<IdleSplit>,
-    /// What removing each part of the current break-even would really save.
+    /// What removing each cause of waste would really save. Each step comes on top of the last.
     pub savings: Option<Savings>,
     /// Every fleet that the search ran, smallest first.
     pub tried: Vec<Trial>,
@@ -48,9 +49,9 @@ pub struct SizeResult {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct IdleSplit {
-    /// What stays idle on the fewest nodes that meet the targets.
+    /// The card-hours that stay idle on the smallest fleet that meets the targets.
     pub headroom: Estimate,
-    /// The rest.
+    /// The other idle card-hours.
     pub surplus: Estimate,
 }
 
@@ -59,13 +60,13 @@ pub struct IdleSplit {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Savings {
-    /// From keeping only the nodes in service that the targets need. Negative where there are too few.
+    /// The saving from keeping only the nodes that the targets need. It is negative if the fleet is too small.
     pub idle: Option<Saving>,
-    /// From holding no spares back.
+    /// The saving from holding no spares.
     pub spare: Option<Saving>,
-    /// From nodes that never fail, and need no maintenance.
+    /// The saving if nodes never failed and needed no maintenance.
     pub down: Option<Saving>,
-    /// From any free capacity being able to serve any request.
+    /// The saving if any free capacity could serve any job.
     pub stranded: Option<Saving>,
 }
 
@@ -73,11 +74,11 @@ pub struct Savings {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Saving {
-    /// Owned nodes.
+    /// The nodes saved.
     pub nodes: i64,
-    /// Money in the window.
+    /// The money saved in the window.
     pub cost: Estimate,
-    /// The mean saving, over the card-hours that the current fleet sells.
+    /// That money, divided by the card-hours that the fleet as written sells.
     pub per_card_hour: Option<f64>,
 }
 
@@ -85,13 +86,15 @@ pub struct Saving {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Trial {
-    /// The fleet's nodes and spares. In JSON, an object by dotted key.
+    /// The fleet's nodes and spares, as `--set` takes them. In JSON, an object by dotted key.
     #[serde(serialize_with = "Override::serialize_all")]
     pub set: Vec<Override>,
-    /// Owned, in all pools.
+    /// The nodes owned, in all pools.
     pub nodes: u64,
     /// Whether it met every target with no growing queue.
     pub is_adequate: bool,
+    /// The runs that it had. A fleet that clearly misses a target is dropped after its first few.
+    pub replications: u32,
     /// The fleet's `cost.total`.
     pub cost: Option<Estimate>,
     /// The fleet's `break_even.per_card_hour`.
@@ -140,7 +143,7 @@ impl Runner {
         let mut search = Search::new(self, scenario, false);
         let written = Fleet::of(scenario);
         let found = search.cheapest()?;
-        search.is_adequate(&written)?;
+        search.run_in_full(&written)?;
         let current = search.tried(&written).map(|tried| self.with_later_years(tried.run.clone())).transpose()?;
         let mut result = SizeResult {
             format: FORMAT,
@@ -155,7 +158,7 @@ impl Runner {
         };
         let Some(found) = found else {
             let message = format!(
-                "No fleet that was tried meets {}. Nobody lacked room, and nodes do not cure a quota, a limit on replicas, a high `target_utilization`, a noisy neighbour or the restart after a failure; loosen the target, or change those.",
+                "No fleet that was tried meets {}. More nodes would not help, since there was room for all the work. Look for a quota, a limit on replicas, a high `target_utilization`, a noisy neighbour or a slow restart after failures, or loosen the target.",
                 listed(search.unmet_at_largest())
             );
             result.warnings.push(Warning::new(WarningKind::OutOfReach, message));
@@ -174,7 +177,7 @@ impl Runner {
             let remedy = safer
                 .map_or("Raise".to_owned(), |set| format!("Those seeds need {set}; take that for safety, or raise"));
             let message = format!(
-                "This fleet is on the line: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
+                "This fleet is borderline: it met the targets in the search, and misses one on fresh seeds. {remedy} `run.replications`."
             );
             result.warnings.push(Warning::new(WarningKind::NotConfirmed, message));
         }
@@ -203,8 +206,16 @@ impl Runner {
                 return Ok(Some(from.clone()));
             }
             let scenario = from.scenario.with(&changes)?;
-            let mut search = Search::new(self, &scenario, is_fluid);
-            Ok(search.fit_nodes(Fleet::of(&scenario))?.map(|fleet| search.run(&fleet)))
+            let mut search = Search::new(self, &scenario, is_fluid).screening_against(from);
+            let mut start = Fleet::of(&scenario);
+            // Being fluid changes what a fleet costs only if it then does with fewer nodes.
+            if let (true, [], &[nodes]) = (is_fluid, &changes[..], &start.nodes[..]) {
+                start = start.with_nodes(0, nodes.saturating_sub(1));
+                if nodes <= 1 || !search.is_adequate(&start)? {
+                    return Ok(Some(from.clone()));
+                }
+            }
+            Ok(search.fit_nodes(start)?.map(|fleet| search.run(&fleet)))
         };
         let no_failures = resize(&no_spares, false)?;
         // A fluid fleet has no neighbours, so no idle time to borrow; but it could always place work as before.

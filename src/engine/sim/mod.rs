@@ -5,6 +5,7 @@ mod billing;
 mod calendar;
 mod choices;
 mod close;
+mod cohort;
 mod conditions;
 mod contention;
 mod customers;
@@ -21,13 +22,16 @@ mod job_progress;
 mod job_state;
 mod jobs;
 mod ledger;
+mod luck;
 mod meter;
 mod observer;
 mod outages;
+mod packed;
 mod progress;
 mod same_instant;
 mod services;
 mod settling;
+mod sharing;
 mod spot;
 mod stop;
 mod stress;
@@ -45,10 +49,11 @@ pub(crate) use detail::{ReplicationDetail, detail};
 pub(crate) use future::{Future, TenantState};
 pub(crate) use hourly::replicate_by_the_hour;
 pub(crate) use ledger::{
-    BillItem, BillLine, BilledHours, CallerUse, CustomerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse,
-    TrafficUse, Uptime,
+    BillItem, BillLine, BilledHours, CallerUse, Ledger, MonthUse, OutageStats, PoolUse, TenantUse, TrafficUse, Uptime,
 };
+pub(crate) use luck::LifetimeLuck;
 pub(crate) use observer::{JobOutcome, JobRecord};
+pub(crate) use packed::Packed;
 pub(crate) use stop::Cancellation;
 pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
 pub(crate) use usage::MonthlyUsage;
@@ -57,7 +62,7 @@ use crate::engine::demand::JobStream;
 use crate::engine::scheduler::{Policies, Scheduler, State};
 use crate::error::Result;
 use crate::scenario::compiled::SimInput;
-use crate::units::{MONTH, Micros};
+use crate::units::{MONTH, Micros, times_in};
 use conditions::Conditions;
 use events::{Event, EventKind};
 use job_limit::JobLimit;
@@ -84,7 +89,9 @@ pub(crate) fn replicate(
 ) -> Result<Ledger> {
     let mut ledger = Ledger { replication, ..Ledger::default() };
     if !input.later.as_ref().is_some_and(|later| later.skips_own_window) {
-        ledger = Sim::settled(input, &policies.own, Conditions::of_replication(input, replication), stop)?.close()?;
+        let conditions = Conditions::of_replication(input, replication);
+        let luck = luck::WindowLuck::of(input, &conditions);
+        ledger = Ledger { luck, ..Sim::settled(input, &policies.own, conditions, stop)?.close()? };
         if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
             ledger.stress_run = stress::stress_run(input, &policies.own, &ledger, stop).map(Box::new);
             stop.check()?;
@@ -171,7 +178,7 @@ impl<'a> Sim<'a> {
     /// As [`Self::run_until`], in stretches, so that no event pays for a look at `stop`.
     fn run_to(&mut self, limit: Event) -> Result<()> {
         let stretch = ((limit.time() - self.now) / LOOKS).max(1);
-        for time in (self.now + stretch..limit.time()).step_by(stretch as usize) {
+        for time in times_in(self.now + stretch..limit.time(), stretch) {
             self.stop.check()?;
             self.run_until(Event::new(time, EventKind::Finish, 0))?;
         }
@@ -227,8 +234,9 @@ impl<'a> Sim<'a> {
             EventKind::Repair | EventKind::Fail => self.change_health(subject, kind == EventKind::Fail),
             EventKind::Drain | EventKind::Maintain | EventKind::Resume => self.maintain(subject, kind),
             EventKind::Failover => self.fill_places(subject),
+            EventKind::CohortFinish => self.finish_in_cohort(next),
             EventKind::Contend => self.contend(),
-            EventKind::Review if !self.world.is_closed => self.review(),
+            EventKind::Review if !self.world.is_closed => self.review(subject.checked_sub(1)),
             EventKind::Tick if self.world.service(subject).awaits == next => self.tick(subject),
             EventKind::Grow => self.grow_services(subject)?,
             EventKind::Wake => self.scheduler.wake(self.now, &mut self.world),

@@ -124,7 +124,7 @@ impl Reportable for RunReport<'_> {
         headline(document, result);
         if document.is_full() {
             overview(document, result);
-        } else if document.has_details() || result.inputs.iter().any(|input| input.trace.is_some()) {
+        } else if document.has_details() {
             document.finding("The range", money::why_this_range(result));
         }
         if document.has_details() {
@@ -157,6 +157,9 @@ impl Reportable for RunReport<'_> {
 /// What follows the headline on the first screen. All of it is at today's prices.
 fn summary(document: &mut Document, result: &RunResult) {
     document.finding("", years::returns_finding(result));
+    if result.inputs.iter().any(|input| input.trace.is_some()) {
+        document.finding("The range", money::why_this_range(result));
+    }
     tokens::or_rent_out(document, result);
     if result.scenario.looks_ahead() {
         document.finding("Funding", years::funding_finding(result));
@@ -168,7 +171,7 @@ fn summary(document: &mut Document, result: &RunResult) {
         }
     }
     tenants::section(document, result);
-    document.note("--details adds the other prices, the discounts, the failures and the rest.");
+    document.note("Add --details for more prices, the effect of discounts, the failures and the yearly figures.");
 }
 
 /// How the cost of what the scenario sells builds up.
@@ -189,7 +192,7 @@ pub(super) fn findings(document: &mut Document, result: &RunResult) {
     tariffs::findings(document, result);
     tokens::or_rent_out(document, result);
     document.finding("Lifetime", years::returns_finding(result));
-    document.finding("Funding", years::funding_finding(result));
+    document.finding("Funding", years::funding_finding(result).map(|words| super::format::capitalized(words) + "."));
 }
 
 /// The reasons behind the price, and any reasons to doubt it.
