@@ -228,10 +228,11 @@ class StudyResult(Result, records.StudyResult):
         """A row for each replication of each point: what was varied, and `figures`, or else those shown.
 
         `point` is the index in `to_frame()`. Replications count from 1, and those of one number meet the same demand.
+        `weight` is how much each counts in its point's reported means.
         """
         import pandas
 
-        paths = list(figures or self._keys["show"])
+        paths = [*(figures or self._keys["show"]), "weight"]
         kept = [dict(columns) for columns in self._original().answer.replications(paths)]
         for path in figures:
             if not any(path in columns for columns in kept):

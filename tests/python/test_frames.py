@@ -91,7 +91,7 @@ def test_a_studys_replications_are_those_of_each_points_run(classroom):
     figures = ["utilization", "tenants.jobs.refused_share"]
     study = cardhour.study(classroom, vary={ARRIVALS: ["5/h", "9/h"]}, set=SHORT)
     runs = study.replications(*figures)
-    assert list(runs.columns) == ["point", ARRIVALS, f"{ARRIVALS}.unit", "replication", *figures]
+    assert list(runs.columns) == ["point", ARRIVALS, f"{ARRIVALS}.unit", "replication", *figures, "weight"]
     alone = cardhour.run(classroom, set=SHORT | {ARRIVALS: "9/h"}).replications()[["replication", *figures]]
     assert runs.loc[runs["point"] == 1, list(alone.columns)].values.tolist() == alone.values.tolist()
     assert runs.groupby("point")["utilization"].mean().tolist() == pytest.approx(
@@ -99,6 +99,13 @@ def test_a_studys_replications_are_those_of_each_points_run(classroom):
     )
     with pytest.raises(cardhour.Error, match="utilization"):
         study.replications("utilisation")
+
+
+def test_the_weights_of_a_studys_replications_give_its_means(classroom):
+    study = cardhour.study(classroom, vary={ARRIVALS: ["5/h"]}, set=SHORT, replications=30)
+    runs = study.replications("utilization")
+    assert runs["weight"].nunique() == 30
+    assert (runs["weight"] * runs["utilization"]).mean() == pytest.approx(study.to_frame()["utilization"][0])
 
 
 def test_a_shown_figure_that_is_a_plain_number_is_in_the_frame(classroom):

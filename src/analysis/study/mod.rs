@@ -53,7 +53,7 @@ impl Runner {
             let figures: IndexMap<_, _> = show.iter().map(|path| (path.clone(), shown_at(&json, path))).collect();
             let mut samples =
                 if ranking.is_some() || study.keeps_replications { run.samples() } else { IndexMap::new() };
-            let replications = study.replications_to_keep(&samples, &show, designed.len());
+            let replications = study.replications_to_keep(&run, &samples, &show, designed.len());
             let samples = ranking.as_ref().and_then(|ranking| samples.swap_remove(&ranking.figure));
             let standing = Standing { samples, is_as_written: json!(run.scenario.file) == as_written };
             Ok((figures, study.goal.is_met(&result, &json), study.goal.score(&json), result, standing, replications))
