@@ -137,7 +137,8 @@ class Generator:
 
     def find(self, name: str, user: Path) -> Item:
         """Of several items of one name, the one nearest to the file that uses it, or else the one that it imports."""
-        imports = re.findall(rf"use [^;]*\b{name}\b[^;]*;", user.read_text(encoding="utf-8")) if user.is_file() else []
+        text = user.read_text(encoding="utf-8") if user.is_file() else ""
+        imports = re.findall(rf"^use [^;]*\b{name}\b[^;]*;", text, re.MULTILINE)
 
         def nearness(item: Item) -> tuple[bool, int, int]:
             named = sum(f"{part}::" in "".join(imports) for part in item.path.relative_to(SOURCE).with_suffix("").parts)

@@ -913,19 +913,55 @@ class SliceFit(Record):
     """The running time between its checkpoints, if it writes any."""
 
 
-class BuyInput(Record):
-    """A figure that the comparison used."""
+class DemandForecast(Record):
+    """The demand that is expected to follow a record, and how far it may be wrong."""
 
-    value: Any
-    """The value, as a file would give it."""
-    basis: Literal["stated", "measured", "estimated", "published", "assumed"]
-    """What it rests on: `stated`, `measured`, `estimated`, `published` or `assumed`."""
-    date: str | None
-    """When it was taken."""
-    source: str | None
-    """Where it comes from."""
-    note: str | None
-    """Anything else that bears on it."""
+    days: int
+    """The whole days of the trace that the forecast rests on."""
+    level: float
+    """The demand at the trace's end, as a multiple of its mean."""
+    level_error: float
+    """The standard deviation of `level`, as a share of it."""
+    drift_per_week: float
+    """The standard deviation of a week's change in the logarithm of demand."""
+    drift_error: float
+    """The standard deviation of `drift_per_week`, as a share of it."""
+    trend_per_week: float
+    """The expected change in the logarithm of demand in a week. It lasts as long as the trace did."""
+    trend_error_per_week: float
+    """The standard deviation of `trend_per_week`."""
+
+
+class TraceUse(Record):
+    """What became of a trace's rows. Each is used, or set aside under one reason."""
+
+    path: str
+    """The trace's path, as you wrote it."""
+    rows_used: int
+    """The rows that were replayed, billed or resampled."""
+    rows_set_aside: dict[str, int]
+    """The number of other rows, by the reason for which they were set aside."""
+    scale: float | None
+    """What its demand was multiplied by, if not 1."""
+    pace: float | None
+    """How many times as fast it was played, if not 1."""
+    resample: str | None
+    """`days` or `weeks`, if it was resampled."""
+    forecast: DemandForecast | None
+    """What a resampled trace says about the demand that follows it."""
+
+
+class OriginsInput(Record):
+    """One table of a scenario, and what its values rest on."""
+
+    key: str
+    """The input's dotted key, such as `pools.main.cost`."""
+    origin: Literal["measured", "fitted", "assumed"]
+    """`measured`, `fitted` or `assumed`, as its `origin` key says. By default a trace is measured, a model timed on
+    this hardware is fitted, and the rest is assumed.
+    """
+    trace: TraceUse | None
+    """The trace that it reads, if any."""
 
 
 class RunResult(Figures):
@@ -960,7 +996,7 @@ class RunResult(Figures):
     """How work fits its profile in each pool, where it states a `need` or writes checkpoints."""
     assumed_behaviour: dict[str, Any]
     """The inputs on how customers and competitors behave, by dotted key. All are assumptions."""
-    inputs: list[BuyInput]
+    inputs: list[OriginsInput]
     """Which inputs were measured, fitted or assumed, and what became of each trace's rows."""
     warnings: list[Caution]
     """The most serious first."""
@@ -1204,57 +1240,6 @@ class BilledPeriod(Record):
     """The price at which the bills would have met the cost."""
     accounts: list[AccountBill]
     """Each account, with the largest bill first."""
-
-
-class DemandForecast(Record):
-    """The demand that is expected to follow a record, and how far it may be wrong."""
-
-    days: int
-    """The whole days of the trace that the forecast rests on."""
-    level: float
-    """The demand at the trace's end, as a multiple of its mean."""
-    level_error: float
-    """The standard deviation of `level`, as a share of it."""
-    drift_per_week: float
-    """The standard deviation of a week's change in the logarithm of demand."""
-    drift_error: float
-    """The standard deviation of `drift_per_week`, as a share of it."""
-    trend_per_week: float
-    """The expected change in the logarithm of demand in a week. It lasts as long as the trace did."""
-    trend_error_per_week: float
-    """The standard deviation of `trend_per_week`."""
-
-
-class TraceUse(Record):
-    """What became of a trace's rows. Each is used, or set aside under one reason."""
-
-    path: str
-    """The trace's path, as you wrote it."""
-    rows_used: int
-    """The rows that were replayed, billed or resampled."""
-    rows_set_aside: dict[str, int]
-    """The number of other rows, by the reason for which they were set aside."""
-    scale: float | None
-    """What its demand was multiplied by, if not 1."""
-    pace: float | None
-    """How many times as fast it was played, if not 1."""
-    resample: str | None
-    """`days` or `weeks`, if it was resampled."""
-    forecast: DemandForecast | None
-    """What a resampled trace says about the demand that follows it."""
-
-
-class OriginsInput(Record):
-    """One table of a scenario, and what its values rest on."""
-
-    key: str
-    """The input's dotted key, such as `pools.main.cost`."""
-    origin: Literal["measured", "fitted", "assumed"]
-    """`measured`, `fitted` or `assumed`, as its `origin` key says. By default a trace is measured, a model timed on
-    this hardware is fitted, and the rest is assumed.
-    """
-    trace: TraceUse | None
-    """The trace that it reads, if any."""
 
 
 class Invoice(BilledPeriod):
@@ -2348,6 +2333,21 @@ class Map(Record):
     """The height of the peak in each row."""
     cheapest: list[list[str | None]]
     """The key of the cheapest option, by row and then by column."""
+
+
+class BuyInput(Record):
+    """A figure that the comparison used."""
+
+    value: Any
+    """The value, as a file would give it."""
+    basis: Literal["stated", "measured", "estimated", "published", "assumed"]
+    """What it rests on: `stated`, `measured`, `estimated`, `published` or `assumed`."""
+    date: str | None
+    """When it was taken."""
+    source: str | None
+    """Where it comes from."""
+    note: str | None
+    """Anything else that bears on it."""
 
 
 class Verdict(Record):
