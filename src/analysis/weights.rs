@@ -176,24 +176,26 @@ mod tests {
         let weighted = Estimate::of(&Weights::cancelling(vec![luck.clone(), luck]).apply(samples)).unwrap();
         assert!((weighted.mean - 7.0).abs() < 1e-9 && (plain.mean - 7.0).abs() > 0.01);
         assert_eq!((weighted.p05, weighted.p95), (plain.p05, plain.p95));
-        // It still allows for one run that is unlike those that were seen.
-        assert!((weighted.half_width() * 40_f64.sqrt() / plain.half_width() - 1.0).abs() < 1e-9);
+        // It still allows for two runs that are unlike those that were seen.
+        assert!((weighted.half_width() * 20_f64.sqrt() / plain.half_width() - 1.0).abs() < 1e-9);
     }
 
     #[test]
     fn the_interval_holds_the_truth_where_a_figure_bends() {
         const SEEDS: u64 = 2000;
-        for count in [20, 50] {
+        for (count, scatter) in [(20, 0.2), (50, 0.2), (20, 0.03), (50, 0.03)] {
             let holds = |seed: u64| {
                 let [luck, useless, noise] = [0, 1, 2].map(|part| normals((3 * seed + part) << 32, count));
                 // Demand that a fleet caps one deviation above its mean loses 0.08332 deviations on average.
-                let served = luck.iter().zip(&noise).map(|(luck, noise)| Sample::plain(luck.min(1.0) + 0.2 * noise));
+                let served =
+                    luck.iter().zip(&noise).map(|(luck, noise)| Sample::plain(luck.min(1.0) + scatter * noise));
                 let samples = Weights::cancelling(vec![luck.clone(), useless]).apply(served.collect());
                 let estimate = Estimate::of(&samples).unwrap();
                 (estimate.low..=estimate.high).contains(&-0.083_32)
             };
             let coverage = (0..SEEDS).filter(|&seed| holds(seed)).count() as f64 / SEEDS as f64;
-            assert!((0.935..0.985).contains(&coverage), "{count}: {coverage}");
+            println!("{count} runs with a scatter of {scatter}: {coverage}");
+            assert!((0.935..0.985).contains(&coverage), "{count}, {scatter}: {coverage}");
         }
     }
 

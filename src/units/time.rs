@@ -81,7 +81,9 @@ impl Quantity for Duration {
         if number == 0.0 {
             return Ok(Self(0));
         }
-        Err(format!("{number} has no unit; write \"{number}s\", \"{number}h\", \"{number}d\" or \"{number}y\""))
+        Err(format!(
+            "{number} has no unit; write \"{number}s\", \"{number}h\", \"{number}d\", \"{number}mo\" or \"{number}y\""
+        ))
     }
 
     fn value(self) -> f64 {

@@ -108,7 +108,10 @@ fn every_output_labels_behaviour_as_assumed() {
             folder.read(&format!("{out}/assumed_behaviour.csv")).contains("training.jobs.churn.rate,5%/mo,assumption")
         );
         let page = folder.read(&format!("{out}/report.html"));
-        assert_eq!(page.matches("<svg").count(), page.matches("is assumed, not measured").count());
+        // A phone's chart breaks the sentence into lines.
+        let words: Vec<&str> =
+            page.split('<').flat_map(|tag| tag.rsplit('>').next().unwrap().split_whitespace()).collect();
+        assert_eq!(page.matches("<svg").count(), words.join(" ").matches("is assumed, not measured").count());
     }
 }
 

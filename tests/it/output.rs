@@ -63,7 +63,11 @@ fn the_tables_of_a_run_add_up_to_its_result() {
     let result = folder.json("run s.toml --jobs --out out");
     let written = files(&folder);
     let allocated = column(&written["replications.csv"], "capacity.allocated");
-    assert_close(allocated.iter().sum::<f64>() / 20.0, result["capacity"]["allocated"]["mean"].as_f64().unwrap());
+    let weighted = column(&written["replications.csv"], "weight").into_iter().zip(&allocated);
+    assert_close(
+        weighted.map(|(weight, allocated)| weight * allocated).sum::<f64>() / 20.0,
+        result["capacity"]["allocated"]["mean"].as_f64().unwrap(),
+    );
 
     let typical = column(&written["hours.csv"], "replication")[0] as usize - 1;
     let total = |name| column(&written["hours.csv"], name).iter().sum::<f64>();

@@ -63,7 +63,8 @@ fn a_fixed_layout_is_one_loss_system_for_each_profile() {
 #[test]
 fn memory_fills_a_card_before_compute_does() {
     let profile = "training.small.profile={ compute = '10%', memory_gb = 8 }";
-    let result = run(ONE_CARD, &format!("training.large=none; pools.main.slicing=fraction; {profile}"));
+    let result =
+        run(ONE_CARD, &format!("training.large=none; pools.main.slicing=fraction; run.replications=40; {profile}"));
     assert_agrees(&result, "tenants.small.refused_share", erlang_b(3, 1.0));
     assert_agrees(&result, "utilization", 0.1 * (1.0 - erlang_b(3, 1.0)));
     assert_agrees(&result, "memory_utilization", (1.0 - erlang_b(3, 1.0)) / 3.0);

@@ -61,8 +61,8 @@ fn a_best_point_is_told_to_look_further_only_where_there_is_room() {
 
 #[test]
 fn a_lopsided_interval_is_shown_by_its_ends() {
-    let words = "study s.toml --vary pools.main.nodes=4,20 --show tenants.jobs.refused_share --set run.horizon=100h";
+    let words = "study s.toml --vary pools.main.nodes=3,20 --show tenants.jobs.refused_share --set run.horizon=100h";
     let screen = Folder::with(LOSS_MODEL).output(words);
     let row = |nodes: &str| screen.lines().find(|line| line.trim_start().starts_with(nodes)).unwrap();
-    assert!(row("4 ").contains('±') && row("20 ").contains("0% (0% to "), "{screen}");
+    assert!(row("3 ").contains('±') && row("20 ").contains("0% (0% to "), "{screen}");
 }

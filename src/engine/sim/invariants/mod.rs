@@ -144,12 +144,10 @@ fn check(text: &str, theme: Theme, is_fluid: bool) {
     assert!(books.held.is_empty(), "some work was never closed");
     pool_books.iter().enumerate().for_each(|(pool, book)| check_pool_ledger(&ledger, &books, pool, book));
     (0..input.tenants.len()).for_each(|tenant| check_tenant_ledger(&ledger, &books, tenant));
-    assert_eq!(
-        ledger,
-        replicate(input, &super::WindowPolicies { own: policies.clone(), later: Vec::new() }, 0, &Default::default())
-            .unwrap(),
-        "watching changed the run"
-    );
+    let policies = super::WindowPolicies { own: policies.clone(), later: Vec::new() };
+    let unwatched = replicate(input, &policies, 0, &Default::default()).unwrap();
+    // Luck is measured apart from the simulation.
+    assert_eq!(Ledger { luck: unwatched.luck, ..ledger }, unwatched, "watching changed the run");
 }
 
 fn check_nodes(sim: &Sim<'_>, books: &mut Books<'_>, pool: usize, book: &mut PoolBook, span_h: f64) {
