@@ -25,13 +25,17 @@ impl Scale {
         let y = chart.bottom;
         let widest = self.axis.ticks.iter().map(|(_, label)| pen.width(label)).fold(0.0, f64::max);
         let mut last = f64::MIN;
+        let mut last_label_ends = f64::MIN;
         for (value, label) in &self.axis.ticks {
             let x = self.at(*value);
-            if x - last >= widest + 6.0 {
-                let half = pen.width(label) / 2.0;
+            // A label at either end is moved in from the edge, and so nearer to its neighbour.
+            let half = pen.width(label) / 2.0;
+            let middle = x.min(chart.width() - half).max(half);
+            if x - last >= widest + 6.0 && middle - half >= last_label_ends {
                 chart.line([(x, y), (x, y + 4.0)], SPARE, 1.0);
-                chart.text((x.min(chart.width() - half).max(half), y + 14.0), label, pen);
+                chart.text((middle, y + 14.0), label, pen);
                 last = x;
+                last_label_ends = middle + half + 2.0;
             }
         }
         let middle = (self.from + self.to) / 2.0;

@@ -64,9 +64,9 @@ fn failures(result: &RunResult) -> Option<String> {
     let [mean, worst] = [outages.customers_per_incident?, outages.most_customers_hit?]
         .map(|estimate| (estimate.mean * 10.0).round() / 10.0);
     Some(format!(
-        "{} in each run. A failure hits {} customers on average{}. For 99% of the time, at most {} of nodes are down.",
+        "{} in each run. A failure hits {} on average{}. For 99% of the time, at most {} of nodes are down.",
         number(incidents),
-        number(mean),
+        if mean == 1.0 { "1 customer".to_owned() } else { format!("{} customers", number(mean)) },
         if worst > mean { format!(", and a run's worst hits {}", number(worst)) } else { String::new() },
         in_words(pools.collect())
     ))
