@@ -25,21 +25,19 @@ impl Reportable for BacktestResult {
         let way = if self.way == Way::Fit { "a fit" } else { "resampling" };
         let forecasts = counted(self.cuts.len() as f64, "forecast");
         let about =
-            format!("{forecasts} of {} days by {way}, in a record of {} days", self.ahead_days, self.record_days);
+            format!("{forecasts} of {} days by {way}, in a trace of {} days", self.ahead_days, self.record_days);
         document.title("Backtest", self.scenario.name.as_deref().unwrap_or_default(), about);
         document.alarms(&self.warnings);
         document.verdict(verdict(self));
         if !self.scores.is_empty() {
             document.table(scores_table(self));
             document.note(
-                "A range should hold nine outcomes in ten. Its score is its width plus twenty times any miss, over that \
-                 of a naive forecast from the last week. Below 1 beats the naive forecast.",
+                "A range should hold nine outcomes in ten. The score penalizes both wide ranges and misses. Below 1, it beats a naive forecast from the last week.",
             );
         }
         if self.is_fleet_assumed && !self.scores.is_empty() {
             document.note(
-                "Nothing waits in these runs. The break-even is that of an assumed fleet, which the record keeps 70% \
-                 busy, at $2 a card-hour. Give a scenario to test your own.",
+                "Nothing waits in these runs. The break-even is that of an assumed fleet, which the trace keeps 70% busy, at $2 a card-hour. Give a scenario to test your own.",
             );
         }
         if document.is_full() {
@@ -60,7 +58,7 @@ fn verdict(result: &BacktestResult) -> Verdict {
     let (lead, tone) = match result.holds {
         Some(true) => ("they hold", Tone::Good),
         Some(false) => ("THEY MISS", Tone::Bad),
-        None => ("too short a record to tell", Tone::Plain),
+        None => ("too short a trace to tell", Tone::Plain),
     };
     let measure = result.missed().next().unwrap_or(Measure::CardHours);
     let held = result.scores.get(&measure).map(|Score { inside, forecasts, .. }| {
@@ -138,7 +136,7 @@ fn fans(layout: Layout, result: &BacktestResult) -> Option<Chart> {
         }
     }
     panels.first()?;
-    let note = "Each fan was forecast from the days before it. It should hold about nine days in ten.";
+    let note = "Each band was forecast from the days before it. It should hold about nine days in ten.";
     let mut chart = Chart::new(layout, "fans", "Each forecast, over what happened", note);
     chart.legend([
         (Sign::Line, INK, "What happened"),

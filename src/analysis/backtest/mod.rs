@@ -204,7 +204,7 @@ impl BacktestResult {
     fn judge(&mut self) {
         let missed: Vec<String> = self.missed().map(|measure| measure.name().to_owned()).collect();
         let days_needed = LEAST_DAYS_SEEN + ENOUGH_SEPARATE_TESTS as i64 * self.ahead_days;
-        let remedy = format!("A verdict on forecasts of {} days takes {days_needed} days of record.", self.ahead_days);
+        let remedy = format!("A verdict on forecasts of {} days takes a trace of {days_needed} days.", self.ahead_days);
         let (holds, warning) = match self.scores.first() {
             Some(_) if !missed.is_empty() => {
                 let message = format!(
@@ -216,7 +216,7 @@ impl BacktestResult {
             Some(_) if self.separate_tests >= ENOUGH_SEPARATE_TESTS => (Some(true), None),
             Some(_) => {
                 let message = format!(
-                    "Only {} of its forecasts can be laid end to end, so a good or a bad share may be luck. {remedy}",
+                    "Only {} of its forecasts can be laid end to end, without overlap, so a good or a bad score may be luck. {remedy}",
                     self.separate_tests
                 );
                 (None, Some(Warning::new(WarningKind::TooShortToTell, message)))

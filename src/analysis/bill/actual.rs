@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{Basis, Forecast, Miss, Outturn, Variance};
 
+use crate::analysis::Weights;
 use crate::analysis::{Estimate, Run, RunResult, Runner, Sample, Warning, WarningKind};
 use crate::error::{Error, Key, Result};
 use crate::files::Files;
@@ -126,10 +127,11 @@ impl Actuals {
             Basis::Month { month } => vec![books.months[month as usize - 1]],
         });
         let stretches = stretches.collect::<Vec<_>>();
+        let weights = Weights::of_window(&run.ledgers);
         let scale = self.period() as f64 / length as f64;
         let outturn = |actual: f64, figure: fn(&Statement) -> Option<f64>| {
             let samples = stretches.iter().map(|statement| Some(Sample::plain(figure(statement)? * scale)));
-            let estimate = samples.collect::<Option<Vec<_>>>().and_then(|samples| Estimate::of(&samples));
+            let estimate = samples.collect::<Option<_>>().and_then(|samples| Estimate::of(&weights.apply(samples)));
             Outturn { actual, forecast: estimate.map(|estimate| Forecast::new(estimate, actual)) }
         };
         let ActualsFile { card_hours, revenue, cost, .. } = self.file;
@@ -151,7 +153,7 @@ impl Actuals {
             let length = Duration(length);
             let period = Duration(self.period());
             let message = format!(
-                "The forecast's range is that of {length}, brought to {period} in proportion, and risk does not grow in proportion to time. Set `run.horizon` to \"{period}\"."
+                "The forecast's range was scaled from {length} to {period}, so it may be too wide or too narrow. Set `run.horizon` to \"{period}\"."
             );
             warnings.insert(0, Warning::new(WarningKind::UnlikePeriods, message));
         }

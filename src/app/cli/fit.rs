@@ -10,7 +10,10 @@ use crate::import::TableKind;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, subcommand_value_name = "KIND")]
-#[command(subcommand_help_heading = "Kinds, where the columns do not tell", disable_help_subcommand = true)]
+#[command(
+    subcommand_help_heading = "Kinds of table (needed only if the columns do not show which it is)",
+    disable_help_subcommand = true
+)]
 pub(super) struct Args {
     #[command(subcommand)]
     kind: Option<KindArgs>,
@@ -20,11 +23,11 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 enum KindArgs {
-    /// Fit a tenant's arrivals, shape, swings, batches and sizes to a trace of jobs
+    /// Fit a tenant's arrivals, weekly shape, job sizes and durations to a trace of jobs
     Jobs(TableArgs),
     /// Fit a service's load, shape, swings, tokens and bursts to a table of requests or rates
     Load(TableArgs),
-    /// Fit a pool's failures and repairs to a record of outages
+    /// Fit a pool's failures and repairs to a trace of outages
     Outages(TableArgs),
     /// Fit a served model's timing to a benchmark
     Serving(super::fit_serving::Args),
@@ -32,7 +35,7 @@ enum KindArgs {
 
 #[derive(clap::Args)]
 struct TableArgs {
-    /// A record of jobs, requests, load or outages, or - for standard input
+    /// A trace of jobs, requests, load or outages, or - for standard input
     #[arg(required = true)]
     file: Option<PathBuf>,
     /// The name of the tenant, or of the pool that fails [default: after the file, or main]
@@ -44,7 +47,7 @@ struct TableArgs {
     /// The cards on each node
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=128))]
     cards_per_node: u32,
-    /// The kind of card [default: those that the record names, or else h100-80gb]
+    /// The kind of card [default: those that the trace names, or else h100-80gb]
     #[arg(long, value_name = "NAME")]
     card: Option<String>,
     /// Also write the table, a whole scenario, JSON, CSVs, charts and report.html here

@@ -62,9 +62,8 @@ impl Reportable for Invoice {
         if document.is_full() {
             files::attach_sheets(document, self);
             document.heading("The scenario");
-            document.paragraph(
-                "Of these keys, a bill uses only the window, the traces, the fleet, and the prices, tariffs and costs.",
-            );
+            document
+                .paragraph("A bill uses only the window, the traces, the fleet, and the prices, tariffs and costs.");
             document.blocks.push(Block::SettingsTable(settings(&json!(self.scenario))));
         }
     }
@@ -143,7 +142,7 @@ fn outcome(invoice: &Invoice, amount: f64) -> String {
 fn balance(invoice: &Invoice) -> Option<String> {
     let [opening, closing] = [invoice.scenario.business.carried_balance?.0, invoice.closing_balance?];
     Some(format!(
-        "if the window opened with {}, it leaves {} to carry on",
+        "if the window opened with {}, it leaves {} to carry forward",
         outcome(invoice, opening),
         outcome(invoice, closing)
     ))

@@ -54,7 +54,8 @@ impl DriftInput {
         }))
     }
 
-    /// For a record that ends on `end_day`. Its level is in the weights of its blocks.
+    /// For a record that ends on `end_day`. Its level is in the weights of its blocks. If the window opens later, demand
+    /// drifts through the gap. If it opens earlier, it still follows the record at once.
     fn after(forecast: &DemandForecast, end_day: i64) -> Self {
         Self {
             first_day: end_day.min(0),
@@ -71,6 +72,14 @@ impl DriftInput {
     /// The factor with this logarithm, within the limit.
     pub(crate) fn factor(logarithm: f64) -> f64 {
         libm::exp(logarithm).min(MAX_FACTOR)
+    }
+
+    /// Whether the factor has a mean of 1 up to `day`. It has not if the step is in doubt, or if the limit is within reach.
+    pub(crate) fn has_mean_of_one(&self, day: i64) -> bool {
+        const OUT_OF_REACH_SDS: f64 = 5.0;
+        let trend_sd = self.trend_sd_per_day * self.days_of_trend(day);
+        let variance = self.step_sd.powi(2) * self.days_walked(day) + self.level_sd.powi(2) + trend_sd.powi(2);
+        self.step_error_sd == 0.0 && OUT_OF_REACH_SDS * variance.sqrt() < libm::log(MAX_FACTOR)
     }
 
     /// The days for which the walk has gone on, by noon of `day`.
