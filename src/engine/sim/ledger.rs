@@ -207,8 +207,8 @@ pub(crate) struct TenantUse {
     /// Whether its queue outlasted every busy spell, or was still building up after the longest warm-up allowed.
     pub(crate) has_growing_queue: bool,
     pub(crate) requests: RequestCounts,
-    /// For a service that counts tokens.
-    pub(crate) traffic: Option<TrafficUse>,
+    /// For a service that counts tokens. The box keeps the rows of all other tenants small.
+    pub(crate) traffic: Option<Box<TrafficUse>>,
     /// The billed card-hours that were promised and not delivered, and those that idle time made up.
     pub(crate) shortfall: f64,
     pub(crate) windfall: f64,

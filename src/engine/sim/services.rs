@@ -311,7 +311,8 @@ impl<'a> World<'a> {
             let volume = &mut self.tallies[customer.tenant].used.volume;
             volume.written += service.volume.written;
             volume.bought += service.volume.bought;
-            self.tallies[customer.tenant].used.traffic = service.tokens.as_ref().map(|tokens| tokens.closing_use());
+            self.tallies[customer.tenant].used.traffic =
+                service.tokens.as_ref().map(|tokens| Box::new(tokens.closing_use()));
             self.meter.asked[service.service.job_class] +=
                 std::mem::take(&mut service.wanted_time).integral(self.input.horizon);
         }
