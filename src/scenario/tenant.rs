@@ -128,7 +128,8 @@ tenants! {
     JobTenant {
         /// The mean rate of arrivals. Give this or `trace`.
         pub(crate) arrivals: Option<Rate>,
-        /// How evenly they come, as in { dist = "gamma", cv = 2 }. Default: independently and at random, as Poisson arrivals.
+        /// How evenly they come, as in { dist = "gamma", cv = 2 }. It cannot go with an elasticity or competitors.
+        /// Default: independently and at random, as Poisson arrivals.
         pub(crate) gaps: Option<Gaps>,
         /// The number of jobs that each arrival brings. Default: 1.
         pub(crate) fan_out: Option<Varying<Amount>>,

@@ -175,3 +175,11 @@ fn fleets_that_clearly_miss_are_dropped_early_and_the_answer_is_still_erlangs() 
     let runs: u32 = sized.tried.iter().map(|trial| trial.replications).sum();
     assert!(runs < 3 * 48, "{:?}", sized.tried);
 }
+
+#[test]
+fn the_fleet_as_written_has_the_figures_and_the_intervals_of_its_own_run() {
+    let bought = "pools.main.cost={ capex_per_node = 9000, life = '3y' }; run.forecast_error=10%";
+    let scenario = scenario(LOSS_MODEL, &format!("{TARGET}; pools.main.nodes=14; {bought}"));
+    let current = Runner::new().size(&scenario).unwrap().current.unwrap();
+    assert_eq!(serde_json::json!(current.figures), serde_json::json!(Runner::new().run(&scenario).unwrap().figures));
+}

@@ -13,6 +13,7 @@ use super::run::futures::Futures;
 use super::run::{Best, Run, RunResult, VERSION, on_fresh_seeds};
 use super::{Estimate, Runner, Warning};
 use crate::analysis::WarningKind;
+use crate::engine::sim::STRESSED_REPLICATION;
 use crate::error::{Error, Key, Result};
 use crate::scenario::{FORMAT, Override, Scenario};
 use crate::text::listed;
@@ -118,7 +119,7 @@ impl Runner {
         let mut search = Search::new(self, scenario, false);
         search
             .cheapest()?
-            .map(|found| Ok((search.overrides(&found.best), self.with_later_years(search.run(&found.best))?)))
+            .map(|found| Ok((search.overrides(&found.best), self.completed(search.run(&found.best))?)))
             .transpose()
     }
 
@@ -126,16 +127,22 @@ impl Runner {
     pub(super) fn with_cheapest_nodes(&self, scenario: &Scenario) -> Result<Option<(Vec<Override>, Run)>> {
         let mut search = Search::new(self, scenario, false);
         let fleet = search.fit_nodes(Fleet::of(scenario))?;
-        fleet.map(|fleet| Ok((search.overrides(&fleet), self.with_later_years(search.run(&fleet))?))).transpose()
+        fleet.map(|fleet| Ok((search.overrides(&fleet), self.completed(search.run(&fleet))?))).transpose()
     }
 
-    /// A search looks only at the window, so the run that it found has no NPV yet.
-    fn with_later_years(&self, run: Run) -> Result<Run> {
+    /// A search looks only at the window's means, so the run that it found has no NPV yet, and no stress run.
+    fn completed(&self, run: Run) -> Result<Run> {
         let sim_input = self.sim_input(&run.scenario)?;
-        match sim_input.fingerprint() == run.sim_input.fingerprint() {
-            true => Ok(Run { sim_input: sim_input.into(), ..run }),
-            false => self.simulate(&run.scenario, sim_input),
+        if sim_input.later.as_ref().is_some_and(|later| !later.windows.is_empty()) {
+            return self.simulate(&run.scenario, sim_input);
         }
+        // Only the replication that carries the stress run needs to be run again.
+        let (before, rest) = run.ledgers.split_at(run.ledgers.len().min(STRESSED_REPLICATION as usize));
+        let mut first_few = run.scenario.clone();
+        first_few.file.run.replications = (before.len() + rest.len().min(1)) as u32;
+        let again = self.simulate_after(before, &first_few, sim_input)?;
+        let ledgers = again.ledgers.iter().chain(rest.iter().skip(1)).cloned().collect();
+        Ok(Run { ledgers, sim_input: again.sim_input, ..run })
     }
 
     fn size_with(&self, scenario: &Scenario, with_savings: bool) -> Result<SizeResult> {
@@ -144,7 +151,7 @@ impl Runner {
         let written = Fleet::of(scenario);
         let found = search.cheapest()?;
         search.run_in_full(&written)?;
-        let current = search.tried(&written).map(|tried| self.with_later_years(tried.run.clone())).transpose()?;
+        let current = search.tried(&written).map(|tried| self.completed(tried.run.clone())).transpose()?;
         let mut result = SizeResult {
             format: FORMAT,
             version: VERSION,

@@ -257,7 +257,7 @@ impl<'a> Search<'a> {
             true => self.scenario.clone(),
             false => self.scenario.with(&self.overrides(fleet))?,
         };
-        let mut sim_input = self.runner.window_input(&scenario)?;
+        let mut sim_input = self.runner.without_stress_runs().window_input(&scenario)?;
         let partitions = sim_input.pools.iter_mut().map(|pool| &mut pool.hardware).chain(&mut sim_input.lent_spares);
         partitions.for_each(|hardware| hardware.is_fluid = self.is_fluid);
         Ok((scenario, sim_input))

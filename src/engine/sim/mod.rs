@@ -55,7 +55,7 @@ pub(crate) use luck::LifetimeLuck;
 pub(crate) use observer::{JobOutcome, JobRecord};
 pub(crate) use packed::Packed;
 pub(crate) use stop::Cancellation;
-pub(crate) use stress::BAD_RUN_SHARE_OF_STRESS;
+pub(crate) use stress::{BAD_RUN_SHARE_OF_STRESS, STRESSED_REPLICATION};
 pub(crate) use usage::MonthlyUsage;
 
 use crate::engine::demand::JobStream;
@@ -92,7 +92,7 @@ pub(crate) fn replicate(
         let conditions = Conditions::of_replication(input, replication);
         let luck = luck::WindowLuck::of(input, &conditions);
         ledger = Ledger { luck, ..Sim::settled(input, &policies.own, conditions, stop)?.close()? };
-        if input.has_stress_run && replication == stress::STRESSED_REPLICATION {
+        if input.has_stress_run && replication == STRESSED_REPLICATION {
             ledger.stress_run = stress::stress_run(input, &policies.own, &ledger, stop).map(Box::new);
             stop.check()?;
         }

@@ -14,7 +14,7 @@ use crate::scenario::compiled::{FailureDomain, Fault, JobSource, Jobs, SimInput,
 use crate::units::{Duration, Micros, Quantity, micros};
 
 /// The stress run is kept with the fifth replication, so that drafts and scans of four do not pay for it.
-pub(super) const STRESSED_REPLICATION: u32 = 4;
+pub(crate) const STRESSED_REPLICATION: u32 = 4;
 /// A bad run that the replications missed is taken to do this share of the harm that the stress run does.
 pub(crate) const BAD_RUN_SHARE_OF_STRESS: f64 = 0.25;
 /// Forecast error stands at this quantile, which is three and a half standard deviations up.
