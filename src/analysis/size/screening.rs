@@ -15,6 +15,9 @@ const FIRST_FEW: u32 = 6;
 /// A fleet is dropped if a target is missed by this many half-widths of its 95% interval. It is more than 1, since a
 /// search looks many times.
 const CLEAR_MISS: f64 = 1.25;
+/// The search starts above the fleets that miss by this many. Starting low is cheaper, since a miss shows before all the
+/// replications are run.
+const LIKELY_MISS: f64 = 0.75;
 
 /// An adequate fleet, with all of its replications.
 #[derive(Clone)]
@@ -91,19 +94,23 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// The fewest nodes of `pool` that look adequate, above `too_few` and at most those of `fleet`. Nothing, if there
-    /// is no quick way to tell.
-    pub(super) fn likely_fewest(&mut self, fleet: &Fleet, pool: usize, mut too_few: u32) -> Result<Option<u32>> {
+    /// Whether a fleet's first few replications leave it a chance. Nothing, if there is no such quick way to tell.
+    pub(super) fn may_be_adequate(&mut self, fleet: &Fleet) -> Result<Option<bool>> {
         let Some((reference, count)) = self.reference(fleet).zip(self.stages().next()) else { return Ok(None) };
+        let few = self.first_runs(fleet, count)?;
+        Ok(Some(few.is_some_and(|few| !reference.shows_a_miss(&few, LIKELY_MISS) && !few.has_growing_queue())))
+    }
+
+    /// The fewest nodes of `pool` that have such a chance, above `too_few` and at most those of `fleet`.
+    pub(super) fn fewest_with_a_chance(&mut self, fleet: &Fleet, pool: usize, mut too_few: u32) -> Result<Option<u32>> {
         let mut enough = fleet.nodes[pool];
         let mut step = self.first_step(fleet, pool, too_few);
         while enough - too_few > 1 {
             let nodes = enough - step.min((enough - too_few) / 2);
-            let few = self.first_runs(&fleet.with_nodes(pool, nodes), count)?;
-            if few.is_some_and(|few| !reference.shows_a_miss(&few, 0.0) && !few.has_growing_queue()) {
-                (enough, step) = (nodes, step.saturating_mul(2));
-            } else {
-                (too_few, step) = (nodes, u32::MAX);
+            match self.may_be_adequate(&fleet.with_nodes(pool, nodes))? {
+                None => return Ok(None),
+                Some(true) => (enough, step) = (nodes, step.saturating_mul(2)),
+                Some(false) => (too_few, step) = (nodes, u32::MAX),
             }
         }
         Ok(Some(enough))

@@ -70,8 +70,10 @@ impl<'a> Search<'a> {
                 // A split is of interest if it does with a node less or, having fewer spares, with as many.
                 let owned = best.owned(pool) - u32::from(spares >= best.spares[pool]);
                 let other = best.with(pool, owned.saturating_sub(spares), spares);
-                if spares != best.spares[pool] && self.is_adequate(&other)? {
-                    (best, misses) = (self.shrink(other, pool)?, 0);
+                if spares != best.spares[pool]
+                    && let Some(smallest) = self.fewest_up_to(&other, pool)?
+                {
+                    (best, misses) = (smallest, 0);
                 }
                 // Each further spare is a node less at work, so once two more have not helped, none will.
                 misses += u32::from(spares > best.spares[pool]);
@@ -96,7 +98,7 @@ impl<'a> Search<'a> {
     /// The cheapest nodes in service, searching from `start` and keeping its spares.
     pub(super) fn fit_nodes(&mut self, start: Fleet) -> Result<Option<Fleet>> {
         let is_guessed = self.outside_reference.is_some() && start.nodes.len() == 1;
-        let guess = if is_guessed { self.likely_fewest(&start, 0, 0)? } else { None };
+        let guess = if is_guessed { self.fewest_with_a_chance(&start, 0, 0)? } else { None };
         let Some(mut fleet) = self.grow(guess.map_or(start.clone(), |nodes| start.with_nodes(0, nodes)))? else {
             return Ok(None);
         };
@@ -174,12 +176,19 @@ impl<'a> Search<'a> {
         Ok(Some(fleet))
     }
 
-    /// Takes from one pool of an adequate fleet all that it can. From the likeliest number of nodes it goes by ever
+    /// As [`Self::shrink`], for a fleet that may not be adequate itself. It is run in full only if no smaller one will do.
+    fn fewest_up_to(&mut self, fleet: &Fleet, pool: usize) -> Result<Option<Fleet>> {
+        let has_a_chance = self.may_be_adequate(fleet)?.map_or_else(|| self.is_adequate(fleet), Ok)?;
+        let smallest = if has_a_chance { self.shrink(fleet.clone(), pool)? } else { fleet.clone() };
+        Ok(self.is_adequate(&smallest)?.then_some(smallest))
+    }
+
+    /// Takes from one pool of an adequate fleet all that it can. From the fewest nodes that might do, it goes by ever
     /// larger steps, and then by halves.
     pub(super) fn shrink(&mut self, fleet: Fleet, pool: usize) -> Result<Fleet> {
         let mut enough = fleet.nodes[pool];
         let mut too_few = self.known_too_few(&fleet, pool).min(enough.saturating_sub(1));
-        let likely = self.likely_fewest(&fleet, pool, too_few)?;
+        let likely = self.fewest_with_a_chance(&fleet, pool, too_few)?;
         let mut step = if likely.is_some() { 1 } else { self.first_step(&fleet, pool, too_few) };
         let mut goes_down = true;
         if let Some(nodes) = likely.filter(|&nodes| nodes < enough) {
