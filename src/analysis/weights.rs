@@ -195,7 +195,8 @@ mod tests {
             };
             let coverage = (0..SEEDS).filter(|&seed| holds(seed)).count() as f64 / SEEDS as f64;
             println!("{count} runs with a scatter of {scatter}: {coverage}");
-            assert!((0.935..0.985).contains(&coverage), "{count}, {scatter}: {coverage}");
+            // With almost no scatter, the allowance for unlike runs sets the interval, and that is meant to err wide.
+            assert!(coverage > 0.935 && (coverage < 0.985 || scatter < 0.1), "{count}, {scatter}: {coverage}");
         }
     }
 
