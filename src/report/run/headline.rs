@@ -14,6 +14,7 @@ const PRICE_TO_PUBLISH: &str = "Price to publish";
 
 pub(in crate::report) fn headline(document: &mut Document, result: &RunResult) {
     document.alarms(&result.warnings);
+    document.verdict(asking_price(result).filter(|_| recovers_cost(result)));
     let published = result.price_to_publish.as_ref();
     document.verdict(published.map(|published| price_to_publish(result, published)));
     let published = published.filter(|published| published.reason.is_none());
@@ -35,9 +36,15 @@ pub(in crate::report) fn live_headline(document: &mut Document, result: &RunResu
         return headline(document, result);
     }
     document.alarms(&result.warnings);
+    document.verdict(asking_price(result).filter(|_| recovers_cost(result)));
     let rest = " Demand depends on the price here, so other list prices are tried once all runs are in.";
     document.verdict(Verdict::new(PRICE_TO_PUBLISH, "not yet known", rest));
     service_and_profit(document, result, None);
+}
+
+/// Whether it has a subsidy or a carried balance, as a centre does. Its rate is the price to ask, so that comes first.
+fn recovers_cost(result: &RunResult) -> bool {
+    !result.scenario.business.adjustments().is_empty()
 }
 
 fn service_and_profit(document: &mut Document, result: &RunResult, published: Option<&PriceToPublish>) {
@@ -47,7 +54,7 @@ fn service_and_profit(document: &mut Document, result: &RunResult, published: Op
         service.rest += &format!(" at that price, with {} of cards allocated", shown(outcome.utilization, percent));
     }
     document.verdict(service);
-    document.verdict(asking_price(result));
+    document.verdict(asking_price(result).filter(|_| !recovers_cost(result)));
     let mut today = profit(result);
     if outcome.is_some() && !result.is_adequate() {
         today.rest += &format!("; {}", service_verdict(result).sentence());
