@@ -109,12 +109,12 @@ impl Linearized {
         Some(Self { mean, pulls, plain_pulls })
     }
 
-    /// However well luck explains the runs that were seen, a few more might be unlike them, as where a fleet fills. So
-    /// the error is at least that of two runs' pulls on a plain mean.
+    /// However well luck explains the runs that were seen, the next might be unlike them, as where a fleet fills. So a
+    /// weighted mean also allows for one run's pull on a plain mean.
     fn standard_error(&self) -> f64 {
-        const UNLIKE_RUNS: f64 = 2.0;
         let count = self.pulls.len() as f64;
-        (variance(&self.pulls).max(variance(&self.plain_pulls) * (UNLIKE_RUNS / count).min(1.0)) / count).sqrt()
+        let of_unlike_run = if self.pulls == self.plain_pulls { 0.0 } else { variance(&self.plain_pulls) / count };
+        ((variance(&self.pulls) + of_unlike_run) / count).sqrt()
     }
 
     fn half_width(&self, error: f64) -> f64 {

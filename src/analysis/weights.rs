@@ -176,8 +176,8 @@ mod tests {
         let weighted = Estimate::of(&Weights::cancelling(vec![luck.clone(), luck]).apply(samples)).unwrap();
         assert!((weighted.mean - 7.0).abs() < 1e-9 && (plain.mean - 7.0).abs() > 0.01);
         assert_eq!((weighted.p05, weighted.p95), (plain.p05, plain.p95));
-        // It still allows for two runs that are unlike those that were seen.
-        assert!((weighted.half_width() * 20_f64.sqrt() / plain.half_width() - 1.0).abs() < 1e-9);
+        // It still allows for one run that is unlike those that were seen.
+        assert!((weighted.half_width() * 40_f64.sqrt() / plain.half_width() - 1.0).abs() < 1e-9);
     }
 
     #[test]
@@ -195,8 +195,7 @@ mod tests {
             };
             let coverage = (0..SEEDS).filter(|&seed| holds(seed)).count() as f64 / SEEDS as f64;
             println!("{count} runs with a scatter of {scatter}: {coverage}");
-            // With almost no scatter, the allowance for unlike runs sets the interval, and that is meant to err wide.
-            assert!(coverage > 0.935 && (coverage < 0.985 || scatter < 0.1), "{count}, {scatter}: {coverage}");
+            assert!((0.935..0.985).contains(&coverage), "{count}, {scatter}: {coverage}");
         }
     }
 

@@ -1,5 +1,7 @@
 //! Where input files come from: bytes that a program hands over, or the disk.
 
+#[cfg(all(feature = "web", not(feature = "disk")))]
+mod browser;
 #[cfg(feature = "disk")]
 pub(crate) mod disk;
 #[cfg(feature = "python")]
@@ -135,11 +137,13 @@ impl std::fmt::Debug for Files {
     }
 }
 
-/// Nothing in a build without the feature `disk`, which has no clock either.
+/// Nothing in a build with neither `disk` nor `web`, which has no clock.
 pub(crate) fn today() -> Option<jiff::civil::Date> {
     #[cfg(feature = "disk")]
     return Some(disk::today());
-    #[cfg(not(feature = "disk"))]
+    #[cfg(all(feature = "web", not(feature = "disk")))]
+    return browser::today();
+    #[cfg(not(any(feature = "disk", feature = "web")))]
     None
 }
 

@@ -97,7 +97,7 @@ fn the_core_touches_no_disk_clock_terminal_or_socket() {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let is_exempt = |path: &Path| {
         let is_test = path.iter().any(|part| part == "tests" || part == "tests.rs");
-        is_test || ["app", "main.rs", "files/disk.rs"].iter().any(|host| path.starts_with(host))
+        is_test || ["app", "main.rs", "files/disk.rs", "files/browser.rs"].iter().any(|host| path.starts_with(host))
     };
     for path in sources(&src).iter().filter(|path| !is_exempt(path.strip_prefix(&src).unwrap())) {
         let text = std::fs::read_to_string(path).unwrap();

@@ -145,12 +145,7 @@ def test_each_starter_gives_the_figures_of_the_command_and_reads_on_a_phone(tab,
     command(*tab.locator("#command").inner_text().split()[1:], "--out", "out")
     report = Path("out/report.html").read_text()
     assert tab.locator("#headline .tiles").evaluate("it => it.outerHTML").replace("&#x27;", "'") in report
-    # A browser has no date from which to tell a price's age.
-    figures = [
-        re.sub(r", \d+ months? old", "", html.split("<footer")[0])
-        for html in (download(tab, "report").read_text(), report)
-    ]
-    assert figures[0] == figures[1]
+    assert download(tab, "report").read_text().split("<footer")[0] == report.split("<footer")[0]
 
     tab.goto(Path("out/report.html").resolve().as_uri())
     assert_it_fits_a_phone(tab)
