@@ -35,7 +35,8 @@ def native_cpu_s(command: str) -> float:
 
 def visit(browser: Browser, url: str) -> tuple[float, float, float]:
     """Seconds until the first answer and the whole, with empty caches, and the CPU time of the page and its workers."""
-    page = browser.new_page()
+    # The page forbids `eval`, which Playwright needs in order to poll this often.
+    page = browser.new_page(bypass_csp=True)
     start = time.perf_counter()
     page.goto(url, wait_until="commit")
     page.wait_for_function("document.querySelector('#headline .value')", polling=20)
